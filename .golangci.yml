@@ -1,0 +1,56 @@
+version: "2"
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, intrange, misspell, modernize, nolintlint, revive, unconvert, usestdlibvars]
+  settings:
+    misspell:
+      ignore-rules: [learnt]
+    revive:
+      rules:
+        - name: exported
+          arguments: [disableStutteringCheck]
+        - name: package-comments
+        - name: context-as-argument
+          arguments: [{allowTypesBefore: "*testing.T,testing.TB"}]
+        - name: error-return
+        - name: receiver-naming
+        - name: indent-error-flow
+    depguard:
+      # Imports point one way: cmd -> server -> nodes and transports -> engine.
+      rules:
+        engine:
+          files: ["**/engine/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd, github.com/meshbenchd/meshbench/engine]
+          deny:
+            - {pkg: net, desc: the engine knows no socket}
+        nodes:
+          files: ["**/nodes/**", "!$test"]
+          deny:
+            - {pkg: github.com/meshbenchd/meshbench/server, desc: imports point toward the engine}
+            - {pkg: github.com/meshbenchd/meshbench/clients, desc: imports point toward the engine}
+            - {pkg: github.com/meshbenchd/meshbench/transports, desc: a node does not know how its app reaches it}
+        transports:
+          files: ["**/transports/**", "!$test"]
+          deny:
+            - {pkg: github.com/meshbenchd/meshbench/server, desc: imports point toward the engine}
+            - {pkg: github.com/meshbenchd/meshbench/clients, desc: imports point toward the engine}
+            - {pkg: github.com/meshbenchd/meshbench/nodes, desc: a transport does not know what frames mean}
+        server:
+          files: ["**/server/**", "!$test"]
+          deny:
+            - {pkg: github.com/meshbenchd/meshbench/clients, desc: imports point toward the engine}
+        session:
+          files: ["**/server/session/**", "**/server/record/**", "**/server/check/**", "**/server/fault/**", "!$test"]
+          deny:
+            - {pkg: github.com/meshbenchd/meshbench/nodes/meshcore, desc: go through nodes.Protocol}
+            - {pkg: github.com/meshbenchd/meshbench/nodes/meshtastic, desc: go through nodes.Protocol}
+        clients:
+          files: ["**/clients/go/**", "!**/clients/go/benchtest/**", "!$test"]
+          deny:
+            - {pkg: github.com/meshbenchd/meshbench/server, desc: clients go through the API}
+  exclusions:
+    generated: strict
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt, goimports]
