@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/meshbenchd/meshbench/engine/rf"
+)
+
+// Listener is a Node without firmware. It only receives, so that the outcomes at its place are known.
+type Listener struct {
+	Radio rf.Radio
+}
+
+// Boot tunes the radio.
+func (l Listener) Boot(port Port) error {
+	port.Tune(l.Radio)
+	return nil
+}
+
+// Halt does nothing.
+func (Listener) Halt() {}
+
+// Advance does nothing.
+func (Listener) Advance(time.Duration) error { return nil }
+
+// Detect does nothing.
+func (Listener) Detect(time.Duration) {}
+
+// Receive does nothing.
+func (Listener) Receive(time.Duration, *Packet, Signal) {}
+
+// Lose does nothing.
+func (Listener) Lose(time.Duration) {}
+
+// Sent does nothing.
+func (Listener) Sent(time.Duration) {}
+
+// Write does nothing.
+func (Listener) Write(time.Duration, []byte) {}
+
+// burst is the mean time that an emitter stays on.
+const burst = 500 * time.Millisecond
+
+// Emit makes a station a source of noise across its channel, in bursts at random times that fill
+// duty (0 to 1) of the time on average. It makes noise only while it is powered, and receives nothing.
+func (s *Station) Emit(duty float64, random *rand.Rand) {
+	s.emitter = true
+	s.world.emitters = append(s.world.emitters, s)
+	s.world.forgetLinks()
+	var on, off func()
+	span := func(mean float64) time.Duration { return time.Duration(mean*(0.5+random.Float64())) + 1 }
+	on = func() {
+		if s.removed {
+			return
+		}
+		s.emitting = true
+		s.updateNoise()
+		if duty < 1 {
+			s.world.After(span(float64(burst)), off)
+		}
+	}
+	off = func() {
+		s.emitting = false
+		s.updateNoise()
+		s.world.After(span(min(float64(burst)*(1-duty)/duty, float64(Never/4))), on)
+	}
+	switch {
+	case duty >= 1:
+		on()
+	case duty > 0:
+		off()
+	}
+}
+
+// updateNoise puts an emitter's noise on the air as its state and the links now are.
+func (s *Station) updateNoise() {
+	for _, h := range s.noise {
+		h.link.to.leave(h.mw, false)
+	}
+	s.noise = s.noise[:0]
+	if !s.emitting || s.board == nil {
+		return
+	}
+	links, power := s.links(), s.board.power.Milliwatts()
+	for i := range links {
+		l := &links[i]
+		if mw := power * l.gain * l.to.radio.Overlap(s.radio); mw > 0 {
+			l.to.arrive(mw, false, 0)
+			s.noise = append(s.noise, hearing{link: l, mw: mw})
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/meshbenchd/meshbench/engine/rf"
+)
+
+// Config describes a World.
+type Config struct {
+	Events Events
+	Medium Medium
+	// Capture is how much stronger a packet must be than the others at its spreading factor, summed, to survive them.
+	Capture rf.DB
+}
+
+// World is a clock, the air, and the stations in it.
+type World struct {
+	events  Events
+	medium  Medium
+	capture float64
+
+	now      time.Duration
+	queue    queue
+	timers   uint64
+	stations []*Station
+	due      []*Station
+
+	linkVersion int
+	obstacles   []*Obstacle
+	transmitted uint64
+	emitters    []*Station
+	scratch     []link
+	spare       []*flight
+}
+
+// New returns an empty World at time zero.
+func New(c Config) *World {
+	return &World{events: c.Events, medium: c.Medium, capture: c.Capture.Ratio(), linkVersion: 1}
+}
+
+// Now returns the simulated time.
+func (w *World) Now() time.Duration { return w.now }
+
+// Next returns when something is next due, or Never.
+func (w *World) Next() time.Duration {
+	if len(w.queue) == 0 {
+		return Never
+	}
+	return w.queue[0].at
+}
+
+// Step moves the clock to Next and does everything that is due then, with all that it causes at that instant.
+func (w *World) Step() {
+	if len(w.queue) == 0 {
+		return
+	}
+	w.now = w.queue[0].at
+	for len(w.queue) > 0 && w.queue[0].at == w.now {
+		switch e := w.queue[0].entry; {
+		case e.station != nil:
+			w.wakeStations()
+		case e.ending != nil:
+			w.queue.remove(e)
+			w.land(e.ending)
+		default:
+			w.queue.remove(e)
+			e.call()
+		}
+	}
+}
+
+// RunUntil does everything that is due up to and at t, and moves the clock there.
+func (w *World) RunUntil(t time.Duration) {
+	for len(w.queue) > 0 && w.queue[0].at <= t {
+		w.Step()
+	}
+	w.now = max(w.now, t)
+}
+
+// wakeStations advances the nodes that are due now, in the order of their stations. None of them hears
+// what another starts until all have run: no radio detects a packet in the instant that it begins.
+func (w *World) wakeStations() {
+	w.due = w.due[:0]
+	for len(w.queue) > 0 && w.queue[0].at == w.now {
+		s := w.queue[0].entry.station
+		w.queue.remove(&s.wake)
+		w.due = append(w.due, s)
+		if s.pipelined != nil && s.doom == nil {
+			s.pipelined.Prepare(s.uptime())
+		}
+	}
+	for _, s := range w.due {
+		s.waking = true
+		s.advance()
+		s.waking = false
+	}
+	for _, s := range w.due {
+		if p := s.outgoing; p != nil {
+			s.outgoing = nil
+			s.launch(p, true)
+		}
+	}
+}
+
+// Timer is a call that is due at a simulated time.
+type Timer struct {
+	world *World
+	entry entry
+}
+
+// After calls f once d has passed. Calls that are due at the same time keep their order.
+func (w *World) After(d time.Duration, f func()) *Timer {
+	t := &Timer{world: w, entry: entry{index: -1, call: f}}
+	w.timers++
+	w.queue.set(&t.entry, w.now+min(max(d, 0), Never-1-w.now), phaseTimer|w.timers)
+	return t
+}
+
+// Stop cancels the call, if it is still to come. A nil Timer may be stopped.
+func (t *Timer) Stop() {
+	if t != nil {
+		t.world.queue.remove(&t.entry)
+	}
+}
