@@ -1,0 +1,98 @@
+// Package event is a session's one event stream. The recording, the metrics, the counts and the
+// assertions all read it.
+package event
+
+import (
+	"time"
+
+	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/nodes"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// Sink reads the stream, on the session's goroutine. It must not block, and must copy what it keeps:
+// the session reuses the Event and the memory that it points to, apart from strings and proto messages.
+type Sink interface {
+	Observe(e *Event)
+}
+
+// NoNode is the Node of an event that concerns the whole session.
+const NoNode int32 = -1
+
+// Event is one thing that happened. Kind says which of the other fields are set.
+type Event struct {
+	Kind Kind
+	// At is the simulated time, and never goes back. For a transmission it is the end.
+	At time.Duration
+	// Node numbers the nodes from 0, in the order of their Joined events.
+	Node int32
+
+	// Transmitted.
+	Transmission *engine.Transmission
+	PacketID     uint64 // the same for a packet at every hop
+	Relay        bool   // another node started this packet
+
+	// Frame.
+	Data   []byte // a token of the stream: a whole frame with its header, or other bytes
+	ToNode bool
+	Bench  bool // the bench's own command or its reply, which the app does not see
+
+	// Log and Note.
+	Note Note
+	Text string
+
+	// MessageSent, MessageDelivered and MessageAcked.
+	Message *Message
+
+	Spec   *pb.Node     // Joined
+	Secret nodes.Secret // Learnt
+	Input  *pb.Input    // Journaled
+}
+
+// Kind is what an Event reports.
+type Kind uint8
+
+// The kinds.
+const (
+	Joined           Kind = iota // a node is part of the session: those of the fixture first, in its order
+	Transmitted                  // a packet was on the air
+	Frame                        // bytes passed between a node and its app or the bench
+	Log                          // a node's console printed a line
+	Noted                        // see Note
+	MessageSent                  // Node took a message to send
+	MessageDelivered             // a message reached Node for the first time
+	MessageAcked                 // Node has the acknowledgement of its message
+	Learnt                       // decoders can use one more key
+	Journaled                    // an outside input is about to be applied
+)
+
+// Note is the kind of a Noted event, as users see and filter it.
+type Note string
+
+// The notes.
+const (
+	Served    Note = "serve"
+	Dropped   Note = "drop"
+	Attached  Note = "attach"
+	Detached  Note = "detach"
+	PowerOn   Note = "power_on"
+	PowerOff  Note = "power_off"
+	Restarted Note = "restart"
+	Failed    Note = "failure"
+	Fault     Note = "fault"
+	Lifted    Note = "lift"
+	Moved     Note = "move"
+	Removed   Note = "remove"
+	Warning   Note = "warning"
+	Mark      Note = "mark"
+)
+
+// Message is a text message at one step of its way.
+type Message struct {
+	// ID numbers the messages from 1.
+	ID                      uint64
+	From, To, Channel, Text string
+	// SentAt is when its sender took it. For a message from outside the session, it is when it first arrived.
+	SentAt time.Duration
+	Hops   int // for MessageDelivered
+}
