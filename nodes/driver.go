@@ -82,6 +82,8 @@ type Host interface {
 	SetPower(p rf.DBm)
 	// Reboot restarts the node, once the current call has returned.
 	Reboot()
+	// Disconnect throws off an app that is connected over TCP or BLE. A serial port stays open.
+	Disconnect()
 	// Keep says that Driver.Kept has changed.
 	Keep()
 

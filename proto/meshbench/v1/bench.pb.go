@@ -274,7 +274,11 @@ type SessionSpec struct {
 	// The absolute path of a directory of SRTM .hgt tiles.
 	Terrain string `protobuf:"bytes,11,opt,name=terrain,proto3" json:"terrain,omitempty"`
 	// Holds the fixture's traffic and faults until a client has attached to every served node.
-	WaitAttach    bool `protobuf:"varint,12,opt,name=wait_attach,json=waitAttach,proto3" json:"wait_attach,omitempty"`
+	WaitAttach bool `protobuf:"varint,12,opt,name=wait_attach,json=waitAttach,proto3" json:"wait_attach,omitempty"`
+	// The contents of a fixture file, in YAML or JSON. Errors then name it by `fixture`.
+	Text string `protobuf:"bytes,13,opt,name=text,proto3" json:"text,omitempty"`
+	// Runs a recording again from its journal, in place of all the above but `firmware` and `pacing`.
+	Replay        *Replay `protobuf:"bytes,14,opt,name=replay,proto3" json:"replay,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -393,6 +397,75 @@ func (x *SessionSpec) GetWaitAttach() bool {
 	return false
 }
 
+func (x *SessionSpec) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *SessionSpec) GetReplay() *Replay {
+	if x != nil {
+		return x.Replay
+	}
+	return nil
+}
+
+// A recording to run again. Its inputs are applied as the clock reaches them.
+type Replay struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its id, or its absolute path.
+	Recording string `protobuf:"bytes,1,opt,name=recording,proto3" json:"recording,omitempty"`
+	// Leaves out the inputs after this simulated time.
+	Until         *durationpb.Duration `protobuf:"bytes,2,opt,name=until,proto3" json:"until,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Replay) Reset() {
+	*x = Replay{}
+	mi := &file_meshbench_v1_bench_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Replay) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Replay) ProtoMessage() {}
+
+func (x *Replay) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_bench_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Replay.ProtoReflect.Descriptor instead.
+func (*Replay) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Replay) GetRecording() string {
+	if x != nil {
+		return x.Recording
+	}
+	return ""
+}
+
+func (x *Replay) GetUntil() *durationpb.Duration {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
 // How the simulated clock follows the wall clock.
 type Pacing struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -405,7 +478,7 @@ type Pacing struct {
 
 func (x *Pacing) Reset() {
 	*x = Pacing{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[1]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -417,7 +490,7 @@ func (x *Pacing) String() string {
 func (*Pacing) ProtoMessage() {}
 
 func (x *Pacing) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[1]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -430,7 +503,7 @@ func (x *Pacing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pacing.ProtoReflect.Descriptor instead.
 func (*Pacing) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{1}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Pacing) GetClock() Clock {
@@ -478,14 +551,16 @@ type Session struct {
 	// A hash of every byte sent toward apps.
 	AppDigest string `protobuf:"bytes,18,opt,name=app_digest,json=appDigest,proto3" json:"app_digest,omitempty"`
 	// What limits the worth of this run: faults of its builds, failed nodes, a recording that could not be written.
-	Warnings      []string `protobuf:"bytes,19,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []string `protobuf:"bytes,19,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// How long a test of the fixture runs.
+	Duration      *durationpb.Duration `protobuf:"bytes,20,opt,name=duration,proto3" json:"duration,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Session) Reset() {
 	*x = Session{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[2]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -497,7 +572,7 @@ func (x *Session) String() string {
 func (*Session) ProtoMessage() {}
 
 func (x *Session) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[2]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -510,7 +585,7 @@ func (x *Session) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Session.ProtoReflect.Descriptor instead.
 func (*Session) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{2}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Session) GetId() string {
@@ -646,6 +721,13 @@ func (x *Session) GetWarnings() []string {
 	return nil
 }
 
+func (x *Session) GetDuration() *durationpb.Duration {
+	if x != nil {
+		return x.Duration
+	}
+	return nil
+}
+
 // What has happened since time zero.
 type Counts struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -678,7 +760,7 @@ type Counts struct {
 
 func (x *Counts) Reset() {
 	*x = Counts{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[3]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -690,7 +772,7 @@ func (x *Counts) String() string {
 func (*Counts) ProtoMessage() {}
 
 func (x *Counts) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[3]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -703,7 +785,7 @@ func (x *Counts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Counts.ProtoReflect.Descriptor instead.
 func (*Counts) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{3}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Counts) GetTransmissions() uint64 {
@@ -854,7 +936,7 @@ type NodeState struct {
 
 func (x *NodeState) Reset() {
 	*x = NodeState{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[4]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -866,7 +948,7 @@ func (x *NodeState) String() string {
 func (*NodeState) ProtoMessage() {}
 
 func (x *NodeState) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[4]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -879,7 +961,7 @@ func (x *NodeState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeState.ProtoReflect.Descriptor instead.
 func (*NodeState) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{4}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *NodeState) GetName() string {
@@ -1018,7 +1100,7 @@ type Endpoint struct {
 
 func (x *Endpoint) Reset() {
 	*x = Endpoint{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[5]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1030,7 +1112,7 @@ func (x *Endpoint) String() string {
 func (*Endpoint) ProtoMessage() {}
 
 func (x *Endpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[5]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1043,7 +1125,7 @@ func (x *Endpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Endpoint.ProtoReflect.Descriptor instead.
 func (*Endpoint) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{5}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Endpoint) GetNode() string {
@@ -1090,7 +1172,7 @@ type StatusRequest struct {
 
 func (x *StatusRequest) Reset() {
 	*x = StatusRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[6]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1102,7 +1184,7 @@ func (x *StatusRequest) String() string {
 func (*StatusRequest) ProtoMessage() {}
 
 func (x *StatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[6]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1115,7 +1197,7 @@ func (x *StatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusRequest.ProtoReflect.Descriptor instead.
 func (*StatusRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{6}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{7}
 }
 
 // The daemon's status.
@@ -1135,7 +1217,7 @@ type StatusResponse struct {
 
 func (x *StatusResponse) Reset() {
 	*x = StatusResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[7]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1147,7 +1229,7 @@ func (x *StatusResponse) String() string {
 func (*StatusResponse) ProtoMessage() {}
 
 func (x *StatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[7]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1160,7 +1242,7 @@ func (x *StatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusResponse.ProtoReflect.Descriptor instead.
 func (*StatusResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{7}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *StatusResponse) GetVersion() string {
@@ -1207,7 +1289,7 @@ type FixturesRequest struct {
 
 func (x *FixturesRequest) Reset() {
 	*x = FixturesRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[8]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1219,7 +1301,7 @@ func (x *FixturesRequest) String() string {
 func (*FixturesRequest) ProtoMessage() {}
 
 func (x *FixturesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[8]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1232,7 +1314,7 @@ func (x *FixturesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesRequest.ProtoReflect.Descriptor instead.
 func (*FixturesRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{8}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{9}
 }
 
 // The shipped fixtures.
@@ -1245,7 +1327,7 @@ type FixturesResponse struct {
 
 func (x *FixturesResponse) Reset() {
 	*x = FixturesResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[9]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1257,7 +1339,7 @@ func (x *FixturesResponse) String() string {
 func (*FixturesResponse) ProtoMessage() {}
 
 func (x *FixturesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[9]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1270,7 +1352,7 @@ func (x *FixturesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesResponse.ProtoReflect.Descriptor instead.
 func (*FixturesResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{9}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *FixturesResponse) GetFixtures() []*FixturesResponse_Entry {
@@ -1290,7 +1372,7 @@ type OpenRequest struct {
 
 func (x *OpenRequest) Reset() {
 	*x = OpenRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[10]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1302,7 +1384,7 @@ func (x *OpenRequest) String() string {
 func (*OpenRequest) ProtoMessage() {}
 
 func (x *OpenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[10]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1315,7 +1397,7 @@ func (x *OpenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenRequest.ProtoReflect.Descriptor instead.
 func (*OpenRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{10}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *OpenRequest) GetSpec() *SessionSpec {
@@ -1338,7 +1420,7 @@ type OpenResponse struct {
 
 func (x *OpenResponse) Reset() {
 	*x = OpenResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[11]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1350,7 +1432,7 @@ func (x *OpenResponse) String() string {
 func (*OpenResponse) ProtoMessage() {}
 
 func (x *OpenResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[11]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1363,7 +1445,7 @@ func (x *OpenResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenResponse.ProtoReflect.Descriptor instead.
 func (*OpenResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{11}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *OpenResponse) GetStarted() uint32 {
@@ -1397,7 +1479,7 @@ type CreateRequest struct {
 
 func (x *CreateRequest) Reset() {
 	*x = CreateRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[12]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1409,7 +1491,7 @@ func (x *CreateRequest) String() string {
 func (*CreateRequest) ProtoMessage() {}
 
 func (x *CreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[12]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1422,7 +1504,7 @@ func (x *CreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateRequest.ProtoReflect.Descriptor instead.
 func (*CreateRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{12}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *CreateRequest) GetSpec() *SessionSpec {
@@ -1442,7 +1524,7 @@ type EndRequest struct {
 
 func (x *EndRequest) Reset() {
 	*x = EndRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[13]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1454,7 +1536,7 @@ func (x *EndRequest) String() string {
 func (*EndRequest) ProtoMessage() {}
 
 func (x *EndRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[13]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1467,7 +1549,7 @@ func (x *EndRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRequest.ProtoReflect.Descriptor instead.
 func (*EndRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{13}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *EndRequest) GetSession() string {
@@ -1487,7 +1569,7 @@ type DescribeRequest struct {
 
 func (x *DescribeRequest) Reset() {
 	*x = DescribeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[14]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1499,7 +1581,7 @@ func (x *DescribeRequest) String() string {
 func (*DescribeRequest) ProtoMessage() {}
 
 func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[14]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1512,7 +1594,7 @@ func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeRequest.ProtoReflect.Descriptor instead.
 func (*DescribeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{14}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *DescribeRequest) GetSession() string {
@@ -1534,7 +1616,7 @@ type NodesRequest struct {
 
 func (x *NodesRequest) Reset() {
 	*x = NodesRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[15]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1546,7 +1628,7 @@ func (x *NodesRequest) String() string {
 func (*NodesRequest) ProtoMessage() {}
 
 func (x *NodesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[15]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1559,7 +1641,7 @@ func (x *NodesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodesRequest.ProtoReflect.Descriptor instead.
 func (*NodesRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{15}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *NodesRequest) GetSession() string {
@@ -1586,7 +1668,7 @@ type NodesResponse struct {
 
 func (x *NodesResponse) Reset() {
 	*x = NodesResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[16]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1598,7 +1680,7 @@ func (x *NodesResponse) String() string {
 func (*NodesResponse) ProtoMessage() {}
 
 func (x *NodesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[16]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1611,7 +1693,7 @@ func (x *NodesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodesResponse.ProtoReflect.Descriptor instead.
 func (*NodesResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{16}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *NodesResponse) GetNodes() []*NodeState {
@@ -1633,7 +1715,7 @@ type LinksRequest struct {
 
 func (x *LinksRequest) Reset() {
 	*x = LinksRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[17]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1645,7 +1727,7 @@ func (x *LinksRequest) String() string {
 func (*LinksRequest) ProtoMessage() {}
 
 func (x *LinksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[17]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1658,7 +1740,7 @@ func (x *LinksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinksRequest.ProtoReflect.Descriptor instead.
 func (*LinksRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{17}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *LinksRequest) GetSession() string {
@@ -1685,7 +1767,7 @@ type LinksResponse struct {
 
 func (x *LinksResponse) Reset() {
 	*x = LinksResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[18]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1697,7 +1779,7 @@ func (x *LinksResponse) String() string {
 func (*LinksResponse) ProtoMessage() {}
 
 func (x *LinksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[18]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1710,7 +1792,7 @@ func (x *LinksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinksResponse.ProtoReflect.Descriptor instead.
 func (*LinksResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{18}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *LinksResponse) GetLinks() []*Link {
@@ -1732,7 +1814,7 @@ type BudgetRequest struct {
 
 func (x *BudgetRequest) Reset() {
 	*x = BudgetRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[19]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1744,7 +1826,7 @@ func (x *BudgetRequest) String() string {
 func (*BudgetRequest) ProtoMessage() {}
 
 func (x *BudgetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[19]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1757,7 +1839,7 @@ func (x *BudgetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BudgetRequest.ProtoReflect.Descriptor instead.
 func (*BudgetRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{19}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *BudgetRequest) GetSession() string {
@@ -1794,7 +1876,7 @@ type BudgetResponse struct {
 
 func (x *BudgetResponse) Reset() {
 	*x = BudgetResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[20]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1806,7 +1888,7 @@ func (x *BudgetResponse) String() string {
 func (*BudgetResponse) ProtoMessage() {}
 
 func (x *BudgetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[20]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1819,7 +1901,7 @@ func (x *BudgetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BudgetResponse.ProtoReflect.Descriptor instead.
 func (*BudgetResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{20}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *BudgetResponse) GetForward() *LinkBudget {
@@ -1865,7 +1947,7 @@ type LinkBudget struct {
 
 func (x *LinkBudget) Reset() {
 	*x = LinkBudget{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[21]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1877,7 +1959,7 @@ func (x *LinkBudget) String() string {
 func (*LinkBudget) ProtoMessage() {}
 
 func (x *LinkBudget) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[21]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1890,7 +1972,7 @@ func (x *LinkBudget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinkBudget.ProtoReflect.Descriptor instead.
 func (*LinkBudget) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{21}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *LinkBudget) GetFrom() string {
@@ -1977,7 +2059,7 @@ type ProfilePoint struct {
 
 func (x *ProfilePoint) Reset() {
 	*x = ProfilePoint{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[22]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1989,7 +2071,7 @@ func (x *ProfilePoint) String() string {
 func (*ProfilePoint) ProtoMessage() {}
 
 func (x *ProfilePoint) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[22]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2002,7 +2084,7 @@ func (x *ProfilePoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProfilePoint.ProtoReflect.Descriptor instead.
 func (*ProfilePoint) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{22}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ProfilePoint) GetDistanceKm() float64 {
@@ -2056,7 +2138,7 @@ type ServeRequest struct {
 
 func (x *ServeRequest) Reset() {
 	*x = ServeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[23]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2068,7 +2150,7 @@ func (x *ServeRequest) String() string {
 func (*ServeRequest) ProtoMessage() {}
 
 func (x *ServeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[23]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2081,7 +2163,7 @@ func (x *ServeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ServeRequest.ProtoReflect.Descriptor instead.
 func (*ServeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{23}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ServeRequest) GetSession() string {
@@ -2152,7 +2234,7 @@ type DropRequest struct {
 
 func (x *DropRequest) Reset() {
 	*x = DropRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[24]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2164,7 +2246,7 @@ func (x *DropRequest) String() string {
 func (*DropRequest) ProtoMessage() {}
 
 func (x *DropRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[24]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2177,7 +2259,7 @@ func (x *DropRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DropRequest.ProtoReflect.Descriptor instead.
 func (*DropRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{24}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *DropRequest) GetSession() string {
@@ -2205,7 +2287,7 @@ type DropResponse struct {
 
 func (x *DropResponse) Reset() {
 	*x = DropResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[25]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2217,7 +2299,7 @@ func (x *DropResponse) String() string {
 func (*DropResponse) ProtoMessage() {}
 
 func (x *DropResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[25]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2230,7 +2312,7 @@ func (x *DropResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DropResponse.ProtoReflect.Descriptor instead.
 func (*DropResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{25}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *DropResponse) GetDropped() uint32 {
@@ -2252,7 +2334,7 @@ type StrayRequest struct {
 
 func (x *StrayRequest) Reset() {
 	*x = StrayRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[26]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2264,7 +2346,7 @@ func (x *StrayRequest) String() string {
 func (*StrayRequest) ProtoMessage() {}
 
 func (x *StrayRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[26]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2277,7 +2359,7 @@ func (x *StrayRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StrayRequest.ProtoReflect.Descriptor instead.
 func (*StrayRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{26}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *StrayRequest) GetSession() string {
@@ -2303,7 +2385,7 @@ type StrayResponse struct {
 
 func (x *StrayResponse) Reset() {
 	*x = StrayResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[27]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2315,7 +2397,7 @@ func (x *StrayResponse) String() string {
 func (*StrayResponse) ProtoMessage() {}
 
 func (x *StrayResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[27]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2328,7 +2410,7 @@ func (x *StrayResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StrayResponse.ProtoReflect.Descriptor instead.
 func (*StrayResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{27}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{28}
 }
 
 // The fault is set.
@@ -2341,7 +2423,7 @@ type FaultResponse struct {
 
 func (x *FaultResponse) Reset() {
 	*x = FaultResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[28]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2353,7 +2435,7 @@ func (x *FaultResponse) String() string {
 func (*FaultResponse) ProtoMessage() {}
 
 func (x *FaultResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[28]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2366,7 +2448,7 @@ func (x *FaultResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FaultResponse.ProtoReflect.Descriptor instead.
 func (*FaultResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{28}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *FaultResponse) GetId() string {
@@ -2386,7 +2468,7 @@ type FaultsRequest struct {
 
 func (x *FaultsRequest) Reset() {
 	*x = FaultsRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[29]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2398,7 +2480,7 @@ func (x *FaultsRequest) String() string {
 func (*FaultsRequest) ProtoMessage() {}
 
 func (x *FaultsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[29]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2411,7 +2493,7 @@ func (x *FaultsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FaultsRequest.ProtoReflect.Descriptor instead.
 func (*FaultsRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{29}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *FaultsRequest) GetSession() string {
@@ -2431,7 +2513,7 @@ type FaultsResponse struct {
 
 func (x *FaultsResponse) Reset() {
 	*x = FaultsResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[30]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2443,7 +2525,7 @@ func (x *FaultsResponse) String() string {
 func (*FaultsResponse) ProtoMessage() {}
 
 func (x *FaultsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[30]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2456,7 +2538,7 @@ func (x *FaultsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FaultsResponse.ProtoReflect.Descriptor instead.
 func (*FaultsResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{30}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *FaultsResponse) GetFaults() []*Fault {
@@ -2478,7 +2560,7 @@ type LiftRequest struct {
 
 func (x *LiftRequest) Reset() {
 	*x = LiftRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[31]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2490,7 +2572,7 @@ func (x *LiftRequest) String() string {
 func (*LiftRequest) ProtoMessage() {}
 
 func (x *LiftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[31]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2503,7 +2585,7 @@ func (x *LiftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LiftRequest.ProtoReflect.Descriptor instead.
 func (*LiftRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{31}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *LiftRequest) GetSession() string {
@@ -2530,7 +2612,7 @@ type LiftResponse struct {
 
 func (x *LiftResponse) Reset() {
 	*x = LiftResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[32]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2542,7 +2624,7 @@ func (x *LiftResponse) String() string {
 func (*LiftResponse) ProtoMessage() {}
 
 func (x *LiftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[32]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2555,7 +2637,7 @@ func (x *LiftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LiftResponse.ProtoReflect.Descriptor instead.
 func (*LiftResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{32}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *LiftResponse) GetLifted() uint32 {
@@ -2577,7 +2659,7 @@ type PowerRequest struct {
 
 func (x *PowerRequest) Reset() {
 	*x = PowerRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[33]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2589,7 +2671,7 @@ func (x *PowerRequest) String() string {
 func (*PowerRequest) ProtoMessage() {}
 
 func (x *PowerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[33]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2602,7 +2684,7 @@ func (x *PowerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PowerRequest.ProtoReflect.Descriptor instead.
 func (*PowerRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{33}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *PowerRequest) GetSession() string {
@@ -2639,7 +2721,7 @@ type AdvanceRequest struct {
 
 func (x *AdvanceRequest) Reset() {
 	*x = AdvanceRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[34]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2651,7 +2733,7 @@ func (x *AdvanceRequest) String() string {
 func (*AdvanceRequest) ProtoMessage() {}
 
 func (x *AdvanceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[34]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2664,7 +2746,7 @@ func (x *AdvanceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdvanceRequest.ProtoReflect.Descriptor instead.
 func (*AdvanceRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{34}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *AdvanceRequest) GetSession() string {
@@ -2698,7 +2780,7 @@ type AdvanceResponse struct {
 
 func (x *AdvanceResponse) Reset() {
 	*x = AdvanceResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[35]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2710,7 +2792,7 @@ func (x *AdvanceResponse) String() string {
 func (*AdvanceResponse) ProtoMessage() {}
 
 func (x *AdvanceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[35]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2723,7 +2805,7 @@ func (x *AdvanceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdvanceResponse.ProtoReflect.Descriptor instead.
 func (*AdvanceResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{35}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *AdvanceResponse) GetNow() *durationpb.Duration {
@@ -2746,7 +2828,7 @@ type PaceRequest struct {
 
 func (x *PaceRequest) Reset() {
 	*x = PaceRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[36]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2758,7 +2840,7 @@ func (x *PaceRequest) String() string {
 func (*PaceRequest) ProtoMessage() {}
 
 func (x *PaceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[36]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2771,7 +2853,7 @@ func (x *PaceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PaceRequest.ProtoReflect.Descriptor instead.
 func (*PaceRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{36}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *PaceRequest) GetSession() string {
@@ -2808,7 +2890,7 @@ type AddNodeRequest struct {
 
 func (x *AddNodeRequest) Reset() {
 	*x = AddNodeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[37]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2820,7 +2902,7 @@ func (x *AddNodeRequest) String() string {
 func (*AddNodeRequest) ProtoMessage() {}
 
 func (x *AddNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[37]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2833,7 +2915,7 @@ func (x *AddNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddNodeRequest.ProtoReflect.Descriptor instead.
 func (*AddNodeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{37}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *AddNodeRequest) GetSession() string {
@@ -2871,7 +2953,7 @@ type MoveNodeRequest struct {
 
 func (x *MoveNodeRequest) Reset() {
 	*x = MoveNodeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[38]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2883,7 +2965,7 @@ func (x *MoveNodeRequest) String() string {
 func (*MoveNodeRequest) ProtoMessage() {}
 
 func (x *MoveNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[38]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2896,7 +2978,7 @@ func (x *MoveNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveNodeRequest.ProtoReflect.Descriptor instead.
 func (*MoveNodeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{38}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *MoveNodeRequest) GetSession() string {
@@ -2945,7 +3027,7 @@ type RemoveNodeRequest struct {
 
 func (x *RemoveNodeRequest) Reset() {
 	*x = RemoveNodeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[39]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2957,7 +3039,7 @@ func (x *RemoveNodeRequest) String() string {
 func (*RemoveNodeRequest) ProtoMessage() {}
 
 func (x *RemoveNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[39]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2970,7 +3052,7 @@ func (x *RemoveNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveNodeRequest.ProtoReflect.Descriptor instead.
 func (*RemoveNodeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{39}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *RemoveNodeRequest) GetSession() string {
@@ -2996,7 +3078,7 @@ type RemoveNodeResponse struct {
 
 func (x *RemoveNodeResponse) Reset() {
 	*x = RemoveNodeResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[40]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3008,7 +3090,7 @@ func (x *RemoveNodeResponse) String() string {
 func (*RemoveNodeResponse) ProtoMessage() {}
 
 func (x *RemoveNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[40]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3021,7 +3103,7 @@ func (x *RemoveNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveNodeResponse.ProtoReflect.Descriptor instead.
 func (*RemoveNodeResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{40}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{41}
 }
 
 // New readings for a node.
@@ -3036,7 +3118,7 @@ type SetReadingsRequest struct {
 
 func (x *SetReadingsRequest) Reset() {
 	*x = SetReadingsRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[41]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3048,7 +3130,7 @@ func (x *SetReadingsRequest) String() string {
 func (*SetReadingsRequest) ProtoMessage() {}
 
 func (x *SetReadingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[41]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3061,7 +3143,7 @@ func (x *SetReadingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetReadingsRequest.ProtoReflect.Descriptor instead.
 func (*SetReadingsRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{41}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *SetReadingsRequest) GetSession() string {
@@ -3096,7 +3178,7 @@ type CheckRequest struct {
 
 func (x *CheckRequest) Reset() {
 	*x = CheckRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[42]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3108,7 +3190,7 @@ func (x *CheckRequest) String() string {
 func (*CheckRequest) ProtoMessage() {}
 
 func (x *CheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[42]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3121,7 +3203,7 @@ func (x *CheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckRequest.ProtoReflect.Descriptor instead.
 func (*CheckRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{42}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *CheckRequest) GetSession() string {
@@ -3150,7 +3232,7 @@ type CheckResponse struct {
 
 func (x *CheckResponse) Reset() {
 	*x = CheckResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[43]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3162,7 +3244,7 @@ func (x *CheckResponse) String() string {
 func (*CheckResponse) ProtoMessage() {}
 
 func (x *CheckResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[43]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3175,7 +3257,7 @@ func (x *CheckResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckResponse.ProtoReflect.Descriptor instead.
 func (*CheckResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{43}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *CheckResponse) GetPassed() bool {
@@ -3192,6 +3274,116 @@ func (x *CheckResponse) GetAssertions() []*AssertionResult {
 	return nil
 }
 
+// A call by name.
+type CallRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Used where `params` names no session.
+	Session string `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	// Such as `bench.serve`.
+	Method string `protobuf:"bytes,2,opt,name=method,proto3" json:"method,omitempty"`
+	// A JSON object.
+	Params        string `protobuf:"bytes,3,opt,name=params,proto3" json:"params,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CallRequest) Reset() {
+	*x = CallRequest{}
+	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CallRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CallRequest) ProtoMessage() {}
+
+func (x *CallRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CallRequest.ProtoReflect.Descriptor instead.
+func (*CallRequest) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{45}
+}
+
+func (x *CallRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *CallRequest) GetMethod() string {
+	if x != nil {
+		return x.Method
+	}
+	return ""
+}
+
+func (x *CallRequest) GetParams() string {
+	if x != nil {
+		return x.Params
+	}
+	return ""
+}
+
+// What the method returned.
+type CallResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A JSON object.
+	Result        string `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CallResponse) Reset() {
+	*x = CallResponse{}
+	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CallResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CallResponse) ProtoMessage() {}
+
+func (x *CallResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CallResponse.ProtoReflect.Descriptor instead.
+func (*CallResponse) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{46}
+}
+
+func (x *CallResponse) GetResult() string {
+	if x != nil {
+		return x.Result
+	}
+	return ""
+}
+
 // One shipped fixture.
 type FixturesResponse_Entry struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -3204,7 +3396,7 @@ type FixturesResponse_Entry struct {
 
 func (x *FixturesResponse_Entry) Reset() {
 	*x = FixturesResponse_Entry{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[44]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3216,7 +3408,7 @@ func (x *FixturesResponse_Entry) String() string {
 func (*FixturesResponse_Entry) ProtoMessage() {}
 
 func (x *FixturesResponse_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[44]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3229,7 +3421,7 @@ func (x *FixturesResponse_Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesResponse_Entry.ProtoReflect.Descriptor instead.
 func (*FixturesResponse_Entry) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{9, 0}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{10, 0}
 }
 
 func (x *FixturesResponse_Entry) GetName() string {
@@ -3264,7 +3456,7 @@ type LinkBudget_Term struct {
 
 func (x *LinkBudget_Term) Reset() {
 	*x = LinkBudget_Term{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3276,7 +3468,7 @@ func (x *LinkBudget_Term) String() string {
 func (*LinkBudget_Term) ProtoMessage() {}
 
 func (x *LinkBudget_Term) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3289,7 +3481,7 @@ func (x *LinkBudget_Term) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinkBudget_Term.ProtoReflect.Descriptor instead.
 func (*LinkBudget_Term) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{21, 0}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{22, 0}
 }
 
 func (x *LinkBudget_Term) GetName() string {
@@ -3310,7 +3502,7 @@ var File_meshbench_v1_bench_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\n" +
-	"\x18meshbench/v1/bench.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cmeshbench/v1/assertion.proto\x1a\x18meshbench/v1/fault.proto\x1a\x1bmeshbench/v1/firmware.proto\x1a\x1ameshbench/v1/fixture.proto\x1a\x17meshbench/v1/node.proto\"\x9b\x03\n" +
+	"\x18meshbench/v1/bench.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cmeshbench/v1/assertion.proto\x1a\x18meshbench/v1/fault.proto\x1a\x1bmeshbench/v1/firmware.proto\x1a\x1ameshbench/v1/fixture.proto\x1a\x17meshbench/v1/node.proto\"\xdd\x03\n" +
 	"\vSessionSpec\x12\x18\n" +
 	"\afixture\x18\x01 \x01(\tR\afixture\x125\n" +
 	"\n" +
@@ -3328,11 +3520,16 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	" \x01(\v2\x19.google.protobuf.DurationR\blockstep\x12\x18\n" +
 	"\aterrain\x18\v \x01(\tR\aterrain\x12\x1f\n" +
 	"\vwait_attach\x18\f \x01(\bR\n" +
-	"waitAttachB\a\n" +
-	"\x05_seed\"I\n" +
+	"waitAttach\x12\x12\n" +
+	"\x04text\x18\r \x01(\tR\x04text\x12,\n" +
+	"\x06replay\x18\x0e \x01(\v2\x14.meshbench.v1.ReplayR\x06replayB\a\n" +
+	"\x05_seed\"W\n" +
+	"\x06Replay\x12\x1c\n" +
+	"\trecording\x18\x01 \x01(\tR\trecording\x12/\n" +
+	"\x05until\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05until\"I\n" +
 	"\x06Pacing\x12)\n" +
 	"\x05clock\x18\x01 \x01(\x0e2\x13.meshbench.v1.ClockR\x05clock\x12\x14\n" +
-	"\x05speed\x18\x02 \x01(\x01R\x05speed\"\x8e\x05\n" +
+	"\x05speed\x18\x02 \x01(\x01R\x05speed\"\xc5\x05\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\afixture\x18\x02 \x01(\tR\afixture\x12\x1a\n" +
@@ -3354,7 +3551,8 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x06digest\x18\x11 \x01(\tR\x06digest\x12\x1d\n" +
 	"\n" +
 	"app_digest\x18\x12 \x01(\tR\tappDigest\x12\x1a\n" +
-	"\bwarnings\x18\x13 \x03(\tR\bwarnings\"\xab\x05\n" +
+	"\bwarnings\x18\x13 \x03(\tR\bwarnings\x125\n" +
+	"\bduration\x18\x14 \x01(\v2\x19.google.protobuf.DurationR\bduration\"\xab\x05\n" +
 	"\x06Counts\x12$\n" +
 	"\rtransmissions\x18\x01 \x01(\x04R\rtransmissions\x12\x1e\n" +
 	"\n" +
@@ -3549,7 +3747,13 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x06passed\x18\x01 \x01(\bR\x06passed\x12=\n" +
 	"\n" +
 	"assertions\x18\x02 \x03(\v2\x1d.meshbench.v1.AssertionResultR\n" +
-	"assertions*Q\n" +
+	"assertions\"W\n" +
+	"\vCallRequest\x12\x18\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x12\x16\n" +
+	"\x06method\x18\x02 \x01(\tR\x06method\x12\x16\n" +
+	"\x06params\x18\x03 \x01(\tR\x06params\"&\n" +
+	"\fCallResponse\x12\x16\n" +
+	"\x06result\x18\x01 \x01(\tR\x06result*Q\n" +
 	"\x05Clock\x12\x15\n" +
 	"\x11CLOCK_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fCLOCK_PAUSED\x10\x01\x12\x0f\n" +
@@ -3572,7 +3776,7 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x17POWER_STATE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0ePOWER_STATE_ON\x10\x01\x12\x13\n" +
 	"\x0fPOWER_STATE_OFF\x10\x02\x12\x15\n" +
-	"\x11POWER_STATE_CYCLE\x10\x032\x9c\f\n" +
+	"\x11POWER_STATE_CYCLE\x10\x032\xdb\f\n" +
 	"\x05Bench\x12H\n" +
 	"\x06Status\x12\x1b.meshbench.v1.StatusRequest\x1a\x1c.meshbench.v1.StatusResponse\"\x03\x90\x02\x01\x12N\n" +
 	"\bFixtures\x12\x1d.meshbench.v1.FixturesRequest\x1a\x1e.meshbench.v1.FixturesResponse\"\x03\x90\x02\x01\x12?\n" +
@@ -3597,7 +3801,8 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\n" +
 	"RemoveNode\x12\x1f.meshbench.v1.RemoveNodeRequest\x1a .meshbench.v1.RemoveNodeResponse\x12H\n" +
 	"\vSetReadings\x12 .meshbench.v1.SetReadingsRequest\x1a\x17.meshbench.v1.NodeState\x12@\n" +
-	"\x05Check\x12\x1a.meshbench.v1.CheckRequest\x1a\x1b.meshbench.v1.CheckResponseB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
+	"\x05Check\x12\x1a.meshbench.v1.CheckRequest\x1a\x1b.meshbench.v1.CheckResponse\x12=\n" +
+	"\x04Call\x12\x19.meshbench.v1.CallRequest\x1a\x1a.meshbench.v1.CallResponseB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
 
 var (
 	file_meshbench_v1_bench_proto_rawDescOnce sync.Once
@@ -3612,166 +3817,174 @@ func file_meshbench_v1_bench_proto_rawDescGZIP() []byte {
 }
 
 var file_meshbench_v1_bench_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_meshbench_v1_bench_proto_msgTypes = make([]protoimpl.MessageInfo, 46)
+var file_meshbench_v1_bench_proto_msgTypes = make([]protoimpl.MessageInfo, 49)
 var file_meshbench_v1_bench_proto_goTypes = []any{
 	(Clock)(0),                     // 0: meshbench.v1.Clock
 	(NodeKind)(0),                  // 1: meshbench.v1.NodeKind
 	(EndpointKind)(0),              // 2: meshbench.v1.EndpointKind
 	(PowerState)(0),                // 3: meshbench.v1.PowerState
 	(*SessionSpec)(nil),            // 4: meshbench.v1.SessionSpec
-	(*Pacing)(nil),                 // 5: meshbench.v1.Pacing
-	(*Session)(nil),                // 6: meshbench.v1.Session
-	(*Counts)(nil),                 // 7: meshbench.v1.Counts
-	(*NodeState)(nil),              // 8: meshbench.v1.NodeState
-	(*Endpoint)(nil),               // 9: meshbench.v1.Endpoint
-	(*StatusRequest)(nil),          // 10: meshbench.v1.StatusRequest
-	(*StatusResponse)(nil),         // 11: meshbench.v1.StatusResponse
-	(*FixturesRequest)(nil),        // 12: meshbench.v1.FixturesRequest
-	(*FixturesResponse)(nil),       // 13: meshbench.v1.FixturesResponse
-	(*OpenRequest)(nil),            // 14: meshbench.v1.OpenRequest
-	(*OpenResponse)(nil),           // 15: meshbench.v1.OpenResponse
-	(*CreateRequest)(nil),          // 16: meshbench.v1.CreateRequest
-	(*EndRequest)(nil),             // 17: meshbench.v1.EndRequest
-	(*DescribeRequest)(nil),        // 18: meshbench.v1.DescribeRequest
-	(*NodesRequest)(nil),           // 19: meshbench.v1.NodesRequest
-	(*NodesResponse)(nil),          // 20: meshbench.v1.NodesResponse
-	(*LinksRequest)(nil),           // 21: meshbench.v1.LinksRequest
-	(*LinksResponse)(nil),          // 22: meshbench.v1.LinksResponse
-	(*BudgetRequest)(nil),          // 23: meshbench.v1.BudgetRequest
-	(*BudgetResponse)(nil),         // 24: meshbench.v1.BudgetResponse
-	(*LinkBudget)(nil),             // 25: meshbench.v1.LinkBudget
-	(*ProfilePoint)(nil),           // 26: meshbench.v1.ProfilePoint
-	(*ServeRequest)(nil),           // 27: meshbench.v1.ServeRequest
-	(*DropRequest)(nil),            // 28: meshbench.v1.DropRequest
-	(*DropResponse)(nil),           // 29: meshbench.v1.DropResponse
-	(*StrayRequest)(nil),           // 30: meshbench.v1.StrayRequest
-	(*StrayResponse)(nil),          // 31: meshbench.v1.StrayResponse
-	(*FaultResponse)(nil),          // 32: meshbench.v1.FaultResponse
-	(*FaultsRequest)(nil),          // 33: meshbench.v1.FaultsRequest
-	(*FaultsResponse)(nil),         // 34: meshbench.v1.FaultsResponse
-	(*LiftRequest)(nil),            // 35: meshbench.v1.LiftRequest
-	(*LiftResponse)(nil),           // 36: meshbench.v1.LiftResponse
-	(*PowerRequest)(nil),           // 37: meshbench.v1.PowerRequest
-	(*AdvanceRequest)(nil),         // 38: meshbench.v1.AdvanceRequest
-	(*AdvanceResponse)(nil),        // 39: meshbench.v1.AdvanceResponse
-	(*PaceRequest)(nil),            // 40: meshbench.v1.PaceRequest
-	(*AddNodeRequest)(nil),         // 41: meshbench.v1.AddNodeRequest
-	(*MoveNodeRequest)(nil),        // 42: meshbench.v1.MoveNodeRequest
-	(*RemoveNodeRequest)(nil),      // 43: meshbench.v1.RemoveNodeRequest
-	(*RemoveNodeResponse)(nil),     // 44: meshbench.v1.RemoveNodeResponse
-	(*SetReadingsRequest)(nil),     // 45: meshbench.v1.SetReadingsRequest
-	(*CheckRequest)(nil),           // 46: meshbench.v1.CheckRequest
-	(*CheckResponse)(nil),          // 47: meshbench.v1.CheckResponse
-	(*FixturesResponse_Entry)(nil), // 48: meshbench.v1.FixturesResponse.Entry
-	(*LinkBudget_Term)(nil),        // 49: meshbench.v1.LinkBudget.Term
-	(*Fixture)(nil),                // 50: meshbench.v1.Fixture
-	(*durationpb.Duration)(nil),    // 51: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),  // 52: google.protobuf.Timestamp
-	(*Build)(nil),                  // 53: meshbench.v1.Build
-	(Role)(0),                      // 54: meshbench.v1.Role
-	(*Radio)(nil),                  // 55: meshbench.v1.Radio
-	(*Link)(nil),                   // 56: meshbench.v1.Link
-	(*Fault)(nil),                  // 57: meshbench.v1.Fault
-	(*Assertion)(nil),              // 58: meshbench.v1.Assertion
-	(*Node)(nil),                   // 59: meshbench.v1.Node
-	(*Readings)(nil),               // 60: meshbench.v1.Readings
-	(*AssertionResult)(nil),        // 61: meshbench.v1.AssertionResult
+	(*Replay)(nil),                 // 5: meshbench.v1.Replay
+	(*Pacing)(nil),                 // 6: meshbench.v1.Pacing
+	(*Session)(nil),                // 7: meshbench.v1.Session
+	(*Counts)(nil),                 // 8: meshbench.v1.Counts
+	(*NodeState)(nil),              // 9: meshbench.v1.NodeState
+	(*Endpoint)(nil),               // 10: meshbench.v1.Endpoint
+	(*StatusRequest)(nil),          // 11: meshbench.v1.StatusRequest
+	(*StatusResponse)(nil),         // 12: meshbench.v1.StatusResponse
+	(*FixturesRequest)(nil),        // 13: meshbench.v1.FixturesRequest
+	(*FixturesResponse)(nil),       // 14: meshbench.v1.FixturesResponse
+	(*OpenRequest)(nil),            // 15: meshbench.v1.OpenRequest
+	(*OpenResponse)(nil),           // 16: meshbench.v1.OpenResponse
+	(*CreateRequest)(nil),          // 17: meshbench.v1.CreateRequest
+	(*EndRequest)(nil),             // 18: meshbench.v1.EndRequest
+	(*DescribeRequest)(nil),        // 19: meshbench.v1.DescribeRequest
+	(*NodesRequest)(nil),           // 20: meshbench.v1.NodesRequest
+	(*NodesResponse)(nil),          // 21: meshbench.v1.NodesResponse
+	(*LinksRequest)(nil),           // 22: meshbench.v1.LinksRequest
+	(*LinksResponse)(nil),          // 23: meshbench.v1.LinksResponse
+	(*BudgetRequest)(nil),          // 24: meshbench.v1.BudgetRequest
+	(*BudgetResponse)(nil),         // 25: meshbench.v1.BudgetResponse
+	(*LinkBudget)(nil),             // 26: meshbench.v1.LinkBudget
+	(*ProfilePoint)(nil),           // 27: meshbench.v1.ProfilePoint
+	(*ServeRequest)(nil),           // 28: meshbench.v1.ServeRequest
+	(*DropRequest)(nil),            // 29: meshbench.v1.DropRequest
+	(*DropResponse)(nil),           // 30: meshbench.v1.DropResponse
+	(*StrayRequest)(nil),           // 31: meshbench.v1.StrayRequest
+	(*StrayResponse)(nil),          // 32: meshbench.v1.StrayResponse
+	(*FaultResponse)(nil),          // 33: meshbench.v1.FaultResponse
+	(*FaultsRequest)(nil),          // 34: meshbench.v1.FaultsRequest
+	(*FaultsResponse)(nil),         // 35: meshbench.v1.FaultsResponse
+	(*LiftRequest)(nil),            // 36: meshbench.v1.LiftRequest
+	(*LiftResponse)(nil),           // 37: meshbench.v1.LiftResponse
+	(*PowerRequest)(nil),           // 38: meshbench.v1.PowerRequest
+	(*AdvanceRequest)(nil),         // 39: meshbench.v1.AdvanceRequest
+	(*AdvanceResponse)(nil),        // 40: meshbench.v1.AdvanceResponse
+	(*PaceRequest)(nil),            // 41: meshbench.v1.PaceRequest
+	(*AddNodeRequest)(nil),         // 42: meshbench.v1.AddNodeRequest
+	(*MoveNodeRequest)(nil),        // 43: meshbench.v1.MoveNodeRequest
+	(*RemoveNodeRequest)(nil),      // 44: meshbench.v1.RemoveNodeRequest
+	(*RemoveNodeResponse)(nil),     // 45: meshbench.v1.RemoveNodeResponse
+	(*SetReadingsRequest)(nil),     // 46: meshbench.v1.SetReadingsRequest
+	(*CheckRequest)(nil),           // 47: meshbench.v1.CheckRequest
+	(*CheckResponse)(nil),          // 48: meshbench.v1.CheckResponse
+	(*CallRequest)(nil),            // 49: meshbench.v1.CallRequest
+	(*CallResponse)(nil),           // 50: meshbench.v1.CallResponse
+	(*FixturesResponse_Entry)(nil), // 51: meshbench.v1.FixturesResponse.Entry
+	(*LinkBudget_Term)(nil),        // 52: meshbench.v1.LinkBudget.Term
+	(*Fixture)(nil),                // 53: meshbench.v1.Fixture
+	(*durationpb.Duration)(nil),    // 54: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),  // 55: google.protobuf.Timestamp
+	(*Build)(nil),                  // 56: meshbench.v1.Build
+	(Role)(0),                      // 57: meshbench.v1.Role
+	(*Radio)(nil),                  // 58: meshbench.v1.Radio
+	(*Link)(nil),                   // 59: meshbench.v1.Link
+	(*Fault)(nil),                  // 60: meshbench.v1.Fault
+	(*Assertion)(nil),              // 61: meshbench.v1.Assertion
+	(*Node)(nil),                   // 62: meshbench.v1.Node
+	(*Readings)(nil),               // 63: meshbench.v1.Readings
+	(*AssertionResult)(nil),        // 64: meshbench.v1.AssertionResult
 }
 var file_meshbench_v1_bench_proto_depIdxs = []int32{
-	50, // 0: meshbench.v1.SessionSpec.definition:type_name -> meshbench.v1.Fixture
-	5,  // 1: meshbench.v1.SessionSpec.pacing:type_name -> meshbench.v1.Pacing
-	51, // 2: meshbench.v1.SessionSpec.lockstep:type_name -> google.protobuf.Duration
-	0,  // 3: meshbench.v1.Pacing.clock:type_name -> meshbench.v1.Clock
-	52, // 4: meshbench.v1.Session.epoch:type_name -> google.protobuf.Timestamp
-	51, // 5: meshbench.v1.Session.now:type_name -> google.protobuf.Duration
-	5,  // 6: meshbench.v1.Session.pacing:type_name -> meshbench.v1.Pacing
-	51, // 7: meshbench.v1.Session.lag:type_name -> google.protobuf.Duration
-	53, // 8: meshbench.v1.Session.builds:type_name -> meshbench.v1.Build
-	9,  // 9: meshbench.v1.Session.endpoints:type_name -> meshbench.v1.Endpoint
-	7,  // 10: meshbench.v1.Session.counts:type_name -> meshbench.v1.Counts
-	51, // 11: meshbench.v1.Counts.airtime:type_name -> google.protobuf.Duration
-	51, // 12: meshbench.v1.Counts.median_latency:type_name -> google.protobuf.Duration
-	51, // 13: meshbench.v1.Counts.mean_latency:type_name -> google.protobuf.Duration
-	54, // 14: meshbench.v1.NodeState.role:type_name -> meshbench.v1.Role
-	1,  // 15: meshbench.v1.NodeState.kind:type_name -> meshbench.v1.NodeKind
-	55, // 16: meshbench.v1.NodeState.radio:type_name -> meshbench.v1.Radio
-	9,  // 17: meshbench.v1.NodeState.endpoint:type_name -> meshbench.v1.Endpoint
-	51, // 18: meshbench.v1.NodeState.airtime:type_name -> google.protobuf.Duration
-	2,  // 19: meshbench.v1.Endpoint.kind:type_name -> meshbench.v1.EndpointKind
-	6,  // 20: meshbench.v1.StatusResponse.sessions:type_name -> meshbench.v1.Session
-	48, // 21: meshbench.v1.FixturesResponse.fixtures:type_name -> meshbench.v1.FixturesResponse.Entry
-	4,  // 22: meshbench.v1.OpenRequest.spec:type_name -> meshbench.v1.SessionSpec
-	6,  // 23: meshbench.v1.OpenResponse.session:type_name -> meshbench.v1.Session
-	4,  // 24: meshbench.v1.CreateRequest.spec:type_name -> meshbench.v1.SessionSpec
-	8,  // 25: meshbench.v1.NodesResponse.nodes:type_name -> meshbench.v1.NodeState
-	56, // 26: meshbench.v1.LinksResponse.links:type_name -> meshbench.v1.Link
-	25, // 27: meshbench.v1.BudgetResponse.forward:type_name -> meshbench.v1.LinkBudget
-	25, // 28: meshbench.v1.BudgetResponse.reverse:type_name -> meshbench.v1.LinkBudget
-	26, // 29: meshbench.v1.BudgetResponse.profile:type_name -> meshbench.v1.ProfilePoint
-	49, // 30: meshbench.v1.LinkBudget.terms:type_name -> meshbench.v1.LinkBudget.Term
-	2,  // 31: meshbench.v1.ServeRequest.kind:type_name -> meshbench.v1.EndpointKind
-	57, // 32: meshbench.v1.FaultsResponse.faults:type_name -> meshbench.v1.Fault
-	3,  // 33: meshbench.v1.PowerRequest.state:type_name -> meshbench.v1.PowerState
-	51, // 34: meshbench.v1.AdvanceRequest.duration:type_name -> google.protobuf.Duration
-	58, // 35: meshbench.v1.AdvanceRequest.until:type_name -> meshbench.v1.Assertion
-	51, // 36: meshbench.v1.AdvanceResponse.now:type_name -> google.protobuf.Duration
-	0,  // 37: meshbench.v1.PaceRequest.clock:type_name -> meshbench.v1.Clock
-	59, // 38: meshbench.v1.AddNodeRequest.node:type_name -> meshbench.v1.Node
-	56, // 39: meshbench.v1.AddNodeRequest.links:type_name -> meshbench.v1.Link
-	60, // 40: meshbench.v1.SetReadingsRequest.readings:type_name -> meshbench.v1.Readings
-	58, // 41: meshbench.v1.CheckRequest.assertions:type_name -> meshbench.v1.Assertion
-	61, // 42: meshbench.v1.CheckResponse.assertions:type_name -> meshbench.v1.AssertionResult
-	10, // 43: meshbench.v1.Bench.Status:input_type -> meshbench.v1.StatusRequest
-	12, // 44: meshbench.v1.Bench.Fixtures:input_type -> meshbench.v1.FixturesRequest
-	14, // 45: meshbench.v1.Bench.Open:input_type -> meshbench.v1.OpenRequest
-	16, // 46: meshbench.v1.Bench.Create:input_type -> meshbench.v1.CreateRequest
-	17, // 47: meshbench.v1.Bench.End:input_type -> meshbench.v1.EndRequest
-	18, // 48: meshbench.v1.Bench.Describe:input_type -> meshbench.v1.DescribeRequest
-	19, // 49: meshbench.v1.Bench.Nodes:input_type -> meshbench.v1.NodesRequest
-	21, // 50: meshbench.v1.Bench.Links:input_type -> meshbench.v1.LinksRequest
-	23, // 51: meshbench.v1.Bench.Budget:input_type -> meshbench.v1.BudgetRequest
-	27, // 52: meshbench.v1.Bench.Serve:input_type -> meshbench.v1.ServeRequest
-	28, // 53: meshbench.v1.Bench.Drop:input_type -> meshbench.v1.DropRequest
-	30, // 54: meshbench.v1.Bench.Stray:input_type -> meshbench.v1.StrayRequest
-	57, // 55: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
-	33, // 56: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
-	35, // 57: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
-	37, // 58: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
-	38, // 59: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
-	40, // 60: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
-	41, // 61: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
-	42, // 62: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
-	43, // 63: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
-	45, // 64: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
-	46, // 65: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
-	11, // 66: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
-	13, // 67: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
-	15, // 68: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
-	6,  // 69: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
-	6,  // 70: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
-	6,  // 71: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
-	20, // 72: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
-	22, // 73: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
-	24, // 74: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
-	9,  // 75: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
-	29, // 76: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
-	31, // 77: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
-	32, // 78: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
-	34, // 79: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
-	36, // 80: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
-	8,  // 81: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
-	39, // 82: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
-	6,  // 83: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
-	8,  // 84: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
-	8,  // 85: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
-	44, // 86: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
-	8,  // 87: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
-	47, // 88: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
-	66, // [66:89] is the sub-list for method output_type
-	43, // [43:66] is the sub-list for method input_type
-	43, // [43:43] is the sub-list for extension type_name
-	43, // [43:43] is the sub-list for extension extendee
-	0,  // [0:43] is the sub-list for field type_name
+	53, // 0: meshbench.v1.SessionSpec.definition:type_name -> meshbench.v1.Fixture
+	6,  // 1: meshbench.v1.SessionSpec.pacing:type_name -> meshbench.v1.Pacing
+	54, // 2: meshbench.v1.SessionSpec.lockstep:type_name -> google.protobuf.Duration
+	5,  // 3: meshbench.v1.SessionSpec.replay:type_name -> meshbench.v1.Replay
+	54, // 4: meshbench.v1.Replay.until:type_name -> google.protobuf.Duration
+	0,  // 5: meshbench.v1.Pacing.clock:type_name -> meshbench.v1.Clock
+	55, // 6: meshbench.v1.Session.epoch:type_name -> google.protobuf.Timestamp
+	54, // 7: meshbench.v1.Session.now:type_name -> google.protobuf.Duration
+	6,  // 8: meshbench.v1.Session.pacing:type_name -> meshbench.v1.Pacing
+	54, // 9: meshbench.v1.Session.lag:type_name -> google.protobuf.Duration
+	56, // 10: meshbench.v1.Session.builds:type_name -> meshbench.v1.Build
+	10, // 11: meshbench.v1.Session.endpoints:type_name -> meshbench.v1.Endpoint
+	8,  // 12: meshbench.v1.Session.counts:type_name -> meshbench.v1.Counts
+	54, // 13: meshbench.v1.Session.duration:type_name -> google.protobuf.Duration
+	54, // 14: meshbench.v1.Counts.airtime:type_name -> google.protobuf.Duration
+	54, // 15: meshbench.v1.Counts.median_latency:type_name -> google.protobuf.Duration
+	54, // 16: meshbench.v1.Counts.mean_latency:type_name -> google.protobuf.Duration
+	57, // 17: meshbench.v1.NodeState.role:type_name -> meshbench.v1.Role
+	1,  // 18: meshbench.v1.NodeState.kind:type_name -> meshbench.v1.NodeKind
+	58, // 19: meshbench.v1.NodeState.radio:type_name -> meshbench.v1.Radio
+	10, // 20: meshbench.v1.NodeState.endpoint:type_name -> meshbench.v1.Endpoint
+	54, // 21: meshbench.v1.NodeState.airtime:type_name -> google.protobuf.Duration
+	2,  // 22: meshbench.v1.Endpoint.kind:type_name -> meshbench.v1.EndpointKind
+	7,  // 23: meshbench.v1.StatusResponse.sessions:type_name -> meshbench.v1.Session
+	51, // 24: meshbench.v1.FixturesResponse.fixtures:type_name -> meshbench.v1.FixturesResponse.Entry
+	4,  // 25: meshbench.v1.OpenRequest.spec:type_name -> meshbench.v1.SessionSpec
+	7,  // 26: meshbench.v1.OpenResponse.session:type_name -> meshbench.v1.Session
+	4,  // 27: meshbench.v1.CreateRequest.spec:type_name -> meshbench.v1.SessionSpec
+	9,  // 28: meshbench.v1.NodesResponse.nodes:type_name -> meshbench.v1.NodeState
+	59, // 29: meshbench.v1.LinksResponse.links:type_name -> meshbench.v1.Link
+	26, // 30: meshbench.v1.BudgetResponse.forward:type_name -> meshbench.v1.LinkBudget
+	26, // 31: meshbench.v1.BudgetResponse.reverse:type_name -> meshbench.v1.LinkBudget
+	27, // 32: meshbench.v1.BudgetResponse.profile:type_name -> meshbench.v1.ProfilePoint
+	52, // 33: meshbench.v1.LinkBudget.terms:type_name -> meshbench.v1.LinkBudget.Term
+	2,  // 34: meshbench.v1.ServeRequest.kind:type_name -> meshbench.v1.EndpointKind
+	60, // 35: meshbench.v1.FaultsResponse.faults:type_name -> meshbench.v1.Fault
+	3,  // 36: meshbench.v1.PowerRequest.state:type_name -> meshbench.v1.PowerState
+	54, // 37: meshbench.v1.AdvanceRequest.duration:type_name -> google.protobuf.Duration
+	61, // 38: meshbench.v1.AdvanceRequest.until:type_name -> meshbench.v1.Assertion
+	54, // 39: meshbench.v1.AdvanceResponse.now:type_name -> google.protobuf.Duration
+	0,  // 40: meshbench.v1.PaceRequest.clock:type_name -> meshbench.v1.Clock
+	62, // 41: meshbench.v1.AddNodeRequest.node:type_name -> meshbench.v1.Node
+	59, // 42: meshbench.v1.AddNodeRequest.links:type_name -> meshbench.v1.Link
+	63, // 43: meshbench.v1.SetReadingsRequest.readings:type_name -> meshbench.v1.Readings
+	61, // 44: meshbench.v1.CheckRequest.assertions:type_name -> meshbench.v1.Assertion
+	64, // 45: meshbench.v1.CheckResponse.assertions:type_name -> meshbench.v1.AssertionResult
+	11, // 46: meshbench.v1.Bench.Status:input_type -> meshbench.v1.StatusRequest
+	13, // 47: meshbench.v1.Bench.Fixtures:input_type -> meshbench.v1.FixturesRequest
+	15, // 48: meshbench.v1.Bench.Open:input_type -> meshbench.v1.OpenRequest
+	17, // 49: meshbench.v1.Bench.Create:input_type -> meshbench.v1.CreateRequest
+	18, // 50: meshbench.v1.Bench.End:input_type -> meshbench.v1.EndRequest
+	19, // 51: meshbench.v1.Bench.Describe:input_type -> meshbench.v1.DescribeRequest
+	20, // 52: meshbench.v1.Bench.Nodes:input_type -> meshbench.v1.NodesRequest
+	22, // 53: meshbench.v1.Bench.Links:input_type -> meshbench.v1.LinksRequest
+	24, // 54: meshbench.v1.Bench.Budget:input_type -> meshbench.v1.BudgetRequest
+	28, // 55: meshbench.v1.Bench.Serve:input_type -> meshbench.v1.ServeRequest
+	29, // 56: meshbench.v1.Bench.Drop:input_type -> meshbench.v1.DropRequest
+	31, // 57: meshbench.v1.Bench.Stray:input_type -> meshbench.v1.StrayRequest
+	60, // 58: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
+	34, // 59: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
+	36, // 60: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
+	38, // 61: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
+	39, // 62: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
+	41, // 63: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
+	42, // 64: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
+	43, // 65: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
+	44, // 66: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
+	46, // 67: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
+	47, // 68: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
+	49, // 69: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
+	12, // 70: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
+	14, // 71: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
+	16, // 72: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
+	7,  // 73: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
+	7,  // 74: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
+	7,  // 75: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
+	21, // 76: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
+	23, // 77: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
+	25, // 78: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
+	10, // 79: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
+	30, // 80: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
+	32, // 81: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
+	33, // 82: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
+	35, // 83: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
+	37, // 84: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
+	9,  // 85: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
+	40, // 86: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
+	7,  // 87: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
+	9,  // 88: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
+	9,  // 89: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
+	45, // 90: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
+	9,  // 91: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
+	48, // 92: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
+	50, // 93: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
+	70, // [70:94] is the sub-list for method output_type
+	46, // [46:70] is the sub-list for method input_type
+	46, // [46:46] is the sub-list for extension type_name
+	46, // [46:46] is the sub-list for extension extendee
+	0,  // [0:46] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_bench_proto_init() }
@@ -3785,15 +3998,15 @@ func file_meshbench_v1_bench_proto_init() {
 	file_meshbench_v1_fixture_proto_init()
 	file_meshbench_v1_node_proto_init()
 	file_meshbench_v1_bench_proto_msgTypes[0].OneofWrappers = []any{}
-	file_meshbench_v1_bench_proto_msgTypes[4].OneofWrappers = []any{}
-	file_meshbench_v1_bench_proto_msgTypes[38].OneofWrappers = []any{}
+	file_meshbench_v1_bench_proto_msgTypes[5].OneofWrappers = []any{}
+	file_meshbench_v1_bench_proto_msgTypes[39].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_bench_proto_rawDesc), len(file_meshbench_v1_bench_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   46,
+			NumMessages:   49,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

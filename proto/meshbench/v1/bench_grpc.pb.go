@@ -42,6 +42,7 @@ const (
 	Bench_RemoveNode_FullMethodName  = "/meshbench.v1.Bench/RemoveNode"
 	Bench_SetReadings_FullMethodName = "/meshbench.v1.Bench/SetReadings"
 	Bench_Check_FullMethodName       = "/meshbench.v1.Bench/Check"
+	Bench_Call_FullMethodName        = "/meshbench.v1.Bench/Call"
 )
 
 // BenchClient is the client API for Bench service.
@@ -84,7 +85,7 @@ type BenchClient interface {
 	Lift(ctx context.Context, in *LiftRequest, opts ...grpc.CallOption) (*LiftResponse, error)
 	// Switches a node on or off, or restarts it. Its flash is kept.
 	Power(ctx context.Context, in *PowerRequest, opts ...grpc.CallOption) (*NodeState, error)
-	// Runs the mesh for a span of simulated time. A paused session runs it as fast as it can, unless an app is attached.
+	// Runs the mesh for a span of simulated time. A paused session runs it as fast as it can; a paced one keeps its pace.
 	Advance(ctx context.Context, in *AdvanceRequest, opts ...grpc.CallOption) (*AdvanceResponse, error)
 	// Sets how the simulated clock follows the wall clock.
 	Pace(ctx context.Context, in *PaceRequest, opts ...grpc.CallOption) (*Session, error)
@@ -98,6 +99,8 @@ type BenchClient interface {
 	SetReadings(ctx context.Context, in *SetReadingsRequest, opts ...grpc.CallOption) (*NodeState, error)
 	// Judges assertions against the run so far: those given, or else the fixture's.
 	Check(ctx context.Context, in *CheckRequest, opts ...grpc.CallOption) (*CheckResponse, error)
+	// Calls any method by name, with JSON in and out, for clients that have no JSON codec of their own.
+	Call(ctx context.Context, in *CallRequest, opts ...grpc.CallOption) (*CallResponse, error)
 }
 
 type benchClient struct {
@@ -347,6 +350,16 @@ func (c *benchClient) Check(ctx context.Context, in *CheckRequest, opts ...grpc.
 	return out, nil
 }
 
+func (c *benchClient) Call(ctx context.Context, in *CallRequest, opts ...grpc.CallOption) (*CallResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CallResponse)
+	err := c.cc.Invoke(ctx, Bench_Call_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // BenchServer is the server API for Bench service.
 // All implementations must embed UnimplementedBenchServer
 // for forward compatibility.
@@ -387,7 +400,7 @@ type BenchServer interface {
 	Lift(context.Context, *LiftRequest) (*LiftResponse, error)
 	// Switches a node on or off, or restarts it. Its flash is kept.
 	Power(context.Context, *PowerRequest) (*NodeState, error)
-	// Runs the mesh for a span of simulated time. A paused session runs it as fast as it can, unless an app is attached.
+	// Runs the mesh for a span of simulated time. A paused session runs it as fast as it can; a paced one keeps its pace.
 	Advance(context.Context, *AdvanceRequest) (*AdvanceResponse, error)
 	// Sets how the simulated clock follows the wall clock.
 	Pace(context.Context, *PaceRequest) (*Session, error)
@@ -401,6 +414,8 @@ type BenchServer interface {
 	SetReadings(context.Context, *SetReadingsRequest) (*NodeState, error)
 	// Judges assertions against the run so far: those given, or else the fixture's.
 	Check(context.Context, *CheckRequest) (*CheckResponse, error)
+	// Calls any method by name, with JSON in and out, for clients that have no JSON codec of their own.
+	Call(context.Context, *CallRequest) (*CallResponse, error)
 	mustEmbedUnimplementedBenchServer()
 }
 
@@ -479,6 +494,9 @@ func (UnimplementedBenchServer) SetReadings(context.Context, *SetReadingsRequest
 }
 func (UnimplementedBenchServer) Check(context.Context, *CheckRequest) (*CheckResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Check not implemented")
+}
+func (UnimplementedBenchServer) Call(context.Context, *CallRequest) (*CallResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Call not implemented")
 }
 func (UnimplementedBenchServer) mustEmbedUnimplementedBenchServer() {}
 func (UnimplementedBenchServer) testEmbeddedByValue()               {}
@@ -908,6 +926,24 @@ func _Bench_Check_Handler(srv interface{}, ctx context.Context, dec func(interfa
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Bench_Call_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CallRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BenchServer).Call(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Bench_Call_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BenchServer).Call(ctx, req.(*CallRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Bench_ServiceDesc is the grpc.ServiceDesc for Bench service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -1002,6 +1038,10 @@ var Bench_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Check",
 			Handler:    _Bench_Check_Handler,
+		},
+		{
+			MethodName: "Call",
+			Handler:    _Bench_Call_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{
