@@ -1,0 +1,33 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/meshbenchd/meshbench/proto/apierr"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/event"
+)
+
+func dutyBelow(a *pb.DutyAssertion, find Finder) (*Check, error) {
+	if !(a.GetPercent() > 0 && a.GetPercent() <= 100) {
+		return nil, apierr.Invalid.Errorf("a duty_below assertion needs a percent above 0 and up to 100, not %g", a.GetPercent())
+	}
+	only, err := find.optional(a.GetNode())
+	if err != nil {
+		return nil, err
+	}
+	name := fmt.Sprintf("duty cycle below %g%%", a.GetPercent())
+	if only != event.NoNode {
+		name = a.GetNode() + " has a " + name
+	}
+	return &Check{Name: name, Judge: func(run Run) Verdict {
+		busiest := &run.Nodes[max(only, 0)]
+		for i := range run.Nodes {
+			if only == event.NoNode && run.Nodes[i].Airtime > busiest.Airtime {
+				busiest = &run.Nodes[i]
+			}
+		}
+		duty := busiest.DutyPercent(run.Now)
+		return verdict(duty < a.GetPercent(), "%.1f%% at %s", duty, busiest.Name)
+	}}, nil
+}

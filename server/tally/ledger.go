@@ -1,0 +1,92 @@
+package tally
+
+import (
+	"time"
+
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/server/event"
+)
+
+// ledgerSize bounds the messages and arrivals that a Ledger holds, counted together.
+const ledgerSize = 500_000
+
+// Ledger follows each message from its sender to its receivers. Past its size it forgets the oldest.
+type Ledger struct {
+	// Messages is oldest first.
+	Messages []*Message
+	// Forgotten counts the messages that are no longer in Messages.
+	Forgotten uint64
+
+	byKey map[string]*Message
+	size  int
+}
+
+// Message is one message and what became of it.
+type Message struct {
+	event.Message
+	Arrivals []Arrival
+	Acked    bool
+	AckedAt  time.Duration
+
+	key     string
+	reached nodeSet
+}
+
+// Arrival is a message at one node.
+type Arrival struct {
+	Node int32
+	Hops int32
+	At   time.Duration
+}
+
+// Sent enters a message, and reports whether it is new and not a retry.
+func (l *Ledger) Sent(m nodes.Message, now time.Duration) (*Message, bool) {
+	if known := l.byKey[m.Key]; known != nil {
+		return known, false
+	}
+	if l.byKey == nil {
+		l.byKey = map[string]*Message{}
+	}
+	for l.size >= ledgerSize {
+		oldest := l.Messages[0]
+		delete(l.byKey, oldest.key)
+		l.Messages[0], l.Messages = nil, l.Messages[1:]
+		l.size -= 1 + len(oldest.Arrivals)
+		l.Forgotten++
+	}
+	entry := &Message{key: m.Key, Message: event.Message{
+		ID: l.Forgotten + uint64(len(l.Messages)) + 1, From: m.From, To: m.To, Channel: m.Channel, Text: m.Text, SentAt: now,
+	}}
+	l.byKey[m.Key], l.Messages = entry, append(l.Messages, entry)
+	l.size++
+	return entry, true
+}
+
+// Arrived enters an arrival, and reports whether it is the first of that message at that node.
+func (l *Ledger) Arrived(m nodes.Message, node int32, now time.Duration) (*Message, bool) {
+	entry, _ := l.Sent(m, now)
+	if !entry.reached.add(node) {
+		return entry, false
+	}
+	entry.Arrivals = append(entry.Arrivals, Arrival{Node: node, Hops: int32(m.Hops), At: now})
+	l.size++
+	return entry, true
+}
+
+// Acked enters an acknowledgement, and reports whether it is the first of a known message.
+func (l *Ledger) Acked(key string, now time.Duration) (*Message, bool) {
+	entry := l.byKey[key]
+	if entry == nil || entry.Acked {
+		return entry, false
+	}
+	entry.Acked, entry.AckedAt = true, now
+	return entry, true
+}
+
+// ID returns the number of the message with that key, or 0.
+func (l *Ledger) ID(key string) uint64 {
+	if entry := l.byKey[key]; entry != nil {
+		return entry.ID
+	}
+	return 0
+}

@@ -1,0 +1,61 @@
+package tally
+
+import "time"
+
+// memory is how long a packet is known after it was last on the air, at least.
+const memory = 5 * time.Minute
+
+// packets knows, of the packets that are still going round, who started each and whom it has reached.
+type packets struct {
+	young, old map[uint64]*packet
+	turnAt     time.Duration
+	lastID     uint64
+	last       *packet
+}
+
+type packet struct {
+	origin  int32
+	reached nodeSet
+}
+
+func (p *packet) reach(node int32) bool { return p.reached.add(node) }
+
+// find returns the packet, which from has started if it is not known.
+func (p *packets) find(id uint64, from int32, now time.Duration) *packet {
+	if now >= p.turnAt {
+		if now >= p.turnAt+memory {
+			p.young = nil
+		}
+		p.old, p.young, p.turnAt, p.last = p.young, map[uint64]*packet{}, now+memory, nil
+	}
+	if p.last != nil && id == p.lastID {
+		return p.last
+	}
+	found := p.young[id]
+	if found == nil {
+		if found = p.old[id]; found == nil {
+			found = &packet{origin: from}
+		}
+		p.young[id] = found
+	}
+	p.lastID, p.last = id, found
+	return found
+}
+
+// nodeSet is a set of node numbers, in pages, so that a packet that stays local in a large mesh is cheap.
+type nodeSet []*[8]uint64
+
+// add reports whether the node is new to the set.
+func (s *nodeSet) add(node int32) bool {
+	page, word, bit := int(node>>9), node>>6&7, uint64(1)<<(node&63)
+	if page >= len(*s) {
+		*s = append(*s, make(nodeSet, page+1-len(*s))...)
+	}
+	if (*s)[page] == nil {
+		(*s)[page] = new([8]uint64)
+	}
+	w := &(*s)[page][word]
+	fresh := *w&bit == 0
+	*w |= bit
+	return fresh
+}

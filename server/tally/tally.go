@@ -1,0 +1,178 @@
+// Package tally keeps a session's counts, digests and messages, from its event stream.
+package tally
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"hash"
+	"maps"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/meshbenchd/meshbench/engine"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/event"
+)
+
+// Tally is an event.Sink. Its memory does not grow with the length of a run.
+type Tally struct {
+	Ledger
+	// Nodes is by node number.
+	Nodes []Node
+	// Deliveries counts first receptions of a packet by a node.
+	Deliveries uint64
+
+	outcomes  [engine.Outcomes]uint64
+	packets   packets
+	sent      uint64
+	acked     uint64
+	expected  uint64
+	latencies map[time.Duration]uint64 // how often each, to the millisecond
+	air, app  hash.Hash
+	scratch   []byte
+}
+
+// Node is what one node has done.
+type Node struct {
+	Name          string
+	Transmissions uint64
+	Relays        uint64
+	Receptions    uint64
+	FirstHeard    time.Duration // if it has Receptions
+	Airtime       time.Duration
+	Attachments   uint32
+	Restarts      uint32
+}
+
+// DutyPercent returns the share of the time up to now that the node has spent sending.
+func (n *Node) DutyPercent(now time.Duration) float64 {
+	return 100 * float64(n.Airtime) / float64(max(now, 1))
+}
+
+// New returns an empty Tally.
+func New() *Tally {
+	return &Tally{latencies: map[time.Duration]uint64{}, air: sha256.New(), app: sha256.New()}
+}
+
+// Observe implements event.Sink.
+func (t *Tally) Observe(e *event.Event) {
+	switch e.Kind {
+	case event.Joined:
+		t.Nodes = append(t.Nodes, Node{Name: e.Spec.GetName()})
+	case event.Transmitted:
+		t.transmitted(e)
+	case event.MessageSent:
+		t.sent++
+	case event.MessageAcked:
+		t.acked++
+	case event.MessageDelivered:
+		t.latencies[(e.At-e.Message.SentAt).Round(time.Millisecond)]++
+	case event.Noted:
+		switch e.Note {
+		case event.Attached:
+			t.Nodes[e.Node].Attachments++
+		case event.Restarted:
+			t.Nodes[e.Node].Restarts++
+		}
+	}
+}
+
+// Relayed reports whether a node other than from started the packet.
+func (t *Tally) Relayed(packetID uint64, from int32, now time.Duration) bool {
+	return t.packets.find(packetID, from, now).origin != from
+}
+
+// Expect counts the arrivals that a message would have if nothing were lost.
+func (t *Tally) Expect(arrivals int) { t.expected += uint64(arrivals) }
+
+// ToApp adds bytes that are on their way to a node's app, after any faults, to the app digest.
+func (t *Tally) ToApp(node int32, data []byte) {
+	t.scratch = binary.LittleEndian.AppendUint32(t.scratch[:0], uint32(node))
+	t.scratch = append(t.scratch, data...)
+	t.app.Write(t.scratch)
+}
+
+func (t *Tally) transmitted(e *event.Event) {
+	tx, le := e.Transmission, binary.LittleEndian
+	sender := &t.Nodes[tx.From]
+	sender.Transmissions++
+	sender.Airtime += tx.End - tx.Start
+	if e.Relay {
+		sender.Relays++
+	}
+	b := le.AppendUint64(le.AppendUint64(t.scratch[:0], uint64(tx.Start)), uint64(tx.End))
+	b = le.AppendUint32(le.AppendUint32(b, uint32(tx.From)), uint32(len(tx.Receptions)))
+	b = append(append(b, byte(len(tx.Packet.Data))), tx.Packet.Data...)
+
+	packet := t.packets.find(e.PacketID, tx.From, e.At)
+	for i := range tx.Receptions {
+		got := &tx.Receptions[i]
+		b = le.AppendUint32(b, uint32(got.Station)<<3|uint32(got.Outcome))
+		t.outcomes[got.Outcome]++
+		if got.Outcome != engine.Received {
+			continue
+		}
+		n := &t.Nodes[got.Station]
+		if n.Receptions++; n.Receptions == 1 {
+			n.FirstHeard = e.At
+		}
+		if packet.reach(got.Station) {
+			t.Deliveries++
+		}
+	}
+	t.air.Write(b)
+	t.scratch = b
+}
+
+// Digest returns a hash of every transmission so far: when, by whom, its bytes and each outcome.
+func (t *Tally) Digest() string { return hex.EncodeToString(t.air.Sum(nil)[:16]) }
+
+// AppDigest returns a hash of the bytes that ToApp was given.
+func (t *Tally) AppDigest() string { return hex.EncodeToString(t.app.Sum(nil)[:16]) }
+
+// Counts returns the totals up to now.
+func (t *Tally) Counts(now time.Duration) *pb.Counts {
+	c := &pb.Counts{
+		Receptions:       t.outcomes[engine.Received],
+		TooWeak:          t.outcomes[engine.TooWeak],
+		Collided:         t.outcomes[engine.Collided],
+		Transmitting:     t.outcomes[engine.Transmitting],
+		PoweredOff:       t.outcomes[engine.PoweredOff],
+		Faulted:          t.outcomes[engine.Faulted],
+		Deliveries:       t.Deliveries,
+		MessagesSent:     t.sent,
+		MessagesAcked:    t.acked,
+		MessagesExpected: t.expected,
+	}
+	var airtime time.Duration
+	for i := range t.Nodes {
+		n := &t.Nodes[i]
+		c.Transmissions += n.Transmissions
+		c.Relays += n.Relays
+		c.HighestDutyPercent = max(c.HighestDutyPercent, n.DutyPercent(now))
+		airtime += n.Airtime
+	}
+	var median, mean time.Duration
+	c.MessagesDelivered, median, mean = summarise(t.latencies)
+	c.Airtime, c.MedianLatency, c.MeanLatency = durationpb.New(airtime), durationpb.New(median), durationpb.New(mean)
+	return c
+}
+
+func summarise(histogram map[time.Duration]uint64) (count uint64, median, mean time.Duration) {
+	for _, n := range histogram {
+		count += n
+	}
+	var below uint64
+	var sum float64
+	for _, value := range slices.Sorted(maps.Keys(histogram)) {
+		if 2*below < count {
+			median = value
+		}
+		below += histogram[value]
+		sum += float64(value) * float64(histogram[value])
+	}
+	return count, median, time.Duration(sum / float64(max(count, 1))).Round(time.Millisecond)
+}
