@@ -4,4 +4,5 @@
 // a client never finds the last one's bytes or settings, and can be hung up on as by an unplugged cable.
 //
 // A pseudo-terminal has no modem lines, and the kernel answers a request to set DTR or RTS with ENOTTY.
+// See PythonPath for clients that cannot bear that.
 package pty

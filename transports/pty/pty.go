@@ -55,6 +55,9 @@ func (e *endpoint) claim() error {
 	e.lock = flock.New(filepath.Join(dir, "."+name+".lock"))
 	locked, err := false, os.MkdirAll(dir, 0o700)
 	if err == nil {
+		err = writePythonPath(e.path)
+	}
+	if err == nil {
 		locked, err = e.lock.TryLock()
 	}
 	switch {
