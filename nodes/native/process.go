@@ -1,0 +1,164 @@
+package native
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// process is a running build and the socket to it.
+type process struct {
+	cmd   *exec.Cmd
+	conn  *net.TCPConn
+	log   tail          // standard output and error
+	ended chan struct{} // closed when those end
+}
+
+// start runs a build in dir, and waits for it to dial in.
+func start(path, dir string, seed uint32) (*process, error) {
+	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return nil, err
+	}
+	defer listener.Close()
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	p := &process{ended: make(chan struct{})}
+	p.cmd = exec.Command(path, "--bridge", listener.Addr().String(), "--seed", strconv.FormatUint(uint64(seed), 10))
+	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = dir, w, w
+	err = spawn(p.cmd)
+	w.Close()
+	if err != nil {
+		r.Close()
+		return nil, fmt.Errorf("cannot be started: %w", cause(err))
+	}
+	go func() {
+		p.log.follow(r)
+		r.Close()
+		close(p.ended)
+		listener.Close()
+	}()
+	err = p.patiently(listener.SetDeadline, func() (err error) {
+		p.conn, err = listener.AcceptTCP()
+		return err
+	})
+	if err != nil {
+		return nil, p.fail(err)
+	}
+	// With thousands of restarts, closed sockets that linger would use up the ports.
+	_ = p.conn.SetLinger(0)
+	return p, nil
+}
+
+// cause leaves out the path, which is the library's and means nothing to a user.
+func cause(err error) error {
+	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+func (p *process) write(data []byte) error {
+	return p.patiently(p.conn.SetWriteDeadline, func() error {
+		n, err := p.conn.Write(data)
+		data = data[n:]
+		return err
+	})
+}
+
+// read appends to buf what the build has sent, waiting until there is something.
+func (p *process) read(buf []byte) ([]byte, error) {
+	buf = slices.Grow(buf, 1024)
+	err := p.patiently(p.conn.SetReadDeadline, func() error {
+		n, err := p.conn.Read(buf[len(buf):cap(buf)])
+		buf = buf[:len(buf)+n]
+		return err
+	})
+	return buf, err
+}
+
+// patiently repeats an operation that times out, for as long as the process is not hung.
+func (p *process) patiently(setDeadline func(time.Time) error, try func() error) error {
+	dog := watchdog{pid: p.cmd.Process.Pid}
+	for {
+		_ = setDeadline(time.Now().Add(lookEvery))
+		if err := try(); !errors.Is(err, os.ErrDeadlineExceeded) {
+			return err
+		}
+		if err := dog.look(); err != nil {
+			return err
+		}
+	}
+}
+
+// stop ends the process and whatever it started. It may be called again.
+func (p *process) stop() {
+	if p.cmd.ProcessState != nil {
+		return
+	}
+	kill(p.cmd.Process)
+	_ = p.cmd.Wait()
+	if p.conn != nil {
+		p.conn.Close()
+	}
+	p.awaitEnd()
+}
+
+func (p *process) awaitEnd() {
+	select {
+	case <-p.ended:
+	case <-time.After(time.Second):
+	}
+}
+
+// fail stops the process, and returns why it failed, given the error that showed it.
+func (p *process) fail(err error) error {
+	if _, broken := errors.AsType[*net.OpError](err); broken || errors.Is(err, io.EOF) {
+		p.awaitEnd()
+		p.stop()
+		err = fmt.Errorf("ended (%v)", p.cmd.ProcessState)
+	}
+	p.stop()
+	return err
+}
+
+// tail keeps the end of a stream.
+type tail struct {
+	mu   sync.Mutex
+	data []byte
+}
+
+const tailSize = 400
+
+func (t *tail) add(data []byte) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.data = append(t.data, data[max(0, len(data)-tailSize):]...)
+	t.data = slices.Delete(t.data, 0, max(0, len(t.data)-tailSize))
+}
+
+func (t *tail) follow(r io.Reader) {
+	for buf := make([]byte, 512); ; {
+		n, err := r.Read(buf)
+		t.add(buf[:n])
+		if err != nil {
+			return
+		}
+	}
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return strings.TrimSpace(string(t.data))
+}
