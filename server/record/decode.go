@@ -1,0 +1,96 @@
+package record
+
+import (
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/engine/rf"
+	"github.com/meshbenchd/meshbench/nodes"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+func (v *view) decodePacket(r *row) (info nodes.PacketInfo) {
+	v.withDecoder(func(d nodes.Decoder) { info = d.Packet(v.name(r.node()), r.data()) })
+	return info
+}
+
+func (v *view) decodeFrame(r *row) (info nodes.FrameInfo) {
+	v.withDecoder(func(d nodes.Decoder) { info = d.Frame(v.name(r.node()), r.data(), r.flag()) })
+	return info
+}
+
+// record decodes a row into memory of its own. A brief packet has no receptions.
+func (v *view) record(r *row, brief bool) *pb.Record {
+	at, wall, node := durationpb.New(r.at()), wallOf(r), v.name(r.node())
+	switch r.kind() {
+	case kindPacket:
+		return &pb.Record{Packet: v.packet(r, brief)}
+	case kindFrame, kindBenchFrame:
+		info := v.decodeFrame(r)
+		return &pb.Record{Frame: &pb.Frame{
+			Cursor: r.cursor, At: at, Wall: wall, Node: node, Direction: direction(r), Bench: r.kind() == kindBenchFrame,
+			Type: info.Name, Text: info.Text, Fields: fields(info.Fields), Hex: hex.EncodeToString(r.data()),
+		}}
+	case kindLog:
+		return &pb.Record{Log: &pb.LogLine{Cursor: r.cursor, At: at, Wall: wall, Node: node, Text: r.text(fieldData)}}
+	case kindEvent:
+		return &pb.Record{Event: &pb.Event{Cursor: r.cursor, At: at, Wall: wall, Node: node, Type: r.text(fieldType), Text: r.text(fieldData)}}
+	}
+	return &pb.Record{Message: &pb.MessageStep{
+		Cursor: r.cursor, At: at, Wall: wall, Node: node, Type: r.text(fieldType), Text: r.text(fieldData),
+		Id: r.id(), From: r.text(fieldFrom), To: r.text(fieldTo), Channel: r.text(fieldChannel),
+		Latency: durationpb.New(r.span()), Hops: uint32(r.numbers[fieldHops]),
+	}}
+}
+
+func (v *view) packet(r *row, brief bool) *pb.Packet {
+	info, radio := v.decodePacket(r), r.radio()
+	p := &pb.Packet{
+		Cursor: r.cursor, At: durationpb.New(r.at()), Wall: wallOf(r), Node: v.name(r.node()),
+		Id: r.id(), PacketId: fmt.Sprintf("%016x", r.packetID()), Relay: r.flag(), Airtime: durationpb.New(r.span()),
+		Type: info.Type, Route: info.Route, Hops: uint32(info.Hops), Path: info.Path, Region: info.Region,
+		From: info.From, To: info.To, Channel: info.Channel, Text: info.Text, Fields: fields(info.Fields),
+		Hex:     hex.EncodeToString(r.data()),
+		FreqMhz: rf.Hz(radio.FreqHz).MHz(), BandwidthKhz: rf.Hz(radio.BandwidthHz).KHz(),
+		SpreadingFactor: radio.SpreadingFactor, CodingRate: radio.CodingRate, TxPowerDbm: float64(radio.Power) / 100,
+	}
+	for got, rival := range r.receptionsWithRivals {
+		if got.outcome() == engine.Received {
+			p.Received++
+		} else {
+			p.Lost++
+		}
+		if !brief {
+			p.Receptions = append(p.Receptions, v.reception(got, rival))
+		}
+	}
+	return p
+}
+
+func (v *view) reception(got reception, rival uint64) *pb.Reception {
+	return &pb.Reception{
+		Node: v.name(got.node()), Outcome: pb.Outcome(got.outcome() + 1), RssiDbm: got.rssi(), SnrDb: got.snr(), CollidedWith: rival,
+	}
+}
+
+func wallOf(r *row) *timestamppb.Timestamp { return timestamppb.New(time.UnixMicro(r.wall())) }
+
+func direction(frame *row) pb.Direction {
+	if frame.flag() {
+		return pb.Direction_DIRECTION_TO_NODE
+	}
+	return pb.Direction_DIRECTION_TO_APP
+}
+
+func fields(in []nodes.Field) []*pb.Field {
+	out := make([]*pb.Field, len(in))
+	for i, f := range in {
+		out[i] = &pb.Field{Name: f.Name, Value: f.Value}
+	}
+	return out
+}

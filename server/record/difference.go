@@ -1,0 +1,110 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// FirstDifference walks the transmissions and the frames toward apps of a recording and its replay,
+// and names the first that differs. It returns "" if none does. It compares the span that both
+// have kept, up to a simulated time; a negative one means to the end.
+func FirstDifference(ctx context.Context, original, replay *Recording, until time.Duration) (string, error) {
+	var views [2]*view
+	var from time.Duration
+	for i, r := range []*Recording{original, replay} {
+		v, err := r.view(ctx)
+		if err != nil {
+			return "", err
+		}
+		if views[i] = v; v.kept.cursor > 0 {
+			from = max(from, v.kept.at+1)
+		}
+	}
+	var errs [2]error
+	nextWas, stopWas := iter.Pull(views[0].outputs(from, until, &errs[0]))
+	defer stopWas()
+	nextIs, stopIs := iter.Pull(views[1].outputs(from, until, &errs[1]))
+	defer stopIs()
+	for {
+		was, _ := nextWas()
+		is, _ := nextIs()
+		if err := cmp.Or(errs[0], errs[1]); err != nil || was == nil && is == nil {
+			return "", err
+		}
+		if was == nil || is == nil || !sameOutput(was, is) {
+			return describeDifference(views[0].output(was), views[1].output(is)), nil
+		}
+	}
+}
+
+// outputs yields the transmissions and the frames toward apps.
+func (v *view) outputs(from, until time.Duration, err *error) iter.Seq[*row] {
+	return func(yield func(*row) bool) {
+		stopped := false
+		*err = v.scan(0, v.end.cursor, func(r *row) bool {
+			isOutput := r.kind() == kindPacket || r.kind() == kindFrame && !r.flag()
+			stopped = until >= 0 && r.at() > until || isOutput && r.at() >= from && !yield(r)
+			return !stopped
+		})
+		if *err == nil && !stopped {
+			*err = v.failure
+		}
+	}
+}
+
+func sameOutput(a, b *row) bool {
+	if a.kind() != b.kind() || a.at() != b.at() || a.node() != b.node() || a.span() != b.span() {
+		return false
+	}
+	for _, field := range []int{fieldData, fieldReceptions, fieldRadio} {
+		if string(a.bytes(field)) != string(b.bytes(field)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (v *view) output(r *row) *pb.Record {
+	if r == nil {
+		return nil
+	}
+	return v.record(r, false)
+}
+
+func describeDifference(was, is *pb.Record) string {
+	a, b := describeOutput(was), describeOutput(is)
+	if a == b { // so both are packets, and the difference is in what became of them
+		x, y := was.GetPacket().GetReceptions(), is.GetPacket().GetReceptions()
+		for len(x) > 0 && len(y) > 0 && proto.Equal(x[0], y[0]) {
+			x, y = x[1:], y[1:]
+		}
+		a, b = a+describeAir(was.GetPacket(), x), b+describeAir(is.GetPacket(), y)
+	}
+	return "recorded: " + a + "\nreplayed: " + b
+}
+
+func describeOutput(r *pb.Record) string {
+	if p := r.GetPacket(); p != nil {
+		return fmt.Sprintf("at %v, %s sent %s (%s)", p.At.AsDuration(), Printable(p.Node), Summary(p), p.Hex)
+	} else if f := r.GetFrame(); f != nil {
+		return fmt.Sprintf("at %v, %s gave its app %s (%s)", f.At.AsDuration(), Printable(f.Node), f.Type, f.Hex)
+	}
+	return "nothing more"
+}
+
+// describeAir gives a packet's settings, and the first of some of its receptions.
+func describeAir(p *pb.Packet, receptions []*pb.Reception) string {
+	text := fmt.Sprintf(" for %v on %g MHz at %g dBm", p.GetAirtime().AsDuration(), p.GetFreqMhz(), p.GetTxPowerDbm())
+	if len(receptions) > 0 {
+		got := receptions[0]
+		text += fmt.Sprintf("; at %s: %s, %g dBm, SNR %g dB", Printable(got.Node), OutcomeWord(got.Outcome), got.RssiDbm, got.SnrDb)
+	}
+	return text
+}

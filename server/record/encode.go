@@ -1,0 +1,154 @@
+package record
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/engine/rf"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/event"
+)
+
+// addedNote is the type of the event for a node that joins a running session.
+const addedNote = "add"
+
+// batch is bytes on their way to a recording's files.
+type batch struct {
+	records, facts, journal []byte
+}
+
+func (b *batch) size() int { return len(b.records) + len(b.facts) + len(b.journal) }
+
+// encoder turns events into a batch.
+type encoder struct {
+	batch
+	end          position
+	fixtureNodes int32
+	start        int // of the record that is being written
+
+	radio       rf.Radio
+	power       rf.DBm
+	storedRadio []byte
+	rivals      []byte
+}
+
+func (c *encoder) encode(e *event.Event) error {
+	switch e.Kind {
+	case event.Transmitted:
+		c.packet(e)
+	case event.Frame:
+		k := kindFrame
+		if e.Bench {
+			k = kindBenchFrame
+		}
+		b := appendBytes(c.begin(k, e.At, e.Node), fieldData, e.Data)
+		c.finish(appendNumber(b, fieldFlag, protowire.EncodeBool(e.ToNode)))
+	case event.Log:
+		c.finish(appendBytes(c.begin(kindLog, e.At, e.Node), fieldData, e.Text))
+	case event.Noted:
+		c.note(e, string(e.Note), e.Text)
+		if e.Note == event.Mark {
+			mark := &pb.StoredFact_Mark{Name: []byte(e.Text), Cursor: c.end.cursor, At: int64(e.At)}
+			return c.fact(&pb.StoredFact{Fact: &pb.StoredFact_Mark_{Mark: mark}})
+		}
+	case event.MessageSent:
+		c.message(e, stepSent)
+	case event.MessageDelivered:
+		c.message(e, stepDelivered)
+	case event.MessageAcked:
+		c.message(e, stepAcked)
+	case event.Joined:
+		if e.Node >= c.fixtureNodes {
+			c.note(e, addedNote, "")
+			return c.fact(&pb.StoredFact{Fact: &pb.StoredFact_Joined{Joined: e.Spec}})
+		}
+	case event.Learnt:
+		secret := &pb.StoredFact_Secret{Kind: e.Secret.Kind, Name: []byte(e.Secret.Name), Key: e.Secret.Key}
+		return c.fact(&pb.StoredFact{Fact: &pb.StoredFact_Learnt{Learnt: secret}})
+	case event.Journaled:
+		return appendTo(&c.journal, e.Input)
+	}
+	return nil
+}
+
+func (c *encoder) fact(f *pb.StoredFact) error { return appendTo(&c.facts, f) }
+
+func appendTo(file *[]byte, m proto.Message) error {
+	b, err := appendDelimited(*file, m)
+	if err == nil {
+		*file = b
+	}
+	return err
+}
+
+// begin starts a record. The caller adds its fields, and gives the result to finish.
+func (c *encoder) begin(k kind, at time.Duration, node int32) []byte {
+	c.end.pass(k, at, max(time.Now().UnixMicro(), c.end.wall))
+	c.start = len(c.records)
+	b := appendNumber(append(c.records, make([]byte, lengthRoom)...), fieldKind, uint64(k))
+	b = appendNumber(b, fieldAt, uint64(at))
+	b = appendNumber(b, fieldWall, uint64(c.end.wall))
+	return appendNumber(b, fieldNode, uint64(node+1))
+}
+
+func (c *encoder) finish(b []byte) { c.records = endRecord(b, c.start) }
+
+func (c *encoder) note(e *event.Event, note, text string) {
+	c.finish(appendBytes(appendBytes(c.begin(kindEvent, e.At, e.Node), fieldData, text), fieldType, note))
+}
+
+func (c *encoder) message(e *event.Event, step string) {
+	m := e.Message
+	b := appendBytes(c.begin(kindMessage, e.At, e.Node), fieldData, m.Text)
+	b = appendNumber(b, fieldID, m.ID)
+	b = appendNumber(b, fieldSpan, uint64(e.At-m.SentAt))
+	b = appendBytes(b, fieldType, step)
+	b = appendBytes(b, fieldFrom, validText(m.From))
+	b = appendBytes(b, fieldTo, validText(m.To))
+	b = appendBytes(b, fieldChannel, validText(m.Channel))
+	if step == stepDelivered {
+		b = appendNumber(b, fieldHops, uint64(max(m.Hops, 0)))
+	}
+	c.finish(b)
+}
+
+func (c *encoder) packet(e *event.Event) {
+	tx := e.Transmission
+	b := appendBytes(c.begin(kindPacket, e.At, tx.From), fieldData, tx.Packet.Data)
+	b = appendNumber(b, fieldFlag, protowire.EncodeBool(e.Relay))
+	b = appendNumber(b, fieldID, tx.ID)
+	b = appendNumber(b, fieldSpan, uint64(tx.End-tx.Start))
+	b = appendNumber(b, fieldPacketID, e.PacketID)
+
+	size := 8 * len(tx.Receptions)
+	b = protowire.AppendVarint(protowire.AppendTag(b, fieldReceptions, protowire.BytesType), uint64(size))
+	b = slices.Grow(b, size)[:len(b)+size]
+	packed, rivals := b[len(b)-size:], c.rivals[:0]
+	for i := range tx.Receptions {
+		got := &tx.Receptions[i]
+		binary.LittleEndian.PutUint64(packed[8*i:], uint64(pack(got)))
+		if got.Outcome == engine.Collided {
+			rivals = protowire.AppendVarint(rivals, protowire.EncodeZigZag(int64(tx.ID-got.With)))
+		}
+	}
+	c.rivals = rivals
+	c.finish(appendBytes(appendBytes(b, fieldRivals, rivals), fieldRadio, c.radioOf(tx)))
+}
+
+// radioOf returns a StoredRadio. Most packets share the settings of the one before.
+func (c *encoder) radioOf(tx *engine.Transmission) []byte {
+	if r := tx.Radio; r != c.radio || tx.Power != c.power {
+		c.radio, c.power = r, tx.Power
+		c.storedRadio, _ = proto.MarshalOptions{}.MarshalAppend(c.storedRadio[:0], &pb.StoredRadio{ // numbers cannot fail
+			FreqHz: int64(r.Freq), BandwidthHz: int64(r.Bandwidth), SpreadingFactor: uint32(r.SF), CodingRate: uint32(r.CR),
+			Preamble: uint32(r.Preamble), SyncWord: uint32(r.SyncWord), Power: int32(math.Round(100 * float64(tx.Power))),
+		})
+	}
+	return c.storedRadio
+}

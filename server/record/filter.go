@@ -1,0 +1,170 @@
+package record
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/proto/apierr"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// filter is a query's conditions, apart from its window.
+type filter struct {
+	view           *view
+	query          *pb.Query
+	kinds          [kindCount]bool
+	nodes, senders []int32
+	types          []string
+	pattern        *regexp.Regexp
+	// verdicts says by packet id whether the type and text match, so that a flood is decoded once.
+	verdicts map[uint64]bool
+}
+
+const (
+	maxVerdicts = 1 << 14
+	maxPattern  = 4096
+)
+
+// newFilter selects the kinds given, or else those that the query names or implies.
+func newFilter(v *view, q *pb.Query, kinds ...pb.RecordKind) (*filter, error) {
+	f := &filter{view: v, query: q, verdicts: map[uint64]bool{}}
+	err := f.setKinds(kinds)
+	if err != nil {
+		return nil, err
+	}
+	if f.nodes, err = v.numbers(q.GetNode()); err != nil {
+		return nil, err
+	}
+	if f.senders, err = v.numbers(q.GetSender()); err != nil {
+		return nil, err
+	}
+	f.types = strings.FieldsFunc(strings.ToLower(q.GetType()), func(r rune) bool { return r == '|' || r == ',' || r == ' ' })
+	if len(q.GetPattern()) > maxPattern {
+		return nil, apierr.Limit.Errorf("pattern has %d bytes, and can have at most %d", len(q.GetPattern()), maxPattern)
+	} else if q.GetPattern() != "" {
+		if f.pattern, err = regexp.Compile(q.GetPattern()); err != nil {
+			return nil, apierr.Invalid.Errorf("pattern: %w; for plain text, use contains", err)
+		}
+	}
+	return f, nil
+}
+
+func (f *filter) setKinds(kinds []pb.RecordKind) error {
+	q := f.query
+	if len(kinds) == 0 {
+		kinds = q.GetKinds()
+	}
+	for _, k := range kinds {
+		if k < pb.RecordKind(kindPacket) || k > pb.RecordKind(kindMessage) {
+			return apierr.Invalid.Errorf("kinds takes packet, frame, log, event and message")
+		}
+	}
+	onlyPackets, onlyFrames := q.GetSender() != "" || q.GetOutcome() != 0, q.GetDirection() != 0
+	for k := kindPacket; k <= kindMessage; k++ {
+		f.kinds[k] = (len(kinds) == 0 || slices.Contains(kinds, pb.RecordKind(k))) &&
+			(!onlyPackets || k == kindPacket) && (!onlyFrames || k == kindFrame)
+	}
+	if f.kinds == [kindCount]bool{} {
+		return apierr.Invalid.Errorf("sender and outcome select only packets, and direction only frames")
+	}
+	f.kinds[kindBenchFrame] = f.kinds[kindFrame] && q.GetBench()
+	return nil
+}
+
+// count returns how many records of the filter's kinds lie between two positions.
+func (f *filter) count(from, to position) (n uint64) {
+	for k, wanted := range f.kinds {
+		if wanted {
+			n += to.kinds[k] - from.kinds[k]
+		}
+	}
+	return n
+}
+
+// byKindAlone reports whether count gives the number of matches.
+func (f *filter) byKindAlone() bool {
+	return f.nodes == nil && f.senders == nil && f.query.GetOutcome() == 0 && f.query.GetDirection() == 0 && !f.readsContent()
+}
+
+func (f *filter) readsContent() bool {
+	return len(f.types) > 0 || f.pattern != nil || f.query.GetContains() != ""
+}
+
+func (f *filter) match(r *row) bool {
+	k := r.kind()
+	switch {
+	case !f.kinds[k]:
+		return false
+	case k == kindPacket:
+		return f.matchPacket(r)
+	case f.nodes != nil && !slices.Contains(f.nodes, r.node()):
+		return false
+	case f.query.GetDirection() != 0 && f.query.GetDirection() != direction(r):
+		return false
+	case !f.readsContent():
+		return true
+	case k == kindFrame || k == kindBenchFrame:
+		info := f.view.decodeFrame(r)
+		return f.matchContent(info.Name, info.Text)
+	}
+	return f.matchContent(string(r.bytes(fieldType)), r.text(fieldData))
+}
+
+func (f *filter) matchPacket(r *row) bool {
+	if f.senders != nil && !slices.Contains(f.senders, r.node()) || !f.matchReceptions(r) {
+		return false
+	}
+	if !f.readsContent() {
+		return true
+	}
+	verdict, ok := f.verdicts[r.packetID()]
+	if !ok {
+		if len(f.verdicts) >= maxVerdicts {
+			clear(f.verdicts)
+		}
+		info := f.view.decodePacket(r)
+		verdict = f.matchContent(info.Type, info.Text)
+		f.verdicts[r.packetID()] = verdict
+	}
+	return verdict
+}
+
+func (f *filter) matchReceptions(r *row) bool {
+	outcome := engine.Received
+	if asked := f.query.GetOutcome(); asked != 0 {
+		outcome = engine.Outcome(asked - 1)
+	} else if f.nodes == nil || slices.Contains(f.nodes, r.node()) {
+		return true
+	}
+	if f.nodes != nil {
+		_, found := receptionAt(r, f.nodes, outcome)
+		return found
+	}
+	for got := range r.receptions {
+		if got.outcome() == outcome {
+			return true
+		}
+	}
+	return false
+}
+
+// receptionAt finds a packet's reception at one of some nodes, with that outcome.
+func receptionAt(r *row, nodes []int32, outcome engine.Outcome) (reception, bool) {
+	for _, node := range nodes {
+		wanted := uint32(pack(&engine.Reception{Station: node, Outcome: outcome}))
+		for got := range r.receptions {
+			if uint32(got) == wanted {
+				return got, true
+			}
+		}
+	}
+	return 0, false
+}
+
+func (f *filter) matchContent(typ, text string) bool {
+	return (len(f.types) == 0 || slices.Contains(f.types, typ)) &&
+		strings.Contains(text, f.query.GetContains()) &&
+		(f.pattern == nil || f.pattern.MatchString(text))
+}

@@ -1,0 +1,262 @@
+package record
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/meshbenchd/meshbench/engine"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// Format is the version of the stored format, which recording.proto defines.
+const Format = 1
+
+// The files of a recording, besides its segments.
+const (
+	infoFile    = "info.pb"
+	originFile  = "origin.pb"
+	journalFile = "journal.pb"
+	factsFile   = "facts.pb"
+	lockFile    = "lock"
+)
+
+func segmentFile(before uint64) string { return fmt.Sprintf("%012d.pb", before) }
+
+func isSegmentFile(name string) bool {
+	digits, ok := strings.CutSuffix(name, ".pb")
+	if !ok || len(digits) != 12 {
+		return false
+	}
+	_, err := strconv.ParseUint(digits, 10, 64)
+	return err == nil
+}
+
+// kind is StoredRecord.kind. All but the last have the numbers of pb.RecordKind.
+type kind uint8
+
+const (
+	kindPacket kind = iota + 1
+	kindFrame
+	kindLog
+	kindEvent
+	kindMessage
+	kindBenchFrame
+	kindCount
+)
+
+// The fields of StoredRecord. They are written and read through protowire, since the generated code
+// allocates for each record, which is most of what a reception may cost.
+const (
+	fieldKind = iota + 1
+	fieldAt
+	fieldWall
+	fieldNode
+	fieldData
+	fieldFlag
+	fieldID
+	fieldSpan
+	fieldPacketID
+	fieldReceptions
+	fieldRivals
+	fieldRadio
+	fieldType
+	fieldFrom
+	fieldTo
+	fieldChannel
+	fieldHops
+	fieldCount
+)
+
+// The types of a message step.
+const (
+	stepSent      = "sent"
+	stepDelivered = "delivered"
+	stepAcked     = "acked"
+)
+
+// position is a place between two records.
+type position struct {
+	cursor uint64            // how many records come before it
+	kinds  [kindCount]uint64 // the same, by kind
+	at     time.Duration     // of the record before it
+	wall   int64
+}
+
+func (p *position) pass(k kind, at time.Duration, wall int64) {
+	p.cursor++
+	p.kinds[k]++
+	p.at, p.wall = at, wall
+}
+
+func (p *position) stored() *pb.StoredSegment {
+	return &pb.StoredSegment{Records: p.cursor, Kinds: p.kinds[:], At: int64(p.at), Wall: p.wall}
+}
+
+func positionOf(s *pb.StoredSegment) position {
+	p := position{cursor: s.GetRecords(), at: time.Duration(s.GetAt()), wall: s.GetWall()}
+	copy(p.kinds[:], s.GetKinds())
+	return p
+}
+
+func appendNumber(b []byte, field protowire.Number, v uint64) []byte {
+	if v == 0 {
+		return b
+	}
+	return protowire.AppendVarint(protowire.AppendTag(b, field, protowire.VarintType), v)
+}
+
+func appendBytes[T string | []byte](b []byte, field protowire.Number, v T) []byte {
+	if len(v) == 0 {
+		return b
+	}
+	return append(protowire.AppendVarint(protowire.AppendTag(b, field, protowire.BytesType), uint64(len(v))), v...)
+}
+
+// lengthRoom is left in front of a record, for endRecord to fill.
+const lengthRoom = 2
+
+// endRecord puts the length in front of the record that starts at b[start].
+func endRecord(b []byte, start int) []byte {
+	size := len(b) - start - lengthRoom
+	if size >= 1<<14 {
+		return slices.Replace(b, start, start+lengthRoom, protowire.AppendVarint(nil, uint64(size))...)
+	}
+	b[start], b[start+1] = byte(size)|0x80, byte(size>>7) // a varint may be longer than it need be
+	return b
+}
+
+func appendDelimited(b []byte, m proto.Message) ([]byte, error) {
+	return proto.MarshalOptions{}.MarshalAppend(protowire.AppendVarint(b, uint64(proto.Size(m))), m)
+}
+
+// nextDelimited splits off one message. It reports false at the end, and for a message that is cut short.
+func nextDelimited(b []byte) (message, rest []byte, ok bool) {
+	message, n := protowire.ConsumeBytes(b)
+	if n < 0 {
+		return nil, b, false
+	}
+	return message, b[n:], true
+}
+
+// reception is one of StoredRecord.receptions.
+type reception uint64
+
+func pack(r *engine.Reception) reception {
+	return reception(uint64(r.Outcome) | uint64(r.Station)<<3 | hundredths(r.RSSI)<<32 | hundredths(r.SNR)<<48)
+}
+
+// hundredths rounds to a 16-bit number of hundredths. It shifts the value above zero, where a conversion floors.
+func hundredths(v float32) uint64 {
+	shifted := min(max(int64(float64(v)*100+(0.5-math.MinInt16)), 0), math.MaxUint16)
+	return uint64(uint16(shifted + math.MinInt16))
+}
+
+func (r reception) outcome() engine.Outcome { return engine.Outcome(r & 7) }
+func (r reception) node() int32             { return int32(uint32(r) >> 3) }
+func (r reception) rssi() float64           { return float64(int16(r>>32)) / 100 }
+func (r reception) snr() float64            { return float64(int16(r>>48)) / 100 }
+
+// row is a StoredRecord that points into the bytes that it was read from.
+type row struct {
+	cursor  uint64
+	raw     []byte
+	numbers [fieldCount]uint64
+	spans   [fieldCount]struct{ start, end uint32 }
+}
+
+// parse reports whether raw is a record.
+func (r *row) parse(raw []byte) bool {
+	*r = row{cursor: r.cursor, raw: raw}
+	for i := 0; i < len(raw); {
+		tag, n := varint(raw[i:])
+		if n < 0 {
+			return false
+		}
+		value, m := varint(raw[i+n:])
+		if m < 0 {
+			return false
+		}
+		i += n + m
+		field, wire := tag>>3, protowire.Type(tag&7)
+		switch {
+		case field >= fieldCount:
+			return false
+		case wire == protowire.VarintType:
+			r.numbers[field] = value
+		case wire == protowire.BytesType && value <= uint64(len(raw)-i):
+			r.spans[field].start, r.spans[field].end = uint32(i), uint32(i+int(value))
+			i += int(value)
+		default:
+			return false
+		}
+	}
+	return r.numbers[fieldKind]-1 < uint64(kindCount-1) && r.at() >= 0
+}
+
+// varint is protowire.ConsumeVarint, with the commonest case first.
+func varint(b []byte) (uint64, int) {
+	if len(b) > 0 && b[0] < 0x80 {
+		return uint64(b[0]), 1
+	}
+	return protowire.ConsumeVarint(b)
+}
+
+func (r *row) bytes(field int) []byte { return r.raw[r.spans[field].start:r.spans[field].end] }
+func (r *row) text(field int) string  { return validText(string(r.bytes(field))) }
+func (r *row) kind() kind             { return kind(r.numbers[fieldKind]) }
+func (r *row) at() time.Duration      { return time.Duration(r.numbers[fieldAt]) }
+func (r *row) wall() int64            { return int64(r.numbers[fieldWall]) }
+func (r *row) node() int32            { return int32(r.numbers[fieldNode]) - 1 }
+func (r *row) data() []byte           { return r.bytes(fieldData) }
+func (r *row) flag() bool             { return r.numbers[fieldFlag] != 0 }
+func (r *row) id() uint64             { return r.numbers[fieldID] }
+func (r *row) span() time.Duration    { return time.Duration(r.numbers[fieldSpan]) }
+func (r *row) packetID() uint64       { return r.numbers[fieldPacketID] }
+
+// receptions is an iterator.
+func (r *row) receptions(yield func(reception) bool) {
+	for b := r.bytes(fieldReceptions); len(b) >= 8; b = b[8:] {
+		if !yield(reception(binary.LittleEndian.Uint64(b))) {
+			return
+		}
+	}
+}
+
+// receptionsWithRivals is an iterator that also gives the id of the transmission that each collided with.
+func (r *row) receptionsWithRivals(yield func(reception, uint64) bool) {
+	rivals := r.bytes(fieldRivals)
+	for got := range r.receptions {
+		var rival uint64
+		if got.outcome() == engine.Collided {
+			if v, n := varint(rivals); n > 0 {
+				rival, rivals = r.id()-uint64(protowire.DecodeZigZag(v)), rivals[n:]
+			}
+		}
+		if !yield(got, rival) {
+			return
+		}
+	}
+}
+
+func (r *row) radio() *pb.StoredRadio {
+	radio := &pb.StoredRadio{}
+	_ = proto.Unmarshal(r.bytes(fieldRadio), radio) // damaged settings read as zeros
+	return radio
+}
+
+// clone returns a copy that outlasts the scan.
+func (r *row) clone() *row {
+	c := *r
+	c.raw = slices.Clone(r.raw)
+	return &c
+}
+
+func validText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }

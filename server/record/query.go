@@ -1,0 +1,171 @@
+package record
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/meshbenchd/meshbench/proto/apierr"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// maxAnswer keeps an answer under the 4 MiB that gRPC clients accept by default.
+const maxAnswer = 3 << 20
+
+// Packets answers recorder.packets.
+func (r *Recording) Packets(ctx context.Context, q *pb.Query) (*pb.PacketsResponse, error) {
+	list, total, window, err := query(ctx, r, q, pb.RecordKind_RECORD_KIND_PACKET, (*pb.Record).GetPacket)
+	return &pb.PacketsResponse{Packets: list, TotalMatched: total, Window: window}, err
+}
+
+// Frames answers recorder.frames.
+func (r *Recording) Frames(ctx context.Context, q *pb.Query) (*pb.FramesResponse, error) {
+	list, total, window, err := query(ctx, r, q, pb.RecordKind_RECORD_KIND_FRAME, (*pb.Record).GetFrame)
+	return &pb.FramesResponse{Frames: list, TotalMatched: total, Window: window}, err
+}
+
+// Logs answers recorder.logs.
+func (r *Recording) Logs(ctx context.Context, q *pb.Query) (*pb.LogsResponse, error) {
+	list, total, window, err := query(ctx, r, q, pb.RecordKind_RECORD_KIND_LOG, (*pb.Record).GetLog)
+	return &pb.LogsResponse{Lines: list, TotalMatched: total, Window: window}, err
+}
+
+// Events answers recorder.events.
+func (r *Recording) Events(ctx context.Context, q *pb.Query) (*pb.EventsResponse, error) {
+	list, total, window, err := query(ctx, r, q, pb.RecordKind_RECORD_KIND_EVENT, (*pb.Record).GetEvent)
+	return &pb.EventsResponse{Events: list, TotalMatched: total, Window: window}, err
+}
+
+// Messages answers recorder.messages.
+func (r *Recording) Messages(ctx context.Context, q *pb.Query) (*pb.MessageStepsResponse, error) {
+	list, total, window, err := query(ctx, r, q, pb.RecordKind_RECORD_KIND_MESSAGE, (*pb.Record).GetMessage)
+	return &pb.MessageStepsResponse{Messages: list, TotalMatched: total, Window: window}, err
+}
+
+// Records yields every record that matches, in order and without pages.
+func (r *Recording) Records(ctx context.Context, q *pb.Query) iter.Seq2[*pb.Record, error] {
+	return func(yield func(*pb.Record, error) bool) {
+		w, f, err := r.search(ctx, q)
+		if err == nil {
+			err = w.each(func(r *row) bool { return !f.match(r) || yield(w.record(r, q.GetBrief()), nil) })
+		}
+		if err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+func (r *Recording) search(ctx context.Context, q *pb.Query, kinds ...pb.RecordKind) (*window, *filter, error) {
+	w, err := r.window(ctx, q.GetStart(), q.GetEnd())
+	if err != nil {
+		return nil, nil, err
+	}
+	f, err := newFilter(w.view, q, kinds...)
+	return w, f, err
+}
+
+func query[T any](ctx context.Context, r *Recording, q *pb.Query, kind pb.RecordKind, get func(*pb.Record) T) ([]T, uint64, *pb.Window, error) {
+	most, err := limit("max", q.GetMax(), 200, 10_000)
+	if err != nil {
+		return nil, 0, nil, err
+	}
+	forward := q != nil && q.After != nil
+	if forward && q.GetBefore() != 0 {
+		return nil, 0, nil, apierr.Invalid.Errorf("give before or after, not both")
+	}
+	w, f, err := r.search(ctx, q, kind)
+	if err != nil {
+		return nil, 0, nil, err
+	}
+	p := &pager{window: w, filter: f, forward: forward, room: most, after: q.GetAfter(), upTo: q.GetBefore() - 1} // 0 wraps to no bound
+	if err := p.fill(); err != nil {
+		return nil, 0, nil, err
+	}
+	list := make([]T, len(p.page))
+	for i, record := range p.page {
+		list[i] = get(record)
+	}
+	if !forward {
+		slices.Reverse(list)
+	}
+	window := w.describe()
+	if p.more {
+		window.Next = p.last
+	}
+	return list, p.total, window, nil
+}
+
+// pager counts a window's matches, and decodes a page of them from one end.
+type pager struct {
+	*window
+	filter      *filter
+	forward     bool
+	after, upTo uint64 // the cursors that the page may hold
+	room        int
+
+	page  []*pb.Record // in the order of the search
+	size  int
+	last  uint64
+	more  bool
+	total uint64
+}
+
+func (p *pager) fill() error {
+	segments := slices.Backward(p.starts)
+	if p.forward {
+		segments = slices.All(p.starts)
+	}
+	for i, start := range segments {
+		end := p.endOf(i)
+		after, upTo, count := max(start.cursor, p.from.cursor), min(end.cursor, p.to.cursor), p.filter.count(start, end)
+		if after >= upTo || count == 0 {
+			continue
+		}
+		offPage := p.more || upTo <= p.after || after >= p.upTo
+		if offPage && p.filter.byKindAlone() && after == start.cursor && upTo == end.cursor {
+			p.total += count
+		} else if err := p.read(after, upTo); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// read takes the matches of one segment.
+func (p *pager) read(after, upTo uint64) error {
+	// Which matches are the last is known only at the end, so their bytes are kept until then.
+	type match struct {
+		cursor     uint64
+		start, end int
+	}
+	var matches []match
+	var held []byte
+	err := p.scan(after, upTo, func(r *row) bool {
+		if !p.filter.match(r) {
+			return true
+		}
+		if p.total++; !p.more && r.cursor > p.after && r.cursor <= p.upTo {
+			matches, held = append(matches, match{r.cursor, len(held), len(held) + len(r.raw)}), append(held, r.raw...)
+		}
+		return true
+	})
+	if !p.forward {
+		slices.Reverse(matches)
+	}
+	for _, m := range matches {
+		if p.more = len(p.page) == p.room; p.more {
+			break
+		}
+		r := row{cursor: m.cursor}
+		r.parse(held[m.start:m.end])
+		record := p.record(&r, p.filter.query.GetBrief())
+		p.size += proto.Size(record)
+		if p.more = p.size > maxAnswer && len(p.page) > 0; p.more {
+			break
+		}
+		p.page, p.last = append(p.page, record), m.cursor
+	}
+	return err
+}

@@ -1,0 +1,290 @@
+// Package record stores what happened in a session, and answers questions about it.
+//
+// A recording is a directory of append-only protobuf files (see recording.proto). Live and past
+// recordings are read in the same way, by any process, and readers take no lock that a session needs.
+package record
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/meshbenchd/meshbench/proto/apierr"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// Store is a directory of recordings, which other processes may share. Any goroutine may use it.
+type Store struct {
+	dir     string
+	limits  Limits
+	sweeper sweeper
+
+	mu     sync.Mutex
+	live   map[string]*Recording // by directory
+	recent []*Recording          // opened lately, so that their keys are not derived for every query
+}
+
+const recentRecordings = 4
+
+// NewStore returns the store in dir, which it makes when it first records.
+func NewStore(dir string, limits Limits) (*Store, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{dir: dir, limits: limits, sweeper: sweeper{dir: dir, limits: limits}, live: map[string]*Recording{}}, nil
+}
+
+// Close waits for the store's housekeeping. Close the recordings first.
+func (s *Store) Close() error {
+	s.sweeper.running.Wait()
+	return nil
+}
+
+// Create starts the recording of a session, named by origin.Session. The caller does not change origin
+// afterwards. now gives the simulated time, to any goroutine. A disk that cannot be written is not an
+// error here: the session can run, and the recording's Err says what is wrong.
+func (s *Store) Create(origin *pb.Origin, now func() time.Duration) (*Recording, error) {
+	id := origin.GetSession()
+	if !isID(id) {
+		return nil, apierr.Invalid.Errorf("%q cannot name a recording", id)
+	}
+	dir := filepath.Join(s.dir, id)
+	err := os.MkdirAll(s.dir, dirMode)
+	if err == nil {
+		if err = os.Mkdir(dir, dirMode); errors.Is(err, fs.ErrExist) {
+			return nil, apierr.InUse.Errorf("there is a recording %q already", id)
+		}
+	}
+	fixture := origin.GetFixture()
+	info := &pb.Recording{
+		Id: id, Format: Format, Fixture: fixture.GetName(), Protocol: fixture.GetProtocol(), Seed: fixture.GetSeed(),
+		Firmware: origin.GetFirmware(), Nodes: uint32(len(fixture.GetNodes())), Started: cmp.Or(origin.GetStarted(), timestamppb.Now()),
+	}
+	w := &writer{disk: disk{dir: dir, limits: s.limits, grew: s.sweeper.counter()}}
+	w.pending.fixtureNodes = int32(info.Nodes)
+	w.diskMu.Lock()
+	w.timer = time.AfterFunc(time.Hour, func() { w.flush() })
+	w.timer.Stop()
+	r := &Recording{store: s, dir: dir, origin: origin, started: info.Started.AsTime(), writer: w, now: now}
+	s.mu.Lock()
+	s.live[dir] = r
+	s.mu.Unlock()
+	if err == nil {
+		err = w.disk.create(origin, info)
+	}
+	w.fail(err)
+	w.diskMu.Unlock()
+	return r, nil
+}
+
+func isID(name string) bool {
+	return filepath.IsLocal(name) && !strings.ContainsAny(name, `/\`) && !strings.HasPrefix(name, ".")
+}
+
+// Open returns a live or past recording by its id, or by the absolute path of its directory.
+// For "" it returns this store's one live recording, or if it has none the newest. It needs no closing.
+func (s *Store) Open(name string) (*Recording, error) {
+	dir, err := s.locate(name)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	r := s.live[dir]
+	s.mu.Unlock()
+	if r != nil {
+		return r, nil
+	}
+	info, err := readInfo(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, s.notFound(name)
+	} else if err != nil {
+		return nil, err
+	}
+	if info.Format != Format {
+		return nil, apierr.Unsupported.Errorf("recording %s has format %d, and this meshbench reads format %d; use the version that made it", dir, info.Format, Format)
+	}
+	return s.openPast(dir, info)
+}
+
+func (s *Store) openPast(dir string, info *pb.Recording) (*Recording, error) {
+	s.mu.Lock()
+	recent := s.recent
+	s.mu.Unlock()
+	for _, r := range recent {
+		if r.dir == dir && r.started.Equal(info.Started.AsTime()) {
+			return r, nil
+		}
+	}
+	r := &Recording{store: s, dir: dir, origin: &pb.Origin{}, started: info.Started.AsTime()}
+	data, err := os.ReadFile(filepath.Join(dir, originFile))
+	if err == nil {
+		err = proto.Unmarshal(data, r.origin)
+	}
+	if err != nil {
+		return nil, damaged(dir, originFile, err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.recent = append([]*Recording{r}, s.recent[:min(len(s.recent), recentRecordings-1)]...)
+	return r, nil
+}
+
+func (s *Store) locate(name string) (dir string, err error) {
+	switch {
+	case filepath.IsAbs(name):
+		return filepath.Clean(name), nil
+	case isID(name):
+		return filepath.Join(s.dir, name), nil
+	case name != "":
+		return "", apierr.Invalid.Errorf("%q is neither a recording's id nor an absolute path", name)
+	}
+	s.mu.Lock()
+	live := len(s.live)
+	for dir = range s.live {
+		break
+	}
+	s.mu.Unlock()
+	if live == 1 {
+		return dir, nil
+	} else if live > 1 {
+		return "", apierr.Invalid.Errorf("%d sessions are running, so name one; `meshctl recordings` lists them", live)
+	}
+	all, err := listInfos(s.dir)
+	if err != nil {
+		return "", err
+	} else if len(all) == 0 {
+		return "", apierr.NotFound.Errorf("there is no recording in %s yet; `meshctl serve` and `meshctl test` make one", s.dir)
+	}
+	return all[0].Path, nil
+}
+
+func (s *Store) notFound(name string) error {
+	if filepath.IsAbs(name) {
+		return apierr.NotFound.Errorf("%s is not a recording, which is a directory with %s in it", name, infoFile)
+	}
+	entries, _ := os.ReadDir(s.dir)
+	hint := apierr.Suggest(name, func(yield func(string) bool) {
+		for _, e := range entries {
+			if e.IsDir() && !yield(e.Name()) {
+				return
+			}
+		}
+	})
+	return apierr.NotFound.Errorf("there is no session or recording %q%s", name, cmp.Or(hint, "; `meshctl recordings` lists them"))
+}
+
+// List describes the newest recordings.
+func (s *Store) List(req *pb.RecorderListRequest) (*pb.RecorderListResponse, error) {
+	most, err := limit("max", req.GetMax(), 200, 2000)
+	if err != nil {
+		return nil, err
+	}
+	all, err := listInfos(s.dir)
+	if err != nil {
+		return nil, err
+	}
+	res := &pb.RecorderListResponse{Recordings: all[:min(len(all), most)], TotalMatched: uint64(len(all))}
+	for _, info := range res.Recordings {
+		info.Live, info.Size = isLive(info), uint64(measure(info.Path).size)
+		if info.Final != nil {
+			info.Final.Builds = nil
+		}
+	}
+	return res, nil
+}
+
+// Remove deletes a recording whose session has ended.
+func (s *Store) Remove(id string) error {
+	if !isID(id) {
+		return apierr.Invalid.Errorf("%q is not a recording's id; `meshctl recordings` lists them", id)
+	}
+	dir := filepath.Join(s.dir, id)
+	if _, err := os.Stat(filepath.Join(dir, infoFile)); err != nil {
+		return s.notFound(id)
+	}
+	if isLocked(dir) {
+		return apierr.State.Errorf("recording %q is still being written; end its session first", id)
+	}
+	return os.RemoveAll(dir)
+}
+
+// listInfos returns the recordings in a store, newest first, and passes over what is not one.
+func listInfos(dir string) ([]*pb.Recording, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var all []*pb.Recording
+	for _, e := range entries {
+		if info, err := readInfo(filepath.Join(dir, e.Name())); err == nil {
+			info.Id = validText(e.Name()) // a copy may have been given another name
+			all = append(all, info)
+		}
+	}
+	slices.SortFunc(all, func(a, b *pb.Recording) int {
+		return cmp.Or(b.Started.AsTime().Compare(a.Started.AsTime()), cmp.Compare(b.Id, a.Id))
+	})
+	return all, nil
+}
+
+// readInfo returns fs.ErrNotExist for what is not a recording.
+func readInfo(dir string) (*pb.Recording, error) {
+	path := filepath.Join(dir, infoFile)
+	if stat, err := os.Stat(path); errors.Is(err, fs.ErrPermission) {
+		return nil, apierr.Denied.Errorf("recording %s cannot be read: %w", dir, err)
+	} else if err != nil || !stat.Mode().IsRegular() {
+		return nil, fs.ErrNotExist
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	whole := 0 // the last field may be cut short
+	for {
+		_, _, n := protowire.ConsumeField(data[whole:])
+		if n < 0 {
+			break
+		}
+		whole += n
+	}
+	info := &pb.Recording{}
+	if err := proto.Unmarshal(data[:whole], info); err != nil || info.Format == 0 {
+		return nil, damaged(dir, infoFile, errors.New("it does not describe a recording"))
+	}
+	info.Path = validText(dir)
+	return info, nil
+}
+
+func damaged(dir, file string, cause error) error {
+	return apierr.Invalid.Errorf("recording %s is damaged: %s: %w", dir, file, cause)
+}
+
+func isLive(info *pb.Recording) bool { return info.Final == nil && isLocked(info.Path) }
+
+// isLocked reports whether some process is writing the recording.
+func isLocked(dir string) bool {
+	lock := flock.New(filepath.Join(dir, lockFile), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+// limit checks a request's count, for which 0 stands for the usual one.
+func limit(name string, asked uint32, usual, most int) (int, error) {
+	if int64(asked) > int64(most) {
+		return 0, apierr.Limit.Errorf("%s is %d, and can be at most %d", name, asked, most)
+	}
+	return cmp.Or(int(asked), usual), nil
+}
