@@ -28,8 +28,8 @@ type Config struct {
 	Lockstep time.Duration
 }
 
-// ErrClockWraps is in the error of a node that has been on for as long as its clock can count.
-var ErrClockWraps = errors.New("has been on for 49.7 days, where its 32-bit clock wraps and its timers stop; cycle its power before then")
+// ErrClockWraps is the error of a node that has been on for as long as its clock can count.
+var ErrClockWraps = errors.New("the firmware has been on for 49.7 days, where its 32-bit clock wraps and its timers stop; cycle its power before then")
 
 // lastUptime leaves room for the timers that the firmware sets for each packet.
 const lastUptime = bridge.MaxTime - time.Minute
@@ -67,10 +67,10 @@ func (n *node) Boot(port engine.Port) error {
 	}
 	key := engine.Derive(spec.Seed, "native build", spec.GetName())
 	p, err := start(n.config.Path, spec.Flash.Dir(), binary.BigEndian.Uint32(key[:]))
-	n.life = &life{port: port, process: p, tape: tape{doneAt: engine.Never}}
 	if err != nil {
-		return n.explain(err)
+		return fmt.Errorf("the firmware %w", err)
 	}
+	n.life = &life{port: port, process: p, tape: tape{doneAt: engine.Never}}
 	if step := n.config.Lockstep; step > 0 {
 		n.schedule = &lockstep{port: port, step: ceil(step, time.Millisecond)}
 	} else {
@@ -79,6 +79,9 @@ func (n *node) Boot(port engine.Port) error {
 	n.Prepare(0)
 	return n.Advance(0)
 }
+
+// Chip returns the virtual radio of a node made by New, as it was at the last tick.
+func Chip(n engine.Node) bridge.Chip { return n.(*node).chip }
 
 func (n *node) Halt() { n.process.stop() }
 
@@ -106,7 +109,7 @@ func (n *node) Advance(now time.Duration) error {
 		n.err = n.collect(now)
 	}
 	if n.err != nil {
-		return n.explain(n.process.fail(n.err))
+		return n.fail()
 	}
 	if !n.sending && len(n.outbox) > 0 {
 		n.sending, n.busy = true, false
@@ -118,15 +121,13 @@ func (n *node) Advance(now time.Duration) error {
 	return nil
 }
 
-// explain makes a sentence of a failure, with the build's last output.
-func (n *node) explain(err error) error {
-	err = fmt.Errorf("the firmware %w", err)
-	if errors.Is(err, ErrClockWraps) {
-		return err
+// fail stops the process, and makes a sentence of why.
+func (n *node) fail() error {
+	if errors.Is(n.err, ErrClockWraps) {
+		n.process.stop()
+		return n.err
 	}
-	if log := n.process.log.String(); log != "" {
-		err = fmt.Errorf("%w; its last output was %q", err, log)
-	}
+	err := fmt.Errorf("the firmware %w", n.process.fail(n.err))
 	if uart := n.printed.String(); uart != "" {
 		err = fmt.Errorf("%w; its UART last had %q", err, uart)
 	}
@@ -163,7 +164,7 @@ func (n *node) take(now time.Duration, kind bridge.Kind, payload []byte) (err er
 		n.outbox = append(n.outbox, bytes.Clone(payload))
 		n.tape.doneAt = n.schedule.transmitted(n.acked, n.tape.clock, payload)
 	case bridge.UARTOut:
-		n.printed.add(payload)
+		_, _ = n.printed.Write(payload)
 		n.schedule.printed(now)
 		n.port.Print(payload)
 	case bridge.Stats:

@@ -43,7 +43,7 @@ func start(path, dir string, seed uint32) (*process, error) {
 		return nil, fmt.Errorf("cannot be started: %w", cause(err))
 	}
 	go func() {
-		p.log.follow(r)
+		_, _ = io.CopyBuffer(&p.log, struct{ io.Reader }{r}, make([]byte, tailSize)) // a File's own WriteTo takes 32 kB
 		r.Close()
 		close(p.ended)
 		listener.Close()
@@ -121,7 +121,7 @@ func (p *process) awaitEnd() {
 	}
 }
 
-// fail stops the process, and returns why it failed, given the error that showed it.
+// fail stops the process, and returns why it failed with its last output, given the error that showed it.
 func (p *process) fail(err error) error {
 	if _, broken := errors.AsType[*net.OpError](err); broken || errors.Is(err, io.EOF) {
 		p.awaitEnd()
@@ -129,6 +129,9 @@ func (p *process) fail(err error) error {
 		err = fmt.Errorf("ended (%v)", p.cmd.ProcessState)
 	}
 	p.stop()
+	if log := p.log.String(); log != "" {
+		return fmt.Errorf("%w; its last output was %q", err, log)
+	}
 	return err
 }
 
@@ -140,21 +143,13 @@ type tail struct {
 
 const tailSize = 400
 
-func (t *tail) add(data []byte) {
+// Write never fails.
+func (t *tail) Write(data []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.data = append(t.data, data[max(0, len(data)-tailSize):]...)
 	t.data = slices.Delete(t.data, 0, max(0, len(t.data)-tailSize))
-}
-
-func (t *tail) follow(r io.Reader) {
-	for buf := make([]byte, 512); ; {
-		n, err := r.Read(buf)
-		t.add(buf[:n])
-		if err != nil {
-			return
-		}
-	}
+	return len(data), nil
 }
 
 func (t *tail) String() string {

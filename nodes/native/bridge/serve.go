@@ -169,7 +169,7 @@ type buildPort struct{ *build }
 
 func (p buildPort) Wake(at time.Duration) { p.wakeAt = max(at, p.now) }
 func (p buildPort) Tune(r rf.Radio)       { p.chip.Radio, p.detected = r, p.detected && r == p.chip.Radio }
-func (p buildPort) SetPower(rf.DBm)       {}
+func (p buildPort) SetPower(dbm rf.DBm)   { p.chip.PA = int8(dbm) }
 func (p buildPort) Active() bool          { return p.busy }
 func (p buildPort) Print(data []byte)     { p.printed = append(p.printed, data...) }
 func (p buildPort) Reboot()               {}

@@ -77,6 +77,8 @@ func ParseTime(payload []byte) (time.Duration, error) {
 // Chip is the state of a build's virtual radio.
 type Chip struct {
 	Radio rf.Radio
+	// PA is the setting of the power amplifier, which need not be the power in dBm.
+	PA int8
 	// Sending is true from the start of a packet until TxDone, or until the firmware gives up on it.
 	Sending bool
 	// HeaderSeen is the flag by which the firmware holds its own packets back.
@@ -87,7 +89,7 @@ type Chip struct {
 
 // Where things are in a Stats payload, which grows from release to release.
 const (
-	atMode, atSF, atCR                = 19, 20, 21
+	atPA, atMode, atSF, atCR          = 17, 19, 20, 21
 	atFreq, atBandwidth, atPreamble   = 22, 26, 30
 	atFlags, atFeatures               = 35, 47
 	modeListening, modeSending        = 1, 2
@@ -109,6 +111,7 @@ func ParseChip(p []byte) (Chip, error) {
 			Preamble:  int(binary.BigEndian.Uint16(p[atPreamble:])),
 			SyncWord:  meshcore.SyncWord,
 		},
+		PA:           int8(p[atPA]),
 		Sending:      p[atMode] == modeSending,
 		HeaderSeen:   len(p) > atFlags && p[atFlags]&flagHeaderSeen != 0,
 		TakesDamaged: len(p) > atFeatures && p[atFeatures]&featureOfDamaged != 0,
@@ -118,7 +121,7 @@ func ParseChip(p []byte) (Chip, error) {
 // AppendChip adds Stats to buf.
 func AppendChip(buf []byte, c Chip) []byte {
 	var p [atFeatures + 1]byte
-	p[atMode], p[atSF], p[atCR] = modeListening, byte(c.Radio.SF), byte(c.Radio.CR)
+	p[atPA], p[atMode], p[atSF], p[atCR] = byte(c.PA), modeListening, byte(c.Radio.SF), byte(c.Radio.CR)
 	binary.BigEndian.PutUint32(p[atFreq:], uint32(c.Radio.Freq))
 	binary.BigEndian.PutUint32(p[atBandwidth:], uint32(c.Radio.Bandwidth))
 	binary.BigEndian.PutUint16(p[atPreamble:], uint16(c.Radio.Preamble))

@@ -106,7 +106,9 @@ type BuildCheck struct {
 	Name   string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Passed bool                   `protobuf:"varint,2,opt,name=passed,proto3" json:"passed,omitempty"`
 	// What is wrong, and what the bench does about it.
-	Detail        string `protobuf:"bytes,3,opt,name=detail,proto3" json:"detail,omitempty"`
+	Detail string `protobuf:"bytes,3,opt,name=detail,proto3" json:"detail,omitempty"`
+	// It passed, with a difference from hardware that the bench makes up for or that no build can mend.
+	Note          bool `protobuf:"varint,4,opt,name=note,proto3" json:"note,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -160,6 +162,13 @@ func (x *BuildCheck) GetDetail() string {
 		return x.Detail
 	}
 	return ""
+}
+
+func (x *BuildCheck) GetNote() bool {
+	if x != nil {
+		return x.Note
+	}
+	return false
 }
 
 // Names the flash to clear.
@@ -262,6 +271,515 @@ func (x *WipeResponse) GetWiped() uint32 {
 	return 0
 }
 
+// Asks for the library's builds.
+type FirmwareListRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FirmwareListRequest) Reset() {
+	*x = FirmwareListRequest{}
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FirmwareListRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FirmwareListRequest) ProtoMessage() {}
+
+func (x *FirmwareListRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FirmwareListRequest.ProtoReflect.Descriptor instead.
+func (*FirmwareListRequest) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_firmware_proto_rawDescGZIP(), []int{4}
+}
+
+// The library's builds.
+type FirmwareListResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Builds        []*Build               `protobuf:"bytes,1,rep,name=builds,proto3" json:"builds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FirmwareListResponse) Reset() {
+	*x = FirmwareListResponse{}
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FirmwareListResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FirmwareListResponse) ProtoMessage() {}
+
+func (x *FirmwareListResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FirmwareListResponse.ProtoReflect.Descriptor instead.
+func (*FirmwareListResponse) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_firmware_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *FirmwareListResponse) GetBuilds() []*Build {
+	if x != nil {
+		return x.Builds
+	}
+	return nil
+}
+
+// Names what to import.
+type FirmwareImportRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The absolute path of a build or of a directory of builds, on the daemon's machine.
+	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// `local` by default. A build takes the place of one with the same label and role.
+	Label         string `protobuf:"bytes,2,opt,name=label,proto3" json:"label,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FirmwareImportRequest) Reset() {
+	*x = FirmwareImportRequest{}
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FirmwareImportRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FirmwareImportRequest) ProtoMessage() {}
+
+func (x *FirmwareImportRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FirmwareImportRequest.ProtoReflect.Descriptor instead.
+func (*FirmwareImportRequest) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_firmware_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *FirmwareImportRequest) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *FirmwareImportRequest) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
+// What was imported.
+type FirmwareImportResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Builds        []*Build               `protobuf:"bytes,1,rep,name=builds,proto3" json:"builds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FirmwareImportResponse) Reset() {
+	*x = FirmwareImportResponse{}
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FirmwareImportResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FirmwareImportResponse) ProtoMessage() {}
+
+func (x *FirmwareImportResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FirmwareImportResponse.ProtoReflect.Descriptor instead.
+func (*FirmwareImportResponse) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_firmware_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *FirmwareImportResponse) GetBuilds() []*Build {
+	if x != nil {
+		return x.Builds
+	}
+	return nil
+}
+
+// Names what to download.
+type FirmwarePullRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A version such as `1.17.1`, or a release's tag such as `dev`. By default, the newest version of each role.
+	Version string `protobuf:"bytes,1,opt,name=version,proto3" json:"version,omitempty"`
+	// Fetches nothing if the library has a build by that name, or any build where no version is given.
+	IfMissing     bool `protobuf:"varint,2,opt,name=if_missing,json=ifMissing,proto3" json:"if_missing,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FirmwarePullRequest) Reset() {
+	*x = FirmwarePullRequest{}
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FirmwarePullRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FirmwarePullRequest) ProtoMessage() {}
+
+func (x *FirmwarePullRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FirmwarePullRequest.ProtoReflect.Descriptor instead.
+func (*FirmwarePullRequest) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_firmware_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *FirmwarePullRequest) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
+func (x *FirmwarePullRequest) GetIfMissing() bool {
+	if x != nil {
+		return x.IfMissing
+	}
+	return false
+}
+
+// The progress of one download.
+type FirmwarePullResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The release's tag and the file's name.
+	Asset      string `protobuf:"bytes,1,opt,name=asset,proto3" json:"asset,omitempty"`
+	DoneBytes  uint32 `protobuf:"varint,2,opt,name=done_bytes,json=doneBytes,proto3" json:"done_bytes,omitempty"`
+	TotalBytes uint32 `protobuf:"varint,3,opt,name=total_bytes,json=totalBytes,proto3" json:"total_bytes,omitempty"`
+	// Set in the last message for the file, once it is in the library.
+	Build         *Build `protobuf:"bytes,4,opt,name=build,proto3" json:"build,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FirmwarePullResponse) Reset() {
+	*x = FirmwarePullResponse{}
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FirmwarePullResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FirmwarePullResponse) ProtoMessage() {}
+
+func (x *FirmwarePullResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FirmwarePullResponse.ProtoReflect.Descriptor instead.
+func (*FirmwarePullResponse) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_firmware_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *FirmwarePullResponse) GetAsset() string {
+	if x != nil {
+		return x.Asset
+	}
+	return ""
+}
+
+func (x *FirmwarePullResponse) GetDoneBytes() uint32 {
+	if x != nil {
+		return x.DoneBytes
+	}
+	return 0
+}
+
+func (x *FirmwarePullResponse) GetTotalBytes() uint32 {
+	if x != nil {
+		return x.TotalBytes
+	}
+	return 0
+}
+
+func (x *FirmwarePullResponse) GetBuild() *Build {
+	if x != nil {
+		return x.Build
+	}
+	return nil
+}
+
+// Names the builds to remove.
+type FirmwareRemoveRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A label, a version, or the start of a sha256.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Every role, where left out.
+	Role          Role `protobuf:"varint,2,opt,name=role,proto3,enum=meshbench.v1.Role" json:"role,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FirmwareRemoveRequest) Reset() {
+	*x = FirmwareRemoveRequest{}
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FirmwareRemoveRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FirmwareRemoveRequest) ProtoMessage() {}
+
+func (x *FirmwareRemoveRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FirmwareRemoveRequest.ProtoReflect.Descriptor instead.
+func (*FirmwareRemoveRequest) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_firmware_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *FirmwareRemoveRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *FirmwareRemoveRequest) GetRole() Role {
+	if x != nil {
+		return x.Role
+	}
+	return Role_ROLE_UNSPECIFIED
+}
+
+// What was removed.
+type FirmwareRemoveResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Builds        []*Build               `protobuf:"bytes,1,rep,name=builds,proto3" json:"builds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FirmwareRemoveResponse) Reset() {
+	*x = FirmwareRemoveResponse{}
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FirmwareRemoveResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FirmwareRemoveResponse) ProtoMessage() {}
+
+func (x *FirmwareRemoveResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FirmwareRemoveResponse.ProtoReflect.Descriptor instead.
+func (*FirmwareRemoveResponse) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_firmware_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *FirmwareRemoveResponse) GetBuilds() []*Build {
+	if x != nil {
+		return x.Builds
+	}
+	return nil
+}
+
+// Names the builds to probe.
+type FirmwareCheckRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A label, a version, the start of a sha256, or the absolute path of a build or of a directory of builds.
+	// By default, the builds that `native` stands for.
+	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FirmwareCheckRequest) Reset() {
+	*x = FirmwareCheckRequest{}
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FirmwareCheckRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FirmwareCheckRequest) ProtoMessage() {}
+
+func (x *FirmwareCheckRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FirmwareCheckRequest.ProtoReflect.Descriptor instead.
+func (*FirmwareCheckRequest) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_firmware_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *FirmwareCheckRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+// What the probes found.
+type FirmwareCheckResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whether every build passed every check.
+	Passed        bool     `protobuf:"varint,1,opt,name=passed,proto3" json:"passed,omitempty"`
+	Builds        []*Build `protobuf:"bytes,2,rep,name=builds,proto3" json:"builds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FirmwareCheckResponse) Reset() {
+	*x = FirmwareCheckResponse{}
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FirmwareCheckResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FirmwareCheckResponse) ProtoMessage() {}
+
+func (x *FirmwareCheckResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_firmware_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FirmwareCheckResponse.ProtoReflect.Descriptor instead.
+func (*FirmwareCheckResponse) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_firmware_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *FirmwareCheckResponse) GetPassed() bool {
+	if x != nil {
+		return x.Passed
+	}
+	return false
+}
+
+func (x *FirmwareCheckResponse) GetBuilds() []*Build {
+	if x != nil {
+		return x.Builds
+	}
+	return nil
+}
+
 var File_meshbench_v1_firmware_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_firmware_proto_rawDesc = "" +
@@ -272,19 +790,54 @@ const file_meshbench_v1_firmware_proto_rawDesc = "" +
 	"\x04role\x18\x02 \x01(\x0e2\x12.meshbench.v1.RoleR\x04role\x12\x16\n" +
 	"\x06sha256\x18\x03 \x01(\tR\x06sha256\x12\x18\n" +
 	"\aversion\x18\x04 \x01(\tR\aversion\x120\n" +
-	"\x06checks\x18\x05 \x03(\v2\x18.meshbench.v1.BuildCheckR\x06checks\"P\n" +
+	"\x06checks\x18\x05 \x03(\v2\x18.meshbench.v1.BuildCheckR\x06checks\"d\n" +
 	"\n" +
 	"BuildCheck\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06passed\x18\x02 \x01(\bR\x06passed\x12\x16\n" +
-	"\x06detail\x18\x03 \x01(\tR\x06detail\";\n" +
+	"\x06detail\x18\x03 \x01(\tR\x06detail\x12\x12\n" +
+	"\x04note\x18\x04 \x01(\bR\x04note\";\n" +
 	"\vWipeRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\"$\n" +
 	"\fWipeResponse\x12\x14\n" +
-	"\x05wiped\x18\x01 \x01(\rR\x05wiped2I\n" +
+	"\x05wiped\x18\x01 \x01(\rR\x05wiped\"\x15\n" +
+	"\x13FirmwareListRequest\"C\n" +
+	"\x14FirmwareListResponse\x12+\n" +
+	"\x06builds\x18\x01 \x03(\v2\x13.meshbench.v1.BuildR\x06builds\"A\n" +
+	"\x15FirmwareImportRequest\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x14\n" +
+	"\x05label\x18\x02 \x01(\tR\x05label\"E\n" +
+	"\x16FirmwareImportResponse\x12+\n" +
+	"\x06builds\x18\x01 \x03(\v2\x13.meshbench.v1.BuildR\x06builds\"N\n" +
+	"\x13FirmwarePullRequest\x12\x18\n" +
+	"\aversion\x18\x01 \x01(\tR\aversion\x12\x1d\n" +
+	"\n" +
+	"if_missing\x18\x02 \x01(\bR\tifMissing\"\x97\x01\n" +
+	"\x14FirmwarePullResponse\x12\x14\n" +
+	"\x05asset\x18\x01 \x01(\tR\x05asset\x12\x1d\n" +
+	"\n" +
+	"done_bytes\x18\x02 \x01(\rR\tdoneBytes\x12\x1f\n" +
+	"\vtotal_bytes\x18\x03 \x01(\rR\n" +
+	"totalBytes\x12)\n" +
+	"\x05build\x18\x04 \x01(\v2\x13.meshbench.v1.BuildR\x05build\"S\n" +
+	"\x15FirmwareRemoveRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12&\n" +
+	"\x04role\x18\x02 \x01(\x0e2\x12.meshbench.v1.RoleR\x04role\"E\n" +
+	"\x16FirmwareRemoveResponse\x12+\n" +
+	"\x06builds\x18\x01 \x03(\v2\x13.meshbench.v1.BuildR\x06builds\"*\n" +
+	"\x14FirmwareCheckRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"\\\n" +
+	"\x15FirmwareCheckResponse\x12\x16\n" +
+	"\x06passed\x18\x01 \x01(\bR\x06passed\x12+\n" +
+	"\x06builds\x18\x02 \x03(\v2\x13.meshbench.v1.BuildR\x06builds2\xe5\x03\n" +
 	"\bFirmware\x12=\n" +
-	"\x04Wipe\x12\x19.meshbench.v1.WipeRequest\x1a\x1a.meshbench.v1.WipeResponseB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
+	"\x04Wipe\x12\x19.meshbench.v1.WipeRequest\x1a\x1a.meshbench.v1.WipeResponse\x12M\n" +
+	"\x04List\x12!.meshbench.v1.FirmwareListRequest\x1a\".meshbench.v1.FirmwareListResponse\x12S\n" +
+	"\x06Import\x12#.meshbench.v1.FirmwareImportRequest\x1a$.meshbench.v1.FirmwareImportResponse\x12O\n" +
+	"\x04Pull\x12!.meshbench.v1.FirmwarePullRequest\x1a\".meshbench.v1.FirmwarePullResponse0\x01\x12S\n" +
+	"\x06Remove\x12#.meshbench.v1.FirmwareRemoveRequest\x1a$.meshbench.v1.FirmwareRemoveResponse\x12P\n" +
+	"\x05Check\x12\".meshbench.v1.FirmwareCheckRequest\x1a#.meshbench.v1.FirmwareCheckResponseB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
 
 var (
 	file_meshbench_v1_firmware_proto_rawDescOnce sync.Once
@@ -298,24 +851,50 @@ func file_meshbench_v1_firmware_proto_rawDescGZIP() []byte {
 	return file_meshbench_v1_firmware_proto_rawDescData
 }
 
-var file_meshbench_v1_firmware_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_meshbench_v1_firmware_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_meshbench_v1_firmware_proto_goTypes = []any{
-	(*Build)(nil),        // 0: meshbench.v1.Build
-	(*BuildCheck)(nil),   // 1: meshbench.v1.BuildCheck
-	(*WipeRequest)(nil),  // 2: meshbench.v1.WipeRequest
-	(*WipeResponse)(nil), // 3: meshbench.v1.WipeResponse
-	(Role)(0),            // 4: meshbench.v1.Role
+	(*Build)(nil),                  // 0: meshbench.v1.Build
+	(*BuildCheck)(nil),             // 1: meshbench.v1.BuildCheck
+	(*WipeRequest)(nil),            // 2: meshbench.v1.WipeRequest
+	(*WipeResponse)(nil),           // 3: meshbench.v1.WipeResponse
+	(*FirmwareListRequest)(nil),    // 4: meshbench.v1.FirmwareListRequest
+	(*FirmwareListResponse)(nil),   // 5: meshbench.v1.FirmwareListResponse
+	(*FirmwareImportRequest)(nil),  // 6: meshbench.v1.FirmwareImportRequest
+	(*FirmwareImportResponse)(nil), // 7: meshbench.v1.FirmwareImportResponse
+	(*FirmwarePullRequest)(nil),    // 8: meshbench.v1.FirmwarePullRequest
+	(*FirmwarePullResponse)(nil),   // 9: meshbench.v1.FirmwarePullResponse
+	(*FirmwareRemoveRequest)(nil),  // 10: meshbench.v1.FirmwareRemoveRequest
+	(*FirmwareRemoveResponse)(nil), // 11: meshbench.v1.FirmwareRemoveResponse
+	(*FirmwareCheckRequest)(nil),   // 12: meshbench.v1.FirmwareCheckRequest
+	(*FirmwareCheckResponse)(nil),  // 13: meshbench.v1.FirmwareCheckResponse
+	(Role)(0),                      // 14: meshbench.v1.Role
 }
 var file_meshbench_v1_firmware_proto_depIdxs = []int32{
-	4, // 0: meshbench.v1.Build.role:type_name -> meshbench.v1.Role
-	1, // 1: meshbench.v1.Build.checks:type_name -> meshbench.v1.BuildCheck
-	2, // 2: meshbench.v1.Firmware.Wipe:input_type -> meshbench.v1.WipeRequest
-	3, // 3: meshbench.v1.Firmware.Wipe:output_type -> meshbench.v1.WipeResponse
-	3, // [3:4] is the sub-list for method output_type
-	2, // [2:3] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	14, // 0: meshbench.v1.Build.role:type_name -> meshbench.v1.Role
+	1,  // 1: meshbench.v1.Build.checks:type_name -> meshbench.v1.BuildCheck
+	0,  // 2: meshbench.v1.FirmwareListResponse.builds:type_name -> meshbench.v1.Build
+	0,  // 3: meshbench.v1.FirmwareImportResponse.builds:type_name -> meshbench.v1.Build
+	0,  // 4: meshbench.v1.FirmwarePullResponse.build:type_name -> meshbench.v1.Build
+	14, // 5: meshbench.v1.FirmwareRemoveRequest.role:type_name -> meshbench.v1.Role
+	0,  // 6: meshbench.v1.FirmwareRemoveResponse.builds:type_name -> meshbench.v1.Build
+	0,  // 7: meshbench.v1.FirmwareCheckResponse.builds:type_name -> meshbench.v1.Build
+	2,  // 8: meshbench.v1.Firmware.Wipe:input_type -> meshbench.v1.WipeRequest
+	4,  // 9: meshbench.v1.Firmware.List:input_type -> meshbench.v1.FirmwareListRequest
+	6,  // 10: meshbench.v1.Firmware.Import:input_type -> meshbench.v1.FirmwareImportRequest
+	8,  // 11: meshbench.v1.Firmware.Pull:input_type -> meshbench.v1.FirmwarePullRequest
+	10, // 12: meshbench.v1.Firmware.Remove:input_type -> meshbench.v1.FirmwareRemoveRequest
+	12, // 13: meshbench.v1.Firmware.Check:input_type -> meshbench.v1.FirmwareCheckRequest
+	3,  // 14: meshbench.v1.Firmware.Wipe:output_type -> meshbench.v1.WipeResponse
+	5,  // 15: meshbench.v1.Firmware.List:output_type -> meshbench.v1.FirmwareListResponse
+	7,  // 16: meshbench.v1.Firmware.Import:output_type -> meshbench.v1.FirmwareImportResponse
+	9,  // 17: meshbench.v1.Firmware.Pull:output_type -> meshbench.v1.FirmwarePullResponse
+	11, // 18: meshbench.v1.Firmware.Remove:output_type -> meshbench.v1.FirmwareRemoveResponse
+	13, // 19: meshbench.v1.Firmware.Check:output_type -> meshbench.v1.FirmwareCheckResponse
+	14, // [14:20] is the sub-list for method output_type
+	8,  // [8:14] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_firmware_proto_init() }
@@ -330,7 +909,7 @@ func file_meshbench_v1_firmware_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_firmware_proto_rawDesc), len(file_meshbench_v1_firmware_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,7 +19,12 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Firmware_Wipe_FullMethodName = "/meshbench.v1.Firmware/Wipe"
+	Firmware_Wipe_FullMethodName   = "/meshbench.v1.Firmware/Wipe"
+	Firmware_List_FullMethodName   = "/meshbench.v1.Firmware/List"
+	Firmware_Import_FullMethodName = "/meshbench.v1.Firmware/Import"
+	Firmware_Pull_FullMethodName   = "/meshbench.v1.Firmware/Pull"
+	Firmware_Remove_FullMethodName = "/meshbench.v1.Firmware/Remove"
+	Firmware_Check_FullMethodName  = "/meshbench.v1.Firmware/Check"
 )
 
 // FirmwareClient is the client API for Firmware service.
@@ -30,6 +35,16 @@ const (
 type FirmwareClient interface {
 	// Clears flash: that of one node or of all, in a running session or, with none running, in kept state.
 	Wipe(ctx context.Context, in *WipeRequest, opts ...grpc.CallOption) (*WipeResponse, error)
+	// Lists the library's builds, newest first.
+	List(ctx context.Context, in *FirmwareListRequest, opts ...grpc.CallOption) (*FirmwareListResponse, error)
+	// Copies a build, or a directory of them, into the library. It runs them, to probe them.
+	Import(ctx context.Context, in *FirmwareImportRequest, opts ...grpc.CallOption) (*FirmwareImportResponse, error)
+	// Downloads published builds into the library, and checks their sha256.
+	Pull(ctx context.Context, in *FirmwarePullRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FirmwarePullResponse], error)
+	// Takes builds out of the library. Sessions that run them go on.
+	Remove(ctx context.Context, in *FirmwareRemoveRequest, opts ...grpc.CallOption) (*FirmwareRemoveResponse, error)
+	// Probes builds anew for each known fault, and for airtime agreement.
+	Check(ctx context.Context, in *FirmwareCheckRequest, opts ...grpc.CallOption) (*FirmwareCheckResponse, error)
 }
 
 type firmwareClient struct {
@@ -50,6 +65,65 @@ func (c *firmwareClient) Wipe(ctx context.Context, in *WipeRequest, opts ...grpc
 	return out, nil
 }
 
+func (c *firmwareClient) List(ctx context.Context, in *FirmwareListRequest, opts ...grpc.CallOption) (*FirmwareListResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(FirmwareListResponse)
+	err := c.cc.Invoke(ctx, Firmware_List_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *firmwareClient) Import(ctx context.Context, in *FirmwareImportRequest, opts ...grpc.CallOption) (*FirmwareImportResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(FirmwareImportResponse)
+	err := c.cc.Invoke(ctx, Firmware_Import_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *firmwareClient) Pull(ctx context.Context, in *FirmwarePullRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FirmwarePullResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Firmware_ServiceDesc.Streams[0], Firmware_Pull_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[FirmwarePullRequest, FirmwarePullResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Firmware_PullClient = grpc.ServerStreamingClient[FirmwarePullResponse]
+
+func (c *firmwareClient) Remove(ctx context.Context, in *FirmwareRemoveRequest, opts ...grpc.CallOption) (*FirmwareRemoveResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(FirmwareRemoveResponse)
+	err := c.cc.Invoke(ctx, Firmware_Remove_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *firmwareClient) Check(ctx context.Context, in *FirmwareCheckRequest, opts ...grpc.CallOption) (*FirmwareCheckResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(FirmwareCheckResponse)
+	err := c.cc.Invoke(ctx, Firmware_Check_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // FirmwareServer is the server API for Firmware service.
 // All implementations must embed UnimplementedFirmwareServer
 // for forward compatibility.
@@ -58,6 +132,16 @@ func (c *firmwareClient) Wipe(ctx context.Context, in *WipeRequest, opts ...grpc
 type FirmwareServer interface {
 	// Clears flash: that of one node or of all, in a running session or, with none running, in kept state.
 	Wipe(context.Context, *WipeRequest) (*WipeResponse, error)
+	// Lists the library's builds, newest first.
+	List(context.Context, *FirmwareListRequest) (*FirmwareListResponse, error)
+	// Copies a build, or a directory of them, into the library. It runs them, to probe them.
+	Import(context.Context, *FirmwareImportRequest) (*FirmwareImportResponse, error)
+	// Downloads published builds into the library, and checks their sha256.
+	Pull(*FirmwarePullRequest, grpc.ServerStreamingServer[FirmwarePullResponse]) error
+	// Takes builds out of the library. Sessions that run them go on.
+	Remove(context.Context, *FirmwareRemoveRequest) (*FirmwareRemoveResponse, error)
+	// Probes builds anew for each known fault, and for airtime agreement.
+	Check(context.Context, *FirmwareCheckRequest) (*FirmwareCheckResponse, error)
 	mustEmbedUnimplementedFirmwareServer()
 }
 
@@ -70,6 +154,21 @@ type UnimplementedFirmwareServer struct{}
 
 func (UnimplementedFirmwareServer) Wipe(context.Context, *WipeRequest) (*WipeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Wipe not implemented")
+}
+func (UnimplementedFirmwareServer) List(context.Context, *FirmwareListRequest) (*FirmwareListResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method List not implemented")
+}
+func (UnimplementedFirmwareServer) Import(context.Context, *FirmwareImportRequest) (*FirmwareImportResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Import not implemented")
+}
+func (UnimplementedFirmwareServer) Pull(*FirmwarePullRequest, grpc.ServerStreamingServer[FirmwarePullResponse]) error {
+	return status.Error(codes.Unimplemented, "method Pull not implemented")
+}
+func (UnimplementedFirmwareServer) Remove(context.Context, *FirmwareRemoveRequest) (*FirmwareRemoveResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Remove not implemented")
+}
+func (UnimplementedFirmwareServer) Check(context.Context, *FirmwareCheckRequest) (*FirmwareCheckResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Check not implemented")
 }
 func (UnimplementedFirmwareServer) mustEmbedUnimplementedFirmwareServer() {}
 func (UnimplementedFirmwareServer) testEmbeddedByValue()                  {}
@@ -110,6 +209,89 @@ func _Firmware_Wipe_Handler(srv interface{}, ctx context.Context, dec func(inter
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Firmware_List_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FirmwareListRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(FirmwareServer).List(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Firmware_List_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(FirmwareServer).List(ctx, req.(*FirmwareListRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Firmware_Import_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FirmwareImportRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(FirmwareServer).Import(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Firmware_Import_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(FirmwareServer).Import(ctx, req.(*FirmwareImportRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Firmware_Pull_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(FirmwarePullRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(FirmwareServer).Pull(m, &grpc.GenericServerStream[FirmwarePullRequest, FirmwarePullResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Firmware_PullServer = grpc.ServerStreamingServer[FirmwarePullResponse]
+
+func _Firmware_Remove_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FirmwareRemoveRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(FirmwareServer).Remove(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Firmware_Remove_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(FirmwareServer).Remove(ctx, req.(*FirmwareRemoveRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Firmware_Check_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FirmwareCheckRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(FirmwareServer).Check(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Firmware_Check_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(FirmwareServer).Check(ctx, req.(*FirmwareCheckRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Firmware_ServiceDesc is the grpc.ServiceDesc for Firmware service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -121,7 +303,29 @@ var Firmware_ServiceDesc = grpc.ServiceDesc{
 			MethodName: "Wipe",
 			Handler:    _Firmware_Wipe_Handler,
 		},
+		{
+			MethodName: "List",
+			Handler:    _Firmware_List_Handler,
+		},
+		{
+			MethodName: "Import",
+			Handler:    _Firmware_Import_Handler,
+		},
+		{
+			MethodName: "Remove",
+			Handler:    _Firmware_Remove_Handler,
+		},
+		{
+			MethodName: "Check",
+			Handler:    _Firmware_Check_Handler,
+		},
 	},
-	Streams:  []grpc.StreamDesc{},
+	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "Pull",
+			Handler:       _Firmware_Pull_Handler,
+			ServerStreams: true,
+		},
+	},
 	Metadata: "meshbench/v1/firmware.proto",
 }

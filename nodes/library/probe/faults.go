@@ -1,0 +1,219 @@
+package probe
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/meshbenchd/meshbench/engine/rf"
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/native"
+	"github.com/meshbenchd/meshbench/nodes/native/bridge"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+func companions(r pb.Role) bool { return r == pb.Role_ROLE_COMPANION }
+func consoles(r pb.Role) bool   { return r != pb.Role_ROLE_COMPANION }
+
+var probes = []probe{
+	{name: "airtime", find: wrongAirtime, remedy: "its timeouts and delays will not match the air"},
+	{name: "repeatable", find: unrepeatable, remedy: "a seed will not repeat a run"},
+	{
+		name: "own_random_numbers", find: sharedRandom, quirk: func(q *nodes.Quirks) *bool { return &q.SharedRandom },
+		remedy: "the bench moves each repeater's generator by its own amount, and cannot do so for other roles",
+	},
+	{
+		name: "no_phantom_packets", find: onNode(phantomPackets), quirk: func(q *nodes.Quirks) *bool { return &q.PhantomPackets },
+		remedy: "the bench never tells it that the channel is busy",
+	},
+	{
+		name: "listen_before_talk", find: onNode(neverBusy), quirk: func(q *nodes.Quirks) *bool { return &q.NeverBusy },
+		remedy: "the bench cannot mend this, so there are more collisions than on hardware",
+	},
+	{
+		name: "lists_contacts", only: companions, find: onNode(noContacts), quirk: func(q *nodes.Quirks) *bool { return &q.NoContacts },
+		remedy: "the bench cannot mend this, so apps see an empty list; build it with one MAX_CONTACTS in every file",
+	},
+	{
+		name: "keeps_radio", only: companions, find: onNode(forgetsRadio), quirk: func(q *nodes.Quirks) *bool { return &q.ForgetsRadio },
+		note: true, remedy: "the bench sets the radio at every boot",
+	},
+	{name: "keeps_frequency", only: consoles, find: onNode(roundsFrequency), note: true, remedy: "channels match within a quarter of the bandwidth"},
+	{name: "keeps_clock", find: onNode(forgetsClock), note: true, remedy: "the bench sets the clock at every boot"},
+	{name: "reboots", only: consoles, find: onNode(ignoresReboot), note: true, remedy: "the bench restarts the process"},
+	{name: "reports_power", only: consoles, find: onNode(hidesPower), note: true, remedy: "the bench takes the power from the node's settings"},
+	{name: "sees_signal", only: consoles, find: onNode(fixedSignal), note: true, remedy: "the recording has the true figures"},
+}
+
+// onNode makes a probe of an experiment on one node.
+func onNode(experiment func(s *subject) string) func(context.Context, target) (string, error) {
+	return func(_ context.Context, t target) (seen string, err error) {
+		err = t.with(0, func(s *subject) { seen = experiment(s) })
+		return seen, err
+	}
+}
+
+func when(faulty bool, format string, args ...any) string {
+	if !faulty {
+		return ""
+	}
+	return fmt.Sprintf(format, args...)
+}
+
+func wrongAirtime(ctx context.Context, t target) (string, error) {
+	for _, size := range []int{10, 50, 128, 255} {
+		got, err := native.Airtime(ctx, t.path, size)
+		if err != nil {
+			return "", fmt.Errorf("%w: %w", errUnanswered, err)
+		}
+		if want := bridge.UnsetRadio.Airtime(size); (got - want).Abs() > time.Millisecond {
+			return fmt.Sprintf("its chip takes %v for %d bytes at %v, where the bench takes %v", got, size, bridge.UnsetRadio, want), nil
+		}
+	}
+	return "", nil
+}
+
+func unrepeatable(_ context.Context, t target) (string, error) {
+	same, err := sameDraws(t, 1, 1)
+	return when(!same, "two nodes with one seed draw different random numbers"), err
+}
+
+func sharedRandom(_ context.Context, t target) (string, error) {
+	same, err := sameDraws(t, 1, 2)
+	return when(same, "every node draws the same random numbers, so relays of a flood collide"), err
+}
+
+func sameDraws(t target, seedA, seedB uint64) (bool, error) {
+	var a, b string
+	if err := t.with(seedA, func(s *subject) { a = draws(s) }); err != nil {
+		return false, err
+	}
+	err := t.with(seedB, func(s *subject) { b = draws(s) })
+	return a == b, err
+}
+
+// draws returns something that only the node's random numbers decide: a companion's request, which is
+// padded with them, or the times of some relays.
+func draws(s *subject) string {
+	if s.companion() {
+		peer := s.addContact()
+		s.command(meshcore.CmdSendStatusReq.Frame(peer[:]), meshcore.RespSent)
+		return string(s.mustSend("a request").Data)
+	}
+	const floods = 8
+	s.ask("set repeat on")
+	for n := range uint32(floods) {
+		s.hear(n)
+		s.run(step)
+	}
+	var relays strings.Builder
+	for range floods {
+		fmt.Fprint(&relays, s.mustSend("a relay"))
+	}
+	return relays.String()
+}
+
+func phantomPackets(s *subject) string {
+	const busy = 200 * time.Millisecond
+	s.hear(1)
+	s.run(2 * step)
+	s.detect()
+	s.run(busy)
+	heard := len(s.frames(meshcore.PushLogRXData))
+	if !s.companion() {
+		heard = int(s.figure("stats-packets", "recv"))
+	}
+	return when(heard > 1, "in %v of a busy channel it read its last packet %d more times", busy, heard-1)
+}
+
+func neverBusy(s *subject) string {
+	// Long enough for the radio to see a header, and too short for the firmware to distrust it.
+	const margin = 200 * time.Millisecond
+	asked := s.rig.Now()
+	s.advert()
+	delay := s.mustSend("an advert").At - asked
+	s.run(margin)
+	if delay > margin {
+		s.advert()
+		s.run(delay - margin)
+		s.detect()
+		s.run(margin)
+	} else {
+		s.detect()
+		s.run(margin)
+		s.advert()
+	}
+	if _, sent := s.sends(2 * margin); sent {
+		return "it sends over a packet that it is receiving"
+	}
+	s.lose()
+	s.mustSend("once the channel is free")
+	return ""
+}
+
+func noContacts(s *subject) string {
+	s.addContact()
+	s.command(meshcore.CmdGetContacts.Frame(), meshcore.RespEndOfContacts)
+	return when(len(s.frames(meshcore.RespContact)) == 0, "a companion lists none of its contacts")
+}
+
+var otherRadio = meshcore.Radio(rf.MHz(869.525), rf.KHz(250), 11, 5)
+
+func forgetsRadio(s *subject) string {
+	want := meshcore.ParamsOf(otherRadio)
+	s.command(meshcore.CmdSetRadioParams.Frame(want.Append(nil)), meshcore.RespOK)
+	s.restart()
+	info, _ := meshcore.ParseSelfInfo(s.command(meshcore.CmdAppStart.Frame(make([]byte, 7)), meshcore.RespSelfInfo))
+	kept := info.Radio.BandwidthHz == want.BandwidthHz && s.rig.Radio().Hears(otherRadio)
+	return when(!kept, "a companion loses its radio settings at each boot")
+}
+
+func roundsFrequency(s *subject) string {
+	s.ask(fmt.Sprintf("set radio %g,%g,%d,%d", otherRadio.Freq.MHz(), otherRadio.Bandwidth.KHz(), otherRadio.SF, otherRadio.CR))
+	s.restart()
+	got := s.rig.Radio().Freq
+	return when(max(got-otherRadio.Freq, otherRadio.Freq-got) > 500, "%.3f MHz becomes %.3f after a restart", otherRadio.Freq.MHz(), got.MHz())
+}
+
+func forgetsClock(s *subject) string {
+	const seen = "its clock goes back at a restart, as on a board with no battery for it"
+	date := time.Date(2090, time.June, 1, 0, 0, 0, 0, time.UTC)
+	if s.companion() {
+		s.command(meshcore.CmdSetDeviceTime.Frame(binary.LittleEndian.AppendUint32(nil, uint32(date.Unix()))), meshcore.RespOK)
+		s.restart()
+		r := meshcore.NewReader(s.command(meshcore.CmdGetDeviceTime.Frame(), meshcore.RespCurrTime))
+		r.U8()
+		return when(int64(r.U32()) < date.Unix(), seen)
+	}
+	s.ask(fmt.Sprint("time ", date.Unix()))
+	s.restart()
+	return when(!strings.Contains(s.ask("clock"), strconv.Itoa(date.Year())), seen)
+}
+
+func ignoresReboot(s *subject) string {
+	s.run(time.Second + step)
+	if s.try("reboot"); s.err != nil && !errors.Is(s.err, errUnanswered) {
+		s.err = nil // the process ended, which is the only reboot that one has
+		return ""
+	}
+	return when(s.figure("stats-core", "uptime_secs") > 0, "`reboot` does nothing")
+}
+
+func hidesPower(s *subject) string {
+	const dbm = 14
+	s.ask(fmt.Sprint("set tx ", dbm))
+	got := native.Chip(s.rig.Node()).PA
+	return when(got != dbm, "its chip reports %d for a power of %d dBm", got, dbm)
+}
+
+func fixedSignal(s *subject) string {
+	s.hear(1)
+	s.run(2 * step)
+	got := s.figure("stats-radio", "last_rssi")
+	return when(got != heardAt, "it sees every packet at %g dBm", got)
+}

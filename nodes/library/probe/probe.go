@@ -1,0 +1,118 @@
+// Package probe finds out what a native build is, and which known faults it has, by its behaviour alone.
+package probe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// Version goes up when a probe is added or changed, so that kept reports are made anew.
+const Version = 1
+
+// Report is what probing found.
+type Report struct {
+	ProbeVersion int     `json:"probe_version"`
+	Role         pb.Role `json:"role"`
+	// Firmware is the version that the firmware gives.
+	Firmware string       `json:"firmware"`
+	Quirks   nodes.Quirks `json:"quirks"`
+	Checks   []Check      `json:"checks"`
+}
+
+// Check is what one probe found. See pb.BuildCheck.
+type Check struct {
+	Name   string `json:"name"`
+	Passed bool   `json:"passed"`
+	Note   bool   `json:"note,omitempty"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// ErrNotABuild is in the error for a program that does not start and answer as a build does.
+var ErrNotABuild = errors.New("is not a native MeshCore build for this machine")
+
+// Run probes the build at an absolute path. The hint is its role if it does not give one itself.
+func Run(ctx context.Context, path string, hint pb.Role) (*Report, error) {
+	report, err := identify(path, hint)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNotABuild, err)
+	}
+	t := target{path: path, role: report.Role}
+	todo := slices.DeleteFunc(slices.Clone(probes), func(p probe) bool { return p.only != nil && !p.only(t.role) })
+	report.Checks = make([]Check, len(todo))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(4)
+	for i, p := range todo {
+		group.Go(func() (err error) {
+			report.Checks[i], err = p.check(ctx, t, &report.Quirks)
+			return err
+		})
+	}
+	return report, group.Wait()
+}
+
+var consoleRoles = map[string]pb.Role{
+	"repeater": pb.Role_ROLE_REPEATER, "room_server": pb.Role_ROLE_ROOM, "sensor": pb.Role_ROLE_SENSOR,
+}
+
+func identify(path string, hint pb.Role) (*Report, error) {
+	r := &Report{ProbeVersion: Version}
+	err := target{path: path}.with(0, func(s *subject) {
+		if version, ok := s.try("ver"); ok {
+			r.Firmware, _, _ = strings.Cut(version, " (")
+			if r.Role = consoleRoles[s.ask("get role")]; r.Role == 0 && hint != pb.Role_ROLE_COMPANION {
+				r.Role = hint
+			}
+			return
+		}
+		info, _ := meshcore.ParseDeviceInfo(s.command(meshcore.CmdDeviceQuery.Frame([]byte{3}), meshcore.RespDeviceInfo))
+		r.Role, r.Firmware = pb.Role_ROLE_COMPANION, info.Version
+	})
+	r.Firmware = strings.ToValidUTF8(r.Firmware, "?")
+	switch {
+	case errors.Is(err, errUnanswered):
+		err = errors.New("it answers neither a console command nor a companion's frame")
+	case err == nil && r.Role == 0:
+		err = errors.New("it is not a repeater, companion, room or sensor")
+	}
+	return r, err
+}
+
+// probe looks for one fault.
+type probe struct {
+	name string
+	only func(pb.Role) bool // nil for every role
+	// find returns what it saw of the fault, or "" if the build does not have it.
+	find func(ctx context.Context, t target) (string, error)
+	// remedy says what the bench does about it.
+	remedy string
+	// note is true for a fault that the bench fully makes up for, or that no build can mend.
+	note  bool
+	quirk func(*nodes.Quirks) *bool
+}
+
+func (p probe) check(ctx context.Context, t target, quirks *nodes.Quirks) (Check, error) {
+	if err := ctx.Err(); err != nil {
+		return Check{}, err
+	}
+	seen, err := p.find(ctx, t)
+	switch {
+	case errors.Is(err, errUnanswered):
+		return Check{Name: p.name, Passed: p.note, Note: p.note, Detail: err.Error()}, nil
+	case err != nil:
+		return Check{}, fmt.Errorf("failed in the probe %s: %w", p.name, err)
+	case seen == "":
+		return Check{Name: p.name, Passed: true}, nil
+	case p.quirk != nil:
+		*p.quirk(quirks) = true
+	}
+	return Check{Name: p.name, Passed: p.note, Note: p.note, Detail: seen + "; " + p.remedy}, nil
+}

@@ -1,0 +1,136 @@
+package library
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/meshbenchd/meshbench/proto/apierr"
+)
+
+// Progress is how far the download of one file has come.
+type Progress struct {
+	Asset       string
+	Done, Total int
+	// Build is set in the last report for the file.
+	Build *Build
+}
+
+// Has reports whether a name, as Resolve takes it, stands for any listed build.
+func (l *Library) Has(name string) bool {
+	_, err := l.find(name)
+	return err == nil
+}
+
+// Pull downloads and lists the published builds of a version or a tag. With Newest it takes each role's
+// highest version, or its build from `main` if the role has no versions. It runs nothing whose hash is
+// not the published one, and downloads nothing that the library holds.
+func (l *Library) Pull(ctx context.Context, from Source, version string, report func(Progress)) error {
+	releases, err := from.releases(ctx)
+	if err != nil {
+		return err
+	}
+	offers, err := choose(releases, version)
+	if err != nil {
+		return err
+	}
+	for _, o := range offers {
+		progress := Progress{Asset: o.tag + "/" + o.Name, Total: int(o.Size)}
+		build, err := l.fetch(ctx, from, o, func(done int) {
+			progress.Done = done
+			report(progress)
+		})
+		if err == nil {
+			err = l.list(ctx, build)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot pull %s: %w", progress.Asset, err)
+		}
+		progress.Done, progress.Build = progress.Total, build
+		report(progress)
+	}
+	return nil
+}
+
+func (l *Library) fetch(ctx context.Context, from Source, o offer, progress func(int)) (*Build, error) {
+	sha, isSHA := strings.CutPrefix(strings.ToLower(o.Digest), "sha256:")
+	switch {
+	case !isSHA || !wholeHash.MatchString(sha):
+		return nil, apierr.State.Errorf("its release gives no sha256 to check it by; if you trust it, download it yourself and use `meshctl firmware import`")
+	case o.Size > MaxBuildSize:
+		return nil, apierr.Limit.Errorf("it is over %d MiB, the most that a build may be", MaxBuildSize>>20)
+	}
+	if build, err := l.load(ctx, entry{Label: o.label, Role: roleOfFile(o.Name), SHA256: sha}); !errors.Is(err, apierr.NotFound) {
+		return build, err
+	}
+	program, _, err := from.get(ctx, o.URL, "application/octet-stream", MaxBuildSize, progress)
+	if err != nil {
+		return nil, err
+	}
+	if got := hashOf(program); got != sha {
+		return nil, apierr.Unavailable.Errorf("its sha256 is %s, and its release says %s; it may just have been replaced, so try again", got[:shortHash], sha[:shortHash])
+	}
+	return l.store(ctx, o.Name, program, o.label)
+}
+
+// offer is a published build for this machine.
+type offer struct {
+	asset
+	tag, label string
+	stable     bool
+}
+
+var (
+	// roleTag matches tags such as room-server-v1.17.1, whose label is the version.
+	roleTag       = regexp.MustCompile(`^[a-z-]+?-(v\d.*)$`)
+	stableVersion = regexp.MustCompile(`^v\d+(\.\d+)+$`)
+)
+
+// choose returns one offer for each role that has the version.
+func choose(releases []release, version string) ([]offer, error) {
+	var chosen []offer
+	var labels []string
+	for _, a := range applications {
+		offers := offersOf(releases, FileName(a.role))
+		i := slices.IndexFunc(offers, func(o offer) bool {
+			return version == Newest && o.stable || o.tag == version || sameVersion(o.label, version)
+		})
+		if i < 0 && version == Newest {
+			i = slices.IndexFunc(offers, func(o offer) bool { return o.tag == "main" })
+		}
+		if i >= 0 {
+			chosen = append(chosen, offers[i])
+		}
+		for _, o := range offers {
+			labels = append(labels, o.label)
+		}
+	}
+	switch {
+	case len(chosen) > 0:
+		return chosen, nil
+	case len(labels) == 0:
+		return nil, apierr.NotFound.Errorf("no builds are published for %s/%s; make your own and use `meshctl firmware import`", runtime.GOOS, runtime.GOARCH)
+	}
+	slices.SortFunc(labels, func(a, b string) int { return cmp.Or(compareVersions(b, a), strings.Compare(a, b)) })
+	labels = slices.Compact(labels)
+	return nil, apierr.NotFound.Errorf("no build %q is published for %s/%s; the newest are %s",
+		version, runtime.GOOS, runtime.GOARCH, strings.Join(labels[:min(len(labels), 6)], ", "))
+}
+
+// offersOf returns the releases' files with a name, highest version first.
+func offersOf(releases []release, file string) (offers []offer) {
+	for _, r := range releases {
+		label := roleTag.ReplaceAllString(r.Tag, "$1")
+		i := slices.IndexFunc(r.Assets, func(a asset) bool { return a.Name == file && cmp.Or(a.State, "uploaded") == "uploaded" })
+		if i >= 0 && !r.Draft && checkLabel(label) == nil {
+			offers = append(offers, offer{r.Assets[i], r.Tag, label, !r.Prerelease && stableVersion.MatchString(label)})
+		}
+	}
+	slices.SortStableFunc(offers, func(a, b offer) int { return compareVersions(b.label, a.label) })
+	return offers
+}

@@ -1,0 +1,171 @@
+package library
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/meshbenchd/meshbench/proto/apierr"
+)
+
+// Source is where published builds come from: a list of releases in the shape of GitHub's REST API.
+type Source struct {
+	URL string
+	// Token raises the rate limit. It goes to URL's own scheme, host and port, and nowhere else.
+	Token string
+}
+
+const publishedReleases = "https://api.github.com/repos/MeshBench/meshcore-native/releases"
+
+// SourceFromEnv returns the published releases with GITHUB_TOKEN, or else the mirror that
+// MESHBENCH_RELEASES_URL names with MESHBENCH_RELEASES_TOKEN.
+func SourceFromEnv() Source {
+	if mirror := os.Getenv("MESHBENCH_RELEASES_URL"); mirror != "" {
+		return Source{URL: mirror, Token: os.Getenv("MESHBENCH_RELEASES_TOKEN")}
+	}
+	return Source{URL: publishedReleases, Token: os.Getenv("GITHUB_TOKEN")}
+}
+
+type release struct {
+	Tag        string  `json:"tag_name"`
+	Draft      bool    `json:"draft"`
+	Prerelease bool    `json:"prerelease"`
+	Assets     []asset `json:"assets"`
+}
+
+type asset struct {
+	Name  string `json:"name"`
+	State string `json:"state"`
+	Size  int64  `json:"size"`
+	// Digest is "sha256:" and the hash. It is null for files from before GitHub worked them out.
+	Digest string `json:"digest"`
+	// URL redirects to the file, and does not count against the rate limit.
+	URL string `json:"browser_download_url"`
+}
+
+const (
+	maxPages    = 50
+	maxPageSize = 64 << 20
+	// stallLimit is how long a server may send nothing.
+	stallLimit = 30 * time.Second
+)
+
+var nextPage = regexp.MustCompile(`<([^>]*)>\s*;\s*rel="next"`)
+
+// releases reads every page of the list. Its order is by date, which says nothing of versions.
+func (s Source) releases(ctx context.Context) ([]release, error) {
+	first, err := url.Parse(s.URL)
+	if err != nil {
+		return nil, apierr.Invalid.Errorf("MESHBENCH_RELEASES_URL is not a URL: %w", errors.Unwrap(err))
+	}
+	query := first.Query()
+	query.Set("per_page", "100")
+	first.RawQuery = query.Encode()
+	var all []release
+	for next, pages := first.String(), 0; pages < maxPages; pages++ {
+		body, header, err := s.get(ctx, next, "application/vnd.github+json", maxPageSize, func(int) {})
+		if err != nil {
+			return nil, fmt.Errorf("cannot list the published builds: %w", err)
+		}
+		var page []release
+		if err := json.Unmarshal(body, &page); err != nil {
+			return nil, apierr.Unavailable.Errorf("%s did not answer with a list of releases: %w", first.Host, err)
+		}
+		all = append(all, page...)
+		link := nextPage.FindStringSubmatch(header.Get("Link"))
+		if link == nil {
+			return all, nil
+		}
+		next = link[1]
+	}
+	return nil, apierr.Limit.Errorf("the list of releases at %s goes on past %d pages", first.Host, maxPages)
+}
+
+// RoundTrip adds the token to each request for the source's own origin, so no redirect or link takes it elsewhere.
+func (s Source) RoundTrip(req *http.Request) (*http.Response, error) {
+	home, err := url.Parse(s.URL)
+	if err != nil {
+		return nil, err
+	}
+	if home.Scheme == "https" && req.URL.Scheme != "https" {
+		return nil, errors.New("it led to an address without TLS")
+	}
+	if s.Token != "" && req.URL.Scheme == home.Scheme && req.URL.Host == home.Host {
+		req = req.Clone(req.Context())
+		req.Header.Set("Authorization", "Bearer "+s.Token)
+	}
+	return http.DefaultTransport.RoundTrip(req)
+}
+
+var errStalled = fmt.Errorf("nothing came for %v", stallLimit)
+
+// get fetches up to limit bytes, and reports how many it has as they come.
+func (s Source) get(ctx context.Context, address, accept string, limit int64, progress func(int)) ([]byte, http.Header, error) {
+	watched, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stall := time.AfterFunc(stallLimit, func() { cancel(errStalled) })
+	defer stall.Stop()
+	req, err := http.NewRequestWithContext(watched, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	req.Close = true
+	req.Header.Set("Accept", accept)
+	req.Header.Set("User-Agent", "meshbench")
+	req.Header.Set("X-GitHub-Api-Version", "2022-11-28")
+	resp, err := (&http.Client{Transport: s}).Do(req)
+	if err != nil {
+		// The error that is wrapped leaves out the URL, which after a redirect holds a signature.
+		return nil, nil, cmp.Or(ctx.Err(), apierr.Unavailable.Errorf("cannot reach %s: %w", req.URL.Host, errors.Unwrap(err)))
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return nil, nil, refusal(resp)
+	}
+	var body []byte
+	_, err = io.Copy(writerFunc(func(p []byte) {
+		stall.Reset(stallLimit)
+		body = append(body, p...)
+		progress(len(body))
+	}), http.MaxBytesReader(nil, resp.Body, limit))
+	if err != nil {
+		return nil, nil, cmp.Or(ctx.Err(), apierr.Unavailable.Errorf("the answer of %s broke off after %d bytes: %w", req.URL.Host, len(body), err))
+	}
+	return body, resp.Header, nil
+}
+
+type writerFunc func([]byte)
+
+func (f writerFunc) Write(p []byte) (int, error) {
+	f(p)
+	return len(p), nil
+}
+
+// refusal explains a status. A rate limit is 403 or 429, with Retry-After or with no requests remaining.
+func refusal(resp *http.Response) error {
+	host, header := resp.Request.URL.Host, resp.Header
+	limited := resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode == http.StatusForbidden &&
+		(header.Get("Retry-After") != "" || header.Get("X-RateLimit-Remaining") == "0")
+	switch {
+	case limited:
+		wait := time.Minute
+		if seconds, err := strconv.Atoi(header.Get("Retry-After")); err == nil {
+			wait = time.Duration(seconds) * time.Second
+		} else if reset, err := strconv.ParseInt(header.Get("X-RateLimit-Reset"), 10, 64); err == nil && header.Get("X-RateLimit-Remaining") == "0" {
+			wait = max(time.Until(time.Unix(reset, 0)).Round(time.Second), time.Second)
+		}
+		return apierr.Unavailable.Errorf("%s has had too many requests; try again in %v, or start the daemon with GITHUB_TOKEN set", host, wait)
+	case resp.StatusCode == http.StatusUnauthorized:
+		return apierr.Denied.Errorf("%s refused the token; correct or unset it in the daemon's environment", host)
+	}
+	return apierr.Unavailable.Errorf("%s answered %d %s", host, resp.StatusCode, http.StatusText(resp.StatusCode))
+}

@@ -1,0 +1,176 @@
+package library
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2/maybe"
+
+	"github.com/meshbenchd/meshbench/nodes/library/probe"
+	"github.com/meshbenchd/meshbench/proto/apierr"
+	"github.com/meshbenchd/meshbench/proto/codec"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+const (
+	buildsDir = "builds"
+	probeFile = "probe.json"
+	lockFile  = "lock"
+
+	// MaxBuildSize is far above that of a build with debug information and sanitizers.
+	MaxBuildSize = 256 << 20
+	// keepUnlisted is how long a build without a label outlasts its last use, for replays.
+	keepUnlisted = 30 * 24 * time.Hour
+)
+
+var (
+	programFile = "firmware" + exe
+	wholeHash   = regexp.MustCompile(`^[0-9a-f]{64}$`)
+)
+
+func (l *Library) buildDir(sha string) string { return filepath.Join(l.dir, buildsDir, sha) }
+
+func hashOf(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+func (l *Library) storeFile(ctx context.Context, path, label string) (*Build, error) {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return nil, fileError(err)
+	case !info.Mode().IsRegular():
+		return nil, apierr.Invalid.Errorf("%s %w: it is not a plain file", path, probe.ErrNotABuild)
+	case info.Size() > MaxBuildSize:
+		return nil, apierr.Limit.Errorf("%s is over %d MiB, the most that a build may be", path, MaxBuildSize>>20)
+	}
+	program, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fileError(err)
+	}
+	return l.store(ctx, path, program, label)
+}
+
+// store copies a program in and probes it, unless the library has it. Errors call it by name.
+func (l *Library) store(ctx context.Context, name string, program []byte, label string) (*Build, error) {
+	e := entry{Label: label, Role: roleOfFile(name), SHA256: hashOf(program)}
+	build, err := l.load(ctx, e)
+	if errors.Is(err, apierr.NotFound) {
+		build = e.unloaded()
+		err = l.add(ctx, name, build, program)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if e.Role != 0 && e.Role != build.Role {
+		return nil, apierr.Invalid.Errorf("%s is named as a %s build, but answers as a %s", name, codec.Word(e.Role), codec.Word(build.Role))
+	}
+	return build, nil
+}
+
+// add probes a program in a directory of its own, which then becomes the build's in one step.
+func (l *Library) add(ctx context.Context, name string, b *Build, program []byte) error {
+	staging, err := os.MkdirTemp(filepath.Join(l.dir, buildsDir), "new-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(staging)
+	if err := writeProgram(filepath.Join(staging, programFile), program); err != nil {
+		return err
+	}
+	if err := l.probe(ctx, b, staging, b.Role); err != nil {
+		return apierr.Invalid.Errorf("%s %w", name, err)
+	}
+	dir := l.buildDir(b.SHA256)
+	b.Path = filepath.Join(dir, programFile)
+	return l.locked(ctx, func() error {
+		if _, err := os.Stat(b.Path); err == nil {
+			return nil // another process was quicker
+		}
+		if listed, err := l.readIndex(); err == nil {
+			l.prune(listed)
+		}
+		return errors.Join(os.RemoveAll(dir), os.Rename(staging, dir))
+	})
+}
+
+func writeProgram(path string, program []byte) error {
+	// A process that starts while the file is open holds it for a moment, and then it cannot be run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o700)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(program)
+	return errors.Join(err, f.Sync(), f.Close())
+}
+
+// probe fills in a build's report, and keeps it beside the program in dir.
+func (l *Library) probe(ctx context.Context, b *Build, dir string, hint pb.Role) error {
+	report, err := probe.Run(ctx, filepath.Join(dir, programFile), hint)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return err
+	}
+	b.Report = *report
+	return writeJSON(filepath.Join(dir, probeFile), report)
+}
+
+// load returns a stored build. It probes it anew if the kept report is missing, or is by other probes.
+func (l *Library) load(ctx context.Context, e entry) (*Build, error) {
+	dir, b := l.buildDir(e.SHA256), e.unloaded()
+	b.Path = filepath.Join(dir, programFile)
+	if _, err := os.Stat(b.Path); err != nil {
+		return nil, apierr.NotFound.Errorf("the library does not hold build %s; import or pull it again", e.SHA256[:shortHash])
+	}
+	kept, _ := os.ReadFile(filepath.Join(dir, probeFile))
+	if json.Unmarshal(kept, &b.Report) == nil && b.ProbeVersion == probe.Version {
+		return b, nil
+	}
+	if err := l.probe(ctx, b, dir, e.Role); err != nil {
+		return nil, fmt.Errorf("%s %w", b, err)
+	}
+	return b, nil
+}
+
+func writeJSON(path string, value any) error {
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	return maybe.WriteFile(path, append(data, '\n'), 0o600)
+}
+
+// A build's directory has the time of its last use.
+func (l *Library) touch(sha string)  { _ = os.Chtimes(l.buildDir(sha), time.Time{}, time.Now()) }
+func (l *Library) expire(sha string) { _ = os.Chtimes(l.buildDir(sha), time.Time{}, time.Unix(0, 0)) }
+
+// prune deletes what is unlisted, long unused and held by no process. The caller has the index's lock.
+func (l *Library) prune(listed []entry) {
+	dirs, _ := os.ReadDir(filepath.Join(l.dir, buildsDir))
+	for _, dir := range dirs {
+		info, err := dir.Info()
+		if err != nil || time.Since(info.ModTime()) < keepUnlisted ||
+			slices.ContainsFunc(listed, func(e entry) bool { return e.SHA256 == dir.Name() }) {
+			continue
+		}
+		lock := flock.New(filepath.Join(l.buildDir(dir.Name()), lockFile))
+		free, _ := lock.TryLock()
+		_ = lock.Close()
+		if free {
+			_ = os.RemoveAll(l.buildDir(dir.Name()))
+		}
+	}
+}
