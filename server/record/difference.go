@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -104,7 +105,7 @@ func describeAir(p *pb.Packet, receptions []*pb.Reception) string {
 	text := fmt.Sprintf(" for %v on %g MHz at %g dBm", p.GetAirtime().AsDuration(), p.GetFreqMhz(), p.GetTxPowerDbm())
 	if len(receptions) > 0 {
 		got := receptions[0]
-		text += fmt.Sprintf("; at %s: %s, %g dBm, SNR %g dB", Printable(got.Node), OutcomeWord(got.Outcome), got.RssiDbm, got.SnrDb)
+		text += fmt.Sprintf("; at %s: %s, %g dBm, SNR %g dB", Printable(got.Node), codec.Word(got.Outcome), got.RssiDbm, got.SnrDb)
 	}
 	return text
 }

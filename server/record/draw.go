@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -157,7 +158,7 @@ func (d *drawing) tell(s *step) string {
 		}
 		return "missed: " + d.why(s)
 	}
-	return "missed this copy (" + strings.ReplaceAll(OutcomeWord(pb.Outcome(s.got.outcome()+1)), "_", " ") + "), but had another"
+	return "missed this copy (" + strings.ReplaceAll(codec.Word(pb.Outcome(s.got.outcome()+1)), "_", " ") + "), but had another"
 }
 
 // verdict sums a tree up.

@@ -30,11 +30,6 @@ func Printable(s string) string {
 // Seconds writes a simulated time in a form that a window's start takes.
 func Seconds(at time.Duration) string { return fmt.Sprintf("%.3fs", at.Seconds()) }
 
-// OutcomeWord is an outcome as the API's JSON has it.
-func OutcomeWord(o pb.Outcome) string {
-	return strings.ToLower(strings.TrimPrefix(o.String(), "OUTCOME_"))
-}
-
 // Summary says on one printable line what a packet holds.
 func Summary(p *pb.Packet) string {
 	parts := []string{p.GetType()}

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/meshbenchd/meshbench/proto/apierr"
+	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -72,7 +73,7 @@ func (v *view) bound(field, text string, isEnd bool) (bound, error) {
 		}
 		return b, err
 	}
-	at, err := parseSpan(text)
+	at, err := codec.ParseDuration(text)
 	if err != nil {
 		return bound{}, apierr.Invalid.Errorf("%s is %q, which is not a time; use a simulated time (90s), a span back from now (-5m), "+
 			"a wall-clock time (2026-09-01T12:00:00Z), mark:NAME or now", field, text)
@@ -82,16 +83,6 @@ func (v *view) bound(field, text string, isEnd bool) (bound, error) {
 	}
 	b, err := v.seek(func(a time.Duration, _ int64) bool { return a-time.Duration(inclusive) >= at })
 	return bound{b.cursor, at}, err
-}
-
-// parseSpan is time.ParseDuration that also takes a number of days.
-func parseSpan(text string) (time.Duration, error) {
-	if days, ok := strings.CutSuffix(text, "d"); ok && strings.Trim(days, "-.0123456789") == "" {
-		if hours, err := time.ParseDuration(days + "h"); err == nil && hours.Abs() < 100_000*time.Hour {
-			return 24 * hours, nil
-		}
-	}
-	return time.ParseDuration(text)
 }
 
 func (v *view) mark(name string, isEnd bool) (bound, error) {

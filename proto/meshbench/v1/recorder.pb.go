@@ -3359,12 +3359,67 @@ func (x *ExportRequest) GetBench() bool {
 	return false
 }
 
+// The first line of a JSONL export. Each line after it is a Record.
+type ExportHeader struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its `format` is also the version of the export.
+	Recording *Recording `protobuf:"bytes,1,opt,name=recording,proto3" json:"recording,omitempty"`
+	// The span that was exported; where the export follows the session, as it stood at the start.
+	Window        *Window `protobuf:"bytes,2,opt,name=window,proto3" json:"window,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportHeader) Reset() {
+	*x = ExportHeader{}
+	mi := &file_meshbench_v1_recorder_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportHeader) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportHeader) ProtoMessage() {}
+
+func (x *ExportHeader) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_recorder_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportHeader.ProtoReflect.Descriptor instead.
+func (*ExportHeader) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_recorder_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *ExportHeader) GetRecording() *Recording {
+	if x != nil {
+		return x.Recording
+	}
+	return nil
+}
+
+func (x *ExportHeader) GetWindow() *Window {
+	if x != nil {
+		return x.Window
+	}
+	return nil
+}
+
 // The next part of an export.
 type ExportResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Joined in order, these are the file.
 	Data []byte `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
-	// Records before these were deleted to bound the disk use.
+	// Some records of the span are missing, since they were deleted to bound the disk use.
 	Trimmed       bool `protobuf:"varint,2,opt,name=trimmed,proto3" json:"trimmed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3372,7 +3427,7 @@ type ExportResponse struct {
 
 func (x *ExportResponse) Reset() {
 	*x = ExportResponse{}
-	mi := &file_meshbench_v1_recorder_proto_msgTypes[34]
+	mi := &file_meshbench_v1_recorder_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3384,7 +3439,7 @@ func (x *ExportResponse) String() string {
 func (*ExportResponse) ProtoMessage() {}
 
 func (x *ExportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recorder_proto_msgTypes[34]
+	mi := &file_meshbench_v1_recorder_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3397,7 +3452,7 @@ func (x *ExportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportResponse.ProtoReflect.Descriptor instead.
 func (*ExportResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recorder_proto_rawDescGZIP(), []int{34}
+	return file_meshbench_v1_recorder_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ExportResponse) GetData() []byte {
@@ -3425,7 +3480,7 @@ type RecorderRemoveRequest struct {
 
 func (x *RecorderRemoveRequest) Reset() {
 	*x = RecorderRemoveRequest{}
-	mi := &file_meshbench_v1_recorder_proto_msgTypes[35]
+	mi := &file_meshbench_v1_recorder_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3437,7 +3492,7 @@ func (x *RecorderRemoveRequest) String() string {
 func (*RecorderRemoveRequest) ProtoMessage() {}
 
 func (x *RecorderRemoveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recorder_proto_msgTypes[35]
+	mi := &file_meshbench_v1_recorder_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3450,7 +3505,7 @@ func (x *RecorderRemoveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecorderRemoveRequest.ProtoReflect.Descriptor instead.
 func (*RecorderRemoveRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recorder_proto_rawDescGZIP(), []int{35}
+	return file_meshbench_v1_recorder_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *RecorderRemoveRequest) GetSession() string {
@@ -3469,7 +3524,7 @@ type RecorderRemoveResponse struct {
 
 func (x *RecorderRemoveResponse) Reset() {
 	*x = RecorderRemoveResponse{}
-	mi := &file_meshbench_v1_recorder_proto_msgTypes[36]
+	mi := &file_meshbench_v1_recorder_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3481,7 +3536,7 @@ func (x *RecorderRemoveResponse) String() string {
 func (*RecorderRemoveResponse) ProtoMessage() {}
 
 func (x *RecorderRemoveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recorder_proto_msgTypes[36]
+	mi := &file_meshbench_v1_recorder_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3494,7 +3549,7 @@ func (x *RecorderRemoveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecorderRemoveResponse.ProtoReflect.Descriptor instead.
 func (*RecorderRemoveResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recorder_proto_rawDescGZIP(), []int{36}
+	return file_meshbench_v1_recorder_proto_rawDescGZIP(), []int{37}
 }
 
 // The mean of the samples in one bucket of time.
@@ -3512,7 +3567,7 @@ type Series_Point struct {
 
 func (x *Series_Point) Reset() {
 	*x = Series_Point{}
-	mi := &file_meshbench_v1_recorder_proto_msgTypes[37]
+	mi := &file_meshbench_v1_recorder_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3524,7 +3579,7 @@ func (x *Series_Point) String() string {
 func (*Series_Point) ProtoMessage() {}
 
 func (x *Series_Point) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recorder_proto_msgTypes[37]
+	mi := &file_meshbench_v1_recorder_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3594,7 +3649,7 @@ type TimelineResponse_Bucket struct {
 
 func (x *TimelineResponse_Bucket) Reset() {
 	*x = TimelineResponse_Bucket{}
-	mi := &file_meshbench_v1_recorder_proto_msgTypes[38]
+	mi := &file_meshbench_v1_recorder_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3606,7 +3661,7 @@ func (x *TimelineResponse_Bucket) String() string {
 func (*TimelineResponse_Bucket) ProtoMessage() {}
 
 func (x *TimelineResponse_Bucket) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recorder_proto_msgTypes[38]
+	mi := &file_meshbench_v1_recorder_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3982,7 +4037,10 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\bcontains\x18\t \x01(\tR\bcontains\x12\x18\n" +
 	"\apattern\x18\n" +
 	" \x01(\tR\apattern\x12\x14\n" +
-	"\x05bench\x18\v \x01(\bR\x05bench\">\n" +
+	"\x05bench\x18\v \x01(\bR\x05bench\"s\n" +
+	"\fExportHeader\x125\n" +
+	"\trecording\x18\x01 \x01(\v2\x17.meshbench.v1.RecordingR\trecording\x12,\n" +
+	"\x06window\x18\x02 \x01(\v2\x14.meshbench.v1.WindowR\x06window\">\n" +
 	"\x0eExportResponse\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x18\n" +
 	"\atrimmed\x18\x02 \x01(\bR\atrimmed\"1\n" +
@@ -4046,7 +4104,7 @@ func file_meshbench_v1_recorder_proto_rawDescGZIP() []byte {
 }
 
 var file_meshbench_v1_recorder_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_meshbench_v1_recorder_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
+var file_meshbench_v1_recorder_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
 var file_meshbench_v1_recorder_proto_goTypes = []any{
 	(RecordKind)(0),                  // 0: meshbench.v1.RecordKind
 	(Outcome)(0),                     // 1: meshbench.v1.Outcome
@@ -4086,42 +4144,43 @@ var file_meshbench_v1_recorder_proto_goTypes = []any{
 	(*RecorderDescribeRequest)(nil),  // 35: meshbench.v1.RecorderDescribeRequest
 	(*RecorderDescribeResponse)(nil), // 36: meshbench.v1.RecorderDescribeResponse
 	(*ExportRequest)(nil),            // 37: meshbench.v1.ExportRequest
-	(*ExportResponse)(nil),           // 38: meshbench.v1.ExportResponse
-	(*RecorderRemoveRequest)(nil),    // 39: meshbench.v1.RecorderRemoveRequest
-	(*RecorderRemoveResponse)(nil),   // 40: meshbench.v1.RecorderRemoveResponse
-	(*Series_Point)(nil),             // 41: meshbench.v1.Series.Point
-	(*TimelineResponse_Bucket)(nil),  // 42: meshbench.v1.TimelineResponse.Bucket
-	(Direction)(0),                   // 43: meshbench.v1.Direction
-	(*durationpb.Duration)(nil),      // 44: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),    // 45: google.protobuf.Timestamp
-	(*Session)(nil),                  // 46: meshbench.v1.Session
-	(*NodeState)(nil),                // 47: meshbench.v1.NodeState
-	(*Link)(nil),                     // 48: meshbench.v1.Link
+	(*ExportHeader)(nil),             // 38: meshbench.v1.ExportHeader
+	(*ExportResponse)(nil),           // 39: meshbench.v1.ExportResponse
+	(*RecorderRemoveRequest)(nil),    // 40: meshbench.v1.RecorderRemoveRequest
+	(*RecorderRemoveResponse)(nil),   // 41: meshbench.v1.RecorderRemoveResponse
+	(*Series_Point)(nil),             // 42: meshbench.v1.Series.Point
+	(*TimelineResponse_Bucket)(nil),  // 43: meshbench.v1.TimelineResponse.Bucket
+	(Direction)(0),                   // 44: meshbench.v1.Direction
+	(*durationpb.Duration)(nil),      // 45: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),    // 46: google.protobuf.Timestamp
+	(*Session)(nil),                  // 47: meshbench.v1.Session
+	(*NodeState)(nil),                // 48: meshbench.v1.NodeState
+	(*Link)(nil),                     // 49: meshbench.v1.Link
 }
 var file_meshbench_v1_recorder_proto_depIdxs = []int32{
 	1,  // 0: meshbench.v1.Query.outcome:type_name -> meshbench.v1.Outcome
-	43, // 1: meshbench.v1.Query.direction:type_name -> meshbench.v1.Direction
+	44, // 1: meshbench.v1.Query.direction:type_name -> meshbench.v1.Direction
 	0,  // 2: meshbench.v1.Query.kinds:type_name -> meshbench.v1.RecordKind
-	44, // 3: meshbench.v1.Window.start:type_name -> google.protobuf.Duration
-	44, // 4: meshbench.v1.Window.end:type_name -> google.protobuf.Duration
-	44, // 5: meshbench.v1.Window.trimmed_until:type_name -> google.protobuf.Duration
-	44, // 6: meshbench.v1.Packet.at:type_name -> google.protobuf.Duration
-	45, // 7: meshbench.v1.Packet.wall:type_name -> google.protobuf.Timestamp
-	44, // 8: meshbench.v1.Packet.airtime:type_name -> google.protobuf.Duration
+	45, // 3: meshbench.v1.Window.start:type_name -> google.protobuf.Duration
+	45, // 4: meshbench.v1.Window.end:type_name -> google.protobuf.Duration
+	45, // 5: meshbench.v1.Window.trimmed_until:type_name -> google.protobuf.Duration
+	45, // 6: meshbench.v1.Packet.at:type_name -> google.protobuf.Duration
+	46, // 7: meshbench.v1.Packet.wall:type_name -> google.protobuf.Timestamp
+	45, // 8: meshbench.v1.Packet.airtime:type_name -> google.protobuf.Duration
 	6,  // 9: meshbench.v1.Packet.fields:type_name -> meshbench.v1.Field
 	8,  // 10: meshbench.v1.Packet.receptions:type_name -> meshbench.v1.Reception
 	1,  // 11: meshbench.v1.Reception.outcome:type_name -> meshbench.v1.Outcome
-	44, // 12: meshbench.v1.Frame.at:type_name -> google.protobuf.Duration
-	45, // 13: meshbench.v1.Frame.wall:type_name -> google.protobuf.Timestamp
-	43, // 14: meshbench.v1.Frame.direction:type_name -> meshbench.v1.Direction
+	45, // 12: meshbench.v1.Frame.at:type_name -> google.protobuf.Duration
+	46, // 13: meshbench.v1.Frame.wall:type_name -> google.protobuf.Timestamp
+	44, // 14: meshbench.v1.Frame.direction:type_name -> meshbench.v1.Direction
 	6,  // 15: meshbench.v1.Frame.fields:type_name -> meshbench.v1.Field
-	44, // 16: meshbench.v1.LogLine.at:type_name -> google.protobuf.Duration
-	45, // 17: meshbench.v1.LogLine.wall:type_name -> google.protobuf.Timestamp
-	44, // 18: meshbench.v1.Event.at:type_name -> google.protobuf.Duration
-	45, // 19: meshbench.v1.Event.wall:type_name -> google.protobuf.Timestamp
-	44, // 20: meshbench.v1.MessageStep.at:type_name -> google.protobuf.Duration
-	45, // 21: meshbench.v1.MessageStep.wall:type_name -> google.protobuf.Timestamp
-	44, // 22: meshbench.v1.MessageStep.latency:type_name -> google.protobuf.Duration
+	45, // 16: meshbench.v1.LogLine.at:type_name -> google.protobuf.Duration
+	46, // 17: meshbench.v1.LogLine.wall:type_name -> google.protobuf.Timestamp
+	45, // 18: meshbench.v1.Event.at:type_name -> google.protobuf.Duration
+	46, // 19: meshbench.v1.Event.wall:type_name -> google.protobuf.Timestamp
+	45, // 20: meshbench.v1.MessageStep.at:type_name -> google.protobuf.Duration
+	46, // 21: meshbench.v1.MessageStep.wall:type_name -> google.protobuf.Timestamp
+	45, // 22: meshbench.v1.MessageStep.latency:type_name -> google.protobuf.Duration
 	7,  // 23: meshbench.v1.Record.packet:type_name -> meshbench.v1.Packet
 	9,  // 24: meshbench.v1.Record.frame:type_name -> meshbench.v1.Frame
 	10, // 25: meshbench.v1.Record.log:type_name -> meshbench.v1.LogLine
@@ -4139,69 +4198,71 @@ var file_meshbench_v1_recorder_proto_depIdxs = []int32{
 	5,  // 37: meshbench.v1.MessageStepsResponse.window:type_name -> meshbench.v1.Window
 	13, // 38: meshbench.v1.TailResponse.records:type_name -> meshbench.v1.Record
 	0,  // 39: meshbench.v1.WaitRequest.kinds:type_name -> meshbench.v1.RecordKind
-	44, // 40: meshbench.v1.WaitRequest.timeout:type_name -> google.protobuf.Duration
+	45, // 40: meshbench.v1.WaitRequest.timeout:type_name -> google.protobuf.Duration
 	24, // 41: meshbench.v1.TelemetryResponse.series:type_name -> meshbench.v1.Series
 	5,  // 42: meshbench.v1.TelemetryResponse.window:type_name -> meshbench.v1.Window
-	41, // 43: meshbench.v1.Series.points:type_name -> meshbench.v1.Series.Point
-	42, // 44: meshbench.v1.TimelineResponse.buckets:type_name -> meshbench.v1.TimelineResponse.Bucket
-	44, // 45: meshbench.v1.TimelineResponse.width:type_name -> google.protobuf.Duration
-	42, // 46: meshbench.v1.TimelineResponse.total:type_name -> meshbench.v1.TimelineResponse.Bucket
+	42, // 43: meshbench.v1.Series.points:type_name -> meshbench.v1.Series.Point
+	43, // 44: meshbench.v1.TimelineResponse.buckets:type_name -> meshbench.v1.TimelineResponse.Bucket
+	45, // 45: meshbench.v1.TimelineResponse.width:type_name -> google.protobuf.Duration
+	43, // 46: meshbench.v1.TimelineResponse.total:type_name -> meshbench.v1.TimelineResponse.Bucket
 	5,  // 47: meshbench.v1.TimelineResponse.window:type_name -> meshbench.v1.Window
 	29, // 48: meshbench.v1.TraceResponse.journeys:type_name -> meshbench.v1.Journey
 	5,  // 49: meshbench.v1.TraceResponse.window:type_name -> meshbench.v1.Window
 	7,  // 50: meshbench.v1.Journey.packet:type_name -> meshbench.v1.Packet
 	30, // 51: meshbench.v1.Journey.hops:type_name -> meshbench.v1.Hop
-	44, // 52: meshbench.v1.Hop.at:type_name -> google.protobuf.Duration
+	45, // 52: meshbench.v1.Hop.at:type_name -> google.protobuf.Duration
 	31, // 53: meshbench.v1.Hop.steps:type_name -> meshbench.v1.Step
 	8,  // 54: meshbench.v1.Step.reception:type_name -> meshbench.v1.Reception
 	2,  // 55: meshbench.v1.Step.fate:type_name -> meshbench.v1.Fate
-	45, // 56: meshbench.v1.Recording.started:type_name -> google.protobuf.Timestamp
-	46, // 57: meshbench.v1.Recording.final:type_name -> meshbench.v1.Session
+	46, // 56: meshbench.v1.Recording.started:type_name -> google.protobuf.Timestamp
+	47, // 57: meshbench.v1.Recording.final:type_name -> meshbench.v1.Session
 	32, // 58: meshbench.v1.RecorderListResponse.recordings:type_name -> meshbench.v1.Recording
 	32, // 59: meshbench.v1.RecorderDescribeResponse.recording:type_name -> meshbench.v1.Recording
-	47, // 60: meshbench.v1.RecorderDescribeResponse.nodes:type_name -> meshbench.v1.NodeState
-	48, // 61: meshbench.v1.RecorderDescribeResponse.links:type_name -> meshbench.v1.Link
+	48, // 60: meshbench.v1.RecorderDescribeResponse.nodes:type_name -> meshbench.v1.NodeState
+	49, // 61: meshbench.v1.RecorderDescribeResponse.links:type_name -> meshbench.v1.Link
 	5,  // 62: meshbench.v1.RecorderDescribeResponse.window:type_name -> meshbench.v1.Window
 	3,  // 63: meshbench.v1.ExportRequest.format:type_name -> meshbench.v1.ExportFormat
 	0,  // 64: meshbench.v1.ExportRequest.kinds:type_name -> meshbench.v1.RecordKind
-	44, // 65: meshbench.v1.Series.Point.at:type_name -> google.protobuf.Duration
-	44, // 66: meshbench.v1.TimelineResponse.Bucket.at:type_name -> google.protobuf.Duration
-	44, // 67: meshbench.v1.TimelineResponse.Bucket.airtime:type_name -> google.protobuf.Duration
-	4,  // 68: meshbench.v1.Recorder.Packets:input_type -> meshbench.v1.Query
-	4,  // 69: meshbench.v1.Recorder.Frames:input_type -> meshbench.v1.Query
-	4,  // 70: meshbench.v1.Recorder.Logs:input_type -> meshbench.v1.Query
-	4,  // 71: meshbench.v1.Recorder.Events:input_type -> meshbench.v1.Query
-	4,  // 72: meshbench.v1.Recorder.Messages:input_type -> meshbench.v1.Query
-	22, // 73: meshbench.v1.Recorder.Telemetry:input_type -> meshbench.v1.TelemetryRequest
-	25, // 74: meshbench.v1.Recorder.Timeline:input_type -> meshbench.v1.TimelineRequest
-	4,  // 75: meshbench.v1.Recorder.Tail:input_type -> meshbench.v1.Query
-	20, // 76: meshbench.v1.Recorder.Wait:input_type -> meshbench.v1.WaitRequest
-	21, // 77: meshbench.v1.Recorder.Mark:input_type -> meshbench.v1.MarkRequest
-	27, // 78: meshbench.v1.Recorder.Trace:input_type -> meshbench.v1.TraceRequest
-	33, // 79: meshbench.v1.Recorder.List:input_type -> meshbench.v1.RecorderListRequest
-	35, // 80: meshbench.v1.Recorder.Describe:input_type -> meshbench.v1.RecorderDescribeRequest
-	37, // 81: meshbench.v1.Recorder.Export:input_type -> meshbench.v1.ExportRequest
-	39, // 82: meshbench.v1.Recorder.Remove:input_type -> meshbench.v1.RecorderRemoveRequest
-	14, // 83: meshbench.v1.Recorder.Packets:output_type -> meshbench.v1.PacketsResponse
-	15, // 84: meshbench.v1.Recorder.Frames:output_type -> meshbench.v1.FramesResponse
-	16, // 85: meshbench.v1.Recorder.Logs:output_type -> meshbench.v1.LogsResponse
-	17, // 86: meshbench.v1.Recorder.Events:output_type -> meshbench.v1.EventsResponse
-	18, // 87: meshbench.v1.Recorder.Messages:output_type -> meshbench.v1.MessageStepsResponse
-	23, // 88: meshbench.v1.Recorder.Telemetry:output_type -> meshbench.v1.TelemetryResponse
-	26, // 89: meshbench.v1.Recorder.Timeline:output_type -> meshbench.v1.TimelineResponse
-	19, // 90: meshbench.v1.Recorder.Tail:output_type -> meshbench.v1.TailResponse
-	13, // 91: meshbench.v1.Recorder.Wait:output_type -> meshbench.v1.Record
-	11, // 92: meshbench.v1.Recorder.Mark:output_type -> meshbench.v1.Event
-	28, // 93: meshbench.v1.Recorder.Trace:output_type -> meshbench.v1.TraceResponse
-	34, // 94: meshbench.v1.Recorder.List:output_type -> meshbench.v1.RecorderListResponse
-	36, // 95: meshbench.v1.Recorder.Describe:output_type -> meshbench.v1.RecorderDescribeResponse
-	38, // 96: meshbench.v1.Recorder.Export:output_type -> meshbench.v1.ExportResponse
-	40, // 97: meshbench.v1.Recorder.Remove:output_type -> meshbench.v1.RecorderRemoveResponse
-	83, // [83:98] is the sub-list for method output_type
-	68, // [68:83] is the sub-list for method input_type
-	68, // [68:68] is the sub-list for extension type_name
-	68, // [68:68] is the sub-list for extension extendee
-	0,  // [0:68] is the sub-list for field type_name
+	32, // 65: meshbench.v1.ExportHeader.recording:type_name -> meshbench.v1.Recording
+	5,  // 66: meshbench.v1.ExportHeader.window:type_name -> meshbench.v1.Window
+	45, // 67: meshbench.v1.Series.Point.at:type_name -> google.protobuf.Duration
+	45, // 68: meshbench.v1.TimelineResponse.Bucket.at:type_name -> google.protobuf.Duration
+	45, // 69: meshbench.v1.TimelineResponse.Bucket.airtime:type_name -> google.protobuf.Duration
+	4,  // 70: meshbench.v1.Recorder.Packets:input_type -> meshbench.v1.Query
+	4,  // 71: meshbench.v1.Recorder.Frames:input_type -> meshbench.v1.Query
+	4,  // 72: meshbench.v1.Recorder.Logs:input_type -> meshbench.v1.Query
+	4,  // 73: meshbench.v1.Recorder.Events:input_type -> meshbench.v1.Query
+	4,  // 74: meshbench.v1.Recorder.Messages:input_type -> meshbench.v1.Query
+	22, // 75: meshbench.v1.Recorder.Telemetry:input_type -> meshbench.v1.TelemetryRequest
+	25, // 76: meshbench.v1.Recorder.Timeline:input_type -> meshbench.v1.TimelineRequest
+	4,  // 77: meshbench.v1.Recorder.Tail:input_type -> meshbench.v1.Query
+	20, // 78: meshbench.v1.Recorder.Wait:input_type -> meshbench.v1.WaitRequest
+	21, // 79: meshbench.v1.Recorder.Mark:input_type -> meshbench.v1.MarkRequest
+	27, // 80: meshbench.v1.Recorder.Trace:input_type -> meshbench.v1.TraceRequest
+	33, // 81: meshbench.v1.Recorder.List:input_type -> meshbench.v1.RecorderListRequest
+	35, // 82: meshbench.v1.Recorder.Describe:input_type -> meshbench.v1.RecorderDescribeRequest
+	37, // 83: meshbench.v1.Recorder.Export:input_type -> meshbench.v1.ExportRequest
+	40, // 84: meshbench.v1.Recorder.Remove:input_type -> meshbench.v1.RecorderRemoveRequest
+	14, // 85: meshbench.v1.Recorder.Packets:output_type -> meshbench.v1.PacketsResponse
+	15, // 86: meshbench.v1.Recorder.Frames:output_type -> meshbench.v1.FramesResponse
+	16, // 87: meshbench.v1.Recorder.Logs:output_type -> meshbench.v1.LogsResponse
+	17, // 88: meshbench.v1.Recorder.Events:output_type -> meshbench.v1.EventsResponse
+	18, // 89: meshbench.v1.Recorder.Messages:output_type -> meshbench.v1.MessageStepsResponse
+	23, // 90: meshbench.v1.Recorder.Telemetry:output_type -> meshbench.v1.TelemetryResponse
+	26, // 91: meshbench.v1.Recorder.Timeline:output_type -> meshbench.v1.TimelineResponse
+	19, // 92: meshbench.v1.Recorder.Tail:output_type -> meshbench.v1.TailResponse
+	13, // 93: meshbench.v1.Recorder.Wait:output_type -> meshbench.v1.Record
+	11, // 94: meshbench.v1.Recorder.Mark:output_type -> meshbench.v1.Event
+	28, // 95: meshbench.v1.Recorder.Trace:output_type -> meshbench.v1.TraceResponse
+	34, // 96: meshbench.v1.Recorder.List:output_type -> meshbench.v1.RecorderListResponse
+	36, // 97: meshbench.v1.Recorder.Describe:output_type -> meshbench.v1.RecorderDescribeResponse
+	39, // 98: meshbench.v1.Recorder.Export:output_type -> meshbench.v1.ExportResponse
+	41, // 99: meshbench.v1.Recorder.Remove:output_type -> meshbench.v1.RecorderRemoveResponse
+	85, // [85:100] is the sub-list for method output_type
+	70, // [70:85] is the sub-list for method input_type
+	70, // [70:70] is the sub-list for extension type_name
+	70, // [70:70] is the sub-list for extension extendee
+	0,  // [0:70] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_recorder_proto_init() }
@@ -4219,7 +4280,7 @@ func file_meshbench_v1_recorder_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_recorder_proto_rawDesc), len(file_meshbench_v1_recorder_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   39,
+			NumMessages:   40,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -1,0 +1,70 @@
+package record
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"time"
+
+	"github.com/gopacket/gopacket"
+	"github.com/gopacket/gopacket/pcapgo"
+
+	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/engine/rf"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// linkTypeLoRaTap is LINKTYPE_LORATAP in tcpdump.org's list.
+const linkTypeLoRaTap = 270
+
+// startPcapng writes a capture's header. Packets are stamped with the simulated date at which they ended.
+func startPcapng(out io.Writer, w *window) (rowWriter, error) {
+	origin := w.Origin()
+	epoch, err := time.Parse(time.RFC3339, origin.GetFixture().GetEpoch())
+	if err != nil {
+		epoch = w.started
+	}
+	about := fmt.Sprintf("Session %s of fixture %.200s, seed %d, on %.200s.", w.ID(), origin.GetFixture().GetName(), origin.GetFixture().GetSeed(), origin.GetFirmware())
+	if w.trimmed() {
+		about += fmt.Sprintf(" Records up to %s were trimmed.", Seconds(w.kept.at))
+	}
+	capture, err := pcapgo.NewNgWriterInterface(out,
+		pcapgo.NgInterface{Name: "meshbench", Description: "Simulated LoRa", LinkType: linkTypeLoRaTap},
+		pcapgo.NgWriterOptions{SectionInfo: pcapgo.NgSectionInfo{Application: "meshbench " + origin.GetVersion(), Comment: Printable(about)}})
+	if err != nil {
+		return nil, err
+	}
+	return func(f *filter, r *row) error {
+		p, radio := f.view.packet(r, true), r.radio()
+		comment := fmt.Sprintf("%s: %s; received %d, lost %d; %g kHz", Printable(p.Node), Summary(p), p.Received, p.Lost, p.BandwidthKhz)
+		got, heard := receptionAt(r, f.nodes, engine.Received)
+		data := append(loRaTap(radio, got, heard), r.data()...)
+		info := gopacket.CaptureInfo{Timestamp: epoch.Add(r.at()), CaptureLength: len(data), Length: len(data)}
+		// An option's length has 16 bits.
+		if err := capture.WritePacketWithOptions(info, data, pcapgo.NgPacketOptions{Comments: []string{fmt.Sprintf("%.4000s", comment)}}); err != nil {
+			return err
+		}
+		return capture.Flush()
+	}, capture.Flush()
+}
+
+// loRaTap returns a version 0 header. It gives the signal only if one receiver's was asked for.
+func loRaTap(radio *pb.StoredRadio, got reception, heard bool) []byte {
+	const (
+		length    = 15
+		step      = 125 * rf.Hz(1000) // of the bandwidth, so narrower ones read as 0
+		noSignal  = 255
+		lowestDBm = -139
+	)
+	packet, peak, snr := byte(noSignal), byte(noSignal), int8(0)
+	if heard {
+		clamp := func(v, least, most float64) float64 { return min(max(math.Round(v), least), most) }
+		snr, peak = int8(clamp(4*got.snr(), math.MinInt8, math.MaxInt8)), byte(clamp(got.rssi()-lowestDBm, 0, noSignal-1))
+		if packet = peak; snr < 0 { // below the noise, the format counts in quarters of a dB
+			packet = byte(clamp(4*(got.rssi()-lowestDBm), 0, noSignal-1))
+		}
+	}
+	header := binary.BigEndian.AppendUint32([]byte{0, 0, 0, length}, uint32(radio.FreqHz))
+	return append(header, byte(rf.Hz(radio.BandwidthHz)/step), byte(radio.SpreadingFactor), packet, peak, peak, byte(snr), byte(radio.SyncWord))
+}
