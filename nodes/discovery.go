@@ -1,0 +1,35 @@
+package nodes
+
+// Bluetooth is a Framing whose apps can also reach a node over BLE.
+type Bluetooth interface {
+	// GATT returns the service that those apps look for.
+	GATT() GATT
+}
+
+// GATT is a service that carries frames without the stream's header. Its UUIDs are whole, in lower case.
+type GATT struct {
+	Service string
+	// ToNode is written by the app, one frame at a time.
+	ToNode string
+	// FromNode notifies each frame. Where there is a Doorbell, the app reads it instead, until it is empty.
+	FromNode string
+	// Doorbell notifies a count, 32 bits in little-endian order, for each frame that waits to be read.
+	Doorbell string
+	// Greeting is a frame that any radio answers, and that changes nothing on it.
+	Greeting []byte
+}
+
+// Announced is a Driver whose node's apps find radios by what those announce.
+type Announced interface {
+	// Announcement is called on the session's goroutine, once the node has started.
+	Announcement() Announcement
+}
+
+// Announcement is how a node makes itself known to apps.
+type Announcement struct {
+	// Suffix is what apps expect at the end of a radio's name.
+	Suffix string
+	// Service is a DNS-SD type, such as "_meshtastic._tcp", and Text its TXT strings.
+	Service string
+	Text    []string
+}
