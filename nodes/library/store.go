@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -91,7 +92,9 @@ func (l *Library) add(ctx context.Context, name string, b *Build, program []byte
 		return err
 	}
 	if err := l.probe(ctx, b, staging, b.Role); err != nil {
-		return apierr.Invalid.Errorf("%s %w", name, err)
+		// What a program says of itself should name the user's file, and not our copy.
+		said := strings.ReplaceAll(err.Error(), filepath.Join(staging, programFile), filepath.Base(name))
+		return cmp.Or(ctx.Err(), apierr.Invalid.Errorf("%s %s", name, said))
 	}
 	dir := l.buildDir(b.SHA256)
 	b.Path = filepath.Join(dir, programFile)

@@ -106,7 +106,9 @@ func (n *node) Advance(now time.Duration) error {
 		n.Prepare(now)
 	}
 	for n.err == nil && n.tape.ticks > 0 {
-		n.err = n.collect(now)
+		if n.in, n.err = n.process.read(n.in); n.err == nil {
+			n.err = n.digest(now)
+		}
 	}
 	if n.err != nil {
 		return n.fail()
@@ -134,11 +136,8 @@ func (n *node) fail() error {
 	return err
 }
 
-// collect reads from the build once, and acts on the whole messages.
-func (n *node) collect(now time.Duration) (err error) {
-	if n.in, err = n.process.read(n.in); err != nil {
-		return err
-	}
+// digest acts on the whole messages that have been read.
+func (n *node) digest(now time.Duration) error {
 	unread := n.in
 	for n.tape.ticks > 0 {
 		kind, payload, rest, ok := bridge.Cut(unread)
@@ -220,6 +219,9 @@ func (n *node) Lose(now time.Duration) {
 
 func (n *node) endPacket(now, at time.Duration, kind bridge.Kind, data []byte) {
 	n.busy = false
+	if n.tape.doneAt <= now {
+		at = max(at, n.tape.doneAt) // the radio is deaf until then
+	}
 	n.tape.radioEvent(at, kind, data)
 	n.tape.setBusy(false)
 	n.plan(now)

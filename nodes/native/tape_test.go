@@ -1,0 +1,83 @@
+package native
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/engine/rf"
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/native/bridge"
+)
+
+type idlePort struct{ engine.Port }
+
+func (idlePort) Wake(time.Duration)    {}
+func (idlePort) Tune(rf.Radio)         {}
+func (idlePort) Print([]byte)          {}
+func (idlePort) Origin() time.Duration { return 0 }
+
+// unplugged returns a node without a process, whose tape can be read.
+func unplugged() *node {
+	spec := &nodes.Spec{Flash: nodes.Memory{}}
+	return &node{Config{Spec: spec}, &life{port: idlePort{}, schedule: newForecast(idlePort{}, spec, 0), tape: tape{doneAt: engine.Never}}}
+}
+
+func kinds(data []byte) (all []bridge.Kind) {
+	for kind, _, rest, ok := bridge.Cut(data); ok; kind, _, rest, ok = bridge.Cut(rest) {
+		all = append(all, kind)
+	}
+	return all
+}
+
+func TestALostPacketIsToldInTheWayThatTheBuildKnows(t *testing.T) {
+	for _, c := range []struct {
+		takesDamaged, toldBusy bool
+		want                   []bridge.Kind
+	}{
+		{false, false, nil},
+		{false, true, []bridge.Kind{bridge.Frame, bridge.Busy}},
+		{true, true, []bridge.Kind{bridge.Damaged, bridge.Busy}},
+	} {
+		n := unplugged()
+		n.chip.TakesDamaged, n.tape.busy = c.takesDamaged, c.toldBusy
+		n.Detect(0)
+		n.Lose(0)
+		if got := kinds(n.tape.data); !slices.Equal(got, c.want) {
+			t.Errorf("%+v: the tape has %v", c, got)
+		}
+	}
+}
+
+func TestAFrameFollowsTheEndOfASendOnlyAfterATick(t *testing.T) {
+	n := unplugged()
+	n.chip.Sending = true
+	n.tape.tick(time.Second)
+	n.Sent(time.Second)
+	n.Receive(time.Second, &engine.Packet{Data: []byte{1}}, engine.Signal{})
+	n.tape.finish(time.Second)
+	want := []bridge.Kind{bridge.Tick, bridge.TxDone, bridge.Tick, bridge.Frame, bridge.Tick}
+	if got := kinds(n.tape.data); !slices.Equal(got, want) {
+		t.Errorf("the tape has %v, want %v", got, want)
+	}
+}
+
+// Whatever a build says, the node lives and asks for a time that is not in the past.
+func FuzzWhatABuildSays(f *testing.F) {
+	f.Add(bridge.AppendTime(bridge.AppendChip(bridge.Append(nil, bridge.Frame, []byte{0x11, 0}), bridge.Chip{Radio: meshcore.DefaultRadio}), bridge.Ack, time.Second))
+	f.Add(bridge.AppendChip(nil, bridge.Chip{Radio: rf.Radio{Freq: 1, Bandwidth: 1, SF: 12, CR: 8, Preamble: 65535}}))
+	f.Add(bridge.AppendChip(nil, bridge.Chip{Radio: rf.Radio{Freq: 1, Bandwidth: 1 << 31, SF: 5, CR: 5}}))
+	f.Fuzz(func(t *testing.T, said []byte) {
+		const now = time.Second
+		n := unplugged()
+		n.tape.tick(now)
+		n.in = said
+		if n.digest(now) == nil {
+			if next := n.schedule.next(now, radioState{clock: now}); next <= now {
+				t.Errorf("it next runs at %v", next)
+			}
+		}
+	})
+}
