@@ -1,0 +1,396 @@
+package decode
+
+import (
+	"cmp"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/meshcore"
+)
+
+// Malformed is the type of a packet that firmware drops unread.
+const Malformed = "malformed"
+
+// relay is one transmission of a packet. A flood's first has no path, and a direct packet's stands for them all.
+type relay struct {
+	packet uint64
+	path   string
+}
+
+// request is what a response has in common with its request.
+type request struct {
+	asker, asked *member
+	tag          uint32
+}
+
+// reading is a packet while it is decoded.
+type reading struct {
+	*Decoder
+	nodes.PacketInfo
+	packet meshcore.Packet
+	origin *member
+}
+
+// Packet implements nodes.Decoder. The path of a direct packet is the way that is still ahead of it.
+func (d *Decoder) Packet(sender string, data []byte) nodes.PacketInfo {
+	p, err := meshcore.ParsePacket(data)
+	if err != nil {
+		return nodes.PacketInfo{Type: Malformed, Fields: []nodes.Field{{Name: "error", Value: err.Error()}}}
+	}
+	r := reading{Decoder: d, packet: p, PacketInfo: nodes.PacketInfo{Type: p.Type.String(), Route: p.Route.String(), Region: d.regionOf(p)}}
+	r.follow(sender)
+	switch p.Type {
+	case meshcore.TypeAdvert:
+		r.advert()
+	case meshcore.TypeAck:
+		r.ack(p.Payload)
+	case meshcore.TypeGroupText, meshcore.TypeGroupData:
+		r.group()
+	case meshcore.TypeText, meshcore.TypeRequest, meshcore.TypeResponse, meshcore.TypePath:
+		r.peer()
+	case meshcore.TypeAnonRequest:
+		r.anonymous()
+	case meshcore.TypeTrace:
+		r.trace()
+	case meshcore.TypeMultipart:
+		r.multipart()
+	case meshcore.TypeControl:
+		r.control()
+	default:
+		r.bytes("data", p.Payload)
+	}
+	if r.From == "" && r.origin != nil {
+		r.From = r.origin.GetName()
+	}
+	return r.PacketInfo
+}
+
+func (r *reading) field(name string, value any) {
+	r.Fields = append(r.Fields, nodes.Field{Name: name, Value: meshcore.Readable(fmt.Sprint(value))})
+}
+
+func (r *reading) bytes(name string, data []byte) { r.field(name, hex.EncodeToString(data)) }
+func (r *reading) cutShort()                      { r.field("error", "the payload is cut short") }
+
+func date(seconds uint32) string { return time.Unix(int64(seconds), 0).UTC().Format(time.RFC3339) }
+
+func (d *Decoder) regionOf(p meshcore.Packet) string {
+	if !p.Route.Scoped() || p.Codes[0] == 0 {
+		return ""
+	}
+	for _, region := range d.regions {
+		if region.key.Code(p.Type, p.Payload) == p.Codes[0] {
+			return region.name
+		}
+	}
+	return fmt.Sprintf("unknown (%04x)", p.Codes[0])
+}
+
+// follow names the path and the node that started the packet, as far as this and earlier transmissions tell.
+func (r *reading) follow(sender string) {
+	p, id := r.packet, r.packet.Hash()
+	if p.Type == meshcore.TypeTrace {
+		return
+	}
+	if p.Route.Flood() {
+		r.Hops = p.Path.Hops()
+		if sender != "" && !r.relays.Has(relay{id, string(p.Path.Hashes)}) {
+			r.relays.Put(relay{id, string(p.Path.Hashes)}, sender)
+		}
+	} else if m := r.byName[sender]; m != nil && !r.relays.Has(relay{packet: id}) && (m.kind != meshcore.NodeRepeater || p.Type == meshcore.TypeControl) {
+		r.relays.Put(relay{packet: id}, sender)
+	}
+	if name, ok := r.relays.Get(relay{packet: id}); ok {
+		r.origin = r.byName[name]
+	}
+	for i := range p.Path.Hops() {
+		name, ok := r.relays.Get(relay{id, string(p.Path.Hashes[:(i+1)*p.Path.Width()])})
+		if i == r.Hops-1 {
+			name = sender
+		}
+		if !ok || !p.Route.Flood() || !r.owns(r.byName[name], p.Path.Hop(i)) {
+			name = r.nameOf(p.Path.Hop(i), true)
+		}
+		r.Path = append(r.Path, name)
+	}
+}
+
+func (d *Decoder) hops(hashes []byte, width int) []string {
+	var names []string
+	for ; len(hashes) >= width; hashes = hashes[width:] {
+		names = append(names, d.nameOf(hashes[:width], true))
+	}
+	return names
+}
+
+func (r *reading) advert() {
+	advert, ok := meshcore.ParseAdvert(r.packet.Payload)
+	if !ok {
+		r.cutShort()
+		return
+	}
+	data, _ := meshcore.ParseAdvertData(advert.Data)
+	r.From = cmp.Or(meshcore.Readable(data.Name), advert.Key.String()[:12])
+	if r.owns(r.origin, advert.Key[:]) {
+		r.From = r.origin.GetName()
+	} else if owners := r.owners(advert.Key[:]); len(owners) > 0 {
+		r.From = owners[0].GetName()
+	}
+	r.field("name", data.Name)
+	r.field("role", data.Type)
+	r.field("public_key", advert.Key)
+	r.field("timestamp", date(advert.Timestamp))
+	if data.HasPosition {
+		r.field("position", data.Position)
+	}
+	id := relay{r.packet.Hash(), "signature"}
+	verdict, checked := r.relays.Get(id)
+	if !checked {
+		if verdict = "wrong"; advert.Verify() {
+			verdict = "valid"
+		}
+		r.relays.Put(id, verdict)
+	}
+	r.field("signature", verdict)
+}
+
+func (r *reading) ack(payload []byte) {
+	if code, ok := meshcore.ParseAck(payload); ok {
+		r.field("ack", fmt.Sprintf("%08x", code))
+	} else {
+		r.cutShort()
+	}
+}
+
+func (r *reading) group() {
+	e, ok := meshcore.ParseEnvelope(r.packet.Type, r.packet.Payload)
+	if !ok {
+		r.cutShort()
+		return
+	}
+	for _, channel := range r.channels {
+		if channel.hash != e.To {
+			continue
+		}
+		if plain, ok := e.Open(channel.key.Secret()); ok {
+			r.Channel = channel.name
+			r.groupPlain(plain)
+			return
+		}
+	}
+	r.bytes("channel_hash", []byte{e.To})
+}
+
+func (r *reading) groupPlain(plain []byte) {
+	if r.packet.Type == meshcore.TypeGroupData {
+		data, _ := meshcore.ParseGroupData(plain)
+		r.field("data_type", fmt.Sprintf("%04x", data.Type))
+		r.bytes("data", data.Data)
+		return
+	}
+	text, _ := meshcore.ParseText(plain)
+	sender, words := meshcore.SplitSender(meshcore.Readable(text.Text))
+	r.From, r.Text = sender, words
+	if r.origin != nil && r.origin.kind == meshcore.NodeCompanion {
+		r.From = r.origin.GetName()
+	} else if m := r.byAirName[sender]; m != nil {
+		r.From = m.GetName()
+	}
+	r.field("timestamp", date(text.Timestamp))
+}
+
+func (r *reading) peer() {
+	e, ok := meshcore.ParseEnvelope(r.packet.Type, r.packet.Payload)
+	if !ok {
+		r.cutShort()
+		return
+	}
+	ends, plain := r.open(r.packet.Type, e, r.origin)
+	if plain == nil {
+		r.bytes("from_hash", []byte{e.From})
+		r.bytes("to_hash", []byte{e.To})
+		return
+	}
+	r.From, r.To = ends.from.GetName(), ends.to.GetName()
+	switch r.packet.Type {
+	case meshcore.TypeText:
+		r.text(ends, plain)
+	case meshcore.TypeRequest:
+		in := meshcore.NewReader(plain)
+		r.asked(ends, in.U32(), meshcore.RequestType(in.U8()).String())
+	case meshcore.TypeResponse:
+		r.response(ends, plain)
+	default:
+		returned, _ := meshcore.ParseReturnedPath(plain)
+		r.field("returned_path", strings.Join(r.hops(returned.Path.Hashes, returned.Path.Width()), ", "))
+		if returned.ExtraType == meshcore.TypeAck {
+			r.ack(returned.Extra)
+		} else if returned.ExtraType == meshcore.TypeResponse {
+			r.response(ends, returned.Extra)
+		}
+	}
+}
+
+func (r *reading) text(ends pair, plain []byte) {
+	text, _ := meshcore.ParseText(plain)
+	r.Text = meshcore.Readable(text.Text)
+	r.field("text_type", text.Type)
+	r.field("timestamp", date(text.Timestamp))
+	r.field("attempt", text.Attempt)
+	switch text.Type {
+	case meshcore.TextPlain:
+		r.field("ack", fmt.Sprintf("%08x", text.Ack(ends.from.id.Public)))
+	case meshcore.TextSigned:
+		r.field("author", r.nameOf(text.Author[:], false))
+		r.field("ack", fmt.Sprintf("%08x", text.Ack(ends.to.id.Public)))
+	}
+}
+
+func (r *reading) asked(ends pair, tag uint32, what string) {
+	r.requests.Put(request{ends.from, ends.to, tag}, what)
+	r.field("request", what)
+	r.field("tag", tag)
+}
+
+// anonymous leaves a login's password out.
+func (r *reading) anonymous() {
+	e, ok := meshcore.ParseEnvelope(r.packet.Type, r.packet.Payload)
+	if !ok {
+		r.cutShort()
+		return
+	}
+	r.From = r.nameOf(e.Sender[:6], false)
+	var from *member
+	if owners := r.owners(e.Sender[:]); len(owners) > 0 {
+		from = owners[0]
+	}
+	for _, to := range r.owners([]byte{e.To}) {
+		var secret meshcore.Secret
+		if from != nil {
+			secret = r.secret(pair{from, to})
+		} else {
+			secret = to.id.Shared(e.Sender)
+		}
+		if plain, ok := e.Open(secret); ok {
+			r.To = to.GetName()
+			in := meshcore.NewReader(plain)
+			tag, what := in.U32(), "login"
+			if kind := in.U8(); to.kind == meshcore.NodeRepeater && kind >= 1 && kind <= 3 {
+				what = [...]string{"regions", "owner", "clock"}[kind-1]
+			}
+			r.asked(pair{from, to}, tag, what)
+			return
+		}
+	}
+	r.bytes("to_hash", []byte{e.To})
+}
+
+func (r *reading) response(ends pair, plain []byte) {
+	in := meshcore.NewReader(plain)
+	tag, data := in.U32(), in.Rest()
+	what, known := r.requests.Get(request{ends.to, ends.from, tag})
+	switch {
+	case known && what != "login":
+	case len(data) >= 4 && data[0] == meshcore.LPPSelf && meshcore.LPPType(data[1]) == meshcore.LPPVoltage:
+		what = meshcore.RequestTelemetry.String()
+	case len(data) >= 9 && len(data) < 28 && data[0] == 0 && data[1] == 0: // it carries the server's time, not the tag
+		what = "login"
+	}
+	r.field("response", cmp.Or(what, "unknown"))
+	r.field("tag", tag)
+	switch what {
+	case "login":
+		r.field("admin", len(data) > 2 && data[2] == 1)
+	case meshcore.RequestTelemetry.String():
+		r.measured(meshcore.ParseLPP(data))
+	case meshcore.RequestStatus.String():
+		if status, ok := meshcore.ParseStatus(data); ok {
+			r.measured(status)
+		}
+	default:
+		r.bytes("data", data)
+	}
+}
+
+func (r *reading) measured(readings []meshcore.Reading) {
+	r.Telemetry = map[string]float64{}
+	for _, reading := range named(readings) {
+		r.Telemetry[reading.Name] = reading.Value
+		r.field(reading.Name, number(reading.Value))
+	}
+}
+
+func number(value float64) string { return fmt.Sprintf("%.10g", value) }
+
+// noSensor is the temperature that a host build reports, having no sensor.
+const noSensor = -128
+
+// named gives readings the names that a timeline has. A second of one name gets its channel's number.
+func named(readings []meshcore.Reading) []meshcore.Reading {
+	var list []meshcore.Reading
+	taken := map[string]bool{}
+	for _, reading := range readings {
+		switch {
+		case reading.Type == meshcore.LPPTemperature && reading.Value == noSensor:
+			continue
+		case reading.Type == meshcore.LPPVoltage && reading.Channel == meshcore.LPPSelf:
+			reading.Name = "battery_v"
+		}
+		if taken[reading.Name] {
+			reading.Name = fmt.Sprint(reading.Name, "_", reading.Channel)
+		}
+		taken[reading.Name], list = true, append(list, reading)
+	}
+	return list
+}
+
+func (r *reading) trace() {
+	trace, ok := meshcore.ParseTrace(r.packet.Payload)
+	if !ok {
+		r.cutShort()
+		return
+	}
+	r.Hops, r.Path = len(r.packet.Path.Hashes), r.hops(trace.Hashes, trace.Width())
+	r.field("tag", trace.Tag)
+	r.field("snr_db", snrList(r.packet.Path.Hashes))
+}
+
+func snrList(quarters []byte) string {
+	list := make([]string, len(quarters))
+	for i, q := range quarters {
+		list[i] = number(float64(int8(q)) / 4)
+	}
+	return strings.Join(list, ", ")
+}
+
+func (r *reading) multipart() {
+	in := meshcore.NewReader(r.packet.Payload)
+	head := in.U8()
+	r.field("remaining", head>>4)
+	if meshcore.Type(head&15) == meshcore.TypeAck {
+		r.ack(in.Rest())
+	} else {
+		r.bytes("data", in.Rest())
+	}
+}
+
+func (r *reading) control() {
+	in := meshcore.NewReader(r.packet.Payload)
+	switch head := in.U8(); head & 0xF0 {
+	case 0x80:
+		r.field("control", "discover_request")
+		r.field("type_filter", in.U8())
+		r.field("tag", in.U32())
+	case 0x90:
+		r.field("control", "discover_response")
+		r.field("role", meshcore.NodeType(head&15))
+		r.field("snr_db", snrList(in.Bytes(1)))
+		r.field("tag", in.U32())
+		r.field("node", r.nameOf(in.Bytes(8), false))
+	default:
+		r.bytes("data", r.packet.Payload)
+	}
+}

@@ -1,0 +1,193 @@
+package driver
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/proto/apierr"
+)
+
+// command is a line that the bench understands for a companion, which has no console of its own.
+type command struct {
+	name, arguments, help string
+	run                   func(c *companion, call *call, arguments string)
+}
+
+func commands() []command {
+	return []command{
+		{"advert", "", "send an advert to the nodes in range", advert(0)},
+		{"floodadv", "", "flood an advert", advert(1)},
+		{"public", "TEXT", "send on the first channel", (*companion).typePublic},
+		{"chan", "CHANNEL TEXT", "send on a channel, by slot or name", (*companion).typeChannel},
+		{"msg", "NAME TEXT", "send a direct message, or post to a room", (*companion).typeMessage},
+		{"login", "NAME [PASSWORD]", "log in to a repeater, room or sensor", (*companion).typeLogin},
+		{"req_status", "NAME", "ask a node for its status, once logged in", (*companion).typeStatus},
+		{"cmd", "NAME LINE", "run a line on a node's console, once logged in as admin", (*companion).typeRemote},
+		{"scope", "REGION", "send floods to a region, or with * to none", (*companion).typeScope},
+		{"contacts", "", "list the contacts", (*companion).typeContacts},
+		{"channels", "", "list the channels", (*companion).typeChannels},
+		{"clock", "", "show the clock", (*companion).typeClock},
+		{"ver", "", "show the firmware's version", (*companion).typeVersion},
+		{"get name", "", "show the name on the air", get(func(s meshcore.SelfInfo) any { return s.Name })},
+		{"get radio", "", "show MHz, kHz, spreading factor and coding rate", get(radioSetting)},
+		{"get tx", "", "show the power in dBm", get(func(s meshcore.SelfInfo) any { return s.Power })},
+		{"get public.key", "", "show the public key", get(func(s meshcore.SelfInfo) any { return strings.ToUpper(s.Key.String()) })},
+		{"reboot", "", "restart the node", (*companion).typeReboot},
+		{"help", "", "list these commands", (*companion).typeHelp},
+	}
+}
+
+func (c command) usage() string { return strings.TrimSpace(c.name + " " + c.arguments) }
+
+// findCommand returns the command of a line, and its arguments.
+func findCommand(line string) (command, string, error) {
+	line = strings.TrimLeft(line, " ")
+	var names []string
+	for _, c := range commands() {
+		names = append(names, c.name)
+		rest, ok := strings.CutPrefix(line, c.name)
+		if !ok || rest != "" && rest[0] != ' ' {
+			continue
+		}
+		if rest = strings.TrimLeft(rest, " "); (rest == "") != (c.arguments == "") {
+			return c, "", apierr.Invalid.Errorf("%q does not fit `%s`", line, c.usage())
+		}
+		return c, rest, nil
+	}
+	return command{}, "", apierr.Invalid.Errorf("a companion has no command %q (`help` lists them)%s", line, apierr.Suggest(subject(line), slices.Values(names)))
+}
+
+func (c *companion) Type(line string, timeout time.Duration, done func(string, error)) {
+	line, err := oneLine(line, c.spec.GetRole())
+	if err != nil {
+		done("", err)
+		return
+	}
+	if command, arguments, err := findCommand(line); err != nil {
+		done("", err)
+	} else if call := c.begin(timeout, done); call != nil {
+		command.run(c, call, arguments)
+	}
+}
+
+// splitName takes a name from the front of some arguments: the one in quotes, or the longest run of
+// words that is known, or else one word.
+func splitName(arguments string, known func(string) bool) (name, rest string) {
+	if quoted, ok := strings.CutPrefix(arguments, `"`); ok {
+		if name, rest, ok := strings.Cut(quoted+" ", `" `); ok {
+			return name, strings.TrimSuffix(rest, " ")
+		}
+	}
+	for end := len(arguments); end > 0; end = strings.LastIndexByte(arguments[:end], ' ') {
+		if known(arguments[:end]) {
+			return arguments[:end], strings.TrimPrefix(arguments[end:], " ")
+		}
+	}
+	name, rest, _ = strings.Cut(arguments, " ")
+	return name, rest
+}
+
+func (c *companion) knows(name string) bool {
+	return c.mesh.named(name) != nil || slices.ContainsFunc(c.strangers, func(s meshcore.Contact) bool { return s.Name == name })
+}
+
+func advert(flood byte) func(*companion, *call, string) {
+	return func(c *companion, call *call, _ string) {
+		c.command(call, meshcore.CmdSendSelfAdvert.Frame([]byte{flood}), func([]byte) { call.answer("OK") })
+	}
+}
+
+func (c *companion) typePublic(call *call, text string) { c.typeSend(call, nodes.Outgoing{Text: text}) }
+
+func (c *companion) typeChannel(call *call, arguments string) {
+	channel, text := splitName(arguments, func(name string) bool {
+		_, err := c.findChannel(name)
+		return err == nil
+	})
+	c.typeSend(call, nodes.Outgoing{Channel: channel, Text: text})
+}
+
+func (c *companion) typeMessage(call *call, arguments string) {
+	name, text := splitName(arguments, c.knows)
+	if name == "" {
+		call.fail(apierr.Invalid.Errorf("`msg NAME TEXT` needs a name"))
+		return
+	}
+	c.typeSend(call, nodes.Outgoing{To: name, Text: text})
+}
+
+func (c *companion) typeSend(call *call, m nodes.Outgoing) {
+	c.send(call, m, func(string) { call.answer("OK") })
+}
+
+func (c *companion) typeScope(call *call, name string) {
+	name = meshcore.ScopeName(strings.TrimSpace(name))
+	if err := checkRegion(name); err != nil {
+		call.fail(apierr.Invalid.Errorf("%w", err))
+		return
+	}
+	c.command(call, scopeCommand(name), func([]byte) { call.answer("OK") })
+}
+
+func (c *companion) typeContacts(call *call, _ string) {
+	c.submit(&request{exchange: ask(getContacts), call: call, done: func(replies [][]byte) {
+		var lines []string
+		for _, contact := range contactsIn(replies) {
+			way := "flood"
+			if contact.PathLen != meshcore.NoPath {
+				way = fmt.Sprint(contact.PathLen&63, " hops")
+			}
+			lines = append(lines, fmt.Sprintf("%.12s  %-9v  %-7s  %s", contact.Key, contact.Type, way, c.nameOf(contact.Key[:])))
+		}
+		if len(lines) == 0 && c.spec.Quirks.NoContacts {
+			call.fail(apierr.Unsupported.Errorf("the build that %s runs lists none of its contacts; see `meshctl firmware check`", c.spec.GetName()))
+		}
+		call.answer(strings.Join(lines, "\n"))
+	}})
+}
+
+func (c *companion) typeChannels(call *call, _ string) {
+	lines := make([]string, len(c.channels))
+	for i, channel := range c.channels {
+		lines[i] = fmt.Sprintf("%d  %s", channel.Slot, meshcore.Readable(channel.Name))
+	}
+	call.answer(strings.Join(lines, "\n"))
+}
+
+func (c *companion) typeClock(call *call, _ string) {
+	c.command(call, getTime, func(reply []byte) {
+		call.answer(time.Unix(int64(meshcore.NewReader(reply[1:]).U32()), 0).UTC().Format(time.RFC3339))
+	})
+}
+
+// typeVersion does not ask again, since the query would set the protocol version.
+func (c *companion) typeVersion(call *call, _ string) {
+	call.answer(fmt.Sprintf("%s (Build: %s)", c.version, meshcore.Readable(c.device.BuildDate)))
+}
+
+func get(field func(meshcore.SelfInfo) any) func(*companion, *call, string) {
+	return func(c *companion, call *call, _ string) {
+		c.command(call, appStart, func(reply []byte) {
+			info, _ := meshcore.ParseSelfInfo(reply)
+			call.answer(meshcore.Readable(fmt.Sprint("> ", field(info))))
+		})
+	}
+}
+
+func radioSetting(s meshcore.SelfInfo) any { return radioWords(s.Radio.Radio()) }
+
+func (c *companion) typeReboot(call *call, _ string) {
+	c.submit(&request{exchange: ask(rebootCommand), call: call, done: func([][]byte) { call.answer("") }})
+}
+
+func (c *companion) typeHelp(call *call, _ string) {
+	var lines []string
+	for _, command := range commands() {
+		lines = append(lines, fmt.Sprintf("%-22s %s", command.usage(), command.help))
+	}
+	call.answer(strings.Join(lines, "\n"))
+}

@@ -1,0 +1,281 @@
+package driver
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/engine/rf"
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/proto/apierr"
+)
+
+var (
+	// deviceQuery announces version 0, which the firmware boots with and every app can read.
+	deviceQuery = meshcore.CmdDeviceQuery.Frame([]byte{0})
+	appStart    = meshcore.CmdAppStart.Frame(make([]byte, 7), []byte("meshbench"))
+	getTime     = meshcore.CmdGetDeviceTime.Frame()
+	getContacts = meshcore.CmdGetContacts.Frame()
+)
+
+// lazyWrite is how long the firmware waits before it saves a change to its contacts.
+const lazyWrite = 5*time.Second + 10*time.Millisecond
+
+// companionSetup is one Start of a companion.
+type companionSetup struct {
+	*companion
+	rig  *engine.Rig
+	boot nodes.Boot
+	info meshcore.SelfInfo
+}
+
+func (c *companion) Start(rig *engine.Rig, boot nodes.Boot) error {
+	s := &companionSetup{companion: c, rig: rig, boot: boot}
+	steps := []func() error{s.identify, s.readChannels, s.readContacts}
+	if !c.hardware() {
+		rig.Instant = true
+		steps = []func() error{
+			func() error { return c.takeUp(rig, boot) },
+			s.identify, s.restoreRadio, s.stir, s.provision, s.readChannels, s.setClock,
+		}
+	}
+	defer leave(rig)
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	rig.SetPower(rf.DBm(s.info.Power))
+	return nil
+}
+
+// identify reads the node's version, key, name and settings.
+func (s *companionSetup) identify() error {
+	replies, err := s.ask(deviceQuery, appStart)
+	if err != nil {
+		return err
+	}
+	var deviceOK, selfOK bool
+	s.device, deviceOK = meshcore.ParseDeviceInfo(replies[0])
+	s.info, selfOK = meshcore.ParseSelfInfo(replies[1])
+	if !deviceOK || !selfOK || !is(replies[0], meshcore.RespDeviceInfo) || !is(replies[1], meshcore.RespSelfInfo) {
+		return unexpected("device_query, app_start", fmt.Sprint(meshcore.Code(replies[0][0]), ", ", meshcore.Code(replies[1][0])))
+	}
+	s.name, s.version = s.info.Name, meshcore.Readable(s.device.Version)
+	s.foundKey(s.info.Key, s.boot)
+	return nil
+}
+
+// restoreRadio tunes a build that forgets its radio to what the app or the fixture last set.
+func (s *companionSetup) restoreRadio() error {
+	if !s.spec.Quirks.ForgetsRadio || s.kept.Radio == nil {
+		return nil
+	}
+	return s.tune(s.kept.Radio)
+}
+
+func tuneCommand(params meshcore.RadioParams, repeat byte) []byte {
+	return append(params.Append(meshcore.CmdSetRadioParams.Frame()), repeat)
+}
+
+func (s *companionSetup) tune(command []byte) error {
+	if err := s.apply(command); err != nil {
+		return err
+	}
+	return s.identify()
+}
+
+// stir uses up the node's share of random numbers, if it draws any that decide when it sends.
+func (s *companionSetup) stir() error {
+	if s.draws == 0 || !backsOff(s.spec.Quirks) && s.device.Repeat == 0 {
+		return nil
+	}
+	relaying := s.info.Radio
+	relaying.FreqKHz = 869495 // one of the few on which a companion may relay
+	back := s.kept.Radio
+	if back == nil {
+		back = tuneCommand(s.info.Radio, s.device.Repeat)
+	}
+	if err := s.apply(tuneCommand(relaying, 1)); err != nil {
+		return err
+	}
+	if err := relayFloods(s.rig, s.draws); err != nil {
+		return err
+	}
+	if err := drain(s.rig); err != nil {
+		return err
+	}
+	s.kept.Radio = back
+	return s.tune(back)
+}
+
+// provision applies what has changed in the fixture, and lets the node save it.
+func (s *companionSetup) provision() error {
+	if !s.boot.Provision {
+		return nil
+	}
+	wanted, err := s.settings()
+	if err != nil {
+		return err
+	}
+	changed, undo := s.kept.changes(wanted)
+	if _, err := s.ask(undo...); err != nil { // whatever the replies, since the app may have got there first
+		return err
+	}
+	if err := s.applySettings(changed); err != nil {
+		return err
+	}
+	s.kept.Settings, s.opening = wanted, s.spec.GetCommands()
+	if len(changed)+len(undo) == 0 {
+		return nil
+	}
+	if err := s.rig.Run(lazyWrite); err != nil {
+		return err
+	}
+	if err := s.identify(); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(changed, func(c setting) bool { return c.Name == "radio" }) {
+		return readBack(s.info.Radio.Radio(), radioOf(s.spec.Node))
+	}
+	return nil
+}
+
+func (s *companionSetup) applySettings(changed []setting) error {
+	commands := make([][]byte, len(changed))
+	for i, setting := range changed {
+		commands[i] = setting.commands[0]
+		if setting.Name == "radio" {
+			s.kept.Radio = commands[i]
+		}
+	}
+	replies, err := s.ask(commands...)
+	for i, reply := range replies {
+		if is(reply, meshcore.RespOK) {
+			continue
+		}
+		// Where the app has filled the table, the default contacts give way.
+		if !is(commands[i], meshcore.CmdAddUpdateContact) || len(s.spec.GetContacts()) > 0 {
+			return failure(commands[i], reply)
+		}
+	}
+	return err
+}
+
+func (s *companionSetup) readChannels() (err error) {
+	if s.blank() && !s.hardware() {
+		s.channels, err = channelsOf(s.spec.Node)
+		return err
+	}
+	commands := make([][]byte, s.device.MaxChannels)
+	for slot := range commands {
+		commands[slot] = meshcore.CmdGetChannel.Frame([]byte{byte(slot)})
+	}
+	replies, err := s.ask(commands...)
+	s.channels = nil
+	for _, reply := range replies {
+		if channel, ok := meshcore.ParseChannel(reply); ok && is(reply, meshcore.RespChannelInfo) {
+			s.setChannel(channel)
+		}
+	}
+	return err
+}
+
+func (s *companionSetup) readContacts() error {
+	replies, err := s.ask(getContacts)
+	s.strangers = contactsIn(replies)
+	return err
+}
+
+func contactsIn(replies [][]byte) []meshcore.Contact {
+	var contacts []meshcore.Contact
+	for _, reply := range replies {
+		if contact, ok := meshcore.ParseContact(reply); ok && is(reply, meshcore.RespContact) {
+			contacts = append(contacts, contact)
+		}
+	}
+	return contacts
+}
+
+func timeCommand(seconds uint32) []byte {
+	return binary.LittleEndian.AppendUint32(meshcore.CmdSetDeviceTime.Frame(), seconds)
+}
+
+// setClock comes last, so that the time on the rig does not count. A clock that is already later is no error.
+func (s *companionSetup) setClock() error {
+	want := s.clock.resume(s.boot.Date)
+	replies, err := s.ask(timeCommand(want), getTime)
+	if err != nil {
+		return err
+	}
+	got := meshcore.NewReader(replies[1][1:]).U32()
+	if !is(replies[1], meshcore.RespCurrTime) || got < want {
+		return failure(timeCommand(want), replies[0])
+	}
+	s.clock.read(s.boot.Date, got-1) // a second may have turned since
+	return nil
+}
+
+func (s *companionSetup) apply(command []byte) error {
+	replies, err := s.ask(command)
+	if err == nil && !is(replies[0], meshcore.RespOK) {
+		return failure(command, replies[0])
+	}
+	return err
+}
+
+func failure(command, reply []byte) error {
+	if err := refused(command, reply); err != nil {
+		return err
+	}
+	return unexpected(meshcore.Command(command[0]).String(), meshcore.Code(reply[0]))
+}
+
+// ask writes commands and returns their replies. A real UART has a small buffer, so it gets one at a time.
+func (s *companionSetup) ask(commands ...[]byte) ([][]byte, error) {
+	size := 128
+	if s.hardware() {
+		size = 1
+	}
+	var replies [][]byte
+	for batch := range slices.Chunk(commands, size) {
+		stream := make([]byte, 0, len(batch)*(meshcore.FrameHeader+meshcore.ContactSize))
+		for _, command := range batch {
+			stream = meshcore.AppendFrame(stream, command, true)
+		}
+		s.rig.Write(stream)
+		e := ask(batch...)
+		if err := s.collect(&e); err != nil {
+			return nil, err
+		}
+		replies = append(replies, e.replies...)
+	}
+	return replies, nil
+}
+
+// collect runs the node until the exchange is over, for as long as replies keep coming.
+func (s *companionSetup) collect(e *exchange) error {
+	for !e.over() {
+		had := len(e.replies)
+		more, err := s.rig.RunUntil(patience, func() bool {
+			s.fromNode.Write(s.rig.Output, func(token []byte) {
+				if frame, ok := meshcore.Unframe(token, false); ok && !meshcore.Code(frame[0]).Push() && !e.over() {
+					e.take(slices.Clone(frame))
+				}
+			})
+			s.rig.Output = s.rig.Output[:0]
+			return len(e.replies) > had
+		})
+		if err != nil {
+			return err
+		}
+		if !more {
+			return apierr.Timeout.Errorf("it gave no answer to %v; is its firmware that of a MeshCore companion, with its app port on this link?",
+				meshcore.Command(e.commands[e.answered][0]))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,266 @@
+package driver
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/proto/apierr"
+)
+
+// console drives a repeater, room or sensor. Whole lines go to the node one at a time, and the output up
+// to the end of each reply goes to whoever typed the line. The firmware cannot take back half a line, so
+// the app's is held and echoed here until it ends.
+type console struct {
+	*node
+	remote
+
+	queue   []*entry
+	current *entry
+	output  []byte // since current was written
+	timer   *engine.Timer
+	// closing is set from an order to restart until the restart.
+	closing bool
+
+	draft    entry // the line that the app is typing
+	overlong bool
+	unlogged []byte // the end of the output, short of a line ending
+}
+
+// entry is a line for the node.
+type entry struct {
+	// raw includes the line ending.
+	raw []byte
+	// call is nil for the app's lines.
+	call *call
+	// echoed counts the bytes of the echo that the app already has.
+	echoed int
+}
+
+// maxQueuedLines bounds what an app can type ahead. A real UART loses far sooner.
+const maxQueuedLines = 4096
+
+func newConsole(n *node) *console { return &console{node: n} }
+
+func (e *entry) line() string {
+	return strings.TrimSuffix(strings.ReplaceAll(string(e.raw), "\n", ""), "\r")
+}
+
+// quiet is how long after its echo a line is taken to have no reply.
+func (c *console) quiet() time.Duration {
+	if c.hardware() {
+		return 500 * time.Millisecond
+	}
+	return 30 * time.Millisecond
+}
+
+func (c *console) Started() { c.started(c) }
+func (c *console) Attach()  { c.draft, c.overlong = entry{}, false }
+func (c *console) Detach()  { c.Attach() }
+
+func (c *console) Stop() {
+	current := c.current
+	c.queue, c.current, c.timer, c.closing, c.unlogged = nil, nil, nil, false, nil
+	c.Attach()
+	var restarted *call
+	if current != nil && restarts(current.line()) {
+		restarted = current.call
+	}
+	c.stopped(restarted)
+}
+
+func (c *console) Send(_ nodes.Outgoing, done func(string, error)) {
+	done("", apierr.Unsupported.Errorf("%s is a %v, and only a companion sends messages", c.spec.GetName(), c.kind))
+}
+
+func (c *console) Type(line string, timeout time.Duration, done func(string, error)) {
+	line, err := oneLine(line, c.spec.GetRole())
+	if err != nil {
+		done("", err)
+	} else if call := c.begin(timeout, done); call != nil {
+		c.queue = append(c.queue, &entry{raw: []byte(line + "\r"), call: call})
+		c.pump()
+	}
+}
+
+func (c *console) FromApp(data []byte) {
+	if !c.on {
+		return
+	}
+	c.host.Record(data, true, false)
+	for len(data) > 0 {
+		end := bytes.IndexByte(data, '\r') + 1
+		ended := end > 0
+		if !ended {
+			end = len(data)
+		} else if end < len(data) && data[end] == '\n' {
+			end++
+		}
+		c.compose(data[:end], ended)
+		data = data[end:]
+	}
+	c.pump()
+}
+
+// compose adds to the app's line. One that would leave the console stuck is dropped.
+func (c *console) compose(part []byte, ended bool) {
+	longest := longestLine(c.spec.GetRole())
+	if !c.overlong {
+		c.draft.raw = append(c.draft.raw, part...)
+		c.overlong = len(c.draft.line()) > longest || len(c.draft.raw) > 4*longest
+	}
+	if c.overlong {
+		c.draft = entry{}
+	}
+	if !ended {
+		return
+	}
+	if c.overlong || len(c.queue) >= maxQueuedLines {
+		c.host.Log(fmt.Sprintf("dropped a line from the app: the console takes %d bytes a line, and %d lines ahead", longest, maxQueuedLines))
+	} else {
+		c.queue = append(c.queue, new(c.draft))
+	}
+	c.Attach()
+}
+
+// pump writes the next line if the node is free. With nothing to write, it echoes the app's draft.
+func (c *console) pump() {
+	if c.printing {
+		c.after(0, c.pump)
+		return
+	}
+	for c.on && !c.closing && c.current == nil {
+		if len(c.queue) == 0 {
+			c.echoDraft()
+			return
+		}
+		next := c.queue[0]
+		c.queue = c.queue[1:]
+		if next.call != nil {
+			if next.call.over() {
+				continue
+			}
+			c.host.Record(next.raw, true, true)
+		}
+		c.current, c.output = next, c.output[:0]
+		c.expect(patience)
+		c.sending(next.line())
+		c.host.Write(next.raw)
+	}
+}
+
+func (c *console) echoDraft() {
+	echo := c.draft.raw
+	if c.kind == meshcore.NodeRepeater {
+		echo = bytes.ReplaceAll(echo, []byte("\n"), nil)
+	}
+	if len(echo) > c.draft.echoed {
+		c.host.ToApp(echo[c.draft.echoed:])
+		c.draft.echoed = len(echo)
+	}
+}
+
+// expect ends the current line unless the node prints more within d.
+func (c *console) expect(d time.Duration) {
+	if c.timer != nil {
+		c.timer.Stop()
+	}
+	c.timer = c.after(d, c.finish)
+}
+
+func (c *console) Printed(data []byte) {
+	c.printing = true
+	defer func() { c.printing = false }()
+	c.log(data)
+	current := c.current
+	if current == nil {
+		c.toApp(data)
+		return
+	}
+	c.output = append(c.output, data...)
+	if current.call == nil {
+		known := min(current.echoed, len(data))
+		current.echoed -= known
+		c.toApp(data[known:])
+	}
+	if r := parseResponse(c.output, current.line()); r.whole {
+		c.finish()
+	} else if r.echoed {
+		c.expect(c.quiet())
+	}
+}
+
+func (c *console) toApp(data []byte) {
+	if c.served && len(data) > 0 {
+		c.host.ToApp(data)
+	}
+}
+
+// finish ends the current line, and moves on.
+func (c *console) finish() {
+	current := c.current
+	c.timer.Stop()
+	c.current, c.timer = nil, nil
+	r := parseResponse(c.output, current.line())
+	if r.echoed {
+		c.answered(current.line(), r.reply)
+	}
+	if current.call != nil && r.echoed {
+		current.call.answer(r.reply)
+	} else if current.call != nil {
+		current.call.fail(apierr.Timeout.Errorf("the console of %s does not answer; restart the node", c.spec.GetName()))
+	}
+	c.pump()
+}
+
+// log records the output a line at a time.
+func (c *console) log(data []byte) {
+	const longest = 4096
+	c.unlogged = append(c.unlogged, data...)
+	for {
+		end := bytes.IndexAny(c.unlogged, "\r\n")
+		if end < 0 && len(c.unlogged) < longest {
+			return
+		}
+		if end < 0 {
+			end = len(c.unlogged)
+		}
+		if end > 0 {
+			c.host.Log(meshcore.Readable(string(c.unlogged[:end])))
+		}
+		c.unlogged = slices.Delete(c.unlogged, 0, min(end+1, len(c.unlogged)))
+	}
+}
+
+// response is what a console has printed for a line so far.
+type response struct {
+	// echoed says that the node has read the line, and whole that its reply has ended. Some lines have none.
+	echoed, whole bool
+	// reply is all that follows the echo, without the arrow.
+	reply string
+	// size is how much of the output a whole response takes.
+	size int
+}
+
+func parseResponse(output []byte, line string) response {
+	const arrow = "  -> "
+	_, rest, echoed := bytes.Cut(output, []byte(line+"\r"))
+	if !echoed {
+		// A room echoes the line feeds that were typed inside a line.
+		if head, tail, ok := bytes.Cut(output, []byte("\r")); ok && string(bytes.ReplaceAll(head, []byte("\n"), nil)) == line {
+			rest, echoed = tail, true
+		}
+	}
+	if !echoed {
+		return response{}
+	}
+	before, after, _ := bytes.Cut(rest, []byte(arrow))
+	reply, beyond, whole := bytes.Cut(after, []byte("\r\n"))
+	text := strings.ReplaceAll(string(before)+strings.TrimLeft(string(reply), " "), "\r\n", "\n")
+	return response{true, whole, meshcore.Readable(strings.Trim(text, "\n")), len(output) - len(beyond)}
+}

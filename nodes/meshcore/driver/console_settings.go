@@ -1,0 +1,132 @@
+package driver
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/meshbenchd/meshbench/engine/rf"
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// commandSetting starts the name of a setting that is one of the fixture's own lines.
+const commandSetting = "command "
+
+// consoleSettings returns what a fixture says of a repeater, room or sensor, in the order in which it is applied.
+func consoleSettings(spec *nodes.Spec) []setting {
+	list := make([]setting, 0, 12)
+	add := func(name, undo string, lines ...string) {
+		s := setting{Name: name, Value: []byte(lines[0])}
+		for _, line := range lines {
+			s.commands = append(s.commands, []byte(line))
+		}
+		if undo != "" {
+			s.Undo = []byte(undo)
+		}
+		list = append(list, s)
+	}
+	add("radio", "", "set radio "+radioWords(radioOf(spec.Node)))
+	add("name", "", "set name "+meshcore.AirName(spec.GetName()))
+	if spec.Lat != nil && spec.Lon != nil {
+		add("lat", "set lat 0", fmt.Sprintf("set lat %.6f", spec.GetLat()))
+		add("lon", "set lon 0", fmt.Sprintf("set lon %.6f", spec.GetLon()))
+	}
+	if spec.GetRole() != pb.Role_ROLE_SENSOR { // which can neither save regions nor use them
+		for _, name := range meshcore.RegionsOf(spec.Node) {
+			add("region "+name, "region remove "+name, "region put "+name, "region allowf "+name, "region save")
+		}
+		if scope := meshcore.ScopeName(spec.GetScope()); scope != "" {
+			add("scope", "region default <null>", "region default "+scope)
+		}
+	}
+	if spec.FloodMaxAdvert != nil {
+		add("flood.max.advert", fmt.Sprint("set flood.max.advert ", usualFloodAdverts), fmt.Sprint("set flood.max.advert ", spec.GetFloodMaxAdvert()))
+	}
+	// Saving a setting turns the adverts of a new node off, but leaves the timer of its first one running.
+	add("advert.interval", "", "set advert.interval 0")
+	add("tx", "", fmt.Sprint("set tx ", powerOf(spec.Node)))
+	if password := spec.GetAdminPassword(); password != "" {
+		add("password", "password password", "password "+password)
+	}
+	if password := spec.GetGuestPassword(); password != "" {
+		add("guest.password", "set guest.password ", "set guest.password "+password)
+	}
+	for _, line := range spec.GetCommands() {
+		if line, _ = oneLine(line, spec.GetRole()); !needsAir(line) && !restarts(line) {
+			list = append(list, setting{Name: commandSetting + line, Value: []byte(line), Undo: undoOf(line)})
+		}
+	}
+	return list
+}
+
+// radioWords returns the radio's settings as a console writes them.
+func radioWords(r rf.Radio) string {
+	return fmt.Sprintf("%g,%g,%d,%d", r.Freq.MHz(), r.Bandwidth.KHz(), r.SF, r.CR)
+}
+
+// undoOf returns the line that takes back one of a fixture's own, or nil. For `set`, the node is asked.
+func undoOf(line string) []byte {
+	words := append(strings.Fields(line), "", "", "")
+	switch words[0] + " " + words[1] {
+	case "region put":
+		return []byte("region remove " + words[2])
+	case "region denyf":
+		return []byte("region allowf " + words[2])
+	case "region default":
+		return []byte("region default <null>")
+	case "region home":
+		return []byte("region home *")
+	case "powersaving on":
+		return []byte("powersaving off")
+	}
+	switch words[0] {
+	case "setperm":
+		return []byte("setperm " + words[1] + " 0")
+	case "password":
+		return []byte("password password")
+	}
+	return nil
+}
+
+// subject returns what a line sets: `set tx` for `set tx 14`.
+func subject(line string) string {
+	words := strings.Fields(line)
+	if len(words) > 2 && words[0] == "set" {
+		return "set " + words[1]
+	}
+	return cmp.Or(append(words, "")...)
+}
+
+// bare returns a line as the firmware reads it: without leading spaces, or the tag that an app may put first.
+func bare(line string) string {
+	line = strings.TrimLeft(line, " ")
+	if len(line) > 4 && line[2] == '|' {
+		return line[3:]
+	}
+	return line
+}
+
+func startsWith(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+// restarts reports whether the firmware takes a line as an order to restart.
+func restarts(line string) bool { return startsWith(bare(line), "reboot", "clkreboot") }
+
+// needsAir reports whether a line does something once, and is no setting.
+func needsAir(line string) bool {
+	return startsWith(bare(line), "advert", "discover.neighbors", "room.post", "tempradio ", "time ", "log ")
+}
+
+// accepted reports whether a reply is one by which the firmware takes a setting.
+func accepted(reply string) bool {
+	return startsWith(reply, "OK", "(OK", "password now", "default scope is now")
+}
+
+// refusal reports whether a reply is one by which the firmware turns a line down.
+func refusal(reply string) bool {
+	return startsWith(strings.ToLower(strings.TrimPrefix(reply, "(")), "err", "unknown", "??", "can't")
+}

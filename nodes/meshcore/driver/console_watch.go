@@ -1,0 +1,155 @@
+package driver
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/meshcore"
+)
+
+// What a console's node is told, at its UART or over the air, and what the bench must do about it.
+// A native build can neither restart itself nor report its power.
+
+// remote is the state of what comes over the air.
+type remote struct {
+	// stamps has the stamp of each peer's last command. It outlasts a restart, so that a late copy of
+	// the order to restart does nothing.
+	stamps map[*node]uint32
+	// post is the last message that a room has heard and not acknowledged, and postAck its code.
+	post    nodes.Message
+	postAck uint32
+	// posted is the key of the last one that it has.
+	posted string
+}
+
+// sending is called before a line is written, since a built-in node restarts without a reply.
+func (c *console) sending(line string) {
+	if strings.HasPrefix(bare(line), "clkreboot") {
+		c.clock = clock{}
+	}
+}
+
+// answered is called with each line that the node has carried out.
+func (c *console) answered(line, reply string) {
+	line = bare(line)
+	words := strings.Fields(line)
+	switch {
+	case c.hardware():
+	case restarts(line):
+		c.restart()
+	case line == "erase" && c.native():
+		c.erase()
+	case strings.HasPrefix(line, "set tx "):
+		c.followPower()
+	case strings.HasPrefix(line, "set prv.key "):
+		c.rekeyed = true
+	case len(words) > 1 && words[0] == "time" && strings.Contains(reply, "OK"):
+		if seconds, err := strconv.ParseUint(words[1], 10, 32); err == nil {
+			c.clock.read(c.host.Date(), uint32(seconds))
+			c.host.Keep()
+		}
+	case len(words) > 2 && words[0] == "region" && (words[1] == "put" || words[1] == "default") && !refusal(reply):
+		c.learnRegion(meshcore.RegionName(words[2]), meshcore.RegionKeyOf(words[2]))
+	}
+}
+
+func (c *console) restart() {
+	if c.native() {
+		c.closing = true
+		c.host.Reboot()
+	}
+}
+
+func (c *console) followPower() {
+	if c.native() {
+		c.Type("get tx", patience, func(reply string, _ error) {
+			if power, ok := parsePower(reply); ok {
+				c.host.SetPower(power)
+			}
+		})
+	}
+}
+
+// erase clears the flash of a native node, whose own file system cannot.
+func (n *node) erase() {
+	if err := n.spec.Flash.Erase(); err != nil {
+		n.host.Log(fmt.Sprint("erasing the flash: ", err))
+	}
+	n.forget()
+	n.host.Keep()
+}
+
+func (c *console) Heard(packet *engine.Packet) {
+	p := meshcore.Read(packet)
+	if !c.textFor(p) || c.mesh.byHash[p.Payload[1]] == nil {
+		return
+	}
+	switch text, peer := c.openText(p); {
+	case peer == nil:
+	case text.Type == meshcore.TextPlain && c.kind == meshcore.NodeRoom:
+		c.postAck, c.post = text.Ack(peer.listed), nodes.Message{
+			Key: directKey(peer.listed.Prefix(), c.self.Public.Prefix(), text), From: peer.spec.GetName(), To: c.spec.GetName(),
+			Text: meshcore.Readable(text.Text), Hops: c.hopsFrom(peer, pathLenOf(p)),
+		}
+	case text.Type == meshcore.TextCommand || text.Type == meshcore.TextPlain && c.kind == meshcore.NodeRepeater:
+		if text.Timestamp > c.stamps[peer] {
+			if c.stamps == nil {
+				c.stamps = map[*node]uint32{}
+			}
+			c.stamps[peer] = text.Timestamp
+			c.commanded(peer, text)
+		}
+	}
+}
+
+// commanded follows a command from a peer, once the node has had time to carry it out.
+func (c *console) commanded(peer *node, text meshcore.Text) {
+	line := bare(text.Text)
+	if !restarts(line) && !startsWith(line, "set tx ", "set prv.key ", "time ", "clock sync", "region put ") {
+		return
+	}
+	if !c.native() {
+		// A built-in node needs no help, and may be gone in a moment.
+		c.rekeyed = c.rekeyed || strings.HasPrefix(line, "set prv.key ")
+		return
+	}
+	if strings.HasPrefix(line, "clock sync") {
+		line = fmt.Sprint("time ", text.Timestamp+1)
+	}
+	c.after(20*time.Millisecond, func() {
+		c.Type("get acl", patience, func(list string, _ error) {
+			if isAdmin(list, peer.listed) {
+				c.sending(line)
+				c.answered(line, "OK")
+			}
+		})
+	})
+}
+
+// isAdmin reads an access list, which has a line of permissions and key for each client.
+func isAdmin(list string, key meshcore.PublicKey) bool {
+	for line := range strings.Lines(list) {
+		permissions, client, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if bits, err := strconv.ParseUint(permissions, 16, 8); err == nil && strings.EqualFold(client, key.String()) {
+			return bits&3 == 3
+		}
+	}
+	return false
+}
+
+func (c *console) Transmitted(packet *engine.Packet) {
+	p := meshcore.Read(packet)
+	if p == nil {
+		return
+	}
+	c.transmitted(p)
+	if p.Type == meshcore.TypeAck && c.post.Key != c.posted && len(p.Payload) >= 4 && binary.LittleEndian.Uint32(p.Payload) == c.postAck {
+		c.posted = c.post.Key
+		c.host.Received(c.post)
+	}
+}

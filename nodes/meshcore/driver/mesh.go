@@ -1,0 +1,126 @@
+package driver
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/internal/recent"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// mesh is what the drivers of one session know of each other.
+type mesh struct {
+	seed uint64
+
+	// mu guards what Start reads.
+	mu     sync.Mutex
+	nodes  []*node
+	byName map[string]*node
+	atlas  *atlas // nil until it is needed, and after each change
+	draws  map[int]bool
+
+	// The rest belongs to the session's goroutine.
+	byHash  [256][]*node                 // the nodes that have started, by the first byte of their keys
+	senders recent.Map[string, string]   // the names of those who sent on a channel, by message key
+	posts   recent.Map[roomPost, string] // the key of the last message of its kind that was sent to a room
+	passed  recent.Map[string, string]   // those keys, by the key of the text in which the room passed them on
+}
+
+// rememberedMessages is far more than are on their way at once.
+const rememberedMessages = 1 << 14
+
+func newMesh(seed uint64) *mesh {
+	m := &mesh{seed: seed, byName: map[string]*node{}, draws: map[int]bool{}}
+	m.senders.Limit, m.posts.Limit, m.passed.Limit = rememberedMessages, rememberedMessages, rememberedMessages
+	return m
+}
+
+func (m *mesh) Add(spec *nodes.Spec, host nodes.Host) nodes.Driver {
+	n := newNode(m, spec, host)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.nodes, m.byName[spec.GetName()], m.atlas = append(m.nodes, n), n, nil
+	if spec.Quirks.SharedRandom {
+		n.draws = m.claimDraws(spec)
+	}
+	if spec.GetRole() == pb.Role_ROLE_COMPANION {
+		return newCompanion(n)
+	}
+	return newConsole(n)
+}
+
+func (m *mesh) Remove(name string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if n := m.byName[name]; n != nil {
+		m.nodes, m.atlas = without(m.nodes, n), nil
+		m.byHash[n.listed[0]] = without(m.byHash[n.listed[0]], n)
+		delete(m.byName, name)
+		delete(m.draws, n.draws)
+	}
+}
+
+func without(list []*node, n *node) []*node {
+	return slices.DeleteFunc(list, func(other *node) bool { return other == n })
+}
+
+// named returns a node of the session, or nil.
+func (m *mesh) named(name string) *node {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.byName[name]
+}
+
+// names returns the names of the session's nodes.
+func (m *mesh) names() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	names := make([]string, len(m.nodes))
+	for i, n := range m.nodes {
+		names[i] = n.spec.GetName()
+	}
+	return names
+}
+
+// list makes the key that a node has now known to the others.
+func (m *mesh) list(n *node) {
+	if key := n.self.Public; key != n.listed {
+		m.byHash[n.listed[0]] = without(m.byHash[n.listed[0]], n)
+		m.byHash[key[0]], n.listed = append(m.byHash[key[0]], n), key
+	}
+}
+
+// withKey returns the node whose key starts with these bytes, or nil.
+func (m *mesh) withKey(prefix []byte) *node {
+	for _, n := range m.byHash[prefix[0]] {
+		if slices.Equal(n.listed[:len(prefix)], prefix) {
+			return n
+		}
+	}
+	return nil
+}
+
+// roomPost is what a post has in common on its way to the room and on its way from it.
+type roomPost struct {
+	room   meshcore.Prefix
+	author [4]byte
+	text   string
+}
+
+// postKey returns the key of the message that a room passes on in a text. The room stamps a post anew,
+// so it is matched by its author and its words when it is first seen.
+func (m *mesh) postKey(room meshcore.Prefix, text meshcore.Text) string {
+	own := messageKey(append(room[:], text.Author[:]...), text)
+	key, ok := m.passed.Get(own)
+	if !ok {
+		post := roomPost{room, text.Author, text.Text}
+		key, _ = m.posts.Get(post)
+		key = cmp.Or(key, own)
+		m.posts.Put(post, "")
+		m.passed.Put(own, key)
+	}
+	return key
+}

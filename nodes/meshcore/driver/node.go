@@ -1,0 +1,242 @@
+package driver
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/proto/apierr"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// patience is how long a node may take over a command, in simulated time, before it is taken not to answer.
+const patience = 10 * time.Second
+
+// node is what the drivers of companions and of consoles have in common.
+type node struct {
+	mesh *mesh
+	spec *nodes.Spec
+	host nodes.Host
+	kind meshcore.NodeType
+	// planned is the identity that the fixture gives the node.
+	planned func() (meshcore.Identity, error)
+	// draws is how many random numbers the node must use up at each boot; see stir.go.
+	draws int
+
+	// self is the identity that the node has. Its private half is zero where it cannot be read.
+	self    meshcore.Identity
+	secrets map[meshcore.PublicKey]meshcore.Secret
+	// rekeyed says that the node was given a new key, so that a change of key is not a sign of a wipe.
+	rekeyed bool
+	version string
+	kept    kept
+	clock   clock
+	// opening holds the fixture's commands that need the air, until the node is on it.
+	opening []string
+
+	// The rest belongs to the session's goroutine, where other nodes' drivers read it too.
+	listed     meshcore.PublicKey
+	directHops map[byte]int // the length of the last path that a text took to a recipient with that hash
+	on, served bool
+	stops      int
+	calls      []*call
+	// printing is set while the node's output is handled. The node may then be in the middle of a call.
+	printing bool
+}
+
+func newNode(m *mesh, spec *nodes.Spec, host nodes.Host) *node {
+	return &node{
+		mesh: m, spec: spec, host: host, kind: meshcore.NodeTypeOf(spec.GetRole()),
+		planned: sync.OnceValues(func() (meshcore.Identity, error) {
+			return meshcore.NodeIdentity(spec.Seed, spec.GetName(), spec.GetPrivateKey())
+		}),
+	}
+}
+
+func (n *node) native() bool   { return n.spec.Kind == pb.NodeKind_NODE_KIND_NATIVE }
+func (n *node) hardware() bool { return n.spec.Kind == pb.NodeKind_NODE_KIND_HARDWARE }
+func (n *node) placed() bool   { return n.spec.Lat != nil && n.spec.Lon != nil }
+
+func (n *node) Version() string { return n.version }
+func (n *node) Serve()          { n.served = true }
+
+func (n *node) PublicKey() []byte {
+	if n.self.Public == (meshcore.PublicKey{}) {
+		return nil
+	}
+	return slices.Clone(n.self.Public[:])
+}
+
+func (n *node) Install() error {
+	n.forget()
+	return n.writeIdentity()
+}
+
+func (n *node) writeIdentity() error {
+	if n.hardware() {
+		return nil
+	}
+	id, err := n.planned()
+	if err != nil {
+		return apierr.Invalid.Errorf("%w", err)
+	}
+	n.setIdentity(id)
+	return n.spec.Flash.Write(meshcore.IdentityFile, id.File())
+}
+
+func (n *node) setIdentity(id meshcore.Identity) { n.self, n.secrets = id, nil }
+
+// foundKey takes note of the key that the node says it has after a boot.
+func (n *node) foundKey(key meshcore.PublicKey, boot nodes.Boot) {
+	defer func() { n.rekeyed = false }()
+	if key == n.self.Public {
+		return
+	}
+	if !boot.Provision && !n.rekeyed {
+		n.forget()
+	}
+	n.setIdentity(meshcore.Identity{Public: key})
+	if n.hardware() {
+		return
+	}
+	file, _ := n.spec.Flash.Read(meshcore.IdentityFile) // without it, the node's packets are only not decoded
+	if id, ok := meshcore.ParseIdentityFile(file); ok && id.Public == key {
+		n.setIdentity(id)
+	}
+}
+
+// announce makes the node's identity known to other drivers, and to decoders if they cannot derive it.
+func (n *node) announce() {
+	if n.listed == n.self.Public {
+		return
+	}
+	first := n.listed == meshcore.PublicKey{}
+	n.mesh.list(n)
+	if n.self.Private == [64]byte{} {
+		return
+	}
+	if planned, _ := n.planned(); !first || planned != n.self {
+		n.host.Learn(nodes.Secret{Kind: meshcore.SecretIdentity, Name: n.spec.GetName(), Key: slices.Clone(n.self.Private[:])})
+	}
+}
+
+func (n *node) learnRegion(name string, key meshcore.RegionKey) {
+	n.host.Learn(nodes.Secret{Kind: meshcore.SecretRegion, Name: meshcore.Readable(name), Key: key[:]})
+}
+
+// started begins a time on the air, and types the lines that waited for it.
+func (n *node) started(d nodes.Driver) {
+	n.on = true
+	n.announce()
+	for _, line := range n.opening {
+		d.Type(line, time.Minute, func(_ string, err error) {
+			if err != nil {
+				n.host.Log(fmt.Sprintf("the fixture's command %q failed: %v", line, err))
+			}
+		})
+	}
+	n.opening = nil
+}
+
+// stopped ends a time on the air, with its timers and its calls. Only the call that asked for it, if any, succeeds.
+func (n *node) stopped(asked *call) {
+	if n.on {
+		n.clock.at(n.host.Date())
+	}
+	n.on = false
+	n.stops++
+	if asked != nil {
+		asked.answer("")
+	}
+	for len(n.calls) > 0 {
+		n.calls[0].fail(apierr.State.Errorf("%s lost power before it answered", n.spec.GetName()))
+	}
+}
+
+// after calls f once d has passed, unless the node loses power first.
+func (n *node) after(d time.Duration, f func()) *engine.Timer {
+	stops := n.stops
+	return n.host.After(d, func() {
+		if n.stops == stops {
+			f()
+		}
+	})
+}
+
+// textFor returns whether a packet is a text that has ended its way, and may be for this node.
+func (n *node) textFor(p *meshcore.Parsed) bool {
+	return p != nil && p.Type == meshcore.TypeText && len(p.Payload) > 4 && p.Payload[0] == n.self.Public[0] && arrived(p)
+}
+
+func arrived(p *meshcore.Parsed) bool { return p.Route.Flood() || len(p.Path.Hashes) == 0 }
+
+// openText returns a text that a node of the session sent to this one, and that node; or else nil.
+func (n *node) openText(p *meshcore.Parsed) (meshcore.Text, *node) {
+	for _, peer := range n.mesh.byHash[p.Payload[1]] {
+		secret, known := n.secrets[peer.listed]
+		if !known {
+			if n.secrets == nil {
+				n.secrets = map[meshcore.PublicKey]meshcore.Secret{}
+			}
+			secret = n.self.Shared(peer.listed)
+			n.secrets[peer.listed] = secret
+		}
+		if plain, ok := p.Open(secret); ok {
+			if text, ok := meshcore.ParseText(plain); ok {
+				return text, peer
+			}
+		}
+	}
+	return meshcore.Text{}, nil
+}
+
+// hopsFrom returns the relays that a text passed. A direct packet sheds its path, so the sender is asked.
+func (n *node) hopsFrom(sender *node, pathLen byte) int {
+	switch {
+	case pathLen != meshcore.NoPath:
+		return int(pathLen & 63)
+	case sender != nil:
+		return sender.directHops[n.self.Public[0]]
+	}
+	return 0
+}
+
+func pathLenOf(p *meshcore.Parsed) byte {
+	if p.Route.Flood() {
+		return p.Path.LengthByte()
+	}
+	return meshcore.NoPath
+}
+
+// transmitted takes note of the stamps that peers will remember of a packet that the node started.
+func (n *node) transmitted(p *meshcore.Parsed) {
+	if len(p.Payload) < 2 {
+		return
+	}
+	switch p.Type {
+	case meshcore.TypeAdvert:
+		if p.Payload[0] != n.self.Public[0] {
+			return
+		}
+		if advert, ok := meshcore.ParseAdvert(p.Payload); ok && advert.Key == n.self.Public {
+			n.clock.stamped(n.host.Date(), advert.Timestamp)
+			n.host.Keep()
+		}
+	case meshcore.TypeText, meshcore.TypeRequest, meshcore.TypeAnonRequest:
+		if n.kind == meshcore.NodeRepeater || p.Payload[1] != n.self.Public[0] {
+			return
+		}
+		if p.Type == meshcore.TypeText && !p.Route.Flood() {
+			if n.directHops == nil {
+				n.directHops = map[byte]int{}
+			}
+			n.directHops[p.Payload[0]] = p.Path.Hops()
+		}
+		n.clock.stampedUnseen(n.host.Date())
+		n.host.Keep()
+	}
+}

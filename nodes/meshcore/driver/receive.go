@@ -1,0 +1,151 @@
+package driver
+
+import (
+	"slices"
+	"time"
+
+	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/internal/recent"
+)
+
+// mailbox is a companion's messages in both directions.
+type mailbox struct {
+	lastStamp uint32
+	unacked   []awaitedAck
+	// heard has the packets that a served node may yet queue for its app, oldest first.
+	heard []hearing
+	// spent has the packets that it will not: its own, and those that it has queued.
+	spent recent.Map[uint64, struct{}]
+	// reported has the keys of the messages that have arrived, so that a retry does not count again.
+	reported recent.Map[string, struct{}]
+}
+
+type hearing struct {
+	*meshcore.Parsed
+	at time.Duration
+}
+
+func newMailbox() mailbox {
+	var m mailbox
+	m.spent.Limit, m.reported.Limit = 64, 32
+	return m
+}
+
+var syncNext = meshcore.CmdSyncNextMessage.Frame()
+
+// longestRxDelay is the longest that the firmware holds a packet before it looks at it.
+const longestRxDelay = 33 * time.Second
+
+func (c *companion) Heard(packet *engine.Packet) {
+	if !c.served {
+		return
+	}
+	p := meshcore.Read(packet)
+	if p == nil || c.spent.Has(p.ID) || !c.textFor(p) && c.channelOf(p) == nil {
+		return
+	}
+	now := c.host.Now()
+	c.heard = slices.DeleteFunc(c.heard, func(h hearing) bool { return h.ID == p.ID || now-h.at > longestRxDelay })
+	c.heard = append(c.heard, hearing{p, now})
+}
+
+// channelOf returns the channel of the node's that a packet is on, or nil.
+func (c *companion) channelOf(p *meshcore.Parsed) *meshcore.Channel {
+	if p.Type != meshcore.TypeGroupText && p.Type != meshcore.TypeGroupData || !arrived(p) {
+		return nil
+	}
+	for i, channel := range c.channels {
+		if _, ok := p.Open(channel.Key.Secret()); ok && p.Payload[0] == channel.Key.Hash() {
+			return &c.channels[i]
+		}
+	}
+	return nil
+}
+
+func (c *companion) Transmitted(packet *engine.Packet) {
+	if p := meshcore.Read(packet); p != nil {
+		c.transmitted(p)
+		if c.served && (!p.Route.Flood() || p.Path.Hops() == 0) {
+			c.spent.Put(p.ID, struct{}{})
+		}
+	}
+}
+
+// messageWaiting follows the push by which the node says that it has queued a message. Unless the queue is
+// the app's, the bench takes the message. If it is, the message is the last that the node has heard.
+func (c *companion) messageWaiting() {
+	if !c.served {
+		c.takeMessage()
+		return
+	}
+	if len(c.heard) == 0 {
+		return
+	}
+	p := c.heard[len(c.heard)-1].Parsed
+	c.heard = c.heard[:len(c.heard)-1]
+	c.spent.Put(p.ID, struct{}{})
+	m := meshcore.Incoming{PathLen: pathLenOf(p)}
+	switch channel := c.channelOf(p); {
+	case p.Type == meshcore.TypeText:
+		if text, peer := c.openText(p); peer != nil {
+			m.From, m.Text = peer.listed.Prefix(), text
+			c.received(m)
+		}
+	case p.Type == meshcore.TypeGroupText && channel != nil:
+		plain, _ := p.Open(channel.Key.Secret())
+		m.Text, m.OnChannel = meshcore.ParseText(plain)
+		m.Slot = channel.Slot
+		c.received(m)
+	}
+}
+
+func (c *companion) takeMessage() {
+	r := &request{exchange: ask(syncNext), unserved: true}
+	if c.hardware() { // whose queue may hold older messages
+		r.done = func(replies [][]byte) {
+			if !is(replies[0], meshcore.RespNoMoreMessages) && !is(replies[0], meshcore.RespErr) {
+				c.takeMessage()
+			}
+		}
+	}
+	c.submit(r)
+}
+
+// received reports a message that the node has queued.
+func (c *companion) received(in meshcore.Incoming) {
+	var m nodes.Message
+	switch {
+	case in.OnChannel:
+		m = c.channelMessage(in)
+	case in.Type == meshcore.TextCommand:
+		c.answerText(in)
+		return
+	case in.Type == meshcore.TextSigned:
+		m = nodes.Message{Key: c.mesh.postKey(in.From, in.Text), From: c.nameOf(in.Author[:]), Channel: c.nameOf(in.From[:]), Text: in.Text.Text}
+	default:
+		m = nodes.Message{Key: directKey(in.From, c.self.Public.Prefix(), in.Text), From: c.nameOf(in.From[:]), To: c.spec.GetName(), Text: in.Text.Text}
+	}
+	if c.reported.Has(m.Key) {
+		return
+	}
+	c.reported.Put(m.Key, struct{}{})
+	var sender *node
+	if !in.OnChannel {
+		sender = c.mesh.withKey(in.From[:])
+	}
+	m.Text, m.Hops = meshcore.Readable(m.Text), c.hopsFrom(sender, in.PathLen)
+	c.host.Received(m)
+}
+
+func (c *companion) channelMessage(in meshcore.Incoming) nodes.Message {
+	channel := c.channelAt(in.Slot)
+	m := nodes.Message{Key: messageKey(channel.Key[:], in.Text), Channel: meshcore.Readable(channel.Name)}
+	m.From, m.Text = meshcore.SplitSender(in.Text.Text)
+	if name, ok := c.mesh.senders.Get(m.Key); ok {
+		m.From = name
+	}
+	m.From = meshcore.Readable(m.From)
+	return m
+}

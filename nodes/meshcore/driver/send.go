@@ -1,0 +1,228 @@
+package driver
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/proto/apierr"
+)
+
+// maxPost is the longest text that a room keeps whole.
+const maxPost = 150
+
+// awaitedAck is a message that the node has sent and not seen acknowledged.
+type awaitedAck struct {
+	code uint32
+	key  string
+}
+
+// maxUnacked is more than the firmware waits for at once.
+const maxUnacked = 16
+
+// messageKey names a message by what both of its ends know of it.
+func messageKey(where []byte, text meshcore.Text) string {
+	sum := sha256.Sum256(append(binary.BigEndian.AppendUint32(slices.Clip(where), text.Timestamp), text.Text...))
+	return hex.EncodeToString(sum[:12])
+}
+
+func directKey(from, to meshcore.Prefix, text meshcore.Text) string {
+	return messageKey(append(from[:], to[:]...), text)
+}
+
+// Send tries once. If a learnt path brings no ACK it is forgotten, as apps do, so that the next message floods.
+func (c *companion) Send(m nodes.Outgoing, done func(string, error)) {
+	if call := c.begin(3*patience, done); call != nil {
+		c.send(call, m, call.answer)
+	}
+}
+
+func (c *companion) send(call *call, m nodes.Outgoing, then func(key string)) {
+	if m.To == "" {
+		c.sendOnChannel(call, m, then)
+		return
+	}
+	c.resolve(call, m.To, func(to meshcore.Contact) {
+		longest := meshcore.MaxText
+		if to.Type == meshcore.NodeRoom {
+			longest = maxPost
+		}
+		if err := checkText(m.Text, longest); err != nil {
+			call.fail(err)
+			return
+		}
+		out := meshcore.Outgoing{To: to.Key.Prefix(), Text: meshcore.Text{Timestamp: c.stamp(), Text: m.Text}}
+		c.command(call, out.Encode(), func(reply []byte) {
+			if sent, ok := meshcore.ParseSent(reply); ok && !sent.Flood && !c.hardware() {
+				c.after(time.Duration(sent.TimeoutMS)*time.Millisecond, func() { c.dropStalePath(to.Key, sent.Tag) })
+			}
+			then(c.describe(out).Key)
+		})
+	})
+}
+
+func (c *companion) dropStalePath(key meshcore.PublicKey, code uint32) {
+	if slices.ContainsFunc(c.unacked, func(a awaitedAck) bool { return a.code == code }) {
+		c.submit(&request{exchange: ask(meshcore.CmdResetPath.Frame(key[:])), unserved: true})
+	}
+}
+
+func (c *companion) sendOnChannel(call *call, m nodes.Outgoing, then func(key string)) {
+	channel, err := c.findChannel(m.Channel)
+	if err == nil {
+		err = checkText(m.Text, meshcore.MaxText-len(c.name+": "))
+	}
+	if err != nil {
+		call.fail(err)
+		return
+	}
+	out := meshcore.Outgoing{OnChannel: true, Slot: channel.Slot, Text: meshcore.Text{Timestamp: c.stamp(), Text: m.Text}}
+	c.command(call, out.Encode(), func([]byte) { then(c.describe(out).Key) })
+}
+
+func checkText(text string, longest int) error {
+	switch {
+	case text == "":
+		return apierr.Invalid.Errorf("the text is empty")
+	case strings.Contains(text, "\x00"):
+		return apierr.Invalid.Errorf("the text has a NUL in it, at which MeshCore would cut it")
+	case len(text) > longest:
+		return apierr.Invalid.Errorf("the text is %d bytes, but only %d fit in this message; send it in parts", len(text), longest)
+	}
+	return nil
+}
+
+// stamp returns a time for a message. Each is later than the last, or an equal text would count as a duplicate.
+func (c *companion) stamp() uint32 {
+	c.lastStamp = max(c.lastStamp+1, c.clock.at(c.host.Date()))
+	return c.lastStamp
+}
+
+// findChannel takes a name, with or without its `#`, or a slot, or "" for the first.
+func (c *companion) findChannel(name string) (meshcore.Channel, error) {
+	for _, matches := range []func(meshcore.Channel) bool{
+		func(ch meshcore.Channel) bool { return name == "" || ch.Name == name },
+		func(ch meshcore.Channel) bool { return strconv.Itoa(int(ch.Slot)) == name },
+		func(ch meshcore.Channel) bool { return strings.EqualFold(strings.TrimPrefix(ch.Name, "#"), name) },
+	} {
+		if i := slices.IndexFunc(c.channels, matches); i >= 0 {
+			return c.channels[i], nil
+		}
+	}
+	names := make([]string, len(c.channels))
+	for i, channel := range c.channels {
+		names[i] = channel.Name
+	}
+	return meshcore.Channel{}, apierr.NotFound.Errorf("%s has no channel %q, only %q; add it to the node's `channels`", c.spec.GetName(), name, names)
+}
+
+func (c *companion) channelAt(slot byte) meshcore.Channel {
+	if i := slices.IndexFunc(c.channels, func(ch meshcore.Channel) bool { return ch.Slot == slot }); i >= 0 {
+		return c.channels[i]
+	}
+	return meshcore.Channel{Slot: slot, Name: strconv.Itoa(int(slot))}
+}
+
+// resolve finds a recipient: a node of the session, or else a contact by its name or the start of its key.
+func (c *companion) resolve(call *call, name string, then func(meshcore.Contact)) {
+	switch peer := c.mesh.named(name); {
+	case peer == c.node:
+		call.fail(apierr.Invalid.Errorf("%s cannot send to itself", name))
+		return
+	case peer != nil && peer.listed != meshcore.PublicKey{}:
+		then(meshcore.Contact{Key: peer.listed, Type: peer.kind})
+		return
+	case peer != nil && !peer.hardware():
+		contact, _ := contactOf(peer) // Check has passed
+		then(contact)
+		return
+	}
+	c.submit(&request{exchange: ask(getContacts), call: call, done: func(replies [][]byte) {
+		if contact, err := c.pickContact(contactsIn(replies), name); err != nil {
+			call.fail(err)
+		} else {
+			then(contact)
+		}
+	}})
+}
+
+func (c *companion) pickContact(contacts []meshcore.Contact, name string) (meshcore.Contact, error) {
+	names := c.mesh.names()
+	var found []meshcore.Contact
+	for _, contact := range contacts {
+		names = append(names, contact.Name)
+		if contact.Name == name || len(name) >= 8 && strings.HasPrefix(contact.Key.String(), strings.ToLower(name)) {
+			found = append(found, contact)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return meshcore.Contact{}, apierr.NotFound.Errorf("%s has no contact %q%s", c.spec.GetName(), name, apierr.Suggest(name, slices.Values(names)))
+	case 1:
+		return found[0], nil
+	}
+	return meshcore.Contact{}, apierr.Invalid.Errorf("%s has %d contacts called %q; give the start of a key, such as %.12s", c.spec.GetName(), len(found), name, found[0].Key)
+}
+
+// nameOf returns the name of the node or contact whose key starts with these bytes, or else the bytes in hex.
+func (c *companion) nameOf(prefix []byte) string {
+	if peer := c.mesh.withKey(prefix); peer != nil {
+		return peer.spec.GetName()
+	}
+	for _, contact := range c.strangers {
+		if slices.Equal(contact.Key[:len(prefix)], prefix) {
+			return meshcore.Readable(contact.Name)
+		}
+	}
+	return hex.EncodeToString(prefix)
+}
+
+// describe returns a message as its receivers will have it.
+func (c *companion) describe(out meshcore.Outgoing) nodes.Message {
+	m := nodes.Message{From: c.spec.GetName()}
+	if out.OnChannel {
+		channel, whole := c.channelAt(out.Slot), out.Text
+		whole.Text = c.name + ": " + whole.Text
+		whole.Text = whole.Text[:min(len(whole.Text), meshcore.MaxText)]
+		out.Text.Text = whole.Text[len(c.name+": "):]
+		m.Key, m.Channel = messageKey(channel.Key[:], whole), meshcore.Readable(channel.Name)
+	} else {
+		m.Key, m.To = directKey(c.self.Public.Prefix(), out.To, out.Text), c.nameOf(out.To[:])
+	}
+	m.Text = meshcore.Readable(out.Text.Text)
+	return m
+}
+
+// sent reports a message that the node has taken, from the app or the bench.
+func (c *companion) sent(command, reply []byte) {
+	out, ok := meshcore.ParseOutgoing(command)
+	if !ok || out.Type != meshcore.TextPlain {
+		return
+	}
+	m := c.describe(out)
+	if out.OnChannel {
+		c.mesh.senders.Put(m.Key, m.From)
+	} else {
+		sent, _ := meshcore.ParseSent(reply)
+		c.unacked = append(c.unacked[max(len(c.unacked)-maxUnacked, 0):], awaitedAck{sent.Tag, m.Key})
+		if peer := c.mesh.withKey(out.To[:]); peer != nil && peer.kind == meshcore.NodeRoom {
+			c.mesh.posts.Put(roomPost{out.To, [4]byte(c.self.Public[:]), out.Text.Text[:min(len(out.Text.Text), maxPost)]}, m.Key)
+		}
+	}
+	c.host.Sent(m)
+}
+
+// confirmed reports the first ACK for any try of a message.
+func (c *companion) confirmed(code uint32) {
+	if i := slices.IndexFunc(c.unacked, func(a awaitedAck) bool { return a.code == code }); i >= 0 {
+		key := c.unacked[i].key
+		c.unacked = slices.DeleteFunc(c.unacked, func(a awaitedAck) bool { return a.key == key })
+		c.host.Acked(key)
+	}
+}

@@ -1,0 +1,75 @@
+package driver
+
+import (
+	"encoding/binary"
+	"time"
+
+	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// In a build with Quirks.SharedRandom all nodes draw one sequence, so they would relay a flood at one instant.
+// Each is made to use up its own count of numbers after every boot. A repeater has a command that draws one.
+// The other roles draw one for each flood that they relay, which is slower, so they get the low counts.
+const (
+	relayDraws    = 48
+	repeaterDraws = 2048
+)
+
+// claimDraws returns a count that follows from the seed and the name, or the next that no other node has.
+func (m *mesh) claimDraws(spec *nodes.Spec) int {
+	random := engine.Stream(m.seed, "meshcore draws", spec.GetName())
+	count := 1 + random.IntN(relayDraws)
+	if spec.GetRole() == pb.Role_ROLE_REPEATER {
+		count = 1 + relayDraws + random.IntN(repeaterDraws)
+	} else if spec.GetRole() == pb.Role_ROLE_COMPANION && !backsOff(spec.Quirks) {
+		return count // it draws only if its app makes it relay
+	}
+	for m.draws[count] {
+		count++
+	}
+	m.draws[count] = true
+	return count
+}
+
+// backsOff reports whether a node ever finds the channel busy, and so waits for a random time.
+func backsOff(q nodes.Quirks) bool { return !q.NeverBusy && !q.PhantomPackets }
+
+// relayFloods has a node that is set to relay pass on made-up floods, a few at a time as its pool allows.
+func relayFloods(rig *engine.Rig, count int) error {
+	const batch = 12
+	for i := range count {
+		flood := meshcore.Packet{Route: meshcore.RouteFlood, Type: meshcore.TypeAck, Payload: binary.BigEndian.AppendUint32(nil, 0x73740000+uint32(i))}
+		rig.Node().Detect(rig.Now())
+		rig.Node().Receive(rig.Now(), flood.OnAir(), engine.Signal{RSSI: -100})
+		if err := rig.Run(5 * time.Millisecond); err != nil {
+			return err
+		}
+		if i%batch == batch-1 || i == count-1 {
+			// The firmware's longest delay is five times a factor of 2.
+			sent := i + 1
+			if _, err := rig.RunUntil(11*rig.Radio().Airtime(flood.Size()+1), func() bool { return len(rig.Transmitted) >= sent }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// drain runs a node until it has stopped sending, and forgets what it sent and printed.
+func drain(rig *engine.Rig) error {
+	for sending := true; sending; {
+		var err error
+		rig.Transmitted = nil
+		if sending, err = rig.RunUntil(50*time.Millisecond, func() bool { return len(rig.Transmitted) > 0 }); err != nil {
+			return err
+		}
+	}
+	rig.Output = nil
+	return nil
+}
+
+// leave ends a Start.
+func leave(rig *engine.Rig) { rig.Instant, rig.Output, rig.Transmitted = false, nil, nil }
