@@ -27,6 +27,8 @@ type Decoder struct {
 	channels []channel
 	regions  []region
 	known    map[[16]byte]keyKinds
+	// hashtags has the names of the regions whose keys have been worked out.
+	hashtags map[string]bool
 
 	secrets recent.Map[pair, meshcore.Secret]
 	// talking has the pairs that have been seen to talk, by the hashes that their packets carry.
@@ -61,7 +63,7 @@ func New(seed uint64) *Decoder {
 	const remembered = 1 << 15
 	d := &Decoder{
 		seed: seed, byName: map[string]*member{}, byAirName: map[string]*member{},
-		known: map[[16]byte]keyKinds{}, talking: map[[2]byte][]pair{},
+		known: map[[16]byte]keyKinds{}, hashtags: map[string]bool{"*": true}, talking: map[[2]byte][]pair{},
 	}
 	d.secrets.Limit, d.relays.Limit, d.requests.Limit = remembered, remembered, remembered
 	d.addChannel(meshcore.PublicChannel, meshcore.PublicChannelKey)
@@ -82,8 +84,11 @@ func (d *Decoder) Add(n *pb.Node) {
 	} else {
 		d.byAirName[airName] = m
 	}
-	for _, name := range meshcore.RegionsOf(n) {
-		d.addRegion(name, meshcore.RegionKeyOf(name))
+	for _, name := range policyOf(m).regions {
+		if !d.hashtags[name] {
+			d.hashtags[name] = true
+			d.addRegion(name, meshcore.RegionKeyOf(name))
+		}
 	}
 	for _, c := range n.GetChannels() {
 		if key, err := meshcore.ChannelKeyOf(c.GetName(), c.GetKey()); err == nil {
@@ -161,7 +166,7 @@ func (d *Decoder) nameOf(hash []byte, hop bool) string {
 	return hex.EncodeToString(hash)
 }
 
-// pair is the two ends of a packet. from is nil for a sender from outside the session.
+// pair is the two ends of a packet. In a request, from is nil for a sender from outside the session.
 type pair struct {
 	from, to *member
 }

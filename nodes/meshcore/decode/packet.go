@@ -214,6 +214,9 @@ func (r *reading) peer() {
 		r.bytes("to_hash", []byte{e.To})
 		return
 	}
+	if e.From == e.To && ends.to == r.origin { // the packet reads the same both ways
+		ends = pair{ends.to, ends.from}
+	}
 	r.From, r.To = ends.from.GetName(), ends.to.GetName()
 	switch r.packet.Type {
 	case meshcore.TypeText:

@@ -76,7 +76,7 @@ func (c *companion) FillContacts(count int, done func(error)) {
 	c.submit(&request{exchange: ask(getContacts), call: call, done: func(replies [][]byte) {
 		have, missing := contactsIn(replies), count
 		if count == 0 {
-			missing = c.capacity()
+			missing = max(c.capacity(), c.device.MaxContacts)
 		}
 		missing -= len(have)
 		var commands [][]byte

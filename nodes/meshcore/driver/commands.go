@@ -143,8 +143,8 @@ func (c *companion) typeContacts(call *call, _ string) {
 			}
 			lines = append(lines, fmt.Sprintf("%.12s  %-9v  %-7s  %s", contact.Key, contact.Type, way, c.nameOf(contact.Key[:])))
 		}
-		if len(lines) == 0 && c.spec.Quirks.NoContacts {
-			call.fail(apierr.Unsupported.Errorf("the build that %s runs lists none of its contacts; see `meshctl firmware check`", c.spec.GetName()))
+		if c.spec.Quirks.NoContacts {
+			lines = append(lines, "(this build leaves contacts out of its list; see `meshctl firmware check`)")
 		}
 		call.answer(strings.Join(lines, "\n"))
 	}})

@@ -154,12 +154,16 @@ func (c *console) pump() {
 	}
 }
 
-func (c *console) echoDraft() {
-	echo := c.draft.raw
+// echoOf returns what the node prints as it reads some bytes.
+func (c *console) echoOf(typed []byte) []byte {
 	if c.kind == meshcore.NodeRepeater {
-		echo = bytes.ReplaceAll(echo, []byte("\n"), nil)
+		return []byte(strings.NewReplacer("\n", "", "\r", "\r\n").Replace(string(typed)))
 	}
-	if len(echo) > c.draft.echoed {
+	return typed
+}
+
+func (c *console) echoDraft() {
+	if echo := c.echoOf(c.draft.raw); len(echo) > c.draft.echoed {
 		c.host.ToApp(echo[c.draft.echoed:])
 		c.draft.echoed = len(echo)
 	}
@@ -176,8 +180,11 @@ func (c *console) expect(d time.Duration) {
 func (c *console) Printed(data []byte) {
 	c.printing = true
 	defer func() { c.printing = false }()
-	c.log(data)
 	current := c.current
+	if current != nil && c.native() && leavesNoReply(current.line()) {
+		data = data[:min(len(data), max(len(c.echoOf(current.raw))-len(c.output), 0))]
+	}
+	c.log(data)
 	if current == nil {
 		c.toApp(data)
 		return

@@ -12,9 +12,6 @@ import (
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-// commandSetting starts the name of a setting that is one of the fixture's own lines.
-const commandSetting = "command "
-
 // consoleSettings returns what a fixture says of a repeater, room or sensor, in the order in which it is applied.
 func consoleSettings(spec *nodes.Spec) []setting {
 	list := make([]setting, 0, 12)
@@ -56,10 +53,45 @@ func consoleSettings(spec *nodes.Spec) []setting {
 	}
 	for _, line := range spec.GetCommands() {
 		if line, _ = oneLine(line, spec.GetRole()); !needsAir(line) && !restarts(line) {
-			list = append(list, setting{Name: commandSetting + line, Value: []byte(line), Undo: undoOf(line)})
+			list = append(list, setting{Name: "command " + line, Value: []byte(line), Undo: undoOf(line)})
 		}
 	}
 	return list
+}
+
+// due returns what must be typed after the undoing: the lines of settings, and then the fixture's own.
+// Besides what has changed, that is whatever an earlier line has just overwritten.
+func due(role pb.Role, wanted, changed []setting, undo [][]byte) (lines []string, own []*setting) {
+	var overwritten []string
+	for _, line := range undo {
+		overwritten = append(overwritten, subject(string(line)))
+	}
+	regionsUndone := slices.Contains(overwritten, "region")
+	for i := range wanted {
+		s, about := &wanted[i], subject(string(wanted[i].Value))
+		isOwn, isChanged := s.commands == nil, len(changed) > 0 && changed[0].Name == s.Name
+		if isChanged {
+			changed, overwritten = changed[1:], append(overwritten, about)
+		}
+		switch {
+		case !isChanged && (!slices.Contains(overwritten, about) || !isOwn && about == "region"):
+		case isOwn:
+			own = append(own, s)
+		default:
+			for _, line := range s.commands {
+				lines = append(lines, string(line))
+			}
+		}
+	}
+	if regionsUndone && role != pb.Role_ROLE_SENSOR {
+		lines = append(lines, "region save")
+	}
+	return lines, own
+}
+
+// openingLines returns the fixture's own lines that wait until the node is on the air.
+func openingLines(spec *nodes.Spec) []string {
+	return slices.DeleteFunc(slices.Clone(spec.GetCommands()), func(line string) bool { return !needsAir(line) })
 }
 
 // radioWords returns the radio's settings as a console writes them.
@@ -94,7 +126,7 @@ func undoOf(line string) []byte {
 // subject returns what a line sets: `set tx` for `set tx 14`.
 func subject(line string) string {
 	words := strings.Fields(line)
-	if len(words) > 2 && words[0] == "set" {
+	if len(words) > 1 && words[0] == "set" {
 		return "set " + words[1]
 	}
 	return cmp.Or(append(words, "")...)
@@ -115,6 +147,12 @@ func startsWith(text string, prefixes ...string) bool {
 
 // restarts reports whether the firmware takes a line as an order to restart.
 func restarts(line string) bool { return startsWith(bare(line), "reboot", "clkreboot") }
+
+// leavesNoReply reports whether a board never returns from a line. A native build does, and may then
+// print whatever was in its memory, which differs from run to run.
+func leavesNoReply(line string) bool {
+	return restarts(line) || startsWith(bare(line), "poweroff", "shutdown")
+}
 
 // needsAir reports whether a line does something once, and is no setting.
 func needsAir(line string) bool {

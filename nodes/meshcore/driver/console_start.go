@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"bytes"
 	"encoding/hex"
 	"fmt"
 	"slices"
@@ -24,12 +23,11 @@ type consoleSetup struct {
 
 func (c *console) Start(rig *engine.Rig, boot nodes.Boot) error {
 	s := consoleSetup{c, rig, boot}
+	defer leave(rig)
 	if c.hardware() {
-		defer leave(rig)
 		return s.identify()
 	}
 	rig.Instant = true
-	defer leave(rig)
 	if err := c.takeUp(rig, boot); err != nil {
 		return err
 	}
@@ -63,29 +61,26 @@ func (s consoleSetup) provision() error {
 			return err
 		}
 	}
-	var lines []string
-	for _, setting := range changed {
-		for _, line := range setting.commands {
-			lines = append(lines, string(line))
-		}
-	}
+	lines, own := due(s.spec.GetRole(), wanted, changed, undo)
 	if len(lines) > 0 && strings.HasPrefix(lines[0], "set radio ") {
 		if err := s.tune(lines[0]); err != nil {
 			return err
 		}
 		lines = lines[1:]
 	}
-	if slices.ContainsFunc(undo, func(line []byte) bool { return bytes.HasPrefix(line, []byte("region ")) }) {
-		lines = append(lines, "region save")
-	}
 	if err := s.resume(lines...); err != nil {
 		return err
 	}
-	if err := s.runCommands(wanted, len(changed)+len(undo) > 0, len(undo) > 0); err != nil {
-		return err
+	for _, command := range own {
+		if err := s.runCommand(command); err != nil {
+			return err
+		}
 	}
-	s.kept.Settings = wanted
-	return nil
+	s.kept.Settings, s.opening = wanted, openingLines(s.spec)
+	if len(own)+len(undo) == 0 {
+		return nil
+	}
+	return s.settle()
 }
 
 // tune sets the radio, restarts the node if its chip has other settings, and reads them back.
@@ -118,39 +113,9 @@ func readBack(got, want rf.Radio) error {
 	return nil
 }
 
-// runCommands types the fixture's own lines, if anything that they come after has changed.
-func (s consoleSetup) runCommands(wanted []setting, changed, undone bool) error {
-	typed := false
-	for i := range wanted {
-		line, ok := strings.CutPrefix(wanted[i].Name, commandSetting)
-		if !ok || !changed || len(s.kept.Settings) > 0 && !undone && !s.affected(wanted, i) {
-			continue
-		}
-		if err := s.runCommand(line, &wanted[i]); err != nil {
-			return err
-		}
-		typed = true
-	}
-	for _, line := range s.spec.GetCommands() {
-		if line, _ = oneLine(line, s.spec.GetRole()); needsAir(line) {
-			s.opening = append(s.opening, line)
-		}
-	}
-	if !typed && !undone {
-		return nil
-	}
-	return s.settle()
-}
-
-// affected reports whether the i-th setting, or one before it with the same undo, is new or changed.
-func (s consoleSetup) affected(wanted []setting, i int) bool {
-	changed, _ := s.kept.changes(wanted[:i+1])
-	return slices.ContainsFunc(changed, func(c setting) bool {
-		return c.Name == wanted[i].Name || subject(string(c.Value)) == subject(string(wanted[i].Value))
-	})
-}
-
-func (s consoleSetup) runCommand(line string, setting *setting) error {
+// runCommand types one of the fixture's own lines, and notes what it replaces.
+func (s consoleSetup) runCommand(setting *setting) error {
+	line := string(setting.Value)
 	if name, ok := strings.CutPrefix(subject(line), "set "); ok && setting.Undo == nil {
 		before, err := s.try("get " + name)
 		if err != nil {

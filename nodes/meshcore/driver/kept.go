@@ -32,7 +32,7 @@ type setting struct {
 	// Undo is the command that takes it back, once the fixture no longer has it.
 	Undo []byte `json:"undo,omitempty"`
 
-	// commands apply it: console lines, or the payloads of frames.
+	// commands apply it: console lines, or the payloads of frames. One of the fixture's own lines has none.
 	commands [][]byte
 }
 
@@ -91,6 +91,8 @@ func (k *kept) changes(wanted []setting) (changed []setting, undo [][]byte) {
 		if !ok || !slices.Equal(old.Value, s.Value) {
 			changed = append(changed, wanted[i])
 		}
+	}
+	for _, s := range wanted {
 		delete(had, s.Name)
 	}
 	for _, s := range slices.Backward(k.Settings) {

@@ -18,8 +18,6 @@ type mailbox struct {
 	heard []hearing
 	// spent has the packets that it will not: its own, and those that it has queued.
 	spent recent.Map[uint64, struct{}]
-	// reported has the keys of the messages that have arrived, so that a retry does not count again.
-	reported recent.Map[string, struct{}]
 }
 
 type hearing struct {
@@ -28,9 +26,7 @@ type hearing struct {
 }
 
 func newMailbox() mailbox {
-	var m mailbox
-	m.spent.Limit, m.reported.Limit = 64, 32
-	return m
+	return mailbox{spent: recent.Map[uint64, struct{}]{Limit: 64}}
 }
 
 var syncNext = meshcore.CmdSyncNextMessage.Frame()
@@ -127,10 +123,6 @@ func (c *companion) received(in meshcore.Incoming) {
 	default:
 		m = nodes.Message{Key: directKey(in.From, c.self.Public.Prefix(), in.Text), From: c.nameOf(in.From[:]), To: c.spec.GetName(), Text: in.Text.Text}
 	}
-	if c.reported.Has(m.Key) {
-		return
-	}
-	c.reported.Put(m.Key, struct{}{})
 	var sender *node
 	if !in.OnChannel {
 		sender = c.mesh.withKey(in.From[:])
