@@ -53,6 +53,8 @@ const (
 	slowestRelay = 12.0                    // the same at the highest txdelay, with some rxdelay
 	backoff      = 400 * time.Millisecond  // the longest before it looks at a busy channel again
 	patience     = 4 * time.Second         // how long it lets a busy channel hold it back
+
+	tempRadioDelay = 2 * time.Second // before `tempradio` takes effect, for some whole minutes
 )
 
 // pace is the steps for one radio setting.
@@ -114,7 +116,10 @@ func (f *forecast) typed(now time.Duration, data []byte) {
 	f.mayStartTimer(now)
 	f.expectReply(now, replyDelay)
 	f.slow = f.slow || bytes.Contains(data, []byte("delay "))
-	f.relays = f.relays || bytes.Contains(data, []byte("repeat on"))
+	f.relays = f.relays && !bytes.Contains(data, []byte("repeat off")) || bytes.Contains(data, []byte("repeat on"))
+	if bytes.Contains(data, []byte("tempradio ")) {
+		f.mayStartTimer(now + tempRadioDelay)
+	}
 }
 
 func (f *forecast) expectReply(now, within time.Duration) {
@@ -149,7 +154,7 @@ func (f *forecast) expect(now time.Duration, p *meshcore.Parsed, airtime time.Du
 	if p.Route.Flood() && f.relays {
 		f.waits = append(f.waits, wait{relay: true, id: p.ID, since: now, due: now + delay})
 	} else if p.Route.Flood() {
-		f.guardTill = max(f.guardTill, now+delay)
+		f.guardTill = max(f.guardTill, now+slowest)
 	}
 	if !f.memory.concerns(p) {
 		return false
@@ -174,16 +179,14 @@ func (f *forecast) lost(now time.Duration) time.Duration {
 
 func (f *forecast) sent(now time.Duration) time.Duration {
 	f.sentTill = now
-	if len(f.waits) > 0 {
-		f.prompt(now) // a packet that came due meanwhile follows with no gap
-	}
-	return floor(now, time.Millisecond) - time.Millisecond
+	// A packet that came due meanwhile follows with no gap.
+	return f.prompt(now) - time.Millisecond
 }
 
 func (f *forecast) transmitted(from, to time.Duration, data []byte) time.Duration {
 	if p := meshcore.Read(&engine.Packet{Data: data}); p != nil {
 		f.memory.isNew(p)
-		f.learn(p, to, to-from > f.pace.loose)
+		f.learn(p, from)
 	}
 	// The firmware started somewhere in the tick, and gives up half an airtime after the packet should have ended.
 	airtime := f.radio.Airtime(len(data))
@@ -191,18 +194,20 @@ func (f *forecast) transmitted(from, to time.Duration, data []byte) time.Duratio
 }
 
 // learn ends the wait for a packet, and takes more care in future if it came unforeseen.
-func (f *forecast) learn(p *meshcore.Parsed, now time.Duration, late bool) {
-	f.waits = slices.DeleteFunc(f.waits, func(w wait) bool { return w.relay && w.id == p.ID })
+func (f *forecast) learn(p *meshcore.Parsed, from time.Duration) {
 	relayed := p.Route.Flood() && p.Path.Hops() > 0
+	i := slices.IndexFunc(f.waits, func(w wait) bool { return w.relay == relayed && (!relayed || w.id == p.ID) })
 	switch {
+	case relayed && i >= 0:
+		f.waits = slices.Delete(f.waits, i, i+1)
 	case relayed && !f.relays:
 		f.relays = true
+	case relayed && !f.slow:
+		f.slow = true
 	case !relayed && p.Type == meshcore.TypeAdvert:
-		f.mayStartTimer(now - time.Millisecond) // it starts again, a little later each time
-	case !relayed && f.role == pb.Role_ROLE_ROOM:
-		f.restless = true // it has clients, and pushes posts to them by timers
-	case late && now-f.heardTill > backoff:
-		f.slow, f.restless = true, f.slow || f.restless
+		f.mayStartTimer(from) // it starts again
+	case i < 0, f.role == pb.Role_ROLE_ROOM: // a room that answers has clients, and pushes posts to them by timers
+		f.restless = true
 	}
 }
 
@@ -221,6 +226,9 @@ func (f *forecast) next(now time.Duration, s radioState) time.Duration {
 	at := min(f.promptAt, f.uartPace.next(s.clock))
 	if s.sending {
 		return at
+	}
+	if s.heldOff && f.timers.has(s.clock-time.Millisecond) {
+		f.guardTill = max(f.guardTill, s.clock+patience+backoff) // an advert may be waiting for the channel
 	}
 	f.expire(s)
 	return min(at, f.regular(now, s))

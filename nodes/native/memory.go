@@ -68,16 +68,18 @@ const secondsPerMinute = 60
 
 func second(t time.Duration) timers { return 1 << (max(t, 0) / time.Second % secondsPerMinute) }
 
-// mark notes that a timer may start at about this time.
-func (m *timers) mark(t time.Duration) { *m |= second(t) | second(t+100*time.Millisecond) }
+// mark notes that a timer may have started at a time, or in the short tick that follows.
+func (m *timers) mark(t time.Duration) { *m |= second(t) | second(t+idleSlot+10*time.Millisecond) }
+
+func (m timers) has(t time.Duration) bool { return m&second(t) != 0 }
 
 // next returns the next tick after clock that keeps those in a marked second a step apart.
 func (m timers) next(clock, step time.Duration) time.Duration {
 	start := floor(clock, time.Second)
-	if m&second(start) != 0 {
+	if m.has(start) {
 		return min(clock+step, start+time.Second)
 	}
-	for start += time.Second; m&second(start) == 0 && start < clock+time.Minute; {
+	for start += time.Second; !m.has(start) && start < clock+time.Minute; {
 		start += time.Second
 	}
 	return start

@@ -25,7 +25,7 @@ var probes = []probe{
 	{name: "repeatable", find: unrepeatable, remedy: "a seed will not repeat a run"},
 	{
 		name: "own_random_numbers", find: sharedRandom, quirk: func(q *nodes.Quirks) *bool { return &q.SharedRandom },
-		remedy: "the bench moves each repeater's generator by its own amount, and cannot do so for other roles",
+		remedy: "the bench moves each node's generator by its own amount at every boot",
 	},
 	{
 		name: "no_phantom_packets", find: onNode(phantomPackets), quirk: func(q *nodes.Quirks) *bool { return &q.PhantomPackets },
