@@ -34,22 +34,16 @@ type companionSetup struct {
 
 func (c *companion) Start(rig *engine.Rig, boot nodes.Boot) error {
 	s := &companionSetup{companion: c, rig: rig, boot: boot}
-	steps := []func() error{s.identify, s.readChannels, s.readContacts}
-	if !c.hardware() {
-		rig.Instant = true
-		steps = []func() error{
-			func() error { return c.takeUp(rig, boot) },
-			s.identify, s.restoreRadio, s.stir, s.provision, s.readChannels, s.setClock,
-		}
-	}
 	defer leave(rig)
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return err
-		}
+	c.reset()
+	if c.hardware() {
+		return inOrder(s.identify, s.readChannels, s.readContacts)
 	}
-	rig.SetPower(rf.DBm(s.info.Power))
-	return nil
+	rig.Instant = true
+	if err := c.takeUp(rig, boot); err != nil {
+		return err
+	}
+	return inOrder(s.identify, s.restoreRadio, s.stir, s.provision, s.readChannels, s.setClock)
 }
 
 // identify reads the node's version, key, name and settings.
@@ -66,6 +60,7 @@ func (s *companionSetup) identify() error {
 	}
 	s.name, s.version = s.info.Name, meshcore.Readable(s.device.Version)
 	s.foundKey(s.info.Key, s.boot)
+	s.rig.SetPower(rf.DBm(s.info.Power))
 	return nil
 }
 
@@ -132,7 +127,7 @@ func (s *companionSetup) provision() error {
 	if len(changed)+len(undo) == 0 {
 		return nil
 	}
-	if err := s.rig.Run(lazyWrite); err != nil {
+	if err := s.saveContacts(); err != nil {
 		return err
 	}
 	if err := s.identify(); err != nil {
@@ -140,6 +135,28 @@ func (s *companionSetup) provision() error {
 	}
 	if slices.ContainsFunc(changed, func(c setting) bool { return c.Name == "radio" }) {
 		return readBack(s.info.Radio.Radio(), radioOf(s.spec.Node))
+	}
+	return nil
+}
+
+// saveContacts sees the contacts on to the flash, so that they outlast a power cut at time zero.
+// Waiting costs a native node many ticks, so it is told to reboot, before which the firmware saves them.
+func (s *companionSetup) saveContacts() error {
+	if !s.native() {
+		return s.rig.Run(lazyWrite)
+	}
+	s.rig.Write(meshcore.AppendFrame(nil, rebootCommand, true))
+	if _, err := s.ask(getTime); err == nil && s.rig.Reboots == 0 {
+		return nil // the build has ignored the rest of the order
+	}
+	return inOrder(s.rig.Cycle, s.identify, s.restoreRadio, s.stir)
+}
+
+func inOrder(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
 	}
 	return nil
 }

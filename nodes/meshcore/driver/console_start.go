@@ -196,7 +196,10 @@ func (s consoleSetup) stir() error {
 	return s.apply("clear stats")
 }
 
+// drawByCommand lets sending take its time, so that most of the commands find the pool empty and only draw.
 func (s consoleSetup) drawByCommand() error {
+	s.rig.Instant = false
+	defer func() { s.rig.Instant = true }()
 	for batch := range slices.Chunk(slices.Repeat([]string{"discover.neighbors"}, s.draws), 1024) {
 		if err := s.apply(batch...); err != nil {
 			return err

@@ -15,7 +15,7 @@ import (
 // The other roles draw one for each flood that they relay, which is slower, so they get the low counts.
 const (
 	relayDraws    = 48
-	repeaterDraws = 2048
+	repeaterDraws = 1024
 )
 
 // claimDraws returns a count that follows from the seed and the name, or the next that no other node has.
@@ -60,10 +60,16 @@ func relayFloods(rig *engine.Rig, count int) error {
 
 // drain runs a node until it has stopped sending, and forgets what it sent and printed.
 func drain(rig *engine.Rig) error {
-	for sending := true; sending; {
+	const pause = 30 * time.Millisecond
+	limit := pause
+	if n := len(rig.Transmitted); n > 0 { // which may still be on the air
+		last := rig.Transmitted[n-1]
+		limit += max(last.At+rig.Radio().Airtime(len(last.Data))-rig.Now(), 0)
+	}
+	for sending := true; sending; limit = pause {
 		var err error
 		rig.Transmitted = nil
-		if sending, err = rig.RunUntil(50*time.Millisecond, func() bool { return len(rig.Transmitted) > 0 }); err != nil {
+		if sending, err = rig.RunUntil(limit, func() bool { return len(rig.Transmitted) > 0 }); err != nil {
 			return err
 		}
 	}
