@@ -103,6 +103,9 @@ const (
 
 // ParseJSON reads one JSON value. An error is a *Mistake.
 func ParseJSON(data []byte) (*Value, error) {
+	if bytes.Count(data, []byte(","))+bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > MaxValues {
+		return nil, &Mistake{Err: apierr.Limit.Errorf("the JSON is past the limit of %d values", MaxValues)}
+	}
 	p := jsonParser{data: data, decoder: json.NewDecoder(bytes.NewReader(data)), line: 1}
 	p.decoder.UseNumber()
 	root, err := p.value(0)
@@ -127,7 +130,6 @@ type jsonParser struct {
 	decoder *json.Decoder
 	offset  int64
 	line    int32
-	values  int
 }
 
 func (p *jsonParser) token() (json.Token, error) {
@@ -139,8 +141,8 @@ func (p *jsonParser) token() (json.Token, error) {
 }
 
 func (p *jsonParser) value(depth int) (Value, error) {
-	if p.values++; depth > MaxDepth || p.values > MaxValues {
-		return Value{}, apierr.Limit.Errorf("the JSON is past the limit of %d values, %d deep", MaxValues, MaxDepth)
+	if depth > MaxDepth {
+		return Value{}, apierr.Limit.Errorf("the JSON is nested past the limit of %d levels", MaxDepth)
 	}
 	token, err := p.token()
 	v := Value{Line: p.line}

@@ -41,14 +41,16 @@ type Fixture struct {
 	Radio *Radio  `protobuf:"bytes,8,opt,name=radio,proto3" json:"radio,omitempty"`
 	Air   *Air    `protobuf:"bytes,9,opt,name=air,proto3" json:"air,omitempty"`
 	Nodes []*Node `protobuf:"bytes,10,rep,name=nodes,proto3" json:"nodes,omitempty"`
-	// With links, only these pairs hear each other. Without, positions decide.
+	// With links, only these pairs hear each other. Without, positions decide. With neither, all hear each other.
 	Links   []*Link    `protobuf:"bytes,11,rep,name=links,proto3" json:"links,omitempty"`
 	Traffic []*Traffic `protobuf:"bytes,12,rep,name=traffic,proto3" json:"traffic,omitempty"`
 	// The timeline: each fault starts at its `at`.
 	Faults     []*Fault     `protobuf:"bytes,13,rep,name=faults,proto3" json:"faults,omitempty"`
 	Assertions []*Assertion `protobuf:"bytes,14,rep,name=assertions,proto3" json:"assertions,omitempty"`
 	// How long a test of this fixture runs; 2 minutes by default.
-	Duration      *durationpb.Duration `protobuf:"bytes,15,opt,name=duration,proto3" json:"duration,omitempty"`
+	Duration *durationpb.Duration `protobuf:"bytes,15,opt,name=duration,proto3" json:"duration,omitempty"`
+	// What this fixture could not take over from its source, such as a format-1 file. Every run repeats them.
+	Warnings      []string `protobuf:"bytes,16,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -188,10 +190,17 @@ func (x *Fixture) GetDuration() *durationpb.Duration {
 	return nil
 }
 
+func (x *Fixture) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 // Settings of the radio model.
 type Air struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Added to every path worked out from positions, for clutter and fading.
+	// Added to every path worked out from positions, for clutter and fading; 25 by default.
 	ExcessLossDb *float64 `protobuf:"fixed64,1,opt,name=excess_loss_db,json=excessLossDb,proto3,oneof" json:"excess_loss_db,omitempty"`
 	// How much stronger a packet must be than the others at its spreading factor to survive them; 6 by default.
 	CaptureDb     *float64 `protobuf:"fixed64,2,opt,name=capture_db,json=captureDb,proto3,oneof" json:"capture_db,omitempty"`
@@ -422,7 +431,7 @@ var File_meshbench_v1_fixture_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_fixture_proto_rawDesc = "" +
 	"\n" +
-	"\x1ameshbench/v1/fixture.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cmeshbench/v1/assertion.proto\x1a\x18meshbench/v1/fault.proto\x1a\x17meshbench/v1/node.proto\"\xab\x04\n" +
+	"\x1ameshbench/v1/fixture.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cmeshbench/v1/assertion.proto\x1a\x18meshbench/v1/fault.proto\x1a\x17meshbench/v1/node.proto\"\xc7\x04\n" +
 	"\aFixture\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12 \n" +
@@ -441,7 +450,8 @@ const file_meshbench_v1_fixture_proto_rawDesc = "" +
 	"\n" +
 	"assertions\x18\x0e \x03(\v2\x17.meshbench.v1.AssertionR\n" +
 	"assertions\x125\n" +
-	"\bduration\x18\x0f \x01(\v2\x19.google.protobuf.DurationR\bduration\"v\n" +
+	"\bduration\x18\x0f \x01(\v2\x19.google.protobuf.DurationR\bduration\x12\x1a\n" +
+	"\bwarnings\x18\x10 \x03(\tR\bwarnings\"v\n" +
 	"\x03Air\x12)\n" +
 	"\x0eexcess_loss_db\x18\x01 \x01(\x01H\x00R\fexcessLossDb\x88\x01\x01\x12\"\n" +
 	"\n" +

@@ -163,15 +163,19 @@ type Node struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Role  Role                   `protobuf:"varint,2,opt,name=role,proto3,enum=meshbench.v1.Role" json:"role,omitempty"`
-	Lat   *float64               `protobuf:"fixed64,3,opt,name=lat,proto3,oneof" json:"lat,omitempty"`
-	Lon   *float64               `protobuf:"fixed64,4,opt,name=lon,proto3,oneof" json:"lon,omitempty"`
-	// Of the antenna, above the ground.
-	HeightM    *float64 `protobuf:"fixed64,5,opt,name=height_m,json=heightM,proto3,oneof" json:"height_m,omitempty"`
+	// In degrees; south is negative.
+	Lat *float64 `protobuf:"fixed64,3,opt,name=lat,proto3,oneof" json:"lat,omitempty"`
+	// In degrees; west is negative.
+	Lon *float64 `protobuf:"fixed64,4,opt,name=lon,proto3,oneof" json:"lon,omitempty"`
+	// Of the antenna, above the ground; 20 for a repeater by default, and 2 for the others.
+	HeightM *float64 `protobuf:"fixed64,5,opt,name=height_m,json=heightM,proto3,oneof" json:"height_m,omitempty"`
+	// 22 by default.
 	TxPowerDbm *float64 `protobuf:"fixed64,6,opt,name=tx_power_dbm,json=txPowerDbm,proto3,oneof" json:"tx_power_dbm,omitempty"`
-	// Peak gain, less the feed line's loss.
+	// Peak gain, less the feed line's loss; 2.15 by default.
 	AntennaGainDbi *float64 `protobuf:"fixed64,7,opt,name=antenna_gain_dbi,json=antennaGainDbi,proto3,oneof" json:"antenna_gain_dbi,omitempty"`
 	// Makes the antenna directional.
-	Beam          *Beam    `protobuf:"bytes,8,opt,name=beam,proto3" json:"beam,omitempty"`
+	Beam *Beam `protobuf:"bytes,8,opt,name=beam,proto3" json:"beam,omitempty"`
+	// 6 by default.
 	NoiseFigureDb *float64 `protobuf:"fixed64,9,opt,name=noise_figure_db,json=noiseFigureDb,proto3,oneof" json:"noise_figure_db,omitempty"`
 	Radio         *Radio   `protobuf:"bytes,10,opt,name=radio,proto3" json:"radio,omitempty"`
 	// `native`, `builtin`, or a version or label from the firmware library.
@@ -420,10 +424,13 @@ func (x *Node) GetMeshtastic() *MeshtasticSettings {
 
 // The main lobe of a directional antenna.
 type Beam struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	BearingDeg    float64                `protobuf:"fixed64,1,opt,name=bearing_deg,json=bearingDeg,proto3" json:"bearing_deg,omitempty"`
-	BeamwidthDeg  float64                `protobuf:"fixed64,2,opt,name=beamwidth_deg,json=beamwidthDeg,proto3" json:"beamwidth_deg,omitempty"`
-	FrontToBackDb float64                `protobuf:"fixed64,3,opt,name=front_to_back_db,json=frontToBackDb,proto3" json:"front_to_back_db,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Clockwise from north.
+	BearingDeg float64 `protobuf:"fixed64,1,opt,name=bearing_deg,json=bearingDeg,proto3" json:"bearing_deg,omitempty"`
+	// Between the half-power directions; 60 by default.
+	BeamwidthDeg float64 `protobuf:"fixed64,2,opt,name=beamwidth_deg,json=beamwidthDeg,proto3" json:"beamwidth_deg,omitempty"`
+	// 20 by default.
+	FrontToBackDb float64 `protobuf:"fixed64,3,opt,name=front_to_back_db,json=frontToBackDb,proto3" json:"front_to_back_db,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
