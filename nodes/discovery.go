@@ -19,10 +19,10 @@ type GATT struct {
 	Greeting []byte
 }
 
-// Announced is a Driver whose node's apps find radios by what those announce.
-type Announced interface {
-	// Announcement is called on the session's goroutine, once the node has started.
-	Announcement() Announcement
+// Announcer is a Framing whose apps find radios by what those announce.
+type Announcer interface {
+	// Announce returns what a radio would in that node's place.
+	Announce(spec *Spec) Announcement
 }
 
 // Announcement is how a node makes itself known to apps.
