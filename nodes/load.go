@@ -23,9 +23,8 @@ type Loader interface {
 	LoadState() *pb.LoadState
 }
 
-// Switchboard is a Host that can end its app's connection.
-type Switchboard interface {
-	// HangUp throws off a client that came over a network or Bluetooth, and goes on listening.
-	// A client on a serial port stays, as it does when a radio restarts.
-	HangUp()
+// Networked is a Host that knows how its app comes, for firmware that treats TCP apart.
+type Networked interface {
+	// OverTCP reports whether the node was last served over TCP.
+	OverTCP() bool
 }

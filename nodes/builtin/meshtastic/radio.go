@@ -36,9 +36,6 @@ type outgoing struct {
 // The contention window is 2 to the power of a number in this range, in slots.
 const minWindow, maxWindow = 3, 8
 
-// The firmware's results for a packet that the radio does not take. They share numbers with Reason.
-const queueFull, radioDisabled mt.Reason = 32, 34
-
 func newRadio() radio {
 	return radio{channelUse: newMeter(10*time.Second, 6), ownUse: newMeter(time.Minute, 60), stats: &mt.LocalStats{}}
 }
@@ -97,12 +94,12 @@ func (n *node) Sent(now time.Duration) {
 // enqueue queues a packet by its priority, relays first. In a full queue it may push out a lesser one.
 func (n *node) enqueue(o *outgoing) mt.Reason {
 	if !n.lora().TxEnabled || n.lora().Region == mt.Region_REGION_UNSET {
-		return radioDisabled
+		return wire.RadioDisabled
 	}
 	if last := len(n.queue) - 1; last+1 == wire.TxQueue {
 		n.stats.NumTxDropped++
 		if n.queue[last].priority >= o.priority {
-			return queueFull
+			return wire.QueueFull
 		}
 		n.queue = n.queue[:last]
 	}

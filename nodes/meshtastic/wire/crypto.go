@@ -201,3 +201,8 @@ func (i *Identity) For(private []byte) *Identity {
 func Private(port mt.Port) bool {
 	return !slices.Contains([]mt.Port{mt.Port_PORT_TRACEROUTE, mt.Port_PORT_NODEINFO, mt.Port_PORT_ROUTING, mt.Port_PORT_POSITION}, port)
 }
+
+// Equal reports whether two channels have the same name and key.
+func (c *Channel) Equal(other *Channel) bool {
+	return c.Name == other.Name && slices.Equal(c.Key, other.Key)
+}

@@ -137,3 +137,11 @@ func SetChannel(slots []*mt.Channel, c *mt.Channel) bool {
 	slots[c.Index] = c
 	return true
 }
+
+// Place returns a position that was typed in.
+func Place(lat, lon float64) *mt.Position {
+	return &mt.Position{LatitudeI: Degrees(lat), LongitudeI: Degrees(lon), LocationSource: 1, PrecisionBits: 32}
+}
+
+// OnEarth reports whether two angles are a latitude and a longitude.
+func OnEarth(lat, lon float64) bool { return math.Abs(lat) <= 90 && math.Abs(lon) <= 180 }

@@ -185,3 +185,15 @@ func WhyNotRelayed(h Header, num uint32, device *mt.DeviceConfig) string {
 	}
 	return ""
 }
+
+// MaxText returns the longest text that fits a packet for that recipient.
+func MaxText(to uint32) int {
+	const envelope = 7 // the port, the payload's tag and length, and the bit field
+	if to == Broadcast {
+		return MaxPacket - HeaderSize - envelope
+	}
+	return MaxPacket - HeaderSize - envelope - PKIOverhead
+}
+
+// Uncompressed is the first byte of a second-format TAK payload that no dictionary has shrunk.
+const Uncompressed = 0xFF

@@ -136,3 +136,6 @@ func Status(result int32, free int, id uint32) *mt.FromRadio {
 	status := &mt.QueueStatus{Res: result, Free: uint32(free), Maxlen: TxQueue, MeshPacketId: id}
 	return &mt.FromRadio{Frame: &mt.FromRadio_QueueStatus{QueueStatus: status}}
 }
+
+// The results in a queue status for a packet that the radio does not take. They share numbers with other reasons.
+const QueueFull, RadioDisabled mt.Reason = 32, 34

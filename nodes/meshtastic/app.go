@@ -1,0 +1,164 @@
+package meshtastic
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
+	"github.com/meshbenchd/meshbench/proto/codec"
+	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
+)
+
+// app is the driver's side of the app.
+type app struct {
+	served, attached bool
+	// shaking says that the app waits for the end of its handshake, and listening that it has had it.
+	shaking, listening bool
+	fromApp            wire.Stream
+	// parked is the app's frames that wait for the end of a handshake of the bench's.
+	parked [][]byte
+	held   wire.Backlog
+
+	idleLimit time.Duration // 0 for none
+	idle      *engine.Timer
+}
+
+// idleLimit is how long the firmware keeps a TCP client that sends nothing.
+const idleLimit = 15 * time.Minute
+
+func (d *driver) Serve() { d.served = true }
+
+func (d *driver) Attach() {
+	d.forgetApp()
+	d.attached = true
+	d.watchIdle()
+}
+
+func (d *driver) Detach() {
+	d.attached = false
+	d.idle.Stop()
+	d.forgetApp()
+}
+
+// forgetApp ends the app's conversation with the node, though not its connection.
+func (d *driver) forgetApp() {
+	d.shaking, d.fromApp, d.parked = false, wire.Stream{}, nil
+	d.listen(false)
+}
+
+func (d *driver) listen(on bool) {
+	d.listening = on
+	if on {
+		for _, p := range d.held {
+			d.host.ToApp(wire.Frame(wire.ToApp(p)))
+		}
+		d.held = nil
+	}
+	d.Listening(on)
+	d.proceed()
+}
+
+func (d *driver) watchIdle() {
+	d.idle.Stop()
+	if host, ok := d.host.(nodes.Networked); ok && host.OverTCP() && d.attached && d.idleLimit > 0 {
+		d.idle = d.host.After(d.idleLimit, func() {
+			d.host.Log(fmt.Sprintf("closing the app's connection, which has been silent for %s", codec.FormatDuration(d.idleLimit)))
+			d.host.Disconnect()
+		})
+	}
+}
+
+func (d *driver) FromApp(data []byte) {
+	d.watchIdle()
+	d.fromApp.Feed(data, func(token []byte) {
+		if d.reading != nil {
+			d.parked = append(d.parked, slices.Clone(token))
+		} else {
+			d.pass(token)
+		}
+	})
+}
+
+// pass gives the node a token from the app.
+func (d *driver) pass(token []byte) {
+	d.host.Record(token, true, false)
+	m := &mt.ToRadio{}
+	if !wire.Unframe(token, m) {
+		m.Reset()
+	}
+	switch frame := m.Frame.(type) {
+	case *mt.ToRadio_WantConfigId:
+		d.shaking = true
+		d.listen(false)
+		d.view.asked(frame.WantConfigId)
+	case *mt.ToRadio_Disconnect:
+		d.shaking = false
+		d.listen(false)
+		return // the bench stays connected
+	case *mt.ToRadio_Packet:
+		if d.Intercept(frame.Packet) {
+			return
+		}
+		d.offered(frame.Packet)
+		d.Saw(frame.Packet)
+	}
+	d.host.Write(token)
+}
+
+// offered notes a packet on its way to the node, from the app or the bench.
+func (d *driver) offered(p *mt.MeshPacket) {
+	d.textOffered(p)
+	if m := wire.Payload[mt.AdminMessage](p.GetDecoded(), mt.Port_PORT_ADMIN); m != nil && cmp.Or(p.To, d.view.num()) == d.view.num() {
+		d.view.follow(m)
+		d.teach()
+	}
+}
+
+func (d *driver) toApp(token []byte) {
+	if d.attached {
+		d.host.ToApp(token)
+	}
+}
+
+// handshakeToApp passes on a frame of the app's handshake, which gains the made-up nodes.
+func (d *driver) handshakeToApp(token []byte, m *mt.FromRadio) {
+	madeUp := d.Population()
+	if m.GetMyInfo() != nil && len(madeUp) > 0 {
+		m = proto.CloneOf(m)
+		m.GetMyInfo().NodedbCount += uint32(len(madeUp))
+		token = wire.Frame(m)
+	}
+	_, complete := m.Frame.(*mt.FromRadio_ConfigCompleteId)
+	if complete && m.GetConfigCompleteId() != wire.OnlyConfig {
+		for _, info := range madeUp {
+			d.toApp(wire.Frame(&mt.FromRadio{Frame: &mt.FromRadio_NodeInfo{NodeInfo: info}}))
+		}
+	}
+	d.toApp(token)
+	if complete {
+		d.shaking = false
+		d.listen(true)
+	}
+}
+
+// hold keeps a packet for the app of a served node, and drains it into the recording otherwise.
+// What a node reports of itself each minute is only for an app that is there.
+func (d *driver) hold(token []byte, p *mt.MeshPacket) {
+	switch {
+	case p.From == d.view.num() && p.GetDecoded().GetPortnum() == mt.Port_PORT_TELEMETRY:
+	case d.served || d.hardware():
+		d.keep(p)
+	default:
+		d.host.Record(token, false, true)
+	}
+}
+
+func (d *driver) keep(p *mt.MeshPacket) bool {
+	return d.held.Add(p, int(cmp.Or(d.spec.GetMaxQueuedMessages(), wire.DefaultBacklog)))
+}

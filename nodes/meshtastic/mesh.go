@@ -1,0 +1,76 @@
+package meshtastic
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/meshtastic/load"
+	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
+	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// mesh is the nodes of one session.
+type mesh struct {
+	drivers []*driver // in the order in which they were added
+	byName  map[string]*driver
+	byNum   map[uint32]*driver
+}
+
+func (m *mesh) Add(spec *nodes.Spec, host nodes.Host) nodes.Driver {
+	profile, _ := newProfile(spec.Seed, spec.Node) // it has passed Check
+	d := &driver{
+		mesh: m, spec: spec, host: host, profile: profile, random: engine.Stream(spec.Seed, "meshtastic driver", spec.Name),
+		app: app{idleLimit: idleLimit}, learnt: map[string]bool{},
+	}
+	d.card = &mt.User{
+		Id: wire.ID(profile.num), LongName: spec.Name, ShortName: wire.ShortName(spec.Node, profile.num),
+		HwModel: wire.Hardware, Role: profile.role, PublicKey: wire.NewIdentity(profile.key).Public(),
+	}
+	d.Feed = load.New(outlet{d}, spec.Seed, spec.Name)
+	m.drivers, m.byName[spec.Name], m.byNum[profile.num] = append(m.drivers, d), d, d
+	return d
+}
+
+func (m *mesh) Remove(name string) {
+	if d := m.byName[name]; d != nil {
+		d.StopLoad()
+		delete(m.byName, name)
+		delete(m.byNum, d.profile.num)
+		m.drivers = slices.DeleteFunc(m.drivers, func(other *driver) bool { return other == d })
+	}
+}
+
+// contacts returns the nodes that one knows at time zero: those that its fixture names, or else the
+// nearest, up to four fifths of its database.
+func (m *mesh) contacts(d *driver) (known []*driver) {
+	if names := d.spec.GetContacts(); len(names) > 0 {
+		for _, name := range names {
+			if other := m.byName[name]; other != nil && other != d {
+				known = append(known, other)
+			}
+		}
+		return known
+	}
+	type neighbour struct {
+		*driver
+		order    int
+		distance float64
+	}
+	near := make([]neighbour, 0, len(m.drivers))
+	narrowing := math.Cos(d.spec.GetLat() * math.Pi / 180)
+	for i, other := range m.drivers {
+		if other != d && other.spec.Kind != pb.NodeKind_NODE_KIND_HARDWARE {
+			north, east := other.spec.GetLat()-d.spec.GetLat(), math.Remainder(other.spec.GetLon()-d.spec.GetLon(), 360)*narrowing
+			near = append(near, neighbour{other, i, math.Hypot(north, east)})
+		}
+	}
+	slices.SortFunc(near, func(a, b neighbour) int { return cmp.Or(cmp.Compare(a.distance, b.distance), a.order-b.order) })
+	for _, n := range near[:min(len(near), d.capacity()*4/5)] {
+		known = append(known, n.driver)
+	}
+	return known
+}
