@@ -550,10 +550,14 @@ type Session struct {
 	Digest string `protobuf:"bytes,17,opt,name=digest,proto3" json:"digest,omitempty"`
 	// A hash of every byte sent toward apps.
 	AppDigest string `protobuf:"bytes,18,opt,name=app_digest,json=appDigest,proto3" json:"app_digest,omitempty"`
-	// What limits the worth of this run: faults of its builds, failed nodes, a recording that could not be written.
+	// What limits the worth of this run: faults of its builds, failed nodes, traffic that was not sent.
 	Warnings []string `protobuf:"bytes,19,rep,name=warnings,proto3" json:"warnings,omitempty"`
-	// How long a test of the fixture runs.
-	Duration      *durationpb.Duration `protobuf:"bytes,20,opt,name=duration,proto3" json:"duration,omitempty"`
+	// How long a test of the fixture runs; for a replay, where it ends.
+	Duration *durationpb.Duration `protobuf:"bytes,20,opt,name=duration,proto3" json:"duration,omitempty"`
+	// Why the recording is incomplete, such as a full disk.
+	RecordingError string `protobuf:"bytes,21,opt,name=recording_error,json=recordingError,proto3" json:"recording_error,omitempty"`
+	// The nodes that crashed or hung at some time.
+	FailedNodes   []string `protobuf:"bytes,22,rep,name=failed_nodes,json=failedNodes,proto3" json:"failed_nodes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -724,6 +728,20 @@ func (x *Session) GetWarnings() []string {
 func (x *Session) GetDuration() *durationpb.Duration {
 	if x != nil {
 		return x.Duration
+	}
+	return nil
+}
+
+func (x *Session) GetRecordingError() string {
+	if x != nil {
+		return x.RecordingError
+	}
+	return ""
+}
+
+func (x *Session) GetFailedNodes() []string {
+	if x != nil {
+		return x.FailedNodes
 	}
 	return nil
 }
@@ -1093,7 +1111,9 @@ type Endpoint struct {
 	// A client is there now.
 	Attached bool `protobuf:"varint,4,opt,name=attached,proto3" json:"attached,omitempty"`
 	// How often a client has attached to this node.
-	Attachments   uint32 `protobuf:"varint,5,opt,name=attachments,proto3" json:"attachments,omitempty"`
+	Attachments uint32 `protobuf:"varint,5,opt,name=attachments,proto3" json:"attachments,omitempty"`
+	// For BLE: how many frames were too long for the MTU.
+	CutFrames     uint64 `protobuf:"varint,6,opt,name=cut_frames,json=cutFrames,proto3" json:"cut_frames,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1163,6 +1183,13 @@ func (x *Endpoint) GetAttachments() uint32 {
 	return 0
 }
 
+func (x *Endpoint) GetCutFrames() uint64 {
+	if x != nil {
+		return x.CutFrames
+	}
+	return 0
+}
+
 // Asks for the daemon's status.
 type StatusRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1209,8 +1236,10 @@ type StatusResponse struct {
 	// The base URL of REST, the metrics and the page.
 	Http string `protobuf:"bytes,3,opt,name=http,proto3" json:"http,omitempty"`
 	// The bearer token for `http`.
-	Token         string     `protobuf:"bytes,4,opt,name=token,proto3" json:"token,omitempty"`
-	Sessions      []*Session `protobuf:"bytes,5,rep,name=sessions,proto3" json:"sessions,omitempty"`
+	Token    string     `protobuf:"bytes,4,opt,name=token,proto3" json:"token,omitempty"`
+	Sessions []*Session `protobuf:"bytes,5,rep,name=sessions,proto3" json:"sessions,omitempty"`
+	// The gRPC address on TCP, if there is one.
+	Tcp           string `protobuf:"bytes,6,opt,name=tcp,proto3" json:"tcp,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1278,6 +1307,13 @@ func (x *StatusResponse) GetSessions() []*Session {
 		return x.Sessions
 	}
 	return nil
+}
+
+func (x *StatusResponse) GetTcp() string {
+	if x != nil {
+		return x.Tcp
+	}
+	return ""
 }
 
 // Asks for the shipped fixtures.
@@ -3274,6 +3310,155 @@ func (x *CheckResponse) GetAssertions() []*AssertionResult {
 	return nil
 }
 
+// Names a session that was started with `replay`.
+type VerifyRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Session       string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VerifyRequest) Reset() {
+	*x = VerifyRequest{}
+	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VerifyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VerifyRequest) ProtoMessage() {}
+
+func (x *VerifyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VerifyRequest.ProtoReflect.Descriptor instead.
+func (*VerifyRequest) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{45}
+}
+
+func (x *VerifyRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+// How a replay compares with its recording.
+type VerifyResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Everything on air and every byte toward the apps is the same.
+	Same bool `protobuf:"varint,1,opt,name=same,proto3" json:"same,omitempty"`
+	// The first thing that is not.
+	Difference string `protobuf:"bytes,2,opt,name=difference,proto3" json:"difference,omitempty"`
+	// The ids of the recording that was run again, and of the replay's own.
+	Original      string               `protobuf:"bytes,3,opt,name=original,proto3" json:"original,omitempty"`
+	Recording     string               `protobuf:"bytes,4,opt,name=recording,proto3" json:"recording,omitempty"`
+	Now           *durationpb.Duration `protobuf:"bytes,5,opt,name=now,proto3" json:"now,omitempty"`
+	Firmware      string               `protobuf:"bytes,6,opt,name=firmware,proto3" json:"firmware,omitempty"`
+	Digest        string               `protobuf:"bytes,7,opt,name=digest,proto3" json:"digest,omitempty"`
+	AppDigest     string               `protobuf:"bytes,8,opt,name=app_digest,json=appDigest,proto3" json:"app_digest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VerifyResponse) Reset() {
+	*x = VerifyResponse{}
+	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VerifyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VerifyResponse) ProtoMessage() {}
+
+func (x *VerifyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VerifyResponse.ProtoReflect.Descriptor instead.
+func (*VerifyResponse) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{46}
+}
+
+func (x *VerifyResponse) GetSame() bool {
+	if x != nil {
+		return x.Same
+	}
+	return false
+}
+
+func (x *VerifyResponse) GetDifference() string {
+	if x != nil {
+		return x.Difference
+	}
+	return ""
+}
+
+func (x *VerifyResponse) GetOriginal() string {
+	if x != nil {
+		return x.Original
+	}
+	return ""
+}
+
+func (x *VerifyResponse) GetRecording() string {
+	if x != nil {
+		return x.Recording
+	}
+	return ""
+}
+
+func (x *VerifyResponse) GetNow() *durationpb.Duration {
+	if x != nil {
+		return x.Now
+	}
+	return nil
+}
+
+func (x *VerifyResponse) GetFirmware() string {
+	if x != nil {
+		return x.Firmware
+	}
+	return ""
+}
+
+func (x *VerifyResponse) GetDigest() string {
+	if x != nil {
+		return x.Digest
+	}
+	return ""
+}
+
+func (x *VerifyResponse) GetAppDigest() string {
+	if x != nil {
+		return x.AppDigest
+	}
+	return ""
+}
+
 // A call by name.
 type CallRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -3289,7 +3474,7 @@ type CallRequest struct {
 
 func (x *CallRequest) Reset() {
 	*x = CallRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3301,7 +3486,7 @@ func (x *CallRequest) String() string {
 func (*CallRequest) ProtoMessage() {}
 
 func (x *CallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3314,7 +3499,7 @@ func (x *CallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallRequest.ProtoReflect.Descriptor instead.
 func (*CallRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{45}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *CallRequest) GetSession() string {
@@ -3349,7 +3534,7 @@ type CallResponse struct {
 
 func (x *CallResponse) Reset() {
 	*x = CallResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3361,7 +3546,7 @@ func (x *CallResponse) String() string {
 func (*CallResponse) ProtoMessage() {}
 
 func (x *CallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3374,7 +3559,7 @@ func (x *CallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallResponse.ProtoReflect.Descriptor instead.
 func (*CallResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{46}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *CallResponse) GetResult() string {
@@ -3396,7 +3581,7 @@ type FixturesResponse_Entry struct {
 
 func (x *FixturesResponse_Entry) Reset() {
 	*x = FixturesResponse_Entry{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3408,7 +3593,7 @@ func (x *FixturesResponse_Entry) String() string {
 func (*FixturesResponse_Entry) ProtoMessage() {}
 
 func (x *FixturesResponse_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3456,7 +3641,7 @@ type LinkBudget_Term struct {
 
 func (x *LinkBudget_Term) Reset() {
 	*x = LinkBudget_Term{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3468,7 +3653,7 @@ func (x *LinkBudget_Term) String() string {
 func (*LinkBudget_Term) ProtoMessage() {}
 
 func (x *LinkBudget_Term) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3529,7 +3714,7 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x05until\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05until\"I\n" +
 	"\x06Pacing\x12)\n" +
 	"\x05clock\x18\x01 \x01(\x0e2\x13.meshbench.v1.ClockR\x05clock\x12\x14\n" +
-	"\x05speed\x18\x02 \x01(\x01R\x05speed\"\xc5\x05\n" +
+	"\x05speed\x18\x02 \x01(\x01R\x05speed\"\x91\x06\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\afixture\x18\x02 \x01(\tR\afixture\x12\x1a\n" +
@@ -3552,7 +3737,9 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\n" +
 	"app_digest\x18\x12 \x01(\tR\tappDigest\x12\x1a\n" +
 	"\bwarnings\x18\x13 \x03(\tR\bwarnings\x125\n" +
-	"\bduration\x18\x14 \x01(\v2\x19.google.protobuf.DurationR\bduration\"\xab\x05\n" +
+	"\bduration\x18\x14 \x01(\v2\x19.google.protobuf.DurationR\bduration\x12'\n" +
+	"\x0frecording_error\x18\x15 \x01(\tR\x0erecordingError\x12!\n" +
+	"\ffailed_nodes\x18\x16 \x03(\tR\vfailedNodes\"\xab\x05\n" +
 	"\x06Counts\x12$\n" +
 	"\rtransmissions\x18\x01 \x01(\x04R\rtransmissions\x12\x1e\n" +
 	"\n" +
@@ -3601,20 +3788,23 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\aairtime\x18\x10 \x01(\v2\x19.google.protobuf.DurationR\aairtime\x12\x1a\n" +
 	"\brestarts\x18\x11 \x01(\rR\brestartsB\x06\n" +
 	"\x04_latB\x06\n" +
-	"\x04_lon\"\xa0\x01\n" +
+	"\x04_lon\"\xbf\x01\n" +
 	"\bEndpoint\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12.\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1a.meshbench.v1.EndpointKindR\x04kind\x12\x12\n" +
 	"\x04addr\x18\x03 \x01(\tR\x04addr\x12\x1a\n" +
 	"\battached\x18\x04 \x01(\bR\battached\x12 \n" +
-	"\vattachments\x18\x05 \x01(\rR\vattachments\"\x0f\n" +
-	"\rStatusRequest\"\x9b\x01\n" +
+	"\vattachments\x18\x05 \x01(\rR\vattachments\x12\x1d\n" +
+	"\n" +
+	"cut_frames\x18\x06 \x01(\x04R\tcutFrames\"\x0f\n" +
+	"\rStatusRequest\"\xad\x01\n" +
 	"\x0eStatusResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x12\n" +
 	"\x04addr\x18\x02 \x01(\tR\x04addr\x12\x12\n" +
 	"\x04http\x18\x03 \x01(\tR\x04http\x12\x14\n" +
 	"\x05token\x18\x04 \x01(\tR\x05token\x121\n" +
-	"\bsessions\x18\x05 \x03(\v2\x15.meshbench.v1.SessionR\bsessions\"\x11\n" +
+	"\bsessions\x18\x05 \x03(\v2\x15.meshbench.v1.SessionR\bsessions\x12\x10\n" +
+	"\x03tcp\x18\x06 \x01(\tR\x03tcp\"\x11\n" +
 	"\x0fFixturesRequest\"\xa9\x01\n" +
 	"\x10FixturesResponse\x12@\n" +
 	"\bfixtures\x18\x01 \x03(\v2$.meshbench.v1.FixturesResponse.EntryR\bfixtures\x1aS\n" +
@@ -3747,7 +3937,21 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x06passed\x18\x01 \x01(\bR\x06passed\x12=\n" +
 	"\n" +
 	"assertions\x18\x02 \x03(\v2\x1d.meshbench.v1.AssertionResultR\n" +
-	"assertions\"W\n" +
+	"assertions\")\n" +
+	"\rVerifyRequest\x12\x18\n" +
+	"\asession\x18\x01 \x01(\tR\asession\"\xfe\x01\n" +
+	"\x0eVerifyResponse\x12\x12\n" +
+	"\x04same\x18\x01 \x01(\bR\x04same\x12\x1e\n" +
+	"\n" +
+	"difference\x18\x02 \x01(\tR\n" +
+	"difference\x12\x1a\n" +
+	"\boriginal\x18\x03 \x01(\tR\boriginal\x12\x1c\n" +
+	"\trecording\x18\x04 \x01(\tR\trecording\x12+\n" +
+	"\x03now\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x03now\x12\x1a\n" +
+	"\bfirmware\x18\x06 \x01(\tR\bfirmware\x12\x16\n" +
+	"\x06digest\x18\a \x01(\tR\x06digest\x12\x1d\n" +
+	"\n" +
+	"app_digest\x18\b \x01(\tR\tappDigest\"W\n" +
 	"\vCallRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x16\n" +
 	"\x06method\x18\x02 \x01(\tR\x06method\x12\x16\n" +
@@ -3776,7 +3980,7 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x17POWER_STATE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0ePOWER_STATE_ON\x10\x01\x12\x13\n" +
 	"\x0fPOWER_STATE_OFF\x10\x02\x12\x15\n" +
-	"\x11POWER_STATE_CYCLE\x10\x032\xdb\f\n" +
+	"\x11POWER_STATE_CYCLE\x10\x032\xa5\r\n" +
 	"\x05Bench\x12H\n" +
 	"\x06Status\x12\x1b.meshbench.v1.StatusRequest\x1a\x1c.meshbench.v1.StatusResponse\"\x03\x90\x02\x01\x12N\n" +
 	"\bFixtures\x12\x1d.meshbench.v1.FixturesRequest\x1a\x1e.meshbench.v1.FixturesResponse\"\x03\x90\x02\x01\x12?\n" +
@@ -3801,7 +4005,8 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\n" +
 	"RemoveNode\x12\x1f.meshbench.v1.RemoveNodeRequest\x1a .meshbench.v1.RemoveNodeResponse\x12H\n" +
 	"\vSetReadings\x12 .meshbench.v1.SetReadingsRequest\x1a\x17.meshbench.v1.NodeState\x12@\n" +
-	"\x05Check\x12\x1a.meshbench.v1.CheckRequest\x1a\x1b.meshbench.v1.CheckResponse\x12=\n" +
+	"\x05Check\x12\x1a.meshbench.v1.CheckRequest\x1a\x1b.meshbench.v1.CheckResponse\x12H\n" +
+	"\x06Verify\x12\x1b.meshbench.v1.VerifyRequest\x1a\x1c.meshbench.v1.VerifyResponse\"\x03\x90\x02\x01\x12=\n" +
 	"\x04Call\x12\x19.meshbench.v1.CallRequest\x1a\x1a.meshbench.v1.CallResponseB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
 
 var (
@@ -3817,7 +4022,7 @@ func file_meshbench_v1_bench_proto_rawDescGZIP() []byte {
 }
 
 var file_meshbench_v1_bench_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_meshbench_v1_bench_proto_msgTypes = make([]protoimpl.MessageInfo, 49)
+var file_meshbench_v1_bench_proto_msgTypes = make([]protoimpl.MessageInfo, 51)
 var file_meshbench_v1_bench_proto_goTypes = []any{
 	(Clock)(0),                     // 0: meshbench.v1.Clock
 	(NodeKind)(0),                  // 1: meshbench.v1.NodeKind
@@ -3868,123 +4073,128 @@ var file_meshbench_v1_bench_proto_goTypes = []any{
 	(*SetReadingsRequest)(nil),     // 46: meshbench.v1.SetReadingsRequest
 	(*CheckRequest)(nil),           // 47: meshbench.v1.CheckRequest
 	(*CheckResponse)(nil),          // 48: meshbench.v1.CheckResponse
-	(*CallRequest)(nil),            // 49: meshbench.v1.CallRequest
-	(*CallResponse)(nil),           // 50: meshbench.v1.CallResponse
-	(*FixturesResponse_Entry)(nil), // 51: meshbench.v1.FixturesResponse.Entry
-	(*LinkBudget_Term)(nil),        // 52: meshbench.v1.LinkBudget.Term
-	(*Fixture)(nil),                // 53: meshbench.v1.Fixture
-	(*durationpb.Duration)(nil),    // 54: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),  // 55: google.protobuf.Timestamp
-	(*Build)(nil),                  // 56: meshbench.v1.Build
-	(Role)(0),                      // 57: meshbench.v1.Role
-	(*Radio)(nil),                  // 58: meshbench.v1.Radio
-	(*Link)(nil),                   // 59: meshbench.v1.Link
-	(*Fault)(nil),                  // 60: meshbench.v1.Fault
-	(*Assertion)(nil),              // 61: meshbench.v1.Assertion
-	(*Node)(nil),                   // 62: meshbench.v1.Node
-	(*Readings)(nil),               // 63: meshbench.v1.Readings
-	(*AssertionResult)(nil),        // 64: meshbench.v1.AssertionResult
+	(*VerifyRequest)(nil),          // 49: meshbench.v1.VerifyRequest
+	(*VerifyResponse)(nil),         // 50: meshbench.v1.VerifyResponse
+	(*CallRequest)(nil),            // 51: meshbench.v1.CallRequest
+	(*CallResponse)(nil),           // 52: meshbench.v1.CallResponse
+	(*FixturesResponse_Entry)(nil), // 53: meshbench.v1.FixturesResponse.Entry
+	(*LinkBudget_Term)(nil),        // 54: meshbench.v1.LinkBudget.Term
+	(*Fixture)(nil),                // 55: meshbench.v1.Fixture
+	(*durationpb.Duration)(nil),    // 56: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),  // 57: google.protobuf.Timestamp
+	(*Build)(nil),                  // 58: meshbench.v1.Build
+	(Role)(0),                      // 59: meshbench.v1.Role
+	(*Radio)(nil),                  // 60: meshbench.v1.Radio
+	(*Link)(nil),                   // 61: meshbench.v1.Link
+	(*Fault)(nil),                  // 62: meshbench.v1.Fault
+	(*Assertion)(nil),              // 63: meshbench.v1.Assertion
+	(*Node)(nil),                   // 64: meshbench.v1.Node
+	(*Readings)(nil),               // 65: meshbench.v1.Readings
+	(*AssertionResult)(nil),        // 66: meshbench.v1.AssertionResult
 }
 var file_meshbench_v1_bench_proto_depIdxs = []int32{
-	53, // 0: meshbench.v1.SessionSpec.definition:type_name -> meshbench.v1.Fixture
+	55, // 0: meshbench.v1.SessionSpec.definition:type_name -> meshbench.v1.Fixture
 	6,  // 1: meshbench.v1.SessionSpec.pacing:type_name -> meshbench.v1.Pacing
-	54, // 2: meshbench.v1.SessionSpec.lockstep:type_name -> google.protobuf.Duration
+	56, // 2: meshbench.v1.SessionSpec.lockstep:type_name -> google.protobuf.Duration
 	5,  // 3: meshbench.v1.SessionSpec.replay:type_name -> meshbench.v1.Replay
-	54, // 4: meshbench.v1.Replay.until:type_name -> google.protobuf.Duration
+	56, // 4: meshbench.v1.Replay.until:type_name -> google.protobuf.Duration
 	0,  // 5: meshbench.v1.Pacing.clock:type_name -> meshbench.v1.Clock
-	55, // 6: meshbench.v1.Session.epoch:type_name -> google.protobuf.Timestamp
-	54, // 7: meshbench.v1.Session.now:type_name -> google.protobuf.Duration
+	57, // 6: meshbench.v1.Session.epoch:type_name -> google.protobuf.Timestamp
+	56, // 7: meshbench.v1.Session.now:type_name -> google.protobuf.Duration
 	6,  // 8: meshbench.v1.Session.pacing:type_name -> meshbench.v1.Pacing
-	54, // 9: meshbench.v1.Session.lag:type_name -> google.protobuf.Duration
-	56, // 10: meshbench.v1.Session.builds:type_name -> meshbench.v1.Build
+	56, // 9: meshbench.v1.Session.lag:type_name -> google.protobuf.Duration
+	58, // 10: meshbench.v1.Session.builds:type_name -> meshbench.v1.Build
 	10, // 11: meshbench.v1.Session.endpoints:type_name -> meshbench.v1.Endpoint
 	8,  // 12: meshbench.v1.Session.counts:type_name -> meshbench.v1.Counts
-	54, // 13: meshbench.v1.Session.duration:type_name -> google.protobuf.Duration
-	54, // 14: meshbench.v1.Counts.airtime:type_name -> google.protobuf.Duration
-	54, // 15: meshbench.v1.Counts.median_latency:type_name -> google.protobuf.Duration
-	54, // 16: meshbench.v1.Counts.mean_latency:type_name -> google.protobuf.Duration
-	57, // 17: meshbench.v1.NodeState.role:type_name -> meshbench.v1.Role
+	56, // 13: meshbench.v1.Session.duration:type_name -> google.protobuf.Duration
+	56, // 14: meshbench.v1.Counts.airtime:type_name -> google.protobuf.Duration
+	56, // 15: meshbench.v1.Counts.median_latency:type_name -> google.protobuf.Duration
+	56, // 16: meshbench.v1.Counts.mean_latency:type_name -> google.protobuf.Duration
+	59, // 17: meshbench.v1.NodeState.role:type_name -> meshbench.v1.Role
 	1,  // 18: meshbench.v1.NodeState.kind:type_name -> meshbench.v1.NodeKind
-	58, // 19: meshbench.v1.NodeState.radio:type_name -> meshbench.v1.Radio
+	60, // 19: meshbench.v1.NodeState.radio:type_name -> meshbench.v1.Radio
 	10, // 20: meshbench.v1.NodeState.endpoint:type_name -> meshbench.v1.Endpoint
-	54, // 21: meshbench.v1.NodeState.airtime:type_name -> google.protobuf.Duration
+	56, // 21: meshbench.v1.NodeState.airtime:type_name -> google.protobuf.Duration
 	2,  // 22: meshbench.v1.Endpoint.kind:type_name -> meshbench.v1.EndpointKind
 	7,  // 23: meshbench.v1.StatusResponse.sessions:type_name -> meshbench.v1.Session
-	51, // 24: meshbench.v1.FixturesResponse.fixtures:type_name -> meshbench.v1.FixturesResponse.Entry
+	53, // 24: meshbench.v1.FixturesResponse.fixtures:type_name -> meshbench.v1.FixturesResponse.Entry
 	4,  // 25: meshbench.v1.OpenRequest.spec:type_name -> meshbench.v1.SessionSpec
 	7,  // 26: meshbench.v1.OpenResponse.session:type_name -> meshbench.v1.Session
 	4,  // 27: meshbench.v1.CreateRequest.spec:type_name -> meshbench.v1.SessionSpec
 	9,  // 28: meshbench.v1.NodesResponse.nodes:type_name -> meshbench.v1.NodeState
-	59, // 29: meshbench.v1.LinksResponse.links:type_name -> meshbench.v1.Link
+	61, // 29: meshbench.v1.LinksResponse.links:type_name -> meshbench.v1.Link
 	26, // 30: meshbench.v1.BudgetResponse.forward:type_name -> meshbench.v1.LinkBudget
 	26, // 31: meshbench.v1.BudgetResponse.reverse:type_name -> meshbench.v1.LinkBudget
 	27, // 32: meshbench.v1.BudgetResponse.profile:type_name -> meshbench.v1.ProfilePoint
-	52, // 33: meshbench.v1.LinkBudget.terms:type_name -> meshbench.v1.LinkBudget.Term
+	54, // 33: meshbench.v1.LinkBudget.terms:type_name -> meshbench.v1.LinkBudget.Term
 	2,  // 34: meshbench.v1.ServeRequest.kind:type_name -> meshbench.v1.EndpointKind
-	60, // 35: meshbench.v1.FaultsResponse.faults:type_name -> meshbench.v1.Fault
+	62, // 35: meshbench.v1.FaultsResponse.faults:type_name -> meshbench.v1.Fault
 	3,  // 36: meshbench.v1.PowerRequest.state:type_name -> meshbench.v1.PowerState
-	54, // 37: meshbench.v1.AdvanceRequest.duration:type_name -> google.protobuf.Duration
-	61, // 38: meshbench.v1.AdvanceRequest.until:type_name -> meshbench.v1.Assertion
-	54, // 39: meshbench.v1.AdvanceResponse.now:type_name -> google.protobuf.Duration
+	56, // 37: meshbench.v1.AdvanceRequest.duration:type_name -> google.protobuf.Duration
+	63, // 38: meshbench.v1.AdvanceRequest.until:type_name -> meshbench.v1.Assertion
+	56, // 39: meshbench.v1.AdvanceResponse.now:type_name -> google.protobuf.Duration
 	0,  // 40: meshbench.v1.PaceRequest.clock:type_name -> meshbench.v1.Clock
-	62, // 41: meshbench.v1.AddNodeRequest.node:type_name -> meshbench.v1.Node
-	59, // 42: meshbench.v1.AddNodeRequest.links:type_name -> meshbench.v1.Link
-	63, // 43: meshbench.v1.SetReadingsRequest.readings:type_name -> meshbench.v1.Readings
-	61, // 44: meshbench.v1.CheckRequest.assertions:type_name -> meshbench.v1.Assertion
-	64, // 45: meshbench.v1.CheckResponse.assertions:type_name -> meshbench.v1.AssertionResult
-	11, // 46: meshbench.v1.Bench.Status:input_type -> meshbench.v1.StatusRequest
-	13, // 47: meshbench.v1.Bench.Fixtures:input_type -> meshbench.v1.FixturesRequest
-	15, // 48: meshbench.v1.Bench.Open:input_type -> meshbench.v1.OpenRequest
-	17, // 49: meshbench.v1.Bench.Create:input_type -> meshbench.v1.CreateRequest
-	18, // 50: meshbench.v1.Bench.End:input_type -> meshbench.v1.EndRequest
-	19, // 51: meshbench.v1.Bench.Describe:input_type -> meshbench.v1.DescribeRequest
-	20, // 52: meshbench.v1.Bench.Nodes:input_type -> meshbench.v1.NodesRequest
-	22, // 53: meshbench.v1.Bench.Links:input_type -> meshbench.v1.LinksRequest
-	24, // 54: meshbench.v1.Bench.Budget:input_type -> meshbench.v1.BudgetRequest
-	28, // 55: meshbench.v1.Bench.Serve:input_type -> meshbench.v1.ServeRequest
-	29, // 56: meshbench.v1.Bench.Drop:input_type -> meshbench.v1.DropRequest
-	31, // 57: meshbench.v1.Bench.Stray:input_type -> meshbench.v1.StrayRequest
-	60, // 58: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
-	34, // 59: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
-	36, // 60: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
-	38, // 61: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
-	39, // 62: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
-	41, // 63: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
-	42, // 64: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
-	43, // 65: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
-	44, // 66: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
-	46, // 67: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
-	47, // 68: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
-	49, // 69: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
-	12, // 70: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
-	14, // 71: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
-	16, // 72: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
-	7,  // 73: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
-	7,  // 74: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
-	7,  // 75: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
-	21, // 76: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
-	23, // 77: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
-	25, // 78: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
-	10, // 79: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
-	30, // 80: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
-	32, // 81: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
-	33, // 82: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
-	35, // 83: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
-	37, // 84: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
-	9,  // 85: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
-	40, // 86: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
-	7,  // 87: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
-	9,  // 88: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
-	9,  // 89: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
-	45, // 90: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
-	9,  // 91: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
-	48, // 92: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
-	50, // 93: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
-	70, // [70:94] is the sub-list for method output_type
-	46, // [46:70] is the sub-list for method input_type
-	46, // [46:46] is the sub-list for extension type_name
-	46, // [46:46] is the sub-list for extension extendee
-	0,  // [0:46] is the sub-list for field type_name
+	64, // 41: meshbench.v1.AddNodeRequest.node:type_name -> meshbench.v1.Node
+	61, // 42: meshbench.v1.AddNodeRequest.links:type_name -> meshbench.v1.Link
+	65, // 43: meshbench.v1.SetReadingsRequest.readings:type_name -> meshbench.v1.Readings
+	63, // 44: meshbench.v1.CheckRequest.assertions:type_name -> meshbench.v1.Assertion
+	66, // 45: meshbench.v1.CheckResponse.assertions:type_name -> meshbench.v1.AssertionResult
+	56, // 46: meshbench.v1.VerifyResponse.now:type_name -> google.protobuf.Duration
+	11, // 47: meshbench.v1.Bench.Status:input_type -> meshbench.v1.StatusRequest
+	13, // 48: meshbench.v1.Bench.Fixtures:input_type -> meshbench.v1.FixturesRequest
+	15, // 49: meshbench.v1.Bench.Open:input_type -> meshbench.v1.OpenRequest
+	17, // 50: meshbench.v1.Bench.Create:input_type -> meshbench.v1.CreateRequest
+	18, // 51: meshbench.v1.Bench.End:input_type -> meshbench.v1.EndRequest
+	19, // 52: meshbench.v1.Bench.Describe:input_type -> meshbench.v1.DescribeRequest
+	20, // 53: meshbench.v1.Bench.Nodes:input_type -> meshbench.v1.NodesRequest
+	22, // 54: meshbench.v1.Bench.Links:input_type -> meshbench.v1.LinksRequest
+	24, // 55: meshbench.v1.Bench.Budget:input_type -> meshbench.v1.BudgetRequest
+	28, // 56: meshbench.v1.Bench.Serve:input_type -> meshbench.v1.ServeRequest
+	29, // 57: meshbench.v1.Bench.Drop:input_type -> meshbench.v1.DropRequest
+	31, // 58: meshbench.v1.Bench.Stray:input_type -> meshbench.v1.StrayRequest
+	62, // 59: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
+	34, // 60: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
+	36, // 61: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
+	38, // 62: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
+	39, // 63: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
+	41, // 64: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
+	42, // 65: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
+	43, // 66: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
+	44, // 67: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
+	46, // 68: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
+	47, // 69: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
+	49, // 70: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
+	51, // 71: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
+	12, // 72: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
+	14, // 73: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
+	16, // 74: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
+	7,  // 75: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
+	7,  // 76: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
+	7,  // 77: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
+	21, // 78: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
+	23, // 79: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
+	25, // 80: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
+	10, // 81: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
+	30, // 82: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
+	32, // 83: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
+	33, // 84: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
+	35, // 85: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
+	37, // 86: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
+	9,  // 87: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
+	40, // 88: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
+	7,  // 89: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
+	9,  // 90: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
+	9,  // 91: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
+	45, // 92: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
+	9,  // 93: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
+	48, // 94: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
+	50, // 95: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
+	52, // 96: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
+	72, // [72:97] is the sub-list for method output_type
+	47, // [47:72] is the sub-list for method input_type
+	47, // [47:47] is the sub-list for extension type_name
+	47, // [47:47] is the sub-list for extension extendee
+	0,  // [0:47] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_bench_proto_init() }
@@ -4006,7 +4216,7 @@ func file_meshbench_v1_bench_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_bench_proto_rawDesc), len(file_meshbench_v1_bench_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   49,
+			NumMessages:   51,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -42,6 +42,7 @@ const (
 	Bench_RemoveNode_FullMethodName  = "/meshbench.v1.Bench/RemoveNode"
 	Bench_SetReadings_FullMethodName = "/meshbench.v1.Bench/SetReadings"
 	Bench_Check_FullMethodName       = "/meshbench.v1.Bench/Check"
+	Bench_Verify_FullMethodName      = "/meshbench.v1.Bench/Verify"
 	Bench_Call_FullMethodName        = "/meshbench.v1.Bench/Call"
 )
 
@@ -99,6 +100,8 @@ type BenchClient interface {
 	SetReadings(ctx context.Context, in *SetReadingsRequest, opts ...grpc.CallOption) (*NodeState, error)
 	// Judges assertions against the run so far: those given, or else the fixture's.
 	Check(ctx context.Context, in *CheckRequest, opts ...grpc.CallOption) (*CheckResponse, error)
+	// Compares a replay, as far as it has run, with its recording.
+	Verify(ctx context.Context, in *VerifyRequest, opts ...grpc.CallOption) (*VerifyResponse, error)
 	// Calls any method by name, with JSON in and out, for clients that have no JSON codec of their own.
 	Call(ctx context.Context, in *CallRequest, opts ...grpc.CallOption) (*CallResponse, error)
 }
@@ -350,6 +353,16 @@ func (c *benchClient) Check(ctx context.Context, in *CheckRequest, opts ...grpc.
 	return out, nil
 }
 
+func (c *benchClient) Verify(ctx context.Context, in *VerifyRequest, opts ...grpc.CallOption) (*VerifyResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(VerifyResponse)
+	err := c.cc.Invoke(ctx, Bench_Verify_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *benchClient) Call(ctx context.Context, in *CallRequest, opts ...grpc.CallOption) (*CallResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(CallResponse)
@@ -414,6 +427,8 @@ type BenchServer interface {
 	SetReadings(context.Context, *SetReadingsRequest) (*NodeState, error)
 	// Judges assertions against the run so far: those given, or else the fixture's.
 	Check(context.Context, *CheckRequest) (*CheckResponse, error)
+	// Compares a replay, as far as it has run, with its recording.
+	Verify(context.Context, *VerifyRequest) (*VerifyResponse, error)
 	// Calls any method by name, with JSON in and out, for clients that have no JSON codec of their own.
 	Call(context.Context, *CallRequest) (*CallResponse, error)
 	mustEmbedUnimplementedBenchServer()
@@ -494,6 +509,9 @@ func (UnimplementedBenchServer) SetReadings(context.Context, *SetReadingsRequest
 }
 func (UnimplementedBenchServer) Check(context.Context, *CheckRequest) (*CheckResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Check not implemented")
+}
+func (UnimplementedBenchServer) Verify(context.Context, *VerifyRequest) (*VerifyResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Verify not implemented")
 }
 func (UnimplementedBenchServer) Call(context.Context, *CallRequest) (*CallResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Call not implemented")
@@ -926,6 +944,24 @@ func _Bench_Check_Handler(srv interface{}, ctx context.Context, dec func(interfa
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Bench_Verify_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(VerifyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BenchServer).Verify(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Bench_Verify_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BenchServer).Verify(ctx, req.(*VerifyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Bench_Call_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(CallRequest)
 	if err := dec(in); err != nil {
@@ -1038,6 +1074,10 @@ var Bench_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Check",
 			Handler:    _Bench_Check_Handler,
+		},
+		{
+			MethodName: "Verify",
+			Handler:    _Bench_Verify_Handler,
 		},
 		{
 			MethodName: "Call",

@@ -88,7 +88,38 @@ type Fault struct {
 	Direction Direction            `protobuf:"varint,6,opt,name=direction,proto3,enum=meshbench.v1.Direction" json:"direction,omitempty"`
 	// Types that are valid to be assigned to Kind:
 	//
+	//	*Fault_Unplug
+	//	*Fault_Reset_
+	//	*Fault_Refuse
+	//	*Fault_Silence
+	//	*Fault_Latency
+	//	*Fault_Bandwidth
+	//	*Fault_Split
+	//	*Fault_Merge
+	//	*Fault_LoseBytes
+	//	*Fault_ChangeBytes
+	//	*Fault_CutFrames
+	//	*Fault_DropFrames
+	//	*Fault_DelayFrames
+	//	*Fault_Stray
+	//	*Fault_DebugText
 	//	*Fault_Inject
+	//	*Fault_Mtu
+	//	*Fault_PowerCut
+	//	*Fault_Reboot
+	//	*Fault_WipeFlash
+	//	*Fault_ClockOffset
+	//	*Fault_FullContacts
+	//	*Fault_ContactFlood
+	//	*Fault_Backlog
+	//	*Fault_Move
+	//	*Fault_LowerPower
+	//	*Fault_Emitter
+	//	*Fault_CutLink
+	//	*Fault_WeakenLink
+	//	*Fault_Partition
+	//	*Fault_LosePackets
+	//	*Fault_RawPacket
 	Kind          isFault_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -173,6 +204,141 @@ func (x *Fault) GetKind() isFault_Kind {
 	return nil
 }
 
+func (x *Fault) GetUnplug() *UnplugFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_Unplug); ok {
+			return x.Unplug
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetReset_() *ResetFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_Reset_); ok {
+			return x.Reset_
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetRefuse() *RefuseFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_Refuse); ok {
+			return x.Refuse
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetSilence() *SilenceFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_Silence); ok {
+			return x.Silence
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetLatency() *LatencyFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_Latency); ok {
+			return x.Latency
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetBandwidth() *BandwidthFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_Bandwidth); ok {
+			return x.Bandwidth
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetSplit() *SplitFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_Split); ok {
+			return x.Split
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetMerge() *MergeFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_Merge); ok {
+			return x.Merge
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetLoseBytes() *LoseBytesFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_LoseBytes); ok {
+			return x.LoseBytes
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetChangeBytes() *ChangeBytesFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_ChangeBytes); ok {
+			return x.ChangeBytes
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetCutFrames() *CutFramesFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_CutFrames); ok {
+			return x.CutFrames
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetDropFrames() *DropFramesFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_DropFrames); ok {
+			return x.DropFrames
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetDelayFrames() *DelayFramesFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_DelayFrames); ok {
+			return x.DelayFrames
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetStray() *StrayFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_Stray); ok {
+			return x.Stray
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetDebugText() *DebugTextFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_DebugText); ok {
+			return x.DebugText
+		}
+	}
+	return nil
+}
+
 func (x *Fault) GetInject() *InjectFault {
 	if x != nil {
 		if x, ok := x.Kind.(*Fault_Inject); ok {
@@ -182,17 +348,1124 @@ func (x *Fault) GetInject() *InjectFault {
 	return nil
 }
 
+func (x *Fault) GetMtu() *MtuFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_Mtu); ok {
+			return x.Mtu
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetPowerCut() *PowerCutFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_PowerCut); ok {
+			return x.PowerCut
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetReboot() *RebootFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_Reboot); ok {
+			return x.Reboot
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetWipeFlash() *WipeFlashFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_WipeFlash); ok {
+			return x.WipeFlash
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetClockOffset() *ClockOffsetFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_ClockOffset); ok {
+			return x.ClockOffset
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetFullContacts() *FullContactsFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_FullContacts); ok {
+			return x.FullContacts
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetContactFlood() *ContactFloodFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_ContactFlood); ok {
+			return x.ContactFlood
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetBacklog() *BacklogFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_Backlog); ok {
+			return x.Backlog
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetMove() *MoveFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_Move); ok {
+			return x.Move
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetLowerPower() *LowerPowerFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_LowerPower); ok {
+			return x.LowerPower
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetEmitter() *EmitterFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_Emitter); ok {
+			return x.Emitter
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetCutLink() *CutLinkFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_CutLink); ok {
+			return x.CutLink
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetWeakenLink() *WeakenLinkFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_WeakenLink); ok {
+			return x.WeakenLink
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetPartition() *PartitionFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_Partition); ok {
+			return x.Partition
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetLosePackets() *LosePacketsFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_LosePackets); ok {
+			return x.LosePackets
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetRawPacket() *RawPacketFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_RawPacket); ok {
+			return x.RawPacket
+		}
+	}
+	return nil
+}
+
 type isFault_Kind interface {
 	isFault_Kind()
 }
 
-type Fault_Inject struct {
-	Inject *InjectFault `protobuf:"bytes,10,opt,name=inject,proto3,oneof"`
+type Fault_Unplug struct {
+	Unplug *UnplugFault `protobuf:"bytes,10,opt,name=unplug,proto3,oneof"`
 }
+
+type Fault_Reset_ struct {
+	Reset_ *ResetFault `protobuf:"bytes,11,opt,name=reset,proto3,oneof"`
+}
+
+type Fault_Refuse struct {
+	Refuse *RefuseFault `protobuf:"bytes,12,opt,name=refuse,proto3,oneof"`
+}
+
+type Fault_Silence struct {
+	Silence *SilenceFault `protobuf:"bytes,13,opt,name=silence,proto3,oneof"`
+}
+
+type Fault_Latency struct {
+	Latency *LatencyFault `protobuf:"bytes,14,opt,name=latency,proto3,oneof"`
+}
+
+type Fault_Bandwidth struct {
+	Bandwidth *BandwidthFault `protobuf:"bytes,15,opt,name=bandwidth,proto3,oneof"`
+}
+
+type Fault_Split struct {
+	Split *SplitFault `protobuf:"bytes,16,opt,name=split,proto3,oneof"`
+}
+
+type Fault_Merge struct {
+	Merge *MergeFault `protobuf:"bytes,17,opt,name=merge,proto3,oneof"`
+}
+
+type Fault_LoseBytes struct {
+	LoseBytes *LoseBytesFault `protobuf:"bytes,18,opt,name=lose_bytes,json=loseBytes,proto3,oneof"`
+}
+
+type Fault_ChangeBytes struct {
+	ChangeBytes *ChangeBytesFault `protobuf:"bytes,19,opt,name=change_bytes,json=changeBytes,proto3,oneof"`
+}
+
+type Fault_CutFrames struct {
+	CutFrames *CutFramesFault `protobuf:"bytes,20,opt,name=cut_frames,json=cutFrames,proto3,oneof"`
+}
+
+type Fault_DropFrames struct {
+	DropFrames *DropFramesFault `protobuf:"bytes,21,opt,name=drop_frames,json=dropFrames,proto3,oneof"`
+}
+
+type Fault_DelayFrames struct {
+	DelayFrames *DelayFramesFault `protobuf:"bytes,22,opt,name=delay_frames,json=delayFrames,proto3,oneof"`
+}
+
+type Fault_Stray struct {
+	Stray *StrayFault `protobuf:"bytes,23,opt,name=stray,proto3,oneof"`
+}
+
+type Fault_DebugText struct {
+	DebugText *DebugTextFault `protobuf:"bytes,24,opt,name=debug_text,json=debugText,proto3,oneof"`
+}
+
+type Fault_Inject struct {
+	Inject *InjectFault `protobuf:"bytes,25,opt,name=inject,proto3,oneof"`
+}
+
+type Fault_Mtu struct {
+	Mtu *MtuFault `protobuf:"bytes,26,opt,name=mtu,proto3,oneof"`
+}
+
+type Fault_PowerCut struct {
+	PowerCut *PowerCutFault `protobuf:"bytes,40,opt,name=power_cut,json=powerCut,proto3,oneof"`
+}
+
+type Fault_Reboot struct {
+	Reboot *RebootFault `protobuf:"bytes,41,opt,name=reboot,proto3,oneof"`
+}
+
+type Fault_WipeFlash struct {
+	WipeFlash *WipeFlashFault `protobuf:"bytes,42,opt,name=wipe_flash,json=wipeFlash,proto3,oneof"`
+}
+
+type Fault_ClockOffset struct {
+	ClockOffset *ClockOffsetFault `protobuf:"bytes,43,opt,name=clock_offset,json=clockOffset,proto3,oneof"`
+}
+
+type Fault_FullContacts struct {
+	FullContacts *FullContactsFault `protobuf:"bytes,44,opt,name=full_contacts,json=fullContacts,proto3,oneof"`
+}
+
+type Fault_ContactFlood struct {
+	ContactFlood *ContactFloodFault `protobuf:"bytes,45,opt,name=contact_flood,json=contactFlood,proto3,oneof"`
+}
+
+type Fault_Backlog struct {
+	Backlog *BacklogFault `protobuf:"bytes,46,opt,name=backlog,proto3,oneof"`
+}
+
+type Fault_Move struct {
+	Move *MoveFault `protobuf:"bytes,60,opt,name=move,proto3,oneof"`
+}
+
+type Fault_LowerPower struct {
+	LowerPower *LowerPowerFault `protobuf:"bytes,61,opt,name=lower_power,json=lowerPower,proto3,oneof"`
+}
+
+type Fault_Emitter struct {
+	Emitter *EmitterFault `protobuf:"bytes,62,opt,name=emitter,proto3,oneof"`
+}
+
+type Fault_CutLink struct {
+	CutLink *CutLinkFault `protobuf:"bytes,63,opt,name=cut_link,json=cutLink,proto3,oneof"`
+}
+
+type Fault_WeakenLink struct {
+	WeakenLink *WeakenLinkFault `protobuf:"bytes,64,opt,name=weaken_link,json=weakenLink,proto3,oneof"`
+}
+
+type Fault_Partition struct {
+	Partition *PartitionFault `protobuf:"bytes,65,opt,name=partition,proto3,oneof"`
+}
+
+type Fault_LosePackets struct {
+	LosePackets *LosePacketsFault `protobuf:"bytes,66,opt,name=lose_packets,json=losePackets,proto3,oneof"`
+}
+
+type Fault_RawPacket struct {
+	RawPacket *RawPacketFault `protobuf:"bytes,67,opt,name=raw_packet,json=rawPacket,proto3,oneof"`
+}
+
+func (*Fault_Unplug) isFault_Kind() {}
+
+func (*Fault_Reset_) isFault_Kind() {}
+
+func (*Fault_Refuse) isFault_Kind() {}
+
+func (*Fault_Silence) isFault_Kind() {}
+
+func (*Fault_Latency) isFault_Kind() {}
+
+func (*Fault_Bandwidth) isFault_Kind() {}
+
+func (*Fault_Split) isFault_Kind() {}
+
+func (*Fault_Merge) isFault_Kind() {}
+
+func (*Fault_LoseBytes) isFault_Kind() {}
+
+func (*Fault_ChangeBytes) isFault_Kind() {}
+
+func (*Fault_CutFrames) isFault_Kind() {}
+
+func (*Fault_DropFrames) isFault_Kind() {}
+
+func (*Fault_DelayFrames) isFault_Kind() {}
+
+func (*Fault_Stray) isFault_Kind() {}
+
+func (*Fault_DebugText) isFault_Kind() {}
 
 func (*Fault_Inject) isFault_Kind() {}
 
-// Writes text or bytes into the stream, between two frames.
+func (*Fault_Mtu) isFault_Kind() {}
+
+func (*Fault_PowerCut) isFault_Kind() {}
+
+func (*Fault_Reboot) isFault_Kind() {}
+
+func (*Fault_WipeFlash) isFault_Kind() {}
+
+func (*Fault_ClockOffset) isFault_Kind() {}
+
+func (*Fault_FullContacts) isFault_Kind() {}
+
+func (*Fault_ContactFlood) isFault_Kind() {}
+
+func (*Fault_Backlog) isFault_Kind() {}
+
+func (*Fault_Move) isFault_Kind() {}
+
+func (*Fault_LowerPower) isFault_Kind() {}
+
+func (*Fault_Emitter) isFault_Kind() {}
+
+func (*Fault_CutLink) isFault_Kind() {}
+
+func (*Fault_WeakenLink) isFault_Kind() {}
+
+func (*Fault_Partition) isFault_Kind() {}
+
+func (*Fault_LosePackets) isFault_Kind() {}
+
+func (*Fault_RawPacket) isFault_Kind() {}
+
+// Takes the endpoint away with its client. When it is lifted, the endpoint is back at the same address.
+type UnplugFault struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UnplugFault) Reset() {
+	*x = UnplugFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UnplugFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UnplugFault) ProtoMessage() {}
+
+func (x *UnplugFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UnplugFault.ProtoReflect.Descriptor instead.
+func (*UnplugFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{1}
+}
+
+// Throws the client off abruptly. The endpoint goes on listening.
+type ResetFault struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResetFault) Reset() {
+	*x = ResetFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResetFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResetFault) ProtoMessage() {}
+
+func (x *ResetFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResetFault.ProtoReflect.Descriptor instead.
+func (*ResetFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{2}
+}
+
+// Throws the client off and turns new ones away.
+type RefuseFault struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RefuseFault) Reset() {
+	*x = RefuseFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RefuseFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RefuseFault) ProtoMessage() {}
+
+func (x *RefuseFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RefuseFault.ProtoReflect.Descriptor instead.
+func (*RefuseFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{3}
+}
+
+// Leaves the connection open and lets nothing through, as a half-open one does.
+type SilenceFault struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SilenceFault) Reset() {
+	*x = SilenceFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SilenceFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SilenceFault) ProtoMessage() {}
+
+func (x *SilenceFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SilenceFault.ProtoReflect.Descriptor instead.
+func (*SilenceFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{4}
+}
+
+// Delays the stream, and keeps its order.
+type LatencyFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Delay *durationpb.Duration   `protobuf:"bytes,1,opt,name=delay,proto3" json:"delay,omitempty"`
+	// Each write waits up to this much longer, at random.
+	Jitter        *durationpb.Duration `protobuf:"bytes,2,opt,name=jitter,proto3" json:"jitter,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LatencyFault) Reset() {
+	*x = LatencyFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LatencyFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LatencyFault) ProtoMessage() {}
+
+func (x *LatencyFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LatencyFault.ProtoReflect.Descriptor instead.
+func (*LatencyFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *LatencyFault) GetDelay() *durationpb.Duration {
+	if x != nil {
+		return x.Delay
+	}
+	return nil
+}
+
+func (x *LatencyFault) GetJitter() *durationpb.Duration {
+	if x != nil {
+		return x.Jitter
+	}
+	return nil
+}
+
+// Slows the stream, as a slow serial line does.
+type BandwidthFault struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	BytesPerS     uint32                 `protobuf:"varint,1,opt,name=bytes_per_s,json=bytesPerS,proto3" json:"bytes_per_s,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BandwidthFault) Reset() {
+	*x = BandwidthFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BandwidthFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BandwidthFault) ProtoMessage() {}
+
+func (x *BandwidthFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BandwidthFault.ProtoReflect.Descriptor instead.
+func (*BandwidthFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *BandwidthFault) GetBytesPerS() uint32 {
+	if x != nil {
+		return x.BytesPerS
+	}
+	return 0
+}
+
+// Cuts each write into pieces that arrive apart.
+type SplitFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The longest piece in bytes; 3 by default.
+	Size uint32 `protobuf:"varint,1,opt,name=size,proto3" json:"size,omitempty"`
+	// The time between pieces; 1 ms by default.
+	Gap           *durationpb.Duration `protobuf:"bytes,2,opt,name=gap,proto3" json:"gap,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SplitFault) Reset() {
+	*x = SplitFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SplitFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SplitFault) ProtoMessage() {}
+
+func (x *SplitFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SplitFault.ProtoReflect.Descriptor instead.
+func (*SplitFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *SplitFault) GetSize() uint32 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *SplitFault) GetGap() *durationpb.Duration {
+	if x != nil {
+		return x.Gap
+	}
+	return nil
+}
+
+// Holds writes back, and hands them over as one.
+type MergeFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How long the first write is held; 100 ms by default.
+	Window        *durationpb.Duration `protobuf:"bytes,1,opt,name=window,proto3" json:"window,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MergeFault) Reset() {
+	*x = MergeFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MergeFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MergeFault) ProtoMessage() {}
+
+func (x *MergeFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MergeFault.ProtoReflect.Descriptor instead.
+func (*MergeFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *MergeFault) GetWindow() *durationpb.Duration {
+	if x != nil {
+		return x.Window
+	}
+	return nil
+}
+
+// Loses one byte of a frame.
+type LoseBytesFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Names as `recorder.frames` shows them, such as `send_confirmed`; any frame by default.
+	Frames []string `protobuf:"bytes,1,rep,name=frames,proto3" json:"frames,omitempty"`
+	// The chance for each frame; 1 by default.
+	Probability *float64 `protobuf:"fixed64,2,opt,name=probability,proto3,oneof" json:"probability,omitempty"`
+	// How many at most; no limit by default.
+	Count         uint32 `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LoseBytesFault) Reset() {
+	*x = LoseBytesFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LoseBytesFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LoseBytesFault) ProtoMessage() {}
+
+func (x *LoseBytesFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LoseBytesFault.ProtoReflect.Descriptor instead.
+func (*LoseBytesFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *LoseBytesFault) GetFrames() []string {
+	if x != nil {
+		return x.Frames
+	}
+	return nil
+}
+
+func (x *LoseBytesFault) GetProbability() float64 {
+	if x != nil && x.Probability != nil {
+		return *x.Probability
+	}
+	return 0
+}
+
+func (x *LoseBytesFault) GetCount() uint32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+// Changes one byte of a frame.
+type ChangeBytesFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Names as `recorder.frames` shows them, such as `send_confirmed`; any frame by default.
+	Frames []string `protobuf:"bytes,1,rep,name=frames,proto3" json:"frames,omitempty"`
+	// The chance for each frame; 1 by default.
+	Probability *float64 `protobuf:"fixed64,2,opt,name=probability,proto3,oneof" json:"probability,omitempty"`
+	// How many at most; no limit by default.
+	Count         uint32 `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ChangeBytesFault) Reset() {
+	*x = ChangeBytesFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ChangeBytesFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ChangeBytesFault) ProtoMessage() {}
+
+func (x *ChangeBytesFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ChangeBytesFault.ProtoReflect.Descriptor instead.
+func (*ChangeBytesFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ChangeBytesFault) GetFrames() []string {
+	if x != nil {
+		return x.Frames
+	}
+	return nil
+}
+
+func (x *ChangeBytesFault) GetProbability() float64 {
+	if x != nil && x.Probability != nil {
+		return *x.Probability
+	}
+	return 0
+}
+
+func (x *ChangeBytesFault) GetCount() uint32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+// Loses the end of a frame.
+type CutFramesFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Names as `recorder.frames` shows them, such as `send_confirmed`; any frame by default.
+	Frames []string `protobuf:"bytes,1,rep,name=frames,proto3" json:"frames,omitempty"`
+	// The chance for each frame; 1 by default.
+	Probability *float64 `protobuf:"fixed64,2,opt,name=probability,proto3,oneof" json:"probability,omitempty"`
+	// How many at most; no limit by default.
+	Count         uint32 `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CutFramesFault) Reset() {
+	*x = CutFramesFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CutFramesFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CutFramesFault) ProtoMessage() {}
+
+func (x *CutFramesFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CutFramesFault.ProtoReflect.Descriptor instead.
+func (*CutFramesFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *CutFramesFault) GetFrames() []string {
+	if x != nil {
+		return x.Frames
+	}
+	return nil
+}
+
+func (x *CutFramesFault) GetProbability() float64 {
+	if x != nil && x.Probability != nil {
+		return *x.Probability
+	}
+	return 0
+}
+
+func (x *CutFramesFault) GetCount() uint32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+// Loses whole frames.
+type DropFramesFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Names as `recorder.frames` shows them, such as `send_confirmed`; any frame by default.
+	Frames []string `protobuf:"bytes,1,rep,name=frames,proto3" json:"frames,omitempty"`
+	// The chance for each frame; 1 by default.
+	Probability *float64 `protobuf:"fixed64,2,opt,name=probability,proto3,oneof" json:"probability,omitempty"`
+	// How many at most; no limit by default.
+	Count         uint32 `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DropFramesFault) Reset() {
+	*x = DropFramesFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DropFramesFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DropFramesFault) ProtoMessage() {}
+
+func (x *DropFramesFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DropFramesFault.ProtoReflect.Descriptor instead.
+func (*DropFramesFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *DropFramesFault) GetFrames() []string {
+	if x != nil {
+		return x.Frames
+	}
+	return nil
+}
+
+func (x *DropFramesFault) GetProbability() float64 {
+	if x != nil && x.Probability != nil {
+		return *x.Probability
+	}
+	return 0
+}
+
+func (x *DropFramesFault) GetCount() uint32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+// Delays whole frames, and lets the others pass them.
+type DelayFramesFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Names as `recorder.frames` shows them, such as `send_confirmed`; any frame by default.
+	Frames []string `protobuf:"bytes,1,rep,name=frames,proto3" json:"frames,omitempty"`
+	// The chance for each frame; 1 by default.
+	Probability *float64 `protobuf:"fixed64,2,opt,name=probability,proto3,oneof" json:"probability,omitempty"`
+	// How many at most; no limit by default.
+	Count         uint32               `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
+	Delay         *durationpb.Duration `protobuf:"bytes,4,opt,name=delay,proto3" json:"delay,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DelayFramesFault) Reset() {
+	*x = DelayFramesFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DelayFramesFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DelayFramesFault) ProtoMessage() {}
+
+func (x *DelayFramesFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DelayFramesFault.ProtoReflect.Descriptor instead.
+func (*DelayFramesFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *DelayFramesFault) GetFrames() []string {
+	if x != nil {
+		return x.Frames
+	}
+	return nil
+}
+
+func (x *DelayFramesFault) GetProbability() float64 {
+	if x != nil && x.Probability != nil {
+		return *x.Probability
+	}
+	return 0
+}
+
+func (x *DelayFramesFault) GetCount() uint32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *DelayFramesFault) GetDelay() *durationpb.Duration {
+	if x != nil {
+		return x.Delay
+	}
+	return nil
+}
+
+// Sends the app a well-formed frame that it did not ask for and cannot parse.
+type StrayFault struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StrayFault) Reset() {
+	*x = StrayFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StrayFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StrayFault) ProtoMessage() {}
+
+func (x *StrayFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StrayFault.ProtoReflect.Descriptor instead.
+func (*StrayFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{14}
+}
+
+// Prints a line between frames, as a debug build does.
+type DebugTextFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A line of boot messages by default.
+	Text string `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	// The chance that it comes before any one frame; 1 by default.
+	Probability *float64 `protobuf:"fixed64,2,opt,name=probability,proto3,oneof" json:"probability,omitempty"`
+	// How often at most; no limit by default.
+	Count         uint32 `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DebugTextFault) Reset() {
+	*x = DebugTextFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DebugTextFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DebugTextFault) ProtoMessage() {}
+
+func (x *DebugTextFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DebugTextFault.ProtoReflect.Descriptor instead.
+func (*DebugTextFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *DebugTextFault) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *DebugTextFault) GetProbability() float64 {
+	if x != nil && x.Probability != nil {
+		return *x.Probability
+	}
+	return 0
+}
+
+func (x *DebugTextFault) GetCount() uint32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+// Writes text or bytes into the stream, between two frames; toward the app unless `direction` says otherwise.
 type InjectFault struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
@@ -203,7 +1476,7 @@ type InjectFault struct {
 
 func (x *InjectFault) Reset() {
 	*x = InjectFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[1]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -215,7 +1488,7 @@ func (x *InjectFault) String() string {
 func (*InjectFault) ProtoMessage() {}
 
 func (x *InjectFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[1]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -228,7 +1501,7 @@ func (x *InjectFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InjectFault.ProtoReflect.Descriptor instead.
 func (*InjectFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{1}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *InjectFault) GetText() string {
@@ -245,11 +1518,793 @@ func (x *InjectFault) GetData() []byte {
 	return nil
 }
 
+// Cuts each BLE notification as a link with this MTU does.
+type MtuFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// 23 by default, the least there is.
+	Size          uint32 `protobuf:"varint,1,opt,name=size,proto3" json:"size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MtuFault) Reset() {
+	*x = MtuFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MtuFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MtuFault) ProtoMessage() {}
+
+func (x *MtuFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MtuFault.ProtoReflect.Descriptor instead.
+func (*MtuFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *MtuFault) GetSize() uint32 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+// Switches the node off and takes its endpoint away, until it is lifted. Flash is kept; RAM is lost.
+type PowerCutFault struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PowerCutFault) Reset() {
+	*x = PowerCutFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PowerCutFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PowerCutFault) ProtoMessage() {}
+
+func (x *PowerCutFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PowerCutFault.ProtoReflect.Descriptor instead.
+func (*PowerCutFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{18}
+}
+
+// Restarts the node.
+type RebootFault struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RebootFault) Reset() {
+	*x = RebootFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RebootFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RebootFault) ProtoMessage() {}
+
+func (x *RebootFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RebootFault.ProtoReflect.Descriptor instead.
+func (*RebootFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{19}
+}
+
+// Restarts the node with blank flash: a new identity, and none of its settings.
+type WipeFlashFault struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WipeFlashFault) Reset() {
+	*x = WipeFlashFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WipeFlashFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WipeFlashFault) ProtoMessage() {}
+
+func (x *WipeFlashFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WipeFlashFault.ProtoReflect.Descriptor instead.
+func (*WipeFlashFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{20}
+}
+
+// Sets the node's clock ahead. Firmware never sets it back, so this cannot be lifted.
+type ClockOffsetFault struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Offset        *durationpb.Duration   `protobuf:"bytes,1,opt,name=offset,proto3" json:"offset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClockOffsetFault) Reset() {
+	*x = ClockOffsetFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClockOffsetFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClockOffsetFault) ProtoMessage() {}
+
+func (x *ClockOffsetFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClockOffsetFault.ProtoReflect.Descriptor instead.
+func (*ClockOffsetFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *ClockOffsetFault) GetOffset() *durationpb.Duration {
+	if x != nil {
+		return x.Offset
+	}
+	return nil
+}
+
+// Fills the node's contact table with made-up nodes.
+type FullContactsFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How many contacts the table should have; as many as fit, by default.
+	Count         uint32 `protobuf:"varint,1,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FullContactsFault) Reset() {
+	*x = FullContactsFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FullContactsFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FullContactsFault) ProtoMessage() {}
+
+func (x *FullContactsFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FullContactsFault.ProtoReflect.Descriptor instead.
+func (*FullContactsFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *FullContactsFault) GetCount() uint32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+// Has the node hear many made-up nodes announce themselves.
+type ContactFloodFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// 50 by default.
+	Count uint32 `protobuf:"varint,1,opt,name=count,proto3" json:"count,omitempty"`
+	// The time between them; 100 ms by default.
+	Every         *durationpb.Duration `protobuf:"bytes,2,opt,name=every,proto3" json:"every,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ContactFloodFault) Reset() {
+	*x = ContactFloodFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ContactFloodFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ContactFloodFault) ProtoMessage() {}
+
+func (x *ContactFloodFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ContactFloodFault.ProtoReflect.Descriptor instead.
+func (*ContactFloodFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *ContactFloodFault) GetCount() uint32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *ContactFloodFault) GetEvery() *durationpb.Duration {
+	if x != nil {
+		return x.Every
+	}
+	return nil
+}
+
+// Has made-up messages reach the node, to wait in its queue for the app.
+type BacklogFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// 10 by default.
+	Count         uint32 `protobuf:"varint,1,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BacklogFault) Reset() {
+	*x = BacklogFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BacklogFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BacklogFault) ProtoMessage() {}
+
+func (x *BacklogFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BacklogFault.ProtoReflect.Descriptor instead.
+func (*BacklogFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *BacklogFault) GetCount() uint32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+// Moves the node, and moves it back when lifted.
+type MoveFault struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Lat           float64                `protobuf:"fixed64,1,opt,name=lat,proto3" json:"lat,omitempty"`
+	Lon           float64                `protobuf:"fixed64,2,opt,name=lon,proto3" json:"lon,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MoveFault) Reset() {
+	*x = MoveFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MoveFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MoveFault) ProtoMessage() {}
+
+func (x *MoveFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MoveFault.ProtoReflect.Descriptor instead.
+func (*MoveFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *MoveFault) GetLat() float64 {
+	if x != nil {
+		return x.Lat
+	}
+	return 0
+}
+
+func (x *MoveFault) GetLon() float64 {
+	if x != nil {
+		return x.Lon
+	}
+	return 0
+}
+
+// Weakens all that the node sends.
+type LowerPowerFault struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Db            float64                `protobuf:"fixed64,1,opt,name=db,proto3" json:"db,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LowerPowerFault) Reset() {
+	*x = LowerPowerFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LowerPowerFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LowerPowerFault) ProtoMessage() {}
+
+func (x *LowerPowerFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LowerPowerFault.ProtoReflect.Descriptor instead.
+func (*LowerPowerFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *LowerPowerFault) GetDb() float64 {
+	if x != nil {
+		return x.Db
+	}
+	return 0
+}
+
+// Places a source of noise beside the node, on its channel.
+type EmitterFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The noise at the node, over its thermal noise; 30 dB by default.
+	SnrDb *float64 `protobuf:"fixed64,1,opt,name=snr_db,json=snrDb,proto3,oneof" json:"snr_db,omitempty"`
+	// The share of the time that it is on; 100 by default.
+	DutyPercent   *float64 `protobuf:"fixed64,2,opt,name=duty_percent,json=dutyPercent,proto3,oneof" json:"duty_percent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EmitterFault) Reset() {
+	*x = EmitterFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EmitterFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EmitterFault) ProtoMessage() {}
+
+func (x *EmitterFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EmitterFault.ProtoReflect.Descriptor instead.
+func (*EmitterFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *EmitterFault) GetSnrDb() float64 {
+	if x != nil && x.SnrDb != nil {
+		return *x.SnrDb
+	}
+	return 0
+}
+
+func (x *EmitterFault) GetDutyPercent() float64 {
+	if x != nil && x.DutyPercent != nil {
+		return *x.DutyPercent
+	}
+	return 0
+}
+
+// Stops two nodes hearing each other.
+type CutLinkFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	To    string                 `protobuf:"bytes,1,opt,name=to,proto3" json:"to,omitempty"`
+	// Only from `node` to `to`.
+	OneWay        bool `protobuf:"varint,2,opt,name=one_way,json=oneWay,proto3" json:"one_way,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CutLinkFault) Reset() {
+	*x = CutLinkFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CutLinkFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CutLinkFault) ProtoMessage() {}
+
+func (x *CutLinkFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CutLinkFault.ProtoReflect.Descriptor instead.
+func (*CutLinkFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *CutLinkFault) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+func (x *CutLinkFault) GetOneWay() bool {
+	if x != nil {
+		return x.OneWay
+	}
+	return false
+}
+
+// Adds loss between two nodes.
+type WeakenLinkFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	To    string                 `protobuf:"bytes,1,opt,name=to,proto3" json:"to,omitempty"`
+	Db    float64                `protobuf:"fixed64,2,opt,name=db,proto3" json:"db,omitempty"`
+	// Only from `node` to `to`.
+	OneWay        bool `protobuf:"varint,3,opt,name=one_way,json=oneWay,proto3" json:"one_way,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WeakenLinkFault) Reset() {
+	*x = WeakenLinkFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WeakenLinkFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WeakenLinkFault) ProtoMessage() {}
+
+func (x *WeakenLinkFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WeakenLinkFault.ProtoReflect.Descriptor instead.
+func (*WeakenLinkFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *WeakenLinkFault) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+func (x *WeakenLinkFault) GetDb() float64 {
+	if x != nil {
+		return x.Db
+	}
+	return 0
+}
+
+func (x *WeakenLinkFault) GetOneWay() bool {
+	if x != nil {
+		return x.OneWay
+	}
+	return false
+}
+
+// Cuts some nodes off from all the others. Lifting it heals the mesh.
+type PartitionFault struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Nodes         []string               `protobuf:"bytes,1,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PartitionFault) Reset() {
+	*x = PartitionFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PartitionFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PartitionFault) ProtoMessage() {}
+
+func (x *PartitionFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PartitionFault.ProtoReflect.Descriptor instead.
+func (*PartitionFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *PartitionFault) GetNodes() []string {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
+}
+
+// Loses packets as they reach the node, or any node if none is named.
+type LosePacketsFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types as `recorder.packets` shows them, such as `ack`; any type by default.
+	Types []string `protobuf:"bytes,1,rep,name=types,proto3" json:"types,omitempty"`
+	// The chance for each packet; 1 by default.
+	Probability *float64 `protobuf:"fixed64,2,opt,name=probability,proto3,oneof" json:"probability,omitempty"`
+	// How many at most; no limit by default.
+	Count         uint32 `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LosePacketsFault) Reset() {
+	*x = LosePacketsFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LosePacketsFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LosePacketsFault) ProtoMessage() {}
+
+func (x *LosePacketsFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LosePacketsFault.ProtoReflect.Descriptor instead.
+func (*LosePacketsFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *LosePacketsFault) GetTypes() []string {
+	if x != nil {
+		return x.Types
+	}
+	return nil
+}
+
+func (x *LosePacketsFault) GetProbability() float64 {
+	if x != nil && x.Probability != nil {
+		return *x.Probability
+	}
+	return 0
+}
+
+func (x *LosePacketsFault) GetCount() uint32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+// Sends any bytes from the node's antenna, past its firmware.
+type RawPacketFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The last packet that the node sent or heard, by default.
+	Data []byte `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
+	// Sends only this many of its bytes.
+	Truncate      uint32 `protobuf:"varint,2,opt,name=truncate,proto3" json:"truncate,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RawPacketFault) Reset() {
+	*x = RawPacketFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RawPacketFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RawPacketFault) ProtoMessage() {}
+
+func (x *RawPacketFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RawPacketFault.ProtoReflect.Descriptor instead.
+func (*RawPacketFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *RawPacketFault) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *RawPacketFault) GetTruncate() uint32 {
+	if x != nil {
+		return x.Truncate
+	}
+	return 0
+}
+
 var File_meshbench_v1_fault_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_fault_proto_rawDesc = "" +
 	"\n" +
-	"\x18meshbench/v1/fault.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\"\x9b\x02\n" +
+	"\x18meshbench/v1/fault.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\"\xd3\x10\n" +
 	"\x05Fault\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -257,12 +2312,142 @@ const file_meshbench_v1_fault_proto_rawDesc = "" +
 	"\x02at\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x02at\x125\n" +
 	"\bduration\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\bduration\x125\n" +
 	"\tdirection\x18\x06 \x01(\x0e2\x17.meshbench.v1.DirectionR\tdirection\x123\n" +
-	"\x06inject\x18\n" +
-	" \x01(\v2\x19.meshbench.v1.InjectFaultH\x00R\x06injectB\x06\n" +
-	"\x04kind\"5\n" +
+	"\x06unplug\x18\n" +
+	" \x01(\v2\x19.meshbench.v1.UnplugFaultH\x00R\x06unplug\x120\n" +
+	"\x05reset\x18\v \x01(\v2\x18.meshbench.v1.ResetFaultH\x00R\x05reset\x123\n" +
+	"\x06refuse\x18\f \x01(\v2\x19.meshbench.v1.RefuseFaultH\x00R\x06refuse\x126\n" +
+	"\asilence\x18\r \x01(\v2\x1a.meshbench.v1.SilenceFaultH\x00R\asilence\x126\n" +
+	"\alatency\x18\x0e \x01(\v2\x1a.meshbench.v1.LatencyFaultH\x00R\alatency\x12<\n" +
+	"\tbandwidth\x18\x0f \x01(\v2\x1c.meshbench.v1.BandwidthFaultH\x00R\tbandwidth\x120\n" +
+	"\x05split\x18\x10 \x01(\v2\x18.meshbench.v1.SplitFaultH\x00R\x05split\x120\n" +
+	"\x05merge\x18\x11 \x01(\v2\x18.meshbench.v1.MergeFaultH\x00R\x05merge\x12=\n" +
+	"\n" +
+	"lose_bytes\x18\x12 \x01(\v2\x1c.meshbench.v1.LoseBytesFaultH\x00R\tloseBytes\x12C\n" +
+	"\fchange_bytes\x18\x13 \x01(\v2\x1e.meshbench.v1.ChangeBytesFaultH\x00R\vchangeBytes\x12=\n" +
+	"\n" +
+	"cut_frames\x18\x14 \x01(\v2\x1c.meshbench.v1.CutFramesFaultH\x00R\tcutFrames\x12@\n" +
+	"\vdrop_frames\x18\x15 \x01(\v2\x1d.meshbench.v1.DropFramesFaultH\x00R\n" +
+	"dropFrames\x12C\n" +
+	"\fdelay_frames\x18\x16 \x01(\v2\x1e.meshbench.v1.DelayFramesFaultH\x00R\vdelayFrames\x120\n" +
+	"\x05stray\x18\x17 \x01(\v2\x18.meshbench.v1.StrayFaultH\x00R\x05stray\x12=\n" +
+	"\n" +
+	"debug_text\x18\x18 \x01(\v2\x1c.meshbench.v1.DebugTextFaultH\x00R\tdebugText\x123\n" +
+	"\x06inject\x18\x19 \x01(\v2\x19.meshbench.v1.InjectFaultH\x00R\x06inject\x12*\n" +
+	"\x03mtu\x18\x1a \x01(\v2\x16.meshbench.v1.MtuFaultH\x00R\x03mtu\x12:\n" +
+	"\tpower_cut\x18( \x01(\v2\x1b.meshbench.v1.PowerCutFaultH\x00R\bpowerCut\x123\n" +
+	"\x06reboot\x18) \x01(\v2\x19.meshbench.v1.RebootFaultH\x00R\x06reboot\x12=\n" +
+	"\n" +
+	"wipe_flash\x18* \x01(\v2\x1c.meshbench.v1.WipeFlashFaultH\x00R\twipeFlash\x12C\n" +
+	"\fclock_offset\x18+ \x01(\v2\x1e.meshbench.v1.ClockOffsetFaultH\x00R\vclockOffset\x12F\n" +
+	"\rfull_contacts\x18, \x01(\v2\x1f.meshbench.v1.FullContactsFaultH\x00R\ffullContacts\x12F\n" +
+	"\rcontact_flood\x18- \x01(\v2\x1f.meshbench.v1.ContactFloodFaultH\x00R\fcontactFlood\x126\n" +
+	"\abacklog\x18. \x01(\v2\x1a.meshbench.v1.BacklogFaultH\x00R\abacklog\x12-\n" +
+	"\x04move\x18< \x01(\v2\x17.meshbench.v1.MoveFaultH\x00R\x04move\x12@\n" +
+	"\vlower_power\x18= \x01(\v2\x1d.meshbench.v1.LowerPowerFaultH\x00R\n" +
+	"lowerPower\x126\n" +
+	"\aemitter\x18> \x01(\v2\x1a.meshbench.v1.EmitterFaultH\x00R\aemitter\x127\n" +
+	"\bcut_link\x18? \x01(\v2\x1a.meshbench.v1.CutLinkFaultH\x00R\acutLink\x12@\n" +
+	"\vweaken_link\x18@ \x01(\v2\x1d.meshbench.v1.WeakenLinkFaultH\x00R\n" +
+	"weakenLink\x12<\n" +
+	"\tpartition\x18A \x01(\v2\x1c.meshbench.v1.PartitionFaultH\x00R\tpartition\x12C\n" +
+	"\flose_packets\x18B \x01(\v2\x1e.meshbench.v1.LosePacketsFaultH\x00R\vlosePackets\x12=\n" +
+	"\n" +
+	"raw_packet\x18C \x01(\v2\x1c.meshbench.v1.RawPacketFaultH\x00R\trawPacketB\x06\n" +
+	"\x04kind\"\r\n" +
+	"\vUnplugFault\"\f\n" +
+	"\n" +
+	"ResetFault\"\r\n" +
+	"\vRefuseFault\"\x0e\n" +
+	"\fSilenceFault\"r\n" +
+	"\fLatencyFault\x12/\n" +
+	"\x05delay\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x05delay\x121\n" +
+	"\x06jitter\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x06jitter\"0\n" +
+	"\x0eBandwidthFault\x12\x1e\n" +
+	"\vbytes_per_s\x18\x01 \x01(\rR\tbytesPerS\"M\n" +
+	"\n" +
+	"SplitFault\x12\x12\n" +
+	"\x04size\x18\x01 \x01(\rR\x04size\x12+\n" +
+	"\x03gap\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x03gap\"?\n" +
+	"\n" +
+	"MergeFault\x121\n" +
+	"\x06window\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x06window\"u\n" +
+	"\x0eLoseBytesFault\x12\x16\n" +
+	"\x06frames\x18\x01 \x03(\tR\x06frames\x12%\n" +
+	"\vprobability\x18\x02 \x01(\x01H\x00R\vprobability\x88\x01\x01\x12\x14\n" +
+	"\x05count\x18\x03 \x01(\rR\x05countB\x0e\n" +
+	"\f_probability\"w\n" +
+	"\x10ChangeBytesFault\x12\x16\n" +
+	"\x06frames\x18\x01 \x03(\tR\x06frames\x12%\n" +
+	"\vprobability\x18\x02 \x01(\x01H\x00R\vprobability\x88\x01\x01\x12\x14\n" +
+	"\x05count\x18\x03 \x01(\rR\x05countB\x0e\n" +
+	"\f_probability\"u\n" +
+	"\x0eCutFramesFault\x12\x16\n" +
+	"\x06frames\x18\x01 \x03(\tR\x06frames\x12%\n" +
+	"\vprobability\x18\x02 \x01(\x01H\x00R\vprobability\x88\x01\x01\x12\x14\n" +
+	"\x05count\x18\x03 \x01(\rR\x05countB\x0e\n" +
+	"\f_probability\"v\n" +
+	"\x0fDropFramesFault\x12\x16\n" +
+	"\x06frames\x18\x01 \x03(\tR\x06frames\x12%\n" +
+	"\vprobability\x18\x02 \x01(\x01H\x00R\vprobability\x88\x01\x01\x12\x14\n" +
+	"\x05count\x18\x03 \x01(\rR\x05countB\x0e\n" +
+	"\f_probability\"\xa8\x01\n" +
+	"\x10DelayFramesFault\x12\x16\n" +
+	"\x06frames\x18\x01 \x03(\tR\x06frames\x12%\n" +
+	"\vprobability\x18\x02 \x01(\x01H\x00R\vprobability\x88\x01\x01\x12\x14\n" +
+	"\x05count\x18\x03 \x01(\rR\x05count\x12/\n" +
+	"\x05delay\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x05delayB\x0e\n" +
+	"\f_probability\"\f\n" +
+	"\n" +
+	"StrayFault\"q\n" +
+	"\x0eDebugTextFault\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12%\n" +
+	"\vprobability\x18\x02 \x01(\x01H\x00R\vprobability\x88\x01\x01\x12\x14\n" +
+	"\x05count\x18\x03 \x01(\rR\x05countB\x0e\n" +
+	"\f_probability\"5\n" +
 	"\vInjectFault\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x12\n" +
-	"\x04data\x18\x02 \x01(\fR\x04data*S\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"\x1e\n" +
+	"\bMtuFault\x12\x12\n" +
+	"\x04size\x18\x01 \x01(\rR\x04size\"\x0f\n" +
+	"\rPowerCutFault\"\r\n" +
+	"\vRebootFault\"\x10\n" +
+	"\x0eWipeFlashFault\"E\n" +
+	"\x10ClockOffsetFault\x121\n" +
+	"\x06offset\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x06offset\")\n" +
+	"\x11FullContactsFault\x12\x14\n" +
+	"\x05count\x18\x01 \x01(\rR\x05count\"Z\n" +
+	"\x11ContactFloodFault\x12\x14\n" +
+	"\x05count\x18\x01 \x01(\rR\x05count\x12/\n" +
+	"\x05every\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05every\"$\n" +
+	"\fBacklogFault\x12\x14\n" +
+	"\x05count\x18\x01 \x01(\rR\x05count\"/\n" +
+	"\tMoveFault\x12\x10\n" +
+	"\x03lat\x18\x01 \x01(\x01R\x03lat\x12\x10\n" +
+	"\x03lon\x18\x02 \x01(\x01R\x03lon\"!\n" +
+	"\x0fLowerPowerFault\x12\x0e\n" +
+	"\x02db\x18\x01 \x01(\x01R\x02db\"n\n" +
+	"\fEmitterFault\x12\x1a\n" +
+	"\x06snr_db\x18\x01 \x01(\x01H\x00R\x05snrDb\x88\x01\x01\x12&\n" +
+	"\fduty_percent\x18\x02 \x01(\x01H\x01R\vdutyPercent\x88\x01\x01B\t\n" +
+	"\a_snr_dbB\x0f\n" +
+	"\r_duty_percent\"7\n" +
+	"\fCutLinkFault\x12\x0e\n" +
+	"\x02to\x18\x01 \x01(\tR\x02to\x12\x17\n" +
+	"\aone_way\x18\x02 \x01(\bR\x06oneWay\"J\n" +
+	"\x0fWeakenLinkFault\x12\x0e\n" +
+	"\x02to\x18\x01 \x01(\tR\x02to\x12\x0e\n" +
+	"\x02db\x18\x02 \x01(\x01R\x02db\x12\x17\n" +
+	"\aone_way\x18\x03 \x01(\bR\x06oneWay\"&\n" +
+	"\x0ePartitionFault\x12\x14\n" +
+	"\x05nodes\x18\x01 \x03(\tR\x05nodes\"u\n" +
+	"\x10LosePacketsFault\x12\x14\n" +
+	"\x05types\x18\x01 \x03(\tR\x05types\x12%\n" +
+	"\vprobability\x18\x02 \x01(\x01H\x00R\vprobability\x88\x01\x01\x12\x14\n" +
+	"\x05count\x18\x03 \x01(\rR\x05countB\x0e\n" +
+	"\f_probability\"@\n" +
+	"\x0eRawPacketFault\x12\x12\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\x12\x1a\n" +
+	"\btruncate\x18\x02 \x01(\rR\btruncate*S\n" +
 	"\tDirection\x12\x19\n" +
 	"\x15DIRECTION_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10DIRECTION_TO_APP\x10\x01\x12\x15\n" +
@@ -281,23 +2466,92 @@ func file_meshbench_v1_fault_proto_rawDescGZIP() []byte {
 }
 
 var file_meshbench_v1_fault_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_meshbench_v1_fault_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_meshbench_v1_fault_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
 var file_meshbench_v1_fault_proto_goTypes = []any{
 	(Direction)(0),              // 0: meshbench.v1.Direction
 	(*Fault)(nil),               // 1: meshbench.v1.Fault
-	(*InjectFault)(nil),         // 2: meshbench.v1.InjectFault
-	(*durationpb.Duration)(nil), // 3: google.protobuf.Duration
+	(*UnplugFault)(nil),         // 2: meshbench.v1.UnplugFault
+	(*ResetFault)(nil),          // 3: meshbench.v1.ResetFault
+	(*RefuseFault)(nil),         // 4: meshbench.v1.RefuseFault
+	(*SilenceFault)(nil),        // 5: meshbench.v1.SilenceFault
+	(*LatencyFault)(nil),        // 6: meshbench.v1.LatencyFault
+	(*BandwidthFault)(nil),      // 7: meshbench.v1.BandwidthFault
+	(*SplitFault)(nil),          // 8: meshbench.v1.SplitFault
+	(*MergeFault)(nil),          // 9: meshbench.v1.MergeFault
+	(*LoseBytesFault)(nil),      // 10: meshbench.v1.LoseBytesFault
+	(*ChangeBytesFault)(nil),    // 11: meshbench.v1.ChangeBytesFault
+	(*CutFramesFault)(nil),      // 12: meshbench.v1.CutFramesFault
+	(*DropFramesFault)(nil),     // 13: meshbench.v1.DropFramesFault
+	(*DelayFramesFault)(nil),    // 14: meshbench.v1.DelayFramesFault
+	(*StrayFault)(nil),          // 15: meshbench.v1.StrayFault
+	(*DebugTextFault)(nil),      // 16: meshbench.v1.DebugTextFault
+	(*InjectFault)(nil),         // 17: meshbench.v1.InjectFault
+	(*MtuFault)(nil),            // 18: meshbench.v1.MtuFault
+	(*PowerCutFault)(nil),       // 19: meshbench.v1.PowerCutFault
+	(*RebootFault)(nil),         // 20: meshbench.v1.RebootFault
+	(*WipeFlashFault)(nil),      // 21: meshbench.v1.WipeFlashFault
+	(*ClockOffsetFault)(nil),    // 22: meshbench.v1.ClockOffsetFault
+	(*FullContactsFault)(nil),   // 23: meshbench.v1.FullContactsFault
+	(*ContactFloodFault)(nil),   // 24: meshbench.v1.ContactFloodFault
+	(*BacklogFault)(nil),        // 25: meshbench.v1.BacklogFault
+	(*MoveFault)(nil),           // 26: meshbench.v1.MoveFault
+	(*LowerPowerFault)(nil),     // 27: meshbench.v1.LowerPowerFault
+	(*EmitterFault)(nil),        // 28: meshbench.v1.EmitterFault
+	(*CutLinkFault)(nil),        // 29: meshbench.v1.CutLinkFault
+	(*WeakenLinkFault)(nil),     // 30: meshbench.v1.WeakenLinkFault
+	(*PartitionFault)(nil),      // 31: meshbench.v1.PartitionFault
+	(*LosePacketsFault)(nil),    // 32: meshbench.v1.LosePacketsFault
+	(*RawPacketFault)(nil),      // 33: meshbench.v1.RawPacketFault
+	(*durationpb.Duration)(nil), // 34: google.protobuf.Duration
 }
 var file_meshbench_v1_fault_proto_depIdxs = []int32{
-	3, // 0: meshbench.v1.Fault.at:type_name -> google.protobuf.Duration
-	3, // 1: meshbench.v1.Fault.duration:type_name -> google.protobuf.Duration
-	0, // 2: meshbench.v1.Fault.direction:type_name -> meshbench.v1.Direction
-	2, // 3: meshbench.v1.Fault.inject:type_name -> meshbench.v1.InjectFault
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	34, // 0: meshbench.v1.Fault.at:type_name -> google.protobuf.Duration
+	34, // 1: meshbench.v1.Fault.duration:type_name -> google.protobuf.Duration
+	0,  // 2: meshbench.v1.Fault.direction:type_name -> meshbench.v1.Direction
+	2,  // 3: meshbench.v1.Fault.unplug:type_name -> meshbench.v1.UnplugFault
+	3,  // 4: meshbench.v1.Fault.reset:type_name -> meshbench.v1.ResetFault
+	4,  // 5: meshbench.v1.Fault.refuse:type_name -> meshbench.v1.RefuseFault
+	5,  // 6: meshbench.v1.Fault.silence:type_name -> meshbench.v1.SilenceFault
+	6,  // 7: meshbench.v1.Fault.latency:type_name -> meshbench.v1.LatencyFault
+	7,  // 8: meshbench.v1.Fault.bandwidth:type_name -> meshbench.v1.BandwidthFault
+	8,  // 9: meshbench.v1.Fault.split:type_name -> meshbench.v1.SplitFault
+	9,  // 10: meshbench.v1.Fault.merge:type_name -> meshbench.v1.MergeFault
+	10, // 11: meshbench.v1.Fault.lose_bytes:type_name -> meshbench.v1.LoseBytesFault
+	11, // 12: meshbench.v1.Fault.change_bytes:type_name -> meshbench.v1.ChangeBytesFault
+	12, // 13: meshbench.v1.Fault.cut_frames:type_name -> meshbench.v1.CutFramesFault
+	13, // 14: meshbench.v1.Fault.drop_frames:type_name -> meshbench.v1.DropFramesFault
+	14, // 15: meshbench.v1.Fault.delay_frames:type_name -> meshbench.v1.DelayFramesFault
+	15, // 16: meshbench.v1.Fault.stray:type_name -> meshbench.v1.StrayFault
+	16, // 17: meshbench.v1.Fault.debug_text:type_name -> meshbench.v1.DebugTextFault
+	17, // 18: meshbench.v1.Fault.inject:type_name -> meshbench.v1.InjectFault
+	18, // 19: meshbench.v1.Fault.mtu:type_name -> meshbench.v1.MtuFault
+	19, // 20: meshbench.v1.Fault.power_cut:type_name -> meshbench.v1.PowerCutFault
+	20, // 21: meshbench.v1.Fault.reboot:type_name -> meshbench.v1.RebootFault
+	21, // 22: meshbench.v1.Fault.wipe_flash:type_name -> meshbench.v1.WipeFlashFault
+	22, // 23: meshbench.v1.Fault.clock_offset:type_name -> meshbench.v1.ClockOffsetFault
+	23, // 24: meshbench.v1.Fault.full_contacts:type_name -> meshbench.v1.FullContactsFault
+	24, // 25: meshbench.v1.Fault.contact_flood:type_name -> meshbench.v1.ContactFloodFault
+	25, // 26: meshbench.v1.Fault.backlog:type_name -> meshbench.v1.BacklogFault
+	26, // 27: meshbench.v1.Fault.move:type_name -> meshbench.v1.MoveFault
+	27, // 28: meshbench.v1.Fault.lower_power:type_name -> meshbench.v1.LowerPowerFault
+	28, // 29: meshbench.v1.Fault.emitter:type_name -> meshbench.v1.EmitterFault
+	29, // 30: meshbench.v1.Fault.cut_link:type_name -> meshbench.v1.CutLinkFault
+	30, // 31: meshbench.v1.Fault.weaken_link:type_name -> meshbench.v1.WeakenLinkFault
+	31, // 32: meshbench.v1.Fault.partition:type_name -> meshbench.v1.PartitionFault
+	32, // 33: meshbench.v1.Fault.lose_packets:type_name -> meshbench.v1.LosePacketsFault
+	33, // 34: meshbench.v1.Fault.raw_packet:type_name -> meshbench.v1.RawPacketFault
+	34, // 35: meshbench.v1.LatencyFault.delay:type_name -> google.protobuf.Duration
+	34, // 36: meshbench.v1.LatencyFault.jitter:type_name -> google.protobuf.Duration
+	34, // 37: meshbench.v1.SplitFault.gap:type_name -> google.protobuf.Duration
+	34, // 38: meshbench.v1.MergeFault.window:type_name -> google.protobuf.Duration
+	34, // 39: meshbench.v1.DelayFramesFault.delay:type_name -> google.protobuf.Duration
+	34, // 40: meshbench.v1.ClockOffsetFault.offset:type_name -> google.protobuf.Duration
+	34, // 41: meshbench.v1.ContactFloodFault.every:type_name -> google.protobuf.Duration
+	42, // [42:42] is the sub-list for method output_type
+	42, // [42:42] is the sub-list for method input_type
+	42, // [42:42] is the sub-list for extension type_name
+	42, // [42:42] is the sub-list for extension extendee
+	0,  // [0:42] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_fault_proto_init() }
@@ -306,15 +2560,54 @@ func file_meshbench_v1_fault_proto_init() {
 		return
 	}
 	file_meshbench_v1_fault_proto_msgTypes[0].OneofWrappers = []any{
+		(*Fault_Unplug)(nil),
+		(*Fault_Reset_)(nil),
+		(*Fault_Refuse)(nil),
+		(*Fault_Silence)(nil),
+		(*Fault_Latency)(nil),
+		(*Fault_Bandwidth)(nil),
+		(*Fault_Split)(nil),
+		(*Fault_Merge)(nil),
+		(*Fault_LoseBytes)(nil),
+		(*Fault_ChangeBytes)(nil),
+		(*Fault_CutFrames)(nil),
+		(*Fault_DropFrames)(nil),
+		(*Fault_DelayFrames)(nil),
+		(*Fault_Stray)(nil),
+		(*Fault_DebugText)(nil),
 		(*Fault_Inject)(nil),
+		(*Fault_Mtu)(nil),
+		(*Fault_PowerCut)(nil),
+		(*Fault_Reboot)(nil),
+		(*Fault_WipeFlash)(nil),
+		(*Fault_ClockOffset)(nil),
+		(*Fault_FullContacts)(nil),
+		(*Fault_ContactFlood)(nil),
+		(*Fault_Backlog)(nil),
+		(*Fault_Move)(nil),
+		(*Fault_LowerPower)(nil),
+		(*Fault_Emitter)(nil),
+		(*Fault_CutLink)(nil),
+		(*Fault_WeakenLink)(nil),
+		(*Fault_Partition)(nil),
+		(*Fault_LosePackets)(nil),
+		(*Fault_RawPacket)(nil),
 	}
+	file_meshbench_v1_fault_proto_msgTypes[9].OneofWrappers = []any{}
+	file_meshbench_v1_fault_proto_msgTypes[10].OneofWrappers = []any{}
+	file_meshbench_v1_fault_proto_msgTypes[11].OneofWrappers = []any{}
+	file_meshbench_v1_fault_proto_msgTypes[12].OneofWrappers = []any{}
+	file_meshbench_v1_fault_proto_msgTypes[13].OneofWrappers = []any{}
+	file_meshbench_v1_fault_proto_msgTypes[15].OneofWrappers = []any{}
+	file_meshbench_v1_fault_proto_msgTypes[27].OneofWrappers = []any{}
+	file_meshbench_v1_fault_proto_msgTypes[31].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_fault_proto_rawDesc), len(file_meshbench_v1_fault_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   2,
+			NumMessages:   33,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -152,6 +152,14 @@ type Input struct {
 	//	*Input_Wrote
 	//	*Input_Detached
 	//	*Input_Failed
+	//	*Input_Populate
+	//	*Input_Inject
+	//	*Input_Play
+	//	*Input_Squad
+	//	*Input_Bridge
+	//	*Input_SendCot
+	//	*Input_StopLoad
+	//	*Input_Hardware
 	Input         isInput_Input `protobuf_oneof:"input"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -354,6 +362,78 @@ func (x *Input) GetFailed() *NodeFailure {
 	return nil
 }
 
+func (x *Input) GetPopulate() *PopulateRequest {
+	if x != nil {
+		if x, ok := x.Input.(*Input_Populate); ok {
+			return x.Populate
+		}
+	}
+	return nil
+}
+
+func (x *Input) GetInject() *InjectRequest {
+	if x != nil {
+		if x, ok := x.Input.(*Input_Inject); ok {
+			return x.Inject
+		}
+	}
+	return nil
+}
+
+func (x *Input) GetPlay() *PlayRequest {
+	if x != nil {
+		if x, ok := x.Input.(*Input_Play); ok {
+			return x.Play
+		}
+	}
+	return nil
+}
+
+func (x *Input) GetSquad() *SquadRequest {
+	if x != nil {
+		if x, ok := x.Input.(*Input_Squad); ok {
+			return x.Squad
+		}
+	}
+	return nil
+}
+
+func (x *Input) GetBridge() *BridgeRequest {
+	if x != nil {
+		if x, ok := x.Input.(*Input_Bridge); ok {
+			return x.Bridge
+		}
+	}
+	return nil
+}
+
+func (x *Input) GetSendCot() *SendCotRequest {
+	if x != nil {
+		if x, ok := x.Input.(*Input_SendCot); ok {
+			return x.SendCot
+		}
+	}
+	return nil
+}
+
+func (x *Input) GetStopLoad() *StopRequest {
+	if x != nil {
+		if x, ok := x.Input.(*Input_StopLoad); ok {
+			return x.StopLoad
+		}
+	}
+	return nil
+}
+
+func (x *Input) GetHardware() string {
+	if x != nil {
+		if x, ok := x.Input.(*Input_Hardware); ok {
+			return x.Hardware
+		}
+	}
+	return ""
+}
+
 type isInput_Input interface {
 	isInput_Input()
 }
@@ -426,6 +506,39 @@ type Input_Failed struct {
 	Failed *NodeFailure `protobuf:"bytes,18,opt,name=failed,proto3,oneof"`
 }
 
+type Input_Populate struct {
+	Populate *PopulateRequest `protobuf:"bytes,19,opt,name=populate,proto3,oneof"`
+}
+
+type Input_Inject struct {
+	Inject *InjectRequest `protobuf:"bytes,20,opt,name=inject,proto3,oneof"`
+}
+
+type Input_Play struct {
+	Play *PlayRequest `protobuf:"bytes,21,opt,name=play,proto3,oneof"`
+}
+
+type Input_Squad struct {
+	Squad *SquadRequest `protobuf:"bytes,22,opt,name=squad,proto3,oneof"`
+}
+
+type Input_Bridge struct {
+	Bridge *BridgeRequest `protobuf:"bytes,23,opt,name=bridge,proto3,oneof"`
+}
+
+type Input_SendCot struct {
+	SendCot *SendCotRequest `protobuf:"bytes,24,opt,name=send_cot,json=sendCot,proto3,oneof"`
+}
+
+type Input_StopLoad struct {
+	StopLoad *StopRequest `protobuf:"bytes,25,opt,name=stop_load,json=stopLoad,proto3,oneof"`
+}
+
+type Input_Hardware struct {
+	// A real radio joined, by this name. The run cannot be given again.
+	Hardware string `protobuf:"bytes,26,opt,name=hardware,proto3,oneof"`
+}
+
 func (*Input_Serve) isInput_Input() {}
 
 func (*Input_Drop) isInput_Input() {}
@@ -459,6 +572,22 @@ func (*Input_Wrote) isInput_Input() {}
 func (*Input_Detached) isInput_Input() {}
 
 func (*Input_Failed) isInput_Input() {}
+
+func (*Input_Populate) isInput_Input() {}
+
+func (*Input_Inject) isInput_Input() {}
+
+func (*Input_Play) isInput_Input() {}
+
+func (*Input_Squad) isInput_Input() {}
+
+func (*Input_Bridge) isInput_Input() {}
+
+func (*Input_SendCot) isInput_Input() {}
+
+func (*Input_StopLoad) isInput_Input() {}
+
+func (*Input_Hardware) isInput_Input() {}
 
 // Something that an app did.
 type AppInput struct {
@@ -570,7 +699,7 @@ var File_meshbench_v1_journal_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_journal_proto_rawDesc = "" +
 	"\n" +
-	"\x1ameshbench/v1/journal.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18meshbench/v1/bench.proto\x1a\x1ameshbench/v1/console.proto\x1a\x18meshbench/v1/fault.proto\x1a\x1bmeshbench/v1/firmware.proto\x1a\x1ameshbench/v1/fixture.proto\"\x8c\x03\n" +
+	"\x1ameshbench/v1/journal.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18meshbench/v1/bench.proto\x1a\x1ameshbench/v1/console.proto\x1a\x18meshbench/v1/fault.proto\x1a\x1bmeshbench/v1/firmware.proto\x1a\x1ameshbench/v1/fixture.proto\x1a\x17meshbench/v1/load.proto\"\x8c\x03\n" +
 	"\x06Origin\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12/\n" +
 	"\afixture\x18\x02 \x01(\v2\x15.meshbench.v1.FixtureR\afixture\x12-\n" +
@@ -583,7 +712,8 @@ const file_meshbench_v1_journal_proto_rawDesc = "" +
 	"\n" +
 	"FlashEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xce\a\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xf1\n" +
+	"\n" +
 	"\x05Input\x12)\n" +
 	"\x02at\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x02at\x122\n" +
 	"\x05serve\x18\x02 \x01(\v2\x1a.meshbench.v1.ServeRequestH\x00R\x05serve\x12/\n" +
@@ -604,7 +734,15 @@ const file_meshbench_v1_journal_proto_rawDesc = "" +
 	"\battached\x18\x0f \x01(\v2\x16.meshbench.v1.AppInputH\x00R\battached\x12.\n" +
 	"\x05wrote\x18\x10 \x01(\v2\x16.meshbench.v1.AppInputH\x00R\x05wrote\x124\n" +
 	"\bdetached\x18\x11 \x01(\v2\x16.meshbench.v1.AppInputH\x00R\bdetached\x123\n" +
-	"\x06failed\x18\x12 \x01(\v2\x19.meshbench.v1.NodeFailureH\x00R\x06failedB\a\n" +
+	"\x06failed\x18\x12 \x01(\v2\x19.meshbench.v1.NodeFailureH\x00R\x06failed\x12;\n" +
+	"\bpopulate\x18\x13 \x01(\v2\x1d.meshbench.v1.PopulateRequestH\x00R\bpopulate\x125\n" +
+	"\x06inject\x18\x14 \x01(\v2\x1b.meshbench.v1.InjectRequestH\x00R\x06inject\x12/\n" +
+	"\x04play\x18\x15 \x01(\v2\x19.meshbench.v1.PlayRequestH\x00R\x04play\x122\n" +
+	"\x05squad\x18\x16 \x01(\v2\x1a.meshbench.v1.SquadRequestH\x00R\x05squad\x125\n" +
+	"\x06bridge\x18\x17 \x01(\v2\x1b.meshbench.v1.BridgeRequestH\x00R\x06bridge\x129\n" +
+	"\bsend_cot\x18\x18 \x01(\v2\x1c.meshbench.v1.SendCotRequestH\x00R\asendCot\x128\n" +
+	"\tstop_load\x18\x19 \x01(\v2\x19.meshbench.v1.StopRequestH\x00R\bstopLoad\x12\x1c\n" +
+	"\bhardware\x18\x1a \x01(\tH\x00R\bhardwareB\a\n" +
 	"\x05input\"2\n" +
 	"\bAppInput\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
@@ -650,6 +788,13 @@ var file_meshbench_v1_journal_proto_goTypes = []any{
 	(*TypeRequest)(nil),           // 20: meshbench.v1.TypeRequest
 	(*SendRequest)(nil),           // 21: meshbench.v1.SendRequest
 	(*WipeRequest)(nil),           // 22: meshbench.v1.WipeRequest
+	(*PopulateRequest)(nil),       // 23: meshbench.v1.PopulateRequest
+	(*InjectRequest)(nil),         // 24: meshbench.v1.InjectRequest
+	(*PlayRequest)(nil),           // 25: meshbench.v1.PlayRequest
+	(*SquadRequest)(nil),          // 26: meshbench.v1.SquadRequest
+	(*BridgeRequest)(nil),         // 27: meshbench.v1.BridgeRequest
+	(*SendCotRequest)(nil),        // 28: meshbench.v1.SendCotRequest
+	(*StopRequest)(nil),           // 29: meshbench.v1.StopRequest
 }
 var file_meshbench_v1_journal_proto_depIdxs = []int32{
 	5,  // 0: meshbench.v1.Origin.fixture:type_name -> meshbench.v1.Fixture
@@ -675,11 +820,18 @@ var file_meshbench_v1_journal_proto_depIdxs = []int32{
 	2,  // 20: meshbench.v1.Input.wrote:type_name -> meshbench.v1.AppInput
 	2,  // 21: meshbench.v1.Input.detached:type_name -> meshbench.v1.AppInput
 	3,  // 22: meshbench.v1.Input.failed:type_name -> meshbench.v1.NodeFailure
-	23, // [23:23] is the sub-list for method output_type
-	23, // [23:23] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	23, // 23: meshbench.v1.Input.populate:type_name -> meshbench.v1.PopulateRequest
+	24, // 24: meshbench.v1.Input.inject:type_name -> meshbench.v1.InjectRequest
+	25, // 25: meshbench.v1.Input.play:type_name -> meshbench.v1.PlayRequest
+	26, // 26: meshbench.v1.Input.squad:type_name -> meshbench.v1.SquadRequest
+	27, // 27: meshbench.v1.Input.bridge:type_name -> meshbench.v1.BridgeRequest
+	28, // 28: meshbench.v1.Input.send_cot:type_name -> meshbench.v1.SendCotRequest
+	29, // 29: meshbench.v1.Input.stop_load:type_name -> meshbench.v1.StopRequest
+	30, // [30:30] is the sub-list for method output_type
+	30, // [30:30] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_journal_proto_init() }
@@ -692,6 +844,7 @@ func file_meshbench_v1_journal_proto_init() {
 	file_meshbench_v1_fault_proto_init()
 	file_meshbench_v1_firmware_proto_init()
 	file_meshbench_v1_fixture_proto_init()
+	file_meshbench_v1_load_proto_init()
 	file_meshbench_v1_journal_proto_msgTypes[1].OneofWrappers = []any{
 		(*Input_Serve)(nil),
 		(*Input_Drop)(nil),
@@ -710,6 +863,14 @@ func file_meshbench_v1_journal_proto_init() {
 		(*Input_Wrote)(nil),
 		(*Input_Detached)(nil),
 		(*Input_Failed)(nil),
+		(*Input_Populate)(nil),
+		(*Input_Inject)(nil),
+		(*Input_Play)(nil),
+		(*Input_Squad)(nil),
+		(*Input_Bridge)(nil),
+		(*Input_SendCot)(nil),
+		(*Input_StopLoad)(nil),
+		(*Input_Hardware)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
