@@ -131,15 +131,13 @@ func (s *Station) Inject(p *Packet) bool {
 	return true
 }
 
-// Deliver hands the node a packet past the air. It reports false if the node is off, or if its radio is
-// sending or receiving.
-func (s *Station) Deliver(p *Packet, signal Signal) bool {
-	if s.board == nil || s.sending != nil || s.locked != nil {
-		return false
-	}
+// Idle reports whether the node is on, and its radio is neither sending nor receiving.
+func (s *Station) Idle() bool { return s.board != nil && s.sending == nil && s.locked == nil }
+
+// Deliver hands a packet past the air to a node that is Idle.
+func (s *Station) Deliver(p *Packet, signal Signal) {
 	s.node.Detect(s.uptime())
 	s.node.Receive(s.uptime(), p, signal)
-	return true
 }
 
 // Doom makes the node fail with err when it next wakes. A replay uses it to repeat a crash or a hang.

@@ -23,6 +23,9 @@ type Protocol interface {
 	Identify(p *engine.Packet) uint64
 	// PacketType returns the name that Decoder.Packet gives the packet's type, as far as it shows without keys.
 	PacketType(data []byte) string
+	// PacketTypes and FrameNames return every name that PacketType and Framing.Name can give.
+	PacketTypes() []string
+	FrameNames() []string
 	// NewMesh starts the state that the drivers of one session share.
 	NewMesh(seed uint64) Mesh
 	// NewDecoder starts a decoder for the traffic of one session.

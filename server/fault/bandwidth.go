@@ -1,0 +1,29 @@
+package fault
+
+import (
+	"slices"
+	"time"
+
+	"github.com/meshbenchd/meshbench/proto/apierr"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/transports/link"
+)
+
+type bandwidthStage struct {
+	link.Delay
+	perSecond int
+}
+
+// Write hands the bytes on in pieces of about 10 ms each.
+func (b *bandwidthStage) Write(data []byte) {
+	for piece := range slices.Chunk(data, max(b.perSecond/100, 1)) {
+		b.Hold(piece, b.Last()+time.Duration(len(piece))*time.Second/time.Duration(b.perSecond))
+	}
+}
+
+func bandwidth(f *pb.BandwidthFault) (Start, error) {
+	if f.GetBytesPerS() == 0 {
+		return nil, apierr.Invalid.Errorf("bandwidth needs bytes_per_s; a 9600 baud line carries 960")
+	}
+	return inStream(func(s stream) link.Stage { return &bandwidthStage{s.delay(), int(f.GetBytesPerS())} }), nil
+}

@@ -1,0 +1,7 @@
+package fault
+
+func powerCut(_ Env, node Node) (func(), error) { return node.CutPower(), nil }
+
+func restart(erase bool) Start {
+	return onNode(func(_ Env, node Node) (func(), error) { return nil, node.Restart(erase) })
+}
