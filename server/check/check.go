@@ -36,8 +36,8 @@ type Check struct {
 type Verdict struct {
 	Passed bool
 	Detail string
-	// Trace is the text of a message whose journey explains a failure.
-	Trace string
+	// Trace is the text of a message whose journey explains a failure, and TraceTo the node that it should have reached.
+	Trace, TraceTo string
 }
 
 // Finder returns the number of the node with that name, or an error for the user.

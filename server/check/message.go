@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -67,7 +68,7 @@ func (c messageCheck) judge(run Run) Verdict {
 		if v.Passed && !c.Never {
 			return v
 		}
-		v.Trace = m.Text
+		v.Trace, v.TraceTo = m.Text, cmp.Or(c.To, m.To)
 		if v.Passed {
 			v.Passed = false
 			return v

@@ -1,6 +1,8 @@
 package tally
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/meshbenchd/meshbench/nodes"
@@ -34,9 +36,10 @@ type Message struct {
 
 // Arrival is a message at one node.
 type Arrival struct {
-	Node int32
-	Hops int32
-	At   time.Duration
+	Message *Message
+	Node    int32
+	Hops    int32
+	At      time.Duration
 }
 
 // Sent enters a message, and reports whether it is new and not a retry.
@@ -68,7 +71,7 @@ func (l *Ledger) Arrived(m nodes.Message, node int32, now time.Duration) (*Messa
 	if !entry.reached.add(node) {
 		return entry, false
 	}
-	entry.Arrivals = append(entry.Arrivals, Arrival{Node: node, Hops: int32(m.Hops), At: now})
+	entry.Arrivals = append(entry.Arrivals, Arrival{Message: entry, Node: node, Hops: int32(m.Hops), At: now})
 	l.size++
 	return entry, true
 }
@@ -81,6 +84,17 @@ func (l *Ledger) Acked(key string, now time.Duration) (*Message, bool) {
 	}
 	entry.Acked, entry.AckedAt = true, now
 	return entry, true
+}
+
+// At returns the arrivals at one node, oldest first.
+func (l *Ledger) At(node int32) (arrivals []Arrival) {
+	for _, m := range l.Messages {
+		if i := slices.IndexFunc(m.Arrivals, func(a Arrival) bool { return a.Node == node }); i >= 0 {
+			arrivals = append(arrivals, m.Arrivals[i])
+		}
+	}
+	slices.SortStableFunc(arrivals, func(a, b Arrival) int { return cmp.Compare(a.At, b.At) })
+	return arrivals
 }
 
 // ID returns the number of the message with that key, or 0.

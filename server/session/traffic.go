@@ -1,0 +1,127 @@
+package session
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/meshbenchd/meshbench/nodes"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/check"
+	"github.com/meshbenchd/meshbench/server/event"
+	"github.com/meshbenchd/meshbench/server/fault"
+)
+
+const (
+	// remoteTimeout leaves a command in the traffic time for an answer from across the mesh.
+	remoteTimeout = time.Minute
+	echoPrefix    = "Echo: "
+	// echoAirtimes is how long an echo waits, in airtimes of a short message: long enough for its own
+	// acknowledgement to clear the nearest repeaters, which cannot hear while they relay.
+	echoAirtimes = 12
+)
+
+// checkTimeline refuses a fixture whose faults or assertions could not be honoured, before any node starts.
+func (s *Session) checkTimeline() error {
+	for i, f := range s.fixture.GetFaults() {
+		if _, err := fault.Prepare(f, faultWorld{s}); err != nil {
+			return fmt.Errorf("%s: fault %d: %w", s.fixture.GetName(), i+1, err)
+		}
+	}
+	for i, a := range s.fixture.GetAssertions() {
+		if _, err := check.For(a, s.number); err != nil {
+			return fmt.Errorf("%s: assertion %d: %w", s.fixture.GetName(), i+1, err)
+		}
+	}
+	return nil
+}
+
+// startTimeline schedules the fixture's traffic and faults, with their times counted from now.
+func (s *Session) startTimeline() {
+	for _, t := range s.fixture.GetTraffic() {
+		var fire func()
+		fire = func() {
+			if every := t.GetEvery().AsDuration(); every > 0 {
+				s.world.After(every, fire)
+			}
+			s.sendTraffic(t)
+		}
+		s.world.After(t.GetAt().AsDuration(), fire)
+	}
+	for _, f := range s.fixture.GetFaults() {
+		_, err := s.scheduleFault(f, s.world.Now()+f.GetAt().AsDuration())
+		s.warnOf(err)
+	}
+}
+
+func (s *Session) sendTraffic(t *pb.Traffic) {
+	if m := s.byName[t.GetFrom()]; m == nil || !m.station.On() {
+		return
+	}
+	report := func(_ proto.Message, err error) {
+		if err != nil {
+			s.warn(event.NoNode, "the fixture's traffic from %s was not sent: %v", t.GetFrom(), err)
+		}
+	}
+	if t.GetCommand() != "" {
+		s.typeLine(&pb.TypeRequest{Node: t.GetFrom(), Command: t.GetCommand(), Timeout: durationpb.New(remoteTimeout)}, report)
+	} else {
+		s.send(&pb.SendRequest{Node: t.GetFrom(), To: t.GetTo(), Channel: t.GetChannel(), Text: t.GetText()}, report)
+	}
+}
+
+// echo sends a message back where it came from. It never answers an echo.
+func (m *member) echo(got nodes.Message) {
+	if from := m.session.byName[got.From]; strings.HasPrefix(got.Text, echoPrefix) || from != nil && from.spec.GetEcho() {
+		return
+	}
+	reply := nodes.Outgoing{Channel: got.Channel, Text: echoPrefix + got.Text}
+	if got.To != "" {
+		reply.To, reply.Channel = got.From, ""
+	}
+	var try func()
+	try = func() {
+		if !m.running {
+			return
+		}
+		m.driver.Send(reply, func(_ string, err error) {
+			if err != nil && reply.Text != got.Text {
+				reply.Text = got.Text // there may be no room for the prefix
+				m.After(0, try)
+			} else if err != nil {
+				m.session.warn(m.id(), "%s could not answer: %v", m.name(), err)
+			}
+		})
+	}
+	m.After((echoAirtimes * m.station.Radio().Airtime(32)).Round(time.Millisecond), try)
+}
+
+// audience returns how many companions a message is meant for.
+func (s *Session) audience(sent nodes.Message) int {
+	if sent.To != "" {
+		if to := s.byName[sent.To]; to != nil && to.spec.GetRole() == pb.Role_ROLE_COMPANION {
+			return 1
+		}
+		return 0
+	}
+	const everyone = ""
+	if s.audiences == nil {
+		s.audiences = map[string]int{}
+		for _, m := range s.byOrder() {
+			if m.spec.GetRole() == pb.Role_ROLE_COMPANION {
+				s.audiences[everyone]++
+				for _, c := range m.spec.GetChannels() {
+					s.audiences[c.GetName()]++
+				}
+			}
+		}
+	}
+	n, named := s.audiences[sent.Channel]
+	if !named {
+		n = s.audiences[everyone]
+	}
+	return max(n-1, 0)
+}
