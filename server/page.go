@@ -1,0 +1,5 @@
+package server
+
+import "net/http"
+
+func page() http.Handler { return http.NotFoundHandler() }
