@@ -1,0 +1,211 @@
+// Package workflows is what meshctl does with whole runs: test, sweep seeds, compare, replay and search for
+// faults. It is built on the Go client, and every workflow goes through one runner, Run.
+package workflows
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	meshbench "github.com/meshbenchd/meshbench/clients/go"
+	"github.com/meshbenchd/meshbench/clients/go/workflows/report"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// Plan is one run.
+type Plan struct {
+	Spec *pb.SessionSpec
+	// For is how long the mesh runs; the fixture's duration by default. With a Command, it is the longest
+	// that the command may take, and there is no limit by default.
+	For time.Duration
+	// Endpoints are held open, and pace the run to real time unless the Spec says otherwise.
+	Endpoints []*pb.ServeRequest
+	// Command is the user's own tests. Without Endpoints it gets the first companion over TCP.
+	Command *Command
+
+	// Started, Served and Progress are told how the run goes. Any of them may be nil.
+	Started  func(*pb.Session)
+	Served   func(*pb.Endpoint)
+	Progress func(now, end time.Duration)
+}
+
+// progressEvery is how often Plan.Progress is called.
+const progressEvery = time.Second
+
+// Run runs a plan in a session of its own, and judges it. An error means that there is no verdict.
+func Run(ctx context.Context, daemon *meshbench.Workbench, plan Plan) (*pb.TestResult, error) {
+	began := time.Now()
+	if plan.Command != nil && len(plan.Endpoints) == 0 {
+		plan.Endpoints = []*pb.ServeRequest{{}}
+	}
+	wb, err := daemon.Open(ctx, meshbench.Spec(plan.Spec), meshbench.Spec(&pb.SessionSpec{Live: len(plan.Endpoints) > 0}))
+	if err != nil {
+		return nil, err
+	}
+	defer wb.Close()
+	r := runner{Plan: plan, wb: wb, length: cmp.Or(plan.For, wb.Started().GetDuration().AsDuration())}
+	if plan.Started != nil {
+		plan.Started(wb.Started())
+	}
+	verdicts, err := r.run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	final, err := wb.Bench.End(ctx, &pb.EndRequest{})
+	if err != nil {
+		return nil, err
+	}
+	return result(final, verdicts, time.Since(began)), nil
+}
+
+type runner struct {
+	Plan
+	wb     *meshbench.Workbench
+	length time.Duration
+}
+
+func (r runner) run(ctx context.Context) ([]*pb.AssertionResult, error) {
+	endpoints, err := r.serve(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if r.Command != nil {
+		return r.runCommand(ctx, endpoints)
+	}
+	if r.Spec.GetWaitAttach() {
+		for _, e := range endpoints {
+			const patience = 365 * 24 * time.Hour
+			if err := r.wb.RunUntil(ctx, patience, meshbench.Attached(e.GetNode(), 1)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if err := r.advance(ctx, r.length); err != nil {
+		return nil, err
+	}
+	checked, err := r.check(ctx)
+	return checked.GetAssertions(), err
+}
+
+func (r runner) serve(ctx context.Context) (endpoints []*pb.Endpoint, err error) {
+	for _, req := range r.Endpoints {
+		endpoint, err := r.wb.Bench.Serve(ctx, req)
+		if err != nil {
+			return nil, err
+		}
+		if endpoints = append(endpoints, endpoint); r.Served != nil {
+			r.Served(endpoint)
+		}
+	}
+	return endpoints, nil
+}
+
+// check stops the clock, so that the verdicts and the counts are of one moment, and judges the fixture's assertions.
+func (r runner) check(ctx context.Context) (*pb.CheckResponse, error) {
+	if err := r.wb.Pace(ctx, 0); err != nil {
+		return nil, err
+	}
+	return r.wb.Bench.Check(ctx, &pb.CheckRequest{})
+}
+
+func (r runner) advance(ctx context.Context, d time.Duration) error {
+	done := make(chan error, 1)
+	go func() { done <- r.wb.Advance(ctx, d) }()
+	ticker := time.NewTicker(progressEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case err := <-done:
+			return err
+		case <-ticker.C:
+			if r.Progress == nil {
+				continue
+			}
+			if about, err := r.wb.Describe(ctx); err == nil {
+				r.Progress(about.GetNow().AsDuration(), r.length)
+			}
+		}
+	}
+}
+
+// runCommand runs the mesh for as long as the command does. If the fixture's assertions do not hold by
+// then, the rest of its duration is run at full speed, since its traffic may not have been sent yet.
+func (r runner) runCommand(ctx context.Context, endpoints []*pb.Endpoint) ([]*pb.AssertionResult, error) {
+	limited, expire := context.WithCancelCause(ctx)
+	defer expire(nil)
+	if r.For > 0 {
+		go func() {
+			if r.wb.Advance(limited, r.For) == nil {
+				expire(fmt.Errorf("it was still running after %v, and was stopped", r.For))
+			}
+		}()
+	}
+	exit, err := r.Command.run(limited, r.wb, endpoints)
+	if expire(nil); cmp.Or(ctx.Err(), err) != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	checked, err := r.check(ctx)
+	if err == nil && !checked.GetPassed() && len(checked.GetAssertions()) > 0 {
+		var about *pb.Session
+		if about, err = r.wb.Describe(ctx); err == nil {
+			err = r.advance(ctx, max(r.length-about.GetNow().AsDuration(), 0))
+		}
+		if err == nil {
+			checked, err = r.check(ctx)
+		}
+	}
+	return append(checked.GetAssertions(), exit), err
+}
+
+func result(final *pb.Session, verdicts []*pb.AssertionResult, took time.Duration) *pb.TestResult {
+	fail := func(when bool, name, detail string) {
+		if when {
+			verdicts = append(verdicts, &pb.AssertionResult{Name: name, Detail: detail})
+		}
+	}
+	fail(len(verdicts) == 0, "there is something to check", "nothing to check: the fixture has no assertions, and there is no command")
+	fail(len(final.GetFailedNodes()) > 0, "no node crashes or hangs", strings.Join(final.GetFailedNodes(), ", ")+" did")
+	fail(final.GetRecordingError() != "", "the run is recorded", final.GetRecordingError())
+	r := &pb.TestResult{
+		Passed: true, Fixture: final.GetFixture(), Seed: final.GetSeed(), Firmware: final.GetFirmware(),
+		SimulatedS: final.GetNow().AsDuration().Seconds(), WallS: took.Round(time.Millisecond).Seconds(),
+		Transmissions: final.GetCounts().GetTransmissions(), Receptions: final.GetCounts().GetReceptions(),
+		Assertions: verdicts, Digest: final.GetDigest(), AppDigest: final.GetAppDigest(), Recording: final.GetId(),
+		Counts: final.GetCounts(), Builds: final.GetBuilds(), Warnings: final.GetWarnings(),
+	}
+	for _, v := range verdicts {
+		r.Passed = r.Passed && v.GetPassed()
+	}
+	return r
+}
+
+// WithSeed returns the plan for another seed. The fixture is shared, not copied.
+func (p Plan) WithSeed(seed uint64) Plan {
+	spec := &pb.SessionSpec{}
+	for field, value := range p.Spec.ProtoReflect().Range {
+		spec.ProtoReflect().Set(field, value)
+	}
+	spec.Seed, p.Spec = &seed, spec
+	return p
+}
+
+// Suite returns a result as a report.
+func Suite(r *pb.TestResult) report.Suite {
+	s := report.Suite{
+		Name: r.GetFixture(),
+		Took: time.Duration(r.GetWallS() * float64(time.Second)),
+		Properties: []report.Property{
+			{Name: "seed", Value: fmt.Sprint(r.GetSeed())}, {Name: "firmware", Value: r.GetFirmware()},
+			{Name: "digest", Value: r.GetDigest()}, {Name: "recording", Value: r.GetRecording()},
+		},
+	}
+	for _, warning := range r.GetWarnings() {
+		s.Properties = append(s.Properties, report.Property{Name: "warning", Value: warning})
+	}
+	for _, a := range r.GetAssertions() {
+		s.Cases = append(s.Cases, report.Case{Name: a.GetName(), Passed: a.GetPassed(), Detail: a.GetDetail(), Explanation: a.GetExplanation()})
+	}
+	return s
+}

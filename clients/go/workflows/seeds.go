@@ -1,0 +1,186 @@
+package workflows
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	meshbench "github.com/meshbenchd/meshbench/clients/go"
+	"github.com/meshbenchd/meshbench/proto/apierr"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+const (
+	// MaxSeeds is the most seeds in one list.
+	MaxSeeds    = 1_000_000
+	sweepFormat = 1
+)
+
+// ParseSeeds reads seeds and ranges of them, such as `1..100` or `3,7,20..29`, and returns them sorted.
+func ParseSeeds(list string) (seeds []uint64, err error) {
+	for part := range strings.SplitSeq(list, ",") {
+		from, to, isRange := strings.Cut(part, "..")
+		if !isRange {
+			to = from
+		}
+		first, err1 := strconv.ParseUint(strings.TrimSpace(from), 10, 64)
+		last, err2 := strconv.ParseUint(strings.TrimSpace(to), 10, 64)
+		if err1 != nil || err2 != nil || last < first {
+			return nil, apierr.Invalid.Errorf("seeds %q are not numbers and ranges such as 1..100 or 3,7,20..29", list)
+		}
+		if last-first >= uint64(MaxSeeds-len(seeds)) {
+			return nil, apierr.Limit.Errorf("seeds %q are more than %d", list, MaxSeeds)
+		}
+		for i := range last - first + 1 {
+			seeds = append(seeds, first+i)
+		}
+	}
+	slices.Sort(seeds)
+	return slices.Compact(seeds), nil
+}
+
+// Shard returns the part of the seeds that `I/N` stands for: every N-th, from the I-th on, counted from 0.
+func Shard(seeds []uint64, shard string) (part []uint64, err error) {
+	index, count, _ := strings.Cut(shard, "/")
+	i, err1 := strconv.Atoi(index)
+	n, err2 := strconv.Atoi(count)
+	if err1 != nil || err2 != nil || i < 0 || i >= n {
+		return nil, apierr.Invalid.Errorf("shard %q is not I/N with I from 0 to N-1, such as 0/4", shard)
+	}
+	for k, seed := range seeds {
+		if k%n == i {
+			part = append(part, seed)
+		}
+	}
+	return part, nil
+}
+
+// Sweep runs a plan once for each seed, jobs at a time or else on every core, and returns the results in
+// the order of the seeds. Each, if not nil, gets them as they come, one at a time.
+func Sweep(ctx context.Context, daemon *meshbench.Workbench, plan Plan, seeds []uint64, jobs int, each func(*pb.TestResult)) ([]*pb.TestResult, error) {
+	results := make([]*pb.TestResult, len(seeds))
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(cmp.Or(max(jobs, 0), runtime.GOMAXPROCS(0)))
+	var mu sync.Mutex
+	for i, seed := range seeds {
+		if running.Err() != nil {
+			break
+		}
+		group.Go(func() (err error) {
+			if results[i], err = Run(running, daemon, plan.WithSeed(seed)); err == nil && each != nil {
+				mu.Lock()
+				defer mu.Unlock()
+				each(results[i])
+			}
+			return err
+		})
+	}
+	return results, cmp.Or(group.Wait(), ctx.Err())
+}
+
+// Figure is one number that a run comes to.
+type Figure struct {
+	Name string
+	Of   func(*pb.Counts) float64
+}
+
+// Figures is those that sweeps and comparisons report.
+var Figures = []Figure{
+	{"delivery_ratio", func(c *pb.Counts) float64 {
+		return float64(c.GetMessagesDelivered()) / float64(max(c.GetMessagesExpected(), 1))
+	}},
+	{"median_latency_s", func(c *pb.Counts) float64 { return c.GetMedianLatency().AsDuration().Seconds() }},
+	{"airtime_s", func(c *pb.Counts) float64 { return c.GetAirtime().AsDuration().Seconds() }},
+	{"transmissions", func(c *pb.Counts) float64 { return float64(c.GetTransmissions()) }},
+	{"receptions", func(c *pb.Counts) float64 { return float64(c.GetReceptions()) }},
+	{"collisions", func(c *pb.Counts) float64 { return float64(c.GetCollided()) }},
+}
+
+// Values returns the figure of each run.
+func (f Figure) Values(runs []*pb.TestResult) []float64 {
+	values := make([]float64, len(runs))
+	for i, run := range runs {
+		values[i] = f.Of(run.GetCounts())
+	}
+	return values
+}
+
+// SpreadOf summarises values, of which there is at least one.
+func SpreadOf(name string, values []float64) *pb.Spread {
+	sorted, n := slices.Sorted(slices.Values(values)), len(values)
+	s := &pb.Spread{Name: name, Min: sorted[0], Max: sorted[n-1], Median: (sorted[(n-1)/2] + sorted[n/2]) / 2}
+	var sum, squares float64
+	for _, v := range sorted {
+		sum += v
+	}
+	s.Mean = sum / float64(n)
+	for _, v := range sorted {
+		squares += (v - s.Mean) * (v - s.Mean)
+	}
+	s.StandardDeviation = math.Sqrt(squares / float64(max(n-1, 1)))
+	return s
+}
+
+// Summarise puts together runs that are in the order of their seeds. Seeds is the list that all shards share.
+func Summarise(runs []*pb.TestResult, seeds string, took time.Duration) *pb.SweepResult {
+	sweep := &pb.SweepResult{Format: sweepFormat, Seeds: seeds, WallS: took.Round(time.Millisecond).Seconds(), Runs: runs}
+	digests := sha256.New()
+	for _, run := range runs {
+		sweep.Fixture, sweep.Firmware = run.GetFixture(), run.GetFirmware()
+		fmt.Fprintln(digests, run.GetSeed(), run.GetDigest())
+		if !run.GetPassed() {
+			sweep.FailedSeeds = append(sweep.FailedSeeds, run.GetSeed())
+		}
+	}
+	sweep.Passed, sweep.Digest = len(sweep.FailedSeeds) == 0, fmt.Sprintf("%x", digests.Sum(nil)[:16])
+	for _, f := range Figures {
+		if len(runs) > 0 { // a shard can be empty
+			sweep.Spread = append(sweep.Spread, SpreadOf(f.Name, f.Values(runs)))
+		}
+	}
+	return sweep
+}
+
+// Merge puts the results of shards together. It refuses shards of different sweeps, and a set with a seed missing or twice.
+func Merge(shards []*pb.SweepResult) (*pb.SweepResult, error) {
+	var runs []*pb.TestResult
+	var took float64
+	for _, shard := range shards {
+		switch {
+		case shard.GetFormat() != sweepFormat:
+			return nil, apierr.Invalid.Errorf("a shard has format %d, and this version reads %d, as `meshctl test --seeds --json` writes it", shard.GetFormat(), sweepFormat)
+		case shard.GetSeeds() != shards[0].GetSeeds():
+			return nil, apierr.Invalid.Errorf("one shard is of seeds %s and another of %s", shards[0].GetSeeds(), shard.GetSeeds())
+		}
+		runs, took = append(runs, shard.GetRuns()...), max(took, shard.GetWallS())
+	}
+	seeds, err := ParseSeeds(shards[0].GetSeeds())
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(runs, func(a, b *pb.TestResult) int { return cmp.Compare(a.GetSeed(), b.GetSeed()) })
+	for i, run := range runs {
+		switch {
+		case run.GetFixture() != runs[0].GetFixture() || run.GetFirmware() != runs[0].GetFirmware():
+			return nil, apierr.Invalid.Errorf("one shard ran %s on %s and another %s on %s", runs[0].GetFixture(), runs[0].GetFirmware(), run.GetFixture(), run.GetFirmware())
+		case i >= len(seeds) || run.GetSeed() < seeds[i]:
+			return nil, apierr.Invalid.Errorf("seed %d is in two shards, or is none of %s", run.GetSeed(), shards[0].GetSeeds())
+		case run.GetSeed() > seeds[i]:
+			return nil, apierr.Invalid.Errorf("no shard has seed %d", seeds[i])
+		}
+	}
+	if len(runs) < len(seeds) {
+		return nil, apierr.Invalid.Errorf("no shard has seed %d", seeds[len(runs)])
+	}
+	return Summarise(runs, shards[0].GetSeeds(), time.Duration(took*float64(time.Second))), nil
+}
