@@ -1,0 +1,112 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v3"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	meshbench "github.com/meshbenchd/meshbench/clients/go"
+	"github.com/meshbenchd/meshbench/internal/text"
+	"github.com/meshbenchd/meshbench/proto/apierr"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+func consoleCommands() []*cli.Command {
+	return []*cli.Command{
+		inSession("console", "NODE [COMMAND...]", "run a line on a node's console, or each line of standard input", 1, many, console),
+		inSession("send", "NODE TEXT...", "send a message from a companion", 2, many, send,
+			&cli.StringFlag{Name: "to", Usage: "send it directly to the node `NAME`"},
+			&cli.StringFlag{Name: "channel", DefaultText: "the first", Usage: "send it on the channel with this `NAME` or slot"}),
+		inSession("messages", "NODE", "list the messages that have reached a companion", 1, 1, messages,
+			&cli.StringFlag{Name: "contains", Usage: "only those with this `TEXT`"},
+			&cli.StringFlag{Name: "wait", Usage: "if there are none, wait this `DURATION` of simulated time for one, and fail without it"}),
+	}
+}
+
+func console(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
+	node := cmd.Args().First()
+	ask := func(line string) error {
+		reply, err := wb.Console.Type(ctx, &pb.TypeRequest{Node: node, Command: line})
+		if err != nil {
+			return err
+		}
+		return show(cmd, reply, func() { say("%s", reply.GetReply()) })
+	}
+	if words := cmd.Args().Tail(); len(words) > 0 {
+		return ask(strings.Join(words, " "))
+	}
+	if _, err := wb.Node(node).State(ctx); err != nil {
+		return err
+	}
+	interactive, lines := isTerminal(os.Stdin), readLines()
+	for {
+		if interactive {
+			fmt.Printf("%s> ", text.Printable(node))
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case line, more := <-lines:
+			if !more {
+				return nil
+			}
+			if err := ask(line); err != nil && interactive && apierr.KindOf(err).Usage {
+				remark("%v", err)
+			} else if err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// readLines reads standard input on a goroutine of its own, since a read cannot be interrupted.
+func readLines() <-chan string {
+	lines := make(chan string)
+	go func() {
+		defer close(lines)
+		for scanner := bufio.NewScanner(os.Stdin); scanner.Scan(); {
+			lines <- scanner.Text()
+		}
+	}()
+	return lines
+}
+
+func send(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
+	reply, err := wb.Console.Send(ctx, &pb.SendRequest{
+		Node: cmd.Args().First(), Text: strings.Join(cmd.Args().Tail(), " "), To: cmd.String("to"), Channel: cmd.String("channel"),
+	})
+	if err != nil {
+		return err
+	}
+	return show(cmd, reply, func() { say("Sent as message %d.", reply.GetId()) })
+}
+
+func messages(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
+	wait, err := durationOf(cmd, "wait")
+	if err != nil {
+		return err
+	}
+	reply, err := wb.Console.Messages(ctx, &pb.MessagesRequest{Node: cmd.Args().First(), Contains: cmd.String("contains"), Wait: durationpb.New(wait)})
+	if err != nil {
+		return err
+	}
+	err = show(cmd, reply, func() {
+		t := newTable("TIME", "FROM", "CHANNEL", "HOPS", "TEXT")
+		for _, m := range reply.GetMessages() {
+			t.row(m.GetReceivedAt().AsDuration().Round(time.Millisecond), m.GetFrom(), cmp.Or(m.GetChannel(), "-"), m.GetHops(), m.GetText())
+		}
+		t.Flush()
+	})
+	if err == nil && wait > 0 && len(reply.GetMessages()) == 0 {
+		remark("No such message came within %v.", wait)
+		return errCheckFailed
+	}
+	return err
+}

@@ -1,0 +1,51 @@
+// Command meshctl serves a simulated LoRa mesh to an app, tests against it, and asks what happened.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/meshbenchd/meshbench/cmd/internal/daemon"
+	"github.com/meshbenchd/meshbench/internal/version"
+)
+
+// errCheckFailed ends a command with status 1, once it has printed what failed.
+var errCheckFailed = daemon.ErrCheckFailed
+
+func main() { os.Exit(daemon.Main(root())) }
+
+func root() *cli.Command {
+	return &cli.Command{
+		Name:                            "meshctl",
+		Usage:                           "test apps, bots and firmware against a simulated LoRa mesh",
+		Version:                         version.String(),
+		EnableShellCompletion:           true,
+		ConfigureShellCompletionCommand: func(c *cli.Command) { c.Hidden, c.Category = false, "Other" },
+		Commands: slices.Concat(
+			category("Run", []*cli.Command{serveCommand(), testCommand(), mergeCommand(), replayCommand()}, searchCommands(), loopCommands()),
+			category("In a running session", sessionCommands(), consoleCommands(), []*cli.Command{faultCommand()}, loadCommands()),
+			category("Ask what happened", recorderCommands()),
+			category("Set up", fixtureCommands(), firmwareCommands(), hostCommands()),
+			category("Other", frontCommands(), []*cli.Command{callCommand(), versionCommand()}),
+		),
+	}
+}
+
+func category(name string, groups ...[]*cli.Command) []*cli.Command {
+	commands := slices.Concat(groups...)
+	for _, c := range commands {
+		c.Category = name
+	}
+	return commands
+}
+
+func versionCommand() *cli.Command {
+	return &cli.Command{Name: "version", Usage: "print the version", Action: func(context.Context, *cli.Command) error {
+		fmt.Println("meshctl", version.String())
+		return nil
+	}}
+}

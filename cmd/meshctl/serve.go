@@ -1,0 +1,189 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	meshbench "github.com/meshbenchd/meshbench/clients/go"
+	"github.com/meshbenchd/meshbench/cmd/internal/daemon"
+	"github.com/meshbenchd/meshbench/proto/apierr"
+	"github.com/meshbenchd/meshbench/proto/codec"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server"
+	"github.com/meshbenchd/meshbench/transports/pty"
+)
+
+func serveCommand() *cli.Command {
+	config := &server.Config{}
+	return &cli.Command{
+		Name:  "serve",
+		Usage: "run a mesh, and print an address to point an app at",
+		Flags: slices.Concat(specFlags(), endpointFlags(), []cli.Flag{
+			&cli.BoolFlag{Name: "fresh", Usage: "clear the state that the nodes have kept from earlier runs"},
+		}, daemon.Flags(config, "grpc-listen", "If no daemon is running")),
+		Action: withUsualDaemon(config, serve),
+	}
+}
+
+func endpointFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringSliceFlag{Name: "node", DefaultText: "the first companion", Usage: "serve the node `NAME`; give it again for more"},
+		&cli.StringFlag{Name: "kind", Value: "tcp", Usage: "the `TRANSPORT`: tcp, serial or ble"},
+		&cli.StringSliceFlag{Name: "listen", DefaultText: "a free port on loopback", Usage: "for tcp: listen at `ADDR`, one for each --node"},
+		&cli.BoolFlag{Name: "mdns", Usage: "for tcp: announce the endpoint by mDNS, as Meshtastic radios do"},
+		&cli.StringFlag{Name: "name", Usage: "for ble: advertise as `NAME`"},
+		&cli.StringFlag{Name: "adapter", Usage: "for ble: use the adapter `HCI`"},
+		&cli.StringFlag{Name: "pairing", Usage: "for ble: the `MODE` off, just_works, numeric or passkey"},
+	}
+}
+
+func endpointsOf(cmd *cli.Command) (requests []*pb.ServeRequest, err error) {
+	kind, err := codec.ParseWord[pb.EndpointKind](cmd.String("kind"))
+	if err != nil {
+		return nil, fmt.Errorf("--kind: %w", err)
+	}
+	names, addrs := cmd.StringSlice("node"), cmd.StringSlice("listen")
+	if len(names) == 0 {
+		names = []string{""}
+	}
+	if len(addrs) > 0 && len(addrs) != len(names) {
+		return nil, apierr.Invalid.Errorf("give one --listen for each --node, or none")
+	}
+	for i, name := range names {
+		req := &pb.ServeRequest{
+			Node: name, Kind: kind, Mdns: cmd.Bool("mdns"), Name: cmd.String("name"), Adapter: cmd.String("adapter"), Pairing: cmd.String("pairing"),
+		}
+		if requests = append(requests, req); len(addrs) > 0 {
+			req.Listen = addrs[i]
+		}
+	}
+	return requests, nil
+}
+
+func serve(ctx context.Context, cmd *cli.Command, daemon *meshbench.Workbench) error {
+	if _, err := arguments(cmd, 0, 0); err != nil {
+		return err
+	}
+	requests, err := endpointsOf(cmd)
+	if err != nil {
+		return err
+	}
+	spec, err := specOf(ctx, cmd, daemon)
+	if err != nil {
+		return err
+	}
+	spec.Live, spec.KeepState, spec.Fresh = true, true, cmd.Bool("fresh")
+	var bar progress
+	wb, err := daemon.Open(ctx, meshbench.Spec(spec), meshbench.Progress(func(started, total int) {
+		if started < total {
+			bar.update("%s: %d of %d nodes started", spec.GetDefinition().GetName(), started, total)
+		}
+	}))
+	if bar.clear(); err != nil {
+		return err
+	}
+	defer wb.Close()
+	return holdOpen(ctx, wb, requests)
+}
+
+// holdOpen serves nodes, says where, and reports what apps do until it is interrupted.
+func holdOpen(ctx context.Context, wb *meshbench.Workbench, requests []*pb.ServeRequest) error {
+	var endpoints []*pb.Endpoint
+	for _, req := range requests {
+		endpoint, err := wb.Bench.Serve(ctx, req)
+		if err != nil {
+			return err
+		}
+		endpoints = append(endpoints, endpoint)
+	}
+	recent, err := wb.Recorder.Events(ctx, &pb.Query{Max: 1})
+	if err != nil {
+		return err
+	}
+	if err := printBanner(ctx, wb, endpoints); err != nil {
+		return err
+	}
+	tail := &pb.Query{Kinds: []pb.RecordKind{pb.RecordKind_RECORD_KIND_EVENT}}
+	for _, last := range recent.GetEvents() {
+		tail.After = new(last.GetCursor())
+	}
+	for record := range wb.Records(ctx, tail) { // if the recording fails, the mesh goes on
+		if e := record.GetEvent(); e != nil {
+			remark("%s  %s", e.GetWall().AsTime().Local().Format("15:04:05"), strings.Join(strings.Fields(e.GetNode()+" "+e.GetType()+" "+e.GetText()), " "))
+		}
+	}
+	if err := wb.Wait(ctx); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+func printBanner(ctx context.Context, wb *meshbench.Workbench, endpoints []*pb.Endpoint) error {
+	about, err := wb.Describe(ctx)
+	if err != nil {
+		return err
+	}
+	nodes, err := wb.Nodes(ctx)
+	if err != nil {
+		return err
+	}
+	status, err := wb.Bench.Status(ctx, &pb.StatusRequest{})
+	if err != nil {
+		return err
+	}
+	printWarnings(about.GetWarnings())
+	lines := []string{fmt.Sprintf("%s: %s, seed %d", about.GetFixture(), count(about.GetNodes(), "node"), about.GetSeed()), ""}
+	for _, e := range endpoints {
+		lines = append(lines, fmt.Sprintf("%s  %s", codec.Word(e.GetKind()), e.GetAddr()), "node "+e.GetNode())
+	}
+	lines = append(lines, "")
+	lines = append(lines, describeKinds(nodes)...)
+	if about.GetResumed() && about.GetStateDir() != "" {
+		lines = append(lines, "The nodes have kept their state from the last run, as hardware does; --fresh clears it.")
+	} else if about.GetStateDir() != "" {
+		lines = append(lines, "The nodes start fresh, and keep their state for the next run, as hardware does.")
+	}
+	if e := endpoints[0]; e.GetKind() == pb.EndpointKind_ENDPOINT_KIND_SERIAL {
+		lines = append(lines, "For a Python app that sets DTR, as PyPI meshcore does: export PYTHONPATH="+pty.PythonPath(e.GetAddr()))
+	}
+	switch {
+	case status.GetHttp() == "":
+	case isTerminal(os.Stdout):
+		lines = append(lines, "Watch it at "+pageLink(status))
+	default: // a log is no place for the token
+		lines = append(lines, "Watch it at "+status.GetHttp()+", which `meshctl ui` opens signed in.")
+	}
+	say("%s\n\nPoint your client at the address. Ctrl-C to stop.", strings.Join(lines, "\n"))
+	return nil
+}
+
+// pageLink returns the link that opens the page signed in.
+func pageLink(status *pb.StatusResponse) string {
+	return status.GetHttp() + "/?token=" + url.QueryEscape(status.GetToken())
+}
+
+// describeKinds says what the nodes run, a line for each kind.
+func describeKinds(nodes []*pb.NodeState) (lines []string) {
+	counts := map[pb.NodeKind]int{}
+	var labels []string
+	for _, n := range nodes {
+		if counts[n.GetKind()]++; n.GetKind() == pb.NodeKind_NODE_KIND_NATIVE && !slices.Contains(labels, n.GetFirmware()) {
+			labels = append(labels, n.GetFirmware())
+		}
+	}
+	add := func(kind pb.NodeKind, what string) {
+		if counts[kind] > 0 {
+			lines = append(lines, count(counts[kind], "node")+" "+what)
+		}
+	}
+	add(pb.NodeKind_NODE_KIND_NATIVE, "running real MeshCore firmware, as native builds ("+strings.Join(labels, ", ")+").")
+	add(pb.NodeKind_NODE_KIND_BUILTIN, "running the built-in model of MeshCore (builtin); `meshctl firmware pull` gets the firmware itself.")
+	add(pb.NodeKind_NODE_KIND_MESHTASTIC, "running the built-in model of Meshtastic (builtin).")
+	return lines
+}
