@@ -214,8 +214,8 @@ func (r *reading) peer() {
 		r.bytes("to_hash", []byte{e.To})
 		return
 	}
-	if e.From == e.To && ends.to == r.origin { // the packet reads the same both ways
-		ends = pair{ends.to, ends.from}
+	if e.From == e.To {
+		ends = r.orient(ends)
 	}
 	r.From, r.To = ends.from.GetName(), ends.to.GetName()
 	switch r.packet.Type {
@@ -235,6 +235,21 @@ func (r *reading) peer() {
 			r.response(ends, returned.Extra)
 		}
 	}
+}
+
+// orient decides the direction between two nodes with the same hash, whose packets read the same both ways.
+func (r *reading) orient(ends pair) pair {
+	back := pair{ends.to, ends.from}
+	switch t := r.packet.Type; {
+	case r.origin == ends.from:
+	case r.origin == ends.to:
+		return back
+	case ends.from.kind == ends.to.kind || t != meshcore.TypeRequest && t != meshcore.TypeResponse:
+		r.field("direction", "may be the other way: both keys start alike")
+	case (t == meshcore.TypeRequest) != (ends.from.kind == meshcore.NodeCompanion):
+		return back
+	}
+	return ends
 }
 
 func (r *reading) text(ends pair, plain []byte) {

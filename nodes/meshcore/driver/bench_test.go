@@ -84,16 +84,16 @@ func (b *bench) resumed(fixture ...*pb.Node) *bench {
 	return next
 }
 
-func unstarted(t testing.TB, real bool, earlier *bench, fixture []*pb.Node) *bench {
+func unstarted(t testing.TB, isNative bool, earlier *bench, fixture []*pb.Node) *bench {
 	t.Helper()
-	b := &bench{TB: t, native: real, mesh: driver.Protocol.NewMesh(seed), decoder: driver.Protocol.NewDecoder(seed)}
+	b := &bench{TB: t, native: isNative, mesh: driver.Protocol.NewMesh(seed), decoder: driver.Protocol.NewDecoder(seed)}
 	b.World = engine.New(engine.Config{Events: b, Medium: b, Capture: 6})
 	for i, n := range fixture {
 		b.must(driver.Protocol.Check(n))
 		s := &station{bench: b, spec: &nodes.Spec{Node: n, Seed: seed, Kind: pb.NodeKind_NODE_KIND_BUILTIN, Flash: nodes.Memory{}}}
 		if earlier != nil {
 			s.spec.Flash = earlier.stations[i].spec.Flash
-		} else if real || len(fixture) < 20 {
+		} else if isNative || len(fixture) < 20 { // a built-in node keeps state for the next only on disk
 			s.spec.Flash = nodes.Disk(t.TempDir())
 		}
 		s.build()
