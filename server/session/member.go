@@ -37,6 +37,7 @@ type member struct {
 
 	place     *pb.Node // the spec's node, or a copy with the position that it was moved to
 	failure   string
+	closers   []func()
 	removed   bool
 	rebooting *engine.Timer
 	inbox     [][]byte // packets to hand over past the air

@@ -151,10 +151,16 @@ func (s *Session) removeNode(req *pb.RemoveNodeRequest) (*pb.RemoveNodeResponse,
 	return &pb.RemoveNodeResponse{}, nil
 }
 
+// atRemove has f called if the node is taken out of the session.
+func (m *member) atRemove(f func()) { m.closers = append(m.closers, f) }
+
 func (m *member) remove() {
 	s := m.session
 	if m.removed {
 		return
+	}
+	for _, f := range m.closers {
+		f()
 	}
 	if m.port != nil {
 		m.port.unplug()

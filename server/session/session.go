@@ -79,6 +79,7 @@ type Session struct {
 	mailbox
 	now, lag atomic.Int64
 	rewiring atomic.Int32 // endpoints that are opening or closing
+	closers  []func()
 	ending   bool
 	stopped  chan struct{} // closed once the loop takes no more work
 	ended    chan struct{}
@@ -198,12 +199,15 @@ func (s *Session) End() (*pb.Session, error) {
 	return s.final, s.failure
 }
 
+// atEnd has f called as the session ends, before its nodes stop.
+func (s *Session) atEnd(f func()) { s.closers = append(s.closers, f) }
+
 // release stops every process, closes every endpoint and file, and unlocks the storage.
 // It works on a session that is half built, or that has panicked.
 func (s *Session) release() {
 	close(s.stopped)
 	defer close(s.ended)
-	var steps []func()
+	steps := s.closers
 	for _, p := range s.served {
 		steps = append(steps, p.close)
 	}
