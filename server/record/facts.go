@@ -13,7 +13,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/protocols"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -70,7 +69,7 @@ func (r *Recording) withDecoder(use func(nodes.Decoder)) {
 }
 
 func (r *Recording) protocol() (nodes.Protocol, error) {
-	return protocols.Lookup(r.origin.GetFixture().GetProtocol())
+	return r.store.lookup(r.origin.GetFixture().GetProtocol())
 }
 
 // Journal yields the session's outside inputs in order. It is never trimmed. If the recording

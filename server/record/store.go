@@ -20,6 +20,8 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/protocols"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -29,6 +31,7 @@ type Store struct {
 	dir     string
 	limits  Limits
 	sweeper sweeper
+	lookup  func(protocol string) (nodes.Protocol, error)
 
 	mu     sync.Mutex
 	live   map[string]*Recording // by directory
@@ -43,7 +46,7 @@ func NewStore(dir string, limits Limits) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{dir: dir, limits: limits, sweeper: sweeper{dir: dir, limits: limits}, live: map[string]*Recording{}}, nil
+	return &Store{dir: dir, limits: limits, sweeper: sweeper{dir: dir, limits: limits}, lookup: protocols.Lookup, live: map[string]*Recording{}}, nil
 }
 
 // Close waits for the store's housekeeping. Close the recordings first.
