@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -93,19 +94,19 @@ func describeDifference(was, is *pb.Record) string {
 
 func describeOutput(r *pb.Record) string {
 	if p := r.GetPacket(); p != nil {
-		return fmt.Sprintf("at %v, %s sent %s (%s)", p.At.AsDuration(), Printable(p.Node), Summary(p), p.Hex)
+		return fmt.Sprintf("at %v, %s sent %s (%s)", p.At.AsDuration(), text.Printable(p.Node), Summary(p), p.Hex)
 	} else if f := r.GetFrame(); f != nil {
-		return fmt.Sprintf("at %v, %s gave its app %s (%s)", f.At.AsDuration(), Printable(f.Node), f.Type, f.Hex)
+		return fmt.Sprintf("at %v, %s gave its app %s (%s)", f.At.AsDuration(), text.Printable(f.Node), f.Type, f.Hex)
 	}
 	return "nothing more"
 }
 
 // describeAir gives a packet's settings, and the first of some of its receptions.
 func describeAir(p *pb.Packet, receptions []*pb.Reception) string {
-	text := fmt.Sprintf(" for %v on %g MHz at %g dBm", p.GetAirtime().AsDuration(), p.GetFreqMhz(), p.GetTxPowerDbm())
+	words := fmt.Sprintf(" for %v on %g MHz at %g dBm", p.GetAirtime().AsDuration(), p.GetFreqMhz(), p.GetTxPowerDbm())
 	if len(receptions) > 0 {
 		got := receptions[0]
-		text += fmt.Sprintf("; at %s: %s, %g dBm, SNR %g dB", Printable(got.Node), codec.Word(got.Outcome), got.RssiDbm, got.SnrDb)
+		words += fmt.Sprintf("; at %s: %s, %g dBm, SNR %g dB", text.Printable(got.Node), codec.Word(got.Outcome), got.RssiDbm, got.SnrDb)
 	}
-	return text
+	return words
 }

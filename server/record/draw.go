@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -36,12 +37,12 @@ func (t *tracer) drawNothing() string {
 	span := fmt.Sprintf("between %s and %s", Seconds(t.from.at), Seconds(t.to.at))
 	switch r := t.unsent; {
 	case t.req.GetText() == "":
-		return fmt.Sprintf("Packet %s was not on the air %s.\n", Printable(t.req.GetPacketId()), span)
+		return fmt.Sprintf("Packet %s was not on the air %s.\n", text.Printable(t.req.GetPacketId()), span)
 	case r != nil:
 		return fmt.Sprintf("%s took \"%s\" to send at %s, but no packet with that text had left it by %s.\n",
-			Printable(t.name(r.node())), Printable(r.text(fieldData)), Seconds(r.at()), Seconds(t.to.at))
+			text.Printable(t.name(r.node())), text.Printable(r.text(fieldData)), Seconds(r.at()), Seconds(t.to.at))
 	}
-	return fmt.Sprintf("No packet %s holds \"%s\". No node sent it, or the session lacks its key.\n", span, Printable(t.req.GetText()))
+	return fmt.Sprintf("No packet %s holds \"%s\". No node sent it, or the session lacks its key.\n", span, text.Printable(t.req.GetText()))
 }
 
 // drawing is the lines of one tree.
@@ -70,12 +71,12 @@ func (tr *tree) draw() string {
 	if d.skipped > 0 {
 		d.lines = append(d.lines, fmt.Sprintf("… and %d more lines; trace to one node to see its branch", d.skipped))
 	}
-	return title + "\n" + strings.Join(d.lines, "\n") + "\n" + Printable(tr.verdict()) + "\n"
+	return title + "\n" + strings.Join(d.lines, "\n") + "\n" + text.Printable(tr.verdict()) + "\n"
 }
 
-func (d *drawing) line(indent, text string) {
+func (d *drawing) line(indent, words string) {
 	if len(d.lines) < maxLines {
-		d.lines = append(d.lines, indent+Printable(text))
+		d.lines = append(d.lines, indent+text.Printable(words))
 	} else {
 		d.skipped++
 	}
@@ -84,7 +85,7 @@ func (d *drawing) line(indent, text string) {
 // branch is one line under a hop: a node, or several that did the same.
 type branch struct {
 	names []string
-	text  string
+	words string
 	hops  []*hop
 }
 
@@ -98,7 +99,7 @@ func (d *drawing) branches(indent string, h *hop) {
 		if i == len(all)-1 {
 			fork, below = "└─ ", "   "
 		}
-		d.line(indent+fork, list(b.names)+": "+b.text)
+		d.line(indent+fork, list(b.names)+": "+b.words)
 		for j, next := range b.hops {
 			if j > 0 {
 				d.line(indent+below, "and again at "+Seconds(next.at()))
@@ -114,16 +115,16 @@ func (d *drawing) group(h *hop) []*branch {
 	byText := map[string]*branch{}
 	for i := range h.steps {
 		s := &h.steps[i]
-		name, text := d.name(s.got.node()), d.tell(s)
+		name, words := d.name(s.got.node()), d.tell(s)
 		next := slices.DeleteFunc(slices.Clone(s.children), func(h *hop) bool { return !h.shown })
-		switch same := byText[text]; {
+		switch same := byText[words]; {
 		case len(next) > 0 || d.isTarget(s):
-			forks = append(forks, &branch{[]string{name}, text, next})
+			forks = append(forks, &branch{[]string{name}, words, next})
 		case same != nil:
 			same.names = append(same.names, name)
 		default:
-			byText[text] = &branch{names: []string{name}, text: text}
-			leaves = append(leaves, byText[text])
+			byText[words] = &branch{names: []string{name}, words: words}
+			leaves = append(leaves, byText[words])
 		}
 	}
 	return append(leaves, forks...)
@@ -137,11 +138,11 @@ func (d *drawing) tell(s *step) string {
 		if !d.isTarget(s) && !slices.ContainsFunc(s.children, func(h *hop) bool { return h.shown }) {
 			return "forwarded it on another branch"
 		}
-		text := fmt.Sprintf("forwarded at %s (%s)", Seconds(s.children[0].at()), heard)
+		words := fmt.Sprintf("forwarded at %s (%s)", Seconds(s.children[0].at()), heard)
 		if d.delivered(s) {
-			return "delivered, and " + text
+			return "delivered, and " + words
 		}
-		return text
+		return words
 	case pb.Fate_FATE_DELIVERED:
 		return fmt.Sprintf("delivered at %s (%s)", Seconds(s.hop.at()), heard)
 	case pb.Fate_FATE_NOT_FORWARDED:
@@ -168,18 +169,18 @@ func (tr *tree) verdict() string {
 		delivered = append(delivered, tr.name(node))
 	}
 	slices.Sort(delivered)
-	text := fmt.Sprintf("%s reached %s", count(len(tr.hops), "transmission"), count(len(tr.holders), "node"))
+	words := fmt.Sprintf("%s reached %s", count(len(tr.hops), "transmission"), count(len(tr.holders), "node"))
 	if len(delivered) > 0 {
-		text += "; delivered to " + list(delivered)
+		words += "; delivered to " + list(delivered)
 	}
 	target := tr.of.first.To
 	if len(tr.targets) > 0 {
 		target = tr.name(tr.targets[0])
 	}
 	if numbers, _ := tr.numbers(target); numbers != nil && !slices.ContainsFunc(numbers, tr.has) {
-		text += "; it did not reach " + target
+		words += "; it did not reach " + target
 	}
-	return text + "."
+	return words + "."
 }
 
 func list(names []string) string {

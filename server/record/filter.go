@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/event"
 )
 
 // filter is a query's conditions, apart from its window.
@@ -40,7 +42,9 @@ func newFilter(v *view, q *pb.Query, kinds ...pb.RecordKind) (*filter, error) {
 	if f.senders, err = v.numbers(q.GetSender()); err != nil {
 		return nil, err
 	}
-	f.types = strings.FieldsFunc(strings.ToLower(q.GetType()), func(r rune) bool { return r == '|' || r == ',' || r == ' ' })
+	if err := f.setTypes(); err != nil {
+		return nil, err
+	}
 	if len(q.GetPattern()) > maxPattern {
 		return nil, apierr.Limit.Errorf("pattern has %d bytes, and can have at most %d", len(q.GetPattern()), maxPattern)
 	} else if q.GetPattern() != "" {
@@ -71,6 +75,48 @@ func (f *filter) setKinds(kinds []pb.RecordKind) error {
 	}
 	f.kinds[kindBenchFrame] = f.kinds[kindFrame] && q.GetBench()
 	return nil
+}
+
+// setTypes refuses a type that no record of the filter's kinds can have, since it would silently match nothing.
+func (f *filter) setTypes() error {
+	f.types = strings.FieldsFunc(strings.ToLower(f.query.GetType()), func(r rune) bool { return strings.ContainsRune("|, ", r) })
+	if len(f.types) == 0 {
+		return nil
+	}
+	protocol, err := f.view.protocol()
+	if err != nil {
+		return err
+	}
+	var known []string
+	for k, types := range [kindCount][]string{
+		kindPacket: protocol.PacketTypes(), kindFrame: append(slices.Clone(protocol.FrameNames()), "text"),
+		kindEvent: eventTypes, kindMessage: {stepSent, stepDelivered, stepAcked},
+	} {
+		if f.kinds[k] {
+			known = append(known, types...)
+		}
+	}
+	for _, typ := range f.types {
+		// Protocols name what they have no name for by its number.
+		if !slices.Contains(known, typ) && !strings.HasPrefix(typ, "unknown_") {
+			hint := cmp.Or(apierr.Suggest(typ, slices.Values(known)), "; the types are: "+cmp.Or(strings.Join(known, ", "), "none"))
+			return apierr.Invalid.Errorf("no such record has the type %q%s", typ, hint)
+		}
+	}
+	return nil
+}
+
+var eventTypes = []string{
+	string(event.Served), string(event.Dropped), string(event.Attached), string(event.Detached), string(event.PowerOn),
+	string(event.PowerOff), string(event.Restarted), string(event.Failed), string(event.Fault), string(event.Lifted),
+	addedNote, string(event.Moved), string(event.Removed), string(event.Warning), string(event.Mark),
+}
+
+// fork returns a copy, with a view of its own, for another goroutine.
+func (f *filter) fork() *filter {
+	forked := *f
+	forked.view, forked.verdicts = new(*f.view), map[uint64]bool{}
+	return &forked
 }
 
 // count returns how many records of the filter's kinds lie between two positions.

@@ -130,7 +130,7 @@ func newScene(t testing.TB, s *Store, id string, names ...string) *scene {
 	return sc
 }
 
-func (s *scene) time() time.Duration   { return time.Duration(s.clock.Load()) }
+func (s *scene) time() time.Duration  { return time.Duration(s.clock.Load()) }
 func (s *scene) pass(d time.Duration) { s.clock.Add(int64(d)) }
 
 func (s *scene) emit(e event.Event) {

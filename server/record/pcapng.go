@@ -12,6 +12,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/engine/rf"
+	"github.com/meshbenchd/meshbench/internal/text"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -31,13 +32,13 @@ func startPcapng(out io.Writer, w *window) (rowWriter, error) {
 	}
 	capture, err := pcapgo.NewNgWriterInterface(out,
 		pcapgo.NgInterface{Name: "meshbench", Description: "Simulated LoRa", LinkType: linkTypeLoRaTap},
-		pcapgo.NgWriterOptions{SectionInfo: pcapgo.NgSectionInfo{Application: "meshbench " + origin.GetVersion(), Comment: Printable(about)}})
+		pcapgo.NgWriterOptions{SectionInfo: pcapgo.NgSectionInfo{Application: "meshbench " + origin.GetVersion(), Comment: text.Printable(about)}})
 	if err != nil {
 		return nil, err
 	}
 	return func(f *filter, r *row) error {
 		p, radio := f.view.packet(r, true), r.radio()
-		comment := fmt.Sprintf("%s: %s; received %d, lost %d; %g kHz", Printable(p.Node), Summary(p), p.Received, p.Lost, p.BandwidthKhz)
+		comment := fmt.Sprintf("%s: %s; received %d, lost %d; %g kHz", text.Printable(p.Node), Summary(p), p.Received, p.Lost, p.BandwidthKhz)
 		got, heard := receptionAt(r, f.nodes, engine.Received)
 		data := append(loRaTap(radio, got, heard), r.data()...)
 		info := gopacket.CaptureInfo{Timestamp: epoch.Add(r.at()), CaptureLength: len(data), Length: len(data)}

@@ -3,8 +3,10 @@ package record
 import (
 	"context"
 	"iter"
+	"runtime"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/meshbenchd/meshbench/proto/apierr"
@@ -112,11 +114,13 @@ type pager struct {
 	total uint64
 }
 
+// fill reads the segments in waves, with one on each core.
 func (p *pager) fill() error {
 	segments := slices.Backward(p.starts)
 	if p.forward {
 		segments = slices.All(p.starts)
 	}
+	readers, busy := make([]reader, min(runtime.GOMAXPROCS(0), maxReaders)), 0
 	for i, start := range segments {
 		end := p.endOf(i)
 		after, upTo, count := max(start.cursor, p.from.cursor), min(end.cursor, p.to.cursor), p.filter.count(start, end)
@@ -126,46 +130,84 @@ func (p *pager) fill() error {
 		offPage := p.more || upTo <= p.after || after >= p.upTo
 		if offPage && p.filter.byKindAlone() && after == start.cursor && upTo == end.cursor {
 			p.total += count
-		} else if err := p.read(after, upTo); err != nil {
-			return err
+			continue
 		}
+		readers[busy].after, readers[busy].upTo = after, upTo
+		if busy++; busy == len(readers) {
+			if err := p.wave(readers); err != nil {
+				return err
+			}
+			busy = 0
+		}
+	}
+	return p.wave(readers[:busy])
+}
+
+func (p *pager) wave(readers []reader) error {
+	var group errgroup.Group
+	for i := range readers {
+		group.Go(func() error { return readers[i].read(p) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for i := range readers {
+		p.take(&readers[i])
 	}
 	return nil
 }
 
-// read takes the matches of one segment.
-func (p *pager) read(after, upTo uint64) error {
-	// Which matches are the last is known only at the end, so their bytes are kept until then.
-	type match struct {
-		cursor     uint64
-		start, end int
+// take adds a segment's matches to the page, until that is full.
+func (p *pager) take(from *reader) {
+	p.total += from.total
+	p.lose(from.filter.view.kept)
+	if !p.forward {
+		slices.Reverse(from.matches)
 	}
-	var matches []match
-	var held []byte
-	err := p.scan(after, upTo, func(r *row) bool {
-		if !p.filter.match(r) {
+	for _, m := range from.matches {
+		if p.more = p.more || len(p.page) == p.room; p.more {
+			return
+		}
+		r := row{cursor: m.cursor}
+		r.parse(from.held[m.start:m.end])
+		record := p.record(&r, p.filter.query.GetBrief())
+		p.size += proto.Size(record)
+		if p.more = p.size > maxAnswer && len(p.page) > 0; !p.more {
+			p.page, p.last = append(p.page, record), m.cursor
+		}
+	}
+}
+
+// maxReaders leaves the sessions most of a large machine.
+const maxReaders = 4
+
+// reader searches part of one segment. Which matches are the last is known only at the end, so it holds their bytes.
+type reader struct {
+	filter      *filter
+	after, upTo uint64
+
+	total   uint64
+	matches []match
+	held    []byte
+}
+
+type match struct {
+	cursor     uint64
+	start, end int // in held
+}
+
+func (s *reader) read(p *pager) error {
+	if s.filter == nil {
+		s.filter = p.filter.fork()
+	}
+	s.total, s.matches, s.held = 0, s.matches[:0], s.held[:0]
+	return s.filter.view.scan(s.after, s.upTo, func(r *row) bool {
+		if !s.filter.match(r) {
 			return true
 		}
-		if p.total++; !p.more && r.cursor > p.after && r.cursor <= p.upTo {
-			matches, held = append(matches, match{r.cursor, len(held), len(held) + len(r.raw)}), append(held, r.raw...)
+		if s.total++; !p.more && r.cursor > p.after && r.cursor <= p.upTo {
+			s.matches, s.held = append(s.matches, match{r.cursor, len(s.held), len(s.held) + len(r.raw)}), append(s.held, r.raw...)
 		}
 		return true
 	})
-	if !p.forward {
-		slices.Reverse(matches)
-	}
-	for _, m := range matches {
-		if p.more = len(p.page) == p.room; p.more {
-			break
-		}
-		r := row{cursor: m.cursor}
-		r.parse(held[m.start:m.end])
-		record := p.record(&r, p.filter.query.GetBrief())
-		p.size += proto.Size(record)
-		if p.more = p.size > maxAnswer && len(p.page) > 0; p.more {
-			break
-		}
-		p.page, p.last = append(p.page, record), m.cursor
-	}
-	return err
 }

@@ -179,7 +179,7 @@ func (r *Recording) Wait(ctx context.Context, req *pb.WaitRequest, nudge Nudge) 
 			return nil, apierr.Timeout.Errorf("no record matched within %v of simulated time%s", timeout, f.trimNote())
 		}
 		nudged := false
-		if nudge != nil {
+		if nudge != nil && r.writer != nil { // and not a copy of that session's recording
 			// The steps grow, so that a long wait takes few of them, and a short one stops close to its match.
 			if nudged, err = nudge(ctx, min(max(poll, waited/16), timeout-waited)); err != nil {
 				return nil, err

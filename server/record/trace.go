@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -24,13 +25,13 @@ const (
 )
 
 // Trace explains for people where the newest messages that contain a text went, or why it cannot.
-func (r *Recording) Trace(text string) string { return r.TraceTo(text, "") }
+func (r *Recording) Trace(words string) string { return r.TraceTo(words, "") }
 
 // TraceTo is Trace for the branches that lead to one node.
-func (r *Recording) TraceTo(text, node string) string {
-	res, err := r.Journeys(context.Background(), &pb.TraceRequest{Text: text, Node: node})
+func (r *Recording) TraceTo(words, node string) string {
+	res, err := r.Journeys(context.Background(), &pb.TraceRequest{Text: words, Node: node})
 	if err != nil {
-		return "There is no trace: " + Printable(err.Error()) + "\n"
+		return "There is no trace: " + text.Printable(err.Error()) + "\n"
 	}
 	return res.Text
 }

@@ -136,10 +136,10 @@ func TestTheFirstDifferenceBetweenARunAndItsReplayIsNamed(t *testing.T) {
 	}
 	original := play("reply", heard(bob), false)
 	for replay, words := range map[*Recording][]string{
-		play("reply", heard(bob), false):                    nil,
-		play("hello", heard(bob), false):                    {"recorded: at 1s, Alice gave its app reply", "replayed: at 1s, Alice gave its app hello"},
+		play("reply", heard(bob), false):                   nil,
+		play("hello", heard(bob), false):                   {"recorded: at 1s, Alice gave its app reply", "replayed: at 1s, Alice gave its app hello"},
 		play("reply", lost(bob, engine.TooWeak, 0), false): {"at 2s", "at Bob: received", "at Bob: too_weak"},
-		play("reply", heard(bob), true):                     {"recorded: nothing more", "replayed: at 3s, Bob sent ack"},
+		play("reply", heard(bob), true):                    {"recorded: nothing more", "replayed: at 3s, Bob sent ack"},
 	} {
 		got := must(FirstDifference(t.Context(), original, replay, -1))
 		equal(t, "they differ", got != "", words != nil)

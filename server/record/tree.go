@@ -193,7 +193,7 @@ func (tr *tree) journey(most int) *pb.Journey {
 	telling := func(s *step) bool {
 		return tr.isTarget(s) || tr.holders[s.got.node()] == s || !tr.has(s.got.node())
 	}
-	spare := most
+	room, spare := most, most
 	for _, h := range tr.hops {
 		for i := range h.steps {
 			if h.shown && telling(&h.steps[i]) {
@@ -205,7 +205,7 @@ func (tr *tree) journey(most int) *pb.Journey {
 		if !h.shown {
 			continue
 		}
-		if most <= 0 {
+		if room < 0 || len(out.Hops) == most {
 			out.Omitted += uint32(len(h.steps))
 			continue
 		}
@@ -223,7 +223,7 @@ func (tr *tree) journey(most int) *pb.Journey {
 			}
 			hop.Steps = append(hop.Steps, &pb.Step{Reception: tr.reception(s.got, s.rival), Fate: s.fate, Reason: tr.why(s), Delivered: tr.delivered(s)})
 		}
-		out.Hops, most = append(out.Hops, hop), most-max(len(hop.Steps), 1)
+		out.Hops, room = append(out.Hops, hop), room-len(hop.Steps)
 	}
 	return out
 }

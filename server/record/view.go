@@ -134,6 +134,13 @@ func (v *view) findEnd() error {
 	return err
 }
 
+// lose notes that the records before a position are gone.
+func (v *view) lose(before position) {
+	if before.cursor > v.kept.cursor {
+		v.kept = before
+	}
+}
+
 // endOf returns where a segment ends.
 func (v *view) endOf(segment int) position {
 	if segment+1 < len(v.starts) {
@@ -173,9 +180,7 @@ func (v *view) scanSegment(segment int, after, upTo uint64, visit func(*row) boo
 	name := segmentFile(v.starts[segment].cursor)
 	data, err := readInto(buffer, filepath.Join(v.dir, name))
 	if errors.Is(err, fs.ErrNotExist) {
-		if end := v.endOf(segment); end.cursor > v.kept.cursor {
-			v.kept = end
-		}
+		v.lose(v.endOf(segment))
 		return nil
 	} else if err != nil {
 		return err

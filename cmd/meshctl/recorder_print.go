@@ -1,0 +1,146 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/urfave/cli/v3"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/meshbenchd/meshbench/internal/text"
+	"github.com/meshbenchd/meshbench/proto/codec"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/record"
+)
+
+// recorded is any kind of record.
+type recorded interface {
+	GetAt() *durationpb.Duration
+	GetNode() string
+}
+
+// recordPage is the reply to any query.
+type recordPage interface {
+	proto.Message
+	GetTotalMatched() uint64
+	GetWindow() *pb.Window
+}
+
+// showPage prints the records on standard output, and what was searched on standard error.
+func showPage[R recorded](cmd *cli.Command, page recordPage, noun string, records []R, describe func(R) []string) error {
+	return show(cmd, page, func() {
+		width := 0
+		for _, r := range records {
+			width = max(width, utf8.RuneCountInString(text.Printable(r.GetNode())))
+		}
+		for _, r := range records {
+			printLines(r, &width, describe(r))
+		}
+		summary := count(page.GetTotalMatched(), noun) + " " + describeWindow(page.GetWindow())
+		if uint64(len(records)) < page.GetTotalMatched() {
+			summary = fmt.Sprintf("%d of %s", len(records), summary)
+		}
+		if next := page.GetWindow().GetNext(); next != 0 && cmd.IsSet("after") {
+			summary += fmt.Sprintf("; --after %d gives more", next)
+		} else if next != 0 {
+			summary += fmt.Sprintf("; --before %d gives more", next)
+		}
+		remark("%s", summary)
+	})
+}
+
+func describeWindow(w *pb.Window) string {
+	about := fmt.Sprintf("from %s to %s of %s", record.Seconds(w.GetStart().AsDuration()), record.Seconds(w.GetEnd().AsDuration()), w.GetSession())
+	if w.GetTrimmed() {
+		about += ", whose records up to " + record.Seconds(w.GetTrimmedUntil().AsDuration()) + " were trimmed"
+	}
+	return about
+}
+
+// printLines prints a record's time and node beside its first line. The column for nodes widens as need be.
+func printLines(r recorded, width *int, lines []string) {
+	at, node := record.Seconds(r.GetAt().AsDuration()), text.Printable(r.GetNode())
+	*width = max(*width, utf8.RuneCountInString(node))
+	for _, line := range lines {
+		fmt.Printf("%10s  %-*s  %s\n", at, *width, node, text.Printable(line))
+		at, node = "", ""
+	}
+}
+
+func printRecord(r *pb.Record, width *int) {
+	switch {
+	case r.GetPacket() != nil:
+		printLines(r.GetPacket(), width, describePacket(r.GetPacket()))
+	case r.GetFrame() != nil:
+		printLines(r.GetFrame(), width, describeFrame(r.GetFrame()))
+	case r.GetLog() != nil:
+		printLines(r.GetLog(), width, []string{"console: " + r.GetLog().GetText()})
+	case r.GetEvent() != nil:
+		printLines(r.GetEvent(), width, describeEvent(r.GetEvent()))
+	case r.GetMessage() != nil:
+		m := r.GetMessage()
+		printLines(m, width, []string{fmt.Sprintf(`message from %s %s: "%s"`, m.GetFrom(), m.GetType(), m.GetText())})
+	}
+}
+
+func describePacket(p *pb.Packet) []string {
+	lines := []string{fmt.Sprintf("%s  (#%d, %d of %d received)", record.Summary(p), p.GetId(), p.GetReceived(), p.GetReceived()+p.GetLost())}
+	for _, got := range p.GetReceptions() {
+		outcome := codec.Word(got.GetOutcome())
+		if got.GetCollidedWith() != 0 {
+			outcome += fmt.Sprintf(" with #%d", got.GetCollidedWith())
+		}
+		lines = append(lines, fmt.Sprintf("  %s: %s, %.1f dBm, SNR %.1f dB", got.GetNode(), outcome, got.GetRssiDbm(), got.GetSnrDb()))
+	}
+	return lines
+}
+
+func describeFrame(f *pb.Frame) []string {
+	peer, arrow := "app", " < "
+	if f.GetBench() {
+		peer = "bench"
+	}
+	if f.GetDirection() == pb.Direction_DIRECTION_TO_NODE {
+		arrow = " > "
+	}
+	line := peer + arrow + f.GetType()
+	for _, field := range f.GetFields() {
+		line += " " + field.GetName() + "=" + field.GetValue()
+	}
+	if f.GetText() != "" {
+		line += ` "` + f.GetText() + `"`
+	}
+	return []string{line}
+}
+
+func describeLog(l *pb.LogLine) []string { return []string{l.GetText()} }
+
+func describeEvent(e *pb.Event) []string {
+	return []string{strings.TrimSpace(e.GetType() + " " + e.GetText())}
+}
+
+func printSeries(all []*pb.Series) {
+	if len(all) == 0 {
+		return
+	}
+	t := newTable("NODE", "FIELD", "SAMPLES", "MIN", "MAX", "PER MINUTE", "OVER TIME")
+	defer t.Flush()
+	for _, s := range all {
+		t.row(s.GetNode(), s.GetField(), s.GetSamples(), fmt.Sprintf("%.6g", s.GetMin()), fmt.Sprintf("%.6g", s.GetMax()), fmt.Sprintf("%+.3g", s.GetSlopePerMin()), sparkline(s))
+	}
+}
+
+func sparkline(s *pb.Series) string {
+	bars, span := []rune("▁▂▃▄▅▆▇█"), s.GetMax()-s.GetMin()
+	var line []rune
+	for _, p := range s.GetPoints() {
+		height := len(bars) / 2
+		if span > 0 {
+			height = min(max(int((p.GetValue()-s.GetMin())/span*float64(len(bars))), 0), len(bars)-1)
+		}
+		line = append(line, bars[height])
+	}
+	return string(line)
+}
