@@ -7,4 +7,4 @@ datasources:
     url: http://prometheus:9090
     isDefault: true
     jsonData:
-      timeInterval: 5s # as in prometheus.yaml; $__rate_interval follows from it
+      timeInterval: 5s # as in prometheus.yml; $__rate_interval follows from it

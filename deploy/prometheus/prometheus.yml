@@ -9,4 +9,4 @@ scrape_configs:
   # /metrics needs no token, but the daemon must allow this name with --allow-host.
   - job_name: meshbench
     static_configs:
-      - targets: ["meshbench:8080"]
+      - targets: ["meshbench:8737"]
