@@ -3,6 +3,7 @@ package meshcore
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -73,7 +74,7 @@ func (t Text) Ack(key PublicKey) uint32 { return AckCode(t.acknowledged(), key) 
 
 // AckCode returns the code that acknowledges some plaintext, without its padding.
 func AckCode(plain []byte, key PublicKey) uint32 {
-	sum := sha256.Sum256(append(plain[:len(plain):len(plain)], key[:]...))
+	sum := sha256.Sum256(append(slices.Clip(plain), key[:]...))
 	return le.Uint32(sum[:])
 }
 

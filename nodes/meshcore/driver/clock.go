@@ -10,8 +10,8 @@ import (
 type clock struct {
 	// ahead is how many seconds the clock is past the world's date.
 	ahead int64
-	// used is the latest stamp that a peer may have seen, and latest the last reading that was worked out.
-	used, latest uint32
+	// fresh is the first stamp that no peer can have seen, and latest the last reading that was worked out.
+	fresh, latest uint32
 }
 
 // at returns what the clock reads at a date of the world.
@@ -22,7 +22,7 @@ func (c *clock) at(date time.Time) uint32 {
 
 // resume returns what the clock must be set to after a boot.
 func (c *clock) resume(date time.Time) uint32 {
-	c.read(date, c.used+1)
+	c.read(date, c.fresh)
 	return c.at(date)
 }
 
@@ -36,8 +36,8 @@ func (c *clock) read(date time.Time, seconds uint32) {
 // so one second more is no sign that the clock was set.
 func (c *clock) stamped(date time.Time, stamp uint32) {
 	c.read(date, max(stamp, 1)-1)
-	c.used = max(c.used, stamp)
+	c.fresh = max(c.fresh, stamp+1)
 }
 
 // stampedUnseen takes note of a stamp inside an encrypted packet. The firmware makes each later than the last.
-func (c *clock) stampedUnseen(date time.Time) { c.used = max(c.used, c.at(date)) + 1 }
+func (c *clock) stampedUnseen(date time.Time) { c.fresh = max(c.fresh, c.at(date)+1) + 1 }

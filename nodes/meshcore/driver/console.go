@@ -69,9 +69,13 @@ func (c *console) Stop() {
 	c.Attach()
 	var restarted *call
 	if current != nil && restarts(current.line()) {
-		restarted = current.call
+		restarted, c.ordered = current.call, current.line()
 	}
 	c.stopped(restarted)
+	if strings.HasPrefix(bare(c.ordered), "clkreboot") {
+		c.clock = clock{}
+	}
+	c.ordered = ""
 }
 
 func (c *console) Send(_ nodes.Outgoing, done func(string, error)) {
@@ -149,7 +153,6 @@ func (c *console) pump() {
 		}
 		c.current, c.output = next, c.output[:0]
 		c.expect(patience)
-		c.sending(next.line())
 		c.host.Write(next.raw)
 	}
 }

@@ -110,9 +110,12 @@ func TestOnlyAnAdminRestartsANodeOrSetsItsPowerOverTheAir(t *testing.T) {
 		if status := alice.ask("req_status West Hill"); !strings.Contains(status, "battery_v ") {
 			t.Errorf("the status is %q", status)
 		}
-		alice.expect("cmd West Hill reboot", "")
-		if b.run(time.Minute); west.boots != 2 {
-			t.Errorf("it booted %d times", west.boots)
+		alice.ask(fmt.Sprint("cmd West Hill time ", epoch.Add(72*time.Hour).Unix()))
+		for i, c := range [][2]string{{"reboot", "4/9/2026"}, {"clkreboot", "1/9/2026"}} {
+			alice.expect("cmd West Hill "+c[0], "")
+			if b.run(time.Minute); west.boots != 2+i || !strings.Contains(west.ask("clock"), c[1]) {
+				t.Errorf("after %s it has booted %d times, and its clock reads %s", c[0], west.boots, west.ask("clock"))
+			}
 		}
 	})
 }
@@ -129,7 +132,7 @@ func TestACompanionUnderstandsEveryCommandThatItsHelpLists(t *testing.T) {
 			}
 			b.run(10 * time.Second)
 		}
-		for _, line := range []string{"public", "advert now", "get nmae", "scope a b"} {
+		for _, line := range []string{"public", "advert now", "get nothing", "scope a b"} {
 			if _, err := alice.try(line); !errors.Is(err, apierr.Invalid) {
 				t.Errorf("%q gave %v", line, err)
 			}

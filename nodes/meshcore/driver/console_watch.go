@@ -20,18 +20,13 @@ type remote struct {
 	// stamps has the stamp of each peer's last command. It outlasts a restart, so that a late copy of
 	// the order to restart does nothing.
 	stamps map[*node]uint32
+	// ordered is the order to restart that the node is about to carry out.
+	ordered string
 	// post is the last message that a room has heard and not acknowledged, and postAck its code.
 	post    nodes.Message
 	postAck uint32
 	// posted is the key of the last one that it has.
 	posted string
-}
-
-// sending is called before a line is written, since a built-in node restarts without a reply.
-func (c *console) sending(line string) {
-	if strings.HasPrefix(bare(line), "clkreboot") {
-		c.clock = clock{}
-	}
 }
 
 // answered is called with each line that the node has carried out.
@@ -41,7 +36,7 @@ func (c *console) answered(line, reply string) {
 	switch {
 	case c.hardware():
 	case restarts(line):
-		c.restart()
+		c.restart(line)
 	case line == "erase" && c.native():
 		c.erase()
 	case strings.HasPrefix(line, "set tx "):
@@ -58,9 +53,9 @@ func (c *console) answered(line, reply string) {
 	}
 }
 
-func (c *console) restart() {
+func (c *console) restart(line string) {
 	if c.native() {
-		c.closing = true
+		c.closing, c.ordered = true, line
 		c.host.Reboot()
 	}
 }
@@ -85,11 +80,14 @@ func (n *node) erase() {
 }
 
 func (c *console) Heard(packet *engine.Packet) {
-	p := meshcore.Read(packet)
-	if !c.textFor(p) || c.mesh.byHash[p.Payload[1]] == nil {
+	if len(c.writers) == 0 {
 		return
 	}
-	switch text, peer := c.openText(p); {
+	p := meshcore.Read(packet)
+	if !c.textFor(p) {
+		return
+	}
+	switch text, peer := c.openText(p, c.writers); {
 	case peer == nil:
 	case text.Type == meshcore.TextPlain && c.kind == meshcore.NodeRoom:
 		c.postAck, c.post = text.Ack(peer.listed), nodes.Message{
@@ -107,24 +105,27 @@ func (c *console) Heard(packet *engine.Packet) {
 	}
 }
 
+// commandTime is more than a node takes over a command that it has heard.
+const commandTime = 20 * time.Millisecond
+
 // commanded follows a command from a peer, once the node has had time to carry it out.
 func (c *console) commanded(peer *node, text meshcore.Text) {
 	line := bare(text.Text)
 	if !restarts(line) && !startsWith(line, "set tx ", "set prv.key ", "time ", "clock sync", "region put ") {
 		return
 	}
-	if !c.native() {
-		// A built-in node needs no help, and may be gone in a moment.
-		c.rekeyed = c.rekeyed || strings.HasPrefix(line, "set prv.key ")
+	if restarts(line) && !c.native() {
+		// A built-in node restarts at once if the peer is an admin, and so cannot be asked.
+		c.ordered = line
+		c.after(commandTime, func() { c.ordered = "" })
 		return
 	}
 	if strings.HasPrefix(line, "clock sync") {
 		line = fmt.Sprint("time ", text.Timestamp+1)
 	}
-	c.after(20*time.Millisecond, func() {
+	c.after(commandTime, func() {
 		c.Type("get acl", patience, func(list string, _ error) {
 			if isAdmin(list, peer.listed) {
-				c.sending(line)
 				c.answered(line, "OK")
 			}
 		})

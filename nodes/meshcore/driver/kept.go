@@ -15,7 +15,7 @@ const keptVersion = 1
 // kept is what a later session needs to take up a node's flash.
 type kept struct {
 	Version int `json:"version"`
-	// Clock is the latest time that the node's clock is known to have reached.
+	// Clock is the earliest time at which the node's clock may resume.
 	Clock uint32 `json:"clock"`
 	// Key is the public key that the fixture gave the node.
 	Key string `json:"key,omitempty"`
@@ -38,7 +38,7 @@ type setting struct {
 
 func (n *node) Kept() []byte {
 	k := n.kept
-	k.Version, k.Clock = keptVersion, max(n.clock.used, n.clock.latest)
+	k.Version, k.Clock = keptVersion, max(n.clock.fresh, n.clock.latest)
 	data, _ := json.Marshal(k) // it has no value that JSON lacks
 	return data
 }
@@ -60,7 +60,7 @@ func (n *node) takeUp(rig *engine.Rig, boot nodes.Boot) error {
 		if err := json.Unmarshal(boot.Kept, &n.kept); err != nil || n.kept.Version != keptVersion {
 			return apierr.State.Errorf("its kept state is damaged or not of version %d; start with --fresh, or run `meshctl firmware wipe`", keptVersion)
 		}
-		n.clock.used = max(n.clock.used, n.kept.Clock)
+		n.clock.fresh = max(n.clock.fresh, n.kept.Clock)
 		if n.kept.Key != id.Public.String() {
 			if err := n.writeIdentity(); err != nil {
 				return fmt.Errorf("writing its key: %w", err)

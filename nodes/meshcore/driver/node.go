@@ -41,6 +41,8 @@ type node struct {
 	// The rest belongs to the session's goroutine, where other nodes' drivers read it too.
 	listed     meshcore.PublicKey
 	directHops map[byte]int // the length of the last path that a text took to a recipient with that hash
+	// writers have sent the node a text. In a large mesh they are far fewer than the nodes with one hash.
+	writers    []*node
 	on, served bool
 	stops      int
 	calls      []*call
@@ -174,9 +176,12 @@ func (n *node) textFor(p *meshcore.Parsed) bool {
 
 func arrived(p *meshcore.Parsed) bool { return p.Route.Flood() || len(p.Path.Hashes) == 0 }
 
-// openText returns a text that a node of the session sent to this one, and that node; or else nil.
-func (n *node) openText(p *meshcore.Parsed) (meshcore.Text, *node) {
-	for _, peer := range n.mesh.byHash[p.Payload[1]] {
+// openText returns a text that one of some nodes sent to this one, and that node; or else nil.
+func (n *node) openText(p *meshcore.Parsed, peers []*node) (meshcore.Text, *node) {
+	for _, peer := range peers {
+		if peer.listed[0] != p.Payload[1] {
+			continue
+		}
 		secret, known := n.secrets[peer.listed]
 		if !known {
 			if n.secrets == nil {

@@ -53,7 +53,10 @@ func (c *companion) channelOf(p *meshcore.Parsed) *meshcore.Channel {
 		return nil
 	}
 	for i, channel := range c.channels {
-		if _, ok := p.Open(channel.Key.Secret()); ok && p.Payload[0] == channel.Key.Hash() {
+		if len(p.Payload) == 0 || p.Payload[0] != channel.Key.Hash() {
+			continue
+		}
+		if _, ok := p.Open(channel.Key.Secret()); ok {
 			return &c.channels[i]
 		}
 	}
@@ -85,7 +88,7 @@ func (c *companion) messageWaiting() {
 	m := meshcore.Incoming{PathLen: pathLenOf(p)}
 	switch channel := c.channelOf(p); {
 	case p.Type == meshcore.TypeText:
-		if text, peer := c.openText(p); peer != nil {
+		if text, peer := c.openText(p, c.mesh.byHash[p.Payload[1]]); peer != nil {
 			m.From, m.Text = peer.listed.Prefix(), text
 			c.received(m)
 		}

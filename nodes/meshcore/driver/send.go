@@ -202,6 +202,10 @@ func (c *companion) describe(out meshcore.Outgoing) nodes.Message {
 // sent reports a message that the node has taken, from the app or the bench.
 func (c *companion) sent(command, reply []byte) {
 	out, ok := meshcore.ParseOutgoing(command)
+	peer := c.mesh.withKey(out.To[:])
+	if peer != nil && peer.kind != meshcore.NodeCompanion && !slices.Contains(peer.writers, c.node) {
+		peer.writers = append(peer.writers, c.node)
+	}
 	if !ok || out.Type != meshcore.TextPlain {
 		return
 	}
@@ -211,7 +215,7 @@ func (c *companion) sent(command, reply []byte) {
 	} else {
 		sent, _ := meshcore.ParseSent(reply)
 		c.unacked = append(c.unacked[max(len(c.unacked)-maxUnacked, 0):], awaitedAck{sent.Tag, m.Key})
-		if peer := c.mesh.withKey(out.To[:]); peer != nil && peer.kind == meshcore.NodeRoom {
+		if peer != nil && peer.kind == meshcore.NodeRoom {
 			c.mesh.posts.Put(roomPost{out.To, [4]byte(c.self.Public[:]), out.Text.Text[:min(len(out.Text.Text), maxPost)]}, m.Key)
 		}
 	}
