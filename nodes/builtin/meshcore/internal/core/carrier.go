@@ -3,7 +3,6 @@ package core
 import (
 	"time"
 
-	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/engine/rf"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore"
 )
@@ -14,7 +13,7 @@ const (
 	headerFlagSymbols   = 12
 )
 
-// The firmware also reads the flags for a short while in each period, as it measures the noise.
+// Once in each period the firmware measures the noise, for which it needs a window's worth of quiet.
 const (
 	noisePeriod = 2001 * time.Millisecond
 	noiseWindow = 64 * time.Millisecond
@@ -22,16 +21,21 @@ const (
 
 // carrier is listen-before-talk.
 //
-// The firmware distrusts a flag that stays up for longer than a packet could. It only looks when it wants
-// to send, though, so on a crowded channel it takes the flags of several packets for one that is stuck,
-// and talks over the last. That accounts for a good share of the collisions in a dense mesh.
+// The firmware distrusts a flag that stays up for longer than a packet could. But it looks at the flags only
+// when it wants to send, and while it measures the noise. So on a crowded channel it may take the flags of
+// several packets for one that is stuck, and talk over the last.
 type carrier struct {
-	since time.Duration // the start of the packet that is arriving, or Never
+	arriving bool
+	// since is when the packet began, or else the quiet.
+	since  time.Duration
+	symbol time.Duration
+
+	nextNoise  time.Duration
+	quietOwing time.Duration // to the measurement that is under way
 
 	// What the looks in a row that found the channel busy have seen.
 	stage   stage
 	stageAt time.Duration
-	packet  time.Duration // since, at the last of them
 }
 
 type stage byte
@@ -42,27 +46,50 @@ const (
 	inBody
 )
 
+// begin notes the start of a packet.
+func (c *carrier) begin(now time.Duration) {
+	c.endQuiet(now + preambleFlagSymbols*c.symbol)
+	c.arriving, c.since = true, now
+}
+
+// end notes that the radio is listening again.
+func (c *carrier) end(now time.Duration) { c.arriving, c.since = false, now }
+
+// endQuiet gives a stretch of quiet to the measurement of the noise.
+func (c *carrier) endQuiet(until time.Duration) {
+	if c.arriving {
+		return
+	}
+	from := c.since
+	if until >= c.nextNoise {
+		start := until - until%noisePeriod
+		if c.nextNoise = start + noisePeriod; c.quietOwing <= max(0, start-from) {
+			c.quietOwing, from = noiseWindow, max(from, start)
+		}
+	}
+	if c.quietOwing > 0 {
+		c.stage = quiet
+		c.quietOwing -= until - from
+	}
+}
+
 // busy is one look at the chip's flags.
 func (c *carrier) busy(now time.Duration, r rf.Radio) bool {
 	current := quiet
 	switch {
-	case c.since == engine.Never:
-	case now-c.since >= r.Symbols(headerFlagSymbols):
+	case !c.arriving:
+	case now-c.since >= headerFlagSymbols*c.symbol:
 		current = inBody
-	case now-c.since >= r.Symbols(preambleFlagSymbols):
+	case now-c.since >= preambleFlagSymbols*c.symbol:
 		current = inPreamble
 	}
-	if c.since != c.packet && now/noisePeriod > (c.packet-noiseWindow)/noisePeriod {
-		c.stage = quiet // it has seen the gap between the packets
-	}
-	if current > c.stage {
+	if measuring := c.quietOwing > 0 || now >= c.nextNoise; measuring || current > c.stage {
 		c.stage, c.stageAt = current, now
 	}
 	if current == quiet || current < c.stage || now-c.stageAt > patience(current, r) {
 		c.stage = quiet
 		return false
 	}
-	c.packet = c.since
 	return true
 }
 
@@ -76,5 +103,14 @@ func patience(s stage, r rf.Radio) time.Duration {
 }
 
 func (n *Node) channelBusy() bool {
-	return n.carrier.busy(n.now.duration(), n.radio) || n.Prefs.CAD && (n.carrier.since != engine.Never || n.port.Active())
+	return n.carrier.busy(n.now.duration(), n.radio) || n.Prefs.CAD && (n.carrier.arriving || n.port.Active())
+}
+
+// Detect implements engine.Node.
+func (n *Node) Detect(now time.Duration) { n.carrier.begin(now) }
+
+// Lose implements engine.Node.
+func (n *Node) Lose(now time.Duration) {
+	n.carrier.end(now)
+	n.Stats.Damaged++
 }

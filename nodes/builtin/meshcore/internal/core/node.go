@@ -67,6 +67,9 @@ type ram struct {
 	Stats   Stats
 	Prefs   Prefs
 
+	// PlainRelay makes the wait before relaying one of six steps, and adds no spares to a relayed ACK.
+	PlainRelay bool
+
 	port     engine.Port
 	role     Role
 	wakeAt   Millis // as last told to the port
@@ -95,7 +98,7 @@ func New(spec *nodes.Spec, boot func(*Node) Role) *Node {
 func (n *Node) Boot(port engine.Port) error {
 	n.ram = ram{
 		port: port, wakeAt: never, rebootAt: never, Prefs: defaultPrefs, radio: mc.DefaultRadio,
-		clock: clock{atBoot: bootDate}, carrier: carrier{since: engine.Never}, outbox: outbox{budget: bootBudget},
+		clock: clock{atBoot: bootDate}, outbox: outbox{budget: bootBudget},
 	}
 	n.mount()
 	if n.failure == nil {

@@ -107,7 +107,7 @@ func (n *Node) transmit() {
 		n.Stats.Errors |= errBusyTooLong
 	}
 	o.busy, o.onAir, o.startedAt = false, o.take(n.now), n.now
-	n.carrier.since = engine.Never
+	n.carrier.endQuiet(n.now.duration())
 	n.port.Transmit(o.onAir)
 }
 
@@ -117,9 +117,8 @@ func (n *Node) refill() float64 {
 	if factor := float64(n.Prefs.AirtimeFactor); factor > 0 {
 		duty = 1 / (1 + min(factor, 1e6))
 	}
-	if n.now > o.refilledAt {
-		o.budget = min(o.budget+float64(float64(n.now-o.refilledAt)*duty), budgetWindow*duty)
-		o.refilledAt = n.now
+	if earned := float64(float64(n.now-o.refilledAt) * duty); earned >= 1 {
+		o.budget, o.refilledAt = min(o.budget+earned, budgetWindow*duty), n.now
 	}
 	return duty
 }
@@ -131,6 +130,7 @@ func (n *Node) Sent(now time.Duration) {
 		return
 	}
 	n.now = millis(now)
+	n.carrier.end(now)
 	p, took := mc.Read(o.onAir), n.now-o.startedAt
 	o.onAir = nil
 	n.inUse--

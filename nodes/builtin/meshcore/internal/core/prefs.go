@@ -14,15 +14,13 @@ type Prefs struct {
 	TxDelay, DirectTxDelay float32
 	// AirtimeFactor is the silence that each unit of airtime earns.
 	AirtimeFactor float32
-	// CoarseDelay makes the random wait one of six steps.
-	CoarseDelay bool
-	CAD         bool
-	MultiAcks   byte
-	PathMode    byte
-	Power       int8
-	Radio       Radio
-	Name        string
-	Lat, Lon    float64
+	CAD           bool
+	MultiAcks     byte
+	PathMode      byte
+	Power         int8
+	Radio         Radio
+	Name          string
+	Lat, Lon      float64
 }
 
 // Radio is the settings of the radio, as they were given.

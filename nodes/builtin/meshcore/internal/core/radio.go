@@ -3,9 +3,7 @@ package core
 import (
 	"math"
 	"sync"
-	"time"
 
-	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/engine/rf"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore"
 )
@@ -32,9 +30,9 @@ func (n *Node) Tune(r Radio) {
 	}
 	radio := mc.Radio(freq, bandwidth, int(r.SF), int(r.CR))
 	if radio != n.radio {
-		n.carrier.since = engine.Never
+		n.carrier.end(n.now.duration())
 	}
-	n.radio, n.airtimes = radio, airtimesOf(radio)
+	n.radio, n.airtimes, n.carrier.symbol = radio, airtimesOf(radio), radio.Symbols(1)
 	n.port.Tune(radio)
 }
 
@@ -109,12 +107,3 @@ const (
 
 // Clear resets all but the airtimes.
 func (s *Stats) Clear() { *s = Stats{ReceiveTime: s.ReceiveTime, SendTime: s.SendTime} }
-
-// Detect implements engine.Node.
-func (n *Node) Detect(now time.Duration) { n.carrier.since = now }
-
-// Lose implements engine.Node.
-func (n *Node) Lose(time.Duration) {
-	n.carrier.since = engine.Never
-	n.Stats.Damaged++
-}

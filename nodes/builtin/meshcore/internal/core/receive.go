@@ -30,7 +30,7 @@ const (
 
 // Receive implements engine.Node.
 func (n *Node) Receive(now time.Duration, air *engine.Packet, s engine.Signal) {
-	n.carrier.since = engine.Never
+	n.carrier.end(now)
 	if n.frozen || len(air.Data) == 0 {
 		return
 	}

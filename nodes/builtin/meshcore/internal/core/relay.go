@@ -29,7 +29,7 @@ func overflow(path mc.Path) mc.Path {
 // RelayDelay returns a random wait of up to five times factor airtimes, for a path and payload of that size.
 func (n *Node) RelayDelay(factor float32, size int) Millis {
 	slot := uint32(float32(n.Airtime(2+size)) * factor)
-	if n.Prefs.CoarseDelay {
+	if n.PlainRelay {
 		return Millis(n.Random(6) * slot)
 	}
 	return Millis(n.Random(5*slot + 1))
@@ -83,7 +83,7 @@ func (n *Node) relayAck(ack []byte, path mc.Path, delay Millis) {
 			n.Enqueue(mc.Packet{Route: mc.RouteDirect, Type: t, Path: path, Payload: payload}.OnAir(), 0, delay)
 		}
 	}
-	for following := n.Prefs.MultiAcks; following > 0; following-- {
+	for following := n.Prefs.MultiAcks; following > 0 && !n.PlainRelay; following-- {
 		delay += multiAckGap + n.RelayDelay(n.Prefs.DirectTxDelay, len(path.Hashes)+len(ack))
 		send(mc.TypeMultipart, spareAck(ack, following))
 	}

@@ -52,7 +52,7 @@ type alert struct {
 var sensorProfile = profile{
 	kind: mc.NodeSensor, title: "Sensor", word: "sensor", level: 1, longestLine: 159, commandDelay: core.Second,
 	defaults: func(s *server) {
-		s.Prefs.Name, s.Prefs.CoarseDelay = "sensor", true
+		s.Prefs.Name = "sensor"
 		s.prefs.RxGain, s.prefs.FloodAdvertHours, s.prefs.FloodMaxUnscoped, s.prefs.FloodMaxAdvert = false, 0, 0, 0
 	},
 	grant: func(s *server, password string) (permissions, bool) {
@@ -71,7 +71,7 @@ var sensorProfile = profile{
 // BootSensor starts a sensor.
 func BootSensor(n *core.Node) core.Role {
 	s := &sensor{}
-	s.sensor = s
+	s.sensor, n.PlainRelay = s, true
 	s.boot(n, &sensorProfile)
 	return s
 }
