@@ -263,7 +263,7 @@ func dutyCycle(b *bench) {
 	b.write([]byte(strings.Repeat("advert.zerohop\r", 14)))
 	b.untimed = true
 	b.wait(8 * time.Second)
-	b.note("the last at %s", near(b.sent[len(b.sent)-1].after.Milliseconds(), 150))
+	b.note("the last at %s", near(b.sent[len(b.sent)-1].after.Milliseconds(), 300)) // a tick off in each airtime is ten in its rest
 	b.lines("stats-core")
 }
 
