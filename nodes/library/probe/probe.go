@@ -28,6 +28,11 @@ type Report struct {
 	Checks   []Check      `json:"checks"`
 }
 
+// Passed reports whether no check failed.
+func (r *Report) Passed() bool {
+	return !slices.ContainsFunc(r.Checks, func(c Check) bool { return !c.Passed })
+}
+
 // Check is what one probe found. See pb.BuildCheck.
 type Check struct {
 	Name   string `json:"name"`
