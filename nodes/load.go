@@ -9,8 +9,9 @@ import (
 type Loader interface {
 	Populate(r *pb.PopulateRequest) error
 	Inject(r *pb.InjectRequest) (*pb.InjectResponse, error)
-	// Play takes a request whose recording has been turned into frames.
-	Play(r *pb.PlayRequest) error
+	// Play takes a request whose recording has been turned into frames. It tells pulse when the stream
+	// starts, sends, waits or ends, so that the session can time it by the wall clock.
+	Play(r *pb.PlayRequest, pulse func(flowing bool)) error
 	Squad(r *pb.SquadRequest) error
 	// Bridge has every TAK event that the node sees passed to publish, which keeps xml.
 	// A unit's later event replaces its earlier one; unit is "" for an event that replaces nothing.

@@ -129,10 +129,14 @@ func (c *Codec) Unpack(packet *mt.MeshPacket) (e *Event, err error) {
 	case mt.Port_PORT_ATAK_V2:
 		e, err = c.fromSecond(data.Payload)
 	}
-	if e != nil {
-		e.UID, e.MessageID = cmp.Or(e.UID, wire.ID(packet.From)), cmp.Or(e.MessageID, fmt.Sprintf("%08x", packet.Id))
+	switch {
+	case e == nil:
+		return nil, err
+	case !wire.OnEarth(e.Lat, e.Lon):
+		return nil, fmt.Errorf("its position %g, %g is not a latitude and a longitude", e.Lat, e.Lon)
 	}
-	return e, err
+	e.UID, e.MessageID = cmp.Or(e.UID, wire.ID(packet.From)), cmp.Or(e.MessageID, fmt.Sprintf("%08x", packet.Id))
+	return e, nil
 }
 
 func fromFirst(p *mt.TAKPacket) (*Event, error) {

@@ -48,7 +48,7 @@ func (f *Feed) Population() []*mt.NodeInfo { return slices.Concat(f.crowd, f.squ
 func (f *Feed) Populate(r *pb.PopulateRequest) error {
 	crowd, err := f.makeCrowd(r.Nodes)
 	if err == nil {
-		f.adopt(crowd, true)
+		f.adopt(crowd, nil)
 	}
 	return err
 }
@@ -81,10 +81,10 @@ func (f *Feed) makeCrowd(size uint32) ([]*mt.NodeInfo, error) {
 }
 
 // adopt replaces the crowd. An app that has had its handshake hears the newcomers announce themselves.
-func (f *Feed) adopt(crowd []*mt.NodeInfo, announce bool) {
+func (f *Feed) adopt(crowd []*mt.NodeInfo, without []pb.TrafficKind) {
 	for _, info := range crowd {
-		if announce && f.byNum[info.Num] == nil {
-			f.announce(info)
+		if f.byNum[info.Num] == nil {
+			f.announce(info, without)
 		}
 	}
 	for _, info := range f.crowd {
@@ -96,12 +96,12 @@ func (f *Feed) adopt(crowd []*mt.NodeInfo, announce bool) {
 	f.crowd = crowd
 }
 
-func (f *Feed) announce(info *mt.NodeInfo) {
-	if f.listening && info.User != nil {
+func (f *Feed) announce(info *mt.NodeInfo, without []pb.TrafficKind) {
+	if f.listening && info.User != nil && !slices.Contains(without, pb.TrafficKind_TRAFFIC_KIND_NODE_INFO) {
 		f.node.Give(f.heard(info, wire.Carry(mt.Port_PORT_NODEINFO, info.User)))
-		if info.Position != nil {
-			f.node.Give(f.heard(info, wire.Carry(mt.Port_PORT_POSITION, info.Position)))
-		}
+	}
+	if f.listening && info.Position != nil && !slices.Contains(without, pb.TrafficKind_TRAFFIC_KIND_POSITION) {
+		f.node.Give(f.heard(info, wire.Carry(mt.Port_PORT_POSITION, info.Position)))
 	}
 }
 

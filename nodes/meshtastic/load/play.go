@@ -23,7 +23,7 @@ const (
 const packetsPerNode = 12
 
 // Play implements nodes.Loader.
-func (f *Feed) Play(r *pb.PlayRequest) error {
+func (f *Feed) Play(r *pb.PlayRequest, pulse func(flowing bool)) error {
 	source := f.generated
 	if len(r.Frames) > 0 {
 		source = f.recorded
@@ -36,8 +36,8 @@ func (f *Feed) Play(r *pb.PlayRequest) error {
 		return err
 	}
 	f.stream.end()
-	f.adopt(crowd, !slices.Contains(r.Without, pb.TrafficKind_TRAFFIC_KIND_NODE_INFO) && !slices.Contains(r.Without, pb.TrafficKind_TRAFFIC_KIND_POSITION))
-	f.stream = &stream{feed: f, script: script, loop: r.Loop, shift: f.random.Uint32()}
+	f.adopt(crowd, r.Without)
+	f.stream = &stream{feed: f, script: script, loop: r.Loop, pulse: pulse, shift: f.random.Uint32()}
 	f.stream.follow(f.listening)
 	return nil
 }

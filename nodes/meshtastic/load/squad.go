@@ -39,6 +39,8 @@ type squad struct {
 type member struct {
 	info *mt.NodeInfo
 	unit cot.Event
+	// reported is its last position report, for a bridge that starts later.
+	reported *mt.MeshPacket
 }
 
 // Squad implements nodes.Loader.
@@ -87,7 +89,7 @@ func (s *squad) enlist(callsign, team string, stale time.Duration) {
 		m.unit.Role = cot.Roles[1]
 	}
 	s.members, f.byNum[num] = append(s.members, m), m.info
-	f.announce(m.info)
+	f.announce(m.info, nil)
 }
 
 func (s *squad) every(timer int, pause time.Duration, do func()) {
@@ -98,7 +100,7 @@ func (s *squad) every(timer int, pause time.Duration, do func()) {
 // report has each member say where it is, and walk on.
 func (s *squad) report(pause time.Duration) {
 	for _, m := range s.members {
-		s.send(m, m.unit)
+		m.reported = s.send(m, m.unit)
 		unit := &m.unit
 		unit.Lat, unit.Lon = move(unit.Lat, unit.Lon, unit.SpeedMPS*pause.Seconds(), unit.CourseDeg)
 		unit.CourseDeg = math.Mod(unit.CourseDeg+330+60*s.feed.random.Float64(), 360)
@@ -114,18 +116,19 @@ func (s *squad) chat() {
 }
 
 // send leaves the offline queue alone, which a squad would soon fill.
-func (s *squad) send(m *member, e cot.Event) {
+func (s *squad) send(m *member, e cot.Event) *mt.MeshPacket {
 	f := s.feed
 	data, err := s.codec.Pack(&e)
 	if err != nil {
 		f.refuse("the squad's event", err)
-		return
+		return nil
 	}
 	p := f.heard(m.info, data)
 	if f.listening {
 		f.node.Give(p)
 	}
 	f.publish(s.codec, p)
+	return p
 }
 
 func (s *squad) infos() (infos []*mt.NodeInfo) {

@@ -18,6 +18,7 @@ type stream struct {
 	feed   *Feed
 	script []cue
 	loop   bool
+	pulse  func(flowing bool)
 	// shift is added to every packet id, and changes with each pass, since apps drop an id that they have seen.
 	shift uint32
 
@@ -55,6 +56,7 @@ func (s *stream) follow(listening bool) {
 	if listening && !s.ended {
 		s.timer = s.feed.node.After(max(s.nextAt()-s.played, batch), s.tick)
 	}
+	s.pulse(s.timer != nil)
 }
 
 func (s *stream) end() {

@@ -157,7 +157,7 @@ type PopulateRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// May be left out where the daemon has one session.
 	Session string `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
-	// The served node, where left out.
+	// The served node or else the first companion, where left out.
 	Node string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
 	// Up to 5,000; 0 takes them away.
 	Nodes         uint32 `protobuf:"varint,3,opt,name=nodes,proto3" json:"nodes,omitempty"`
@@ -221,7 +221,7 @@ type InjectRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// May be left out where the daemon has one session.
 	Session string `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
-	// The served node, where left out.
+	// The served node or else the first companion, where left out.
 	Node string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
 	// A node of the session, a number such as `!a1b2c3d4`, or any other name for a made-up node.
 	From string `protobuf:"bytes,3,opt,name=from,proto3" json:"from,omitempty"`
@@ -528,7 +528,7 @@ type PlayRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// May be left out where the daemon has one session.
 	Session string `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
-	// The served node, where left out.
+	// The served node or else the first companion, where left out.
 	Node string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
 	// Defaults for generated traffic: `town` (100 nodes, 1 packet/s), or `conference-stress` (1,600 nodes, 140 packets/s).
 	Preset string `protobuf:"bytes,3,opt,name=preset,proto3" json:"preset,omitempty"`
@@ -682,7 +682,7 @@ type SquadRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// May be left out where the daemon has one session.
 	Session string `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
-	// The served node, where left out.
+	// The served node or else the first companion, where left out.
 	Node string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
 	// Up to 500; 5 by default.
 	Members uint32 `protobuf:"varint,3,opt,name=members,proto3" json:"members,omitempty"`
@@ -818,7 +818,7 @@ type BridgeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// May be left out where the daemon has one session.
 	Session string `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
-	// The served node, where left out.
+	// The served node or else the first companion, where left out.
 	Node string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
 	// Host and port; a free port on loopback by default.
 	Listen string `protobuf:"bytes,3,opt,name=listen,proto3" json:"listen,omitempty"`
@@ -900,7 +900,7 @@ type SendCotRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// May be left out where the daemon has one session.
 	Session string `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
-	// The served node, where left out.
+	// The served node or else the first companion, where left out.
 	Node string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
 	// One `<event>` element.
 	Xml           []byte `protobuf:"bytes,3,opt,name=xml,proto3" json:"xml,omitempty"`
@@ -964,7 +964,7 @@ type StopRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// May be left out where the daemon has one session.
 	Session string `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
-	// The served node, where left out.
+	// The served node or else the first companion, where left out.
 	Node          string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1019,7 +1019,7 @@ type ProgressRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// May be left out where the daemon has one session.
 	Session string `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
-	// The served node, where left out.
+	// The served node or else the first companion, where left out.
 	Node          string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1092,7 +1092,7 @@ type LoadState struct {
 	TargetRate float64 `protobuf:"fixed64,9,opt,name=target_rate,json=targetRate,proto3" json:"target_rate,omitempty"`
 	// The packets sent in a simulated second, over the time that an app listened.
 	AchievedRate float64 `protobuf:"fixed64,10,opt,name=achieved_rate,json=achievedRate,proto3" json:"achieved_rate,omitempty"`
-	// The same for a second of the wall clock, which is less if the bench fell behind.
+	// The same by the wall clock. In real time it is less than the target only if the bench fell behind.
 	WallRate float64 `protobuf:"fixed64,11,opt,name=wall_rate,json=wallRate,proto3" json:"wall_rate,omitempty"`
 	// The members of the squad.
 	Squad uint32 `protobuf:"varint,12,opt,name=squad,proto3" json:"squad,omitempty"`
