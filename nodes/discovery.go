@@ -1,9 +1,13 @@
 package nodes
 
+import pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+
 // Bluetooth is a Framing whose apps can also reach a node over BLE.
 type Bluetooth interface {
 	// GATT returns the service that those apps look for.
 	GATT() GATT
+	// BatteryPercent returns the level that the protocol's apps show for a simulated node with these readings.
+	BatteryPercent(r *pb.Readings) uint8
 }
 
 // GATT is a service that carries frames without the stream's header. Its UUIDs are whole, in lower case.

@@ -41,7 +41,9 @@ func Serve(ctx context.Context, o Options, h transports.Handler) (*Peripheral, e
 		return nil, err
 	}
 	p := &Peripheral{Seat: transports.NewSeat(h), options: o, pairing: pairing, handler: h, changed: make(chan struct{}, 1)}
-	p.battery.Store(int32(min(o.Battery, 100)))
+	if o.Battery != nil {
+		p.SetBattery(*o.Battery)
+	}
 	r, err := p.register(ctx)
 	if err != nil {
 		p.Vacate()

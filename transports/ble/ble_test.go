@@ -29,7 +29,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func options(t testing.TB) ble.Options {
 	return ble.Options{
-		Name: "MSIM-Alice", Battery: 80, Dir: t.TempDir(), Framing: transporttest.Lines{},
+		Name: "MSIM-Alice", Battery: new(uint8(80)), Dir: t.TempDir(), Framing: transporttest.Lines{},
 		Profile: ble.Profile{Service: "mesh", ToNode: "to", FromNode: "from"},
 	}
 }

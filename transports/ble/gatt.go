@@ -46,8 +46,10 @@ func (p *Peripheral) tree() bluez.Objects {
 	}
 	// Having this property makes BlueZ call AcquireNotify, which unlike StartNotify says who subscribes.
 	tree[notifier][bluez.Characteristic]["NotifyAcquired"] = dbus.MakeVariant(false)
-	service(batteryPath, bluez.BatteryService)
-	characteristic(levelPath, bluez.BatteryLevel, "read", "notify")
+	if p.options.Battery != nil {
+		service(batteryPath, bluez.BatteryService)
+		characteristic(levelPath, bluez.BatteryLevel, "read", "notify")
+	}
 	return tree
 }
 

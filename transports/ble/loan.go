@@ -69,13 +69,11 @@ func inUse(adapter dbus.ObjectPath) error {
 
 func usable(all bluez.Objects, adapter dbus.ObjectPath, p Profile) error {
 	ifaces := all[adapter]
-	switch {
-	case all.Powered(adapter) != nil:
-		return all.Powered(adapter)
-	case ifaces[bluez.Advertiser] == nil || ifaces[bluez.GattManager] == nil:
-		return apierr.Unsupported.Errorf("the Bluetooth adapter %s cannot advertise; use one with Bluetooth 4.0 or later, and a ControllerMode other than bredr", bluez.Base(adapter))
-	case bluez.Get[byte](ifaces[bluez.Advertiser], "SupportedInstances") == 0, // those that are left
-		slices.Contains(bluez.Get[[]string](ifaces[bluez.Adapter], "UUIDs"), p.Service):
+	if err := all.CanAdvertise(adapter); err != nil {
+		return err
+	}
+	left := bluez.Get[byte](ifaces[bluez.Advertiser], "SupportedInstances")
+	if left == 0 || slices.Contains(bluez.Get[[]string](ifaces[bluez.Adapter], "UUIDs"), p.Service) {
 		return inUse(adapter)
 	}
 	return nil

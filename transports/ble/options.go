@@ -26,8 +26,8 @@ type Options struct {
 	Adapter string
 	// Pairing is "off" (the default), "just_works", "numeric" or "passkey".
 	Pairing string
-	// Battery is the level in percent, until SetBattery.
-	Battery uint8
+	// Battery is the level in percent, until SetBattery. Without one there is no Battery Service.
+	Battery *uint8
 	Profile Profile
 	Framing transports.Framing
 	// Dir holds the locks on adapters, and their settings until those have been put back.

@@ -450,7 +450,7 @@ func (x *SerialPort) GetProblem() string {
 // The radio to attach.
 type AttachRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The session; with none running, an empty one is started.
+	// The session, whose protocol the radio must speak.
 	Session string `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
 	// The radio's name in the session; `Radio` by default.
 	Node string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
@@ -460,14 +460,12 @@ type AttachRequest struct {
 	Addr string `protobuf:"bytes,4,opt,name=addr,proto3" json:"addr,omitempty"`
 	// `companion` by default.
 	Role Role `protobuf:"varint,5,opt,name=role,proto3,enum=meshbench.v1.Role" json:"role,omitempty"`
-	// `meshcore` or `meshtastic`; the session's by default.
-	Protocol string `protobuf:"bytes,6,opt,name=protocol,proto3" json:"protocol,omitempty"`
 	// 115200 by default.
-	Baud uint32 `protobuf:"varint,7,opt,name=baud,proto3" json:"baud,omitempty"`
+	Baud uint32 `protobuf:"varint,6,opt,name=baud,proto3" json:"baud,omitempty"`
 	// The USB hub that powers it, as uhubctl names it, such as `1-1.4`. With `hub_port`, `bench.power` switches it.
-	Hub string `protobuf:"bytes,8,opt,name=hub,proto3" json:"hub,omitempty"`
+	Hub string `protobuf:"bytes,7,opt,name=hub,proto3" json:"hub,omitempty"`
 	// The port of that hub, from 1.
-	HubPort       uint32 `protobuf:"varint,9,opt,name=hub_port,json=hubPort,proto3" json:"hub_port,omitempty"`
+	HubPort       uint32 `protobuf:"varint,8,opt,name=hub_port,json=hubPort,proto3" json:"hub_port,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -535,13 +533,6 @@ func (x *AttachRequest) GetRole() Role {
 		return x.Role
 	}
 	return Role_ROLE_UNSPECIFIED
-}
-
-func (x *AttachRequest) GetProtocol() string {
-	if x != nil {
-		return x.Protocol
-	}
-	return ""
 }
 
 func (x *AttachRequest) GetBaud() uint32 {
@@ -2926,17 +2917,16 @@ const file_meshbench_v1_host_proto_rawDesc = "" +
 	"\rserial_number\x18\x04 \x01(\tR\fserialNumber\x12 \n" +
 	"\vdescription\x18\x05 \x01(\tR\vdescription\x12!\n" +
 	"\flikely_radio\x18\x06 \x01(\bR\vlikelyRadio\x12\x18\n" +
-	"\aproblem\x18\a \x01(\tR\aproblem\"\xea\x01\n" +
+	"\aproblem\x18\a \x01(\tR\aproblem\"\xce\x01\n" +
 	"\rAttachRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x12\n" +
 	"\x04port\x18\x03 \x01(\tR\x04port\x12\x12\n" +
 	"\x04addr\x18\x04 \x01(\tR\x04addr\x12&\n" +
-	"\x04role\x18\x05 \x01(\x0e2\x12.meshbench.v1.RoleR\x04role\x12\x1a\n" +
-	"\bprotocol\x18\x06 \x01(\tR\bprotocol\x12\x12\n" +
-	"\x04baud\x18\a \x01(\rR\x04baud\x12\x10\n" +
-	"\x03hub\x18\b \x01(\tR\x03hub\x12\x19\n" +
-	"\bhub_port\x18\t \x01(\rR\ahubPort\"=\n" +
+	"\x04role\x18\x05 \x01(\x0e2\x12.meshbench.v1.RoleR\x04role\x12\x12\n" +
+	"\x04baud\x18\x06 \x01(\rR\x04baud\x12\x10\n" +
+	"\x03hub\x18\a \x01(\tR\x03hub\x12\x19\n" +
+	"\bhub_port\x18\b \x01(\rR\ahubPort\"=\n" +
 	"\rDetachRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\"$\n" +

@@ -42,6 +42,9 @@ const BaseUUID = "-0000-1000-8000-00805f9b34fb"
 // MaxValue is the most bytes that a characteristic can hold.
 const MaxValue = 512
 
+// RoomyMTU takes the longest frame that any radio notifies, MeshCore's 176 bytes, with the longest header.
+const RoomyMTU = 176 + 5
+
 // Patience is how long bluetoothd gets for a call that does not wait for another device.
 const Patience = 5 * time.Second
 

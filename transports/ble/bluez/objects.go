@@ -97,6 +97,14 @@ func (o Objects) Powered(adapter dbus.ObjectPath) error {
 	return apierr.State.Errorf("the Bluetooth adapter %[1]s is off; run `rfkill unblock bluetooth`, then `meshctl ble adapter %[1]s --powered`", Base(adapter))
 }
 
+// CanAdvertise returns an error if an adapter is off, or cannot be a peripheral.
+func (o Objects) CanAdvertise(adapter dbus.ObjectPath) error {
+	if err := o.Powered(adapter); err != nil || o[adapter][Advertiser] != nil && o[adapter][GattManager] != nil {
+		return err
+	}
+	return apierr.Unsupported.Errorf("the Bluetooth adapter %s cannot advertise; use one with Bluetooth 4.0 or later, and a ControllerMode other than bredr", Base(adapter))
+}
+
 // OwnAlias returns what to set an adapter's Alias to, to have it as it is now. That is empty where
 // the adapter follows the system's name.
 func OwnAlias(adapter Values) string {

@@ -19,8 +19,8 @@ import (
 	"github.com/meshbenchd/meshbench/transports/ble/btsnoop"
 )
 
-// longestFrame is the longest that a radio notifies: MeshCore's.
-const longestFrame = 176
+// leastMTU is the smallest that passes: what MeshCore's firmware asks for on an ESP32.
+const leastMTU = 172
 
 // skipped is why a step was not tried.
 type skipped string
@@ -151,7 +151,7 @@ func (k *check) scan(ctx context.Context) (string, error) {
 	if k.before.Connected {
 		return "", skipped(k.before.Address + " is connected already")
 	}
-	return fmt.Sprintf("%s at %d dBm", k.before.Address, k.before.RssiDbm), nil
+	return k.before.Address, nil
 }
 
 func (k *check) connect(ctx context.Context) (string, error) {
@@ -187,12 +187,11 @@ func (k *check) services(context.Context) (string, error) {
 func (k *check) mtu(context.Context) (string, error) {
 	path, err := k.peer.characteristic(k.profile.ToNode, "write")
 	mtu := k.peer.describeCharacteristic(path).Mtu
-	const need = longestFrame + 3
 	switch {
 	case err == nil && mtu == 0:
 		err = skipped("this BlueZ does not tell")
-	case err == nil && mtu < need && k.profile.Doorbell == "":
-		err = fmt.Errorf("%d, and the longest frames need %d; see ExchangeMTU in /etc/bluetooth/main.conf", mtu, need)
+	case err == nil && mtu < leastMTU && k.profile.Doorbell == "":
+		err = fmt.Errorf("%d, which cuts long frames; see ExchangeMTU in /etc/bluetooth/main.conf", mtu)
 	}
 	return fmt.Sprint(mtu), err
 }

@@ -108,7 +108,7 @@ var echoProfile = ble.Profile{
 func serveEcho(t *testing.T, name, pairing string) (*ble.Peripheral, *transporttest.Log) {
 	var p *ble.Peripheral
 	log := &transporttest.Log{OnReceived: func(data []byte) { p.Send(data) }}
-	o := ble.Options{Name: name, Adapter: radio, Pairing: pairing, Battery: 75, Profile: echoProfile, Framing: transporttest.Lines{}, Dir: t.TempDir()}
+	o := ble.Options{Name: name, Adapter: radio, Pairing: pairing, Profile: echoProfile, Framing: transporttest.Lines{}, Dir: t.TempDir()}
 	p = got(ble.Serve(t.Context(), o, log))(t)
 	t.Cleanup(func() { must(t, p.Close()) })
 	return p, log
