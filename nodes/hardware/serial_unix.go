@@ -51,7 +51,10 @@ func openSerial(path string, baud int) (io.ReadWriteCloser, error) {
 	return port, nil
 }
 
-func (p serialPort) Close() error { return cmp.Or(p.settings.Close(), p.File.Close()) }
+// Close drops what is unsent, or the kernel would wait 30 s for a radio that has hung.
+func (p serialPort) Close() error {
+	return cmp.Or(p.settings.ResetOutputBuffer(), p.settings.Close(), p.File.Close())
+}
 
 // userOf names a process that has a device open, as far as /proc tells. Few programs lock a port.
 func userOf(device string) string {

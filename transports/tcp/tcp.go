@@ -21,9 +21,20 @@ type endpoint struct {
 	accepting sync.WaitGroup
 }
 
-// Listen serves at addr, which is HOST:PORT. Port 0 takes a free one. An empty host means loopback,
-// and so does an empty addr: only 0.0.0.0 or [::] listens on every interface.
+// Listen serves at addr, as Bind takes it.
 func Listen(addr string, h transports.Handler) (transports.Endpoint, error) {
+	listener, err := Bind(addr)
+	if err != nil {
+		return nil, err
+	}
+	e := &endpoint{Seat: transports.NewSeat(h), listener: listener, addr: listener.Addr().String()}
+	e.accepting.Go(func() { e.accept(h) })
+	return e, nil
+}
+
+// Bind listens at addr, which is HOST:PORT. Port 0 takes a free one. An empty host means loopback,
+// and so does an empty addr: only 0.0.0.0 or [::] listens on every interface.
+func Bind(addr string) (net.Listener, error) {
 	if addr == "" {
 		addr = ":0"
 	}
@@ -43,9 +54,7 @@ func Listen(addr string, h transports.Handler) (transports.Endpoint, error) {
 	if err != nil {
 		return nil, explain(addr, err)
 	}
-	e := &endpoint{Seat: transports.NewSeat(h), listener: listener, addr: listener.Addr().String()}
-	e.accepting.Go(func() { e.accept(h) })
-	return e, nil
+	return listener, nil
 }
 
 func explain(addr string, err error) error {
@@ -69,7 +78,7 @@ func (e *endpoint) accept(h transports.Handler) {
 		c, err := e.listener.Accept()
 		switch {
 		case err == nil:
-			e.Admit(c.RemoteAddr().String(), conn{c.(*net.TCPConn)})
+			e.Admit(c.RemoteAddr().String(), Wrap(c))
 		case errors.Is(err, net.ErrClosed):
 			return
 		case !failing:
@@ -89,6 +98,9 @@ func (e *endpoint) Close() error {
 	e.Vacate()
 	return nil
 }
+
+// Wrap makes a connection that was accepted from Bind's listener fit for a Seat.
+func Wrap(c net.Conn) transports.Conn { return conn{c.(*net.TCPConn)} }
 
 type conn struct{ *net.TCPConn }
 

@@ -113,8 +113,8 @@ func setIf[T any](ctx context.Context, v *view, path dbus.ObjectPath, iface, nam
 	return v.Set(ctx, path, iface, name, *value)
 }
 
-// Adapters implements Host.BleAdapters.
-func (c *Central) Adapters(ctx context.Context, _ *pb.BleAdaptersRequest) (*pb.BleAdaptersResponse, error) {
+// BleAdapters implements pb.HostServer.
+func (c *Central) BleAdapters(ctx context.Context, _ *pb.BleAdaptersRequest) (*pb.BleAdaptersResponse, error) {
 	v, err := c.look(ctx, "")
 	if err != nil {
 		return nil, err
@@ -140,8 +140,8 @@ func (v *view) describeAdapter(path dbus.ObjectPath) *pb.BleAdapter {
 	}
 }
 
-// SetAdapter implements Host.BleSetAdapter.
-func (c *Central) SetAdapter(ctx context.Context, req *pb.BleSetAdapterRequest) (*pb.BleAdapter, error) {
+// BleSetAdapter implements pb.HostServer.
+func (c *Central) BleSetAdapter(ctx context.Context, req *pb.BleSetAdapterRequest) (*pb.BleAdapter, error) {
 	const longestAlias = 248
 	if len(req.GetAlias()) > longestAlias {
 		return nil, apierr.Invalid.Errorf("the alias has %d bytes, and an adapter's name holds %d", len(req.GetAlias()), longestAlias)

@@ -20,7 +20,7 @@ import (
 )
 
 // leastMTU is the smallest that passes: what MeshCore's firmware asks for on an ESP32.
-const leastMTU = 172
+const leastMTU = 176
 
 // skipped is why a step was not tried.
 type skipped string

@@ -70,8 +70,8 @@ func (c *Central) find(ctx context.Context, t target) (*peer, error) {
 	return &peer{v, path, name}, err
 }
 
-// Connect implements Host.BleConnect.
-func (c *Central) Connect(ctx context.Context, req *pb.BleConnectRequest) (*pb.BleDevice, error) {
+// BleConnect implements pb.HostServer.
+func (c *Central) BleConnect(ctx context.Context, req *pb.BleConnectRequest) (*pb.BleDevice, error) {
 	p, err := c.find(ctx, req)
 	if err == nil {
 		err = p.connect(ctx)
@@ -98,8 +98,8 @@ func (p *peer) connect(ctx context.Context) error {
 	return err
 }
 
-// Disconnect implements Host.BleDisconnect.
-func (c *Central) Disconnect(ctx context.Context, req *pb.BleDisconnectRequest) (*pb.BleDevice, error) {
+// BleDisconnect implements pb.HostServer.
+func (c *Central) BleDisconnect(ctx context.Context, req *pb.BleDisconnectRequest) (*pb.BleDevice, error) {
 	p, err := c.known(ctx, req)
 	if err != nil {
 		return nil, err
@@ -117,8 +117,8 @@ func (p *peer) disconnect(ctx context.Context) error {
 	return p.refresh(ctx)
 }
 
-// Pair implements Host.BlePair.
-func (c *Central) Pair(ctx context.Context, req *pb.BlePairRequest) (*pb.BleDevice, error) {
+// BlePair implements pb.HostServer.
+func (c *Central) BlePair(ctx context.Context, req *pb.BlePairRequest) (*pb.BleDevice, error) {
 	if err := checkPasskey(req.GetPasskey()); err != nil {
 		return nil, err
 	}
@@ -183,8 +183,8 @@ func (p *peer) agent(ctx context.Context, passkey *uint32) bluez.Agent {
 	}}
 }
 
-// SetDevice implements Host.BleSetDevice.
-func (c *Central) SetDevice(ctx context.Context, req *pb.BleSetDeviceRequest) (*pb.BleDevice, error) {
+// BleSetDevice implements pb.HostServer.
+func (c *Central) BleSetDevice(ctx context.Context, req *pb.BleSetDeviceRequest) (*pb.BleDevice, error) {
 	p, err := c.known(ctx, req)
 	if err != nil {
 		return nil, err
@@ -197,8 +197,8 @@ func (c *Central) SetDevice(ctx context.Context, req *pb.BleSetDeviceRequest) (*
 	return p.state(), err
 }
 
-// Forget implements Host.BleForget.
-func (c *Central) Forget(ctx context.Context, req *pb.BleForgetRequest) (*pb.BleForgetResponse, error) {
+// BleForget implements pb.HostServer.
+func (c *Central) BleForget(ctx context.Context, req *pb.BleForgetRequest) (*pb.BleForgetResponse, error) {
 	p, err := c.known(ctx, req)
 	if err != nil {
 		return nil, err

@@ -22,8 +22,8 @@ func (c *Central) connected(ctx context.Context, t target) (*peer, error) {
 	return p, err
 }
 
-// Services implements Host.BleServices.
-func (c *Central) Services(ctx context.Context, req *pb.BleServicesRequest) (*pb.BleServicesResponse, error) {
+// BleServices implements pb.HostServer.
+func (c *Central) BleServices(ctx context.Context, req *pb.BleServicesRequest) (*pb.BleServicesResponse, error) {
 	p, err := c.connected(ctx, req)
 	if err != nil {
 		return nil, err
@@ -75,8 +75,8 @@ func (p *peer) use(ctx context.Context, path dbus.ObjectPath, method string, arg
 	return call
 }
 
-// Read implements Host.BleRead.
-func (c *Central) Read(ctx context.Context, req *pb.BleReadRequest) (*pb.BleValue, error) {
+// BleRead implements pb.HostServer.
+func (c *Central) BleRead(ctx context.Context, req *pb.BleReadRequest) (*pb.BleValue, error) {
 	p, err := c.connected(ctx, req)
 	if err != nil {
 		return nil, err
@@ -93,8 +93,8 @@ func (p *peer) read(ctx context.Context, uuid string) (value []byte, err error) 
 	return value, err
 }
 
-// Write implements Host.BleWrite.
-func (c *Central) Write(ctx context.Context, req *pb.BleWriteRequest) (*pb.BleWriteResponse, error) {
+// BleWrite implements pb.HostServer.
+func (c *Central) BleWrite(ctx context.Context, req *pb.BleWriteRequest) (*pb.BleWriteResponse, error) {
 	value, err := hex.DecodeString(strings.NewReplacer("0x", "", " ", "", ":", "").Replace(strings.ToLower(req.Hex)))
 	switch {
 	case err != nil:
@@ -121,8 +121,8 @@ func (p *peer) write(ctx context.Context, uuid string, value []byte, withoutResp
 	return p.use(ctx, path, "WriteValue", value, bluez.Variants(map[string]any{"type": kind})).Err
 }
 
-// Battery implements Host.BleBattery.
-func (c *Central) Battery(ctx context.Context, req *pb.BleBatteryRequest) (*pb.BleBatteryResponse, error) {
+// BleBattery implements pb.HostServer.
+func (c *Central) BleBattery(ctx context.Context, req *pb.BleBatteryRequest) (*pb.BleBatteryResponse, error) {
 	p, err := c.connected(ctx, req)
 	if err != nil {
 		return nil, err

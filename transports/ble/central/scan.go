@@ -16,8 +16,8 @@ import (
 
 const longestScan = 5 * time.Minute
 
-// Scan implements Host.BleScan.
-func (c *Central) Scan(ctx context.Context, req *pb.BleScanRequest) (*pb.BleDevices, error) {
+// BleScan implements pb.HostServer.
+func (c *Central) BleScan(ctx context.Context, req *pb.BleScanRequest) (*pb.BleDevices, error) {
 	limit := cmp.Or(req.Duration.AsDuration(), 5*time.Second)
 	if limit < 0 || limit > longestScan {
 		return nil, apierr.Invalid.Errorf("a scan lasts up to %v, not %v", longestScan, limit)
@@ -30,8 +30,8 @@ func (c *Central) Scan(ctx context.Context, req *pb.BleScanRequest) (*pb.BleDevi
 	return v.describeDevices(heard), err
 }
 
-// Known implements Host.BleKnown.
-func (c *Central) Known(ctx context.Context, req *pb.BleKnownRequest) (*pb.BleDevices, error) {
+// BleKnown implements pb.HostServer.
+func (c *Central) BleKnown(ctx context.Context, req *pb.BleKnownRequest) (*pb.BleDevices, error) {
 	v, err := c.look(ctx, req.Adapter)
 	if err != nil {
 		return nil, err

@@ -89,8 +89,8 @@ func (s *subscription) next(ctx context.Context, wait time.Duration) ([]byte, bo
 	}
 }
 
-// Subscribe implements Host.BleSubscribe.
-func (c *Central) Subscribe(ctx context.Context, req *pb.BleSubscribeRequest) (*pb.BleSubscribeResponse, error) {
+// BleSubscribe implements pb.HostServer.
+func (c *Central) BleSubscribe(ctx context.Context, req *pb.BleSubscribeRequest) (*pb.BleSubscribeResponse, error) {
 	p, err := c.connected(ctx, req)
 	if err != nil {
 		return nil, err
@@ -131,8 +131,8 @@ func (c *Central) subscription(id string, remove bool) (*subscription, error) {
 	return s, nil
 }
 
-// Notifications implements Host.BleNotifications.
-func (c *Central) Notifications(ctx context.Context, req *pb.BleNotificationsRequest) (*pb.BleNotificationsResponse, error) {
+// BleNotifications implements pb.HostServer.
+func (c *Central) BleNotifications(ctx context.Context, req *pb.BleNotificationsRequest) (*pb.BleNotificationsResponse, error) {
 	s, err := c.subscription(req.Subscription, false)
 	if err != nil {
 		return nil, err
@@ -150,8 +150,8 @@ func (c *Central) Notifications(ctx context.Context, req *pb.BleNotificationsReq
 	return list, nil
 }
 
-// Unsubscribe implements Host.BleUnsubscribe.
-func (c *Central) Unsubscribe(_ context.Context, req *pb.BleUnsubscribeRequest) (*pb.BleUnsubscribeResponse, error) {
+// BleUnsubscribe implements pb.HostServer.
+func (c *Central) BleUnsubscribe(_ context.Context, req *pb.BleUnsubscribeRequest) (*pb.BleUnsubscribeResponse, error) {
 	s, err := c.subscription(req.Subscription, true)
 	if err != nil {
 		return nil, err

@@ -65,14 +65,14 @@ func eventually(t *testing.T, what string, holds func() bool) {
 func setUp(t *testing.T) *central.Central {
 	c := &central.Central{}
 	eventually(t, "two adapters that are on", func() bool {
-		list, err := c.Adapters(t.Context(), nil)
+		list, err := c.BleAdapters(t.Context(), nil)
 		return err == nil && len(list.Adapters) == 2 && list.Adapters[0].Powered && list.Adapters[1].Powered
 	})
 	t.Cleanup(func() {
 		ctx := context.Background()
 		for _, adapter := range []string{phone, radio} {
-			for _, d := range got(c.Known(ctx, &pb.BleKnownRequest{Adapter: adapter}))(t).Devices {
-				_, _ = c.Forget(ctx, &pb.BleForgetRequest{Adapter: adapter, Device: d.Address}) // an unpaired one goes by itself
+			for _, d := range got(c.BleKnown(ctx, &pb.BleKnownRequest{Adapter: adapter}))(t).Devices {
+				_, _ = c.BleForget(ctx, &pb.BleForgetRequest{Adapter: adapter, Device: d.Address}) // an unpaired one goes by itself
 			}
 		}
 		c.Close()
@@ -81,7 +81,7 @@ func setUp(t *testing.T) *central.Central {
 }
 
 func connected(t *testing.T, c *central.Central) bool {
-	known := got(c.Known(t.Context(), &pb.BleKnownRequest{Adapter: phone}))(t).Devices
+	known := got(c.BleKnown(t.Context(), &pb.BleKnownRequest{Adapter: phone}))(t).Devices
 	return len(known) > 0 && known[0].Connected
 }
 
@@ -116,9 +116,9 @@ func serveEcho(t *testing.T, name, pairing string) (*ble.Peripheral, *transportt
 
 func echo(t *testing.T, c *central.Central, name string) {
 	t.Helper()
-	id := got(c.Subscribe(t.Context(), &pb.BleSubscribeRequest{Adapter: phone, Device: name, Characteristic: "0b0b0003"}))(t).Subscription
-	got(c.Write(t.Context(), &pb.BleWriteRequest{Adapter: phone, Device: name, Characteristic: "0b0b0002", Hex: "68 69"}))(t)
-	if values := notifications(t, c.Notifications, id, 1); string(values[0]) != "hi" {
+	id := got(c.BleSubscribe(t.Context(), &pb.BleSubscribeRequest{Adapter: phone, Device: name, Characteristic: "0b0b0003"}))(t).Subscription
+	got(c.BleWrite(t.Context(), &pb.BleWriteRequest{Adapter: phone, Device: name, Characteristic: "0b0b0002", Hex: "68 69"}))(t)
+	if values := notifications(t, c.BleNotifications, id, 1); string(values[0]) != "hi" {
 		t.Fatalf("the echo is %q", values)
 	}
 }
@@ -126,8 +126,8 @@ func echo(t *testing.T, c *central.Central, name string) {
 func TestABurstKeepsItsOrderBothWaysAndTheEndpointOutlastsBluetoothd(t *testing.T) {
 	c, ctx := setUp(t), t.Context()
 	p, log := serveEcho(t, "MSIM-Dùn Phàrlain 📡📡📡📡", "off")
-	device := got(c.Connect(ctx, &pb.BleConnectRequest{Adapter: phone, Device: "MSIM-Dùn Phàrlain 📡📡"}))(t)
-	id := got(c.Subscribe(ctx, &pb.BleSubscribeRequest{Adapter: phone, Device: p.Addr(), Characteristic: "0b0b0003"}))(t).Subscription
+	device := got(c.BleConnect(ctx, &pb.BleConnectRequest{Adapter: phone, Device: "MSIM-Dùn Phàrlain 📡📡"}))(t)
+	id := got(c.BleSubscribe(ctx, &pb.BleSubscribeRequest{Adapter: phone, Device: p.Addr(), Characteristic: "0b0b0003"}))(t).Subscription
 	log.AwaitComings(t, "+")
 
 	// Written straight to the bus without waiting, as a hurried app does.
@@ -140,7 +140,7 @@ func TestABurstKeepsItsOrderBothWaysAndTheEndpointOutlastsBluetoothd(t *testing.
 			bus.Object(bluez.Name, path).Go(bluez.Characteristic+".WriteValue", dbus.FlagNoReplyExpected, nil, frame(i), bluez.Variants(map[string]any{"type": "command"}))
 		}
 	}
-	for i, value := range notifications(t, c.Notifications, id, 200) {
+	for i, value := range notifications(t, c.BleNotifications, id, 200) {
 		if !bytes.Equal(value, frame(i)) {
 			t.Fatalf("notification %d is %q", i, value)
 		}
@@ -150,10 +150,10 @@ func TestABurstKeepsItsOrderBothWaysAndTheEndpointOutlastsBluetoothd(t *testing.
 	must(t, syscall.Kill(got(strconv.Atoi(strings.TrimSpace(string(pid))))(t), syscall.SIGTERM))
 	log.AwaitWarning(t, "on the air again")
 	setUp(t)
-	got(c.Connect(ctx, &pb.BleConnectRequest{Adapter: phone, Device: device.Address}))(t)
+	got(c.BleConnect(ctx, &pb.BleConnectRequest{Adapter: phone, Device: device.Address}))(t)
 	echo(t, c, p.Addr())
 	must(t, p.Close())
-	if a := got(c.Adapters(ctx, nil))(t).Adapters[0]; !strings.HasPrefix(a.Alias, "BlueZ") || a.Advertising {
+	if a := got(c.BleAdapters(ctx, nil))(t).Adapters[0]; !strings.HasPrefix(a.Alias, "BlueZ") || a.Advertising {
 		t.Errorf("the adapter is left as %v", a)
 	}
 }
@@ -162,13 +162,13 @@ func TestAWrongPasskeyIsRefusedAndTheShownOnePairs(t *testing.T) {
 	c, ctx := setUp(t), t.Context()
 	p, log := serveEcho(t, "MSIM-passkey", "passkey")
 	request := &pb.BlePairRequest{Adapter: phone, Device: p.Addr(), Passkey: new(uint32(0))}
-	if _, err := c.Pair(ctx, request); !errors.Is(err, apierr.Denied) {
+	if _, err := c.BlePair(ctx, request); !errors.Is(err, apierr.Denied) {
 		t.Fatalf("with a wrong passkey: %v", err)
 	}
 	log.AwaitWarning(t, "type the passkey")
 	eventually(t, "the failed link to end", func() bool { return !connected(t, c) })
 	request.Passkey = nil
-	if device := got(c.Pair(ctx, request))(t); !device.Paired {
+	if device := got(c.BlePair(ctx, request))(t); !device.Paired {
 		t.Fatalf("after pairing: %v", device)
 	}
 	echo(t, c, p.Addr())
@@ -177,12 +177,12 @@ func TestAWrongPasskeyIsRefusedAndTheShownOnePairs(t *testing.T) {
 func TestAPairedPhoneComesBackAfterAReset(t *testing.T) {
 	c, ctx := setUp(t), t.Context()
 	p, log := serveEcho(t, "MSIM-numeric", "numeric")
-	got(c.Pair(ctx, &pb.BlePairRequest{Adapter: phone, Device: p.Addr()}))(t)
+	got(c.BlePair(ctx, &pb.BlePairRequest{Adapter: phone, Device: p.Addr()}))(t)
 	log.AwaitWarning(t, "as the number that")
 	echo(t, c, p.Addr())
 	p.Reset()
 	eventually(t, "the phone to be thrown off", func() bool { return !connected(t, c) })
-	got(c.Connect(ctx, &pb.BleConnectRequest{Adapter: phone, Device: p.Addr()}))(t)
+	got(c.BleConnect(ctx, &pb.BleConnectRequest{Adapter: phone, Device: p.Addr()}))(t)
 	echo(t, c, p.Addr())
 	log.AwaitComings(t, "+-+")
 }
