@@ -205,11 +205,16 @@ func (b *bench) open(data []byte) transmission {
 
 func (b *bench) wait(d time.Duration) { b.run(step{input: "waiting " + d.String()}, d) }
 
-// skip is wait for a long time in which the node sends nothing. It spares a native build most of its ticks.
-func (b *bench) skip(d time.Duration) {
+// coarsely has a native build run the time that follows in as few ticks as it can.
+func (b *bench) coarsely(d time.Duration) {
 	if p, native := b.rig.Node().(*paced); native {
 		p.coarseUntil = b.rig.Now() + d
 	}
+}
+
+// skip is wait for a long time in which the node sends nothing.
+func (b *bench) skip(d time.Duration) {
+	b.coarsely(d)
 	b.wait(d)
 }
 

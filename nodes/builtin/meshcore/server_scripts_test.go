@@ -278,19 +278,22 @@ func crowdedChannel(b *bench) {
 		var asked time.Duration
 		for b.rig.Transmitted = nil; len(b.rig.Transmitted) == 0; {
 			node.Detect(b.rig.Now())
+			b.coarsely(12 * time.Millisecond)
 			must(b.t, b.rig.Run(100*time.Millisecond))
 			if asked == 0 {
 				asked = b.rig.Now()
 				b.rig.Write([]byte("discover.neighbors\r"))
 			}
 			must(b.t, b.rig.Run(time.Duration(150+chance.IntN(200))*time.Millisecond))
+			gap := time.Duration(2+chance.IntN(20)) * time.Millisecond
+			b.coarsely(gap) // each tick is one more pass of its loop, and so one more sample of the noise
 			node.Lose(b.rig.Now())
-			must(b.t, b.rig.Run(time.Duration(2+chance.IntN(20))*time.Millisecond))
+			must(b.t, b.rig.Run(gap))
 		}
 		waited += b.rig.Transmitted[0].At - asked
 		must(b.t, b.rig.Run(beat))
 	}
-	b.note("a mean wait of %s", near(waited.Milliseconds()/trials, 200))
+	b.note("a mean wait of %s", near(waited.Milliseconds()/trials, 400)) // three standard errors
 }
 
 // busyChannel keeps the channel busy for less, and for more, than the four seconds that a node waits.
