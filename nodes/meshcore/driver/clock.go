@@ -6,38 +6,39 @@ import (
 )
 
 // clock follows a node's real-time clock, so that a restart can resume it. Peers ignore an advert or a login
-// that is no newer than the last they saw, so a node whose clock fell back would be shut out.
+// that is no newer than the last they saw, so a node whose clock fell back would be shut out. It resumes no
+// later than it must, since the firmware refuses an app's sync if its clock is ahead.
 type clock struct {
-	// ahead is how many seconds the clock is past the world's date.
-	ahead int64
-	// fresh is the first stamp that no peer can have seen, and latest the last reading that was worked out.
+	// ahead is how far the clock is past the world's date. The node's seconds turn at moments of their own,
+	// so its reading may be one more.
+	ahead time.Duration
+	// fresh is the earliest time at which it may resume, and latest the last reading that was worked out.
 	fresh, latest uint32
 }
 
 // at returns what the clock reads at a date of the world.
 func (c *clock) at(date time.Time) uint32 {
-	c.latest = uint32(min(max(date.Unix()+c.ahead, 0), math.MaxUint32))
+	c.latest = uint32(min(max(date.Add(c.ahead).Unix(), 0), math.MaxUint32))
 	return c.latest
 }
 
 // resume returns what the clock must be set to after a boot.
 func (c *clock) resume(date time.Time) uint32 {
-	c.read(date, c.fresh)
+	c.set(date, c.fresh)
 	return c.at(date)
 }
 
-// read takes note that the clock has reached a time.
-func (c *clock) read(date time.Time, seconds uint32) {
-	c.ahead = max(c.ahead, int64(seconds)-date.Unix())
+// set takes note that the clock has been set, which moves it only forward.
+func (c *clock) set(date time.Time, seconds uint32) {
+	c.ahead = max(c.ahead, time.Unix(int64(seconds), 0).Sub(date))
 	c.at(date)
 }
 
-// stamped takes note of a stamp that the node sent. The node's seconds do not start when the world's do,
-// so one second more is no sign that the clock was set.
-func (c *clock) stamped(date time.Time, stamp uint32) {
-	c.read(date, max(stamp, 1)-1)
-	c.fresh = max(c.fresh, stamp+1)
+// read takes note of a reading that the node has given.
+func (c *clock) read(date time.Time, seconds uint32) {
+	c.set(date, max(seconds, 1)-1)
+	c.fresh = max(c.fresh, seconds)
 }
 
-// stampedUnseen takes note of a stamp inside an encrypted packet. The firmware makes each later than the last.
-func (c *clock) stampedUnseen(date time.Time) { c.fresh = max(c.fresh, c.at(date)+1) + 1 }
+// stamped takes note of a stamp that a peer will remember.
+func (c *clock) stamped(stamp uint32) { c.fresh = max(c.fresh, stamp+1) }

@@ -80,6 +80,8 @@ func (c *companion) replied(command, reply []byte) {
 		if is(command, meshcore.CmdSendTxtMsg) {
 			c.sent(command, reply)
 		}
+	case meshcore.RespCurrTime:
+		c.clock.read(c.host.Date(), meshcore.NewReader(reply[1:]).U32())
 	case meshcore.RespContact:
 		c.noteContact(reply)
 	default:
@@ -97,7 +99,7 @@ func (c *companion) changed(command []byte) {
 	case meshcore.CmdSendChannelTxtMsg:
 		c.sent(command, nil)
 	case meshcore.CmdSetDeviceTime:
-		c.clock.read(c.host.Date(), r.U32())
+		c.clock.set(c.host.Date(), r.U32())
 		c.host.Keep()
 	case meshcore.CmdSetRadioParams:
 		c.kept.Radio = slices.Clone(command)

@@ -232,7 +232,7 @@ func (s *companionSetup) setClock() error {
 	if !is(replies[1], meshcore.RespCurrTime) || got < want {
 		return failure(timeCommand(want), replies[0])
 	}
-	s.clock.read(s.boot.Date, got-1) // a second may have turned since
+	s.clock.read(s.boot.Date, got)
 	return nil
 }
 

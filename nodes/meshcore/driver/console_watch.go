@@ -45,7 +45,7 @@ func (c *console) answered(line, reply string) {
 		c.rekeyed = true
 	case len(words) > 1 && words[0] == "time" && strings.Contains(reply, "OK"):
 		if seconds, err := strconv.ParseUint(words[1], 10, 32); err == nil {
-			c.clock.read(c.host.Date(), uint32(seconds))
+			c.clock.set(c.host.Date(), uint32(seconds))
 			c.host.Keep()
 		}
 	case len(words) > 2 && words[0] == "region" && (words[1] == "put" || words[1] == "default") && !refusal(reply):

@@ -207,3 +207,17 @@ func TestTheDecoderReadsWhatNodesSend(t *testing.T) {
 		}
 	})
 }
+
+func TestPostsInTheSecondOfALoginAllReachTheRoom(t *testing.T) {
+	eachKind(t, func(t *testing.T, native bool) {
+		fixture := []*pb.Node{companion("Alice"), room("Hall")}
+		for _, n := range fixture {
+			n.Radio = &pb.Radio{BandwidthKhz: 500, SpreadingFactor: 7}
+		}
+		b := newBench(t, native, fixture...)
+		b.stations[0].ask("login Hall hello")
+		for range 3 {
+			b.stations[1].receive(b.stations[0].send(nodes.Outgoing{To: "Hall", Text: "the same"}))
+		}
+	})
+}

@@ -342,3 +342,20 @@ func BenchmarkStart(b *testing.B) {
 		})
 	}
 }
+
+func TestAnAppCanSyncTheClockAgainAfterARestart(t *testing.T) {
+	eachKind(t, func(t *testing.T, native bool) {
+		b := newBench(t, native, companion("Alice"), repeater("Hill"))
+		alice := b.stations[0]
+		for round := range 8 {
+			b.run(time.Duration(round) * 370 * time.Millisecond)
+			wall := host{alice}.Date().Add(2600 * time.Millisecond)
+			if reply := alice.command(binary.LittleEndian.AppendUint32(meshcore.CmdSetDeviceTime.Frame(), uint32(wall.Unix()))); meshcore.Code(reply[0]) != meshcore.RespOK {
+				t.Errorf("round %d: a sync to %v was refused at %s", round, wall, alice.ask("clock"))
+			}
+			alice.expect("login Hill password", "OK - logged in as admin")
+			b.run(2 * time.Second)
+			alice.cycle()
+		}
+	})
+}

@@ -57,7 +57,7 @@ func (c *companion) send(call *call, m nodes.Outgoing, then func(key string)) {
 			call.fail(err)
 			return
 		}
-		out := meshcore.Outgoing{To: to.Key.Prefix(), Text: meshcore.Text{Timestamp: c.stamp(), Text: m.Text}}
+		out := meshcore.Outgoing{To: to.Key.Prefix(), Text: meshcore.Text{Timestamp: c.stampFor(to.Type), Text: m.Text}}
 		c.command(call, out.Encode(), func(reply []byte) {
 			if sent, ok := meshcore.ParseSent(reply); ok && !sent.Flood && !c.hardware() {
 				c.after(time.Duration(sent.TimeoutMS)*time.Millisecond, func() { c.dropStalePath(to.Key, sent.Tag) })
@@ -102,6 +102,16 @@ func checkText(text string, longest int) error {
 func (c *companion) stamp() uint32 {
 	c.lastStamp = max(c.lastStamp+1, c.clock.at(c.host.Date()))
 	return c.lastStamp
+}
+
+// stampFor is stamp for a direct message. A room drops a post that is no later than the sender's last login or request.
+func (c *companion) stampFor(to meshcore.NodeType) uint32 {
+	if to == meshcore.NodeCompanion {
+		return c.stamp()
+	}
+	stamp := max(c.clock.at(c.host.Date()), c.clock.fresh)
+	c.clock.stamped(stamp)
+	return stamp
 }
 
 // findChannel takes a name, with or without its `#`, or a slot, or "" for the first.
