@@ -21,20 +21,24 @@ import (
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-// eachBuild runs a test on a stand-in and on a real build. Each call of fresh describes a node with blank flash.
+// eachDirectory runs a test on stand-ins and on real builds.
+func eachDirectory(t *testing.T, test func(t *testing.T, dir string)) {
+	t.Run("stand-in", func(t *testing.T) { test(t, nativetest.Builds(t)) })
+	t.Run("real", func(t *testing.T) { test(t, testenv.Firmware(t)) })
+}
+
+// eachBuild is eachDirectory for one role. Each call of fresh describes a node with blank flash.
 func eachBuild(t *testing.T, role pb.Role, test func(t *testing.T, fresh func() native.Config)) {
-	for name, dir := range map[string]func(testing.TB) string{"stand-in": nativetest.Builds, "real": testenv.Firmware} {
-		t.Run(name, func(t *testing.T) {
-			path := filepath.Join(dir(t), library.FileName(role))
-			report, err := probe.Run(t.Context(), path, role)
-			must(t, err)
-			test(t, func() native.Config {
-				c := config(path, t.TempDir())
-				c.Spec.Role, c.Spec.Quirks = role, report.Quirks
-				return c
-			})
+	eachDirectory(t, func(t *testing.T, dir string) {
+		path := filepath.Join(dir, library.FileName(role))
+		report, err := probe.Run(t.Context(), path, role)
+		must(t, err)
+		test(t, func() native.Config {
+			c := config(path, t.TempDir())
+			c.Spec.Role, c.Spec.Quirks = role, report.Quirks
+			return c
 		})
-	}
+	})
 }
 
 func typeLine(t *testing.T, rig *engine.Rig, line string) string {
