@@ -21,6 +21,7 @@ import (
 type forecast struct {
 	uartPace
 	port   engine.Port
+	origin time.Duration
 	role   pb.Role
 	draw   uint32 // sets the node's phase in every grid
 	radio  rf.Radio
@@ -111,14 +112,34 @@ func (f *forecast) mayStartTimer(now time.Duration) {
 }
 
 func (f *forecast) typed(now time.Duration, data []byte) {
+	f.followOrigin()
 	f.uartPace.typed(now, data)
 	f.memory.mayHaveNewKey()
+	if f.role == pb.Role_ROLE_COMPANION {
+		if !bytes.Equal(data, nextMessage) {
+			f.expectReply(now, 0)
+		}
+		return
+	}
 	f.mayStartTimer(now)
 	f.expectReply(now, replyDelay)
 	f.slow = f.slow || bytes.Contains(data, []byte("delay "))
 	f.relays = f.relays && !bytes.Contains(data, []byte("repeat off")) || bytes.Contains(data, []byte("repeat on"))
 	if bytes.Contains(data, []byte("tempradio ")) {
 		f.mayStartTimer(now + tempRadioDelay)
+	}
+}
+
+// nextMessage is what a companion is asked after every message. It causes no send.
+var nextMessage = meshcore.AppendFrame(nil, meshcore.CmdSyncNextMessage.Frame(), true)
+
+// followOrigin stops watching closely for what a node was told on its Rig, since a driver leaves nothing queued there.
+func (f *forecast) followOrigin() {
+	if origin := f.port.Origin(); origin != f.origin {
+		for _, w := range f.waits {
+			f.guardTill = max(f.guardTill, w.due)
+		}
+		f.origin, f.waits = origin, nil
 	}
 }
 
@@ -133,6 +154,7 @@ func (f *forecast) expectReply(now, within time.Duration) {
 }
 
 func (f *forecast) received(now time.Duration, packet *engine.Packet) time.Duration {
+	f.followOrigin()
 	f.heardTill = now
 	prompt := f.role == pb.Role_ROLE_COMPANION // it tells its app of every packet
 	if p := meshcore.Read(packet); p != nil && f.memory.isNew(p) {
@@ -220,6 +242,7 @@ func (f *forecast) watchGrid() grid {
 }
 
 func (f *forecast) next(now time.Duration, s radioState) time.Duration {
+	f.followOrigin()
 	if f.promptAt <= s.clock {
 		f.promptAt = engine.Never
 	}
