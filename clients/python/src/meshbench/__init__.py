@@ -1,0 +1,50 @@
+"""Test apps, bots and firmware against a simulated LoRa mesh.
+
+with Workbench.headless(fixture="line") as wb:
+    address = wb.nodes["Alice"].serve()
+"""
+
+from meshbench._connection import Daemon
+from meshbench._sync import Console, Node, Workbench
+from meshbench.aio import AsyncConsole, AsyncNode, AsyncWorkbench
+from meshbench.errors import (
+    DeniedError,
+    InUseError,
+    InvalidError,
+    LimitError,
+    MeshbenchError,
+    NotFoundError,
+    StateError,
+    TimedOutError,
+    UnauthenticatedError,
+    UnavailableError,
+    UnsupportedError,
+)
+from meshbench.values import Address, Mesh, acked, arrived, attached, marker
+
+__all__ = [
+    "Address",
+    "AsyncConsole",
+    "AsyncNode",
+    "AsyncWorkbench",
+    "Console",
+    "Daemon",
+    "DeniedError",
+    "InUseError",
+    "InvalidError",
+    "LimitError",
+    "Mesh",
+    "MeshbenchError",
+    "Node",
+    "NotFoundError",
+    "StateError",
+    "TimedOutError",
+    "UnauthenticatedError",
+    "UnavailableError",
+    "UnsupportedError",
+    "Workbench",
+    "acked",
+    "arrived",
+    "attached",
+    "marker",
+]

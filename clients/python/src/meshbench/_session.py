@@ -1,0 +1,52 @@
+"""Opens and ends sessions, for both forms of the Workbench."""
+
+import os
+import runpy
+from contextlib import ExitStack, suppress
+from functools import cache
+from pathlib import Path
+
+from meshbench._connection import Connection, Daemon, SyncChannel
+from meshbench.errors import NotFoundError, UnavailableError
+from meshbench.v1.bench_pb2 import DescribeRequest, EndRequest, OpenRequest, SessionSpec
+from meshbench.v1.bench_pb2_grpc import BenchStub
+
+_run_once = cache(runpy.run_path)
+
+
+def open_session(spec: SessionSpec, address: str | None) -> Connection:
+    """Starts a session that ends with the connection, in a daemon of its own unless one is named."""
+    with ExitStack() as resources:
+        if not (address := address or os.environ.get("MESHBENCH_ADDR")):
+            daemon = Daemon()
+            resources.callback(daemon.close)
+            address = daemon.address
+        connection = Connection(address, resources=resources)
+        bench = BenchStub(SyncChannel.of(connection))
+        # The session lasts as long as this call does, so it also ends if this process is killed.
+        ownership = bench.Open(OpenRequest(spec=spec))
+        connection.session = next(step.session.id for step in ownership if step.HasField("session"))
+
+        def end(_ownership: object = ownership) -> None:
+            with suppress(NotFoundError, UnavailableError):  # it has ended already
+                bench.End(EndRequest())
+
+        resources.callback(end)
+        connection.resources = resources.pop_all()
+    return connection
+
+
+def join_session(address: str | None, session: str | None) -> Connection:
+    """Takes up a session that is running, and leaves it so."""
+    with ExitStack() as resources:
+        connection = Connection(address or "", session or os.environ.get("MESHBENCH_SESSION", ""), resources)
+        connection.session = BenchStub(SyncChannel.of(connection)).Describe(DescribeRequest()).id
+        connection.resources = resources.pop_all()
+    return connection
+
+
+def allow_modem_lines(connection: Connection, port: str) -> None:
+    """Lets this process set DTR and RTS on a serial endpoint, as PyPI meshcore must. A local daemon has the means."""
+    shim = Path(port).parent / ".meshbench-python" / "sitecustomize.py"
+    if connection.address.startswith("unix:") and shim.is_file():
+        _run_once(str(shim))

@@ -1,0 +1,35 @@
+import re
+
+
+def test_each_test_has_its_own_session_under_xdist(pytester):
+    pytester.makeini("[pytest]\nmesh_fixture = line\n")
+    pytester.makepyfile("""
+        import pytest
+
+        @pytest.mark.parametrize("n", range(6))
+        def test_fresh(mesh, n):
+            assert (mesh.now(), mesh.describe().fixture) == (0, "line")
+            mesh.advance("1m")
+            mesh.check()
+            print("session", mesh.id)
+    """)
+    result = pytester.runpytest_subprocess("-n", "2", "-rP")
+    result.assert_outcomes(passed=6)
+    assert len(set(re.findall(r"^session (\S+)", result.stdout.str(), re.MULTILINE))) == 6
+
+
+def test_a_failure_shows_the_seed_and_the_last_packets(pytester):
+    pytester.makepyfile("""
+        import pytest
+
+        pytestmark = pytest.mark.mesh("line", seed=1)
+
+        @pytest.mark.mesh(seed=41)
+        def test_fails(mesh):
+            mesh.advance("10s")
+            assert False
+    """)
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["line with seed 41 on builtin firmware*", "*s  West Hill *hello all*heard by 2*"])
+    pytester.runpytest_subprocess("--mesh-seed", "5").stdout.fnmatch_lines(["line with seed 5 *"])
