@@ -161,7 +161,7 @@ func (b bench) Lift(ctx context.Context, req *pb.LiftRequest) (*pb.LiftResponse,
 }
 
 func (b bench) Power(ctx context.Context, req *pb.PowerRequest) (*pb.NodeState, error) {
-	return submit[*pb.NodeState](ctx, b.Server, req, &pb.Input{Input: &pb.Input_Power{Power: req}})
+	return in(ctx, b.Server, req, (*session.Session).Power)
 }
 
 func (b bench) MoveNode(ctx context.Context, req *pb.MoveNodeRequest) (*pb.NodeState, error) {

@@ -185,5 +185,6 @@ func describeKinds(nodes []*pb.NodeState) (lines []string) {
 	add(pb.NodeKind_NODE_KIND_NATIVE, "running real MeshCore firmware, as native builds ("+strings.Join(labels, ", ")+").")
 	add(pb.NodeKind_NODE_KIND_BUILTIN, "running the built-in model of MeshCore (builtin); `meshctl firmware pull` gets the firmware itself.")
 	add(pb.NodeKind_NODE_KIND_MESHTASTIC, "running the built-in model of Meshtastic (builtin).")
+	add(pb.NodeKind_NODE_KIND_HARDWARE, "on a real radio: what it sends goes out on real air.")
 	return lines
 }

@@ -57,11 +57,11 @@ func For(a *pb.Assertion, find Finder) (*Check, error) {
 	case *pb.Assertion_Message:
 		return message(a.Message, find)
 	case *pb.Assertion_Delivered:
-		return delivered(a.Delivered)
+		return counted("delivered", "first reception", a.Delivered, a.Delivered.AtMost, find, func(n *tally.Node) uint64 { return n.Deliveries })
 	case *pb.Assertion_DutyBelow:
 		return dutyBelow(a.DutyBelow, find)
 	case *pb.Assertion_Relays:
-		return relays(a.Relays, find)
+		return counted("relays", "relay", a.Relays, a.Relays.AtMost, find, func(n *tally.Node) uint64 { return n.Relays })
 	case *pb.Assertion_Receives:
 		return receives(a.Receives, find)
 	case *pb.Assertion_Console:

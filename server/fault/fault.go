@@ -29,7 +29,7 @@ type Node interface {
 	// Link returns the link to its app, whether or not it is served now.
 	Link() (Link, error)
 	// CutPower switches it off, and takes its endpoint away.
-	CutPower() (restore func())
+	CutPower() (restore func(), err error)
 	// Restart cycles its power. With erase, its flash is lost.
 	Restart(erase bool) error
 	// Breakable returns its driver, if the node is running.

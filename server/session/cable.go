@@ -184,6 +184,7 @@ func (p *port) take(l *line, req *pb.ServeRequest) {
 	if p.refusals > 0 {
 		l.Refuse(true)
 	}
+	p.tuneBLE()
 }
 
 // reopen brings back the endpoint that the port last had. A replay has had none.

@@ -60,8 +60,8 @@ func (s *Session) Messages(ctx context.Context, req *pb.MessagesRequest) (*pb.Me
 	return await(ctx, s, func(done func(*pb.MessagesResponse, error)) func() {
 		m, err := s.find(req.GetNode())
 		wait := req.GetWait().AsDuration()
-		if err == nil && m.spec.GetRole() != pb.Role_ROLE_COMPANION {
-			err = apierr.Invalid.Errorf("%s is not a companion, so no messages reach it", m.name())
+		if err == nil && m.driver == nil {
+			err = apierr.Invalid.Errorf("%s runs no firmware, so no messages reach it", m.name())
 		}
 		if err = cmp.Or(err, s.span("wait", wait)); err != nil {
 			done(nil, err)

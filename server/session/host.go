@@ -85,7 +85,9 @@ func (m *member) Learn(secret nodes.Secret) {
 func (m *member) Sent(sent nodes.Message) {
 	s := m.session
 	if entry, fresh := s.tally.Sent(sent, m.Now()); fresh {
-		s.tally.Expect(s.audience(sent))
+		if !m.isHardware() {
+			s.tally.Expect(s.audience(sent))
+		}
 		s.emit(event.Event{Kind: event.MessageSent, Node: m.id(), Message: &entry.Message})
 	}
 }

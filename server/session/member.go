@@ -35,6 +35,8 @@ type member struct {
 	slot    *nodefs.Slot
 	port    *port // nil until it is first served
 
+	feed feed
+
 	place     *pb.Node // the spec's node, or a copy with the position that it was moved to
 	failure   string
 	closers   []func()
@@ -214,6 +216,8 @@ func (m *member) ready() error {
 	switch {
 	case m.driver == nil:
 		return apierr.State.Errorf("%s runs no firmware: it is an emitter or an observer", m.name())
+	case m.failure != "" && m.isHardware():
+		return apierr.Unavailable.Errorf("%s is away (%s); it is attached again as soon as it is back", m.name(), m.failure)
 	case m.failure != "":
 		return apierr.State.Errorf("%s has stopped (%s); start it again with bench.power", m.name(), m.failure)
 	case !m.running:

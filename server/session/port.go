@@ -15,6 +15,7 @@ import (
 // inputs, so a replay has it too. The real endpoint behind it is the port's cable, which a replay lacks.
 type port struct {
 	cable
+	bleState
 
 	member   *member
 	framing  nodes.Framing

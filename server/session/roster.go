@@ -211,5 +211,6 @@ func (s *Session) setReadings(req *pb.SetReadingsRequest) (*pb.NodeState, error)
 		return nil, apierr.Unsupported.Errorf("%s is not a built-in node, so its readings cannot be set", m.name())
 	}
 	measurer.SetReadings(req.GetReadings())
+	m.setBattery(req.GetReadings())
 	return m.state(), nil
 }

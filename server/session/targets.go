@@ -46,7 +46,10 @@ func (n faultNode) Link() (fault.Link, error) {
 	return faultLink{n.session.portOf(n.member)}, nil
 }
 
-func (n faultNode) CutPower() func() {
+func (n faultNode) CutPower() (func(), error) {
+	if n.isHardware() {
+		return nil, n.errReal()
+	}
 	wasOn, wasServed := n.station.On(), n.port != nil && n.port.unplug()
 	n.switchOff()
 	return func() {
@@ -56,12 +59,12 @@ func (n faultNode) CutPower() func() {
 		if wasServed {
 			n.port.replug()
 		}
-	}
+	}, nil
 }
 
 func (n faultNode) Restart(erase bool) error {
-	if erase && n.slot == nil {
-		return apierr.Unsupported.Errorf("%s has no flash that the bench may wipe", n.name())
+	if n.isHardware() {
+		return n.errReal()
 	}
 	if err := n.ready(); err != nil {
 		return err

@@ -99,10 +99,15 @@ func (m *member) echo(got nodes.Message) {
 	m.After((echoAirtimes * m.station.Radio().Airtime(32)).Round(time.Millisecond), try)
 }
 
-// audience returns how many companions a message is meant for.
+// getsMessages reports whether the member takes messages from the simulated air.
+func (m *member) getsMessages() bool {
+	return !m.isHardware() && (m.spec.GetRole() == pb.Role_ROLE_COMPANION || m.spec.GetRole() == pb.Role_ROLE_ROOM)
+}
+
+// audience returns how many nodes a message is meant for.
 func (s *Session) audience(sent nodes.Message) int {
 	if sent.To != "" {
-		if to := s.byName[sent.To]; to != nil && to.spec.GetRole() == pb.Role_ROLE_COMPANION {
+		if to := s.byName[sent.To]; to != nil && to.getsMessages() {
 			return 1
 		}
 		return 0
@@ -111,7 +116,7 @@ func (s *Session) audience(sent nodes.Message) int {
 	if s.audiences == nil {
 		s.audiences = map[string]int{}
 		for _, m := range s.byOrder() {
-			if m.spec.GetRole() == pb.Role_ROLE_COMPANION {
+			if m.getsMessages() && m.spec.GetRole() == pb.Role_ROLE_COMPANION {
 				s.audiences[everyone]++
 				for _, c := range m.spec.GetChannels() {
 					s.audiences[c.GetName()]++

@@ -22,8 +22,6 @@ type Tally struct {
 	Ledger
 	// Nodes is by node number.
 	Nodes []Node
-	// Deliveries counts first receptions of a packet by a node.
-	Deliveries uint64
 
 	outcomes  [engine.Outcomes]uint64
 	packets   packets
@@ -41,6 +39,7 @@ type Node struct {
 	Transmissions uint64
 	Relays        uint64
 	Receptions    uint64
+	Deliveries    uint64        // first receptions of a packet
 	FirstHeard    time.Duration // if it has Receptions
 	Airtime       time.Duration
 	Attachments   uint32
@@ -120,7 +119,7 @@ func (t *Tally) transmitted(e *event.Event) {
 			n.FirstHeard = e.At
 		}
 		if packet.reach(got.Station) {
-			t.Deliveries++
+			n.Deliveries++
 		}
 	}
 	t.air.Write(b)
@@ -142,7 +141,6 @@ func (t *Tally) Counts(now time.Duration) *pb.Counts {
 		Transmitting:     t.outcomes[engine.Transmitting],
 		PoweredOff:       t.outcomes[engine.PoweredOff],
 		Faulted:          t.outcomes[engine.Faulted],
-		Deliveries:       t.Deliveries,
 		MessagesSent:     t.sent,
 		MessagesAcked:    t.acked,
 		MessagesExpected: t.expected,
@@ -151,6 +149,7 @@ func (t *Tally) Counts(now time.Duration) *pb.Counts {
 	for i := range t.Nodes {
 		n := &t.Nodes[i]
 		c.Transmissions += n.Transmissions
+		c.Deliveries += n.Deliveries
 		c.Relays += n.Relays
 		c.HighestDutyPercent = max(c.HighestDutyPercent, n.DutyPercent(now))
 		airtime += n.Airtime

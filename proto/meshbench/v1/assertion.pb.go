@@ -283,10 +283,13 @@ func (x *MessageAssertion) GetNever() bool {
 	return false
 }
 
-// First receptions of a packet by a node, over the whole mesh.
+// First receptions of a packet by a node.
 type DeliveredAssertion struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	AtLeast       uint64                 `protobuf:"varint,1,opt,name=at_least,json=atLeast,proto3" json:"at_least,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	AtLeast uint64                 `protobuf:"varint,1,opt,name=at_least,json=atLeast,proto3" json:"at_least,omitempty"`
+	AtMost  *uint64                `protobuf:"varint,2,opt,name=at_most,json=atMost,proto3,oneof" json:"at_most,omitempty"`
+	// The whole mesh, where left out.
+	Node          string `protobuf:"bytes,3,opt,name=node,proto3" json:"node,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -326,6 +329,20 @@ func (x *DeliveredAssertion) GetAtLeast() uint64 {
 		return x.AtLeast
 	}
 	return 0
+}
+
+func (x *DeliveredAssertion) GetAtMost() uint64 {
+	if x != nil && x.AtMost != nil {
+		return *x.AtMost
+	}
+	return 0
+}
+
+func (x *DeliveredAssertion) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
 }
 
 // The share of the run that a node spent sending.
@@ -708,9 +725,13 @@ const file_meshbench_v1_assertion_proto_rawDesc = "" +
 	"\x05acked\x18\x05 \x01(\bR\x05acked\x12\x1e\n" +
 	"\bmax_hops\x18\x06 \x01(\rH\x00R\amaxHops\x88\x01\x01\x12\x14\n" +
 	"\x05never\x18\a \x01(\bR\x05neverB\v\n" +
-	"\t_max_hops\"/\n" +
+	"\t_max_hops\"m\n" +
 	"\x12DeliveredAssertion\x12\x19\n" +
-	"\bat_least\x18\x01 \x01(\x04R\aatLeast\"=\n" +
+	"\bat_least\x18\x01 \x01(\x04R\aatLeast\x12\x1c\n" +
+	"\aat_most\x18\x02 \x01(\x04H\x00R\x06atMost\x88\x01\x01\x12\x12\n" +
+	"\x04node\x18\x03 \x01(\tR\x04nodeB\n" +
+	"\n" +
+	"\b_at_most\"=\n" +
 	"\rDutyAssertion\x12\x18\n" +
 	"\apercent\x18\x01 \x01(\x01R\apercent\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\"j\n" +
@@ -793,6 +814,7 @@ func file_meshbench_v1_assertion_proto_init() {
 		(*Assertion_Attached)(nil),
 	}
 	file_meshbench_v1_assertion_proto_msgTypes[1].OneofWrappers = []any{}
+	file_meshbench_v1_assertion_proto_msgTypes[2].OneofWrappers = []any{}
 	file_meshbench_v1_assertion_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

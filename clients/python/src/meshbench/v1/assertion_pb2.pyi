@@ -113,22 +113,31 @@ Global___MessageAssertion: _TypeAlias = MessageAssertion  # noqa: Y015
 
 @_typing.final
 class DeliveredAssertion(_message.Message):
-    """First receptions of a packet by a node, over the whole mesh."""
+    """First receptions of a packet by a node."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     AT_LEAST_FIELD_NUMBER: _builtins.int
+    AT_MOST_FIELD_NUMBER: _builtins.int
+    NODE_FIELD_NUMBER: _builtins.int
     at_least: _builtins.int
+    at_most: _builtins.int
+    node: _builtins.str
+    """The whole mesh, where left out."""
     def __init__(
         self,
         *,
         at_least: _builtins.int = ...,
+        at_most: _builtins.int | None = ...,
+        node: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_at_most", b"_at_most", "at_most", b"at_most"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_least", b"at_least"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_at_most", b"_at_most", "at_least", b"at_least", "at_most", b"at_most", "node", b"node"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__at_most: _TypeAlias = _typing.Literal["at_most"]  # noqa: Y015
+    _WhichOneofArgType__at_most: _TypeAlias = _typing.Literal["_at_most", b"_at_most"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__at_most) -> _WhichOneofReturnType__at_most | None: ...
 
 Global___DeliveredAssertion: _TypeAlias = DeliveredAssertion  # noqa: Y015
 
