@@ -38,12 +38,30 @@ func (v *Value) Get(key string) *Value {
 	if v == nil || v.Shape != Object {
 		return nil
 	}
-	for i := range v.Items {
-		if alike(v.Items[i].Key, key) {
-			return &v.Items[i]
+	for _, same := range []func(a, b string) bool{strings.EqualFold, alike} {
+		for i := range v.Items {
+			if same(v.Items[i].Key, key) {
+				return &v.Items[i]
+			}
 		}
 	}
 	return nil
+}
+
+// Scalar returns the text of a string, number or truth value, and "" for anything else, nil included.
+func (v *Value) Scalar() string {
+	if v == nil {
+		return ""
+	}
+	return v.Text
+}
+
+// Elements returns the items of a list or the members of an object. A nil Value has none.
+func (v *Value) Elements() []Value {
+	if v == nil {
+		return nil
+	}
+	return v.Items
 }
 
 // LineOf returns the line of what a path leads to, or of as much of the path as is there.
