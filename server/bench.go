@@ -66,6 +66,9 @@ func (b bench) Open(req *pb.OpenRequest, stream grpc.ServerStreamingServer[pb.Op
 	}
 	about, err := s.Describe(ctx, nil)
 	if err == nil && stream.Send(&pb.OpenResponse{Started: about.GetNodes(), Total: about.GetNodes(), Session: about}) == nil {
+		if req.GetStay() {
+			return nil
+		}
 		select {
 		case <-ctx.Done():
 		case <-s.Ended():

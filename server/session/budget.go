@@ -1,14 +1,19 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
+
+// maxListedLinks bounds one reply of Links.
+const maxListedLinks = 1_000_000
 
 // Links lists the links that can carry a packet now.
 func (s *Session) Links(ctx context.Context, req *pb.LinksRequest) (*pb.LinksResponse, error) {
@@ -19,12 +24,24 @@ func (s *Session) Links(ctx context.Context, req *pb.LinksRequest) (*pb.LinksRes
 		}
 		reply := &pb.LinksResponse{}
 		for _, m := range members {
-			for to, snr := range m.station.Audience() {
-				reply.Links = append(reply.Links, &pb.Link{From: m.name(), To: s.members[to.ID()].name(), SnrDb: tenths(snr), OneWay: true})
+			if reply.Links = append(reply.Links, m.links(int(req.GetStrongest()))...); len(reply.Links) > maxListedLinks {
+				return nil, apierr.Limit.Errorf("there are more than %d links; ask for one node's, or for the strongest few of each", maxListedLinks)
 			}
 		}
 		return reply, nil
 	})
+}
+
+// links returns the member's links: all of them, or that many of the strongest.
+func (m *member) links(strongest int) (links []*pb.Link) {
+	for to, snr := range m.station.Audience() {
+		links = append(links, &pb.Link{From: m.name(), To: m.session.members[to.ID()].name(), SnrDb: tenths(snr), OneWay: true})
+	}
+	if strongest == 0 || strongest >= len(links) {
+		return links
+	}
+	slices.SortStableFunc(links, func(a, b *pb.Link) int { return cmp.Compare(b.GetSnrDb(), a.GetSnrDb()) })
+	return links[:strongest]
 }
 
 // Budget explains the link between two nodes, both ways.

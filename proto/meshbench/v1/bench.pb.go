@@ -1400,8 +1400,10 @@ func (x *FixturesResponse) GetFixtures() []*FixturesResponse_Entry {
 
 // Asks for a session that ends with the call.
 type OpenRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Spec          *SessionSpec           `protobuf:"bytes,1,opt,name=spec,proto3" json:"spec,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Spec  *SessionSpec           `protobuf:"bytes,1,opt,name=spec,proto3" json:"spec,omitempty"`
+	// Returns once the session is ready, and leaves it running as `bench.create` does.
+	Stay          bool `protobuf:"varint,2,opt,name=stay,proto3" json:"stay,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1441,6 +1443,13 @@ func (x *OpenRequest) GetSpec() *SessionSpec {
 		return x.Spec
 	}
 	return nil
+}
+
+func (x *OpenRequest) GetStay() bool {
+	if x != nil {
+		return x.Stay
+	}
+	return false
 }
 
 // Progress, or the session once it is ready.
@@ -1744,7 +1753,9 @@ type LinksRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Session string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
 	// Only those from this node.
-	Node          string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
+	Node string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
+	// Only this many from each node, the strongest.
+	Strongest     uint32 `protobuf:"varint,3,opt,name=strongest,proto3" json:"strongest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1791,6 +1802,13 @@ func (x *LinksRequest) GetNode() string {
 		return x.Node
 	}
 	return ""
+}
+
+func (x *LinksRequest) GetStrongest() uint32 {
+	if x != nil {
+		return x.Strongest
+	}
+	return 0
 }
 
 // Links that are strong enough to carry a packet, each in one direction.
@@ -3811,9 +3829,10 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x05Entry\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x14\n" +
-	"\x05nodes\x18\x03 \x01(\rR\x05nodes\"<\n" +
+	"\x05nodes\x18\x03 \x01(\rR\x05nodes\"P\n" +
 	"\vOpenRequest\x12-\n" +
-	"\x04spec\x18\x01 \x01(\v2\x19.meshbench.v1.SessionSpecR\x04spec\"o\n" +
+	"\x04spec\x18\x01 \x01(\v2\x19.meshbench.v1.SessionSpecR\x04spec\x12\x12\n" +
+	"\x04stay\x18\x02 \x01(\bR\x04stay\"o\n" +
 	"\fOpenResponse\x12\x18\n" +
 	"\astarted\x18\x01 \x01(\rR\astarted\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\rR\x05total\x12/\n" +
@@ -3829,10 +3848,11 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\">\n" +
 	"\rNodesResponse\x12-\n" +
-	"\x05nodes\x18\x01 \x03(\v2\x17.meshbench.v1.NodeStateR\x05nodes\"<\n" +
+	"\x05nodes\x18\x01 \x03(\v2\x17.meshbench.v1.NodeStateR\x05nodes\"Z\n" +
 	"\fLinksRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
-	"\x04node\x18\x02 \x01(\tR\x04node\"9\n" +
+	"\x04node\x18\x02 \x01(\tR\x04node\x12\x1c\n" +
+	"\tstrongest\x18\x03 \x01(\rR\tstrongest\"9\n" +
 	"\rLinksResponse\x12(\n" +
 	"\x05links\x18\x01 \x03(\v2\x12.meshbench.v1.LinkR\x05links\"M\n" +
 	"\rBudgetRequest\x12\x18\n" +
