@@ -538,7 +538,7 @@ type PlayRequest struct {
 	Packets uint32 `protobuf:"varint,5,opt,name=packets,proto3" json:"packets,omitempty"`
 	// Plays what a node received in this recording, in place of generated traffic.
 	Recording string `protobuf:"bytes,6,opt,name=recording,proto3" json:"recording,omitempty"`
-	// That node; needed where the recording has frames of several.
+	// That node; by default the one that had an app.
 	RecordedNode string `protobuf:"bytes,7,opt,name=recorded_node,json=recordedNode,proto3" json:"recorded_node,omitempty"`
 	// Plays these frames, oldest first, in place of generated traffic.
 	Frames []*PlayRequest_Frame `protobuf:"bytes,8,rep,name=frames,proto3" json:"frames,omitempty"`
