@@ -1,5 +1,266 @@
 package main
 
-import "github.com/urfave/cli/v3"
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
 
-func loadCommands() []*cli.Command { return nil }
+	"github.com/urfave/cli/v3"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	meshbench "github.com/meshbenchd/meshbench/clients/go"
+	"github.com/meshbenchd/meshbench/proto/apierr"
+	"github.com/meshbenchd/meshbench/proto/codec"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+const (
+	// progressPoll is how often `load play --wait` asks how far the stream is.
+	progressPoll = 100 * time.Millisecond
+	// maxLoadFile is the most that is read of a dictionary or an event.
+	maxLoadFile = 1 << 20
+)
+
+func loadCommands() []*cli.Command {
+	node := func() []cli.Flag { return requestFlags(&pb.StopRequest{}) }
+	dictionary := func() cli.Flag {
+		return &cli.StringFlag{Name: "dictionary", TakesFile: true, Usage: "compress v2 with the zstd dictionary for ground events in `FILE`"}
+	}
+	return []*cli.Command{
+		{Name: "load", Usage: "feed a Meshtastic app directly: made-up nodes, single packets, streams", Commands: []*cli.Command{
+			inSession("populate", "NODES", "add up to 5,000 made-up nodes to the app's node list", 1, 1, populate, node()...),
+			injectCommand(),
+			inSession("play", "", "stream generated traffic or a recording to the app", 0, 0, play, append(requestFlags(&pb.PlayRequest{}),
+				&cli.BoolFlag{Name: "wait", Usage: "wait until the stream has ended"})...),
+			inSession("progress", "", "show how far the stream is, and its rate", 0, 0, loadProgress, node()...),
+			inSession("stop", "", "end the stream, the squad and the CoT server", 0, 0, stopLoad, node()...),
+		}},
+		{Name: "tak", Usage: "run a TAK squad and a CoT server on a Meshtastic node", Commands: []*cli.Command{
+			inSession("squad", "", "start a squad that reports positions and chats", 0, 0, squad,
+				append(requestFlags(&pb.SquadRequest{}), dictionary())...),
+			inSession("serve", "", "start a CoT server over TCP that bridges both ways", 0, 0, bridge,
+				append(requestFlags(&pb.BridgeRequest{}), dictionary())...),
+			inSession("send", "FILE", "send the CoT event in a file on air", 1, 1, sendCot, node()...),
+		}},
+	}
+}
+
+// injectCommand has a command for each kind of packet.
+func injectCommand() *cli.Command {
+	c := &cli.Command{Name: "inject", Usage: "hand the app one packet, and print its id"}
+	request := &pb.InjectRequest{}
+	for _, kind := range fieldsOf(request.ProtoReflect().Descriptor().Oneofs().ByName("kind").Fields()) {
+		own := request.ProtoReflect().NewField(kind).Message().Interface()
+		inject := func(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
+			req, params := &pb.InjectRequest{}, flagValues(cmd, request)
+			maps.Copy(params, flagValues(cmd, own))
+			params["kind"] = kind.Name()
+			if err := fromParams(params, req); err != nil {
+				return err
+			}
+			return showInjected(cmd)(wb.Load.Inject(ctx, req))
+		}
+		c.Commands = append(c.Commands, inSession(flagName(kind), "", codec.Comment(kind.Message()), 0, 0, inject,
+			slices.Concat(requestFlags(request), requestFlags(own))...))
+	}
+	return c
+}
+
+// nested reports whether a field is a message whose own fields become flags.
+func nested(field protoreflect.FieldDescriptor) bool {
+	return field.Message() != nil && field.Message().FullName().Parent() != "google.protobuf"
+}
+
+// flaggedFields returns the fields of a request that flags can set.
+func flaggedFields(request proto.Message) []protoreflect.FieldDescriptor {
+	return slices.DeleteFunc(fieldsOf(request.ProtoReflect().Descriptor().Fields()), func(field protoreflect.FieldDescriptor) bool {
+		return field.Name() == "session" || field.Name() == "dictionary" || nested(field) && (field.IsList() || field.ContainingOneof() != nil)
+	})
+}
+
+// requestFlags returns a flag for each field of a request, described by the field's comment.
+func requestFlags(request proto.Message) (flags []cli.Flag) {
+	for _, field := range flaggedFields(request) {
+		name, usage := flagName(field), strings.ReplaceAll(codec.Comment(field), "`", "")
+		switch {
+		case nested(field):
+			flags = append(flags, requestFlags(request.ProtoReflect().Get(field).Message().Interface())...)
+		case field.IsList():
+			flags = append(flags, &cli.StringSliceFlag{Name: name, Usage: usage})
+		case field.Kind() == protoreflect.BoolKind:
+			flags = append(flags, &cli.BoolFlag{Name: name, Usage: usage})
+		default:
+			flags = append(flags, &cli.StringFlag{Name: name, Usage: usage})
+		}
+	}
+	return flags
+}
+
+// flagValues returns those of requestFlags that are set, as the codec takes them.
+func flagValues(cmd *cli.Command, request proto.Message) map[string]any {
+	params := map[string]any{}
+	for _, field := range flaggedFields(request) {
+		if nested(field) {
+			params[string(field.Name())] = flagValues(cmd, request.ProtoReflect().Get(field).Message().Interface())
+		} else if cmd.IsSet(flagName(field)) {
+			params[string(field.Name())] = cmd.Value(flagName(field))
+		}
+	}
+	return params
+}
+
+func fromParams(params map[string]any, request proto.Message) error {
+	data, err := json.Marshal(params)
+	if err != nil {
+		return err
+	}
+	return codec.Unmarshal(data, request)
+}
+
+// readLoadFile returns a file's contents, or nil for no path.
+func readLoadFile(path string) ([]byte, error) {
+	if path == "" {
+		return nil, nil
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, apierr.Invalid.Errorf("%w", err)
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxLoadFile+1))
+	switch {
+	case err != nil:
+		return nil, apierr.Invalid.Errorf("%w", err)
+	case len(data) == 0 || len(data) > maxLoadFile:
+		return nil, apierr.Invalid.Errorf("%s is empty, or larger than %d MiB", path, maxLoadFile>>20)
+	}
+	return data, nil
+}
+
+func populate(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
+	req := &pb.PopulateRequest{}
+	if err := fromParams(map[string]any{"node": cmd.String("node"), "nodes": cmd.Args().First()}, req); err != nil {
+		return err
+	}
+	return showLoad(cmd)(wb.Load.Populate(ctx, req))
+}
+
+func play(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
+	req := &pb.PlayRequest{}
+	if err := fromParams(flagValues(cmd, req), req); err != nil {
+		return err
+	}
+	if req.Recording = meshbench.Locate(req.GetRecording()); req.GetLoop() && cmd.Bool("wait") {
+		return apierr.Invalid.Errorf("a stream that loops never ends; leave out --loop or --wait")
+	}
+	state, err := wb.Load.Play(ctx, req)
+	var shown progress
+	for poll := time.Tick(progressPoll); err == nil && state.GetPlaying() && cmd.Bool("wait"); {
+		shown.update("%s", streamLine(state))
+		<-poll
+		state, err = wb.Load.Progress(ctx, &pb.ProgressRequest{Node: state.GetNode()})
+	}
+	shown.clear()
+	return showLoad(cmd)(state, err)
+}
+
+func loadProgress(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
+	return showLoad(cmd)(wb.Load.Progress(ctx, &pb.ProgressRequest{Node: cmd.String("node")}))
+}
+
+func stopLoad(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
+	return showLoad(cmd)(wb.Load.Stop(ctx, &pb.StopRequest{Node: cmd.String("node")}))
+}
+
+func squad(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) (err error) {
+	req := &pb.SquadRequest{}
+	if req.Dictionary, err = withDictionary(cmd, req); err != nil {
+		return err
+	}
+	return showLoad(cmd)(wb.Load.Squad(ctx, req))
+}
+
+func bridge(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) (err error) {
+	req := &pb.BridgeRequest{}
+	if req.Dictionary, err = withDictionary(cmd, req); err != nil {
+		return err
+	}
+	state, err := wb.Load.Bridge(ctx, req)
+	if err != nil {
+		return err
+	}
+	return show(cmd, state, func() { say("cot  %s", state.GetCotAddr()) })
+}
+
+// withDictionary fills a request from its flags, and returns the contents of --dictionary.
+func withDictionary(cmd *cli.Command, request proto.Message) ([]byte, error) {
+	if err := fromParams(flagValues(cmd, request), request); err != nil {
+		return nil, err
+	}
+	return readLoadFile(cmd.String("dictionary"))
+}
+
+func sendCot(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
+	xml, err := readLoadFile(cmd.Args().First())
+	if err != nil {
+		return err
+	}
+	return showInjected(cmd)(wb.Load.SendCot(ctx, &pb.SendCotRequest{Node: cmd.String("node"), Xml: xml}))
+}
+
+func showInjected(cmd *cli.Command) func(*pb.InjectResponse, error) error {
+	return func(reply *pb.InjectResponse, err error) error {
+		if err != nil {
+			return err
+		}
+		return show(cmd, reply, func() {
+			for _, id := range reply.GetIds() {
+				say("%d", id)
+			}
+			if reply.GetQueued() {
+				remark("No app is listening, so it waits in the offline queue.")
+			}
+		})
+	}
+}
+
+func showLoad(cmd *cli.Command) func(*pb.LoadState, error) error {
+	return func(state *pb.LoadState, err error) error {
+		if err != nil {
+			return err
+		}
+		return show(cmd, state, func() {
+			t := newTable()
+			t.row("node", state.GetNode()+", with "+count(state.GetNodes(), "made-up node"))
+			if state.GetPacketsTotal() > 0 {
+				t.row("stream", streamLine(state))
+				t.row("rate", fmt.Sprintf("%.1f/s asked, %.1f/s achieved, %.1f/s by the wall clock", state.GetTargetRate(), state.GetAchievedRate(), state.GetWallRate()))
+			}
+			if state.GetSquad() > 0 {
+				t.row("squad", count(state.GetSquad(), "member"))
+			}
+			if state.GetCotAddr() != "" {
+				t.row("cot", fmt.Sprintf("%s, %s, %d events out, %d in, %d refused", state.GetCotAddr(), count(state.GetCotClients(), "client"),
+					state.GetCotEventsOut(), state.GetCotEventsIn(), state.GetCotRefused()))
+			}
+			t.Flush()
+		})
+	}
+}
+
+func streamLine(state *pb.LoadState) string {
+	doing := "playing"
+	if !state.GetPlaying() {
+		doing = "ended"
+	} else if !state.GetListening() {
+		doing = "waiting for an app"
+	}
+	return fmt.Sprintf("%s, %d packets sent, %d in a pass", doing, state.GetPacketsSent(), state.GetPacketsTotal())
+}
