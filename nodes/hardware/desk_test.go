@@ -109,7 +109,7 @@ func TestACompanionOnASerialPortIsOnlyReadAndWorksAcrossAReplug(t *testing.T) {
 		reads := []string{"device_query", "app_start", "get_channel", "get_contacts", "sync_next_message"}
 		frames := got(d.field.Recorder.Frames(ctx, &pb.Query{Node: "Alice", Max: 1000}))(t).Frames
 		for _, f := range frames {
-			if f.Direction == pb.Direction_DIRECTION_TO_NODE && !slices.Contains(reads, f.Name) {
+			if f.Direction == pb.Direction_DIRECTION_TO_NODE && !slices.Contains(reads, f.Type) {
 				t.Errorf("the radio was sent %v", f)
 			}
 		}
@@ -165,7 +165,7 @@ func TestAnAppReachesTheRadioThroughFaultsAndIsRecorded(t *testing.T) {
 	}
 	d.awaitPower(t, true)
 	askTime() // on the app's same connection
-	if frames := got(d.bench.Recorder.Frames(ctx, &pb.Query{Node: "Radio", Contains: "curr_time"}))(t); frames.TotalMatched != 2 {
+	if frames := got(d.bench.Recorder.Frames(ctx, &pb.Query{Node: "Radio", Type: "curr_time"}))(t); frames.TotalMatched != 2 {
 		t.Errorf("the recording has %v", frames)
 	}
 	for _, kind := range []string{"reboot", "power_cut", "wipe_flash", "full_contacts"} {
@@ -239,6 +239,17 @@ func TestARadioThatCannotBeAttachedLeavesTheSessionAsItWas(t *testing.T) {
 	}
 	d.attach(t, &pb.AttachRequest{Port: port})
 	expectError(t, d.radio.Restart(ctx), meshbench.ErrState, "USB hub")
+}
+
+func TestAnotherRadioAtTheSamePlaceIsNotTakenForTheOldOne(t *testing.T) {
+	t.Parallel()
+	d, ctx := newDesk(t, "meshcore", "builtin"), t.Context()
+	addr := got(d.field.Node("Alice").Serve(ctx))(t)
+	d.attach(t, &pb.AttachRequest{Addr: addr})
+	must(t, d.field.Node("Alice").Drop(ctx))
+	got(d.field.Bench.Serve(ctx, &pb.ServeRequest{Node: "Bob", Listen: addr}))(t)
+	testenv.Eventually(t, "the other key to be noticed", func() bool { return strings.Contains(got(d.radio.State(ctx))(t).Failure, "has another key") })
+	expectError(t, d.radio.Post(ctx, "", "for Alice to send"), meshbench.ErrUnavailable, "attach it anew")
 }
 
 func TestARadioJoinsAMeshWithPositions(t *testing.T) {

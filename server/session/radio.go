@@ -143,7 +143,11 @@ func (r *radio) join(driver nodes.Driver, rig *engine.Rig) error {
 			return err
 		}
 	} else if m.powerOff(); !bytes.Equal(m.driver.PublicKey(), driver.PublicKey()) {
-		s.warn(m.id(), "%s has come back with another key: it was reset, or another radio is at %s", m.name(), r.place)
+		// Boards of one make can share a path, and what is sent through the wrong one cannot be taken back.
+		err := apierr.State.Errorf("the radio at %s has another key, so it was reset or is another one; to use it, detach %s and attach it anew", r.place, m.name())
+		m.fail(err)
+		r.stop()
+		return err
 	}
 	m.driver, m.label, r.node = driver, validText(driver.Version()), rig.Node().(*hardware.Node)
 	if m.port != nil && m.port.request != nil {

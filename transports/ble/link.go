@@ -149,8 +149,9 @@ func (l *link) fit(token, value []byte) []byte {
 
 func (l *link) report(token, value []byte, format string, args ...any) {
 	p := l.r.p
-	p.handler.Warn(fmt.Sprintf("a frame of %d bytes (%s) %s (%d cut so far)",
-		len(value), cmp.Or(p.options.Framing.Name(token, false), "text"), fmt.Sprintf(format, args...), p.cut.Add(1)))
+	p.cut.Add(1)
+	name := cmp.Or(p.options.Framing.Name(token, false), "text")
+	p.handler.Warn(fmt.Sprintf("a frame of %d bytes (%s) %s", len(value), name, fmt.Sprintf(format, args...)))
 }
 
 // rings returns the doorbell's value: how many frames have been put in the mailbox.
