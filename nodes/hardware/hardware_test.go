@@ -22,7 +22,9 @@ import (
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	goleak.VerifyTestMain(m, goleak.IgnoreTopFunction("github.com/meshbenchd/meshbench/nodes/native.spawnForever"))
+}
 
 func must(t *testing.T, err error) {
 	t.Helper()

@@ -112,8 +112,8 @@ func (p *port) tuneBLE() {
 		return
 	}
 	mtu := 0
-	if len(new(bleState).mtus) > 0 {
-		mtu = slices.Min(new(bleState).mtus)
+	if len(p.mtus) > 0 {
+		mtu = slices.Min(p.mtus)
 	}
 	peripheral.LimitMTU(mtu)
 	if level := p.member.battery(); level != nil {
@@ -130,5 +130,11 @@ func (p *port) setMTU(size int) (restore func(), err error) {
 	case bluetooth.GATT().Doorbell != "":
 		return nil, apierr.Unsupported.Errorf("%s apps read each frame in as many packets as it takes, so a small MTU would cut nothing; try the bandwidth fault", p.member.session.protocol.Name())
 	}
-	return nil, apierr.Unsupported.Errorf("an MTU of %d cannot be set yet", size)
+	p.mtus = append(p.mtus, size)
+	p.tuneBLE()
+	return func() {
+		at := slices.Index(p.mtus, size)
+		p.mtus = slices.Delete(p.mtus, at, at+1)
+		p.tuneBLE()
+	}, nil
 }
