@@ -107,10 +107,14 @@ func requestFlags(request proto.Message) (flags []cli.Flag) {
 func flagValues(cmd *cli.Command, request proto.Message) map[string]any {
 	params := map[string]any{}
 	for _, field := range flaggedFields(request) {
-		if nested(field) {
-			params[string(field.Name())] = flagValues(cmd, request.ProtoReflect().Get(field).Message().Interface())
-		} else if cmd.IsSet(flagName(field)) {
-			params[string(field.Name())] = cmd.Value(flagName(field))
+		switch name, flag := string(field.Name()), flagName(field); {
+		case nested(field):
+			params[name] = flagValues(cmd, request.ProtoReflect().Get(field).Message().Interface())
+		case !cmd.IsSet(flag):
+		case field.IsList() && field.Enum() != nil:
+			params[name] = strings.Split(strings.Join(cmd.StringSlice(flag), ","), ",") // unlike names, words hold no commas
+		default:
+			params[name] = cmd.Value(flag)
 		}
 	}
 	return params
