@@ -45,7 +45,7 @@ func listRecordings(ctx context.Context, cmd *cli.Command, wb *meshbench.Workben
 		t := newTable("ID", "STARTED", "FIXTURE", "SEED", "FIRMWARE", "SIZE", "STATE")
 		for _, r := range res.GetRecordings() {
 			t.row(r.GetId(), r.GetStarted().AsTime().Local().Format(time.DateTime), r.GetFixture(), r.GetSeed(), r.GetFirmware(),
-				fmt.Sprintf("%.1f MiB", float64(r.GetSize())/(1<<20)), recordingState(r))
+				fmt.Sprintf("%d KiB", (r.GetSize()+1023)>>10), recordingState(r))
 		}
 		if t.Flush(); uint64(len(res.GetRecordings())) < res.GetTotalMatched() {
 			remark("%d of %d; --max gives more", len(res.GetRecordings()), res.GetTotalMatched())

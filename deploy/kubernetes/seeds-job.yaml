@@ -24,12 +24,14 @@ spec:
       containers:
         - name: shard
           image: meshbench # where you pushed the image of the Dockerfile
-          command: [meshctl, test, --fixture=/fixture/fixture.yaml, --seeds=1..1000, --shard=$(SHARD)/10, --json]
+          # A pod's log mixes both outputs, and must hold the JSON alone.
+          command:
+            - sh
+            - -c
+            - >-
+              exec meshctl test --fixture /fixture/fixture.yaml --seeds 1..1000
+              --shard "$JOB_COMPLETION_INDEX/10" --json 2>/dev/termination-log
           env:
-            - name: SHARD
-              valueFrom:
-                fieldRef:
-                  fieldPath: metadata.annotations['batch.kubernetes.io/job-completion-index']
             - name: MESHBENCH_RECORDINGS_MB
               value: "512"
           resources:

@@ -48,16 +48,29 @@ func (t *tracer) drawNothing() string {
 // drawing is the lines of one tree.
 type drawing struct {
 	*tree
+	terse   bool // leaves out the copies that came to nodes that had the packet anyway
 	lines   []string
 	skipped int
 }
 
 func (tr *tree) draw() string {
-	d := &drawing{tree: tr}
-	title := Summary(tr.of.first)
+	lines := []string{Summary(tr.of.first)}
 	if tr.of.isAnswer {
-		title = "the answer, " + title
+		lines[0] = "the answer, " + lines[0]
 	}
+	d := tr.drawing(false)
+	if d.skipped > 0 {
+		d = tr.drawing(true)
+		lines = append(lines, "(without the copies that came to nodes that had it anyway)")
+	}
+	if lines = append(lines, d.lines...); d.skipped > 0 {
+		lines = append(lines, fmt.Sprintf("… and %d more lines; trace to one node to see its branch", d.skipped))
+	}
+	return strings.Join(append(lines, text.Printable(tr.verdict())), "\n") + "\n"
+}
+
+func (tr *tree) drawing(terse bool) *drawing {
+	d := &drawing{tree: tr, terse: terse}
 	for _, h := range tr.hops {
 		if h.cause == nil && h.shown {
 			verb := "sent it"
@@ -68,10 +81,7 @@ func (tr *tree) draw() string {
 			d.branches("", h)
 		}
 	}
-	if d.skipped > 0 {
-		d.lines = append(d.lines, fmt.Sprintf("… and %d more lines; trace to one node to see its branch", d.skipped))
-	}
-	return title + "\n" + strings.Join(d.lines, "\n") + "\n" + text.Printable(tr.verdict()) + "\n"
+	return d
 }
 
 func (d *drawing) line(indent, words string) {
@@ -91,7 +101,7 @@ type branch struct {
 
 func (d *drawing) branches(indent string, h *hop) {
 	all := d.group(h)
-	if len(all) == 0 {
+	if len(h.steps) == 0 {
 		d.line(indent+"└─ ", "no node was in range on the same radio settings")
 	}
 	for i, b := range all {
@@ -115,8 +125,11 @@ func (d *drawing) group(h *hop) []*branch {
 	byText := map[string]*branch{}
 	for i := range h.steps {
 		s := &h.steps[i]
+		if d.terse && d.spare(s) {
+			continue
+		}
 		name, words := d.name(s.got.node()), d.tell(s)
-		next := slices.DeleteFunc(slices.Clone(s.children), func(h *hop) bool { return !h.shown })
+		next := slices.DeleteFunc(slices.Clone(s.children), func(h *hop) bool { return !h.shown || d.terse && !d.leadsOn(h) })
 		switch same := byText[words]; {
 		case len(next) > 0 || d.isTarget(s):
 			forks = append(forks, &branch{[]string{name}, words, next})
@@ -130,13 +143,26 @@ func (d *drawing) group(h *hop) []*branch {
 	return append(leaves, forks...)
 }
 
+// leadsOn reports whether a hop came to any node that needed it.
+func (d *drawing) leadsOn(h *hop) bool {
+	for i := range h.steps {
+		if !d.spare(&h.steps[i]) {
+			return true
+		}
+	}
+	return false
+}
+
 // tell says what a node made of a hop.
 func (d *drawing) tell(s *step) string {
 	heard := fmt.Sprintf("SNR %.1f dB", s.got.snr())
+	crowded := len(s.hop.steps) > maxListed && !d.isTarget(s) // so figures are left out, and nodes share a line
 	switch s.fate {
 	case pb.Fate_FATE_FORWARDED:
 		if !d.isTarget(s) && !slices.ContainsFunc(s.children, func(h *hop) bool { return h.shown }) {
 			return "forwarded it on another branch"
+		} else if d.terse && !d.isTarget(s) && !d.delivered(s) && !slices.ContainsFunc(s.children, d.leadsOn) {
+			return "forwarded it to no one new"
 		}
 		words := fmt.Sprintf("forwarded at %s (%s)", Seconds(s.children[0].at()), heard)
 		if d.delivered(s) {
@@ -144,6 +170,9 @@ func (d *drawing) tell(s *step) string {
 		}
 		return words
 	case pb.Fate_FATE_DELIVERED:
+		if crowded {
+			return "delivered at " + Seconds(s.hop.at())
+		}
 		return fmt.Sprintf("delivered at %s (%s)", Seconds(s.hop.at()), heard)
 	case pb.Fate_FATE_NOT_FORWARDED:
 		if d.of.isAnswer && d.isTarget(s) {
@@ -154,8 +183,8 @@ func (d *drawing) tell(s *step) string {
 		return "dropped as a duplicate"
 	}
 	if !d.has(s.got.node()) {
-		if s.got.outcome() == engine.TooWeak && !d.isTarget(s) && len(s.hop.steps) > maxListed {
-			return "missed: too weak" // so that a crowd shares one line
+		if s.got.outcome() == engine.TooWeak && crowded {
+			return "missed: too weak"
 		}
 		return "missed: " + d.why(s)
 	}

@@ -91,9 +91,9 @@ func appendTo(file *[]byte, m proto.Message) error {
 func (c *encoder) begin(k kind, at time.Duration, node int32) []byte {
 	c.end.pass(k, at, max(time.Now().UnixMicro(), c.end.wall))
 	c.start = len(c.records)
-	b := appendNumber(append(c.records, make([]byte, lengthRoom)...), fieldKind, uint64(k))
-	b = appendNumber(b, fieldAt, uint64(at))
-	b = appendNumber(b, fieldWall, uint64(c.end.wall))
+	b := appendNumber(append(c.records, 0, 0 /* lengthRoom */), fieldKind, uint64(k))
+	b = appendFixed(b, fieldAt, uint64(at))
+	b = appendFixed(b, fieldWall, uint64(c.end.wall))
 	return appendNumber(b, fieldNode, uint64(node+1))
 }
 
@@ -124,17 +124,17 @@ func (c *encoder) packet(e *event.Event) {
 	b = appendNumber(b, fieldFlag, protowire.EncodeBool(e.Relay))
 	b = appendNumber(b, fieldID, tx.ID)
 	b = appendNumber(b, fieldSpan, uint64(tx.End-tx.Start))
-	b = appendNumber(b, fieldPacketID, e.PacketID)
+	b = appendFixed(b, fieldPacketID, e.PacketID)
 
 	size := 8 * len(tx.Receptions)
-	b = protowire.AppendVarint(protowire.AppendTag(b, fieldReceptions, protowire.BytesType), uint64(size))
+	b = appendLength(b, fieldReceptions, size)
 	b = slices.Grow(b, size)[:len(b)+size]
 	packed, rivals := b[len(b)-size:], c.rivals[:0]
 	for i := range tx.Receptions {
 		got := &tx.Receptions[i]
 		binary.LittleEndian.PutUint64(packed[8*i:], uint64(pack(got)))
 		if got.Outcome == engine.Collided {
-			rivals = protowire.AppendVarint(rivals, protowire.EncodeZigZag(int64(tx.ID-got.With)))
+			rivals = binary.AppendUvarint(rivals, protowire.EncodeZigZag(int64(tx.ID-got.With)))
 		}
 	}
 	c.rivals = rivals

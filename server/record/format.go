@@ -67,11 +67,11 @@ const (
 	fieldReceptions
 	fieldRivals
 	fieldRadio
+	fieldHops
 	fieldType
 	fieldFrom
 	fieldTo
 	fieldChannel
-	fieldHops
 	fieldCount
 )
 
@@ -106,18 +106,24 @@ func positionOf(s *pb.StoredSegment) position {
 	return p
 }
 
-func appendNumber(b []byte, field protowire.Number, v uint64) []byte {
-	if v == 0 {
-		return b
-	}
-	return protowire.AppendVarint(protowire.AppendTag(b, field, protowire.VarintType), v)
+// appendNumber and appendFixed take the fields whose tags have one byte.
+func appendNumber(b []byte, field byte, v uint64) []byte {
+	return binary.AppendUvarint(append(b, field<<3|byte(protowire.VarintType)), v)
 }
 
-func appendBytes[T string | []byte](b []byte, field protowire.Number, v T) []byte {
+func appendFixed(b []byte, field byte, v uint64) []byte {
+	return binary.LittleEndian.AppendUint64(append(b, field<<3|byte(protowire.Fixed64Type)), v)
+}
+
+func appendLength(b []byte, field uint64, size int) []byte {
+	return binary.AppendUvarint(binary.AppendUvarint(b, field<<3|uint64(protowire.BytesType)), uint64(size))
+}
+
+func appendBytes[T string | []byte](b []byte, field uint64, v T) []byte {
 	if len(v) == 0 {
 		return b
 	}
-	return append(protowire.AppendVarint(protowire.AppendTag(b, field, protowire.BytesType), uint64(len(v))), v...)
+	return append(appendLength(b, field, len(v)), v...)
 }
 
 // lengthRoom is left in front of a record, for endRecord to fill.
@@ -155,8 +161,11 @@ func pack(r *engine.Reception) reception {
 
 // hundredths rounds to a 16-bit number of hundredths. It shifts the value above zero, where a conversion floors.
 func hundredths(v float32) uint64 {
-	shifted := min(max(int64(float64(v)*100+(0.5-math.MinInt16)), 0), math.MaxUint16)
-	return uint64(uint16(shifted + math.MinInt16))
+	shifted := int64(v*100 + (1<<15 + 0.5))
+	if uint64(shifted) > math.MaxUint16 {
+		shifted = min(max(shifted, 0), math.MaxUint16)
+	}
+	return uint64(shifted ^ 1<<15)
 }
 
 func (r reception) outcome() engine.Outcome { return engine.Outcome(r & 7) }
@@ -180,18 +189,19 @@ func (r *row) parse(raw []byte) bool {
 		if n < 0 {
 			return false
 		}
-		value, m := varint(raw[i+n:])
-		if m < 0 {
+		field, wire := tag>>3, protowire.Type(tag&7)
+		if i += n; field >= fieldCount {
 			return false
 		}
-		i += n + m
-		field, wire := tag>>3, protowire.Type(tag&7)
-		switch {
-		case field >= fieldCount:
-			return false
-		case wire == protowire.VarintType:
+		if wire == protowire.Fixed64Type && len(raw)-i >= 8 {
+			r.numbers[field], i = binary.LittleEndian.Uint64(raw[i:]), i+8
+			continue
+		}
+		value, n := varint(raw[i:])
+		switch i += n; {
+		case n > 0 && wire == protowire.VarintType:
 			r.numbers[field] = value
-		case wire == protowire.BytesType && value <= uint64(len(raw)-i):
+		case n > 0 && wire == protowire.BytesType && value <= uint64(len(raw)-i):
 			r.spans[field].start, r.spans[field].end = uint32(i), uint32(i+int(value))
 			i += int(value)
 		default:

@@ -134,6 +134,11 @@ func (tr *tree) isTarget(s *step) bool { return slices.Contains(tr.targets, s.go
 // has reports whether a node has had the packet, from this hop or any other.
 func (tr *tree) has(node int32) bool { return tr.holders[node] != nil || node == tr.of.hops[0].node() }
 
+// spare reports whether a step changed nothing, since its node had the packet from another hop.
+func (tr *tree) spare(s *step) bool {
+	return !tr.isTarget(s) && tr.holders[s.got.node()] != s && tr.has(s.got.node())
+}
+
 func (tr *tree) delivered(s *step) bool {
 	return tr.holders[s.got.node()] == s && tr.of.delivered[s.got.node()]
 }
@@ -187,17 +192,14 @@ func (tr *tree) whyHeld(s *step) string {
 	return "nothing in the fixture forbids it, so its settings changed, its queue was full or it left the packet to another relay"
 }
 
-// journey gives the tree for the API. Past most steps, it keeps those that say the most.
+// journey gives the tree for the API. Past most steps, it leaves out spare ones first.
 func (tr *tree) journey(most int) *pb.Journey {
 	out := &pb.Journey{Packet: tr.of.first, Answer: tr.of.isAnswer, Reached: uint32(len(tr.holders))}
-	telling := func(s *step) bool {
-		return tr.isTarget(s) || tr.holders[s.got.node()] == s || !tr.has(s.got.node())
-	}
-	room, spare := most, most
+	room, roomForSpares := most, most
 	for _, h := range tr.hops {
 		for i := range h.steps {
-			if h.shown && telling(&h.steps[i]) {
-				spare--
+			if h.shown && !tr.spare(&h.steps[i]) {
+				roomForSpares--
 			}
 		}
 	}
@@ -215,8 +217,8 @@ func (tr *tree) journey(most int) *pb.Journey {
 		}
 		for i := range h.steps {
 			s := &h.steps[i]
-			if !telling(s) {
-				if spare--; spare < 0 {
+			if tr.spare(s) {
+				if roomForSpares--; roomForSpares < 0 {
 					out.Omitted++
 					continue
 				}

@@ -111,9 +111,9 @@ type StoredRecord struct {
 	// 1 packet, 2 frame, 3 log, 4 event, 5 message step, 6 frame of the bench's own.
 	Kind uint32 `protobuf:"varint,1,opt,name=kind,proto3" json:"kind,omitempty"`
 	// The simulated time, in nanoseconds.
-	At int64 `protobuf:"varint,2,opt,name=at,proto3" json:"at,omitempty"`
+	At int64 `protobuf:"fixed64,2,opt,name=at,proto3" json:"at,omitempty"`
 	// Microseconds since 1970. It never goes back.
-	Wall int64 `protobuf:"varint,3,opt,name=wall,proto3" json:"wall,omitempty"`
+	Wall int64 `protobuf:"fixed64,3,opt,name=wall,proto3" json:"wall,omitempty"`
 	// Numbers the nodes from 1: the fixture's, then those that joined. 0 is none.
 	Node uint32 `protobuf:"varint,4,opt,name=node,proto3" json:"node,omitempty"`
 	// A packet's payload, a frame's bytes, or the text.
@@ -125,7 +125,7 @@ type StoredRecord struct {
 	// A packet's airtime or a message's latency, in nanoseconds.
 	Span int64 `protobuf:"varint,8,opt,name=span,proto3" json:"span,omitempty"`
 	// The same for a packet at every hop.
-	PacketId uint64 `protobuf:"varint,9,opt,name=packet_id,json=packetId,proto3" json:"packet_id,omitempty"`
+	PacketId uint64 `protobuf:"fixed64,9,opt,name=packet_id,json=packetId,proto3" json:"packet_id,omitempty"`
 	// From the lowest bit: 3 of outcome (0 received, in the order of Outcome), 29 of node (from 0), then
 	// the RSSI and the SNR in hundredths of a dB, each 16 and signed.
 	Receptions []uint64 `protobuf:"fixed64,10,rep,packed,name=receptions,proto3" json:"receptions,omitempty"`
@@ -133,16 +133,16 @@ type StoredRecord struct {
 	Rivals []int64 `protobuf:"zigzag64,11,rep,packed,name=rivals,proto3" json:"rivals,omitempty"`
 	// A packet's radio settings.
 	Radio *StoredRadio `protobuf:"bytes,12,opt,name=radio,proto3" json:"radio,omitempty"`
-	// Of an event or a message step.
-	Type string `protobuf:"bytes,13,opt,name=type,proto3" json:"type,omitempty"`
-	// A message's sender.
-	From string `protobuf:"bytes,14,opt,name=from,proto3" json:"from,omitempty"`
-	// A message's recipient.
-	To string `protobuf:"bytes,15,opt,name=to,proto3" json:"to,omitempty"`
-	// A message's channel.
-	Channel string `protobuf:"bytes,16,opt,name=channel,proto3" json:"channel,omitempty"`
 	// The relays that a message passed.
-	Hops          uint32 `protobuf:"varint,17,opt,name=hops,proto3" json:"hops,omitempty"`
+	Hops uint32 `protobuf:"varint,13,opt,name=hops,proto3" json:"hops,omitempty"`
+	// Of an event or a message step.
+	Type string `protobuf:"bytes,14,opt,name=type,proto3" json:"type,omitempty"`
+	// A message's sender.
+	From string `protobuf:"bytes,15,opt,name=from,proto3" json:"from,omitempty"`
+	// A message's recipient.
+	To string `protobuf:"bytes,16,opt,name=to,proto3" json:"to,omitempty"`
+	// A message's channel.
+	Channel       string `protobuf:"bytes,17,opt,name=channel,proto3" json:"channel,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -261,6 +261,13 @@ func (x *StoredRecord) GetRadio() *StoredRadio {
 	return nil
 }
 
+func (x *StoredRecord) GetHops() uint32 {
+	if x != nil {
+		return x.Hops
+	}
+	return 0
+}
+
 func (x *StoredRecord) GetType() string {
 	if x != nil {
 		return x.Type
@@ -287,13 +294,6 @@ func (x *StoredRecord) GetChannel() string {
 		return x.Channel
 	}
 	return ""
-}
-
-func (x *StoredRecord) GetHops() uint32 {
-	if x != nil {
-		return x.Hops
-	}
-	return 0
 }
 
 // What a packet was sent with.
@@ -624,25 +624,25 @@ const file_meshbench_v1_recording_proto_rawDesc = "" +
 	"\x04wall\x18\x04 \x01(\x03R\x04wall\"\x92\x03\n" +
 	"\fStoredRecord\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\rR\x04kind\x12\x0e\n" +
-	"\x02at\x18\x02 \x01(\x03R\x02at\x12\x12\n" +
-	"\x04wall\x18\x03 \x01(\x03R\x04wall\x12\x12\n" +
+	"\x02at\x18\x02 \x01(\x10R\x02at\x12\x12\n" +
+	"\x04wall\x18\x03 \x01(\x10R\x04wall\x12\x12\n" +
 	"\x04node\x18\x04 \x01(\rR\x04node\x12\x12\n" +
 	"\x04data\x18\x05 \x01(\fR\x04data\x12\x12\n" +
 	"\x04flag\x18\x06 \x01(\bR\x04flag\x12\x0e\n" +
 	"\x02id\x18\a \x01(\x04R\x02id\x12\x12\n" +
 	"\x04span\x18\b \x01(\x03R\x04span\x12\x1b\n" +
-	"\tpacket_id\x18\t \x01(\x04R\bpacketId\x12\x1e\n" +
+	"\tpacket_id\x18\t \x01(\x06R\bpacketId\x12\x1e\n" +
 	"\n" +
 	"receptions\x18\n" +
 	" \x03(\x06R\n" +
 	"receptions\x12\x16\n" +
 	"\x06rivals\x18\v \x03(\x12R\x06rivals\x12/\n" +
 	"\x05radio\x18\f \x01(\v2\x19.meshbench.v1.StoredRadioR\x05radio\x12\x12\n" +
-	"\x04type\x18\r \x01(\tR\x04type\x12\x12\n" +
-	"\x04from\x18\x0e \x01(\tR\x04from\x12\x0e\n" +
-	"\x02to\x18\x0f \x01(\tR\x02to\x12\x18\n" +
-	"\achannel\x18\x10 \x01(\tR\achannel\x12\x12\n" +
-	"\x04hops\x18\x11 \x01(\rR\x04hops\"\xe4\x01\n" +
+	"\x04hops\x18\r \x01(\rR\x04hops\x12\x12\n" +
+	"\x04type\x18\x0e \x01(\tR\x04type\x12\x12\n" +
+	"\x04from\x18\x0f \x01(\tR\x04from\x12\x0e\n" +
+	"\x02to\x18\x10 \x01(\tR\x02to\x12\x18\n" +
+	"\achannel\x18\x11 \x01(\tR\achannel\"\xe4\x01\n" +
 	"\vStoredRadio\x12\x17\n" +
 	"\afreq_hz\x18\x01 \x01(\x03R\x06freqHz\x12!\n" +
 	"\fbandwidth_hz\x18\x02 \x01(\x03R\vbandwidthHz\x12)\n" +
