@@ -15,7 +15,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 
@@ -25,18 +24,6 @@ import (
 )
 
 const token = "a-token-for-this-test"
-
-var binDir string
-
-func TestMain(m *testing.M) {
-	binDir = must(os.MkdirTemp("", "deploy"))
-	defer os.RemoveAll(binDir)
-	m.Run()
-}
-
-var build = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("go", "build", "-ldflags=-s", "-o", binDir, "../cmd/meshbenchd", "../cmd/meshctl").CombinedOutput()
-})
 
 func must[T any](v T, err error) T {
 	if err != nil {
@@ -64,15 +51,13 @@ func freeAddr() string {
 // machine stands in for the containers of one file: each of their ports is a free one on loopback.
 type machine struct {
 	*testing.T
+	bin   string
 	addrs map[string]string // by port
 }
 
 func newMachine(t *testing.T) *machine {
 	t.Parallel()
-	if out, err := build(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	return &machine{t, map[string]string{}}
+	return &machine{t, filepath.Dir(testenv.Program(t, "meshctl")), map[string]string{}}
 }
 
 var address = regexp.MustCompile(`(0\.0\.0\.0|127\.0\.0\.1|meshbench):\d+`)
@@ -90,7 +75,7 @@ func (m *machine) local(text string) string {
 // command returns a command as it runs in a container with that home and environment. It ends with the test.
 func (m *machine) command(home string, env map[string]string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(m.Context(), "/usr/bin/env")
-	cmd.Env = []string{"PATH=" + binDir + ":" + os.Getenv("PATH"), "MESHBENCH_HOME=" + home}
+	cmd.Env = []string{"PATH=" + m.bin + ":" + os.Getenv("PATH"), "MESHBENCH_HOME=" + home}
 	for name, value := range env {
 		if strings.HasPrefix(value, "${MESHBENCH_TOKEN:?") {
 			value = token
@@ -196,7 +181,7 @@ func TestTheAppsJobIsHealthyOnceBothCompanionsAnswer(t *testing.T) {
 
 func TestTheSystemdUnitIsValidAndStartsTheDaemon(t *testing.T) {
 	m, home := newMachine(t), t.TempDir()
-	unit := strings.ReplaceAll(read("systemd/meshbenchd.service"), "/usr/local/bin", binDir)
+	unit := strings.ReplaceAll(read("systemd/meshbenchd.service"), "/usr/local/bin", m.bin)
 	m.start(m.command(home, nil, strings.Fields(regexp.MustCompile(`(?m)^ExecStart=(.*)`).FindStringSubmatch(unit)[1])...))
 	testenv.Eventually(t, "the daemon", func() bool { return m.get("http://127.0.0.1:8737/healthz", nil) == http.StatusOK })
 	user := map[string]string{"MESHBENCH_ADDR": "127.0.0.1:8738", "MESHBENCH_TOKEN": strings.TrimSpace(read(filepath.Join(home, "token")))}

@@ -105,14 +105,14 @@ func describeFrame(f *pb.Frame) []string {
 	if f.GetDirection() == pb.Direction_DIRECTION_TO_NODE {
 		arrow = " > "
 	}
-	line := peer + arrow + f.GetType()
+	words := []string{peer + arrow + f.GetType()}
 	for _, field := range f.GetFields() {
-		line += " " + field.GetName() + "=" + field.GetValue()
+		words = append(words, field.GetName()+"="+field.GetValue())
 	}
 	if f.GetText() != "" {
-		line += ` "` + f.GetText() + `"`
+		words = append(words, `"`+f.GetText()+`"`)
 	}
-	return []string{line}
+	return []string{strings.Join(words, " ")}
 }
 
 func describeLog(l *pb.LogLine) []string { return []string{l.GetText()} }

@@ -38,7 +38,7 @@ func TestJSONLHasAHeaderAndARecordOnEachLine(t *testing.T) {
 func TestTsharkReadsALiveCapture(t *testing.T) {
 	t.Parallel()
 	tshark := exec.CommandContext(t.Context(), testenv.Tool(t, "tshark"), "-l", "-r", "-", "-T", "fields")
-	for _, field := range strings.Fields(`frame.time_epoch loratap.channel.frequency loratap.channel.bandwidth loratap.channel.sf
+	for field := range strings.FieldsSeq(`frame.time_epoch loratap.channel.frequency loratap.channel.bandwidth loratap.channel.sf
 		loratap.rssi.packet loratap.rssi.snr loratap.syncword data.data frame.comment _ws.malformed`) {
 		tshark.Args = append(tshark.Args, "-e", field)
 	}

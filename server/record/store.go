@@ -136,7 +136,7 @@ func (s *Store) openPast(dir string, info *pb.Recording) (*Recording, error) {
 		err = proto.Unmarshal(data, r.origin)
 	}
 	if err != nil {
-		return nil, damaged(dir, originFile, err)
+		return nil, cmp.Or(failureOf(info), damaged(dir, originFile, err))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -265,7 +265,8 @@ func TestALongRecordingIsTrimmedAndSaysSo(t *testing.T) {
 	equal(t, "the trace says so", strings.Contains(s.Trace("x"), "were trimmed"), true)
 	packet := must(s.Packets(t.Context(), nil)).Packets[0]
 	equal(t, "names and keys are kept", packet.Node+" "+packet.Text, "Dave secret")
-	for range s.Journal() {
+	for _, err := range s.Journal() {
+		equal(t, "the journal's error", err, nil)
 		return
 	}
 	t.Error("the journal was trimmed")

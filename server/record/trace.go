@@ -114,7 +114,10 @@ func (t *tracer) find(most int) error {
 		if r.kind() != kindPacket || !match(r) || seen[r.packetID()] {
 			return true
 		}
-		if len(seen) >= maxVerdicts { // those have long since left the air
+		if r.flag() && t.total > maxVerdicts {
+			return true // a relay of a packet that was counted, and then forgotten below
+		}
+		if len(seen) >= maxVerdicts {
 			clear(seen)
 			for _, j := range t.journeys {
 				seen[j.packetID] = true

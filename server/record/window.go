@@ -88,14 +88,13 @@ func (v *view) bound(field, text string, isEnd bool) (bound, error) {
 func (v *view) mark(name string, isEnd bool) (bound, error) {
 	var names []string
 	for _, m := range slices.Backward(v.marks) {
-		if m.Cursor == 0 || m.Cursor > v.end.cursor {
-			continue
-		}
-		if string(m.Name) != name {
+		switch {
+		case m.Cursor == 0 || m.Cursor > v.end.cursor: // it was set after the view began
+		case string(m.Name) != name:
 			names = append(names, string(m.Name))
-		} else if isEnd {
+		case isEnd:
 			return bound{m.Cursor, time.Duration(m.At)}, nil
-		} else {
+		default:
 			return bound{m.Cursor - 1, time.Duration(m.At)}, nil
 		}
 	}
