@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -26,12 +27,12 @@ type process struct {
 func start(path, dir string, seed uint32) (*process, error) {
 	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
-		return nil, err
+		return nil, notStarted(err)
 	}
 	defer listener.Close()
 	r, w, err := os.Pipe()
 	if err != nil {
-		return nil, err
+		return nil, notStarted(err)
 	}
 	p := &process{ended: make(chan struct{})}
 	p.cmd = exec.Command(path, "--bridge", listener.Addr().String(), "--seed", strconv.FormatUint(uint64(seed), 10))
@@ -40,7 +41,7 @@ func start(path, dir string, seed uint32) (*process, error) {
 	w.Close()
 	if err != nil {
 		r.Close()
-		return nil, fmt.Errorf("cannot be started: %w", cause(err))
+		return nil, notStarted(err)
 	}
 	go func() {
 		_, _ = io.CopyBuffer(&p.log, struct{ io.Reader }{r}, make([]byte, tailSize)) // a File's own WriteTo takes 32 kB
@@ -52,12 +53,22 @@ func start(path, dir string, seed uint32) (*process, error) {
 		p.conn, err = listener.AcceptTCP()
 		return err
 	})
+	if errors.Is(err, syscall.EMFILE) {
+		err = notStarted(syscall.EMFILE)
+	}
 	if err != nil {
 		return nil, p.fail(err)
 	}
 	// With thousands of restarts, closed sockets that linger would use up the ports.
 	_ = p.conn.SetLinger(0)
 	return p, nil
+}
+
+func notStarted(err error) error {
+	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.EAGAIN) {
+		return fmt.Errorf("cannot be started: %w; each node takes a process and 3 descriptors, so raise `ulimit -u` and `ulimit -Hn`", cause(err))
+	}
+	return fmt.Errorf("cannot be started: %w", cause(err))
 }
 
 // cause leaves out the path, which is the library's and means nothing to a user.
