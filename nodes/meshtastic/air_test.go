@@ -230,6 +230,18 @@ func TestNodesBroadcastTheirNamesPositionsAndReadingsOnTheFirmwaresSchedule(t *t
 	}
 }
 
+func TestAClientInACrowdBroadcastsLessOften(t *testing.T) {
+	specs := []*pb.Node{client("A")}
+	for i := range 64 {
+		specs = append(specs, client(fmt.Sprint(i)))
+	}
+	specs[0].Commands = []string{"set telemetry.device_update_interval 600"}
+	b := start(t, "", specs...)
+	b.run(90 * time.Minute)
+	// With 25 nodes beyond 40 on LongFast, 10 minutes become 30.
+	want(t, "readings sent", strings.Count(b.senders("telemetry"), "A"), 3)
+}
+
 func TestABroadcastReachesEveryNodeOfALineWithinItsHopLimitAndNoOther(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		hops, size := rapid.Uint32Range(1, 7).Draw(rt, "hops"), rapid.IntRange(2, 10).Draw(rt, "size")

@@ -234,6 +234,19 @@ func TestRemoteAdminNeedsAnAdminKeyAndAFreshPasskey(t *testing.T) {
 	want(t, "name", bob.do("get name"), "Remote")
 }
 
+func TestWhatANodeHasHeardReachesItsFlashAMinuteLater(t *testing.T) {
+	b, alice, bob := pair(t)
+	rename := func(name string, wait time.Duration) bool {
+		bob.do("set name " + name)
+		bob.do("advert")
+		b.run(wait)
+		alice.restart()
+		return strings.Contains(alice.do("nodes"), name)
+	}
+	want(t, "known after an early power cut", rename("Early", 20*time.Second), false)
+	want(t, "known after a later one", rename("Later", 70*time.Second), true)
+}
+
 func TestAWipedNodeHasANewKeyAndNoRegion(t *testing.T) {
 	_, alice, _ := pair(t)
 	key := string(alice.PublicKey())

@@ -231,13 +231,17 @@ func showRoute(d *driver, p *mt.MeshPacket) string {
 		return ""
 	}
 	leg := func(from uint32, via []uint32, to uint32, snrs []int32) string {
-		text := d.nameOf(from)
+		stops := []string{d.nameOf(from)}
 		for i, num := range append(via, to) {
-			if text += " > " + d.nameOf(num); i < len(snrs) && num != wire.Broadcast {
-				text += fmt.Sprintf(" (%g dB)", float64(snrs[i])/4)
+			stop := d.nameOf(num)
+			if num == wire.Broadcast {
+				stop = "(unknown)"
+			} else if i < len(snrs) {
+				stop = fmt.Sprintf("%s (%g dB)", stop, float64(snrs[i])/4)
 			}
+			stops = append(stops, stop)
 		}
-		return text
+		return strings.Join(stops, " > ")
 	}
 	return leg(p.To, route.Route, p.From, route.SnrTowards) + "\n" + leg(p.From, route.RouteBack, p.To, route.SnrBack)
 }

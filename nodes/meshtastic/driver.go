@@ -77,8 +77,7 @@ func (d *driver) Started() {
 	d.running = true
 	d.teach()
 	if d.hardware() {
-		delete(d.mesh.byNum, d.profile.num)
-		d.profile.num, d.mesh.byNum[d.view.num()] = d.view.num(), d
+		d.mesh.renumber(d, d.view.num())
 		d.beat()
 		for _, p := range d.held {
 			d.observe(p)
@@ -110,7 +109,9 @@ func (d *driver) beat() {
 func (d *driver) Stop() {
 	d.running, d.connected, d.fromNode, d.line = false, false, wire.Stream{}, nil
 	d.keepAlive.Stop()
-	d.held, d.texts = nil, texts{}
+	if d.texts = (texts{}); !d.hardware() {
+		d.held = nil // a real radio may only have been out of reach
+	}
 	d.forgetApp()
 	d.failAll(apierr.State.Errorf("%s lost power before it answered", d.spec.Name))
 	if d.attached {

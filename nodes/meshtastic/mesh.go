@@ -39,8 +39,18 @@ func (m *mesh) Remove(name string) {
 	if d := m.byName[name]; d != nil {
 		d.StopLoad()
 		delete(m.byName, name)
-		delete(m.byNum, d.profile.num)
+		m.renumber(d, 0)
 		m.drivers = slices.DeleteFunc(m.drivers, func(other *driver) bool { return other == d })
+	}
+}
+
+// renumber gives a real radio the number that it turned out to have, or takes a node's away for 0.
+func (m *mesh) renumber(d *driver, num uint32) {
+	if m.byNum[d.profile.num] == d {
+		delete(m.byNum, d.profile.num)
+	}
+	if d.profile.num = num; num != 0 && m.byNum[num] == nil {
+		m.byNum[num] = d
 	}
 }
 

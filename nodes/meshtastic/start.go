@@ -167,8 +167,10 @@ func (w *workbench) provision(boot nodes.Boot) error {
 // age runs the node for a time of its own, so that the mesh starts as one that has long been running:
 // without every node announcing itself at once, and with their regular broadcasts spread out.
 func (w *workbench) age() error {
-	const least, spread = 15 * time.Minute, 2 * time.Hour
-	uptime := least + time.Duration(engine.Stream(w.spec.Seed, "meshtastic uptime", w.spec.Name).Int64N(spread.Milliseconds()))*time.Millisecond
+	// It ends well after one of the node's three-hourly announcements, so that it will answer a stranger.
+	const cycle, least, spread = 3 * time.Hour, 15 * time.Minute, 2 * time.Hour
+	random := engine.Stream(w.spec.Seed, "meshtastic uptime", w.spec.Name)
+	uptime := least + time.Duration(random.Int64N(spread.Milliseconds()))*time.Millisecond + time.Duration(random.IntN(4))*cycle
 	w.rig.Instant = true
 	err := w.rig.Run(uptime)
 	w.rig.Instant, w.rig.Transmitted = false, nil
@@ -243,7 +245,7 @@ func (w *workbench) introduceContacts() {
 		w.rig.Node().Receive(w.rig.Now(), p, engine.Signal{})
 	}
 	for _, other := range w.mesh.contacts(w.driver) {
-		if channel == nil || !w.fresh(fmt.Sprint("contact ", other.card.Id, other.card.PublicKey)) {
+		if channel == nil || !w.fresh(fmt.Sprintf("contact %s %x", other.card.Id, other.card.PublicKey)) {
 			continue
 		}
 		if w.before != nil {

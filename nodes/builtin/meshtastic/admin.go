@@ -63,7 +63,7 @@ func (n *node) authorize(a *arrival, reads bool, passkey []byte) mt.Reason {
 	switch security := n.security(); {
 	case a.From == n.num:
 		return mt.Reason_REASON_NONE
-	case a.key == nil && !(security.AdminChannelEnabled && strings.EqualFold(n.channels[a.slot].Name, "admin")):
+	case a.key == nil && (!security.AdminChannelEnabled || !strings.EqualFold(n.channels[a.slot].Name, "admin")):
 		return mt.Reason_REASON_NOT_AUTHORIZED
 	case a.key != nil && !slices.ContainsFunc(security.AdminKey, func(key []byte) bool { return bytes.Equal(key, a.key) }):
 		return mt.Reason_REASON_ADMIN_PUBLIC_KEY_UNAUTHORIZED

@@ -93,7 +93,7 @@ func (n *node) control(m *mt.AdminMessage) {
 
 // changePeer carries out the verbs that concern one entry of the node database, and reports whether m is one.
 func (n *node) changePeer(m *mt.AdminMessage) bool {
-	entry := func(num uint32) *mt.NodeInfo { return cmp.Or(n.db.info(num), &mt.NodeInfo{}) }
+	entry := func(num uint32) *mt.NodeInfo { return cmp.Or(n.db.edit(num), &mt.NodeInfo{}) }
 	switch verb := m.Verb.(type) {
 	case *mt.AdminMessage_AddContact:
 		n.addContact(verb.AddContact)
@@ -145,7 +145,7 @@ func (n *node) save(restart bool) {
 	if n.editing {
 		return
 	}
-	n.write(settingsFile, n.settings)
+	n.write(settingsFile, wire.Marshal(n.settings))
 	n.saveNodes()
 	n.after(retune, 0)
 	if restart {

@@ -3,6 +3,7 @@ package meshtastic
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -23,9 +24,12 @@ type peer struct {
 	*mt.NodeInfo
 	// nextHop is the relay that has been seen to reach this node, or 0.
 	nextHop byte
+	// stored is the entry as flash holds it, or nil once it may have changed. A busy mesh saves the
+	// database every minute, and few entries change between.
+	stored []byte
 }
 
-// info returns what is known of a node, or nil.
+// info returns what is known of a node, to be read, or nil.
 func (db *database) info(num uint32) *mt.NodeInfo {
 	if p := db.byNum[num]; p != nil {
 		return p.NodeInfo
@@ -46,9 +50,31 @@ func (db *database) restore(info *mt.NodeInfo) {
 	db.peers, db.byNum[info.Num] = append(db.peers, p), p
 }
 
-// entry returns a node's entry, and makes one if need be. Where no other may give way, the entry is not kept.
+// edit returns a node's entry, to be changed, or nil.
+func (db *database) edit(num uint32) *mt.NodeInfo {
+	p := db.byNum[num]
+	if p == nil {
+		return nil
+	}
+	p.stored = nil
+	return p.NodeInfo
+}
+
+// encode returns the database as an mt.NodeDatabase. Messages that are joined merge.
+func (db *database) encode() []byte {
+	parts := append(make([][]byte, 0, 1+len(db.peers)), wire.Marshal(&mt.NodeDatabase{Version: flashVersion}))
+	for _, p := range db.peers {
+		if p.stored == nil {
+			p.stored = wire.Marshal(&mt.NodeDatabase{Nodes: []*mt.NodeInfo{p.NodeInfo}})
+		}
+		parts = append(parts, p.stored)
+	}
+	return bytes.Join(parts, nil)
+}
+
+// entry is edit, but makes an entry if need be. Where no other may give way, that one is not kept.
 func (db *database) entry(num uint32) *mt.NodeInfo {
-	if info := db.info(num); info != nil {
+	if info := db.edit(num); info != nil {
 		return info
 	}
 	info := &mt.NodeInfo{Num: num}
@@ -62,13 +88,13 @@ func (db *database) entry(num uint32) *mt.NodeInfo {
 // It spares those that the user has marked.
 func (db *database) evict() bool {
 	var victim *peer
-	hasKey := func(p *peer) int { return min(len(p.GetUser().GetPublicKey()), 1) }
+	lowest := uint64(math.MaxUint64)
 	for _, p := range db.peers {
 		if p.IsFavorite || p.IsIgnored || p.IsKeyManuallyVerified {
 			continue
 		}
-		if victim == nil || cmp.Or(hasKey(p)-hasKey(victim), cmp.Compare(p.LastHeard, victim.LastHeard)) < 0 {
-			victim = p
+		if worth := uint64(len(p.User.GetPublicKey()))<<32 | uint64(p.LastHeard); worth < lowest {
+			victim, lowest = p, worth
 		}
 	}
 	if victim != nil {
@@ -78,8 +104,10 @@ func (db *database) evict() bool {
 }
 
 func (db *database) remove(num uint32) {
-	delete(db.byNum, num)
-	db.peers = slices.DeleteFunc(db.peers, func(p *peer) bool { return p.Num == num })
+	if i := slices.Index(db.peers, db.byNum[num]); i >= 0 {
+		db.peers = slices.Delete(db.peers, i, i+1)
+		delete(db.byNum, num)
+	}
 }
 
 // listed returns the entries as an app gets them: favourites first, then by when they were last heard.

@@ -58,7 +58,7 @@ func (n *node) load() error {
 		n.db.restore(info)
 	}
 	n.adopt()
-	n.write(settingsFile, n.settings)
+	n.write(settingsFile, wire.Marshal(n.settings))
 	return n.failure
 }
 
@@ -80,19 +80,15 @@ func (n *node) read(name string, m versioned) error {
 	return nil
 }
 
-func (n *node) write(name string, m versioned) {
-	if err := n.spec.Flash.Write(name, wire.Marshal(m)); err != nil {
+func (n *node) write(name string, data []byte) {
+	if err := n.spec.Flash.Write(name, data); err != nil {
 		n.failure = fmt.Errorf("writing its flash: %w", err)
 	}
 }
 
 func (n *node) saveNodes() {
 	n.due[saveNodes] = engine.Never
-	known := &mt.NodeDatabase{Version: flashVersion}
-	for _, p := range n.db.peers {
-		known.Nodes = append(known.Nodes, p.NodeInfo)
-	}
-	n.write(nodesFile, known)
+	n.write(nodesFile, n.db.encode())
 }
 
 // factorySettings has no region, so the node cannot transmit until it is given one.

@@ -36,13 +36,13 @@ func (n *node) broadcast(j job) time.Duration {
 		seconds = max(cmp.Or(n.device().NodeInfoBroadcastSecs, 3*3600), 3600)
 	case sendPosition:
 		n.beacon(true, n.positionFor(n.primary()))
-		seconds = cmp.Or(n.position().PositionBroadcastSecs, usual)
+		seconds = n.stretch(cmp.Or(n.position().PositionBroadcastSecs, usual))
 	case sendBattery:
 		n.beacon(telemetry.DeviceTelemetryEnabled, n.batteryData())
-		seconds = cmp.Or(telemetry.DeviceUpdateInterval, usual)
+		seconds = n.stretch(cmp.Or(telemetry.DeviceUpdateInterval, usual))
 	case sendWeather:
 		n.beacon(telemetry.EnvironmentMeasurementEnabled, n.weatherData())
-		seconds = cmp.Or(telemetry.EnvironmentUpdateInterval, usual)
+		seconds = n.stretch(cmp.Or(telemetry.EnvironmentUpdateInterval, usual))
 	case reportMetrics:
 		n.report(n.batteryData())
 		seconds = 60
@@ -51,6 +51,27 @@ func (n *node) broadcast(j job) time.Duration {
 		seconds = 15 * 60
 	}
 	return time.Duration(seconds) * time.Second
+}
+
+// stretch lengthens an interval for each node beyond 40 that is online, the more the slower the modem.
+// Routers, and the nodes that are there to report, keep theirs.
+func (n *node) stretch(seconds uint32) uint32 {
+	const crowd = 40
+	role := n.device().Role
+	if routes(role) || role == mt.Role_ROLE_SENSOR || role == mt.Role_ROLE_TRACKER || role == mt.Role_ROLE_TAK_TRACKER {
+		return seconds
+	}
+	each := float64(n.tuned.Symbols(1)) / float64(100*time.Millisecond)
+	return uint32(min(float64(seconds)*(1+each*float64(max(n.online(), crowd)-crowd)), math.MaxInt32/1000))
+}
+
+// online counts the nodes that were heard in the last two hours, and this one.
+func (n *node) online() uint32 {
+	count, date := uint32(1), n.date()
+	for _, p := range n.db.peers {
+		count += bit(p.LastHeard+2*3600 > date)
+	}
+	return count
 }
 
 // beacon sends everyone something that can wait for its next turn if the air is busy.
@@ -132,13 +153,9 @@ func (n *node) batteryData() *mt.Data { return wire.BatteryData(n.date(), n.metr
 func (n *node) weatherData() *mt.Data { return wire.WeatherData(n.date(), n.readings) }
 
 func (n *node) statsData() *mt.Data {
-	const online = 2 * 3600 // seconds since a node was heard
 	s, m := n.stats, n.metrics()
 	s.UptimeSeconds, s.ChannelUtilization, s.AirUtilTx = n.uptime(), m.GetChannelUtilization(), m.GetAirUtilTx()
-	s.NumTotalNodes, s.NumOnlineNodes = uint32(len(n.db.peers))+1, 1
-	for _, p := range n.db.peers {
-		s.NumOnlineNodes += bit(p.LastHeard+online > n.date())
-	}
+	s.NumTotalNodes, s.NumOnlineNodes = uint32(len(n.db.peers))+1, n.online()
 	return wire.Carry(mt.Port_PORT_TELEMETRY, &mt.Telemetry{Time: n.date(), Variant: &mt.Telemetry_LocalStats{LocalStats: s}})
 }
 

@@ -52,7 +52,7 @@ var Bands = map[mt.Region]Band{
 	mt.Region_REGION_RU:      {868.7e6, 869.2e6, 100, 20},
 	mt.Region_REGION_IN:      {865e6, 867e6, 100, 30},
 	mt.Region_REGION_NZ_865:  {864e6, 868e6, 100, 36},
-	mt.Region_REGION_TH:      {920e6, 925e6, 100, 16},
+	mt.Region_REGION_TH:      {920e6, 925e6, 10, 27},
 	mt.Region_REGION_UA_433:  {433e6, 434.7e6, 10, 10},
 	mt.Region_REGION_UA_868:  {868e6, 868.6e6, 1, 14},
 	mt.Region_REGION_MY_433:  {433e6, 435e6, 100, 20},

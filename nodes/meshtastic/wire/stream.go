@@ -138,4 +138,7 @@ func Status(result int32, free int, id uint32) *mt.FromRadio {
 }
 
 // The results in a queue status for a packet that the radio does not take. They share numbers with other reasons.
-const QueueFull, RadioDisabled mt.Reason = 32, 34
+const (
+	QueueFull     mt.Reason = 32
+	RadioDisabled mt.Reason = 34
+)
