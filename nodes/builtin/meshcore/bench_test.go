@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -373,3 +374,10 @@ func signalOf(rssi rf.DBm, snr rf.DB) engine.Signal { return engine.Signal{RSSI:
 func memory() nodes.Flash { return nodes.Memory{} }
 
 func (b *bench) sentWithin(d time.Duration) bool { return len(b.sent) > 0 && b.sent[0].after < d }
+
+// ask types a line, and returns the reply.
+func (b *bench) ask(line string) string {
+	b.lines(line)
+	_, reply, _ := strings.Cut(b.printed, "  -> ")
+	return strings.TrimSuffix(reply, "\r\n")
+}
