@@ -246,6 +246,7 @@ func contacts(b *bench) {
 	listing := mc.AppendFrame(nil, mc.CmdGetContacts.Frame(), true)
 	b.write(slices.Concat(listing, listing))
 	b.write(mc.AppendFrame(listing, mc.CmdAppStart.Frame(make([]byte, 7)), true))
+	b.each(mc.CmdRemoveContact, list, carol.Public[:], make([]byte, 32))
 }
 
 func adverts(b *bench) {

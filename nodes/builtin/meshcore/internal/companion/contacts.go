@@ -159,12 +159,9 @@ func (c *companion) putContact(r *request) reply {
 	return ok
 }
 
+// removeContact moves every later slot up. So removing a stranger hides the first contact until the next restart, as in the firmware.
 func (c *companion) removeContact(slot int, _ *request) reply {
-	if slot < strangerSlots {
-		c.contacts.slots[slot] = vacant
-	} else {
-		c.contacts.slots = slices.Delete(c.contacts.slots, slot, slot+1)
-	}
+	c.contacts.slots = slices.Delete(c.contacts.slots, slot, slot+1)
 	c.contactsChanged()
 	return ok
 }
