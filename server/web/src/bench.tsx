@@ -1,0 +1,176 @@
+// A session or a recording: the side panel, the map and the dock.
+import type { ComponentChildren } from "preact";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { call } from "./api";
+import type { Counts, RecorderDescribeResponse, Session } from "./api.gen";
+import { Clock } from "./clock";
+import { Companions } from "./companions";
+import { Dock } from "./dock/dock";
+import { FaultsInForce } from "./faults";
+import { count, figure, seconds, span, stopwatch, visible } from "./format";
+import { MapView } from "./map/view";
+import { pickedNode, traced, useLiveMesh, type Mesh } from "./mesh";
+import { once, usePoll } from "./poll";
+import { Send } from "./send";
+import { Kind, SessionPicker, Shell } from "./shell";
+import { openSession, show } from "./start";
+import { refreshStatus, sessions } from "./state";
+import { Badge, Button, ConfirmButton, Empty, Facts, PollProblem, Prose } from "./ui";
+
+export function Bench({ id }: { id: string }) {
+  useEffect(
+    () => () => {
+      pickedNode.value = "";
+      traced.value = undefined;
+    },
+    [],
+  );
+  const session = sessions.value.find((s) => s.id === id);
+  return session ? <Live session={session} /> : <Past id={id} />;
+}
+
+function Live({ session }: { session: Session }) {
+  const { mesh, error } = useLiveMesh(session.id, session.nodes);
+  const end = () => call("bench.end", { session: session.id }).then(refreshStatus);
+  const bar = (
+    <>
+      <Kind of={session} />
+      <Clock session={session} />
+    </>
+  );
+  return (
+    <Shell bar={bar}>
+      <Views mesh={mesh} error={error} counts={session.counts}>
+        <section>
+          <header class="row">
+            {sessions.value.length > 1 ? <SessionPicker id={session.id} /> : <h1 class="grow">{visible(session.fixture)}</h1>}
+            <ConfirmButton label="End" question="End this session?" action={end}>
+              Its nodes stop and its apps lose their connections. The recording is kept.
+            </ConfirmButton>
+          </header>
+          <p class="muted">
+            {count(session.nodes, "node")} · seed {session.seed}
+          </p>
+          <Warnings list={[session.recording_error, ...session.warnings]} />
+        </section>
+        {mesh && (
+          <>
+            <Companions mesh={mesh} endpoints={session.endpoints} />
+            <FaultsInForce mesh={mesh} now={seconds(session.now)} />
+            <Send mesh={mesh} />
+          </>
+        )}
+      </Views>
+    </Shell>
+  );
+}
+
+function Past({ id }: { id: string }) {
+  // Another process, such as `meshctl test`, may still be writing it.
+  const [growing, setGrowing] = useState(false);
+  const { value, error } = usePoll(growing ? 2000 : once, (stop) => call("recorder.describe", { session: id }, stop), []);
+  const recording = value?.recording;
+  useEffect(() => setGrowing(!!recording?.live), [recording]);
+  const mesh = useMemo(() => value && { id, live: false, growing, nodes: value.nodes, links: value.links, faults: [] }, [value, growing]);
+  const bar = recording && (
+    <>
+      <Kind of={recording} />
+      <Badge tone="info">{growing ? "Running in another process" : "Recording"}</Badge>
+    </>
+  );
+  return (
+    <Shell bar={bar}>
+      <Views mesh={mesh} error={error} counts={recording?.final?.counts}>
+        {value && <AboutRecording {...value} />}
+      </Views>
+    </Shell>
+  );
+}
+
+function AboutRecording({ recording, window }: RecorderDescribeResponse) {
+  if (!recording) return null;
+  const replay = async () => show(await openSession({ replay: { recording: recording.id }, pacing: { clock: "paced" } }));
+  const trimmed = window?.trimmed ? `Records up to ${stopwatch(seconds(window.trimmed_until))} were deleted to bound the disk use.` : "";
+  const cutShort = recording.live || recording.final ? "" : "Its daemon was killed, so it has no totals.";
+  return (
+    <section>
+      <h1>{visible(recording.fixture)}</h1>
+      <Facts
+        facts={[
+          ["Started", new Date(recording.started ?? 0).toLocaleString()],
+          ["Ran for", stopwatch(seconds(window?.end))],
+          ["Nodes", figure(recording.nodes)],
+          ["Seed", recording.seed],
+          ["Recording", recording.id],
+          ["Digest", recording.final?.digest],
+        ]}
+      />
+      <Warnings list={[recording.failure, trimmed, cutShort, ...(recording.final?.warnings ?? [])]} />
+      <div class="row">
+        <Button icon="play" title="Run it again from its journal, as a new session" disabled={recording.live} onClick={replay}>
+          Replay
+        </Button>
+        <a href="#/new">Start a new mesh</a>
+      </div>
+    </section>
+  );
+}
+
+function Warnings({ list }: { list: string[] }) {
+  const warnings = list.filter(Boolean);
+  return warnings.length ? (
+    <details class="warnings">
+      <summary>{count(warnings.length, "warning")}</summary>
+      {warnings.map((text) => (
+        <p>
+          <Prose text={text} />
+        </p>
+      ))}
+    </details>
+  ) : null;
+}
+
+function Views({ mesh, error, counts, children }: { mesh?: Mesh; error?: Error; counts?: Counts; children: ComponentChildren }) {
+  if (!mesh && error) {
+    return (
+      <Empty title="This mesh cannot be shown">
+        <PollProblem error={error} />
+        <a href="#/recordings">See the recordings</a>
+      </Empty>
+    );
+  }
+  return (
+    <div class="bench">
+      <aside class="side" aria-label="Session">
+        {children}
+      </aside>
+      <div class="stage">
+        <Totals counts={counts} />
+        {mesh ? <MapView mesh={mesh} /> : <Empty title="Loading the mesh…" />}
+        {mesh && <Dock mesh={mesh} />}
+      </div>
+    </div>
+  );
+}
+
+function Totals({ counts: c }: { counts?: Counts }) {
+  if (!c) return null;
+  const totals = [
+    ["Transmissions", figure(c.transmissions)],
+    ["Receptions", figure(c.receptions)],
+    ["Collisions", figure(c.collided)],
+    ["Messages delivered", `${figure(c.messages_delivered)} of ${figure(c.messages_expected)}`],
+    ["Median latency", c.messages_delivered ? span(seconds(c.median_latency)) : "–"],
+    ["Highest duty cycle", `${c.highest_duty_percent.toFixed(1)} %`],
+  ];
+  return (
+    <dl class="totals">
+      {totals.map(([name, value]) => (
+        <div>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

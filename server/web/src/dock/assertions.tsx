@@ -1,0 +1,61 @@
+// The verdicts on the fixture's assertions. They are judged on demand, since one may type on a console.
+import { signal } from "@preact/signals";
+import { call } from "../api";
+import type { AssertionResult } from "../api.gen";
+import { count, seconds, stopwatch, visible } from "../format";
+import type { Mesh } from "../mesh";
+import { Badge, Button, Empty } from "../ui";
+
+const last = signal<{ session: string; at: number; results: AssertionResult[] } | undefined>(undefined);
+
+export function Assertions({ mesh: { id: session, live } }: { mesh: Mesh }) {
+  if (!live) return <Empty title="A recording holds no verdicts">Replay it, and check the assertions at any point of the run.</Empty>;
+  const check = async () => {
+    const { now } = await call("bench.describe", { session });
+    last.value = { session, at: seconds(now), results: (await call("bench.check", { session })).assertions };
+  };
+  const { at = 0, results } = last.value?.session === session ? last.value : {};
+  const held = results?.filter((r) => r.passed).length;
+  return (
+    <>
+      <div class="row tools">
+        <Button look="primary" onClick={check}>
+          Check now
+        </Button>
+        <span role="status">{!!results?.length && `${held} of ${count(results.length, "assertion")} held at ${stopwatch(at)}.`}</span>
+      </div>
+      <div class="split">
+        {!results && <Empty title="Not checked yet">The fixture's assertions are judged against the run so far.</Empty>}
+        {results?.length === 0 && (
+          <Empty title="This fixture has no assertions">
+            Add some under <code>assertions:</code> to say what must hold of a run.
+          </Empty>
+        )}
+        {!!results?.length && (
+          <ul class="verdicts" tabIndex={0}>
+            {results.map((result) => (
+              <Verdict {...result} />
+            ))}
+          </ul>
+        )}
+      </div>
+    </>
+  );
+}
+
+function Verdict({ name, passed, detail, explanation }: AssertionResult) {
+  return (
+    <li>
+      <Badge tone={passed ? "good" : "bad"}>{passed ? "Pass" : "Fail"}</Badge>
+      <div class="grow">
+        {visible(name)} <span class="muted">{visible(detail)}</span>
+        {explanation && (
+          <details>
+            <summary>The message's journey</summary>
+            <pre>{explanation}</pre>
+          </details>
+        )}
+      </div>
+    </li>
+  );
+}

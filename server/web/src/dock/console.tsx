@@ -1,0 +1,113 @@
+// A node's console: what was asked of it here, and all that it has printed.
+import { signal } from "@preact/signals";
+import { useRef, useState } from "preact/hooks";
+import { call } from "../api";
+import type { LogLine } from "../api.gen";
+import { seconds, stopwatch, visible } from "../format";
+import { hasFirmware, namesOf, pickedNode, type Mesh } from "../mesh";
+import { Button, Empty, Form, Options, PollProblem } from "../ui";
+import { useFeed, type Ask } from "./feed";
+
+interface Exchange {
+  session: string;
+  node: string;
+  command: string;
+  reply: string;
+  failed?: boolean;
+}
+
+/** Kept outside the view, so that it survives a look at another tab. */
+const exchanges = signal<Exchange[]>([]);
+const mostExchanges = 500;
+
+const ask: Ask<LogLine> = (query, stop) => call("recorder.logs", query, stop).then((r) => ({ ...r, rows: r.lines }));
+
+export function Console({ mesh }: { mesh: Mesh }) {
+  const names = namesOf(mesh, hasFirmware);
+  const [last, setLast] = useState("");
+  const node = [pickedNode.value, last, names[0]].find((name) => names.includes(name ?? ""));
+  if (!node) return <Empty title="No node here has a console" />;
+  if (node !== last) setLast(node);
+  const choose = (name: string) => {
+    setLast(name);
+    pickedNode.value &&= name;
+  };
+  return (
+    <>
+      <div class="row tools">
+        <select aria-label="Node" value={node} onChange={(e) => choose(e.currentTarget.value)}>
+          <Options names={names} />
+        </select>
+        {mesh.live && <Prompt session={mesh.id} node={node} />}
+      </div>
+      <div class="split">
+        {mesh.live && <Transcript exchanges={exchanges.value.filter((x) => x.session === mesh.id && x.node === node)} />}
+        <Output mesh={mesh} node={node} />
+      </div>
+    </>
+  );
+}
+
+function Prompt({ session, node }: { session: string; node: string }) {
+  const input = useRef<HTMLInputElement>(null);
+  const back = useRef(0);
+  const run = async ({ command = "" }: Record<string, string>) => {
+    input.current!.value = "";
+    back.current = 0;
+    const answer = await call("console.type", { session, node, command }).catch((error: Error) => ({ reply: error.message, failed: true }));
+    exchanges.value = [...exchanges.value, { session, node, command, ...answer }].slice(-mostExchanges);
+  };
+  const recall = (event: KeyboardEvent) => {
+    const step = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    back.current = Math.max(0, Math.min(back.current + step, exchanges.value.length));
+    input.current!.value = exchanges.value[exchanges.value.length - back.current]?.command ?? "";
+  };
+  return (
+    <Form class="row grow" submit={run}>
+      <input ref={input} name="command" class="grow mono" aria-label="Command" placeholder="A command, such as ver" spellcheck={false} required onKeyDown={recall} />
+      <button class="primary">Ask</button>
+    </Form>
+  );
+}
+
+function Transcript({ exchanges }: { exchanges: Exchange[] }) {
+  if (exchanges.length === 0) {
+    return (
+      <Empty title="Ask this node something">
+        Try <code>ver</code>, <code>get name</code> or <code>clock</code>. The up arrow brings a command back.
+      </Empty>
+    );
+  }
+  return (
+    <div class="scroll" tabIndex={0}>
+      <div class="terminal" role="log" aria-label="Replies">
+        {exchanges.map(({ command, reply, failed }) => (
+          <>
+            <div class="asked">{command}</div>
+            <div class={failed ? "failed" : "reply"}>{reply.split(/\r?\n/).map(visible).join("\n") || "(no reply)"}</div>
+          </>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+function Output({ mesh, node }: { mesh: Mesh; node: string }) {
+  const { rows, error, loadOlder } = useFeed(mesh, ask, { node });
+  if (!rows?.length && !error) return mesh.live || !rows ? null : <Empty title="This node printed nothing" />;
+  return (
+    <div class="scroll output" tabIndex={0}>
+      <div class="terminal" aria-label="Output">
+        <h3>All that it has printed {loadOlder && <Button onClick={loadOlder}>Load older</Button>}</h3>
+        {rows?.map((line) => (
+          <div key={line.cursor}>
+            <span class="muted">{stopwatch(seconds(line.at), 3)}</span> {visible(line.text)}
+          </div>
+        ))}
+        <PollProblem error={error} />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,55 @@
+// The frames between apps and their nodes.
+import { useState } from "preact/hooks";
+import { call } from "../api";
+import type { Frame } from "../api.gen";
+import type { Mesh } from "../mesh";
+import { Badge, Empty, Facts } from "../ui";
+import type { Ask } from "./feed";
+import { asTheyAre, contents, fieldFacts, List, RawBytes, type Column } from "./list";
+
+const ask: Ask<Frame> = (query, stop) => call("recorder.frames", query, stop).then((r) => ({ ...r, rows: r.frames }));
+
+function way(frame: Frame): string {
+  const other = frame.bench ? "bench" : "app";
+  return frame.direction === "to_node" ? `${other} → node` : `node → ${other}`;
+}
+
+const columns: Column<Frame>[] = [
+  { name: "Node", width: 17, text: (f) => f.node },
+  { name: "Way", width: 15, text: way, show: (text, f) => <Badge tone={f.bench ? "plain" : f.direction === "to_node" ? "info" : "good"}>{text}</Badge> },
+  { name: "Frame", width: 23, text: (f) => f.type, show: (text) => <code>{text}</code> },
+  contents(),
+];
+
+const detail = (frame: Frame) => ({
+  title: frame.type,
+  body: (
+    <>
+      <RawBytes hex={frame.hex} />
+      <Facts facts={[["text", frame.text], ...fieldFacts(frame.fields)]} />
+    </>
+  ),
+});
+
+export function Protocol({ mesh }: { mesh: Mesh }) {
+  const [direction, setDirection] = useState<Frame["direction"]>("unspecified");
+  const [bench, setBench] = useState(false);
+  const tools = (
+    <>
+      <select aria-label="Direction" value={direction} onChange={(e) => setDirection(e.currentTarget.value as Frame["direction"])}>
+        <option value="unspecified">Both ways</option>
+        <option value="to_node">To the node</option>
+        <option value="to_app">To the app</option>
+      </select>
+      <label class="row" title="Also list the bench's own commands, which no app sees">
+        <input type="checkbox" checked={bench} onChange={() => setBench(!bench)} /> Bench's own
+      </label>
+    </>
+  );
+  const empty = mesh.growing ? (
+    <Empty title="No app has spoken yet">Point a client at a companion's address. What it and the node say to each other is decoded here.</Empty>
+  ) : (
+    <Empty title="No app spoke in this run">What the nodes said on the air is under Messages and Packets.</Empty>
+  );
+  return <List mesh={mesh} label="frames" ask={ask} query={{ direction, bench }} arrange={asTheyAre} columns={columns} byNode tools={tools} empty={empty} detail={detail} />;
+}

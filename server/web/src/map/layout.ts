@@ -1,0 +1,120 @@
+// Where nodes are drawn: at their positions, or else as a graph of their links.
+import { forceLink, forceManyBody, forceSimulation, forceX, forceY } from "d3-force";
+import type { Link, NodeState } from "../api.gen";
+import { linksPerNode } from "../mesh";
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Spot extends Point {
+  node: NodeState;
+}
+
+export interface Edge {
+  source: Spot;
+  target: Spot;
+  snrDb: number;
+}
+
+const kmPerDegree = 111.2;
+const wrap = (degrees: number) => ((degrees + 540) % 360) - 180;
+
+export const hasPosition = (node: NodeState): node is NodeState & { lat: number; lon: number } => node.lat !== undefined && node.lon !== undefined;
+
+/** A flat map around one place, in kilometres east and south of it. */
+export class Projection {
+  private readonly kmPerLon: number;
+
+  constructor(
+    private readonly lat: number,
+    private readonly lon: number,
+  ) {
+    this.kmPerLon = kmPerDegree * Math.max(Math.cos((lat * Math.PI) / 180), 0.01);
+  }
+
+  /** Returns the projection for these nodes, if most of them have a position. */
+  static of(nodes: NodeState[]): Projection | undefined {
+    const placed = nodes.filter(hasPosition).sort((a, b) => a.lat - b.lat);
+    const middle = placed[placed.length >> 1];
+    return middle && placed.length * 2 > nodes.length ? new Projection(middle.lat, middle.lon) : undefined;
+  }
+
+  toPoint(lat: number, lon: number): Point {
+    return { x: wrap(lon - this.lon) * this.kmPerLon, y: (this.lat - lat) * kmPerDegree };
+  }
+
+  toPosition({ x, y }: Point): { lat: number; lon: number } {
+    const round = (degrees: number) => Number(degrees.toFixed(6));
+    return { lat: round(this.lat - y / kmPerDegree), lon: round(wrap(this.lon + x / this.kmPerLon)) };
+  }
+}
+
+export function bounds(points: Point[]): { left: number; top: number; right: number; bottom: number } {
+  const [xs, ys] = [points.map((p) => p.x), points.map((p) => p.y)];
+  return { left: Math.min(...xs), top: Math.min(...ys), right: Math.max(...xs), bottom: Math.max(...ys) };
+}
+
+/** Puts spots in a row under the others. */
+export function lineUp(spots: Spot[], others: Spot[]): void {
+  const { left, right, bottom } = bounds(others);
+  const gap = Math.max((right - left) / 12, 0.1);
+  spots.forEach((spot, i) => Object.assign(spot, { x: left + (i % 12) * gap, y: bottom + (1 + Math.floor(i / 12)) * gap }));
+}
+
+/** Returns each node's strongest links, with one edge for the two directions of a link. */
+export function edgesOf(links: Link[], spots: Map<string, Spot>): Edge[] {
+  const taken = new Map<string, number>();
+  const edges = new Map<string, Edge>();
+  for (const { from, to, snr_db } of links.toSorted((a, b) => b.snr_db - a.snr_db)) {
+    const [source, target, had] = [spots.get(from), spots.get(to), taken.get(from) ?? 0];
+    if (!source || !target || had >= linksPerNode) continue;
+    taken.set(from, had + 1);
+    edges.set([from, to].sort().join("\n"), { source, target, snrDb: snr_db });
+  }
+  return [...edges.values()];
+}
+
+const linkLength = 60;
+
+/** Starts to lay spots out by their edges. Each call of the result takes a step, and says whether more are needed. */
+export function arrange(spots: Spot[], edges: Edge[]): () => boolean {
+  unfold(spots, edges);
+  const forces = forceSimulation(spots)
+    .force("links", forceLink(edges.map((edge) => ({ ...edge }))).distance(linkLength))
+    .force("apart", forceManyBody().strength(-120).theta(1.2))
+    .force("x", forceX().strength(0.01))
+    .force("y", forceY().strength(0.04))
+    .alphaDecay(spots.length > 300 ? 0.06 : 0.03)
+    .stop();
+  return () => forces.tick().alpha() > forces.alphaMin();
+}
+
+/** Places spots by their hops from far-apart nodes, so that the forces do not start from a tangle. */
+function unfold(spots: Spot[], edges: Edge[]): void {
+  const neighbours = new Map(spots.map((spot) => [spot, [] as Spot[]]));
+  for (const { source, target } of edges) {
+    neighbours.get(source)?.push(target);
+    neighbours.get(target)?.push(source);
+  }
+  const hopsFrom = (start: Spot) => {
+    const hops = new Map([[start, 0]]);
+    for (const [spot, n] of hops) for (const next of neighbours.get(spot) ?? []) if (!hops.has(next)) hops.set(next, n + 1);
+    return hops;
+  };
+  const farthestFrom = (...all: Map<Spot, number>[]) => {
+    const distance = (spot: Spot) => Math.min(...all.map((hops) => hops.get(spot) ?? -1));
+    return hopsFrom(spots.reduce((best, spot) => (distance(spot) > distance(best) ? spot : best)));
+  };
+  const east = farthestFrom(hopsFrom(edges[0]?.source ?? spots[0]!));
+  const west = farthestFrom(east);
+  const north = farthestFrom(east, west);
+  const south = farthestFrom(east, west, north);
+  const between = (a: Map<Spot, number>, b: Map<Spot, number>, spot: Spot) => (((a.get(spot) ?? 0) - (b.get(spot) ?? 0)) * linkLength) / 2;
+  spots.forEach((spot, i) => {
+    // The golden angle parts the spots that have the same hops.
+    spot.x = between(west, east, spot) + 10 * Math.cos(i * 2.4);
+    spot.y = between(north, south, spot) / 2 + 10 * Math.sin(i * 2.4);
+  });
+}

@@ -1,0 +1,67 @@
+import { useState } from "preact/hooks";
+import { call } from "./api";
+import { bytes, figure, seconds, stopwatch, visible } from "./format";
+import { usePoll } from "./poll";
+import { Kind } from "./shell";
+import { Badge, Button, Empty, PollProblem } from "./ui";
+
+const mostListed = 2000;
+
+/** Lists the recordings. Each opens in the views of a running session. */
+export function Recordings() {
+  const [max, setMax] = useState(100);
+  const { value, error } = usePoll(3000, (stop) => call("recorder.list", { max }, stop), [max]);
+  const listed = value?.recordings ?? [];
+  return (
+    <div class="sheet">
+      <h1>Recordings</h1>
+      <p class="muted">Every session is recorded, those of your test suites too.</p>
+      <PollProblem error={error} />
+      {value && listed.length === 0 && (
+        <Empty title="Nothing is recorded yet">
+          <a href="#/new">Start a mesh</a>, or run <code>meshctl test</code>.
+        </Empty>
+      )}
+      {listed.length > 0 && (
+        <table class="card">
+          <thead>
+            <tr>
+              <th>Fixture</th>
+              <th>Started</th>
+              <th>Nodes ran</th>
+              {["Nodes", "Seed", "Ran for", "Packets", "Size"].map((name) => (
+                <th class="number">{name}</th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {listed.map((r) => (
+              <tr key={r.id}>
+                <td>
+                  <a href={`#/session/${r.id}`}>{visible(r.fixture) || r.id}</a> {r.live && <Badge tone="info">Running</Badge>}
+                  {r.failure && (
+                    <Badge tone="bad" title={r.failure}>
+                      Incomplete
+                    </Badge>
+                  )}
+                </td>
+                <td>{new Date(r.started ?? 0).toLocaleString()}</td>
+                <td>
+                  <Kind of={r} />
+                </td>
+                {[figure(r.nodes), r.seed, r.final && stopwatch(seconds(r.final.now)), r.final?.counts && figure(r.final.counts.transmissions), bytes(r.size)].map((cell) => (
+                  <td class="number">{cell ?? "–"}</td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
+      {value && value.total_matched > listed.length && (
+        <p class="row muted">
+          The newest {figure(listed.length)} of {figure(value.total_matched)}.{max < mostListed && <Button onClick={() => setMax(mostListed)}>Show more</Button>}
+        </p>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,110 @@
+// One button for a mesh and an endpoint.
+import { useState } from "preact/hooks";
+import { call, stream, type Params } from "./api";
+import type { SessionSpec } from "./api.gen";
+import { count, figure } from "./format";
+import { once, usePoll } from "./poll";
+import { follow, notify, refreshStatus } from "./state";
+import { Field, Form, Options, PollProblem, Progress } from "./ui";
+
+const defaultFixture = "fife-strict";
+
+/** Starts a session that outlives the page, and returns its id. */
+export async function openSession(spec: Params<SessionSpec>, progress?: (started: number, total: number) => void): Promise<string> {
+  let id = "";
+  for await (const step of stream("bench.open", { spec, stay: true })) {
+    progress?.(step.started, step.total);
+    id = step.session?.id ?? id;
+  }
+  return id;
+}
+
+export async function show(id: string): Promise<void> {
+  await refreshStatus();
+  follow(id);
+}
+
+export function Start() {
+  const fixtures = usePoll(once, () => call("bench.fixtures"), []);
+  const builds = usePoll(once, () => call("firmware.list"), []).value?.builds;
+  const [progress, setProgress] = useState<{ text: string; done?: number; total?: number }>();
+  const [file, setFile] = useState<File>();
+
+  const start = async ({ fixture, firmware, seed }: Record<string, string>) => {
+    try {
+      setProgress({ text: "Starting the nodes…" });
+      const source = file ? { fixture: file.name, text: await file.text() } : { fixture };
+      if (source.text === "") throw new Error(`${source.fixture} is empty.`);
+      const session = await openSession({ ...source, firmware, seed: seed?.trim() || undefined, live: true }, (done, total) =>
+        setProgress({ text: `${figure(done)} of ${count(total, "node")} started`, done, total }),
+      );
+      await call("bench.serve", { session }).catch((error: Error) => notify(`The mesh is up, but nothing is served: ${error.message}`, true));
+      await show(session);
+    } finally {
+      setProgress(undefined);
+    }
+  };
+
+  return (
+    <div class="sheet narrow">
+      <h1>A mesh to point your app at</h1>
+      <p class="muted">The bench starts the nodes, serves the first companion over TCP, and shows all that happens on its link and on the air.</p>
+      <PollProblem error={fixtures.error} />
+      <Form class="stack" submit={start}>
+        <fieldset class="choices">
+          <legend>Fixture</legend>
+          {fixtures.value?.fixtures.map((f) => (
+            <label key={f.name} class="choice">
+              <input type="radio" name="fixture" value={f.name} defaultChecked={f.name === defaultFixture} onChange={() => setFile(undefined)} />
+              <span>
+                <strong>{f.name}</strong> <span class="muted">{count(f.nodes, "node")}</span>
+                <small>{f.description}</small>
+              </span>
+            </label>
+          ))}
+          <OwnFixture file={file} choose={setFile} />
+        </fieldset>
+        <div class="columns">
+          <Field label="Firmware">
+            <select name="firmware">
+              <option value="">{builds?.length ? "As the fixture says, or the newest build" : "As the fixture says, or the built-in model"}</option>
+              <option value="builtin">Built-in model</option>
+              <Options names={[...new Set(builds?.map((b) => b.label))]} />
+            </select>
+          </Field>
+          <Field label="Seed">
+            <input name="seed" inputMode="numeric" placeholder="The fixture's" />
+          </Field>
+        </div>
+        <button class="primary large" disabled={!fixtures.value}>
+          Give me a mesh and an endpoint
+        </button>
+        {progress && <Progress {...progress} />}
+      </Form>
+      {builds?.length === 0 && (
+        <p class="muted">
+          The library has no builds, so the nodes will be a model. <a href="#/firmware">Get the real firmware</a>
+        </p>
+      )}
+    </div>
+  );
+}
+
+function OwnFixture({ file, choose }: { file?: File; choose: (file?: File) => void }) {
+  const chosen = (input: HTMLInputElement) => {
+    choose(input.files?.[0]);
+    input.value = ""; // so that the same file can be chosen again once it is mended
+  };
+  return (
+    <div class="choice">
+      <input type="radio" name="fixture" value="" aria-label="A file of your own" checked={!!file} disabled={!file} />
+      <label class="file">
+        <strong>{file?.name ?? "A file of your own"}</strong>
+        <small>
+          A fixture in YAML or JSON. <u>Choose {file ? "another" : "a file"}…</u>
+        </small>
+        <input type="file" class="unseen" accept=".yaml,.yml,.json" onChange={(e) => chosen(e.currentTarget)} />
+      </label>
+    </div>
+  );
+}
