@@ -123,7 +123,7 @@ func (s *companionSetup) provision() error {
 	if err := s.applySettings(changed); err != nil {
 		return err
 	}
-	s.kept.Settings, s.opening = wanted, s.spec.GetCommands()
+	s.provisioned(wanted, s.spec.GetCommands())
 	if len(changed)+len(undo) == 0 {
 		return nil
 	}

@@ -76,7 +76,7 @@ func (s consoleSetup) provision() error {
 			return err
 		}
 	}
-	s.kept.Settings, s.opening = wanted, openingLines(s.spec)
+	s.provisioned(wanted, openingLines(s.spec))
 	if len(own)+len(undo) == 0 {
 		return nil
 	}

@@ -46,6 +46,13 @@ func (n *node) Kept() []byte {
 // forget takes note that the flash is blank, so that the next session provisions it in full.
 func (n *node) forget() { n.kept = kept{} }
 
+// provisioned takes note of the settings that the node has been given, unless its flash ends with the session.
+func (n *node) provisioned(settings []setting, opening []string) {
+	if n.opening = opening; n.spec.Flash.Dir() != "" {
+		n.kept.Settings = settings
+	}
+}
+
 // takeUp reads what an earlier session left, and gives the node its new key if the fixture has changed that.
 func (n *node) takeUp(rig *engine.Rig, boot nodes.Boot) error {
 	if !boot.Provision {
