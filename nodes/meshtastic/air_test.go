@@ -165,8 +165,9 @@ func TestStrangersExchangeNodeInfoAfterABroadcast(t *testing.T) {
 }
 
 func TestATracerouteNamesTheRelaysAndEachSNRBothWays(t *testing.T) {
-	_, alice, _ := line(t)
+	b, alice, _ := line(t)
 	want(t, "route", alice.do("trace B"), "A > R1 (8 dB) > R2 (2 dB) > B (-3 dB)\nB > R2 (-3 dB) > R1 (2 dB) > A (8 dB)")
+	want(t, "the answer's path", fmt.Sprint(b.air[len(b.air)-1].Path), "[R2 R1]")
 }
 
 func TestAChannelIsRelayedByNodesThatCannotReadIt(t *testing.T) {

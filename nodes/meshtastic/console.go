@@ -2,6 +2,7 @@ package meshtastic
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -107,6 +108,9 @@ func (d *driver) Type(line string, timeout time.Duration, done func(reply string
 		}
 	}
 	d.submit(r, timeout, func(err error) {
+		if errors.Is(err, apierr.Timeout) && c.send != nil {
+			err = fmt.Errorf("%w; an answer from across the mesh needs a longer timeout", err)
+		}
 		if err != nil {
 			reply = ""
 		}

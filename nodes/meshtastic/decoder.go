@@ -187,7 +187,11 @@ func (d *decoder) describe(info *nodes.PacketInfo, data *mt.Data) {
 	case *mt.Telemetry:
 		info.Telemetry = readings(m)
 	case *mt.RouteDiscovery:
-		for _, num := range slices.Concat(m.Route, m.RouteBack) {
+		relays := m.Route
+		if data.RequestId != 0 {
+			relays = m.RouteBack
+		}
+		for _, num := range relays {
 			info.Path = append(info.Path, d.name(num))
 		}
 	}

@@ -3,6 +3,8 @@ package cot
 import (
 	"bytes"
 	"fmt"
+	"iter"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -99,6 +101,30 @@ func TestCompressedPacketsPassToAndFromTheZstdProgram(t *testing.T) {
 	}
 }
 
+func TestTheNumbersOfTypesTeamsAndRolesAreTheOfficialClients(t *testing.T) {
+	const script = `
+from meshtastic.protobuf import atak_pb2 as atak
+for enum in atak.CotType, atak.Team, atak.MemberRole:
+    for name, number in enum.items():
+        print(number, name[8:].replace("_", "-") if enum is atak.CotType else name.replace("_", ""))`
+	official := strings.Split(string(must(testenv.Python(t, "-c", script).Output())), "\n")
+	for _, names := range []iter.Seq2[uint32, string]{maps.All(types), numbered(Teams), numbered(Roles)} {
+		for number, name := range names {
+			if !slices.Contains(official, fmt.Sprint(number, " ", strings.ReplaceAll(name, " ", ""))) {
+				t.Errorf("%s is not number %d", name, number)
+			}
+		}
+	}
+}
+
+func numbered(names []string) iter.Seq2[uint32, string] {
+	byNumber := map[uint32]string{}
+	for _, name := range names {
+		byNumber[numberOf(names, name)] = name
+	}
+	return maps.All(byNumber)
+}
+
 func TestWhatCannotBeCarriedIsRefusedWithTheCause(t *testing.T) {
 	first := new(Codec)
 	failure := func(_ any, err error) string { return fmt.Sprint(err) }
@@ -106,6 +132,7 @@ func TestWhatCannotBeCarriedIsRefusedWithTheCause(t *testing.T) {
 		"not a CoT event":  failure(Parse([]byte("<html/>"))),
 		"a uid and a type": failure(Parse([]byte("<event/>"))),
 		"not a latitude":   failure(Parse([]byte(`<event uid="a" type="a-f-G"><point lat="NaN"/></event>`))),
+		"only one point":   failure(first.Pack(&Event{Type: "u-d-f"})),
 		"use v2":           failure(first.Pack(&Event{Type: "a-h-G"})),
 		"a packet holds":   failure(first.Pack(&Event{Type: Chat, Text: strings.Repeat("x", 220)})),
 		"app's dictionary": failure(first.Unpack(arriving(&mt.Data{Portnum: mt.Port_PORT_ATAK_V2, Payload: []byte{0, 1, 2}}))),

@@ -27,11 +27,6 @@ var Teams = []string{
 // Roles are the places in a team, by their numbers from 1.
 var Roles = []string{"Team Member", "Team Lead", "HQ", "Sniper", "Medic", "Forward Observer", "RTO", "K9"}
 
-// types are the numbered types that the bridge reads: ground units, markers and chat.
-var types = map[uint32]string{
-	1: Unit, 2: "a-f-G-U-C-I", 25: Chat, 32: "a-f-G", 33: "a-f-G-U", 34: "a-h-G", 35: "a-u-G", 36: "a-n-G", 38: "b-m-p-w",
-}
-
 // The numbers of the ways in which an event came about.
 const byMachine, byHand = 2, 3
 
@@ -62,6 +57,8 @@ func NewCodec(format pb.TakFormat, zstdDictionary []byte) (c *Codec, err error) 
 // Pack returns the payload that carries an event.
 func (c *Codec) Pack(e *Event) (data *mt.Data, err error) {
 	switch {
+	case strings.HasPrefix(e.Type, "u-") || e.Type == "b-m-r":
+		return nil, fmt.Errorf("%q is a drawing or a route, and the bench carries only one point", e.Type)
 	case c.second:
 		plain := wire.Marshal(second(e))
 		data = &mt.Data{Portnum: mt.Port_PORT_ATAK_V2, Payload: append([]byte{wire.Uncompressed}, plain...)}
