@@ -24,13 +24,13 @@ func root() *cli.Command {
 		Usage:                           "test apps, bots and firmware against a simulated LoRa mesh",
 		Version:                         version.String(),
 		EnableShellCompletion:           true,
-		ConfigureShellCompletionCommand: func(c *cli.Command) { c.Hidden, c.Category = false, "Other" },
+		ConfigureShellCompletionCommand: func(c *cli.Command) { c.Hidden, c.Category = false, "Tools" },
 		Commands: slices.Concat(
-			category("Run", []*cli.Command{serveCommand(), testCommand(), mergeCommand(), replayCommand()}, searchCommands(), loopCommands()),
-			category("In a running session", sessionCommands(), consoleCommands(), []*cli.Command{faultCommand()}, loadCommands()),
-			category("Ask what happened", recorderCommands()),
-			category("Set up", fixtureCommands(), firmwareCommands(), hostCommands()),
-			category("Other", frontCommands(), []*cli.Command{callCommand(), versionCommand()}),
+			category("Basics", []*cli.Command{serveCommand(), testCommand(), mergeCommand(), replayCommand()}, searchCommands(), loopCommands()),
+			category("During a session", sessionCommands(), consoleCommands(), []*cli.Command{faultCommand()}, loadCommands()),
+			category("Recordings", recorderCommands()),
+			category("Setup", fixtureCommands(), firmwareCommands(), hostCommands()),
+			category("Tools", frontCommands(), []*cli.Command{callCommand(), versionCommand()}),
 		),
 	}
 }

@@ -1,0 +1,74 @@
+# Needs Go, Python 3.11 or later with venv, and Node 20 or later. The rest is installed into .tools.
+
+GOLANGCI_LINT := v2.15.0
+
+VENV := .tools/venv/bin
+BUF := .tools/node/node_modules/.bin/buf
+PAGE := server/web
+CLIENTS := .tools/venv/.installed .tools/node/.installed
+PYTHON_SOURCE := clients/python/src clients/python/*.py transports/pty/python examples/bot/bot.py deploy/app/app.py
+
+# As releases and wheels are built, so that all of them share one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := -trimpath $(shell go env GOFLAGS)
+
+# This checkout's commands and Python client, as if they were installed.
+INSTALLED := PATH="$(CURDIR)/bin:$(CURDIR)/$(VENV):$$PATH" PYTHONPATH="$(CURDIR)/clients/python/src" \
+	PYTEST_PLUGINS=meshbench.pytest_plugin
+
+.PHONY: build tools generate lint test soak bluez fuzz bench
+
+build:
+	go build -o bin/ ./cmd/...
+
+test: build $(CLIENTS)
+	go test ./...
+	$(INSTALLED) pytest -q -rs clients/python
+
+soak:
+	CGO_ENABLED=1 MESHBENCH_TEST_SOAK=1 go test -race -run 'Soak|Fault|Replay' -skip /stand-ins ./server
+
+bluez: $(CLIENTS)
+	go test -tags bluez -exec "$(CURDIR)/.ci/bluez-guest" ./transports/ble/guest
+
+FUZZTIME := 10s
+fuzz:
+	set -e; git grep -E '^func Fuzz' -- '*_test.go' | sed -E 's|/[^/]*:func | |; s|\(.*||' | while read -r dir name; do \
+		go test ./$$dir -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME); done
+
+bench: build $(CLIENTS)
+	go test ./docs -run '^$$' -bench . -benchtime 1x -timeout 0
+
+generate: $(CLIENTS) $(PAGE)/node_modules
+	$(BUF) generate
+	$(VENV)/python clients/python/generate.py
+	cd $(PAGE) && npm run --silent build
+	go run ./cmd/meshctl fixture schema > fixtures/fixture.schema.json
+	go test ./cmd/meshctl -run ReferencePages -update
+
+lint: tools
+	$(BUF) lint
+	.tools/bin/golangci-lint run
+	$(VENV)/ruff check
+	$(VENV)/ruff format --check
+	$(VENV)/mypy $(PYTHON_SOURCE)
+	cd $(PAGE) && npm run --silent check
+
+tools: $(CLIENTS) $(PAGE)/node_modules .tools/bin/golangci-lint
+
+.tools/venv/.installed: .ci/requirements.txt
+	python3 -m venv .tools/venv
+	$(VENV)/pip install --quiet --disable-pip-version-check --no-compile -r $<
+	touch $@
+
+.tools/node/.installed: .ci/package.json .ci/package-lock.json
+	mkdir -p $(@D) && cp $^ $(@D)
+	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund
+	touch $@
+
+$(PAGE)/node_modules: $(PAGE)/package-lock.json
+	cd $(PAGE) && npm ci --ignore-scripts --no-audit --no-fund
+	touch $@
+
+.tools/bin/golangci-lint:
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT)
