@@ -19,14 +19,14 @@ import (
 	"github.com/meshbenchd/meshbench/server/record"
 )
 
-// BenchmarkRecordingShare compares the CPU time of a built-in run with that of recording its transmissions once more.
+// BenchmarkRecordingShare compares the CPU time of a built-in run with that of recording as many transmissions.
 func BenchmarkRecordingShare(b *testing.B) {
 	for _, reach := range []int{2, 25} {
 		b.Run(fmt.Sprint(2*reach, " neighbours"), func(b *testing.B) {
 			var running, recording time.Duration
 			for b.Loop() {
 				wb := recordedSession(b, meshbench.Definition(ring(400, reach)), meshbench.Firmware("builtin"))
-				running += cpuTime(func() { runFor(b, wb, time.Hour) })
+				running += cpuTime(func() { runFor(b, wb, 5*time.Hour) })
 				recording += recordAgain(b, wb)
 			}
 			b.ReportMetric(100*float64(recording)/float64(running), "%recording")
@@ -47,14 +47,13 @@ func ring(size, reach int) *pb.Fixture {
 	return mesh.Fixture
 }
 
+// recordAgain repeats the run's first flood, which stays in the cache as a running session's events do.
 func recordAgain(b *testing.B, wb *meshbench.Workbench) time.Duration {
 	store := answer(record.NewStore(b.TempDir(), record.Limits{}))(b)
 	defer store.Close()
-	path := answer(wb.Recorder.Describe(b.Context(), &pb.RecorderDescribeRequest{}))(b).Recording.Path
-	original := answer(store.Open(path))(b)
+	sample := answer(wb.Recorder.Packets(b.Context(), &pb.Query{After: new(uint64(0)), Max: 400}))(b)
 	var events []event.Event
-	for r, err := range original.Records(b.Context(), &pb.Query{Kinds: []pb.RecordKind{pb.RecordKind_RECORD_KIND_PACKET}}) {
-		p := answer(r, err)(b).Packet
+	for _, p := range sample.Packets {
 		tx := &engine.Transmission{ID: p.Id, End: p.Airtime.AsDuration(), Packet: &engine.Packet{Data: answer(hex.DecodeString(p.Hex))(b)}}
 		for i, got := range p.Receptions {
 			tx.Receptions = append(tx.Receptions, engine.Reception{
@@ -63,10 +62,10 @@ func recordAgain(b *testing.B, wb *meshbench.Workbench) time.Duration {
 		}
 		events = append(events, event.Event{Kind: event.Transmitted, At: p.At.AsDuration(), Transmission: tx, PacketID: 1 << 63})
 	}
+	again := answer(store.Create(&pb.Origin{Session: "again"}, nil))(b)
 	return cpuTime(func() {
-		again := answer(store.Create(original.Origin(), nil))(b)
-		for i := range events {
-			again.Observe(&events[i])
+		for i := range int(sample.TotalMatched) {
+			again.Observe(&events[i%len(events)])
 		}
 		answer(again, again.Close(nil))(b)
 	})

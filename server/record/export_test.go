@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/internal/testenv"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -45,15 +46,15 @@ func TestTsharkReadsALiveCapture(t *testing.T) {
 	in, lines := must(tshark.StdinPipe()), bufio.NewScanner(must(tshark.StdoutPipe()))
 	equal(t, "start", tshark.Start(), nil)
 	s := newScene(t, nil, "")
-	s.send(alice, "text||hi", heard(bob))
+	s.send(alice, "text||hi", engine.Reception{Station: bob, RSSI: -121, SNR: -1.5})
 	s.log(bob, "not a packet")
 	go func() {
 		defer in.Close()
 		exportTo(t, in, s.Recording, &pb.ExportRequest{Format: pb.ExportFormat_EXPORT_FORMAT_PCAPNG, Follow: true, Node: "Bob"})
 	}()
 	lines.Scan()
-	equal(t, "what Bob heard", lines.Text(), "1788220801.000000000\t869618000\t2\t8\t39\t24\t0x12\t746578747c7c6869\t"+
-		`Alice: text flood: "hi"; received 1, lost 0; 250 kHz`+"\t")
+	equal(t, "what Bob heard", lines.Text(), "1788220801.000000000\t869618000\t2\t8\t18\t250\t0x12\t746578747c7c6869\t"+
+		`Alice: text flood: "hi"; received 1, lost 0; 250 kHz; -121.0 dBm, SNR -1.5 dB`+"\t")
 	s.send(bob, "ack")
 	s.Close(nil)
 	lines.Scan()

@@ -40,6 +40,9 @@ func startPcapng(out io.Writer, w *window) (rowWriter, error) {
 		p, radio := f.view.packet(r, true), r.radio()
 		comment := fmt.Sprintf("%s: %s; received %d, lost %d; %g kHz", text.Printable(p.Node), Summary(p), p.Received, p.Lost, p.BandwidthKhz)
 		got, heard := receptionAt(r, f.nodes, engine.Received)
+		if heard {
+			comment += fmt.Sprintf("; %.1f dBm, SNR %.1f dB", got.rssi(), got.snr())
+		}
 		data := append(loRaTap(radio, got, heard), r.data()...)
 		info := gopacket.CaptureInfo{Timestamp: epoch.Add(r.at()), CaptureLength: len(data), Length: len(data)}
 		// An option's length has 16 bits.
@@ -58,14 +61,12 @@ func loRaTap(radio *pb.StoredRadio, got reception, heard bool) []byte {
 		noSignal  = 255
 		lowestDBm = -139
 	)
-	packet, peak, snr := byte(noSignal), byte(noSignal), int8(0)
+	rssi, snr := byte(noSignal), int8(0)
 	if heard {
 		clamp := func(v, least, most float64) float64 { return min(max(math.Round(v), least), most) }
-		snr, peak = int8(clamp(4*got.snr(), math.MinInt8, math.MaxInt8)), byte(clamp(got.rssi()-lowestDBm, 0, noSignal-1))
-		if packet = peak; snr < 0 { // below the noise, the format counts in quarters of a dB
-			packet = byte(clamp(4*(got.rssi()-lowestDBm), 0, noSignal-1))
-		}
+		// LoRaTap's own text has a packet's RSSI in quarters of a dB where the SNR is negative. Wireshark reads whole dB always.
+		rssi, snr = byte(clamp(got.rssi()-lowestDBm, 0, noSignal-1)), int8(clamp(4*got.snr(), math.MinInt8, math.MaxInt8))
 	}
 	header := binary.BigEndian.AppendUint32([]byte{0, 0, 0, length}, uint32(radio.FreqHz))
-	return append(header, byte(rf.Hz(radio.BandwidthHz)/step), byte(radio.SpreadingFactor), packet, peak, peak, byte(snr), byte(radio.SyncWord))
+	return append(header, byte(rf.Hz(radio.BandwidthHz)/step), byte(radio.SpreadingFactor), rssi, rssi, rssi, byte(snr), byte(radio.SyncWord))
 }
