@@ -37,7 +37,7 @@ fuzz:
 		go test ./$$dir -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME); done
 
 bench: build $(CLIENTS)
-	go test ./docs -run '^$$' -bench . -benchtime 1x -timeout 0
+	go test ./internal/bench -run '^$$' -bench . -benchtime 1x -timeout 0
 
 generate: $(CLIENTS) $(PAGE)/node_modules
 	$(BUF) generate

@@ -42,15 +42,7 @@ func (b bench) Status(ctx context.Context, _ *pb.StatusRequest) (*pb.StatusRespo
 }
 
 func (bench) Fixtures(context.Context, *pb.FixturesRequest) (*pb.FixturesResponse, error) {
-	reply := &pb.FixturesResponse{}
-	for _, name := range fixtures.Names() {
-		f, err := fixtures.Shipped(name)
-		if err != nil {
-			return nil, err
-		}
-		reply.Fixtures = append(reply.Fixtures, &pb.FixturesResponse_Entry{Name: name, Description: f.GetDescription(), Nodes: uint32(len(f.GetNodes()))})
-	}
-	return reply, nil
+	return fixtures.List()
 }
 
 func (b bench) Open(req *pb.OpenRequest, stream grpc.ServerStreamingServer[pb.OpenResponse]) error {

@@ -20,7 +20,8 @@ import (
 
 func consoleCommands() []*cli.Command {
 	return []*cli.Command{
-		inSession("console", "NODE [COMMAND...]", "run a line on a node's console, or each line of standard input", 1, many, console),
+		inSession("console", "NODE [COMMAND...]", "run a line on a node's console, or each line of standard input", 1, many, console,
+			&cli.StringFlag{Name: "timeout", DefaultText: "1m", Usage: "wait this `DURATION` of simulated time for a reply"}),
 		inSession("send", "NODE TEXT...", "send a message from a companion", 2, many, send,
 			&cli.StringFlag{Name: "to", Usage: "send it directly to the node `NAME`"},
 			&cli.StringFlag{Name: "channel", DefaultText: "the first", Usage: "send it on the channel with this `NAME` or slot"}),
@@ -32,8 +33,12 @@ func consoleCommands() []*cli.Command {
 
 func console(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
 	node := cmd.Args().First()
+	timeout, err := durationOf(cmd, "timeout")
+	if err != nil {
+		return err
+	}
 	ask := func(line string) error {
-		reply, err := wb.Console.Type(ctx, &pb.TypeRequest{Node: node, Command: line})
+		reply, err := wb.Console.Type(ctx, &pb.TypeRequest{Node: node, Command: line, Timeout: durationpb.New(timeout)})
 		if err != nil {
 			return err
 		}

@@ -116,11 +116,11 @@ func liftFault(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) e
 func listKinds(_ context.Context, cmd *cli.Command) error {
 	var rows [][2]string
 	for _, kind := range faultKinds() {
-		about := codec.Comment(kind.Message())
+		about := []string{codec.Comment(kind.Message())}
 		for _, field := range fieldsOf(kind.Message().Fields()) {
-			about += " --" + flagName(field)
+			about = append(about, "--"+flagName(field))
 		}
-		rows = append(rows, [2]string{string(kind.Name()), about})
+		rows = append(rows, [2]string{string(kind.Name()), strings.Join(about, " ")})
 	}
 	return showGlossary(cmd, rows)
 }

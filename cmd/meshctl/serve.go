@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v3"
 
@@ -115,7 +116,8 @@ func holdOpen(ctx context.Context, wb *meshbench.Workbench, requests []*pb.Serve
 	}
 	for record := range wb.Records(ctx, tail) { // if the recording fails, the mesh goes on
 		if e := record.GetEvent(); e != nil {
-			remark("%s  %s", e.GetWall().AsTime().Local().Format("15:04:05"), strings.Join(strings.Fields(e.GetNode()+" "+e.GetType()+" "+e.GetText()), " "))
+			words := strings.Fields(e.GetNode() + " " + e.GetType() + " " + e.GetText())
+			remark("%s  %s", e.GetWall().AsTime().Local().Format(time.TimeOnly), strings.Join(words, " "))
 		}
 	}
 	if err := wb.Wait(ctx); ctx.Err() == nil {

@@ -16,9 +16,15 @@ import (
 // patience bounds every read. It is long, since it only decides how soon a broken test gives up.
 const patience = time.Minute
 
-// App is one TCP connection to a companion. Its methods fail the test if the connection does.
+// Conn is a socket or an open serial port.
+type Conn interface {
+	io.ReadWriteCloser
+	SetReadDeadline(time.Time) error
+}
+
+// App is one connection to a companion. Its methods fail the test if the connection does.
 type App struct {
-	net.Conn
+	Conn
 	t  testing.TB
 	in *bufio.Reader
 }
@@ -30,9 +36,17 @@ func Dial(t testing.TB, addr string) *App {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return Over(t, conn)
+}
+
+// Over is Dial for a connection that is open already.
+func Over(t testing.TB, conn Conn) *App {
 	t.Cleanup(func() { _ = conn.Close() })
 	return &App{Conn: conn, t: t, in: bufio.NewReader(conn)}
 }
+
+// RemoteAddr returns the address of a TCP endpoint.
+func (a *App) RemoteAddr() net.Addr { return a.Conn.(net.Conn).RemoteAddr() }
 
 // Send writes one frame.
 func (a *App) Send(payload []byte) {

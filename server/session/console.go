@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	defaultTimeout = 5 * time.Second
+	// defaultTimeout leaves time for a reply from across the mesh, as to a login.
+	defaultTimeout = time.Minute
 	// maxMessages bounds one reply of Messages, which keeps the newest.
 	maxMessages = 10_000
 )

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -79,7 +80,9 @@ func (fw *firmware) pin(ctx context.Context, n *pb.Node) error {
 	key := request{name, n.GetRole()}
 	if fw.found[key] == nil {
 		build, err := fw.find(ctx, key)
-		if err != nil {
+		if errors.Is(err, apierr.NotFound) && fw.override == "" {
+			return fmt.Errorf("%w; or run on built-in nodes with --firmware builtin", err)
+		} else if err != nil {
 			return err
 		}
 		fw.found[key] = build
@@ -131,6 +134,8 @@ func (s *Session) describeFirmware() string {
 		switch m.spec.Kind {
 		case pb.NodeKind_NODE_KIND_UNSPECIFIED:
 			continue
+		case pb.NodeKind_NODE_KIND_MESHTASTIC:
+			kind += " (a model of Meshtastic)"
 		case pb.NodeKind_NODE_KIND_HARDWARE:
 			kind = "hardware"
 		case pb.NodeKind_NODE_KIND_NATIVE:

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/meshbenchd/meshbench/nodes"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -16,9 +15,7 @@ import (
 )
 
 const (
-	// remoteTimeout leaves a command in the traffic time for an answer from across the mesh.
-	remoteTimeout = time.Minute
-	echoPrefix    = "Echo: "
+	echoPrefix = "Echo: "
 	// echoAirtimes is how long an echo waits, in airtimes of a short message: long enough for its own
 	// acknowledgement to clear the nearest repeaters, which cannot hear while they relay.
 	echoAirtimes = 12
@@ -67,7 +64,7 @@ func (s *Session) sendTraffic(t *pb.Traffic) {
 		}
 	}
 	if t.GetCommand() != "" {
-		s.typeLine(&pb.TypeRequest{Node: t.GetFrom(), Command: t.GetCommand(), Timeout: durationpb.New(remoteTimeout)}, report)
+		s.typeLine(&pb.TypeRequest{Node: t.GetFrom(), Command: t.GetCommand()}, report)
 	} else {
 		s.send(&pb.SendRequest{Node: t.GetFrom(), To: t.GetTo(), Channel: t.GetChannel(), Text: t.GetText()}, report)
 	}

@@ -28,7 +28,7 @@ type TypeRequest struct {
 	Session string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
 	Node    string                 `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
 	Command string                 `protobuf:"bytes,3,opt,name=command,proto3" json:"command,omitempty"`
-	// The longest wait for the reply, in simulated time; 5 s by default.
+	// The longest wait for the reply, in simulated time; a minute by default.
 	Timeout       *durationpb.Duration `protobuf:"bytes,4,opt,name=timeout,proto3" json:"timeout,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

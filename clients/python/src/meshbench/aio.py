@@ -238,7 +238,7 @@ class AsyncConsole:
         self._wb = workbench
         self._node = node
 
-    async def ask(self, command: str, timeout: Duration = 5) -> str:
+    async def ask(self, command: str, timeout: Duration = 60) -> str:
         """Runs one line and returns the reply, within `timeout` of simulated time."""
         request = console_pb2.TypeRequest(node=self._node, command=command)
         request.timeout.FromNanoseconds(round(seconds(timeout) * 1e9))
