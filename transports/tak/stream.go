@@ -26,6 +26,9 @@ func pong(now time.Time) []byte {
 		now.UTC().Format(time.RFC3339), now.Add(20*time.Second).UTC().Format(time.RFC3339))
 }
 
+// between is the bytes that may stand before an event: white space, and the byte order mark that .NET writes.
+const between = " \t\r\n\uFEFF"
+
 // stream cuts a client's bytes into XML documents.
 type stream struct {
 	rest   []byte
@@ -40,7 +43,9 @@ func (s *stream) feed(data []byte, each func(kind string, xml []byte)) (err erro
 	defer func() { s.broken = err != nil }()
 	s.rest = append(s.rest, data...)
 	for {
-		s.rest = bytes.TrimLeft(s.rest, " \t\r\n")
+		for len(s.rest) > 0 && strings.IndexByte(between, s.rest[0]) >= 0 {
+			s.rest = s.rest[1:]
+		}
 		if len(s.rest) > 0 && s.rest[0] != '<' {
 			return errors.New("it does not send XML; set it to plain TCP, without TLS or TAK's protobuf")
 		}

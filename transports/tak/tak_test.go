@@ -63,7 +63,7 @@ func TestAnEventReachesTheHandlerAndTheOtherClientsAndAPingOnlyGetsItsPong(t *te
 	first, fromFirst := dial(t, s)
 	_, fromSecond := dial(t, s)
 	const event = `<event uid="me" type="a-f-G"/>`
-	_, _ = io.WriteString(first, `<event type="t-x-d-d"></event>`+event+`<event type="t-x-c-t"/>`)
+	_, _ = io.WriteString(first, `<event type="t-x-d-d"></event>`+"\r\n\uFEFF"+event+`<event type="t-x-c-t"/>`)
 	if got := <-in; got != event {
 		t.Errorf("the handler got %q", got)
 	}

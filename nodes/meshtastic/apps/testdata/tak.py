@@ -21,7 +21,8 @@ async def main():
         if event.get("type") == "b-t-f":
             chat = event.findtext("detail/remarks")
         elif abs(float(event.find("point").get("lat")) - 56.34) < 0.1:
-            units.add((event.get("type"), event.find("detail/contact").get("callsign"), event.find("detail/__group").get("name")))
+            contact, group = event.find("detail/contact"), event.find("detail/__group")
+            units.add((event.get("type"), contact.get("callsign"), group.get("name")))
     for unit in sorted(units):
         print(*unit)
     print("chat", bool(chat), flush=True)
