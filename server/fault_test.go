@@ -270,3 +270,16 @@ func TestAFaultThatCouldDoNothingIsRefused(t *testing.T) {
 		t.Errorf("in force: %v", listed)
 	}
 }
+
+func TestATimelinesFaultForTheServedNodeWaitsUntilThereIsOne(t *testing.T) {
+	t.Parallel()
+	m := open(t, yaml(t, quiet+"faults: [{kind: debug_text, text: hi}]"))
+	if warnings := m.about().GetWarnings(); len(warnings) != 1 || !strings.Contains(warnings[0], "none is served") {
+		t.Errorf("warnings: %q", warnings)
+	}
+	app := m.attach("Bob")
+	app.Send(askUnknown)
+	if got := app.Bytes(2 + len(errorReply)); string(got) != "hi"+string(errorReply) || len(m.about().GetWarnings()) > 0 {
+		t.Errorf("got %q with the warnings %q", got, m.about().GetWarnings())
+	}
+}

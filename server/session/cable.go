@@ -24,6 +24,8 @@ import (
 // It is 20 times what a radio's UART takes, and bounds what an app can pile up in front of a node.
 const appRate = 256 << 10
 
+var errOvertaken = apierr.State.Errorf("the node was dropped or served again while its endpoint was opening")
+
 // opener makes an endpoint. It may take seconds, so it never runs on the loop.
 type opener func(transports.Handler) (transports.Endpoint, error)
 
@@ -151,7 +153,7 @@ func (p *port) open(req *pb.ServeRequest, done func(error)) error {
 		taken := make(chan bool, 1)
 		s.post(func() {
 			if err == nil && (p.epoch != epoch || p.member.removed) {
-				err = apierr.State.Errorf("%s was dropped or served again while its endpoint was opening", p.member.name())
+				err = errOvertaken
 			}
 			if taken <- err == nil; err == nil {
 				p.take(l, req)
@@ -190,7 +192,7 @@ func (p *port) take(l *line, req *pb.ServeRequest) {
 // reopen brings back the endpoint that the port last had. A replay has had none.
 func (p *port) reopen() {
 	report := func(err error) {
-		if err != nil {
+		if err != nil && !errors.Is(err, errOvertaken) {
 			p.member.session.warn(p.member.id(), "%s could not be served again: %v", p.member.name(), err)
 		}
 	}

@@ -46,7 +46,7 @@ func (s *Session) describe() *pb.Session {
 			about.Endpoints = append(about.Endpoints, p.describe())
 		}
 	}
-	about.Warnings = append(buildWarnings(about.GetBuilds()), s.warnings...)
+	about.Warnings = slices.Concat(buildWarnings(about.GetBuilds()), s.warnings, s.faults.warnings())
 	if err := s.recording.Err(); err != nil {
 		about.RecordingError = validText(err.Error())
 	}

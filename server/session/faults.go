@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -31,6 +32,8 @@ type setFault struct {
 	node  int32
 	timer *engine.Timer // to start it, then to lift it
 	lift  func()        // once it is in force
+	// overdue starts a fault of the timeline that is for the served node, and whose time came before any was served.
+	overdue func()
 }
 
 // Faults lists the faults that are waiting or in force.
@@ -48,35 +51,75 @@ func (s *Session) setFault(f *pb.Fault) (*pb.FaultResponse, error) {
 	if at := f.GetAt().AsDuration(); f.At != nil && at < s.world.Now() {
 		return nil, apierr.Invalid.Errorf("at %v has passed: the clock is at %v; leave it out to start the fault now", at, s.world.Now())
 	}
-	return s.scheduleFault(f, max(f.GetAt().AsDuration(), s.world.Now()))
+	set, start, err := s.listFault(f, max(f.GetAt().AsDuration(), s.world.Now()))
+	if err != nil {
+		return nil, err
+	}
+	if set.GetAt().AsDuration() > s.world.Now() {
+		s.startLater(set, start)
+	} else if err := s.startFault(set, start); err != nil {
+		return nil, err
+	}
+	return &pb.FaultResponse{Id: set.GetId()}, nil
 }
 
-// scheduleFault starts a fault at a time. If that is now, it returns the error of starting it.
-func (s *Session) scheduleFault(asked *pb.Fault, at time.Duration) (*pb.FaultResponse, error) {
+// startLater starts a fault at its time, or once a node is served if it is for that node. A failure is a warning.
+func (s *Session) startLater(f *setFault, start fault.Start) {
+	f.timer = s.world.After(f.GetAt().AsDuration()-s.world.Now(), func() {
+		if _, err := s.theServed(); errors.Is(err, apierr.State) && forTheServed(f.Fault) {
+			f.overdue = func() { s.startLater(f, start) }
+			return
+		}
+		s.faultFailed(f, s.startFault(f, start))
+	})
+}
+
+// forTheServed reports whether a fault needs a node and names none.
+func forTheServed(f *pb.Fault) bool {
+	return f.GetNode() == "" && f.GetPartition() == nil && f.GetLosePackets() == nil
+}
+
+// startOverdue follows the serving of a node.
+func (fs *faults) startOverdue() {
+	for _, f := range fs.set {
+		if start := f.overdue; start != nil {
+			f.overdue = nil
+			start()
+		}
+	}
+}
+
+// warnings names the faults that have waited in vain so far.
+func (fs *faults) warnings() (warnings []string) {
+	for _, f := range fs.set {
+		if f.overdue != nil && len(warnings) < maxWarnings {
+			warnings = append(warnings, fmt.Sprintf("fault %s has not been caused: it names no node, and none is served", f.GetId()))
+		}
+	}
+	return warnings
+}
+
+// listFault checks a fault that is to start at a time, and lists it as waiting.
+func (s *Session) listFault(asked *pb.Fault, at time.Duration) (*setFault, fault.Start, error) {
 	start, err := fault.Prepare(asked, faultWorld{s})
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, nil, err
 	case len(s.faults.set) >= maxFaults:
-		return nil, apierr.Limit.Errorf("%d faults are set already; lift some", maxFaults)
+		return nil, nil, apierr.Limit.Errorf("%d faults are set already; lift some", maxFaults)
 	case s.faults.index(asked.GetId()) >= 0:
-		return nil, apierr.InUse.Errorf("a fault with the id %q is set already", asked.GetId())
+		return nil, nil, apierr.InUse.Errorf("a fault with the id %q is set already", asked.GetId())
 	}
 	f := &setFault{Fault: proto.CloneOf(asked), node: event.NoNode}
 	if f.Session, f.At = "", durationpb.New(at); f.Id == "" {
 		f.Id = s.faults.newID(fault.Kind(asked))
 	}
 	s.faults.set = append(s.faults.set, f)
-	if asked.At != nil && at > s.world.Now() {
-		f.timer = s.world.After(at-s.world.Now(), func() { s.faultFailed(f, s.startFault(f, start)) })
-	} else if err := s.startFault(f, start); err != nil {
-		return nil, err
-	}
-	return &pb.FaultResponse{Id: f.GetId()}, nil
+	return f, start, nil
 }
 
 func (s *Session) startFault(f *setFault, start fault.Start) (err error) {
-	if m, err := s.findServed(f.GetNode()); err == nil && (f.GetNode() != "" || f.GetPartition() == nil && f.GetLosePackets() == nil) {
+	if m, err := s.findServed(f.GetNode()); err == nil && (f.GetNode() != "" || forTheServed(f.Fault)) {
 		f.node = m.id()
 	}
 	f.lift, err = start(fault.Env{

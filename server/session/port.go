@@ -92,6 +92,7 @@ func (s *Session) markServed(req *pb.ServeRequest) (*pb.Endpoint, error) {
 	p.detach()
 	p.request, p.plugged = req, true
 	m.driver.Serve()
+	s.faults.startOverdue()
 	s.note(m.id(), event.Served, "%s %s", kindWord(req.GetKind()), p.addr)
 	return p.describe(), nil
 }

@@ -49,8 +49,10 @@ func (s *Session) startTimeline() {
 		s.world.After(t.GetAt().AsDuration(), fire)
 	}
 	for _, f := range s.fixture.GetFaults() {
-		_, err := s.scheduleFault(f, s.world.Now()+f.GetAt().AsDuration())
-		s.warnOf(err)
+		set, start, err := s.listFault(f, s.world.Now()+f.GetAt().AsDuration())
+		if s.warnOf(err); err == nil {
+			s.startLater(set, start)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ package workflows
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -104,7 +105,7 @@ func (r runner) serve(ctx context.Context) (endpoints []*pb.Endpoint, err error)
 
 // check stops the clock, so that the verdicts and the counts are of one moment, and judges the fixture's assertions.
 func (r runner) check(ctx context.Context) (*pb.CheckResponse, error) {
-	if err := r.wb.Pace(ctx, 0); err != nil {
+	if err := r.wb.Pace(ctx, 0); err != nil && !errors.Is(err, meshbench.ErrState) { // a real radio keeps it running
 		return nil, err
 	}
 	return r.wb.Bench.Check(ctx, &pb.CheckRequest{})
