@@ -18,15 +18,20 @@ const mostListed = 50;
 export function Companions({ mesh, endpoints }: { mesh: Mesh; endpoints: Endpoint[] }) {
   const [search, setSearch] = useState("");
   const companions = namesOf(mesh, isCompanion);
-  const idle = companions.filter((name) => !endpoints.some((e) => e.node === name));
+  // A dropped endpoint keeps its card, so that serving it again is one click.
+  const [cards] = useState(new Map<string, Endpoint>());
+  const [, redraw] = useState({});
+  for (const endpoint of endpoints) cards.set(endpoint.node, endpoint);
+  const dismiss = (node: string) => cards.delete(node) && redraw({});
+  const idle = companions.filter((name) => !cards.has(name));
   const found = idle.filter((name) => name.toLowerCase().includes(search.trim().toLowerCase()));
   return (
     <section class="companions" aria-label="Companions">
       <h2>
         Companions <span class="muted">{figure(companions.length)}</span>
       </h2>
-      {endpoints.map((endpoint) => (
-        <Served key={endpoint.node} mesh={mesh} endpoint={endpoint} />
+      {[...cards].map(([node, endpoint]) => (
+        <Served key={node} mesh={mesh} endpoint={endpoint} dropped={!endpoints.includes(endpoint)} dismiss={() => dismiss(node)} />
       ))}
       {companions.length === 0 && <Empty title="This fixture has no companion">Pick any node on the map to serve its console.</Empty>}
       {companions.length > few && <input type="search" aria-label="Find a companion" placeholder="Find a companion to serve" onInput={(e) => setSearch(e.currentTarget.value)} />}
@@ -64,18 +69,21 @@ export function ServeButtons({ mesh, node, current }: { mesh: Mesh; node: string
   );
 }
 
-function Served({ mesh, endpoint: { node, kind, addr, attached, attachments, cut_frames } }: { mesh: Mesh; endpoint: Endpoint }) {
+function Served({ mesh, endpoint, dropped, dismiss }: { mesh: Mesh; endpoint: Endpoint; dropped: boolean; dismiss: () => void }) {
+  const { node, kind, addr, attachments, cut_frames } = endpoint;
+  const attached = endpoint.attached && !dropped;
   const target = { session: mesh.id, node };
   const stray = () => call("bench.stray", target).then(() => notify(`Sent a stray frame to the app on ${node}.`));
   return (
-    <article class="served" aria-label={node}>
+    <article class={`served ${dropped ? "dropped" : ""}`} aria-label={node}>
       <header class="row">
         <NodeName name={node} />
         <span role="status">
-          <Badge tone={attached ? "good" : "plain"} title={`${count(attachments, "attachment")} so far`}>
-            {attached ? "Client attached" : "No client"}
+          <Badge tone={attached ? "good" : dropped ? "warn" : "plain"} title={`${count(attachments, "attachment")} so far`}>
+            {attached ? "Client attached" : dropped ? "Dropped" : "No client"}
           </Badge>
         </span>
+        {dropped && <Button look="quiet" icon="close" title="Dismiss" onClick={dismiss} />}
       </header>
       <div class="row address">
         <code class="grow">{addr}</code>
@@ -83,16 +91,24 @@ function Served({ mesh, endpoint: { node, kind, addr, attached, attachments, cut
       </div>
       {cut_frames > 0 && <p class="problem">The app's MTU was too small for {count(cut_frames, "frame")}.</p>}
       <div class="row">
-        <span class="muted grow">Served over</span>
-        <ServeButtons mesh={mesh} node={node} current={kind === "unspecified" ? "tcp" : kind} />
+        <span class="muted grow">Transport</span>
+        <ServeButtons mesh={mesh} node={node} current={dropped ? undefined : kind === "unspecified" ? "tcp" : kind} />
       </div>
       <div class="row even">
-        <Button title="Take the endpoint away with its client, as an unplugged cable does" onClick={() => call("bench.drop", target)}>
-          Drop
-        </Button>
-        <Button title="Send the app a frame that it did not ask for and cannot parse" disabled={!attached} onClick={stray}>
-          Stray frame
-        </Button>
+        {dropped ? (
+          <Button look="primary" onClick={() => call("bench.serve", { ...target, kind, name: kind === "ble" ? addr : "" })}>
+            Serve again
+          </Button>
+        ) : (
+          <Button title="Take the endpoint away with its client, as an unplugged cable does" onClick={() => call("bench.drop", target)}>
+            Drop
+          </Button>
+        )}
+        {!dropped && (
+          <Button title="Send the app a frame that it did not ask for and cannot parse" disabled={!attached} onClick={stray}>
+            Stray frame
+          </Button>
+        )}
         <FaultButton mesh={mesh} node={node} />
       </div>
     </article>

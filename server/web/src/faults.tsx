@@ -33,12 +33,14 @@ export function FaultButton({ mesh, node }: { mesh: Mesh; node: string }) {
 }
 
 function FaultForm({ mesh, node, close }: { mesh: Mesh; node: string; close: () => void }) {
-  const [kind, setKind] = useState(faultKinds[0]!);
+  const served = mesh.nodes.some((n) => n.name === node && n.endpoint);
+  const [kind, setKind] = useState(faultKinds.find((k) => served || k.group !== linkGroup)!);
   const common = ["at", "duration", ...(kind.group === linkGroup ? ["direction"] : [])];
   const fields: FormField[] = [...kind.fields, ...faultFields.filter((f) => common.includes(f.name))];
-  const cause = async (values: Record<string, string>) => {
+  const cause = async (values: Record<string, string>, form: HTMLFormElement) => {
+    const value = ({ name, type }: FormField) => (name === "nodes" ? new FormData(form).getAll(name) : type === "list" ? list(values[name]!) : values[name]);
     // The API reads numbers and booleans from strings too, and says what is wrong with one.
-    const given = fields.filter((f) => values[f.name]).map((f) => [f.name, f.type === "list" ? list(values[f.name]!) : values[f.name]]);
+    const given = fields.filter((f) => values[f.name]).map((f) => [f.name, value(f)]);
     const { id } = await call("bench.fault", { session: mesh.id, node, kind: kind.name, ...Object.fromEntries(given) });
     close();
     notify(`Caused the fault ${id}.`);
@@ -46,7 +48,7 @@ function FaultForm({ mesh, node, close }: { mesh: Mesh; node: string; close: () 
   return (
     <Form class="stack" submit={cause}>
       <Field label="Kind">
-        <select name="kind" autofocus value={kind.name} onChange={(e) => setKind(faultKinds.find((k) => k.name === e.currentTarget.value)!)}>
+        <select name="kind" value={kind.name} onChange={(e) => setKind(faultKinds.find((k) => k.name === e.currentTarget.value)!)}>
           {groups.map((group) => (
             <optgroup label={group}>
               {faultKinds.map((k) => k.group === group && <option value={k.name}>{capital(words(k.name))}</option>)}
@@ -78,10 +80,10 @@ function list(text: string): string[] {
 
 function Input({ field: { name, type, choices }, mesh }: { field: FormField; mesh: Mesh }) {
   if (type === "boolean") return <input type="checkbox" name={name} value="true" />;
-  if (name === "to" || choices) {
+  if (name === "to" || name === "nodes" || choices) {
     return (
-      <select name={name}>
-        {choices?.map((choice, i) => <option value={i ? choice : ""}>{i ? words(choice) : "as the kind has it"}</option>) ?? <Options names={namesOf(mesh)} />}
+      <select name={name} multiple={type === "list"}>
+        {choices?.map((choice, i) => <option value={i ? choice : ""}>{i ? words(choice) : "default"}</option>) ?? <Options names={namesOf(mesh)} />}
       </select>
     );
   }

@@ -28,6 +28,10 @@ export const count = (n: number, noun: string): string => `${figure(n)} ${noun}$
 export const words = (name: string): string => name.replaceAll("_", " ");
 export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
+export function radioSettings(radio: { freq_mhz: number; bandwidth_khz: number; spreading_factor: number }): string {
+  return `${Number(radio.freq_mhz.toFixed(4))} MHz, ${radio.bandwidth_khz} kHz, SF${radio.spreading_factor}`;
+}
+
 export function bytes(n: number): string {
   return n < 1e6 ? `${Math.ceil(n / 1e3)} kB` : `${(n / 1e6).toFixed(1)} MB`;
 }

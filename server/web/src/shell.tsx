@@ -24,7 +24,7 @@ export function Shell({ bar, children }: { bar?: ComponentChildren; children?: C
           {tab("firmware", "Firmware")}
           {sessions.value.length > 0 && tab("new", "New mesh")}
         </nav>
-        <div class="row grow end">{bar ?? <Running />}</div>
+        <div class="row grow end" inert={link.value === "down"}>{bar ?? <Running />}</div>
         <Button look="quiet" icon="theme" title="Switch between light and dark" onClick={toggleTheme} />
       </header>
       {link.value === "down" && (

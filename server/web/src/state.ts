@@ -1,16 +1,21 @@
 // What the whole page shares: the daemon's status, the address bar, the theme and notices.
 import { computed, effect, signal } from "@preact/signals";
-import { ApiError, call } from "./api";
+import { call, type ApiError } from "./api";
 import type { StatusResponse } from "./api.gen";
 import { link, poke, repeat } from "./poll";
 
 export const status = signal<StatusResponse | undefined>(undefined);
 export const sessions = computed(() => status.value?.sessions ?? []);
 
+let asked = 0;
+let answered = 0;
+
 export async function refreshStatus(): Promise<void> {
-  const was = link.value;
+  const [was, turn] = [link.value, ++asked];
   try {
     const next = await call("bench.status");
+    if (turn < answered) return; // a later question has overtaken it
+    answered = turn;
     if (status.value && status.value.version !== next.version) location.reload();
     status.value = next;
     link.value = "up";

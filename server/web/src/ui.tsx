@@ -165,7 +165,10 @@ export function Dialog({ title, onClose, children }: { title: string; onClose: (
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();
   const close = () => dialog.current?.close();
-  useEffect(() => dialog.current?.showModal(), []);
+  useEffect(() => {
+    dialog.current?.showModal();
+    dialog.current?.querySelector<HTMLElement>("form :is(select, button)")?.focus();
+  }, []);
   return (
     <dialog ref={dialog} aria-labelledby={id} onClose={onClose}>
       <PanelHead title={title} id={id} close={close} />
@@ -202,6 +205,21 @@ export function Progress({ text, done, total }: { text: string; done?: number; t
     <div class="progress" role="status">
       {total ? <progress value={done} max={total} /> : <progress />}
       <span>{text}</span>
+    </div>
+  );
+}
+
+/** A tree as the recorder draws it in text. A long line wraps beside its branches. */
+export function Tree({ text }: { text: string }) {
+  const lines = [...text.trimEnd().matchAll(/^([│├└─ ]*)(.*)$/gm)];
+  return (
+    <div class="tree">
+      {lines.map(([, branches, rest]) => (
+        <div>
+          <span aria-hidden="true">{branches}</span>
+          {rest}
+        </div>
+      ))}
     </div>
   );
 }

@@ -12,6 +12,7 @@ import (
 
 // withheld is the fields that a model cannot set, each with the reason.
 var withheld = map[protoreflect.FullName]string{
+	"meshbench.v1.OpenRequest.stay":       "its sessions end with it",
 	"meshbench.v1.SessionSpec.terrain":    "it names a directory",
 	"meshbench.v1.SessionSpec.keep_state": "the kept state is that of `meshctl serve`",
 	"meshbench.v1.SessionSpec.fresh":      "the kept state is that of `meshctl serve`",

@@ -19,7 +19,7 @@ const (
 	// defaultPage is how many records a query gives unless it asks for a number.
 	defaultPage = 20
 	// maxPage is more records than ever fit.
-	maxPage = 400
+	maxPage = 200
 )
 
 // readPage asks for ever smaller pages of a query until one fits, since a page that was cut afterwards
@@ -41,7 +41,7 @@ func readPage(req proto.Message, call func() (proto.Message, error)) (proto.Mess
 		if err != nil || len(data) <= maxResult || query.GetMax() == 1 {
 			return reply, err
 		}
-		query.Max = max(1, query.GetMax()*2/3)
+		query.Max = uint32(max(1, int(query.GetMax())*maxResult/len(data)*9/10))
 	}
 }
 

@@ -4,7 +4,7 @@ import { call } from "../api";
 import type { AssertionResult } from "../api.gen";
 import { count, seconds, stopwatch, visible } from "../format";
 import type { Mesh } from "../mesh";
-import { Badge, Button, Empty } from "../ui";
+import { Badge, Button, Empty, Tree } from "../ui";
 
 const last = signal<{ session: string; at: number; results: AssertionResult[] } | undefined>(undefined);
 
@@ -48,11 +48,11 @@ function Verdict({ name, passed, detail, explanation }: AssertionResult) {
     <li>
       <Badge tone={passed ? "good" : "bad"}>{passed ? "Pass" : "Fail"}</Badge>
       <div class="grow">
-        {visible(name)} <span class="muted">{visible(detail)}</span>
+        {visible(name)} <span class="muted">· {visible(detail)}</span>
         {explanation && (
           <details>
             <summary>The message's journey</summary>
-            <pre>{explanation}</pre>
+            <Tree text={explanation} />
           </details>
         )}
       </div>

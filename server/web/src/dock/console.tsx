@@ -96,7 +96,7 @@ function Transcript({ exchanges }: { exchanges: Exchange[] }) {
 
 function Output({ mesh, node }: { mesh: Mesh; node: string }) {
   const { rows, error, loadOlder } = useFeed(mesh, ask, { node });
-  if (!rows?.length && !error) return mesh.live || !rows ? null : <Empty title="This node printed nothing" />;
+  if (!rows?.length) return mesh.live || !rows ? <PollProblem error={error} /> : <Empty title="This node printed nothing" />;
   return (
     <div class="scroll output" tabIndex={0}>
       <div class="terminal" aria-label="Output">

@@ -1,7 +1,7 @@
 // Everything that went on the air.
 import { call } from "../api";
 import type { Packet } from "../api.gen";
-import { count, seconds, span } from "../format";
+import { count, radioSettings, seconds, span } from "../format";
 import { pickedNode, traced, type Mesh } from "../mesh";
 import { Empty, Facts } from "../ui";
 import type { Ask } from "./feed";
@@ -30,7 +30,7 @@ const detail = (p: Packet) => ({
           ["region", p.region],
           ["path", p.path.join(" → ")],
           ["airtime", span(seconds(p.airtime))],
-          ["radio", `${p.freq_mhz} MHz, ${p.bandwidth_khz} kHz, SF${p.spreading_factor}, ${p.tx_power_dbm} dBm`],
+          ["radio", `${radioSettings(p)}, ${p.tx_power_dbm} dBm`],
           ...fieldFacts(p.fields),
         ]}
       />

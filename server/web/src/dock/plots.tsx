@@ -22,14 +22,14 @@ const charts: { title: string; lines: Line[] }[] = [
     lines: [
       { label: "Received", colour: "good", value: (b) => b.receptions },
       { label: "Collided", colour: "bad", value: (b) => b.collided },
-      { label: "Lost otherwise", colour: "warn", value: (b) => b.too_weak + b.transmitting + b.powered_off + b.faulted },
+      { label: "Lost otherwise", colour: "link", value: (b) => b.too_weak + b.transmitting + b.powered_off + b.faulted },
     ],
   },
   {
     title: "Messages",
     lines: [
-      { label: "Delivered", colour: "good", value: (b) => b.messages_delivered },
       { label: "Sent", colour: "accent", value: (b) => b.messages_sent },
+      { label: "Delivered", colour: "good", value: (b) => b.messages_delivered },
       { label: "Acknowledged", colour: "room", value: (b) => b.messages_acked },
     ],
   },
@@ -69,7 +69,8 @@ function Plot({ title, lines, timeline }: { title: string; lines: Line[]; timeli
     // One more point gives the last step its width.
     const steps = [...timeline.buckets, ...timeline.buckets.slice(-1)];
     const first = seconds(steps[0]?.at);
-    return [steps.map((_, i) => first + i * seconds(timeline.width)), ...lines.map((line) => steps.map(line.value))];
+    const stacked = (bucket: Bucket, top: number) => lines.slice(0, top + 1).reduce((sum, line) => sum + line.value(bucket), 0);
+    return [steps.map((_, i) => first + i * seconds(timeline.width)), ...lines.map((_, i) => steps.map((bucket) => stacked(bucket, i))).reverse()];
   }, [timeline]);
 
   useEffect(() => {
@@ -101,6 +102,7 @@ function Plot({ title, lines, timeline }: { title: string; lines: Line[]; timeli
   );
 }
 
+/** The lines are stacked: the tallest is drawn first, and the others over it. */
 function options(lines: Line[], hover: (index?: number | null) => void): uPlot.Options {
   const axis = { stroke: colour("muted"), font: "11px system-ui, sans-serif", grid: { stroke: colour("line"), width: 1 }, ticks: { show: false } };
   const steps = uPlot.paths.stepped!({ align: 1 });
@@ -113,9 +115,9 @@ function options(lines: Line[], hover: (index?: number | null) => void): uPlot.O
     scales: { x: { time: false }, y: { range: (_, __, max) => [0, Math.max(max * 1.1, 1)] } },
     axes: [
       { ...axis, size: 24, space: 70, incrs: timeSteps, values: (_, ticks, __, ___, step) => ticks.map((t) => stopwatch(t, step < 1 ? 1 : 0)) },
-      { ...axis, size: 40, values: (_, ticks) => ticks.map((n) => n.toLocaleString("en", { notation: "compact" })) },
+      { ...axis, size: 40, values: (_, ticks) => ticks.map((n) => n.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 4 })) },
     ],
-    series: [{}, ...lines.map((line) => ({ stroke: colour(line.colour), fill: `${colour(line.colour)}26`, width: 1.5, paths: steps, points: { show: false } }))],
+    series: [{}, ...lines.toReversed().map((line) => ({ fill: colour(line.colour), width: 0, paths: steps, points: { show: false } }))],
     hooks: { setCursor: [(plot) => hover(plot.cursor.idx)] },
   };
 }

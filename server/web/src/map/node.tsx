@@ -3,7 +3,7 @@ import { call } from "../api";
 import type { NodeState } from "../api.gen";
 import { ServeButtons } from "../companions";
 import { FaultButton } from "../faults";
-import { count, figure, seconds, span } from "../format";
+import { count, figure, radioSettings, seconds, span } from "../format";
 import { dockTab, hasFirmware, pickedNode, type Mesh } from "../mesh";
 import { notify } from "../state";
 import { Badge, Button, ConfirmButton, Facts, Field, Form, PanelHead } from "../ui";
@@ -30,7 +30,8 @@ export function NodePanel({ mesh, node, audience }: { mesh: Mesh; node: NodeStat
         facts={[
           ["Role", node.role],
           ["Runs", node.kind === "native" ? `${kinds.native}, ${node.firmware}` : kinds[node.kind]],
-          ["Radio", !!radio?.freq_mhz && `${radio.freq_mhz} MHz, ${radio.bandwidth_khz} kHz, SF${radio.spreading_factor}, ${node.tx_power_dbm} dBm`],
+          ["Radio", !!radio?.freq_mhz && radioSettings(radio)],
+          ["Power", node.powered && node.role !== "observer" && `${node.tx_power_dbm} dBm`],
           ["Heard by", audience && count(audience.length, "node")],
           ["Sent", `${count(node.transmissions, "packet")}, ${span(seconds(node.airtime))} on air`],
           ["Received", count(node.receptions, "packet")],

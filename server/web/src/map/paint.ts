@@ -67,7 +67,7 @@ export function paint(pen: Pen, picture: Picture, palette: Palette): void {
     paintNode(pen, picture, spot, palette);
   }
   pen.globalAlpha = 1;
-  paintLabels(pen, picture, inView, palette);
+  paintLabels(pen, picture, inView, onPath, palette);
   if (picture.pixelsPerKm) paintScale(pen, picture, picture.pixelsPerKm, palette);
 }
 
@@ -96,18 +96,16 @@ export function stroke(pen: Pen, style: string, width: number, trace: () => void
 
 export const along = (a: Point, b: Point, share: number): Point => ({ x: a.x + (b.x - a.x) * share, y: a.y + (b.y - a.y) * share });
 
-// Each line is stroked by itself: one path of thousands that cross is far slower to fill.
 function paintLinks(pen: Pen, { edges, place, legs, picked, audience, spots }: Picture, palette: Palette): void {
-  const weight = legs || picked ? 0.35 : edges.length > 1000 ? 0.6 : 1;
+  const weight = (legs ? 0.4 : picked ? 0.7 : 1) * (edges.length > 1000 ? 0.6 : 1);
   for (const { source, target, snrDb } of edges) {
-    pen.globalAlpha = weight * (snrDb >= 0 ? 0.75 : 0.35);
+    pen.globalAlpha = weight * (snrDb >= 0 ? 0.9 : 0.5);
     stroke(pen, palette.link, 1, () => line(pen, place(source), place(target)));
   }
-  pen.globalAlpha = 0.7;
-  for (const hearer of picked && !legs ? audience.flatMap((name) => spots.get(name) ?? []) : []) {
-    stroke(pen, palette.accent, 1, () => line(pen, place(picked!), place(hearer)));
-  }
   pen.globalAlpha = 1;
+  for (const hearer of picked && !legs ? audience.flatMap((name) => spots.get(name) ?? []) : []) {
+    stroke(pen, palette.accent, 1.3, () => line(pen, place(picked!), place(hearer)));
+  }
 }
 
 function paintLegs(pen: Pen, { spots, place, radius }: Picture, legs: Leg[], palette: Palette): void {
@@ -147,9 +145,13 @@ function paintNode(pen: Pen, { place, radius, picked, hovered }: Picture, spot: 
 }
 
 /** Names as many nodes as there is room for, those that matter first. */
-function paintLabels(pen: Pen, { place, radius, picked, hovered, legs }: Picture, inView: Spot[], palette: Palette): void {
-  const ends = new Set(legs?.flatMap((leg, i) => [...(i ? [] : [leg.from]), ...(leg.kind === "carried" ? [] : [leg.to])]));
-  const rank = (spot: Spot) => (spot === hovered || spot === picked ? 0 : spot.node.endpoint || spot.node.failure ? 1 : ends.has(spot.node.name) ? 2 : spot.node.role === "companion" ? 3 : 4);
+function paintLabels(pen: Pen, { place, radius, picked, hovered }: Picture, inView: Spot[], onPath: Set<string> | undefined, palette: Palette): void {
+  const rank = (spot: Spot) => {
+    const { name, role, endpoint, failure } = spot.node;
+    if (spot === hovered || spot === picked) return 0;
+    if (endpoint || failure) return 1;
+    return (onPath ? onPath.has(name) : role === "companion") ? 2 : 3;
+  };
   const crowded = inView.length > 4 * mostLabels;
   const boxes: (Point & { width: number })[] = crowded ? [] : inView.map((spot) => ({ ...place(spot), width: 2 * radius }));
   const most = boxes.length + mostLabels;
@@ -164,7 +166,7 @@ function paintLabels(pen: Pen, { place, radius, picked, hovered, legs }: Picture
     const free = places.find((p) => boxes.every((box) => Math.abs(box.y - p.y) >= 11 || Math.abs(box.x - p.x) >= (box.width + width) / 2));
     const at = free ?? (rank(spot) < 2 ? places[0] : undefined);
     if (!at) continue;
-    pen.fillStyle = rank(spot) < 4 ? palette.text : palette.muted;
+    pen.fillStyle = rank(spot) < 3 ? palette.text : onPath ? palette.link : palette.muted;
     pen.strokeText(name, at.x, at.y);
     pen.fillText(name, at.x, at.y);
     if (boxes.push({ ...at, width }) >= most) return;

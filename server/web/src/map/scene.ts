@@ -90,8 +90,7 @@ export class Scene {
   }
 
   setHighlight(highlight: Highlight): void {
-    const spot = this.spots.get(highlight.picked);
-    if (spot && highlight.picked !== this.highlight.picked) this.reveal(spot);
+    if (highlight.picked !== this.highlight.picked) this.reveal(highlight.picked);
     this.highlight = highlight;
     this.redraw();
   }
@@ -128,7 +127,9 @@ export class Scene {
     if (this.projection && hasPosition(spot.node)) Object.assign(spot, this.projection.toPoint(spot.node.lat, spot.node.lon));
   }
 
-  private reveal(spot: Spot): void {
+  private reveal(name: string): void {
+    const spot = this.spots.get(name);
+    if (!spot || this.fitting) return;
     const { x, y } = this.place(spot);
     const { width, height } = this.size;
     if (x < 0 || y < 0 || x > width || y > height) this.panBy(width / 2 - x, height / 2 - y);
@@ -139,8 +140,8 @@ export class Scene {
     if (!this.fitting || this.dragged || this.spots.size === 0 || width === 0) return;
     const { left, top, right, bottom } = bounds([...this.spots.values()]);
     const closest = this.projection ? 2000 : 2.5;
-    const k = (this.fitScale = Math.min(Math.max(width - 130, 50) / (right - left), Math.max(height - 84, 50) / (bottom - top), closest));
-    const fitted = zoomIdentity.translate(width / 2, height / 2 - 6).scale(k).translate(-(left + right) / 2, -(top + bottom) / 2);
+    const k = (this.fitScale = Math.min(Math.max(width - 130, 50) / (right - left), Math.max(height - 92, 50) / (bottom - top), closest));
+    const fitted = zoomIdentity.translate(width / 2, height / 2 - 10).scale(k).translate(-(left + right) / 2, -(top + bottom) / 2);
     this.zoomer.scaleExtent([k / 8, k * 2000]).transform(select(this.moving), fitted);
   }
 
@@ -153,6 +154,7 @@ export class Scene {
       canvas.getContext("2d")!.scale(devicePixelRatio, devicePixelRatio);
     }
     this.refit();
+    this.reveal(this.highlight.picked);
     this.stale = true;
     this.draw(); // at once, since resizing has wiped the canvases
   }
@@ -228,7 +230,7 @@ export class Scene {
   private picture(): Picture {
     const { spots, edges, hovered, place, transform, size, highlight } = this;
     const room = Math.sqrt((size.width * size.height) / Math.max(spots.size, 1)) * (transform.k / this.fitScale);
-    const radius = Math.max(2.5, Math.min(room / 16, 7));
+    const radius = Math.max(2.5, Math.min(room / 14, 7));
     return { ...size, ...highlight, spots, edges, hovered, place, radius, picked: spots.get(highlight.picked), pixelsPerKm: this.projection && transform.k };
   }
 }

@@ -4,7 +4,7 @@ import type { TraceResponse } from "../api.gen";
 import { count, visible } from "../format";
 import { pickedNode, traced, whileGrowing, type Mesh, type Traced } from "../mesh";
 import { usePoll, type Polled } from "../poll";
-import { Badge, Button, Empty, PanelHead, PollProblem } from "../ui";
+import { Badge, Button, Empty, PanelHead, PollProblem, Tree } from "../ui";
 import type { Leg } from "./paint";
 
 const mostListed = 30;
@@ -16,7 +16,8 @@ export function useTrace(mesh: Mesh, subject?: Traced, node = ""): Polled<TraceR
     if (!subject) return undefined;
     const { start, sender, text } = subject;
     // The same text may have been sent before and since, so the first packet with it from then on stands for it.
-    const packet_id = subject.packetId ?? (await call("recorder.packets", { session, start, sender, contains: text, after: 0, max: 1, brief: true }, stop)).packets[0]?.packet_id;
+    const sent = () => call("recorder.packets", { session, start, sender, contains: text, after: 0, max: 20, brief: true }, stop);
+    const packet_id = subject.packetId ?? (await sent()).packets.find((packet) => !packet.relay)?.packet_id;
     return { subject, node, trace: packet_id ? await call("recorder.trace", { session, start, packet_id, node }, stop) : null };
   };
   const { value, error } = usePoll(whileGrowing(mesh, 1000), ask, [subject, node]);
@@ -57,12 +58,12 @@ export function TracePanel({ mesh, subject, trace }: { mesh: Mesh; subject: Trac
             {!omitted && legs.some((leg) => leg.kind === "delivered") && <Badge tone="good">Delivered to {legs.filter((leg) => leg.kind === "delivered").length}</Badge>}
             {!omitted && lost.length > 0 && <Badge tone="bad">Missed by {lost.length}</Badge>}
           </div>
+          {!omitted && !known && <Missed legs={lost} />}
           <h3 class="row">
             <span class="grow">{known ? `The way to ${visible(focus)}` : "Hop by hop"}</span>
             {pickedNode.value && <Button onClick={() => (pickedNode.value = "")}>Back</Button>}
           </h3>
-          <pre tabIndex={0}>{(known ? toFocus : trace).value?.text}</pre>
-          {!omitted && <Missed legs={lost} />}
+          <Tree text={(known ? toFocus : trace).value?.text ?? ""} />
           <p class="muted">{omitted && "The map shows only a part of so long a journey. "}Pick any node to see the way to it.</p>
         </>
       )}
@@ -75,12 +76,12 @@ function Missed({ legs }: { legs: (Leg & { reason: string })[] }) {
   return (
     <>
       <h3>In range, but never got it</h3>
-      <ul>
+      <ul class="missed">
         {legs.slice(0, mostListed).map(({ from, to, reason }) => (
           <li key={to}>
             <button type="button" class="name" onClick={() => (pickedNode.value = to)}>
               {visible(to)}
-            </button>{" "}
+            </button>
             <span class="muted">{visible(`from ${from}: ${reason}`)}</span>
           </li>
         ))}

@@ -1,0 +1,266 @@
+package web_test
+
+import (
+	"fmt"
+	"math"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	meshbench "github.com/meshbenchd/meshbench/clients/go"
+	"github.com/meshbenchd/meshbench/clients/go/benchtest"
+	"github.com/meshbenchd/meshbench/fixtures/generate"
+	"github.com/meshbenchd/meshbench/internal/testenv"
+	"github.com/meshbenchd/meshbench/nodes/native/nativetest"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+const (
+	theButton = "Give me a mesh and an endpoint"
+	rows      = ".records tbody tr"
+)
+
+func TestTheButtonLeadsToAnAddressWhereAClientIsSeenDecodedAndDropped(t *testing.T) {
+	testenv.EachFirmware(t, func(t *testing.T, firmware string) {
+		daemon, wb := startDaemon(t, freshConfig(t))
+		kind := "Built-in model of MeshCore"
+		if firmware != "builtin" {
+			_, err := wb.Firmware.Import(t.Context(), &pb.FirmwareImportRequest{Path: firmware})
+			must(t, err)
+			kind = "Real MeshCore firmware"
+		}
+		p := signIn(t, daemon)
+		p.click("button:enabled", theButton)
+		addr := p.see(".address code", "127.0.0.1:")
+		p.see(".served", "No client")
+		p.see(".top", kind)
+		if link := eval[string](p, "location.href"); strings.Contains(link, token) {
+			t.Errorf("the address bar holds the token: %s", link)
+		}
+
+		client := testenv.Node(t, filepath.Join("testdata", "client.mjs"), addr)
+		client.Stderr = t.Output()
+		askBattery, err := client.StdinPipe()
+		must(t, err)
+		must(t, client.Start())
+		p.see(".served", "Client attached")
+		p.see(rows, "app → nodesend_channel_txt_msghello from meshcore.js")
+		p.click(rows, "node → appself_info")
+		p.see(".detail .facts", "AngusOutlaw1")
+		p.see(".detail .raw", "0000  3e ")
+
+		p.press("[aria-label='Filter frames']", "-self_info")
+		p.miss(rows, "self_info")
+		p.click(".tools button", "Pause")
+		p.see(".tools button", "Resume")
+		_, err = fmt.Fprintln(askBattery)
+		must(t, err)
+		_, err = wb.Recorder.Wait(t.Context(), &pb.WaitRequest{Type: "batt_and_storage"})
+		must(t, err)
+		p.click(".served button", "Stray frame") // an action has every view ask again
+		p.see(".notice", "stray frame")
+		p.miss(rows, "batt_and_storage")
+		p.click(".tools button", "Resume")
+		p.see(rows, "node → appbatt_and_storage")
+
+		p.click(".served button", "Drop")
+		must(t, client.Wait())
+		p.click(".served button", "Serve again")
+		p.see(".served", "No client")
+		p.do(chromedp.Reload())
+		p.see(".address code", addr)
+
+		p.press("[aria-label='Find a node']", "bathgate"+kb.Enter)
+		p.see(".panel h2", "Bathgate room")
+		p.click(".panel button", "Console")
+		p.press("[aria-label=Command]", "get name"+kb.Enter)
+		p.see(".terminal .reply", "> Bathgate room")
+		p.wantNoErrors()
+	})
+}
+
+// The fixture's names are markup, so each one that is found has stayed text.
+func TestAMeshIsBrokenFromTheMapAndItsRecordingSaysWhyAMessageWasLost(t *testing.T) {
+	const alice, hill, bob = "<img src=x>", "<i>Hill</i>", "Bob &amp; co"
+	daemon, wb := startDaemon(t, freshConfig(t))
+	p := signIn(t, daemon)
+	p.upload(filepath.Join("testdata", "markup.yaml"))
+	p.click("button:enabled", theButton)
+	p.see(".served", alice)
+	p.see(".side", "seed 18446744073709551557")
+	p.click("[aria-label='Pause the clock']", "")
+	p.see(".clock button", "+1m")
+
+	p.send(bob, "<script>first</script>")
+	p.see(rows, "acknowledged in")
+	x, y := p.centre(".map canvas:last-of-type", "")
+	p.do(chromedp.DragAndDropXY(x, y-10, x, y-50))
+	testenv.Eventually(t, "the node to move north", func() bool {
+		moved, err := wb.Node(hill).State(t.Context())
+		return err == nil && moved.GetLat() > 56.001 && math.Abs(moved.GetLon()+3) < 0.001
+	})
+	p.see(".panel h2", hill)
+	p.click(".panel button", "Switch off")
+	p.see(".panel .badge", "Off")
+	p.send(bob, "second")
+	p.see(rows, "secondnot delivered")
+
+	p.press("#tab-Messages", kb.End)
+	p.click("button", "Check now")
+	p.see(".tools", "1 of 2 assertions held")
+	p.see(".verdicts .tree", hill+": missed")
+
+	p.click(".served button", "Fault…")
+	p.choose("dialog [name=kind]", "latency")
+	p.press("dialog [name=delay]", "250ms"+kb.Enter)
+	p.see(".faults", "delay 250ms")
+	faults, err := wb.Bench.Faults(t.Context(), &pb.FaultsRequest{})
+	must(t, err)
+	if f := faults.GetFaults()[0]; f.GetNode() != alice || f.GetLatency().GetDelay().AsDuration() != 250*time.Millisecond {
+		t.Errorf("the form caused %v", f)
+	}
+	p.click(".faults button", "Lift")
+	p.miss(".faults", "")
+	p.wantNoErrors()
+
+	p.click(".side button", "End")
+	p.click("dialog .danger", "End")
+	p.see("button", theButton)
+	p.click("nav a", "Recordings")
+	p.click("td a", "<b>markup")
+	p.see(".top", "Built-in model")
+	p.click("#tab-Plots", "")
+	p.see("figcaption", "Sent 2Delivered 1Acknowledged 1")
+	p.click("#tab-Messages", "")
+	p.see(rows, "second")
+	p.press(".records", kb.End)
+	p.see(".trace .tree", "switched off")
+	p.miss("main script, main img, main i, main b", "")
+}
+
+func (p *tab) upload(path string) {
+	p.t.Helper()
+	path, err := filepath.Abs(path)
+	must(p.t, err)
+	p.see(".choice", "fife-strict")
+	p.do(chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), []string{path}))
+	p.see(".choice", filepath.Base(path))
+}
+
+// send sends a direct message from the first companion of a paused mesh, and gives it a minute.
+func (p *tab) send(to, text string) {
+	p.t.Helper()
+	p.choose(".send .field:last-child select", to)
+	p.miss("[aria-label=Channel]", "")
+	p.press("[aria-label=Message]", text+kb.Enter)
+	p.see(rows, text)
+	p.click(".clock button", "+1m")
+}
+
+func TestThePageSaysWhatIsWrongAndRecoversWhenTheDaemonRestarts(t *testing.T) {
+	config := freshConfig(t)
+	daemon, wb := startDaemon(t, config)
+	config.HTTP = strings.TrimPrefix(daemon.HTTP(), "http://")
+	p := signIn(t, daemon)
+
+	broken := filepath.Join(t.TempDir(), "broken.yaml")
+	must(t, os.WriteFile(broken, []byte("nodes:\n  - {name: A, role: compnion}\n"), 0o600))
+	p.upload(broken)
+	p.click("button:enabled", theButton)
+	p.see("[role=alert]", "broken.yaml:2")
+
+	benchtest.Open(t, wb, meshbench.Fixture("line"))
+	p.see("h1", "line")
+	must(t, daemon.Close())
+	p.see("[role=alert]", "The daemon does not answer")
+
+	daemon, wb = startDaemon(t, config)
+	benchtest.Open(t, wb, meshbench.Fixture("meshtastic-town"))
+	p.see("h1", "meshtastic-town")
+	p.see(".top", "Built-in model of Meshtastic")
+	p.miss("[role=alert]", "")
+
+	must(t, daemon.Close())
+	config.Token = "another-" + token
+	startDaemon(t, config)
+	p.see("main", "signed out")
+}
+
+func TestALongListLoadsOlderRecordsAndTheLibraryShowsChecksAndWipes(t *testing.T) {
+	daemon, wb := startDaemon(t, freshConfig(t))
+	_, err := wb.Firmware.Import(t.Context(), &pb.FirmwareImportRequest{Path: nativetest.Builds(t), Label: "stand-in"})
+	must(t, err)
+	wb = benchtest.Open(t, wb, meshbench.Fixture("pair"))
+	mark := func(from, to int) {
+		for i := from; i < to; i++ {
+			_, err := wb.Recorder.Mark(t.Context(), &pb.MarkRequest{Name: fmt.Sprint("#", i)})
+			must(t, err)
+		}
+	}
+	mark(0, 250)
+	p := signIn(t, daemon)
+	p.click("#tab-Events", "")
+	p.see(rows, "#249")
+	p.miss(rows, "#49")
+	mark(250, 260)
+	p.see(rows, "#259")
+	p.click("button", "Load older")
+	p.await(`[...document.querySelectorAll(%q)].flatMap((row) => row.textContent.split("#").slice(1)).join() === [...Array(260).keys()].join()`, rows)
+
+	p.click("nav a", "Firmware")
+	p.click(".build summary", "stand-incompanion")
+	p.see(".build[open] tr", "Passairtime")
+	p.see(".build[open]", "In use")
+	p.click("button", "Wipe")
+	p.click("dialog .danger", "Wipe")
+	p.see(".notice", "Wiped 2 nodes.")
+	p.wantNoErrors()
+}
+
+func TestThePageLoadsOnlyItsOwnFilesAndMakesNoMarkupOfStrings(t *testing.T) {
+	daemon, _ := startDaemon(t, freshConfig(t))
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, daemon.HTTP(), nil)
+	must(t, err)
+	req.Header.Set("Authorization", "Bearer "+token)
+	res, err := http.DefaultClient.Do(req)
+	must(t, err)
+	defer res.Body.Close()
+	policy := res.Header.Get("Content-Security-Policy")
+	for _, want := range []string{"default-src 'none'", "frame-ancestors 'none'", "require-trusted-types-for 'script'"} {
+		if !strings.Contains(policy, want) || strings.Contains(policy, "unsafe") {
+			t.Errorf("the policy is %q; want %s, and nothing unsafe", policy, want)
+		}
+	}
+}
+
+// BenchmarkPanningTheMap draws the whole map anew in every frame while floods cross it. The browser
+// draws in software, and shows 60 frames a second at most.
+func BenchmarkPanningTheMap(b *testing.B) {
+	for _, nodes := range []int{20, 1000} {
+		b.Run(fmt.Sprint(nodes, " nodes"), func(b *testing.B) {
+			fixture, err := generate.Fixture(generate.Options{Shape: "random", Nodes: nodes, FloodEvery: 5 * time.Second})
+			must(b, err)
+			daemon, wb := startDaemon(b, freshConfig(b))
+			benchtest.Open(b, wb, meshbench.Definition(fixture), meshbench.Speed(1))
+			p := signIn(b, daemon)
+			p.see(".map canvas", "")
+			const frames = 60
+			for b.Loop() {
+				eval[bool](p, `(async () => {
+					for (let i = 0; i < %d; i++) {
+						document.querySelector("canvas[tabindex]").dispatchEvent(new KeyboardEvent("keydown", {key: i %% 2 ? "ArrowLeft" : "ArrowRight"}));
+						await new Promise(requestAnimationFrame);
+					}
+					return true;
+				})()`, frames)
+			}
+			b.ReportMetric(float64(b.N*frames)/b.Elapsed().Seconds(), "frames/s")
+		})
+	}
+}
