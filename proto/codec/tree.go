@@ -117,6 +117,7 @@ func (m *Mistake) Unwrap() error { return m.Err }
 const (
 	MaxDepth  = 64
 	MaxValues = 5_000_000
+	MaxItems  = 1_000_000 // of one list or object
 )
 
 // ParseJSON reads one JSON value. An error is a *Mistake.
@@ -182,6 +183,9 @@ func (p *jsonParser) value(depth int) (Value, error) {
 
 func (p *jsonParser) items(v *Value, depth int) error {
 	for p.decoder.More() {
+		if len(v.Items) == MaxItems {
+			return apierr.Limit.Errorf("a list in the JSON is past the limit of %d items", MaxItems)
+		}
 		var key string
 		if v.Shape == Object {
 			token, err := p.token()
