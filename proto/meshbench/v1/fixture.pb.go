@@ -50,7 +50,10 @@ type Fixture struct {
 	// How long a test of this fixture runs; 2 minutes by default.
 	Duration *durationpb.Duration `protobuf:"bytes,15,opt,name=duration,proto3" json:"duration,omitempty"`
 	// What this fixture could not take over from its source, such as a format-1 file. Every run repeats them.
-	Warnings      []string `protobuf:"bytes,16,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []string `protobuf:"bytes,16,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// Holds the traffic and the faults until an app has attached to every served node; their times count from then.
+	// A backlog, full_contacts or clock_offset with a node and no `at` is there from time zero.
+	WaitAttach    bool `protobuf:"varint,17,opt,name=wait_attach,json=waitAttach,proto3" json:"wait_attach,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -195,6 +198,13 @@ func (x *Fixture) GetWarnings() []string {
 		return x.Warnings
 	}
 	return nil
+}
+
+func (x *Fixture) GetWaitAttach() bool {
+	if x != nil {
+		return x.WaitAttach
+	}
+	return false
 }
 
 // Settings of the radio model.
@@ -431,7 +441,7 @@ var File_meshbench_v1_fixture_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_fixture_proto_rawDesc = "" +
 	"\n" +
-	"\x1ameshbench/v1/fixture.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cmeshbench/v1/assertion.proto\x1a\x18meshbench/v1/fault.proto\x1a\x17meshbench/v1/node.proto\"\xc7\x04\n" +
+	"\x1ameshbench/v1/fixture.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cmeshbench/v1/assertion.proto\x1a\x18meshbench/v1/fault.proto\x1a\x17meshbench/v1/node.proto\"\xe8\x04\n" +
 	"\aFixture\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12 \n" +
@@ -451,7 +461,9 @@ const file_meshbench_v1_fixture_proto_rawDesc = "" +
 	"assertions\x18\x0e \x03(\v2\x17.meshbench.v1.AssertionR\n" +
 	"assertions\x125\n" +
 	"\bduration\x18\x0f \x01(\v2\x19.google.protobuf.DurationR\bduration\x12\x1a\n" +
-	"\bwarnings\x18\x10 \x03(\tR\bwarnings\"v\n" +
+	"\bwarnings\x18\x10 \x03(\tR\bwarnings\x12\x1f\n" +
+	"\vwait_attach\x18\x11 \x01(\bR\n" +
+	"waitAttach\"v\n" +
 	"\x03Air\x12)\n" +
 	"\x0eexcess_loss_db\x18\x01 \x01(\x01H\x00R\fexcessLossDb\x88\x01\x01\x12\"\n" +
 	"\n" +
