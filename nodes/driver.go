@@ -60,6 +60,8 @@ type Boot struct {
 	// Provision applies the fixture. Without it, this is a restart: the node keeps what its flash
 	// holds, even if that is nothing, and gets only its clock and its build's workarounds.
 	Provision bool
+	// LoseClock leaves the clock as the firmware boots with it, for this boot only.
+	LoseClock bool
 	// Kept is what Driver.Kept returned in the session that left this flash, or nil for blank flash.
 	// Provisioning then applies only what has changed in the fixture since.
 	Kept []byte

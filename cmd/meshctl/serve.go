@@ -79,7 +79,8 @@ func serve(ctx context.Context, cmd *cli.Command, daemon *meshbench.Workbench) e
 	if err != nil {
 		return err
 	}
-	spec.Live, spec.KeepState, spec.Fresh = true, true, cmd.Bool("fresh")
+	// A fixture that waits for its app is a scenario, which must start the same each time.
+	spec.Live, spec.KeepState, spec.Fresh = true, !spec.GetDefinition().GetWaitAttach(), cmd.Bool("fresh")
 	var bar progress
 	wb, err := daemon.Open(ctx, meshbench.Spec(spec), meshbench.Progress(func(started, total int) {
 		if started < total {

@@ -66,9 +66,6 @@ func planOf(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) (pla
 			plan.Command.Stdout = os.Stderr // standard output is the result's alone
 		}
 	}
-	if cmd.Bool("wait-attach") && len(plan.Endpoints) == 0 && plan.Command == nil {
-		return plan, apierr.Invalid.Errorf("--wait-attach needs an --endpoint for the app to attach to")
-	}
 	if plan.Spec, err = specOf(ctx, cmd, wb); err == nil {
 		plan.Spec.WaitAttach = cmd.Bool("wait-attach")
 	}

@@ -47,7 +47,7 @@ func (m *member) handOver() {
 func (m *member) Reboot() {
 	if m.rebooting == nil && m.spec.Kind != pb.NodeKind_NODE_KIND_HARDWARE {
 		// A node that does not come back has been reported as failed.
-		m.rebooting = m.After(0, func() { _ = m.restart("it was asked to reboot", false, false) })
+		m.rebooting = m.After(0, func() { _ = m.restart("it was asked to reboot", false, nodes.Boot{}) })
 	}
 }
 

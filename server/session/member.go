@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -106,7 +105,7 @@ func (s *Session) provisionAll(ctx context.Context) ([]*engine.Rig, error) {
 		group.Go(func() (err error) {
 			defer func() { err = cmp.Or(recovered(recover(), s.config.Log), err) }()
 			for i := next(0); i < len(rigs); i = next(1) {
-				if rigs[i], err = s.members[i].boot(s.epoch, true); err != nil || ctx.Err() != nil {
+				if rigs[i], err = s.members[i].boot(nodes.Boot{Date: s.epoch, Provision: true}); err != nil || ctx.Err() != nil {
 					return cmp.Or(s.members[i].wrap(err), ctx.Err())
 				}
 			}
@@ -123,9 +122,8 @@ func (s *Session) provisionAll(ctx context.Context) ([]*engine.Rig, error) {
 }
 
 // boot starts the node off the air. It touches nothing of the session, so any goroutine may call it.
-func (m *member) boot(date time.Time, provision bool) (*engine.Rig, error) {
-	boot := nodes.Boot{Date: date, Provision: provision}
-	if provision && m.slot != nil {
+func (m *member) boot(boot nodes.Boot) (*engine.Rig, error) {
+	if boot.Provision && m.slot != nil {
 		if boot.Kept = m.slot.Kept; boot.Kept == nil {
 			if err := m.driver.Install(); err != nil {
 				return nil, err
@@ -156,11 +154,12 @@ func (m *member) started() {
 }
 
 // powerOn boots a node that is off. If it does not start, it is reported as failed.
-func (m *member) powerOn(provision bool) error {
+func (m *member) powerOn(boot nodes.Boot) error {
 	if m.station.On() || m.removed {
 		return nil
 	}
-	rig, err := m.boot(m.Date(), provision)
+	boot.Date = m.Date()
+	rig, err := m.boot(boot)
 	if err != nil {
 		m.fail(err)
 		return m.wrap(err)
@@ -182,7 +181,7 @@ func (m *member) powerOff() {
 }
 
 // restart cuts the power and brings it back in the same instant. With erase, the flash is lost between.
-func (m *member) restart(why string, erase, provision bool) error {
+func (m *member) restart(why string, erase bool, boot nodes.Boot) error {
 	m.powerOff()
 	if erase && m.slot != nil {
 		if err := m.slot.Erase(); err != nil {
@@ -190,7 +189,7 @@ func (m *member) restart(why string, erase, provision bool) error {
 		}
 	}
 	m.session.note(m.id(), event.Restarted, "%s", why)
-	return m.powerOn(provision)
+	return m.powerOn(boot)
 }
 
 func (m *member) fail(err error) {

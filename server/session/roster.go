@@ -54,7 +54,7 @@ func (s *Session) power(req *pb.PowerRequest) (*pb.NodeState, error) {
 	case pb.PowerState_POWER_STATE_OFF:
 		m.switchOff()
 	case pb.PowerState_POWER_STATE_CYCLE:
-		err = m.restart("its power was cycled", false, false)
+		err = m.restart("its power was cycled", false, nodes.Boot{})
 	default:
 		err = apierr.Invalid.Errorf("say which state: on, off or cycle")
 	}
@@ -65,7 +65,7 @@ func (m *member) switchOn() error {
 	if !m.station.On() {
 		m.session.note(m.id(), event.PowerOn, "")
 	}
-	return m.powerOn(false)
+	return m.powerOn(nodes.Boot{})
 }
 
 func (m *member) switchOff() {
@@ -86,7 +86,7 @@ func (s *Session) wipe(req *pb.WipeRequest) (*pb.WipeResponse, error) {
 		if m.slot == nil {
 			continue
 		}
-		if err := m.restart("its flash was wiped", true, true); err != nil {
+		if err := m.restart("its flash was wiped", true, nodes.Boot{Provision: true}); err != nil {
 			return nil, err
 		}
 		reply.Wiped++
@@ -135,7 +135,7 @@ func (s *Session) addNode(req *pb.AddNodeRequest) (*pb.NodeState, error) {
 	s.admit(m)
 	s.world.Relink()
 	s.emit(event.Event{Kind: event.Joined, Node: m.id(), Spec: n})
-	if err := m.powerOn(true); err != nil {
+	if err := m.powerOn(nodes.Boot{Provision: true}); err != nil {
 		m.remove()
 		return nil, err
 	}

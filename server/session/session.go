@@ -123,7 +123,8 @@ func Start(ctx context.Context, c Config) (_ *Session, err error) {
 	for _, m := range s.members {
 		m.started()
 	}
-	if s.held = s.spec.GetWaitAttach(); !s.held {
+	s.scheduleFaults(true)
+	if s.held = s.spec.GetWaitAttach() || s.fixture.GetWaitAttach(); !s.held {
 		s.startTimeline()
 	}
 	s.anchor()

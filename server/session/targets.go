@@ -69,7 +69,14 @@ func (n faultNode) Restart(erase bool) error {
 	if err := n.ready(); err != nil {
 		return err
 	}
-	return n.restart("by a fault", erase, false)
+	return n.restart("by a fault", erase, nodes.Boot{})
+}
+
+func (n faultNode) RestartWithoutClock() error {
+	if _, err := n.Breakable(); err != nil {
+		return err
+	}
+	return n.restart("by a fault, without its clock", false, nodes.Boot{LoseClock: true})
 }
 
 func (n faultNode) Breakable() (nodes.Breakable, error) {

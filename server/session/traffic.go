@@ -48,7 +48,15 @@ func (s *Session) startTimeline() {
 		}
 		s.world.After(t.GetAt().AsDuration(), fire)
 	}
+	s.scheduleFaults(false)
+}
+
+// scheduleFaults schedules those of the fixture's faults that are standing, or the others.
+func (s *Session) scheduleFaults(standing bool) {
 	for _, f := range s.fixture.GetFaults() {
+		if fault.Standing(f) != standing {
+			continue
+		}
 		set, start, err := s.listFault(f, s.world.Now()+f.GetAt().AsDuration())
 		if s.warnOf(err); err == nil {
 			s.startLater(set, start)

@@ -12,6 +12,7 @@ import (
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/workflows/report"
+	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -25,11 +26,17 @@ type Plan struct {
 	Endpoints []*pb.ServeRequest
 	// Command is the user's own tests. Without Endpoints it gets the first companion over TCP.
 	Command *Command
+	// Drive, if set, takes the place of the duration, the Command and the fixture's assertions.
+	Drive func(ctx context.Context, wb *meshbench.Workbench) ([]*pb.AssertionResult, error)
 
 	// Started, Served and Progress are told how the run goes. Any of them may be nil.
 	Started  func(*pb.Session)
 	Served   func(*pb.Endpoint)
 	Progress func(now, end time.Duration)
+}
+
+func (p Plan) waitsForApp() bool {
+	return p.Spec.GetWaitAttach() || p.Spec.GetDefinition().GetWaitAttach()
 }
 
 // progressEvery is how often Plan.Progress is called.
@@ -41,7 +48,11 @@ func Run(ctx context.Context, daemon *meshbench.Workbench, plan Plan) (*pb.TestR
 	if plan.Command != nil && len(plan.Endpoints) == 0 {
 		plan.Endpoints = []*pb.ServeRequest{{}}
 	}
-	wb, err := daemon.Open(ctx, meshbench.Spec(plan.Spec), meshbench.Spec(&pb.SessionSpec{Live: len(plan.Endpoints) > 0}))
+	live := len(plan.Endpoints) > 0 || plan.Drive != nil
+	if plan.waitsForApp() && !live {
+		return nil, apierr.Invalid.Errorf("this run waits for an app; give --endpoint tcp:NODE, or a command after --")
+	}
+	wb, err := daemon.Open(ctx, meshbench.Spec(plan.Spec), meshbench.Spec(&pb.SessionSpec{Live: live}))
 	if err != nil {
 		return nil, err
 	}
@@ -72,10 +83,13 @@ func (r runner) run(ctx context.Context) ([]*pb.AssertionResult, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.Drive != nil {
+		return r.Drive(ctx, r.wb)
+	}
 	if r.Command != nil {
 		return r.runCommand(ctx, endpoints)
 	}
-	if r.Spec.GetWaitAttach() {
+	if r.waitsForApp() {
 		for _, e := range endpoints {
 			const patience = 365 * 24 * time.Hour
 			if err := r.wb.RunUntil(ctx, patience, meshbench.Attached(e.GetNode(), 1)); err != nil {
@@ -151,7 +165,7 @@ func (r runner) runCommand(ctx context.Context, endpoints []*pb.Endpoint) ([]*pb
 	if err == nil && !checked.GetPassed() && len(checked.GetAssertions()) > 0 {
 		var about *pb.Session
 		if about, err = r.wb.Describe(ctx); err == nil {
-			err = r.advance(ctx, max(r.length-about.GetNow().AsDuration(), 0))
+			err = r.advance(ctx, max(about.GetDuration().AsDuration()-about.GetNow().AsDuration(), 0))
 		}
 		if err == nil {
 			checked, err = r.check(ctx)
