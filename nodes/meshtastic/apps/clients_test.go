@@ -34,7 +34,7 @@ func TestThePythonLibraryTalksAcrossTwoRelaysAndItsSettingsSurviveAReboot(t *tes
 		expect(t, library("talk"), "firmware 2.7.26.model", everyone, "direct NONE", "route Church Tower, Water Tower", "broadcast NONE")
 		w.bothArrive()
 		// The client is given time to leave before the restart throws it off.
-		check(t, w.Pace(t.Context(), 1))
+		check(t, w.Pace(t.Context(), 0.1))
 		expect(t, library("configure"))
 		check(t, w.Pace(t.Context(), 20))
 		w.awaitRestarts(1)
@@ -58,7 +58,7 @@ func TestThePythonCommandLineDoesTheSame(t *testing.T) {
 		expect(t, cli("--traceroute", bob), bob+" (7.0dB)")
 		expect(t, cli("--sendtext", "for everyone"))
 		w.bothArrive()
-		check(t, w.Pace(t.Context(), 1))
+		check(t, w.Pace(t.Context(), 0.1))
 		expect(t, cli("--set", "device.role", "CLIENT_MUTE"))
 		check(t, w.Pace(t.Context(), 20))
 		w.awaitRestarts(1)
@@ -159,6 +159,7 @@ func TestAServedNodeAttachesAsARealRadioAndIsLeftAsItWas(t *testing.T) {
 		ctx := t.Context()
 		check(t, w.Node("Carol").Send(ctx, "Alice", "before you came"))
 		check(t, w.RunUntil(ctx, time.Minute, meshbench.Acked("before you came")))
+		check(t, w.Advance(ctx, 10*time.Second)) // for its flood to end
 		desk := benchtest.Open(t, w.daemon, meshbench.Definition(&pb.Fixture{
 			Protocol: "meshtastic", Nodes: []*pb.Node{{Name: "Other", Role: pb.Role_ROLE_COMPANION}},
 		}))

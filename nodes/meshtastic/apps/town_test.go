@@ -44,7 +44,7 @@ type town struct {
 }
 
 // quietTown leaves out the fixture's traffic, which would collide with an app's at moments that the wall clock picks.
-// For the same reason the nodes broadcast nothing of their own for the first hours.
+// For the same reason the nodes broadcast nothing of their own for the first hours, and only the two routers relay.
 func quietTown(t testing.TB, options ...meshbench.Option) town {
 	f := must(fixtures.Load("meshtastic-town"))
 	f.Traffic, f.Assertions = nil, nil
@@ -52,6 +52,9 @@ func quietTown(t testing.TB, options ...meshbench.Option) town {
 		n.Commands = []string{
 			"set position.position_broadcast_secs 86400", "set telemetry.device_update_interval 86400",
 			"set telemetry.environment_update_interval 86400", "set device.node_info_broadcast_secs 86400", "idle off",
+		}
+		if n.GetRole() != pb.Role_ROLE_REPEATER || n.GetName() == "Glen Mast" {
+			n.Commands = append(n.Commands, "set device.rebroadcast_mode none")
 		}
 	}
 	daemon := benchtest.DaemonIn(t, t.TempDir())

@@ -74,7 +74,9 @@ def count(radio):
     print("nodes", len(radio.nodes))
     print("ids", len({packet["id"] for _, packet in got}))
     print("each second", min(seconds), max(seconds))
-    print("wall rate", (len(got) - 1) / (got[-1][0] - got[0][0]))
+    # The first packets wait while the library works through the handshake.
+    steady = got[len(got) // 3 :]
+    print("wall rate", (len(steady) - 1) / (steady[-1][0] - steady[0][0]))
 
 
 with connect(sys.argv[2]) as interface:
