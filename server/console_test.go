@@ -124,6 +124,7 @@ func TestEachAssertionCanPassAndFail(t *testing.T) {
 		`{"console":{"node":"East Hill","command":"get repeat","contains":"on"}}`:               true,
 		`{"console":{"node":"East Hill","command":"get repeat","contains":"off"}}`:              false,
 		`{"attached":{"node":"Bob"}}`:                                                           true,
+		`{"attached":{"node":"Bob","at_most":0}}`:                                               false,
 		`{"attached":{"node":"Bob","times":2}}`:                                                 false,
 	} {
 		if got := m.call("bench.check", `{"assertions":[`+assertion+`]}`); got["passed"] != want {

@@ -14,8 +14,11 @@ func attached(a *pb.AttachedAssertion, find Finder) (*Check, error) {
 	if times > 1 {
 		name += " " + plural(times, "time")
 	}
+	if a.AtMost != nil {
+		name += ", and at most " + plural(a.GetAtMost(), "time")
+	}
 	return &Check{Name: name, Awaits: []event.Kind{event.Noted}, Judge: func(run Run) Verdict {
 		n := run.Nodes[node].Attachments
-		return verdict(n >= times, "%s", plural(n, "attachment"))
+		return verdict(n >= times && (a.AtMost == nil || n <= a.GetAtMost()), "%s", plural(n, "attachment"))
 	}}, nil
 }

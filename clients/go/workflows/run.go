@@ -29,10 +29,11 @@ type Plan struct {
 	// Drive, if set, takes the place of the duration, the Command and the fixture's assertions.
 	Drive func(ctx context.Context, wb *meshbench.Workbench) ([]*pb.AssertionResult, error)
 
-	// Started, Served and Progress are told how the run goes. Any of them may be nil.
+	// These are told how the run goes. Any of them may be nil. Exited gets the simulated time at which the Command ended.
 	Started  func(*pb.Session)
 	Served   func(*pb.Endpoint)
 	Progress func(now, end time.Duration)
+	Exited   func(now time.Duration)
 }
 
 func (p Plan) waitsForApp() bool {
@@ -162,12 +163,15 @@ func (r runner) runCommand(ctx context.Context, endpoints []*pb.Endpoint) ([]*pb
 		return nil, cmp.Or(ctx.Err(), err)
 	}
 	checked, err := r.check(ctx)
-	if err == nil && !checked.GetPassed() && len(checked.GetAssertions()) > 0 {
-		var about *pb.Session
-		if about, err = r.wb.Describe(ctx); err == nil {
-			err = r.advance(ctx, max(about.GetDuration().AsDuration()-about.GetNow().AsDuration(), 0))
-		}
-		if err == nil {
+	about, failure := r.wb.Describe(ctx)
+	if err = cmp.Or(err, failure); err != nil {
+		return nil, err
+	}
+	if r.Exited != nil {
+		r.Exited(about.GetNow().AsDuration())
+	}
+	if !checked.GetPassed() && len(checked.GetAssertions()) > 0 {
+		if err = r.advance(ctx, max(about.GetDuration().AsDuration()-about.GetNow().AsDuration(), 0)); err == nil {
 			checked, err = r.check(ctx)
 		}
 	}

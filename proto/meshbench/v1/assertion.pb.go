@@ -581,7 +581,9 @@ type AttachedAssertion struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Node  string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
 	// How often; 1 by default, and 2 for a client that must come back.
-	Times         uint32 `protobuf:"varint,2,opt,name=times,proto3" json:"times,omitempty"`
+	Times uint32 `protobuf:"varint,2,opt,name=times,proto3" json:"times,omitempty"`
+	// How often at most, for a client that must back off.
+	AtMost        *uint32 `protobuf:"varint,3,opt,name=at_most,json=atMost,proto3,oneof" json:"at_most,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -626,6 +628,13 @@ func (x *AttachedAssertion) GetNode() string {
 func (x *AttachedAssertion) GetTimes() uint32 {
 	if x != nil {
 		return x.Times
+	}
+	return 0
+}
+
+func (x *AttachedAssertion) GetAtMost() uint32 {
+	if x != nil && x.AtMost != nil {
+		return *x.AtMost
 	}
 	return 0
 }
@@ -747,10 +756,13 @@ const file_meshbench_v1_assertion_proto_rawDesc = "" +
 	"\x10ConsoleAssertion\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x18\n" +
 	"\acommand\x18\x02 \x01(\tR\acommand\x12\x1a\n" +
-	"\bcontains\x18\x03 \x01(\tR\bcontains\"=\n" +
+	"\bcontains\x18\x03 \x01(\tR\bcontains\"g\n" +
 	"\x11AttachedAssertion\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x14\n" +
-	"\x05times\x18\x02 \x01(\rR\x05times\"w\n" +
+	"\x05times\x18\x02 \x01(\rR\x05times\x12\x1c\n" +
+	"\aat_most\x18\x03 \x01(\rH\x00R\x06atMost\x88\x01\x01B\n" +
+	"\n" +
+	"\b_at_most\"w\n" +
 	"\x0fAssertionResult\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06passed\x18\x02 \x01(\bR\x06passed\x12\x16\n" +
@@ -816,6 +828,7 @@ func file_meshbench_v1_assertion_proto_init() {
 	file_meshbench_v1_assertion_proto_msgTypes[1].OneofWrappers = []any{}
 	file_meshbench_v1_assertion_proto_msgTypes[2].OneofWrappers = []any{}
 	file_meshbench_v1_assertion_proto_msgTypes[4].OneofWrappers = []any{}
+	file_meshbench_v1_assertion_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
