@@ -68,10 +68,15 @@ func newFake(t testing.TB) *fakeBlueZ {
 	return f
 }
 
-func (f *fakeBlueZ) locked(do func()) *dbus.Error {
+func (f *fakeBlueZ) locked(do func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	do()
+}
+
+// grant is the body of a method that succeeds.
+func (f *fakeBlueZ) grant(do func()) *dbus.Error {
+	f.locked(do)
 	return nil
 }
 
@@ -93,25 +98,25 @@ func (f *fakeBlueZ) start() {
 		"RequestDefaultAgent": func(dbus.ObjectPath) *dbus.Error { return nil },
 	})
 	export(hci0, bluez.Properties, map[string]any{"Set": func(_, name string, value dbus.Variant) *dbus.Error {
-		return f.locked(func() {
+		return f.grant(func() {
 			if f.adapter[name] = value.Value(); value.Value() == "" {
 				f.adapter[name] = f.adapter["Name"]
 			}
 		})
 	}})
 	export(hci0, bluez.GattManager, map[string]any{"RegisterApplication": func(app dbus.Sender, at dbus.ObjectPath, _ bluez.Values) *dbus.Error {
-		return f.locked(func() {
+		return f.grant(func() {
 			f.app, f.tree = string(app), nil
 			_ = conn.Object(f.app, at).Call(bluez.ObjectManager+".GetManagedObjects", 0).Store(&f.tree)
 		})
 	}})
 	export(hci0, bluez.Advertiser, map[string]any{
 		"RegisterAdvertisement": func(at dbus.ObjectPath, _ bluez.Values) *dbus.Error {
-			return f.locked(func() {
+			return f.grant(func() {
 				_ = conn.Object(f.app, at).Call(bluez.Properties+".GetAll", 0, bluez.Advertisement).Store(&f.advert)
 			})
 		},
-		"UnregisterAdvertisement": func(dbus.ObjectPath) *dbus.Error { return f.locked(func() { f.advert = nil }) },
+		"UnregisterAdvertisement": func(dbus.ObjectPath) *dbus.Error { return f.grant(func() { f.advert = nil }) },
 	})
 	for _, device := range []dbus.ObjectPath{phone, mouse} {
 		export(device, bluez.Device, map[string]any{"Disconnect": func() *dbus.Error {

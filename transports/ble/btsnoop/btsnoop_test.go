@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -156,7 +157,7 @@ func FuzzSummarize(f *testing.F) {
 // BenchmarkSummarize reads a capture of 700,000 packets.
 func BenchmarkSummarize(b *testing.B) {
 	one := capture(linkMonitor)
-	file := append(one[:fileHeader:fileHeader], bytes.Repeat(one[fileHeader:], 100_000)...)
+	file := slices.Concat(one[:fileHeader], bytes.Repeat(one[fileHeader:], 100_000))
 	b.SetBytes(int64(len(file)))
 	for b.Loop() {
 		if _, err := summarize(bytes.NewReader(file), &pb.BleReadCaptureRequest{}); err != nil {
