@@ -22,11 +22,15 @@ const (
 	levelPath                    = batteryPath + "/level"
 )
 
+// The services are at fixed handles, far above BlueZ's own, so that what a phone has cached of them
+// stays true when a node is served again, as it does with a radio.
+const meshHandle, batteryHandle = 0x4000, 0x4100
+
 // tree returns the GATT services.
 func (p *Peripheral) tree() bluez.Objects {
 	tree, profile := bluez.Objects{}, p.options.Profile
-	service := func(at dbus.ObjectPath, uuid string) {
-		tree[at] = map[string]bluez.Values{bluez.Service: bluez.Variants(map[string]any{"UUID": uuid, "Primary": true})}
+	service := func(at dbus.ObjectPath, uuid string, handle uint16) {
+		tree[at] = map[string]bluez.Values{bluez.Service: bluez.Variants(map[string]any{"UUID": uuid, "Primary": true, "Handle": handle})}
 	}
 	characteristic := func(at dbus.ObjectPath, uuid string, flags ...string) {
 		tree[at] = map[string]bluez.Values{bluez.Characteristic: bluez.Variants(map[string]any{
@@ -35,7 +39,7 @@ func (p *Peripheral) tree() bluez.Objects {
 	}
 	// Without pairing the demand is empty, and a flag that is given twice does no harm.
 	demand, notifier := p.pairing.demand, fromNodePath
-	service(meshPath, profile.Service)
+	service(meshPath, profile.Service, meshHandle)
 	characteristic(toNodePath, profile.ToNode, "write", "write-without-response", demand+"write")
 	if profile.Doorbell == "" {
 		characteristic(fromNodePath, profile.FromNode, "notify", demand+"notify")
@@ -47,7 +51,7 @@ func (p *Peripheral) tree() bluez.Objects {
 	// Having this property makes BlueZ call AcquireNotify, which unlike StartNotify says who subscribes.
 	tree[notifier][bluez.Characteristic]["NotifyAcquired"] = dbus.MakeVariant(false)
 	if p.options.Battery != nil {
-		service(batteryPath, bluez.BatteryService)
+		service(batteryPath, bluez.BatteryService, batteryHandle)
 		characteristic(levelPath, bluez.BatteryLevel, "read", "notify")
 	}
 	return tree

@@ -1,6 +1,6 @@
 //go:build linux
 
-package mdns
+package mdns_test
 
 import (
 	"bufio"
@@ -15,14 +15,19 @@ import (
 
 	dns "golang.org/x/net/dns/dnsmessage"
 
+	meshbench "github.com/meshbenchd/meshbench/clients/go"
+	"github.com/meshbenchd/meshbench/clients/go/benchtest"
 	"github.com/meshbenchd/meshbench/internal/testenv"
+	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/transports"
+	"github.com/meshbenchd/meshbench/transports/mdns"
 	"github.com/meshbenchd/meshbench/transports/tcp"
 	"github.com/meshbenchd/meshbench/transports/transporttest"
 )
 
-var service = Service{Name: "St. Andrews 📡", Type: "_meshtastic._tcp", Text: []string{"id=!a1b2c3d4"}}
+var service = mdns.Service{Name: "St. Andrews 📡", Type: "_meshtastic._tcp", Text: []string{"id=!a1b2c3d4"}}
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -60,25 +65,20 @@ func isolated(t *testing.T) bool {
 	return false
 }
 
-func query(name string) []byte {
-	packed, _ := (&dns.Message{Header: dns.Header{ID: 7}, Questions: []dns.Question{{Name: dns.MustNewName(name), Type: dns.TypePTR, Class: dns.ClassINET}}}).Pack()
-	return packed
-}
-
 func TestZeroconfFindsTheEndpointAndSeesItGo(t *testing.T) {
 	if !isolated(t) {
 		return
 	}
-	if _, err := Announce(listen(t, "127.0.0.1:0"), service); !errors.Is(err, apierr.Invalid) || !strings.Contains(err.Error(), "0.0.0.0") {
+	if _, err := mdns.Announce(listen(t, "127.0.0.1:0"), service); !errors.Is(err, apierr.Invalid) || !strings.Contains(err.Error(), "0.0.0.0") {
 		t.Errorf("on loopback: %v", err)
 	}
-	e, err := Announce(listen(t, "0.0.0.0:4403"), service)
+	e, err := mdns.Announce(listen(t, "0.0.0.0:4403"), service)
 	must(t, err)
 
 	plain, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(192, 0, 2, 1)})
 	must(t, err)
 	defer plain.Close()
-	_, err = plain.WriteToUDPAddrPort(query("_MESHTASTIC._tcp.local."), group)
+	_, err = plain.WriteToUDPAddrPort(mdns.Query("_MESHTASTIC._tcp.local."), netip.MustParseAddrPort("224.0.0.251:5353"))
 	must(t, errors.Join(err, plain.SetDeadline(time.Now().Add(time.Minute))))
 	var reply dns.Message
 	buf := make([]byte, 1500)
@@ -87,31 +87,34 @@ func TestZeroconfFindsTheEndpointAndSeesItGo(t *testing.T) {
 	if reply.ID != 7 || len(reply.Questions) != 1 || len(reply.Answers) != 1 || len(reply.Additionals) != 3 {
 		t.Errorf("a plain DNS client got %#v", &reply)
 	}
+	browse(t, "St  Andrews 📡 192-0-2-1-4403._meshtastic._tcp.local. ['192.0.2.1'] 4403 !a1b2c3d4", e.Close)
+}
 
+func TestAMeshtasticNodeThatIsServedWithMDNSIsFoundUntilItIsDropped(t *testing.T) {
+	if !isolated(t) {
+		return
+	}
+	mesh := meshbench.NewMesh("town").Companion("Alice")
+	mesh.Protocol = "meshtastic"
+	wb := benchtest.Open(t, benchtest.DaemonIn(t, t.TempDir()), meshbench.Definition(mesh.Fixture))
+	_, err := wb.Bench.Serve(t.Context(), &pb.ServeRequest{Listen: "0.0.0.0:4403", Mdns: true})
+	must(t, err)
+	browse(t, "Alice 192-0-2-1-4403._meshtastic._tcp.local. ['192.0.2.1'] 4403 "+wire.ID(wire.NodeNum(0, "Alice")),
+		func() error { return wb.Node("Alice").Drop(t.Context()) })
+}
+
+// browse has zeroconf find a service, and see it go once it is taken away.
+func browse(t *testing.T, found string, takeAway func() error) {
 	browser := testenv.Python(t, "testdata/browse.py", "_meshtastic._tcp.local.", "192.0.2.1")
 	browser.Stderr = os.Stderr
 	out, err := browser.StdoutPipe()
 	must(t, errors.Join(err, browser.Start()))
 	lines := bufio.NewScanner(out)
-	for _, want := range []string{"St  Andrews 📡 192-0-2-1-4403._meshtastic._tcp.local. ['192.0.2.1'] 4403 !a1b2c3d4", "gone"} {
+	for _, want := range []string{found, "gone"} {
 		if lines.Scan(); lines.Text() != want {
 			t.Fatalf("the browser says %q, want %q", lines.Text(), want)
 		}
-		must(t, e.Close())
+		must(t, takeAway())
 	}
 	must(t, browser.Wait())
-}
-
-func FuzzAnswer(f *testing.F) {
-	f.Add("Alice", query("_meshtastic._tcp.local."), true)
-	f.Add(strings.Repeat("é.", 40), query("_services._dns-sd._udp.local."), false)
-	f.Fuzz(func(t *testing.T, name string, query []byte, plain bool) {
-		z := newZone(Service{Name: name, Type: service.Type}, netip.MustParseAddrPort("192.168.100.200:65535"))
-		if _, err := z.announcement(lifetime); err != nil {
-			t.Fatalf("%q cannot be announced: %v", name, err)
-		}
-		if reply := z.answer(query, plain); reply != nil && (new(dns.Message).Unpack(reply) != nil || z.answer(reply, plain) != nil) {
-			t.Fatalf("the reply %x is damaged, or would be answered in turn", reply)
-		}
-	})
 }

@@ -72,7 +72,8 @@ func Dial(ctx context.Context, on Events) (*Bus, error) {
 	life, end := context.WithCancel(context.Background())
 	defer context.AfterFunc(ctx, end)()
 
-	conn, err := dbus.ConnectSystemBus(dbus.WithContext(life), dbus.WithIncomingInterceptor(func(m *dbus.Message) { on.report(m, end) }))
+	conn, err := dbus.ConnectSystemBus(dbus.WithContext(life), dbus.WithOutgoingInterceptor(asDictionary),
+		dbus.WithIncomingInterceptor(func(m *dbus.Message) { on.report(m, end) }))
 	if err == nil {
 		err = conn.AddMatchSignal(dbus.WithMatchSender("org.freedesktop.DBus"), dbus.WithMatchMember("NameOwnerChanged"), dbus.WithMatchArg(0, Name))
 	}

@@ -118,22 +118,3 @@ func OwnAlias(adapter Values) string {
 func Address(device dbus.ObjectPath) string {
 	return strings.ReplaceAll(strings.TrimPrefix(Base(device), "dev_"), "_", ":")
 }
-
-// Export offers read-only properties on the bus, and the whole tree through an ObjectManager at root.
-func (b *Bus) Export(root dbus.ObjectPath, tree Objects) error {
-	for p, ifaces := range tree {
-		err := b.ExportMethodTable(map[string]any{
-			"GetAll": func(iface string) (Values, *dbus.Error) { return ifaces[iface], nil },
-			"Get": func(iface, name string) (dbus.Variant, *dbus.Error) {
-				if value, ok := ifaces[iface][name]; ok {
-					return value, nil
-				}
-				return dbus.Variant{}, &dbus.ErrMsgInvalidArg
-			},
-		}, p, Properties)
-		if err != nil {
-			return err
-		}
-	}
-	return b.ExportMethodTable(map[string]any{"GetManagedObjects": func() (Objects, *dbus.Error) { return tree, nil }}, root, ObjectManager)
-}

@@ -174,7 +174,7 @@ func TestAWrongPasskeyIsRefusedAndTheShownOnePairs(t *testing.T) {
 	echo(t, c, p.Addr())
 }
 
-func TestAPairedPhoneComesBackAfterAReset(t *testing.T) {
+func TestAPairedPhoneComesBackAfterAResetAndFindsEverythingInItsPlaceAfterAReplug(t *testing.T) {
 	c, ctx := setUp(t), t.Context()
 	p, log := serveEcho(t, "MSIM-numeric", "numeric")
 	got(c.BlePair(ctx, &pb.BlePairRequest{Adapter: phone, Device: p.Addr()}))(t)
@@ -185,4 +185,23 @@ func TestAPairedPhoneComesBackAfterAReset(t *testing.T) {
 	got(c.BleConnect(ctx, &pb.BleConnectRequest{Adapter: phone, Device: p.Addr()}))(t)
 	echo(t, c, p.Addr())
 	log.AwaitComings(t, "+-+")
+
+	bus := got(bluez.Dial(ctx, bluez.Events{}))(t)
+	defer bus.Close()
+	handles := func() (places string) {
+		all := got(bus.Objects(ctx))(t)
+		for _, path := range all.Under("/org/bluez/"+phone, bluez.Characteristic) {
+			places += fmt.Sprintln(path, all[path][bluez.Characteristic]["UUID"])
+		}
+		return places
+	}
+	before := handles()
+	must(t, p.Close())
+	eventually(t, "the phone to lose the device", func() bool { return !connected(t, c) })
+	p, _ = serveEcho(t, "MSIM-numeric", "numeric")
+	got(c.BleConnect(ctx, &pb.BleConnectRequest{Adapter: phone, Device: p.Addr()}))(t)
+	echo(t, c, p.Addr())
+	if after := handles(); after != before {
+		t.Errorf("the characteristics have moved from\n%sto\n%s", before, after)
+	}
 }

@@ -94,12 +94,31 @@ func TestACentralFindsPairsWithAndTalksToAMeshCoreNodeUntilItIsDropped(t *testin
 
 	got(wb.Bench.SetReadings(ctx, &pb.SetReadingsRequest{Node: "Alice", Readings: &pb.Readings{BatteryMv: new(uint32(3900))}}))(t)
 	meshctl(t, wb, "^75%", "ble", "battery", name)
+	meshctl(t, wb, "^4b\n", "ble", "read", name, "2a19")
+	meshctl(t, wb, "6e400002-\\S+ +write", "ble", "services", name)
+	meshctl(t, wb, "^$", "ble", "write", name, toNode, "05")
+	if reply := next(1)[0]; meshcore.Code(reply[0]) != meshcore.RespCurrTime {
+		t.Errorf("the reply is %x", reply)
+	}
+	// The level keeps changing, since nothing tells when the command has subscribed.
+	draining, stop := context.WithCancel(ctx)
+	go func() {
+		for mv := uint32(3900); draining.Err() == nil; mv -= 12 {
+			_, _ = wb.Bench.SetReadings(draining, &pb.SetReadingsRequest{Node: "Alice", Readings: &pb.Readings{BatteryMv: new(3000 + mv%900)}})
+			<-time.After(300 * time.Millisecond)
+		}
+	}()
+	meshctl(t, wb, `\n\{"hex":"[0-9a-f]{2}"\}\n$`, "ble", "subscribe", "--json", "--count", "1", "--for", "1m", name, "2a19")
+	stop()
+	meshctl(t, wb, "paired trusted", "ble", "trust", name)
+	meshctl(t, wb, `hci1 .* phone +on`, "ble", "adapter", "--alias", "phone", phone)
 	meshctl(t, wb, "PASS +bluetooth +hci0", "doctor")
 
 	must(t, wb.Node("Alice").Drop(ctx))
 	eventually(t, "the phone to lose the device", func() bool { return !connected(t, c) })
 	meshctl(t, wb, `hci0 +\S+ +BlueZ [\d.]+ +on\n`, "ble", "adapters")
 	meshctl(t, wb, `(?s)00:AA:01:00:00:00.*at MTU 517.*att_write_request.*smp_pairing_request`, "ble", "capture", "stop")
+	meshctl(t, wb, `\n1 +\S+ +hci1 +out `, "ble", "capture", "read", "--adapter", phone, "--max", "1", capture)
 }
 
 func TestPyPIMeshcoreOverBleakSendsAMessageAndGetsItsAck(t *testing.T) {
