@@ -90,8 +90,10 @@ func (d desk) converse(t *testing.T) {
 		must(t, d.bench.RunUntil(ctx, time.Minute, meshbench.Acked(out)))
 	}
 	got(d.field.Node("Bob").Await(ctx, out, 10*time.Minute))(t)
+	must(t, d.field.Advance(ctx, 8*time.Second)) // until the air is quiet
 	must(t, d.field.Node("Bob").Send(ctx, "Alice", in))
 	got(d.radio.Await(ctx, in, time.Minute))(t)
+	must(t, d.field.Advance(ctx, 8*time.Second))
 }
 
 func TestACompanionOnASerialPortIsOnlyReadAndWorksAcrossAReplug(t *testing.T) {

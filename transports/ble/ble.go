@@ -132,7 +132,7 @@ func (p *Peripheral) LimitMTU(mtu int) { p.mtu.Store(int32(mtu)) }
 func (p *Peripheral) CutFrames() uint64 { return p.cut.Load() }
 
 // Close implements transports.Endpoint, and puts the adapter's settings back.
-// BlueZ ends the phone's link about two seconds later.
+// With a client it takes the two seconds in which BlueZ ends a link.
 func (p *Peripheral) Close() error {
 	p.stop()
 	p.running.Wait()

@@ -159,7 +159,7 @@ func TestThePairingAgentAnswersOnlyForItsOwnAdapter(t *testing.T) {
 	f, o := newFake(t), options(t)
 	o.Pairing = "numeric"
 	_, log := serve(t, o)
-	agent := f.conn.Object(f.app, "/org/meshbench/agent")
+	agent := f.conn.Object(f.characteristic("to").Destination(), "/org/meshbench/agent")
 	must(t, agent.Call("org.bluez.Agent1.RequestConfirmation", 0, phone, uint32(42)).Err)
 	log.AwaitWarning(t, "accepted 000042")
 	for method, args := range map[string][]any{
@@ -180,12 +180,14 @@ func TestItComesBackAfterBluetoothdRestartsOrTheAdapterIsOff(t *testing.T) {
 	log.AwaitComings(t, "+-")
 	log.AwaitWarning(t, "BlueZ is not running")
 	f.start()
+	log.AwaitWarning(t, "on the air again")
 	awaitState(t, f, "MSIM-Alice false MSIM-Alice")
 	attach(t, f, log, 517)
 
 	f.set("Powered", false)
 	log.AwaitWarning(t, "hci0 is off")
 	f.set("Powered", true)
+	testenv.Eventually(t, "a second return", func() bool { return strings.Count(fmt.Sprint(log.Warnings()), "on the air again") == 2 })
 	awaitState(t, f, "MSIM-Alice false MSIM-Alice")
 	must(t, p.Close())
 	awaitState(t, f, "desk false ")

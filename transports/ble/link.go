@@ -34,6 +34,7 @@ type link struct {
 
 	life, writing    context.Context
 	end, stopWriting context.CancelFunc
+	gone             chan struct{} // closed once the device has disconnected
 
 	inbox  chan []byte // frames from the app, with the stream's header
 	unread []byte      // the rest of the one being read
@@ -49,7 +50,7 @@ type link struct {
 
 func newLink(r *registration, device dbus.ObjectPath) *link {
 	l := &link{
-		r: r, device: device, split: r.p.options.Framing.Split(false),
+		r: r, device: device, gone: make(chan struct{}), split: r.p.options.Framing.Split(false),
 		inbox: make(chan []byte, maxWaiting), mailbox: make(chan []byte, maxWaiting),
 	}
 	l.life, l.end = context.WithCancel(context.Background())
@@ -176,7 +177,7 @@ func (l *link) SetWriteDeadline(t time.Time) error {
 	return nil
 }
 
-// Hangup asks BlueZ to end the link, which would otherwise outlast the service. It does not wait the two seconds that takes.
+// Hangup asks BlueZ to end the link, which would otherwise outlast the service. That takes two seconds; see gone.
 func (l *link) Hangup(bool) {
 	if l.life.Err() == nil {
 		l.end()

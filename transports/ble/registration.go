@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
-	"time"
 
 	"github.com/godbus/dbus/v5"
 
@@ -102,6 +103,7 @@ func (r *registration) advertise(ctx context.Context, on bool) (err error) {
 	case on:
 		err = r.bus.Call(ctx, r.adapter, bluez.Advertiser+".RegisterAdvertisement", advertPath, bluez.Values{}).Err
 	default:
+		r.awaitHangups()
 		err = r.bus.Call(ctx, r.adapter, bluez.Advertiser+".UnregisterAdvertisement", advertPath).Err
 	}
 	if err == nil {
@@ -110,14 +112,29 @@ func (r *registration) advertise(ctx context.Context, on bool) (err error) {
 	return err
 }
 
+// awaitHangups waits until the devices that were thrown off have gone. Linux advertises again whenever
+// a link ends, even what has been withdrawn meanwhile, so the advertisement must go last.
+func (r *registration) awaitHangups() {
+	r.mu.Lock()
+	links := slices.Collect(maps.Values(r.links))
+	r.mu.Unlock()
+	ctx, cancel := context.WithTimeout(r.life, bluez.Patience)
+	defer cancel()
+	for _, l := range links {
+		select {
+		case <-l.gone:
+		case <-ctx.Done():
+		}
+	}
+}
+
 // withdraw undoes as much of offer as was done, and closes the bus.
 func (r *registration) withdraw() error {
 	defer r.bus.Close()
 	if r.adapter == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
-	defer cancel()
+	ctx := context.Background() // each call has its own limit
 	// Closing the bus would undo these two as well, but not before the adapter is asked for again.
 	_ = r.advertise(ctx, false)
 	r.bus.Call(ctx, r.adapter, bluez.GattManager+".UnregisterApplication", appPath)
@@ -156,6 +173,7 @@ func (r *registration) disconnected(device dbus.ObjectPath) {
 	if l := r.links[device]; l != nil {
 		delete(r.links, device)
 		l.end()
+		close(l.gone)
 	}
 }
 

@@ -72,6 +72,9 @@ func setUp(t *testing.T) *central.Central {
 		ctx := context.Background()
 		for _, adapter := range []string{phone, radio} {
 			for _, d := range got(c.BleKnown(ctx, &pb.BleKnownRequest{Adapter: adapter}))(t).Devices {
+				if t.Failed() {
+					t.Log("known:", d)
+				}
 				_, _ = c.BleForget(ctx, &pb.BleForgetRequest{Adapter: adapter, Device: d.Address}) // an unpaired one goes by itself
 			}
 		}

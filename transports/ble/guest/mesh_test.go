@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
@@ -116,6 +117,9 @@ func TestACentralFindsPairsWithAndTalksToAMeshCoreNodeUntilItIsDropped(t *testin
 
 	must(t, wb.Node("Alice").Drop(ctx))
 	eventually(t, "the phone to lose the device", func() bool { return !connected(t, c) })
+	if heard := got(c.BleScan(ctx, &pb.BleScanRequest{Adapter: phone, Duration: durationpb.New(time.Second)}))(t).Devices; len(heard) > 0 {
+		t.Errorf("after the drop, the phone still hears %v", heard)
+	}
 	meshctl(t, wb, `hci0 +\S+ +BlueZ [\d.]+ +on\n`, "ble", "adapters")
 	meshctl(t, wb, `(?s)00:AA:01:00:00:00.*at MTU 517.*att_write_request.*smp_pairing_request`, "ble", "capture", "stop")
 	meshctl(t, wb, `\n1 +\S+ +hci1 +out `, "ble", "capture", "read", "--adapter", phone, "--max", "1", capture)
