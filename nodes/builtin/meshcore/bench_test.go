@@ -54,6 +54,7 @@ var (
 			}
 		}
 	}()
+	everyone = append(slices.Clip(crowd), twin)
 )
 
 // bench drives one node on a Rig, as its app or console and as every peer, and notes all that it does.
@@ -194,7 +195,7 @@ func (b *bench) open(data []byte) transmission {
 	must(b.t, err)
 	sent := transmission{Packet: packet}
 	if envelope, sealed := mc.ParseEnvelope(packet.Type, packet.Payload); sealed && envelope.From == b.self.Public[0] {
-		for _, peer := range append(crowd[:len(crowd):len(crowd)], twin) {
+		for _, peer := range everyone {
 			if peer.Public[0] == envelope.To && sent.plain == nil {
 				sent.plain, _ = envelope.Open(peer.Shared(b.self.Public))
 				sent.to = peer

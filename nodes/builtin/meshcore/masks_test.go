@@ -61,7 +61,7 @@ func (b *bench) causeOf(data []byte) cause {
 	if !sealed || envelope.To != b.self.Public[0] {
 		return c
 	}
-	for _, peer := range append(crowd[:len(crowd):len(crowd)], twin) {
+	for _, peer := range everyone {
 		if peer.Public[0] != envelope.From {
 			continue
 		}

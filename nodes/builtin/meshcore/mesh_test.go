@@ -32,12 +32,11 @@ func village(one, other string) *pb.Fixture {
 	mesh.Radio = &pb.Radio{FreqMhz: 869.5, BandwidthKhz: 250, SpreadingFactor: 7, CodingRate: 5}
 	for _, n := range mesh.Nodes {
 		n.Firmware, n.Scope = other, "sco"
-		switch {
-		case n.Role == companion:
+		switch n.Role {
+		case companion:
 			n.Contacts = slices.DeleteFunc([]string{"Alice", "Bob", "Near", "Far", "Room", "Sensor"}, func(name string) bool { return name == n.Name })
-		case n.Role == sensor:
-			n.Scope = ""
-			fallthrough
+		case sensor:
+			n.AdminPassword, n.Scope = "secret", ""
 		default:
 			n.AdminPassword, n.Regions = "secret", []string{"sco"}
 		}
@@ -45,7 +44,6 @@ func village(one, other string) *pb.Fixture {
 			n.Firmware = one
 		}
 	}
-	mesh.Nodes[5].Regions = nil
 	return mesh.Fixture
 }
 

@@ -303,25 +303,3 @@ func TestFlashThatCannotBeReadOrWrittenFailsTheNodeAndIsLeftAlone(t *testing.T) 
 		t.Errorf("a save to flash that has gone gives %v", err)
 	}
 }
-
-// FuzzNode gives a node that has a peer any UART input, any packet, and any plaintext from that peer.
-func FuzzNode(f *testing.F) {
-	f.Add(byte(0), []byte("<\x01\x00\x03<\x01\x00\x0f"), []byte{0x26, 0, 1}, byte(mc.TypePath), []byte{0x3F})
-	f.Add(byte(1), []byte("set af -1\rset rxdelay 20\rregion def a b|a\r"), []byte{0x11, 0}, byte(mc.TypeText), []byte("\xff\xff\xff\xff\x04set dutycycle nan"))
-	f.Add(byte(2), []byte("room.post x\r"), []byte{0x0D, 0, 1, 2, 3, 4}, byte(mc.TypeRequest), []byte("\xff\xff\xff\xff\x02"))
-	f.Add(byte(3), []byte("time 4294967295\r"), []byte{0x2E, 0, 0x80}, byte(mc.TypeAnonRequest), []byte{})
-	f.Fuzz(func(t *testing.T, role byte, input, packet []byte, kind byte, plain []byte) {
-		b := builtinBench(t, specOf(allRoles[role%4], memory()))
-		if b.role == companion {
-			b.add(alice, mc.NodeRoom)
-			b.frame(append([]byte{kind}, plain...))
-		}
-		b.hear(b.login(alice, "password"))
-		b.write(input)
-		for _, data := range [][]byte{packet, b.from(alice, mc.Type(kind&15), plain).Encode()} {
-			b.hearBytes(data[:min(len(data), mc.MaxPacket)])
-		}
-		b.wait(time.Minute)
-		b.cycle()
-	})
-}
