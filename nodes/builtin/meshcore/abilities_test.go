@@ -17,7 +17,7 @@ type ability struct {
 	probe func(*bench) bool
 }
 
-// Faults that `meshctl firmware check` names.
+// Faults of the host builds, which `meshctl firmware check` finds.
 var (
 	listsContacts = ability{"list no contacts", companion, func(b *bench) bool {
 		b.add(alice, mc.NodeCompanion)
@@ -34,6 +34,11 @@ var (
 		b.cycle()
 		b.lines("get freq")
 		return strings.Contains(b.printed, "869.125")
+	}}
+	// The same fault makes a companion forget its radio settings.
+	limitsNumbers = ability{"give nonsense for the lesser of two numbers", companion, func(b *bench) bool {
+		b.do(mc.CmdSetAutoAddConfig, []byte{0, 200})
+		return b.do(mc.CmdGetAutoAddConfig)[2] == mc.MaxPath
 	}}
 	listensFirst = ability{"never see a busy channel, or read phantom packets from one", repeater, func(b *bench) bool {
 		b.rig.Node().Detect(b.rig.Now())

@@ -92,9 +92,10 @@ type step struct {
 // transmission is a packet from the node, with its plaintext if it is for one of the bench's peers.
 type transmission struct {
 	mc.Packet
-	after time.Duration
-	to    *mc.Identity
-	plain []byte
+	// at is the uptime, and after the time since the step began.
+	at, after time.Duration
+	to        *mc.Identity
+	plain     []byte
 }
 
 func specOf(role pb.Role, flash nodes.Flash) *nodes.Spec {
@@ -173,7 +174,7 @@ func (b *bench) run(s step, length time.Duration) {
 	}
 	for _, tx := range b.rig.Transmitted {
 		sent := b.open(tx.Data)
-		sent.after = tx.At - start
+		sent.at, sent.after = tx.At, tx.At-start
 		b.sent, s.notes = append(b.sent, sent), append(s.notes, b.describePacket(sent))
 	}
 	b.rig.Output, b.rig.Transmitted = nil, nil

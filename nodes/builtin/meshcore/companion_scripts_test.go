@@ -11,6 +11,7 @@ import (
 var companionScripts = []script{
 	{"device", companion, device, nil},
 	{"settings", companion, settings, nil},
+	{"auto-add", companion, autoAdd, []ability{limitsNumbers}},
 	{"framing", companion, framing, nil},
 	{"channels", companion, channels, nil},
 	{"raw", companion, rawPackets, nil},
@@ -20,7 +21,7 @@ var companionScripts = []script{
 	{"full-table", companion, fullTable, []ability{listsContacts}},
 	{"messages", companion, messages, nil},
 	{"queue", companion, offlineQueue, nil},
-	{"requests", companion, requests, nil},
+	{"requests", companion, requests, []ability{listsContacts}},
 	{"telemetry", companion, companionTelemetry, nil},
 	{"restart", companion, companionRestart, []ability{listsContacts, keepsRadio}},
 	{"sharing", companion, sharing, []ability{appendsToFiles}},
@@ -108,7 +109,6 @@ func settings(b *bench) {
 	b.each(mc.CmdSetTuningParams, b.asking(mc.CmdGetTuningParams), u32(1234, 2345), u32(70001, 99999), u32(0, 1000))
 	b.each(mc.CmdSetOtherParams, b.appStart, []byte{1}, []byte{0, 0xFF}, []byte{0, 0x16, 1}, []byte{0, 0, 1, 2, 9})
 	b.each(mc.CmdSetDevicePIN, query, u32(99999), u32(123456), u32(1000000), u32(0))
-	b.each(mc.CmdSetAutoAddConfig, b.asking(mc.CmdGetAutoAddConfig), []byte{0x1F, 200}, []byte{3}, []byte{0, 0})
 	for _, r := range []mc.RadioParams{
 		params(149999, 62500, 8, 5), params(910525, 6999, 8, 5), params(910525, 62500, 13, 5), params(910525, 62500, 8, 4), params(910525, 41700, 7, 8),
 		params(2400000, 100000, 9, 6), params(433175, 7800, 5, 5), fast,
@@ -133,6 +133,10 @@ func settings(b *bench) {
 	b.each(mc.CmdSetFloodScopeKey, floods, append([]byte{0}, fife[:]...), []byte{1}, []byte{2}, []byte{0, 1, 2})
 	b.each(mc.CmdSetDefaultFloodScope, floods, nil)
 	b.do(mc.CmdSendSelfAdvert)
+}
+
+func autoAdd(b *bench) {
+	b.each(mc.CmdSetAutoAddConfig, b.asking(mc.CmdGetAutoAddConfig), []byte{0x1F, 200}, []byte{3}, []byte{0, 0})
 }
 
 func framing(b *bench) {

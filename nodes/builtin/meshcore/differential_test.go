@@ -55,7 +55,8 @@ func (s script) onBuiltin(t *testing.T, flash nodes.Flash) []step {
 	return b.steps
 }
 
-func (s script) onNative(t *testing.T) []step {
+// onNative takes the steps of the built-in node, to know when to watch closely.
+func (s script) onNative(t *testing.T, model []step) []step {
 	for _, a := range s.needs {
 		if !a.present(t) {
 			t.Skipf("these builds %s", a.lack)
@@ -63,6 +64,7 @@ func (s script) onNative(t *testing.T) []step {
 	}
 	b := nativeBench(t, s.role)
 	b.steps = nil
+	b.rig.Node().(*paced).expect(model, &b.untimed)
 	s.run(b)
 	return b.steps
 }
@@ -72,36 +74,22 @@ var builds = map[pb.Role]string{companion: "companion_radio", repeater: "simple_
 func nativeBench(t *testing.T, role pb.Role) *bench {
 	spec := specOf(role, nodes.Disk(t.TempDir()))
 	node := native.New(native.Config{Path: testenv.Build(t, builds[role]), Spec: spec, Lockstep: time.Millisecond})
-	b := newBench(t, spec, &paced{Node: node})
+	b := newBench(t, spec, &paced{Pipelined: node.(engine.Pipelined)})
 	b.prepare()
 	return b
 }
-
-// paced is a native node that can be run up to some time in one tick.
-type paced struct {
-	engine.Node
-	engine.Port
-	coarseUntil time.Duration
-}
-
-func (p *paced) Boot(port engine.Port) error {
-	p.Port, p.coarseUntil = port, 0
-	return p.Node.Boot(p)
-}
-
-// Wake keeps ticks short enough that the build never seems to hang.
-func (p *paced) Wake(at time.Duration) { p.Port.Wake(max(at, min(at+time.Minute, p.coarseUntil))) }
 
 func TestBuiltInNodesDoWhatRealBuildsDo(t *testing.T) {
 	testenv.Firmware(t)
 	for _, s := range scripts(*seeds) {
 		t.Run(s.id(), func(t *testing.T) {
 			t.Parallel()
-			want := transcriptOf(s.onNative(t))
+			got := s.onBuiltin(t, nodes.Memory{})
+			want := transcriptOf(s.onNative(t, got))
 			if *record {
 				writeTranscript(t, s.id(), want)
 			}
-			compare(t, want, s.onBuiltin(t, nodes.Memory{}))
+			compare(t, want, got)
 		})
 	}
 }

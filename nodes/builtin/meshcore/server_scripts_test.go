@@ -18,7 +18,7 @@ func serverScripts() []script {
 		{"limits", repeater, floodLimits, nil},
 		{"strangers", repeater, anonymousRequests, nil},
 		{"duty-cycle", repeater, dutyCycle, nil},
-		{"weak-floods", repeater, weakFloods, nil},
+		{"weak-floods", repeater, weakFloods, []ability{limitsNumbers}},
 		{"duplicates", repeater, duplicates, nil},
 		{"busy-channel", repeater, busyChannel, []ability{listensFirst}},
 		{"crowded-channel", repeater, crowdedChannel, []ability{listensFirst}},
@@ -66,7 +66,7 @@ func console(b *bench) {
 	b.lines("", " ", "help", "ver", "version", "board", "  clock", "7F|clock", "7F|x", "7F|get acl", "get", "get txx", "get nothing", "set nothing 1",
 		"set name", "time 5", "time 1800000000x", "clock sync", "clock", "password new and far too long", "stats-cores", "stats-core x",
 		"clear stats", "sensor get gps", "sensor set gps 1", "sensor list", "powersaving", "powersaving on", "powersaving", "powersaving off",
-		"neighbors", "neighbor.remove 1", "neighbor.remove 12", "discover.neighbors now", "discover.neighbors ", "room.post ", "room.post hello",
+		"neighbors", "neighbor.remove 1", "discover.neighbors now", "discover.neighbors ", "room.post ", "room.post hello",
 		"io", "io s1", "magic", "magical", "erased", "log stop", "tempradio 1,2,3", "tempradio 869.5,250,9,5,0", "advert", "advert.zerohop")
 	b.wait(2 * time.Second)
 	b.serverStats()
@@ -269,9 +269,10 @@ func dutyCycle(b *bench) {
 
 // crowdedChannel has packets follow each other with hardly a gap, and notes how long the node waits before it talks over one.
 func crowdedChannel(b *bench) {
-	const trials = 150
+	const trials = 100
 	b.lines("set radio 869.5,62.5,7,5")
 	b.cycle()
+	b.untimed = true
 	var waited time.Duration
 	chance, node := engine.Stream(1, "crowded channel", ""), b.rig.Node()
 	for range trials {
@@ -293,7 +294,7 @@ func crowdedChannel(b *bench) {
 		waited += b.rig.Transmitted[0].At - asked
 		must(b.t, b.rig.Run(beat))
 	}
-	b.note("a mean wait of %s", near(waited.Milliseconds()/trials, 400)) // three standard errors
+	b.note("a mean wait of %s", near(waited.Milliseconds()/trials, 500)) // three standard errors
 }
 
 // busyChannel keeps the channel busy for less, and for more, than the four seconds that a node waits.

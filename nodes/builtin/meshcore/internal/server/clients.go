@@ -52,7 +52,9 @@ func (c *client) wayOr(flood core.Way) core.Way {
 }
 
 type clients struct {
-	list      []*client
+	list []*client
+	// beyond is what removals have left after the end of the list. A room whose turn points there serves it once more.
+	beyond    []*client
 	saveTimer core.Timer
 }
 
@@ -102,7 +104,7 @@ func (t *clients) put(key mc.PublicKey, initial permissions) *client {
 	}
 	added := &client{Key: key, Permissions: initial}
 	if len(t.list) < maxClients {
-		t.list = append(t.list, added)
+		t.list, t.beyond = append(t.list, added), t.beyond[min(1, len(t.beyond)):]
 		return added
 	}
 	slot, oldest := maxClients-1, uint32(math.MaxUint32)
@@ -113,6 +115,19 @@ func (t *clients) put(key mc.PublicKey, initial permissions) *client {
 	}
 	t.list[slot] = added
 	return added
+}
+
+func (t *clients) remove(i int) {
+	last := *t.list[len(t.list)-1]
+	t.list, t.beyond = slices.Delete(t.list, i, i+1), slices.Insert(t.beyond, 0, &last)
+}
+
+// at returns the client in a slot that is or has been in use.
+func (t *clients) at(slot int) *client {
+	if slot < len(t.list) {
+		return t.list[slot]
+	}
+	return t.beyond[slot-len(t.list)]
 }
 
 // setPermissions is `setperm KEY N`. The rank of guest removes a client, whom the start of a key is enough to name.
@@ -128,7 +143,7 @@ func (s *server) setPermissions(in input) string {
 	given, i := permissions(atoi(number)), s.clients.index(key)
 	switch {
 	case given.rank() == guest && i >= 0:
-		s.clients.list = slices.Delete(s.clients.list, i, i+1)
+		s.clients.remove(i)
 	case given.rank() != guest && len(key) == len(mc.PublicKey{}):
 		s.clients.put(mc.PublicKey(key), 0).Permissions = given
 	default:

@@ -118,7 +118,8 @@ func (r *room) skipIdleTurns() {
 
 func (r *room) awaitTurn() {
 	r.timer = 0
-	if slices.ContainsFunc(r.clients.list, func(c *client) bool { return c.push.ack != 0 || c.reachable() && r.unread(c) > 0 }) {
+	owed := func(c *client) bool { return c.push.ack != 0 || c.reachable() && r.unread(c) > 0 }
+	if slices.ContainsFunc(r.clients.list, owed) || len(r.clients.list) > 0 && owed(r.clients.at(r.turn)) {
 		r.Start(&r.timer, max(0, r.turnAt-r.Now()-1))
 	}
 }
@@ -144,13 +145,11 @@ func (r *room) takeTurn() {
 		}
 	}
 	r.nextTurnAfter(waitIdle)
-	if r.turn < len(r.clients.list) {
-		c := r.clients.list[r.turn]
-		i := slices.IndexFunc(r.posts, func(p post) bool { return c.lacks(p) && r.Date() >= p.stamp+postAge })
-		if i >= 0 && c.push.ack == 0 && c.reachable() {
-			r.pushPost(c, r.posts[i])
-			r.nextTurnAfter(waitAfterPush)
-		}
+	c := r.clients.at(r.turn)
+	i := slices.IndexFunc(r.posts, func(p post) bool { return c.lacks(p) && r.Date() >= p.stamp+postAge })
+	if i >= 0 && c.push.ack == 0 && c.reachable() {
+		r.pushPost(c, r.posts[i])
+		r.nextTurnAfter(waitAfterPush)
 	}
 	r.turn = (r.turn + 1) % len(r.clients.list)
 }
