@@ -130,10 +130,11 @@ func difference(a, b []float64) (mean, margin float64) {
 		mean, base = mean+(a[i]-b[i])/n, base+b[i]/n
 	}
 	for i := range a {
-		squares += math.Pow(a[i]-b[i]-mean, 2)
+		off := a[i] - b[i] - mean
+		squares += off * off
 	}
 	// Student's t at 97.5%: from the table while that matters, and then by its expansion.
-	t := 1.96 + 2.4/(n-1) + 3/math.Pow(n-1, 2)
+	t := 1.96 + 2.4/(n-1) + 3/(n-1)/(n-1)
 	if len(a) < 5 {
 		t = []float64{math.Inf(1), 12.71, 4.30, 3.18}[len(a)-1]
 	}
