@@ -85,10 +85,14 @@ function Served({ mesh, endpoint, dropped, dismiss }: { mesh: Mesh; endpoint: En
         </span>
         {dropped && <Button look="quiet" icon="close" title="Dismiss" onClick={dismiss} />}
       </header>
-      <div class="row address">
-        <code class="grow">{addr}</code>
-        <CopyButton text={addr} what="the address" />
-      </div>
+      {addr ? (
+        <div class="row address">
+          <code class="grow">{addr}</code>
+          <CopyButton text={addr} what="the address" />
+        </div>
+      ) : (
+        <p class="muted">A replay plays the app's part itself, so there is no address.</p>
+      )}
       {cut_frames > 0 && <p class="problem">The app's MTU was too small for {count(cut_frames, "frame")}.</p>}
       <div class="row">
         <span class="muted grow">Transport</span>

@@ -10,20 +10,21 @@ import (
 	"github.com/meshbenchd/meshbench/proto/codec"
 )
 
-// withheld is the fields that a model cannot set, each with the reason.
+// withheld is the fields that a model cannot set, each with the reason and the way out.
 var withheld = map[protoreflect.FullName]string{
-	"meshbench.v1.OpenRequest.stay":       "its sessions end with it",
-	"meshbench.v1.SessionSpec.terrain":    "it names a directory",
-	"meshbench.v1.SessionSpec.keep_state": "the kept state is that of `meshctl serve`",
-	"meshbench.v1.SessionSpec.fresh":      "the kept state is that of `meshctl serve`",
-	"meshbench.v1.ServeRequest.mdns":      "it announces the endpoint to other machines",
+	"meshbench.v1.OpenRequest.stay":       "its sessions end with it; `meshctl serve` starts one that does not",
+	"meshbench.v1.SessionSpec.definition": "its schema would be a quarter of all the tools'; give the fixture as `text`",
+	"meshbench.v1.SessionSpec.terrain":    "it names a directory; use `meshctl serve --terrain`",
+	"meshbench.v1.SessionSpec.keep_state": "the kept state is the user's; use `meshctl serve`",
+	"meshbench.v1.SessionSpec.fresh":      "the kept state is the user's; use `meshctl serve --fresh`",
+	"meshbench.v1.ServeRequest.mdns":      "it announces the endpoint to other machines; use `meshctl serve --mdns`",
 }
 
 // admit refuses a request that reaches beyond the bench, at any depth.
 func admit(m protoreflect.Message) error {
 	for field, value := range m.Range {
 		if reason, ok := withheld[field.FullName()]; ok {
-			return apierr.Denied.Errorf("%s cannot be set over MCP, since %s; use meshctl", field.Name(), reason)
+			return apierr.Denied.Errorf("%s cannot be set over MCP, since %s", field.Name(), reason)
 		}
 		values := []protoreflect.Value{value}
 		if field.IsList() {

@@ -200,6 +200,16 @@ func TestToolsAreDescribedMarkedAndTakeNoPath(t *testing.T) {
 	}
 }
 
+func TestTheFixtureInTheToolsDescriptionRuns(t *testing.T) {
+	c := connect(t)
+	schema, err := json.Marshal(c.tools()["bench_open"].InputSchema)
+	must(t, err)
+	c.call(nil, "bench_open", `{"spec":{"text":%q}}`, regexp.MustCompile(`\{nodes: [^"]*`).Find(schema))
+	if text := c.call(nil, "console_messages", `{"node":"B","wait":"20s"}`); !strings.Contains(text, `"text":"hi"`) {
+		t.Errorf("B has no message: %s", text)
+	}
+}
+
 func TestResultsFromALargeMeshStaySmallAndSayWhatIsMissing(t *testing.T) {
 	const most = 21_000
 	c := connect(t)

@@ -1,7 +1,9 @@
 package mcp
 
 import (
+	"bytes"
 	"encoding/json"
+	"maps"
 	"regexp"
 	"strings"
 
@@ -49,9 +51,13 @@ var offered = map[string]effect{
 var reworded = map[protoreflect.FullName]string{
 	"meshbench.v1.Bench.Open":           "Starts a session, which ends with `bench.end` or with this MCP server.",
 	"meshbench.v1.SessionSpec.firmware": "Replaces the firmware of every node: `native`, `builtin`, or a version or label from `firmware.list`.",
-	"meshbench.v1.Replay.recording":     "Its id, from `recorder.list`.",
-	"meshbench.v1.ServeRequest.listen":  "For TCP: a loopback address and port, such as 127.0.0.1:5000; a free port by default.",
-	"meshbench.v1.Query.max":            "The most records in a page: 20 by default, and fewer if they would not fit in a result.",
+	"meshbench.v1.SessionSpec.fixture":  "The name of a shipped fixture, from `bench.fixtures`; `fife-strict` where there is no `text` either.",
+	"meshbench.v1.SessionSpec.text": "A fixture of your own, in YAML or JSON. Its `nodes` and `links` are as in `bench.add_node`, its `faults` as in `bench.fault`, " +
+		"and its `assertions` as in `bench.check`. With neither links nor positions, all nodes hear each other. For example: " +
+		"{nodes: [{name: A, role: companion}, {name: B, role: companion}], links: [{from: A, to: B, snr_db: 5}], traffic: [{from: A, to: B, text: hi, at: 5s, every: 1m}]}",
+	"meshbench.v1.Replay.recording":    "Its id, from `recorder.list`.",
+	"meshbench.v1.ServeRequest.listen": "For TCP: a loopback address and port, such as 127.0.0.1:5000; a free port by default.",
+	"meshbench.v1.Query.max":           "The most records in a page: 20 by default, and fewer if they would not fit in a result.",
 }
 
 // toolName avoids the dot, which some clients refuse.
@@ -104,6 +110,16 @@ func inputSchema(input protoreflect.MessageDescriptor) map[string]any {
 		if property, ok := propertiesOf(field)[string(field.Name())].(map[string]any); ok {
 			property["description"] = text
 		}
+	}
+	return withoutUnused(root, defs)
+}
+
+// withoutUnused deletes the definitions that only withheld fields referred to.
+func withoutUnused(root, defs map[string]any) map[string]any {
+	for before := -1; len(defs) != before; {
+		before = len(defs)
+		data, _ := json.Marshal(root) // maps of strings and numbers
+		maps.DeleteFunc(defs, func(name string, _ any) bool { return !bytes.Contains(data, []byte(`"#/$defs/`+name+`"`)) })
 	}
 	return root
 }

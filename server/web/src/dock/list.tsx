@@ -138,7 +138,8 @@ export function contents<T extends { text: string; fields: Field[] }>(): Column<
     text: (row) => `${row.text} ${rest(row)}`,
     show: (_, row) => (
       <>
-        {row.text && <q>{visible(row.text)}</q>} <span class="muted">{visible(rest(row))}</span>
+        {row.text && <q>{visible(row.text)}</q>}
+        <span class="muted">{visible(rest(row))}</span>
       </>
     ),
   };

@@ -68,7 +68,7 @@ export function paint(pen: Pen, picture: Picture, palette: Palette): void {
   }
   pen.globalAlpha = 1;
   paintLabels(pen, picture, inView, onPath, palette);
-  if (picture.pixelsPerKm) paintScale(pen, picture, picture.pixelsPerKm, palette);
+  if (picture.pixelsPerKm) paintScale(pen, picture.pixelsPerKm, palette);
 }
 
 export function line(pen: Pen, a: Point, b: Point): void {
@@ -145,7 +145,7 @@ function paintNode(pen: Pen, { place, radius, picked, hovered }: Picture, spot: 
 }
 
 /** Names as many nodes as there is room for, those that matter first. */
-function paintLabels(pen: Pen, { place, radius, picked, hovered }: Picture, inView: Spot[], onPath: Set<string> | undefined, palette: Palette): void {
+function paintLabels(pen: Pen, { place, radius, picked, hovered, width: room }: Picture, inView: Spot[], onPath: Set<string> | undefined, palette: Palette): void {
   const rank = (spot: Spot) => {
     const { name, role, endpoint, failure } = spot.node;
     if (spot === hovered || spot === picked) return 0;
@@ -163,7 +163,7 @@ function paintLabels(pen: Pen, { place, radius, picked, hovered }: Picture, inVi
     const width = pen.measureText(name).width + 4;
     const gap = radius + (rank(spot) < 2 ? 15 : 9);
     const places = [{ x, y: y + gap }, { x, y: y - gap }, { x: x + gap - 5 + width / 2, y }, { x: x - gap + 5 - width / 2, y }];
-    const free = places.find((p) => boxes.every((box) => Math.abs(box.y - p.y) >= 11 || Math.abs(box.x - p.x) >= (box.width + width) / 2));
+    const free = places.find((p) => p.x >= width / 2 && p.x <= room - width / 2 && boxes.every((box) => Math.abs(box.y - p.y) >= 11 || Math.abs(box.x - p.x) >= (box.width + width) / 2));
     const at = free ?? (rank(spot) < 2 ? places[0] : undefined);
     if (!at) continue;
     pen.fillStyle = rank(spot) < 3 ? palette.text : onPath ? palette.link : palette.muted;
@@ -173,10 +173,10 @@ function paintLabels(pen: Pen, { place, radius, picked, hovered }: Picture, inVi
   }
 }
 
-function paintScale(pen: Pen, { height }: Picture, pixelsPerKm: number, palette: Palette): void {
+function paintScale(pen: Pen, pixelsPerKm: number, palette: Palette): void {
   const decade = 10 ** Math.floor(Math.log10(110 / pixelsPerKm));
   const km = decade * ([5, 2].find((n) => n * decade * pixelsPerKm <= 110) ?? 1);
-  const [left, right, y] = [14.5, 14.5 + Math.round(km * pixelsPerKm), Math.round(height) - 46.5];
+  const [left, right, y] = [14.5, 14.5 + Math.round(km * pixelsPerKm), 58.5];
   stroke(pen, palette.muted, 1, () => {
     pen.moveTo(left, y - 4);
     for (const [px, py] of [[left, y], [right, y], [right, y - 4]] as const) pen.lineTo(px, py);
