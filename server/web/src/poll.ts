@@ -1,6 +1,6 @@
 // Asking the daemon again and again, no faster than it and the browser can bear.
 import { signal } from "@preact/signals";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 
 /** How the page stands with the daemon. While it is not `up`, only the status is polled. */
 export const link = signal<"connecting" | "up" | "down" | "signed-out">("connecting");
@@ -49,7 +49,7 @@ export const once = 0;
 /** Keeps an answer fresh. The last one stays while the next is on its way, also when `deps` change. */
 export function usePoll<T>(everyMs: number, ask: (stop: AbortSignal) => Promise<T>, deps: unknown[]): Polled<T> {
   const [state, setState] = useState<Polled<T>>({});
-  useEffect(() => {
+  useLayoutEffect(() => {
     const stop = new AbortController();
     void repeat(everyMs || 3000, stop.signal, async () => {
       if (link.value !== "up") return true;
