@@ -82,7 +82,7 @@ export function Kind({ of }: { of: { firmware: string; protocol: string } }) {
       {of.firmware.split(" + ").map((kind) => {
         if (kind.startsWith("native ")) return <Badge tone="good">Real {protocol} firmware · {kind}</Badge>;
         if (kind === "hardware") return <Badge tone="good">Real radio</Badge>;
-        if (kind !== "builtin") return <Badge>{kind === "none" ? "No firmware" : kind}</Badge>;
+        if (!kind.startsWith("builtin")) return <Badge>{kind === "none" ? "No firmware" : kind}</Badge>;
         return (
           <Badge tone="warn" title={`These nodes are a model of ${protocol}, and not its firmware.`}>
             Built-in model of {protocol}
