@@ -4,9 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +14,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
+	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -133,19 +132,11 @@ func readLoadFile(path string) ([]byte, error) {
 	if path == "" {
 		return nil, nil
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, apierr.Invalid.Errorf("%w", err)
+	data, err := fixtures.ReadFile(path, maxLoadFile)
+	if err == nil && len(data) == 0 {
+		err = apierr.Invalid.Errorf("%s is empty", path)
 	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxLoadFile+1))
-	switch {
-	case err != nil:
-		return nil, apierr.Invalid.Errorf("%w", err)
-	case len(data) == 0 || len(data) > maxLoadFile:
-		return nil, apierr.Invalid.Errorf("%s is empty, or larger than %d MiB", path, maxLoadFile>>20)
-	}
-	return data, nil
+	return data, err
 }
 
 func populate(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {

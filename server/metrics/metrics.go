@@ -10,6 +10,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/meshbenchd/meshbench/internal/text"
 )
 
 // Registry is the metrics of one daemon. Any goroutine may use it.
@@ -32,7 +34,7 @@ func New(version string) *Registry {
 	// A daemon that is never scraped, as under `meshctl test`, does not pay for the collectors.
 	r.handler = sync.OnceValue(func() http.Handler {
 		build := prometheus.NewGauge(prometheus.GaugeOpts{
-			Name: "meshbench_build_info", Help: "The daemon's version.", ConstLabels: prometheus.Labels{"version": label(version)},
+			Name: "meshbench_build_info", Help: "The daemon's version.", ConstLabels: prometheus.Labels{"version": text.Valid(version)},
 		})
 		build.Set(1)
 		registry := prometheus.NewRegistry()

@@ -2,11 +2,11 @@ package metrics
 
 import (
 	"sort"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/internal/text"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/event"
 )
@@ -58,8 +58,8 @@ type node struct {
 func (r *Registry) Session(origin *pb.Origin, state func() State) *Session {
 	fixture := origin.GetFixture()
 	s := &Session{
-		registry: r, id: label(origin.GetSession()), state: state,
-		info: []string{label(fixture.GetName()), label(fixture.GetProtocol()), label(origin.GetFirmware())},
+		registry: r, id: text.Valid(origin.GetSession()), state: state,
+		info: []string{text.Valid(fixture.GetName()), text.Valid(fixture.GetProtocol()), text.Valid(origin.GetFirmware())},
 	}
 	s.nodes = make([]node, 0, len(fixture.GetNodes()))
 	s.latency.bounds, s.hops.bounds = &latencyBounds, &hopBounds
@@ -85,7 +85,7 @@ func (s *Session) Observe(e *event.Event) {
 	defer s.mu.Unlock()
 	switch e.Kind {
 	case event.Joined:
-		s.nodes = append(s.nodes, node{name: label(e.Spec.GetName())})
+		s.nodes = append(s.nodes, node{name: text.Valid(e.Spec.GetName())})
 	case event.Transmitted:
 		s.transmitted(e)
 	case event.MessageSent:
@@ -181,6 +181,3 @@ func (h *histogram) observe(v float64) {
 	h.count++
 	h.sum += v
 }
-
-// label makes a user's text fit to be a label's value. The client library escapes the rest.
-func label(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/engine/rf"
+	"github.com/meshbenchd/meshbench/internal/text"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/event"
 )
@@ -109,9 +110,9 @@ func (c *encoder) message(e *event.Event, step string) {
 	b = appendNumber(b, fieldID, m.ID)
 	b = appendNumber(b, fieldSpan, uint64(e.At-m.SentAt))
 	b = appendBytes(b, fieldType, step)
-	b = appendBytes(b, fieldFrom, validText(m.From))
-	b = appendBytes(b, fieldTo, validText(m.To))
-	b = appendBytes(b, fieldChannel, validText(m.Channel))
+	b = appendBytes(b, fieldFrom, text.Valid(m.From))
+	b = appendBytes(b, fieldTo, text.Valid(m.To))
+	b = appendBytes(b, fieldChannel, text.Valid(m.Channel))
 	if step == stepDelivered {
 		b = appendNumber(b, fieldHops, uint64(max(m.Hops, 0)))
 	}

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/internal/text"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -220,7 +221,7 @@ func varint(b []byte) (uint64, int) {
 }
 
 func (r *row) bytes(field int) []byte { return r.raw[r.spans[field].start:r.spans[field].end] }
-func (r *row) text(field int) string  { return validText(string(r.bytes(field))) }
+func (r *row) text(field int) string  { return text.Valid(string(r.bytes(field))) }
 func (r *row) kind() kind             { return kind(r.numbers[fieldKind]) }
 func (r *row) at() time.Duration      { return time.Duration(r.numbers[fieldAt]) }
 func (r *row) wall() int64            { return int64(r.numbers[fieldWall]) }
@@ -268,5 +269,3 @@ func (r *row) clone() *row {
 	c.raw = slices.Clone(r.raw)
 	return &c
 }
-
-func validText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }

@@ -42,7 +42,7 @@ func (d *toyDecoder) Add(n *pb.Node)     { d.roles[n.GetName()] = n.GetRole() }
 func (d *toyDecoder) Learn(nodes.Secret) { d.keyed = true }
 
 func (d *toyDecoder) Packet(_ string, data []byte) nodes.PacketInfo {
-	parts := append(strings.SplitN(validText(string(data)), "|", 3), "", "")
+	parts := append(strings.SplitN(strings.ToValidUTF8(string(data), "\uFFFD"), "|", 3), "", "")
 	info := nodes.PacketInfo{Type: parts[0], Route: "flood", To: parts[1], Text: parts[2]}
 	if volts, err := strconv.ParseFloat(info.Text, 64); info.Type == "battery" && err == nil {
 		info.Telemetry = map[string]float64{"battery_v": volts}
@@ -53,7 +53,7 @@ func (d *toyDecoder) Packet(_ string, data []byte) nodes.PacketInfo {
 }
 
 func (d *toyDecoder) Frame(_ string, token []byte, _ bool) nodes.FrameInfo {
-	name, text, _ := strings.Cut(validText(string(token)), "|")
+	name, text, _ := strings.Cut(strings.ToValidUTF8(string(token), "\uFFFD"), "|")
 	return nodes.FrameInfo{Name: name, Text: text}
 }
 

@@ -20,6 +20,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/protocols"
 	"github.com/meshbenchd/meshbench/proto/apierr"
@@ -232,7 +233,7 @@ func listInfos(dir string) ([]*pb.Recording, error) {
 	var all []*pb.Recording
 	for _, e := range entries {
 		if info, err := readInfo(filepath.Join(dir, e.Name())); err == nil {
-			info.Id = validText(e.Name()) // a copy may have been given another name
+			info.Id = text.Valid(e.Name()) // a copy may have been given another name
 			all = append(all, info)
 		}
 	}
@@ -266,7 +267,7 @@ func readInfo(dir string) (*pb.Recording, error) {
 	if err := proto.Unmarshal(data[:whole], info); err != nil || info.Format == 0 {
 		return nil, damaged(dir, infoFile, errors.New("it does not describe a recording"))
 	}
-	info.Path = validText(dir)
+	info.Path = text.Valid(dir)
 	return info, nil
 }
 

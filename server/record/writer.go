@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/event"
@@ -109,7 +110,7 @@ func (w *writer) fail(err error) {
 	err = apierr.Unavailable.Errorf("the recording stopped at %v: %w", w.disk.end.at, err)
 	w.failure.Store(&err)
 	// This fits in the block that the file already has, so it tends to work on a full disk.
-	_ = w.disk.addInfo(&pb.Recording{Failure: validText(err.Error())})
+	_ = w.disk.addInfo(&pb.Recording{Failure: text.Valid(err.Error())})
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.wake()
