@@ -113,21 +113,15 @@ func (m *Mistake) Error() string {
 
 func (m *Mistake) Unwrap() error { return m.Err }
 
-// Limits of a document. They bound the memory that a small, dense input can claim.
-const (
-	MaxDepth  = 64
-	MaxValues = 5_000_000
-	MaxItems  = 1_000_000 // of one list or object
-)
-
 // ParseJSON reads one JSON value. An error is a *Mistake.
 func ParseJSON(data []byte) (*Value, error) {
-	if bytes.Count(data, []byte(","))+bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > MaxValues {
-		return nil, &Mistake{Err: apierr.Limit.Errorf("the JSON is past the limit of %d values", MaxValues)}
+	lengths, err := measureJSON(data)
+	if err != nil {
+		return nil, err
 	}
-	p := jsonParser{data: data, decoder: json.NewDecoder(bytes.NewReader(data)), line: 1}
+	p := jsonParser{data: data, decoder: json.NewDecoder(bytes.NewReader(data)), lengths: lengths, line: 1}
 	p.decoder.UseNumber()
-	root, err := p.value(0)
+	root, err := p.value()
 	if err == nil {
 		if _, end := p.token(); !errors.Is(end, io.EOF) {
 			err = errors.New("there is more after the first value")
@@ -138,7 +132,7 @@ func ParseJSON(data []byte) (*Value, error) {
 		return &root, nil
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		err = apierr.Invalid.Errorf("the JSON ends too soon")
-	case !errors.Is(err, apierr.Limit):
+	default:
 		err = apierr.Invalid.Errorf("not valid JSON: %w", err)
 	}
 	return nil, &Mistake{Line: int(p.line), Err: err}
@@ -147,6 +141,7 @@ func ParseJSON(data []byte) (*Value, error) {
 type jsonParser struct {
 	data    []byte
 	decoder *json.Decoder
+	lengths []int32 // of the lists and objects still to come
 	offset  int64
 	line    int32
 }
@@ -159,10 +154,7 @@ func (p *jsonParser) token() (json.Token, error) {
 	return token, err
 }
 
-func (p *jsonParser) value(depth int) (Value, error) {
-	if depth > MaxDepth {
-		return Value{}, apierr.Limit.Errorf("the JSON is nested past the limit of %d levels", MaxDepth)
-	}
+func (p *jsonParser) value() (Value, error) {
 	token, err := p.token()
 	v := Value{Line: p.line}
 	switch token := token.(type) {
@@ -176,16 +168,16 @@ func (p *jsonParser) value(depth int) (Value, error) {
 		if v.Shape = List; token == '{' {
 			v.Shape = Object
 		}
-		err = p.items(&v, depth)
+		err = p.items(&v)
 	}
 	return v, err
 }
 
-func (p *jsonParser) items(v *Value, depth int) error {
+func (p *jsonParser) items(v *Value) error {
+	if len(p.lengths) > 0 {
+		v.Items, p.lengths = make([]Value, 0, p.lengths[0]), p.lengths[1:]
+	}
 	for p.decoder.More() {
-		if len(v.Items) == MaxItems {
-			return apierr.Limit.Errorf("a list in the JSON is past the limit of %d items", MaxItems)
-		}
 		var key string
 		if v.Shape == Object {
 			token, err := p.token()
@@ -194,7 +186,7 @@ func (p *jsonParser) items(v *Value, depth int) error {
 			}
 			key, _ = token.(string)
 		}
-		item, err := p.value(depth + 1)
+		item, err := p.value()
 		if err != nil {
 			return err
 		}
