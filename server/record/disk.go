@@ -29,7 +29,8 @@ type disk struct {
 	begun    bool // the info file is there
 	file     *os.File
 	segments []sizedFile // oldest first; the last is file
-	kept     int64       // bytes that are never trimmed
+	kept     int64       // bytes of the origin and facts, which are never trimmed
+	journal  int64       // bytes of the journal, or 0 once it is dropped
 	end      position
 }
 
@@ -79,15 +80,15 @@ func (d *disk) append(name string, data []byte) error {
 
 // write adds a batch whose records end at end. Facts go first, so that a reader can make sense of every record.
 func (d *disk) write(b *batch, end position) error {
-	if d.kept += int64(len(b.facts) + len(b.journal)); d.kept > d.limits.each()/2 {
-		return fmt.Errorf("its fixture, journal and marks take over %d MiB, half of what one recording may; start a new session, or raise %s",
+	if d.kept += int64(len(b.facts)); d.kept > d.limits.each()/2 {
+		return fmt.Errorf("its fixture, flash and marks take over %d MiB, half of what one recording may; start a new session, or raise %s",
 			d.limits.each()/2>>20, LimitVariable)
 	}
 	d.grew(int64(b.size()))
 	if err := d.append(factsFile, b.facts); err != nil {
 		return err
 	}
-	if err := d.append(journalFile, b.journal); err != nil || len(b.records) == 0 {
+	if err := d.writeJournal(b.journal); err != nil || len(b.records) == 0 {
 		return err
 	}
 	if d.file == nil || d.segments[len(d.segments)-1].size >= d.limits.segment() {
@@ -102,6 +103,31 @@ func (d *disk) write(b *batch, end position) error {
 	}
 	d.end = end
 	return nil
+}
+
+func (d *disk) writeJournal(inputs []byte) error {
+	if len(inputs) == 0 {
+		return nil
+	}
+	if d.journal += int64(len(inputs)); d.kept+d.journal <= d.limits.each()/2 && hasJournal(d.dir) {
+		return d.append(journalFile, inputs)
+	}
+	d.journal = 0
+	return dropJournal(d.dir)
+}
+
+// dropJournal gives up a recording's replay for good, so that its session can still be recorded. Any process may call it.
+func dropJournal(dir string) error {
+	if err := os.WriteFile(filepath.Join(dir, noJournalFile), nil, fileMode); err != nil {
+		return err
+	}
+	_ = os.Remove(filepath.Join(dir, journalFile)) // it is gone already or, on Windows, is being read; the next write tries again
+	return nil
+}
+
+func hasJournal(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, noJournalFile))
+	return err != nil
 }
 
 func (d *disk) startSegment() error {
@@ -123,7 +149,7 @@ func (d *disk) startSegment() error {
 
 // trim deletes the oldest segments until the recording is within its limit.
 func (d *disk) trim() {
-	size := d.kept
+	size := d.kept + d.journal
 	for _, s := range d.segments {
 		size += s.size
 	}

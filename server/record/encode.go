@@ -32,6 +32,7 @@ type encoder struct {
 	end          position
 	fixtureNodes int32
 	start        int // of the record that is being written
+	batchBegan   time.Time
 
 	radio       rf.Radio
 	power       rf.DBm
@@ -90,12 +91,21 @@ func appendTo(file *[]byte, m proto.Message) error {
 
 // begin starts a record. The caller adds its fields, and gives the result to finish.
 func (c *encoder) begin(k kind, at time.Duration, node int32) []byte {
-	c.end.pass(k, at, max(time.Now().UnixMicro(), c.end.wall))
+	c.end.pass(k, at, max(c.wall(), c.end.wall))
 	c.start = len(c.records)
 	b := appendNumber(append(c.records, 0, 0 /* lengthRoom */), fieldKind, uint64(k))
 	b = appendFixed(b, fieldAt, uint64(at))
 	b = appendFixed(b, fieldWall, uint64(c.end.wall))
 	return appendNumber(b, fieldNode, uint64(node+1))
+}
+
+// wall reads the date once a batch, and after that the monotonic clock alone, which takes half as long.
+func (c *encoder) wall() int64 {
+	if len(c.records) == 0 {
+		c.batchBegan = time.Now()
+		return c.batchBegan.UnixMicro()
+	}
+	return (c.batchBegan.UnixNano() + int64(time.Since(c.batchBegan))) / 1000
 }
 
 func (c *encoder) finish(b []byte) { c.records = endRecord(b, c.start) }

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -72,15 +73,22 @@ func (r *Recording) protocol() (nodes.Protocol, error) {
 	return r.store.lookup(r.origin.GetFixture().GetProtocol())
 }
 
-// Journal yields the session's outside inputs in order. It is never trimmed. If the recording
-// stopped early, it ends with that error.
+// Journal yields the session's outside inputs in order. It ends with an error if the recording
+// stopped early, or has given up its journal.
 func (r *Recording) Journal() iter.Seq2[*pb.Input, error] {
 	return func(yield func(*pb.Input, error) bool) {
-		failure := r.Flush()
+		failure, first := r.Flush(), true
 		for input, err := range delimited[pb.Input](r.dir, journalFile, new(int64)) {
+			if first && !hasJournal(r.dir) {
+				break // what is left lacks its start
+			}
+			first = false
 			if !yield(input, err) || err != nil {
 				return
 			}
+		}
+		if !hasJournal(r.dir) {
+			failure = apierr.Limit.Errorf("recording %q cannot be replayed: its journal outgrew the disk that recordings may use; raise %s for such runs", r.ID(), LimitVariable)
 		}
 		if failure != nil {
 			yield(nil, failure)

@@ -27,6 +27,8 @@ const (
 	journalFile = "journal.pb"
 	factsFile   = "facts.pb"
 	lockFile    = "lock"
+	// noJournalFile says that the journal was given up, to stay within the limits.
+	noJournalFile = "no-journal"
 )
 
 func segmentFile(before uint64) string { return fmt.Sprintf("%012d.pb", before) }

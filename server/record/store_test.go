@@ -272,12 +272,43 @@ func TestALongRecordingIsTrimmedAndSaysSo(t *testing.T) {
 	t.Error("the journal was trimmed")
 }
 
-func TestAJournalThatOutgrowsTheLimitStopsTheRecording(t *testing.T) {
-	s := newScene(t, newStore(t, t.TempDir(), Limits{Total: 1 << 20}), "")
-	for range 100 {
+// write journals an app's bytes, 1,000 at a time.
+func (s *scene) write(kilobytes int) {
+	for range kilobytes {
 		s.emit(event.Event{Kind: event.Journaled, Input: &pb.Input{Input: &pb.Input_Wrote{Wrote: &pb.AppInput{Data: make([]byte, 1000)}}}})
 	}
-	fails(t, s.Flush(), apierr.Unavailable, LimitVariable)
+}
+
+func replayError(r *Recording) (last error) {
+	for _, last = range r.Journal() {
+	}
+	return last
+}
+
+func TestAJournalThatOutgrowsTheLimitCostsTheReplayAndNotTheRecording(t *testing.T) {
+	s := newScene(t, newStore(t, t.TempDir(), Limits{Total: 1 << 20}), "")
+	s.write(100)
+	s.chatter(2)
+	equal(t, "close", s.Close(nil), nil)
+	equal(t, "lines", texts(must(s.Logs(t.Context(), nil)).Lines), "1 2")
+	fails(t, replayError(s.Recording), apierr.Limit, LimitVariable)
+}
+
+func TestTheJournalsOfManyLiveRecordingsStayWithinTheTotal(t *testing.T) {
+	limits := Limits{Total: 1 << 20}
+	store := newStore(t, t.TempDir(), limits)
+	small := newScene(t, store, "small")
+	small.write(1)
+	for i := range 40 {
+		s := newScene(t, store, fmt.Sprint("run", i))
+		s.write(50)
+		equal(t, "flush", s.Flush(), nil)
+		store.sweeper.running.Wait()
+	}
+	if size := diskUse(store.dir); size > limits.Total {
+		t.Errorf("the store takes %d bytes", size)
+	}
+	equal(t, "the smallest journal", replayError(small.Recording), nil)
 }
 
 func TestShortRunsThatShareAStoreStayWithinItsTotal(t *testing.T) {

@@ -99,7 +99,8 @@ func (s *sweeper) due() bool {
 }
 
 // sweep deletes the oldest finished recordings until the rest fit, and if that is not enough the
-// oldest segments of the largest live ones. It reports whether a sweep was due, and fell to this process.
+// oldest segments of the largest live ones, and then their journals.
+// It reports whether a sweep was due, and fell to this process.
 func (s *sweeper) sweep() bool {
 	lock := flock.New(filepath.Join(s.dir, sweepLockFile), flock.SetPermissions(fileMode))
 	defer lock.Close()
@@ -127,15 +128,16 @@ func (s *sweeper) sweep() bool {
 			excess -= max(u.size, s.limits.unit())
 		}
 	}
-	trimLargest(live, excess)
+	s.dropLargestJournals(live, trimLargest(slices.Clone(live), excess))
 	return true
 }
 
-func trimLargest(live []*usage, excess int64) {
+// trimLargest returns the excess that is left.
+func trimLargest(live []*usage, excess int64) int64 {
 	for excess > 0 {
 		live = slices.DeleteFunc(live, func(u *usage) bool { return len(u.segments) < 2 })
 		if len(live) == 0 {
-			return
+			break
 		}
 		u := slices.MaxFunc(live, func(a, b *usage) int { return cmp.Compare(a.size, b.size) })
 		oldest := u.segments[0]
@@ -145,12 +147,24 @@ func trimLargest(live []*usage, excess int64) {
 		}
 		u.segments, u.size, excess = u.segments[1:], u.size-oldest.size, excess-oldest.size
 	}
+	return excess
+}
+
+// dropLargestJournals spares those of under a unit, whose loss would gain little.
+func (s *sweeper) dropLargestJournals(live []*usage, excess int64) {
+	slices.SortFunc(live, func(a, b *usage) int { return cmp.Compare(b.journal, a.journal) })
+	for _, u := range live {
+		if excess > 0 && u.journal > s.limits.unit() && dropJournal(u.dir) == nil {
+			excess -= u.journal
+		}
+	}
 }
 
 // usage is the disk that one recording takes.
 type usage struct {
 	dir      string
 	size     int64
+	journal  int64
 	segments []sizedFile // oldest first
 	updated  int64       // when its session ended, or else began; 0 if this is not a recording
 }
@@ -167,10 +181,13 @@ func measure(dir string) *usage {
 			continue
 		}
 		u.size += stat.Size()
-		if e.Name() == infoFile {
+		switch name := e.Name(); {
+		case name == infoFile:
 			u.updated = stat.ModTime().UnixNano()
-		} else if isSegmentFile(e.Name()) {
-			u.segments = append(u.segments, sizedFile{e.Name(), stat.Size()})
+		case name == journalFile:
+			u.journal = stat.Size()
+		case isSegmentFile(name):
+			u.segments = append(u.segments, sizedFile{name, stat.Size()})
 		}
 	}
 	return u

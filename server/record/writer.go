@@ -51,7 +51,7 @@ func (w *writer) observe(e *event.Event) {
 	w.mu.Unlock()
 
 	// A disk that cannot keep up slows the session down, so that nothing is lost and memory is bounded.
-	if err != nil || size >= 2*segment {
+	if err != nil || size >= segment/4 {
 		w.diskMu.Lock()
 		defer w.diskMu.Unlock()
 		w.flushLocked()

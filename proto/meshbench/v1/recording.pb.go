@@ -3,6 +3,7 @@
 //   info.pb          a Recording; its `final` or `failure` is appended later, and protobuf merges them
 //   origin.pb        an Origin
 //   journal.pb       length-delimited Inputs
+//   no-journal       empty; present if the journal was deleted to stay within the disk limit
 //   facts.pb         length-delimited StoredFacts
 //   NNNNNNNNNNNN.pb  a length-delimited StoredSegment, then length-delimited StoredRecords
 //   lock             locked while the session runs
