@@ -17,3 +17,18 @@ func refuse(_ Env, l Link) (func(), error) { return l.Refuse(), nil }
 func silence(s stream) link.Stage {
 	return link.Tokens(s.framing.Split(s.toNode), link.Func(func([]byte) {}), s.next)
 }
+
+// halfOpen is silence until the stage is first flushed, which the end of the connection does.
+func halfOpen(env Env, l Link) (func(), error) {
+	if !l.Attached() {
+		return nil, errNoClient
+	}
+	return inStream(func(s stream) link.Stage {
+		dead := true
+		return link.Tokens(s.framing.Split(s.toNode), picker{flush: func() { dead = false }, Func: func(token []byte) {
+			if !dead {
+				s.next(token)
+			}
+		}}, s.next)
+	})(env)
+}

@@ -32,6 +32,8 @@ type Node interface {
 	CutPower() (restore func(), err error)
 	// Restart cycles its power. With erase, its flash is lost.
 	Restart(erase bool) error
+	// RestartWithoutClock cycles its power, and leaves its clock unset.
+	RestartWithoutClock() error
 	// Breakable returns its driver, if the node is running.
 	Breakable() (nodes.Breakable, error)
 	// Deliver hands it a packet past the air.
@@ -89,6 +91,8 @@ func Prepare(f *pb.Fault, world World) (Start, error) {
 		return onLink(refuse), nil
 	case *pb.Fault_Silence:
 		return inStream(silence), nil
+	case *pb.Fault_HalfOpen:
+		return onLink(halfOpen), nil
 	case *pb.Fault_Latency:
 		return latency(k.Latency)
 	case *pb.Fault_Bandwidth:
@@ -118,7 +122,7 @@ func Prepare(f *pb.Fault, world World) (Start, error) {
 	case *pb.Fault_PowerCut:
 		return onNode(powerCut), nil
 	case *pb.Fault_Reboot:
-		return restart(false), nil
+		return reboot(k.Reboot), nil
 	case *pb.Fault_WipeFlash:
 		return restart(true), nil
 	case *pb.Fault_ClockOffset:

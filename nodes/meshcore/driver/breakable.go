@@ -16,6 +16,9 @@ var (
 	_ nodes.Breakable = (*console)(nil)
 )
 
+// LosesClock implements nodes.ClockLoser.
+func (*companion) LosesClock() {}
+
 // breaking starts a call that changes the node, or fails it and returns nil.
 func (n *node) breaking(done func(error)) *call {
 	if n.hardware() {

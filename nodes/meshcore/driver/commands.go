@@ -36,6 +36,7 @@ func commands() []command {
 		{"get radio", "", "show MHz, kHz, spreading factor and coding rate", get(radioSetting)},
 		{"get tx", "", "show the power in dBm", get(func(s meshcore.SelfInfo) any { return s.Power })},
 		{"get public.key", "", "show the public key", get(func(s meshcore.SelfInfo) any { return strings.ToUpper(s.Key.String()) })},
+		{"set path.hash.mode", "0|1|2", "send floods with path hashes of 1, 2 or 3 bytes", (*companion).typePathMode},
 		{"reboot", "", "restart the node", (*companion).typeReboot},
 		{"help", "", "list these commands", (*companion).typeHelp},
 	}
@@ -131,6 +132,15 @@ func (c *companion) typeScope(call *call, name string) {
 		return
 	}
 	c.command(call, scopeCommand(name), func([]byte) { call.answer("OK") })
+}
+
+func (c *companion) typePathMode(call *call, text string) {
+	mode := slices.Index([]string{"0", "1", "2"}, strings.TrimSpace(text))
+	if mode < 0 {
+		call.fail(apierr.Invalid.Errorf("path.hash.mode is 0, 1 or 2, not %q", text))
+		return
+	}
+	c.command(call, meshcore.CmdSetPathHashMode.Frame([]byte{0, byte(mode)}), func([]byte) { call.answer("OK") })
 }
 
 func (c *companion) typeContacts(call *call, _ string) {

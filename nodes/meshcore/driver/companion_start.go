@@ -223,6 +223,9 @@ func timeCommand(seconds uint32) []byte {
 
 // setClock comes last, so that the time on the rig does not count. A clock that is already later is no error.
 func (s *companionSetup) setClock() error {
+	if s.boot.LoseClock {
+		return nil
+	}
 	want := s.clock.resume(s.boot.Date)
 	replies, err := s.ask(timeCommand(want), getTime)
 	if err != nil {

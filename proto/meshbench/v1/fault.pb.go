@@ -105,6 +105,7 @@ type Fault struct {
 	//	*Fault_DebugText
 	//	*Fault_Inject
 	//	*Fault_Mtu
+	//	*Fault_HalfOpen
 	//	*Fault_PowerCut
 	//	*Fault_Reboot
 	//	*Fault_WipeFlash
@@ -357,6 +358,15 @@ func (x *Fault) GetMtu() *MtuFault {
 	return nil
 }
 
+func (x *Fault) GetHalfOpen() *HalfOpenFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_HalfOpen); ok {
+			return x.HalfOpen
+		}
+	}
+	return nil
+}
+
 func (x *Fault) GetPowerCut() *PowerCutFault {
 	if x != nil {
 		if x, ok := x.Kind.(*Fault_PowerCut); ok {
@@ -564,6 +574,10 @@ type Fault_Mtu struct {
 	Mtu *MtuFault `protobuf:"bytes,26,opt,name=mtu,proto3,oneof"`
 }
 
+type Fault_HalfOpen struct {
+	HalfOpen *HalfOpenFault `protobuf:"bytes,27,opt,name=half_open,json=halfOpen,proto3,oneof"`
+}
+
 type Fault_PowerCut struct {
 	PowerCut *PowerCutFault `protobuf:"bytes,40,opt,name=power_cut,json=powerCut,proto3,oneof"`
 }
@@ -657,6 +671,8 @@ func (*Fault_DebugText) isFault_Kind() {}
 func (*Fault_Inject) isFault_Kind() {}
 
 func (*Fault_Mtu) isFault_Kind() {}
+
+func (*Fault_HalfOpen) isFault_Kind() {}
 
 func (*Fault_PowerCut) isFault_Kind() {}
 
@@ -799,7 +815,7 @@ func (*RefuseFault) Descriptor() ([]byte, []int) {
 	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{3}
 }
 
-// Leaves the connection open and lets nothing through, as a half-open one does.
+// Takes connections and lets nothing through.
 type SilenceFault struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -836,6 +852,43 @@ func (*SilenceFault) Descriptor() ([]byte, []int) {
 	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{4}
 }
 
+// Lets nothing more through the present connection, and tells neither end. The next connection works.
+type HalfOpenFault struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HalfOpenFault) Reset() {
+	*x = HalfOpenFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HalfOpenFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HalfOpenFault) ProtoMessage() {}
+
+func (x *HalfOpenFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HalfOpenFault.ProtoReflect.Descriptor instead.
+func (*HalfOpenFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{5}
+}
+
 // Delays the stream, and keeps its order.
 type LatencyFault struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -848,7 +901,7 @@ type LatencyFault struct {
 
 func (x *LatencyFault) Reset() {
 	*x = LatencyFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[5]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -860,7 +913,7 @@ func (x *LatencyFault) String() string {
 func (*LatencyFault) ProtoMessage() {}
 
 func (x *LatencyFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[5]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -873,7 +926,7 @@ func (x *LatencyFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LatencyFault.ProtoReflect.Descriptor instead.
 func (*LatencyFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{5}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *LatencyFault) GetDelay() *durationpb.Duration {
@@ -900,7 +953,7 @@ type BandwidthFault struct {
 
 func (x *BandwidthFault) Reset() {
 	*x = BandwidthFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[6]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -912,7 +965,7 @@ func (x *BandwidthFault) String() string {
 func (*BandwidthFault) ProtoMessage() {}
 
 func (x *BandwidthFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[6]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -925,7 +978,7 @@ func (x *BandwidthFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BandwidthFault.ProtoReflect.Descriptor instead.
 func (*BandwidthFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{6}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *BandwidthFault) GetBytesPerS() uint32 {
@@ -948,7 +1001,7 @@ type SplitFault struct {
 
 func (x *SplitFault) Reset() {
 	*x = SplitFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[7]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -960,7 +1013,7 @@ func (x *SplitFault) String() string {
 func (*SplitFault) ProtoMessage() {}
 
 func (x *SplitFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[7]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -973,7 +1026,7 @@ func (x *SplitFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SplitFault.ProtoReflect.Descriptor instead.
 func (*SplitFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{7}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *SplitFault) GetSize() uint32 {
@@ -1001,7 +1054,7 @@ type MergeFault struct {
 
 func (x *MergeFault) Reset() {
 	*x = MergeFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[8]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1013,7 +1066,7 @@ func (x *MergeFault) String() string {
 func (*MergeFault) ProtoMessage() {}
 
 func (x *MergeFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[8]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1026,7 +1079,7 @@ func (x *MergeFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MergeFault.ProtoReflect.Descriptor instead.
 func (*MergeFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{8}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *MergeFault) GetWindow() *durationpb.Duration {
@@ -1051,7 +1104,7 @@ type LoseBytesFault struct {
 
 func (x *LoseBytesFault) Reset() {
 	*x = LoseBytesFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[9]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1063,7 +1116,7 @@ func (x *LoseBytesFault) String() string {
 func (*LoseBytesFault) ProtoMessage() {}
 
 func (x *LoseBytesFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[9]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1076,7 +1129,7 @@ func (x *LoseBytesFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoseBytesFault.ProtoReflect.Descriptor instead.
 func (*LoseBytesFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{9}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *LoseBytesFault) GetFrames() []string {
@@ -1115,7 +1168,7 @@ type ChangeBytesFault struct {
 
 func (x *ChangeBytesFault) Reset() {
 	*x = ChangeBytesFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[10]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1127,7 +1180,7 @@ func (x *ChangeBytesFault) String() string {
 func (*ChangeBytesFault) ProtoMessage() {}
 
 func (x *ChangeBytesFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[10]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1140,7 +1193,7 @@ func (x *ChangeBytesFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChangeBytesFault.ProtoReflect.Descriptor instead.
 func (*ChangeBytesFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{10}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ChangeBytesFault) GetFrames() []string {
@@ -1179,7 +1232,7 @@ type CutFramesFault struct {
 
 func (x *CutFramesFault) Reset() {
 	*x = CutFramesFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[11]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1191,7 +1244,7 @@ func (x *CutFramesFault) String() string {
 func (*CutFramesFault) ProtoMessage() {}
 
 func (x *CutFramesFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[11]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1204,7 +1257,7 @@ func (x *CutFramesFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CutFramesFault.ProtoReflect.Descriptor instead.
 func (*CutFramesFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{11}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *CutFramesFault) GetFrames() []string {
@@ -1243,7 +1296,7 @@ type DropFramesFault struct {
 
 func (x *DropFramesFault) Reset() {
 	*x = DropFramesFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[12]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1255,7 +1308,7 @@ func (x *DropFramesFault) String() string {
 func (*DropFramesFault) ProtoMessage() {}
 
 func (x *DropFramesFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[12]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1268,7 +1321,7 @@ func (x *DropFramesFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DropFramesFault.ProtoReflect.Descriptor instead.
 func (*DropFramesFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{12}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *DropFramesFault) GetFrames() []string {
@@ -1308,7 +1361,7 @@ type DelayFramesFault struct {
 
 func (x *DelayFramesFault) Reset() {
 	*x = DelayFramesFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[13]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1320,7 +1373,7 @@ func (x *DelayFramesFault) String() string {
 func (*DelayFramesFault) ProtoMessage() {}
 
 func (x *DelayFramesFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[13]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1333,7 +1386,7 @@ func (x *DelayFramesFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DelayFramesFault.ProtoReflect.Descriptor instead.
 func (*DelayFramesFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{13}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *DelayFramesFault) GetFrames() []string {
@@ -1373,7 +1426,7 @@ type StrayFault struct {
 
 func (x *StrayFault) Reset() {
 	*x = StrayFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[14]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1385,7 +1438,7 @@ func (x *StrayFault) String() string {
 func (*StrayFault) ProtoMessage() {}
 
 func (x *StrayFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[14]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1398,7 +1451,7 @@ func (x *StrayFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StrayFault.ProtoReflect.Descriptor instead.
 func (*StrayFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{14}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{15}
 }
 
 // Prints a line between frames, as a debug build does.
@@ -1416,7 +1469,7 @@ type DebugTextFault struct {
 
 func (x *DebugTextFault) Reset() {
 	*x = DebugTextFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[15]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1428,7 +1481,7 @@ func (x *DebugTextFault) String() string {
 func (*DebugTextFault) ProtoMessage() {}
 
 func (x *DebugTextFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[15]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1441,7 +1494,7 @@ func (x *DebugTextFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DebugTextFault.ProtoReflect.Descriptor instead.
 func (*DebugTextFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{15}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *DebugTextFault) GetText() string {
@@ -1476,7 +1529,7 @@ type InjectFault struct {
 
 func (x *InjectFault) Reset() {
 	*x = InjectFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[16]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1488,7 +1541,7 @@ func (x *InjectFault) String() string {
 func (*InjectFault) ProtoMessage() {}
 
 func (x *InjectFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[16]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1501,7 +1554,7 @@ func (x *InjectFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InjectFault.ProtoReflect.Descriptor instead.
 func (*InjectFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{16}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *InjectFault) GetText() string {
@@ -1529,7 +1582,7 @@ type MtuFault struct {
 
 func (x *MtuFault) Reset() {
 	*x = MtuFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[17]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1541,7 +1594,7 @@ func (x *MtuFault) String() string {
 func (*MtuFault) ProtoMessage() {}
 
 func (x *MtuFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[17]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1554,7 +1607,7 @@ func (x *MtuFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MtuFault.ProtoReflect.Descriptor instead.
 func (*MtuFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{17}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *MtuFault) GetSize() uint32 {
@@ -1573,7 +1626,7 @@ type PowerCutFault struct {
 
 func (x *PowerCutFault) Reset() {
 	*x = PowerCutFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[18]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1585,7 +1638,7 @@ func (x *PowerCutFault) String() string {
 func (*PowerCutFault) ProtoMessage() {}
 
 func (x *PowerCutFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[18]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1598,19 +1651,21 @@ func (x *PowerCutFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PowerCutFault.ProtoReflect.Descriptor instead.
 func (*PowerCutFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{18}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{19}
 }
 
 // Restarts the node.
 type RebootFault struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Leaves a MeshCore companion's clock as its firmware boots with it. Otherwise the bench sets it.
+	LoseClock     bool `protobuf:"varint,1,opt,name=lose_clock,json=loseClock,proto3" json:"lose_clock,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RebootFault) Reset() {
 	*x = RebootFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[19]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1622,7 +1677,7 @@ func (x *RebootFault) String() string {
 func (*RebootFault) ProtoMessage() {}
 
 func (x *RebootFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[19]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1635,7 +1690,14 @@ func (x *RebootFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RebootFault.ProtoReflect.Descriptor instead.
 func (*RebootFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{19}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *RebootFault) GetLoseClock() bool {
+	if x != nil {
+		return x.LoseClock
+	}
+	return false
 }
 
 // Restarts the node with blank flash: a new identity, and none of its settings.
@@ -1647,7 +1709,7 @@ type WipeFlashFault struct {
 
 func (x *WipeFlashFault) Reset() {
 	*x = WipeFlashFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[20]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1659,7 +1721,7 @@ func (x *WipeFlashFault) String() string {
 func (*WipeFlashFault) ProtoMessage() {}
 
 func (x *WipeFlashFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[20]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1672,7 +1734,7 @@ func (x *WipeFlashFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WipeFlashFault.ProtoReflect.Descriptor instead.
 func (*WipeFlashFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{20}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{21}
 }
 
 // Sets the node's clock ahead. Firmware never sets it back, so this cannot be lifted.
@@ -1685,7 +1747,7 @@ type ClockOffsetFault struct {
 
 func (x *ClockOffsetFault) Reset() {
 	*x = ClockOffsetFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[21]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1697,7 +1759,7 @@ func (x *ClockOffsetFault) String() string {
 func (*ClockOffsetFault) ProtoMessage() {}
 
 func (x *ClockOffsetFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[21]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1710,7 +1772,7 @@ func (x *ClockOffsetFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClockOffsetFault.ProtoReflect.Descriptor instead.
 func (*ClockOffsetFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{21}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ClockOffsetFault) GetOffset() *durationpb.Duration {
@@ -1731,7 +1793,7 @@ type FullContactsFault struct {
 
 func (x *FullContactsFault) Reset() {
 	*x = FullContactsFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[22]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1743,7 +1805,7 @@ func (x *FullContactsFault) String() string {
 func (*FullContactsFault) ProtoMessage() {}
 
 func (x *FullContactsFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[22]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1756,7 +1818,7 @@ func (x *FullContactsFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FullContactsFault.ProtoReflect.Descriptor instead.
 func (*FullContactsFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{22}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *FullContactsFault) GetCount() uint32 {
@@ -1779,7 +1841,7 @@ type ContactFloodFault struct {
 
 func (x *ContactFloodFault) Reset() {
 	*x = ContactFloodFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[23]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1791,7 +1853,7 @@ func (x *ContactFloodFault) String() string {
 func (*ContactFloodFault) ProtoMessage() {}
 
 func (x *ContactFloodFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[23]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1804,7 +1866,7 @@ func (x *ContactFloodFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ContactFloodFault.ProtoReflect.Descriptor instead.
 func (*ContactFloodFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{23}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ContactFloodFault) GetCount() uint32 {
@@ -1832,7 +1894,7 @@ type BacklogFault struct {
 
 func (x *BacklogFault) Reset() {
 	*x = BacklogFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[24]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1844,7 +1906,7 @@ func (x *BacklogFault) String() string {
 func (*BacklogFault) ProtoMessage() {}
 
 func (x *BacklogFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[24]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1857,7 +1919,7 @@ func (x *BacklogFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BacklogFault.ProtoReflect.Descriptor instead.
 func (*BacklogFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{24}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *BacklogFault) GetCount() uint32 {
@@ -1878,7 +1940,7 @@ type MoveFault struct {
 
 func (x *MoveFault) Reset() {
 	*x = MoveFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[25]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1890,7 +1952,7 @@ func (x *MoveFault) String() string {
 func (*MoveFault) ProtoMessage() {}
 
 func (x *MoveFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[25]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1903,7 +1965,7 @@ func (x *MoveFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveFault.ProtoReflect.Descriptor instead.
 func (*MoveFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{25}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *MoveFault) GetLat() float64 {
@@ -1930,7 +1992,7 @@ type LowerPowerFault struct {
 
 func (x *LowerPowerFault) Reset() {
 	*x = LowerPowerFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[26]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1942,7 +2004,7 @@ func (x *LowerPowerFault) String() string {
 func (*LowerPowerFault) ProtoMessage() {}
 
 func (x *LowerPowerFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[26]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1955,7 +2017,7 @@ func (x *LowerPowerFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LowerPowerFault.ProtoReflect.Descriptor instead.
 func (*LowerPowerFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{26}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *LowerPowerFault) GetDb() float64 {
@@ -1978,7 +2040,7 @@ type EmitterFault struct {
 
 func (x *EmitterFault) Reset() {
 	*x = EmitterFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[27]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1990,7 +2052,7 @@ func (x *EmitterFault) String() string {
 func (*EmitterFault) ProtoMessage() {}
 
 func (x *EmitterFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[27]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2003,7 +2065,7 @@ func (x *EmitterFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EmitterFault.ProtoReflect.Descriptor instead.
 func (*EmitterFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{27}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *EmitterFault) GetSnrDb() float64 {
@@ -2032,7 +2094,7 @@ type CutLinkFault struct {
 
 func (x *CutLinkFault) Reset() {
 	*x = CutLinkFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[28]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2044,7 +2106,7 @@ func (x *CutLinkFault) String() string {
 func (*CutLinkFault) ProtoMessage() {}
 
 func (x *CutLinkFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[28]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2057,7 +2119,7 @@ func (x *CutLinkFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CutLinkFault.ProtoReflect.Descriptor instead.
 func (*CutLinkFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{28}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *CutLinkFault) GetTo() string {
@@ -2087,7 +2149,7 @@ type WeakenLinkFault struct {
 
 func (x *WeakenLinkFault) Reset() {
 	*x = WeakenLinkFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[29]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2099,7 +2161,7 @@ func (x *WeakenLinkFault) String() string {
 func (*WeakenLinkFault) ProtoMessage() {}
 
 func (x *WeakenLinkFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[29]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2112,7 +2174,7 @@ func (x *WeakenLinkFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WeakenLinkFault.ProtoReflect.Descriptor instead.
 func (*WeakenLinkFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{29}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *WeakenLinkFault) GetTo() string {
@@ -2146,7 +2208,7 @@ type PartitionFault struct {
 
 func (x *PartitionFault) Reset() {
 	*x = PartitionFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[30]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2158,7 +2220,7 @@ func (x *PartitionFault) String() string {
 func (*PartitionFault) ProtoMessage() {}
 
 func (x *PartitionFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[30]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2171,7 +2233,7 @@ func (x *PartitionFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartitionFault.ProtoReflect.Descriptor instead.
 func (*PartitionFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{30}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *PartitionFault) GetNodes() []string {
@@ -2196,7 +2258,7 @@ type LosePacketsFault struct {
 
 func (x *LosePacketsFault) Reset() {
 	*x = LosePacketsFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[31]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2208,7 +2270,7 @@ func (x *LosePacketsFault) String() string {
 func (*LosePacketsFault) ProtoMessage() {}
 
 func (x *LosePacketsFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[31]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2221,7 +2283,7 @@ func (x *LosePacketsFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LosePacketsFault.ProtoReflect.Descriptor instead.
 func (*LosePacketsFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{31}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *LosePacketsFault) GetTypes() []string {
@@ -2258,7 +2320,7 @@ type RawPacketFault struct {
 
 func (x *RawPacketFault) Reset() {
 	*x = RawPacketFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[32]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2270,7 +2332,7 @@ func (x *RawPacketFault) String() string {
 func (*RawPacketFault) ProtoMessage() {}
 
 func (x *RawPacketFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[32]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2283,7 +2345,7 @@ func (x *RawPacketFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RawPacketFault.ProtoReflect.Descriptor instead.
 func (*RawPacketFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{32}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *RawPacketFault) GetData() []byte {
@@ -2304,7 +2366,7 @@ var File_meshbench_v1_fault_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_fault_proto_rawDesc = "" +
 	"\n" +
-	"\x18meshbench/v1/fault.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\"\xd3\x10\n" +
+	"\x18meshbench/v1/fault.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\"\x8f\x11\n" +
 	"\x05Fault\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -2334,6 +2396,7 @@ const file_meshbench_v1_fault_proto_rawDesc = "" +
 	"debug_text\x18\x18 \x01(\v2\x1c.meshbench.v1.DebugTextFaultH\x00R\tdebugText\x123\n" +
 	"\x06inject\x18\x19 \x01(\v2\x19.meshbench.v1.InjectFaultH\x00R\x06inject\x12*\n" +
 	"\x03mtu\x18\x1a \x01(\v2\x16.meshbench.v1.MtuFaultH\x00R\x03mtu\x12:\n" +
+	"\thalf_open\x18\x1b \x01(\v2\x1b.meshbench.v1.HalfOpenFaultH\x00R\bhalfOpen\x12:\n" +
 	"\tpower_cut\x18( \x01(\v2\x1b.meshbench.v1.PowerCutFaultH\x00R\bpowerCut\x123\n" +
 	"\x06reboot\x18) \x01(\v2\x19.meshbench.v1.RebootFaultH\x00R\x06reboot\x12=\n" +
 	"\n" +
@@ -2358,7 +2421,8 @@ const file_meshbench_v1_fault_proto_rawDesc = "" +
 	"\n" +
 	"ResetFault\"\r\n" +
 	"\vRefuseFault\"\x0e\n" +
-	"\fSilenceFault\"r\n" +
+	"\fSilenceFault\"\x0f\n" +
+	"\rHalfOpenFault\"r\n" +
 	"\fLatencyFault\x12/\n" +
 	"\x05delay\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x05delay\x121\n" +
 	"\x06jitter\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x06jitter\"0\n" +
@@ -2409,8 +2473,10 @@ const file_meshbench_v1_fault_proto_rawDesc = "" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"\x1e\n" +
 	"\bMtuFault\x12\x12\n" +
 	"\x04size\x18\x01 \x01(\rR\x04size\"\x0f\n" +
-	"\rPowerCutFault\"\r\n" +
-	"\vRebootFault\"\x10\n" +
+	"\rPowerCutFault\",\n" +
+	"\vRebootFault\x12\x1d\n" +
+	"\n" +
+	"lose_clock\x18\x01 \x01(\bR\tloseClock\"\x10\n" +
 	"\x0eWipeFlashFault\"E\n" +
 	"\x10ClockOffsetFault\x121\n" +
 	"\x06offset\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x06offset\")\n" +
@@ -2466,7 +2532,7 @@ func file_meshbench_v1_fault_proto_rawDescGZIP() []byte {
 }
 
 var file_meshbench_v1_fault_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_meshbench_v1_fault_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
+var file_meshbench_v1_fault_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
 var file_meshbench_v1_fault_proto_goTypes = []any{
 	(Direction)(0),              // 0: meshbench.v1.Direction
 	(*Fault)(nil),               // 1: meshbench.v1.Fault
@@ -2474,84 +2540,86 @@ var file_meshbench_v1_fault_proto_goTypes = []any{
 	(*ResetFault)(nil),          // 3: meshbench.v1.ResetFault
 	(*RefuseFault)(nil),         // 4: meshbench.v1.RefuseFault
 	(*SilenceFault)(nil),        // 5: meshbench.v1.SilenceFault
-	(*LatencyFault)(nil),        // 6: meshbench.v1.LatencyFault
-	(*BandwidthFault)(nil),      // 7: meshbench.v1.BandwidthFault
-	(*SplitFault)(nil),          // 8: meshbench.v1.SplitFault
-	(*MergeFault)(nil),          // 9: meshbench.v1.MergeFault
-	(*LoseBytesFault)(nil),      // 10: meshbench.v1.LoseBytesFault
-	(*ChangeBytesFault)(nil),    // 11: meshbench.v1.ChangeBytesFault
-	(*CutFramesFault)(nil),      // 12: meshbench.v1.CutFramesFault
-	(*DropFramesFault)(nil),     // 13: meshbench.v1.DropFramesFault
-	(*DelayFramesFault)(nil),    // 14: meshbench.v1.DelayFramesFault
-	(*StrayFault)(nil),          // 15: meshbench.v1.StrayFault
-	(*DebugTextFault)(nil),      // 16: meshbench.v1.DebugTextFault
-	(*InjectFault)(nil),         // 17: meshbench.v1.InjectFault
-	(*MtuFault)(nil),            // 18: meshbench.v1.MtuFault
-	(*PowerCutFault)(nil),       // 19: meshbench.v1.PowerCutFault
-	(*RebootFault)(nil),         // 20: meshbench.v1.RebootFault
-	(*WipeFlashFault)(nil),      // 21: meshbench.v1.WipeFlashFault
-	(*ClockOffsetFault)(nil),    // 22: meshbench.v1.ClockOffsetFault
-	(*FullContactsFault)(nil),   // 23: meshbench.v1.FullContactsFault
-	(*ContactFloodFault)(nil),   // 24: meshbench.v1.ContactFloodFault
-	(*BacklogFault)(nil),        // 25: meshbench.v1.BacklogFault
-	(*MoveFault)(nil),           // 26: meshbench.v1.MoveFault
-	(*LowerPowerFault)(nil),     // 27: meshbench.v1.LowerPowerFault
-	(*EmitterFault)(nil),        // 28: meshbench.v1.EmitterFault
-	(*CutLinkFault)(nil),        // 29: meshbench.v1.CutLinkFault
-	(*WeakenLinkFault)(nil),     // 30: meshbench.v1.WeakenLinkFault
-	(*PartitionFault)(nil),      // 31: meshbench.v1.PartitionFault
-	(*LosePacketsFault)(nil),    // 32: meshbench.v1.LosePacketsFault
-	(*RawPacketFault)(nil),      // 33: meshbench.v1.RawPacketFault
-	(*durationpb.Duration)(nil), // 34: google.protobuf.Duration
+	(*HalfOpenFault)(nil),       // 6: meshbench.v1.HalfOpenFault
+	(*LatencyFault)(nil),        // 7: meshbench.v1.LatencyFault
+	(*BandwidthFault)(nil),      // 8: meshbench.v1.BandwidthFault
+	(*SplitFault)(nil),          // 9: meshbench.v1.SplitFault
+	(*MergeFault)(nil),          // 10: meshbench.v1.MergeFault
+	(*LoseBytesFault)(nil),      // 11: meshbench.v1.LoseBytesFault
+	(*ChangeBytesFault)(nil),    // 12: meshbench.v1.ChangeBytesFault
+	(*CutFramesFault)(nil),      // 13: meshbench.v1.CutFramesFault
+	(*DropFramesFault)(nil),     // 14: meshbench.v1.DropFramesFault
+	(*DelayFramesFault)(nil),    // 15: meshbench.v1.DelayFramesFault
+	(*StrayFault)(nil),          // 16: meshbench.v1.StrayFault
+	(*DebugTextFault)(nil),      // 17: meshbench.v1.DebugTextFault
+	(*InjectFault)(nil),         // 18: meshbench.v1.InjectFault
+	(*MtuFault)(nil),            // 19: meshbench.v1.MtuFault
+	(*PowerCutFault)(nil),       // 20: meshbench.v1.PowerCutFault
+	(*RebootFault)(nil),         // 21: meshbench.v1.RebootFault
+	(*WipeFlashFault)(nil),      // 22: meshbench.v1.WipeFlashFault
+	(*ClockOffsetFault)(nil),    // 23: meshbench.v1.ClockOffsetFault
+	(*FullContactsFault)(nil),   // 24: meshbench.v1.FullContactsFault
+	(*ContactFloodFault)(nil),   // 25: meshbench.v1.ContactFloodFault
+	(*BacklogFault)(nil),        // 26: meshbench.v1.BacklogFault
+	(*MoveFault)(nil),           // 27: meshbench.v1.MoveFault
+	(*LowerPowerFault)(nil),     // 28: meshbench.v1.LowerPowerFault
+	(*EmitterFault)(nil),        // 29: meshbench.v1.EmitterFault
+	(*CutLinkFault)(nil),        // 30: meshbench.v1.CutLinkFault
+	(*WeakenLinkFault)(nil),     // 31: meshbench.v1.WeakenLinkFault
+	(*PartitionFault)(nil),      // 32: meshbench.v1.PartitionFault
+	(*LosePacketsFault)(nil),    // 33: meshbench.v1.LosePacketsFault
+	(*RawPacketFault)(nil),      // 34: meshbench.v1.RawPacketFault
+	(*durationpb.Duration)(nil), // 35: google.protobuf.Duration
 }
 var file_meshbench_v1_fault_proto_depIdxs = []int32{
-	34, // 0: meshbench.v1.Fault.at:type_name -> google.protobuf.Duration
-	34, // 1: meshbench.v1.Fault.duration:type_name -> google.protobuf.Duration
+	35, // 0: meshbench.v1.Fault.at:type_name -> google.protobuf.Duration
+	35, // 1: meshbench.v1.Fault.duration:type_name -> google.protobuf.Duration
 	0,  // 2: meshbench.v1.Fault.direction:type_name -> meshbench.v1.Direction
 	2,  // 3: meshbench.v1.Fault.unplug:type_name -> meshbench.v1.UnplugFault
 	3,  // 4: meshbench.v1.Fault.reset:type_name -> meshbench.v1.ResetFault
 	4,  // 5: meshbench.v1.Fault.refuse:type_name -> meshbench.v1.RefuseFault
 	5,  // 6: meshbench.v1.Fault.silence:type_name -> meshbench.v1.SilenceFault
-	6,  // 7: meshbench.v1.Fault.latency:type_name -> meshbench.v1.LatencyFault
-	7,  // 8: meshbench.v1.Fault.bandwidth:type_name -> meshbench.v1.BandwidthFault
-	8,  // 9: meshbench.v1.Fault.split:type_name -> meshbench.v1.SplitFault
-	9,  // 10: meshbench.v1.Fault.merge:type_name -> meshbench.v1.MergeFault
-	10, // 11: meshbench.v1.Fault.lose_bytes:type_name -> meshbench.v1.LoseBytesFault
-	11, // 12: meshbench.v1.Fault.change_bytes:type_name -> meshbench.v1.ChangeBytesFault
-	12, // 13: meshbench.v1.Fault.cut_frames:type_name -> meshbench.v1.CutFramesFault
-	13, // 14: meshbench.v1.Fault.drop_frames:type_name -> meshbench.v1.DropFramesFault
-	14, // 15: meshbench.v1.Fault.delay_frames:type_name -> meshbench.v1.DelayFramesFault
-	15, // 16: meshbench.v1.Fault.stray:type_name -> meshbench.v1.StrayFault
-	16, // 17: meshbench.v1.Fault.debug_text:type_name -> meshbench.v1.DebugTextFault
-	17, // 18: meshbench.v1.Fault.inject:type_name -> meshbench.v1.InjectFault
-	18, // 19: meshbench.v1.Fault.mtu:type_name -> meshbench.v1.MtuFault
-	19, // 20: meshbench.v1.Fault.power_cut:type_name -> meshbench.v1.PowerCutFault
-	20, // 21: meshbench.v1.Fault.reboot:type_name -> meshbench.v1.RebootFault
-	21, // 22: meshbench.v1.Fault.wipe_flash:type_name -> meshbench.v1.WipeFlashFault
-	22, // 23: meshbench.v1.Fault.clock_offset:type_name -> meshbench.v1.ClockOffsetFault
-	23, // 24: meshbench.v1.Fault.full_contacts:type_name -> meshbench.v1.FullContactsFault
-	24, // 25: meshbench.v1.Fault.contact_flood:type_name -> meshbench.v1.ContactFloodFault
-	25, // 26: meshbench.v1.Fault.backlog:type_name -> meshbench.v1.BacklogFault
-	26, // 27: meshbench.v1.Fault.move:type_name -> meshbench.v1.MoveFault
-	27, // 28: meshbench.v1.Fault.lower_power:type_name -> meshbench.v1.LowerPowerFault
-	28, // 29: meshbench.v1.Fault.emitter:type_name -> meshbench.v1.EmitterFault
-	29, // 30: meshbench.v1.Fault.cut_link:type_name -> meshbench.v1.CutLinkFault
-	30, // 31: meshbench.v1.Fault.weaken_link:type_name -> meshbench.v1.WeakenLinkFault
-	31, // 32: meshbench.v1.Fault.partition:type_name -> meshbench.v1.PartitionFault
-	32, // 33: meshbench.v1.Fault.lose_packets:type_name -> meshbench.v1.LosePacketsFault
-	33, // 34: meshbench.v1.Fault.raw_packet:type_name -> meshbench.v1.RawPacketFault
-	34, // 35: meshbench.v1.LatencyFault.delay:type_name -> google.protobuf.Duration
-	34, // 36: meshbench.v1.LatencyFault.jitter:type_name -> google.protobuf.Duration
-	34, // 37: meshbench.v1.SplitFault.gap:type_name -> google.protobuf.Duration
-	34, // 38: meshbench.v1.MergeFault.window:type_name -> google.protobuf.Duration
-	34, // 39: meshbench.v1.DelayFramesFault.delay:type_name -> google.protobuf.Duration
-	34, // 40: meshbench.v1.ClockOffsetFault.offset:type_name -> google.protobuf.Duration
-	34, // 41: meshbench.v1.ContactFloodFault.every:type_name -> google.protobuf.Duration
-	42, // [42:42] is the sub-list for method output_type
-	42, // [42:42] is the sub-list for method input_type
-	42, // [42:42] is the sub-list for extension type_name
-	42, // [42:42] is the sub-list for extension extendee
-	0,  // [0:42] is the sub-list for field type_name
+	7,  // 7: meshbench.v1.Fault.latency:type_name -> meshbench.v1.LatencyFault
+	8,  // 8: meshbench.v1.Fault.bandwidth:type_name -> meshbench.v1.BandwidthFault
+	9,  // 9: meshbench.v1.Fault.split:type_name -> meshbench.v1.SplitFault
+	10, // 10: meshbench.v1.Fault.merge:type_name -> meshbench.v1.MergeFault
+	11, // 11: meshbench.v1.Fault.lose_bytes:type_name -> meshbench.v1.LoseBytesFault
+	12, // 12: meshbench.v1.Fault.change_bytes:type_name -> meshbench.v1.ChangeBytesFault
+	13, // 13: meshbench.v1.Fault.cut_frames:type_name -> meshbench.v1.CutFramesFault
+	14, // 14: meshbench.v1.Fault.drop_frames:type_name -> meshbench.v1.DropFramesFault
+	15, // 15: meshbench.v1.Fault.delay_frames:type_name -> meshbench.v1.DelayFramesFault
+	16, // 16: meshbench.v1.Fault.stray:type_name -> meshbench.v1.StrayFault
+	17, // 17: meshbench.v1.Fault.debug_text:type_name -> meshbench.v1.DebugTextFault
+	18, // 18: meshbench.v1.Fault.inject:type_name -> meshbench.v1.InjectFault
+	19, // 19: meshbench.v1.Fault.mtu:type_name -> meshbench.v1.MtuFault
+	6,  // 20: meshbench.v1.Fault.half_open:type_name -> meshbench.v1.HalfOpenFault
+	20, // 21: meshbench.v1.Fault.power_cut:type_name -> meshbench.v1.PowerCutFault
+	21, // 22: meshbench.v1.Fault.reboot:type_name -> meshbench.v1.RebootFault
+	22, // 23: meshbench.v1.Fault.wipe_flash:type_name -> meshbench.v1.WipeFlashFault
+	23, // 24: meshbench.v1.Fault.clock_offset:type_name -> meshbench.v1.ClockOffsetFault
+	24, // 25: meshbench.v1.Fault.full_contacts:type_name -> meshbench.v1.FullContactsFault
+	25, // 26: meshbench.v1.Fault.contact_flood:type_name -> meshbench.v1.ContactFloodFault
+	26, // 27: meshbench.v1.Fault.backlog:type_name -> meshbench.v1.BacklogFault
+	27, // 28: meshbench.v1.Fault.move:type_name -> meshbench.v1.MoveFault
+	28, // 29: meshbench.v1.Fault.lower_power:type_name -> meshbench.v1.LowerPowerFault
+	29, // 30: meshbench.v1.Fault.emitter:type_name -> meshbench.v1.EmitterFault
+	30, // 31: meshbench.v1.Fault.cut_link:type_name -> meshbench.v1.CutLinkFault
+	31, // 32: meshbench.v1.Fault.weaken_link:type_name -> meshbench.v1.WeakenLinkFault
+	32, // 33: meshbench.v1.Fault.partition:type_name -> meshbench.v1.PartitionFault
+	33, // 34: meshbench.v1.Fault.lose_packets:type_name -> meshbench.v1.LosePacketsFault
+	34, // 35: meshbench.v1.Fault.raw_packet:type_name -> meshbench.v1.RawPacketFault
+	35, // 36: meshbench.v1.LatencyFault.delay:type_name -> google.protobuf.Duration
+	35, // 37: meshbench.v1.LatencyFault.jitter:type_name -> google.protobuf.Duration
+	35, // 38: meshbench.v1.SplitFault.gap:type_name -> google.protobuf.Duration
+	35, // 39: meshbench.v1.MergeFault.window:type_name -> google.protobuf.Duration
+	35, // 40: meshbench.v1.DelayFramesFault.delay:type_name -> google.protobuf.Duration
+	35, // 41: meshbench.v1.ClockOffsetFault.offset:type_name -> google.protobuf.Duration
+	35, // 42: meshbench.v1.ContactFloodFault.every:type_name -> google.protobuf.Duration
+	43, // [43:43] is the sub-list for method output_type
+	43, // [43:43] is the sub-list for method input_type
+	43, // [43:43] is the sub-list for extension type_name
+	43, // [43:43] is the sub-list for extension extendee
+	0,  // [0:43] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_fault_proto_init() }
@@ -2577,6 +2645,7 @@ func file_meshbench_v1_fault_proto_init() {
 		(*Fault_DebugText)(nil),
 		(*Fault_Inject)(nil),
 		(*Fault_Mtu)(nil),
+		(*Fault_HalfOpen)(nil),
 		(*Fault_PowerCut)(nil),
 		(*Fault_Reboot)(nil),
 		(*Fault_WipeFlash)(nil),
@@ -2593,21 +2662,21 @@ func file_meshbench_v1_fault_proto_init() {
 		(*Fault_LosePackets)(nil),
 		(*Fault_RawPacket)(nil),
 	}
-	file_meshbench_v1_fault_proto_msgTypes[9].OneofWrappers = []any{}
 	file_meshbench_v1_fault_proto_msgTypes[10].OneofWrappers = []any{}
 	file_meshbench_v1_fault_proto_msgTypes[11].OneofWrappers = []any{}
 	file_meshbench_v1_fault_proto_msgTypes[12].OneofWrappers = []any{}
 	file_meshbench_v1_fault_proto_msgTypes[13].OneofWrappers = []any{}
-	file_meshbench_v1_fault_proto_msgTypes[15].OneofWrappers = []any{}
-	file_meshbench_v1_fault_proto_msgTypes[27].OneofWrappers = []any{}
-	file_meshbench_v1_fault_proto_msgTypes[31].OneofWrappers = []any{}
+	file_meshbench_v1_fault_proto_msgTypes[14].OneofWrappers = []any{}
+	file_meshbench_v1_fault_proto_msgTypes[16].OneofWrappers = []any{}
+	file_meshbench_v1_fault_proto_msgTypes[28].OneofWrappers = []any{}
+	file_meshbench_v1_fault_proto_msgTypes[32].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_fault_proto_rawDesc), len(file_meshbench_v1_fault_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   33,
+			NumMessages:   34,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
