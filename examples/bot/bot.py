@@ -8,6 +8,8 @@ from meshcore import EventType, MeshCore
 #: How often the bot looks for messages, and how long it waits for the radio to answer.
 POLL_S = 0.1
 PATIENCE_S = 2.0
+#: The radio acknowledges a message by itself. An answer on its heels is lost at a repeater that is still relaying that.
+PAUSE_S = 1.0
 
 
 def answer(text: str) -> str | None:
@@ -25,6 +27,7 @@ async def serve(radio: MeshCore) -> None:
         if event.type == EventType.NO_MORE_MSGS:
             await asyncio.sleep(POLL_S)
         elif event.type == EventType.CONTACT_MSG_RECV and (reply := answer(event.payload["text"])):
+            await asyncio.sleep(PAUSE_S)
             await radio.commands.send_msg(event.payload["pubkey_prefix"], reply)
 
 

@@ -1,0 +1,213 @@
+// Package chaos looks for the faults that break an app. It runs the user's command under seeded schedules
+// of faults, and shrinks a schedule that fails to the fewest faults that still do.
+package chaos
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	meshbench "github.com/meshbenchd/meshbench/clients/go"
+	"github.com/meshbenchd/meshbench/clients/go/workflows"
+	"github.com/meshbenchd/meshbench/proto/apierr"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+const (
+	format = 1
+	// A run mostly waits, so each core takes several by default.
+	jobsPerCore, mostJobs = 4, 16
+)
+
+// Search is one search. Its seeds decide the faults alone: the mesh keeps the Plan's seed, and so its keys.
+type Search struct {
+	// Plan needs a Command and a Definition. Its For, if set, replaces the deadline that the search works out.
+	Plan  workflows.Plan
+	Seeds []uint64
+	// Kinds is as Kinds returns them.
+	Kinds []string
+	// Jobs is the most runs at once; some for each core by default.
+	Jobs int
+	// Progress is told what the search is doing, one call at a time. It may be nil.
+	Progress func(format string, args ...any)
+}
+
+type searcher struct {
+	Search
+	daemon *meshbench.Workbench
+	space  Space
+	slots  *semaphore.Weighted
+	runs   atomic.Uint32
+	result *pb.ChaosResult
+
+	// Of the runs with no faults: the most simulated time, and the fastest clock. Both are 0 until one has passed.
+	slowest time.Duration
+	speed   float64
+}
+
+// Run searches until a failure comes back, or the seeds run out. An error means that there is no verdict.
+func (search Search) Run(ctx context.Context, daemon *meshbench.Workbench) (*pb.ChaosResult, error) {
+	began := time.Now()
+	if search.Progress == nil {
+		search.Progress = func(string, ...any) {}
+	}
+	s := &searcher{Search: search, daemon: daemon, space: Space{Kinds: search.Kinds}, result: &pb.ChaosResult{Format: format, Kinds: search.Kinds}}
+	for _, step := range []func(context.Context) error{s.check, s.baseline, s.chooseJobs, s.search} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+		if s.result.Failure != nil {
+			break
+		}
+	}
+	s.result.Passed, s.result.Runs = s.result.Failure == nil, s.runs.Load()
+	s.result.WallS = time.Since(began).Round(ms).Seconds()
+	return s.result, nil
+}
+
+func (s *searcher) check(context.Context) error {
+	switch {
+	case s.Plan.Command == nil:
+		return apierr.Invalid.Errorf("give the command that runs your tests after --, such as: meshctl chaos -- pytest")
+	case s.Jobs < 0:
+		return apierr.Invalid.Errorf("%d runs at once is fewer than one", s.Jobs)
+	case slices.Contains(s.Kinds, "mtu") && !slices.ContainsFunc(s.Plan.Endpoints, isBLE):
+		return apierr.Invalid.Errorf("the fault mtu needs a BLE endpoint")
+	}
+	return nil
+}
+
+func isBLE(e *pb.ServeRequest) bool { return e.GetKind() == pb.EndpointKind_ENDPOINT_KIND_BLE }
+
+// baseline runs the command alone, with no faults.
+func (s *searcher) baseline(ctx context.Context) error {
+	s.Progress("running the command with no faults")
+	plan := s.Plan
+	plan.Served = func(e *pb.Endpoint) { s.space.Nodes = append(s.space.Nodes, e.GetNode()) }
+	o, err := s.run(ctx, plan, nil)
+	if err != nil {
+		return err
+	}
+	s.result.Baseline, s.result.Warnings = o.TestResult, o.GetWarnings()
+	if s.space.Window, err = s.window(ctx, o); o.GetPassed() {
+		s.learn(o)
+		return err
+	}
+	if err != nil {
+		s.result.Warnings = append(s.result.Warnings, err.Error())
+	}
+	s.result.Failure = &pb.ChaosFailure{Runs: 1, Failures: 1, Run: o.TestResult, Output: o.output}
+	return nil
+}
+
+// chooseJobs lets several runs go at once only if that many pass side by side with no faults.
+func (s *searcher) chooseJobs(ctx context.Context) error {
+	jobs := min(cmp.Or(s.Jobs, min(jobsPerCore*runtime.GOMAXPROCS(0), mostJobs)), max(len(s.Seeds), maxFaults))
+	if slices.ContainsFunc(s.Plan.Endpoints, func(e *pb.ServeRequest) bool { return e.GetListen() != "" || isBLE(e) }) {
+		jobs = 1 // they would share a port or an adapter
+	}
+	if jobs > 1 {
+		s.Progress("running %d at once with no faults", jobs)
+		s.slots = semaphore.NewWeighted(int64(jobs))
+		together := &evidence{}
+		if err := trial(s.trial).repeat(ctx, jobs, together); err != nil {
+			return err
+		}
+		if together.failures > 0 {
+			s.result.Warnings = append(s.result.Warnings, fmt.Sprintf(
+				"with no faults, %d of %d runs at once failed, so the search ran one at a time; the command may share a file or a port with itself", together.failures, jobs))
+			jobs = 1
+		} else {
+			s.learn(together.slowest)
+		}
+	}
+	s.slots, s.result.Jobs = semaphore.NewWeighted(int64(jobs)), uint32(jobs)
+	return nil
+}
+
+// search goes on past a failure that does not come back, and reports it only if it finds no better one.
+func (s *searcher) search(ctx context.Context) error {
+	var unrepeated *pb.ChaosFailure
+	for seeds := s.Seeds; len(seeds) > 0; {
+		tried, err := s.tryUntilFailure(ctx, seeds)
+		if err != nil {
+			return err
+		}
+		for i, e := range tried {
+			if e.failures == 0 {
+				continue
+			}
+			s.Progress("seed %d failed; running it again", seeds[i])
+			confirmed, err := trial(s.trial).confirm(ctx, e)
+			if err != nil {
+				return err
+			}
+			if confirmed {
+				return s.shrink(ctx, seeds[i], e)
+			}
+			s.result.UnrepeatedSeeds = append(s.result.UnrepeatedSeeds, seeds[i])
+			unrepeated = cmp.Or(unrepeated, s.failure(seeds[i], e, e))
+		}
+		seeds = seeds[len(tried):]
+	}
+	s.result.Failure = unrepeated
+	return nil
+}
+
+// tryUntilFailure runs seeds in order, and starts no more once one has failed. It returns what it ran.
+func (s *searcher) tryUntilFailure(ctx context.Context, seeds []uint64) (tried []*evidence, err error) {
+	group, ctx := errgroup.WithContext(ctx)
+	var mu sync.Mutex
+	var failed atomic.Bool
+	for _, seed := range seeds {
+		if err = s.slots.Acquire(ctx, 1); err != nil {
+			break
+		}
+		if failed.Load() {
+			s.slots.Release(1)
+			break
+		}
+		e := &evidence{faults: s.space.Schedule(seed)}
+		tried = append(tried, e)
+		group.Go(func() error {
+			defer s.slots.Release(1)
+			o, err := s.run(ctx, s.Plan, e.faults)
+			mu.Lock()
+			defer mu.Unlock()
+			if err != nil || !o.GetPassed() {
+				e.add(o)
+				failed.Store(true)
+				return err
+			}
+			s.result.SeedsPassed++
+			s.Progress("%d of %d seeds passed", s.result.SeedsPassed, len(s.Seeds))
+			return nil
+		})
+	}
+	return tried, cmp.Or(group.Wait(), err)
+}
+
+func (s *searcher) shrink(ctx context.Context, seed uint64, whole *evidence) error {
+	s.Progress("seed %d fails; looking for the fewest faults", seed)
+	least, err := trial(s.trial).shrink(ctx, whole)
+	if err == nil {
+		s.result.Failure = s.failure(seed, whole, least)
+	}
+	return err
+}
+
+func (s *searcher) failure(seed uint64, whole, least *evidence) *pb.ChaosFailure {
+	return &pb.ChaosFailure{
+		Seed: &seed, Schedule: whole.faults, Faults: least.faults, Runs: uint32(least.runs), Failures: uint32(least.failures),
+		Deadline: durationpb.New(s.deadline(least.faults)), Run: least.failed.TestResult, Output: least.failed.output,
+	}
+}

@@ -1,0 +1,111 @@
+package chaos
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/meshbenchd/meshbench/clients/go/workflows"
+	"github.com/meshbenchd/meshbench/proto/apierr"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+const (
+	// A run has hung once it has taken slowdown times as long as one with no faults, and patience more by the
+	// wall clock. Each fault that loses something adds recovery, in which an app's own timeouts can pass.
+	slowdown = 3
+	patience = 5 * time.Second
+	recovery = 15 * time.Second
+	// keptOutput is how much of the end of a command's output is kept.
+	keptOutput = 8 << 10
+	// maxEvents is more comings and goings than a test has.
+	maxEvents = 10_000
+)
+
+// Fixture returns the plan's fixture with more faults, and with its timeline held for the app.
+func Fixture(plan workflows.Plan, faults []*pb.Fault) *pb.Fixture {
+	f := proto.CloneOf(plan.Spec.GetDefinition())
+	f.Faults, f.WaitAttach = append(f.Faults, faults...), true
+	if plan.Spec.Seed != nil {
+		f.Seed = plan.Spec.GetSeed()
+	}
+	return f
+}
+
+// trial is the searcher's trial. It waits for a free slot.
+func (s *searcher) trial(ctx context.Context, faults []*pb.Fault) (outcome, error) {
+	if err := s.slots.Acquire(ctx, 1); err != nil {
+		return outcome{}, err
+	}
+	defer s.slots.Release(1)
+	return s.run(ctx, s.Plan, faults)
+}
+
+func (s *searcher) run(ctx context.Context, plan workflows.Plan, faults []*pb.Fault) (o outcome, err error) {
+	f, output := Fixture(plan, faults), &tail{}
+	plan = plan.WithSeed(f.GetSeed())
+	plan.Spec.Definition, plan.For = f, s.deadline(faults)
+	plan.Command = &workflows.Command{Args: plan.Command.Args, Stdout: output, Stderr: output}
+	plan.Exited = func(now time.Duration) { o.took = now }
+	s.runs.Add(1)
+	o.TestResult, err = workflows.Run(ctx, s.daemon, plan)
+	o.output = strings.ToValidUTF8(string(*output), "\uFFFD")
+	return o, err
+}
+
+// deadline returns the simulated time that a run may take, or 0 for no limit.
+func (s *searcher) deadline(faults []*pb.Fault) time.Duration {
+	if s.Plan.For > 0 || s.speed == 0 {
+		return s.Plan.For
+	}
+	simulated, wall := slowdown*s.slowest, patience
+	for _, f := range faults {
+		if simulated += f.GetDuration().AsDuration(); loses(f) {
+			wall += recovery
+		}
+	}
+	return max(simulated+time.Duration(float64(wall)*s.speed), time.Second).Round(time.Second)
+}
+
+// learn takes note, for deadlines, of a run that passed with no faults.
+func (s *searcher) learn(o outcome) {
+	// A command can set the clock's speed itself.
+	s.speed = max(s.speed, cmp.Or(s.Plan.Spec.GetPacing().GetSpeed(), 1), o.took.Seconds()/max(o.GetWallS(), ms.Seconds()))
+	s.slowest = max(s.slowest, o.took)
+}
+
+// window returns for how long the app was attached in a run. It is an error if the app left a served node
+// alone, since it would then pass under any fault.
+func (s *searcher) window(ctx context.Context, o outcome) (time.Duration, error) {
+	var first, last time.Duration
+	for _, node := range s.space.Nodes {
+		reply, err := s.daemon.Recorder.Events(ctx, &pb.Query{Session: o.GetRecording(), Node: node, Type: "attach|detach", After: new(uint64(0)), Max: maxEvents})
+		if err != nil {
+			return 0, err
+		}
+		events := reply.GetEvents()
+		if len(events) == 0 {
+			return 0, apierr.Invalid.Errorf("the command never attached to %s, so no fault would reach it; have it dial $%s, and not start a mesh of its own",
+				node, workflows.EndpointVariable(node))
+		}
+		left := o.took
+		if final := events[len(events)-1]; final.GetType() == "detach" {
+			left = min(left, final.GetAt().AsDuration())
+		}
+		first, last = max(first, events[0].GetAt().AsDuration()), max(last, left)
+	}
+	return max(last-first, ms), nil
+}
+
+// tail keeps the end of what is written to it.
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	*t = append(*t, p...)
+	*t = slices.Delete(*t, 0, max(len(*t)-keptOutput, 0))
+	return len(p), nil
+}

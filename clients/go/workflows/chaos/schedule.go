@@ -1,0 +1,85 @@
+package chaos
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/meshbenchd/meshbench/engine"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+const (
+	// maxFaults is the most in one schedule. It is small enough for every subset to be tried.
+	maxFaults = 4
+	// longestOutage bounds how long a fault takes something away.
+	longestOutage = 5 * time.Second
+	// atOnceIn says that one in so many faults is there as the app attaches, since much goes wrong in a handshake.
+	atOnceIn = 3
+)
+
+// Space is what schedules are drawn from.
+type Space struct {
+	// Kinds is as Kinds returns them.
+	Kinds []string
+	// Nodes is those that the app is attached to.
+	Nodes []string
+	// Window is for how long it is attached when nothing is wrong.
+	Window time.Duration
+}
+
+// Schedule returns a seed's faults, in the order of their times, which count from when the app attaches.
+// Another Window gives the same faults at other times.
+func (s Space) Schedule(seed uint64) []*pb.Fault {
+	random := engine.Stream(seed, "chaos", "")
+	faults := make([]*pb.Fault, 1+random.IntN(maxFaults))
+	for i := range faults {
+		name := s.Kinds[random.IntN(len(s.Kinds))]
+		d := dice{random, s.Nodes[random.IntN(len(s.Nodes))], s.Window}
+		f := kinds[name].draw(d)
+		// A fault's own random choices follow from its id, so they stay the same as others are taken away.
+		f.Id, f.Node = fmt.Sprintf("%s-%d%c", name, seed, 'a'+i), d.node
+		if random.IntN(atOnceIn) > 0 {
+			f.At = d.span(ms, s.Window)
+		}
+		faults[i] = f
+	}
+	slices.SortStableFunc(faults, func(a, b *pb.Fault) int { return cmp.Compare(a.GetAt().AsDuration(), b.GetAt().AsDuration()) })
+	return faults
+}
+
+// dice draws the fields of one fault.
+type dice struct {
+	*rand.Rand
+	node   string
+	window time.Duration
+}
+
+// upTo returns a number from 1 to most.
+func (d dice) upTo(most uint32) uint32 { return 1 + d.Uint32N(most) }
+
+// span takes one number from the stream, whatever its bounds are.
+func (d dice) span(least, most time.Duration) *durationpb.Duration {
+	return rounded(least + time.Duration(d.Float64()*float64(most-least)))
+}
+
+func rounded(d time.Duration) *durationpb.Duration { return durationpb.New(d.Round(ms)) }
+
+func (d dice) direction() pb.Direction { return pb.Direction(d.IntN(len(pb.Direction_name))) }
+
+// stream has a fault shape the stream for a good part of the run.
+func (d dice) stream(f *pb.Fault) *pb.Fault {
+	length := max(d.window, time.Second)
+	f.Direction, f.Duration = d.direction(), d.span(length/4, length)
+	return f
+}
+
+// brief has a fault end soon enough for an app that tries again.
+func (d dice) brief(f *pb.Fault) *pb.Fault {
+	f.Duration = d.span(100*ms, min(max(d.window/2, 500*ms), longestOutage))
+	return f
+}

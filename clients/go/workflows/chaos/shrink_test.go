@@ -1,0 +1,124 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"pgregory.net/rapid"
+
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+func named(ids string) (faults []*pb.Fault) {
+	for _, id := range ids {
+		faults = append(faults, &pb.Fault{Id: string(id)})
+	}
+	return faults
+}
+
+func ids(faults []*pb.Fault) (all string) {
+	for _, f := range faults {
+		all += f.GetId()
+	}
+	return all
+}
+
+// app fails with that chance when all the needed faults are there.
+func app(needs string, chance float64, seed uint64) trial {
+	var mu sync.Mutex
+	streams := map[string]*rand.Rand{}
+	return func(_ context.Context, faults []*pb.Fault) (outcome, error) {
+		mu.Lock()
+		defer mu.Unlock()
+		given := ids(faults)
+		if streams[given] == nil { // one each, so that the order of the runs does not matter
+			streams[given] = rand.New(rand.NewPCG(seed, uint64(len(given))))
+		}
+		lacking := strings.ContainsFunc(needs, func(id rune) bool { return !strings.ContainsRune(given, id) })
+		return outcome{TestResult: &pb.TestResult{Passed: lacking || streams[given].Float64() >= chance}}, nil
+	}
+}
+
+// least returns what a failure of all four faults is shrunk to.
+func least(run trial) string {
+	whole := &evidence{faults: named("abcd"), runs: 1, failures: 1}
+	if confirmed, _ := run.confirm(context.Background(), whole); !confirmed {
+		return "unrepeated"
+	}
+	part, _ := run.shrink(context.Background(), whole)
+	return ids(part.faults)
+}
+
+func TestAFailureShrinksToJustTheFaultsThatItNeeds(t *testing.T) {
+	for _, needs := range []string{"", "a", "d", "bd", "acd", "abcd"} {
+		if got := least(app(needs, 1, 0)); got != needs {
+			t.Errorf("needing %q, it shrinks to %q", needs, got)
+		}
+	}
+}
+
+func TestAFaultThatOnlyKeepsTheAppUntilAnothersTimeIsLeftOut(t *testing.T) {
+	whole := &evidence{faults: named("ab"), runs: 2, failures: 2}
+	whole.faults[1].At = rounded(time.Second)
+	part, _ := trial(func(_ context.Context, faults []*pb.Fault) (outcome, error) {
+		fails := ids(faults) == "ab" || ids(faults) == "b" && !hasTime(faults[0])
+		return outcome{TestResult: &pb.TestResult{Passed: !fails}}, nil
+	}).shrink(t.Context(), whole)
+	if ids(part.faults) != "b" {
+		t.Errorf("it shrinks to %v", part.faults)
+	}
+}
+
+func TestShrinkingAllowsForAnAppThatFailsOnlyAtTimes(t *testing.T) {
+	for _, needs := range []string{"", "c", "ad"} {
+		found := map[string]int{}
+		for seed := range uint64(200) {
+			found[least(app(needs, 0.4, seed))]++
+		}
+		if found[needs] < 170 {
+			t.Errorf("needing %q, it shrinks to %v", needs, found)
+		}
+	}
+	if got := least(app("a", 0, 0)); got != "unrepeated" {
+		t.Errorf("a failure that never comes back shrinks to %q", got)
+	}
+}
+
+func TestASeedGivesTheSameFaultsWithinAnyWindow(t *testing.T) {
+	every, _ := Kinds([]string{"all", "mtu,wipe_flash"}, nil)
+	rapid.Check(t, func(t *rapid.T) {
+		seed, window := rapid.Uint64().Draw(t, "seed"), time.Duration(rapid.IntRange(1, 3_600_000).Draw(t, "ms"))*ms
+		space := Space{Kinds: every, Nodes: []string{"A", "B"}, Window: window}
+		faults := space.Schedule(seed)
+		if !slices.EqualFunc(faults, space.Schedule(seed), func(a, b *pb.Fault) bool { return proto.Equal(a, b) }) {
+			t.Fatal("the schedule is not the same twice")
+		}
+		space.Window *= 2
+		for _, f := range faults {
+			if f.GetAt().AsDuration() > window || !strings.Contains(ids(space.Schedule(seed)), f.GetId()) {
+				t.Fatalf("%v is late, or is not in the longer window", f)
+			}
+		}
+	})
+}
+
+func TestKindsAreChosenByNameOrGroup(t *testing.T) {
+	for _, c := range []struct{ survive, except, want string }{
+		{"noise, reboot", "stray", "[debug_text reboot]"},
+		{"all", "timing,noise,state,outage,damage,emitter", "[lose_packets lower_power partition]"},
+		{"noise", "noise", "no kind of fault is left"},
+		{"debug_txt", "", `did you mean "debug_text"`},
+		{"move", "", "own timeline"},
+	} {
+		if got := fmt.Sprint(Kinds([]string{c.survive}, []string{c.except})); !strings.Contains(got, c.want) {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
