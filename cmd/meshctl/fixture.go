@@ -74,9 +74,21 @@ func showFixture(_ context.Context, cmd *cli.Command) error {
 func fixtureOutputFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, TakesFile: true, Usage: "write to `FILE`, as JSON if it ends in .json"},
-		&cli.BoolFlag{Name: "force", Usage: "replace the file if it exists"},
+		forceFlag(),
 		jsonFlag(),
 	}
+}
+
+func forceFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "force", Usage: "replace the file if it exists"}
+}
+
+// mayReplace reads forceFlag. A pipe, a device or an empty file has nothing to lose.
+func mayReplace(cmd *cli.Command, path string) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !cmd.Bool("force") {
+		return apierr.InUse.Errorf("%s exists; --force replaces it", path)
+	}
+	return nil
 }
 
 func writeFixture(cmd *cli.Command, f *pb.Fixture) error {
@@ -89,12 +101,11 @@ func writeFixture(cmd *cli.Command, f *pb.Fixture) error {
 		_, err = os.Stdout.Write(data)
 		return err
 	}
-	switch info, err := os.Stat(path); {
-	case err != nil:
-	case !info.Mode().IsRegular():
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return apierr.Invalid.Errorf("%s is not a plain file; leave out --output to print the fixture", path)
-	case !cmd.Bool("force"):
-		return apierr.InUse.Errorf("%s exists; --force replaces it", path)
+	}
+	if err := mayReplace(cmd, path); err != nil {
+		return err
 	}
 	if err := maybe.WriteFile(path, data, 0o644); err != nil {
 		return apierr.Invalid.Errorf("cannot write %s: %w", path, err)

@@ -83,7 +83,7 @@ func exportCommand() *cli.Command {
 		slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "format", DefaultText: "as the file's name ends, or jsonl", Usage: "the `FORMAT`: jsonl or pcapng"},
 			&cli.BoolFlag{Name: "follow", Usage: "go on until the session ends; pipe pcapng to wireshark -k -i -"},
-			startFlag("time zero"), endFlag(), kindFlag(), typeFlag("advert|attach"), benchFlag(),
+			forceFlag(), startFlag("time zero"), endFlag(), kindFlag(), typeFlag("advert|attach"), benchFlag(),
 		}, matchFlags())...)
 }
 
@@ -111,7 +111,7 @@ func export(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) erro
 	write := func(out io.Writer) error { return copyExport(out, first, stream) }
 	if path == "-" {
 		err = write(os.Stdout)
-	} else {
+	} else if err = mayReplace(cmd, path); err == nil {
 		err = writeExport(path, cmd.Bool("follow"), write)
 	}
 	if ctx.Err() != nil && cmd.Bool("follow") {
@@ -162,7 +162,7 @@ func writeExport(path string, grows bool, write func(io.Writer) error) error {
 		file, err = os.CreateTemp(filepath.Dir(path), ".export-*")
 	}
 	if err != nil {
-		return apierr.Invalid.Errorf("%s cannot be written: %w", path, errors.Unwrap(err))
+		return apierr.Invalid.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
 	if err = cmp.Or(write(file), file.Close()); inPlace {
 		return err

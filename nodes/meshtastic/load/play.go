@@ -129,7 +129,7 @@ func pace(script []cue, r *pb.PlayRequest, rate float64) error {
 	}
 	switch {
 	case count/seconds > MaxRate*(1+1e-9):
-		return apierr.Limit.Errorf("that is %.0f packets a second, and the limit is %d", count/seconds, MaxRate)
+		return apierr.Limit.Errorf("that is %.7g packets a second, and the limit is %d", count/seconds, MaxRate)
 	case seconds > maxPass.Seconds():
 		return apierr.Limit.Errorf("a pass would take more than a year")
 	}
