@@ -52,9 +52,9 @@ func (p *probe) Advance(time.Duration) error {
 func (p *probe) note(what string, now time.Duration) {
 	p.told = append(p.told, fmt.Sprint(what, " ", now.Round(ms)))
 }
-func (p *probe) Detect(now time.Duration)                                    { p.note("detect", now) }
-func (p *probe) Lose(now time.Duration)                                      { p.note("lose", now) }
-func (p *probe) Sent(now time.Duration)                                      { p.note("sent", now) }
+func (p *probe) Detect(now time.Duration)                                     { p.note("detect", now) }
+func (p *probe) Lose(now time.Duration)                                       { p.note("lose", now) }
+func (p *probe) Sent(now time.Duration)                                       { p.note("sent", now) }
 func (p *probe) Receive(now time.Duration, _ *engine.Packet, _ engine.Signal) { p.note("receive", now) }
 
 // air is a world in which links are given by their SNR.
@@ -87,8 +87,8 @@ func (a *air) Transmitted(t *engine.Transmission) {
 	a.log = append(a.log, *t)
 	a.log[len(a.log)-1].Receptions = slices.Clone(t.Receptions)
 }
-func (a *air) Printed(*engine.Station, []byte)      {}
-func (a *air) Rebooting(*engine.Station)            {}
+func (a *air) Printed(*engine.Station, []byte)     {}
+func (a *air) Rebooting(*engine.Station)           {}
 func (a *air) Failed(_ *engine.Station, err error) { a.failures = append(a.failures, err) }
 
 // add adds a node that station 0 hears with that SNR.

@@ -90,7 +90,7 @@ func (s *Station) links() []link {
 	}
 	s.linkVersion, s.linkPower = w.linkVersion, power
 	found := w.scratch[:0]
-	for id, loss := range w.medium.Paths(s.id, power.Over(s.noiseDBm)-s.radio.Floor()+reach) {
+	for id, loss := range w.medium.Paths(s.id, power.Over(s.radio.Noise(w.quietest))-s.radio.Floor()+reach) {
 		if to := w.stations[id]; to != s && !to.removed && !to.emitter {
 			loss += w.ObstacleLoss(s.id, id)
 			found = append(found, link{to: to, loss: loss, gain: (-loss).Ratio()})

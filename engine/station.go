@@ -37,6 +37,9 @@ func (w *World) Add(radio rf.Radio, noiseFigure rf.DB) *Station {
 	s.wake = entry{index: -1, station: s}
 	s.noiseFigure = noiseFigure
 	s.tune(radio)
+	if len(w.stations) == 0 || noiseFigure < w.quietest {
+		w.quietest = noiseFigure
+	}
 	w.stations = append(w.stations, s)
 	w.forgetLinks()
 	return s

@@ -26,6 +26,7 @@ type World struct {
 	stations []*Station
 	due      []*Station
 
+	quietest    rf.DB // the lowest noise figure of any station
 	linkVersion int
 	obstacles   []*Obstacle
 	transmitted uint64

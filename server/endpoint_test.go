@@ -48,6 +48,10 @@ func TestDropTakesTheListenerAwayAndServeBringsTheAddressBack(t *testing.T) {
 	if _, err := os.Stat(path); err != nil || listening(addr) {
 		t.Errorf("the serial port has not replaced the listener: %v", err)
 	}
+	m.call("bench.drop", `{}`)
+	if again := m.call("bench.serve", `{}`)["addr"]; again != path {
+		t.Errorf("served again at %v", again)
+	}
 	ok(t, m.Close())
 	if _, err := os.Lstat(path); err == nil {
 		t.Error("the serial port has outlived its session")

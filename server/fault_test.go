@@ -283,3 +283,23 @@ func TestATimelinesFaultForTheServedNodeWaitsUntilThereIsOne(t *testing.T) {
 		t.Errorf("got %q with the warnings %q", got, m.about().GetWarnings())
 	}
 }
+
+func TestLiftingOneFaultLeavesAnotherOfItsKindInForce(t *testing.T) {
+	t.Parallel()
+	m := open(t, yaml(t, placed))
+	addr := m.attach("Alice").RemoteAddr().String()
+	for _, fault := range []string{
+		`"kind":"move","id":"a","lat":57,"lon":-3`, `"kind":"move","id":"b","lat":58,"lon":-3`,
+		`"kind":"power_cut","id":"c"`, `"kind":"power_cut","id":"d"`, `"kind":"unplug","id":"e"`,
+	} {
+		m.call("bench.fault", `{`+fault+`}`)
+	}
+	for _, step := range []struct{ id, want string }{
+		{"a", "58 false false"}, {"b", "56.2 false false"}, {"c", "56.2 false false"}, {"d", "56.2 true false"}, {"e", "56.2 true true"},
+	} {
+		m.call("bench.lift", `{"id":"`+step.id+`"}`)
+		if got := fmt.Sprint(m.state("Alice").GetLat(), m.state("Alice").GetPowered(), listening(addr)); got != step.want {
+			t.Errorf("after lifting %s, its latitude, power and endpoint are %s", step.id, got)
+		}
+	}
+}

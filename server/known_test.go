@@ -109,3 +109,16 @@ func TestAnAppThatChangesFrequencyLeavesTheMesh(t *testing.T) {
 }
 
 func le32(n uint32) []byte { return []byte{byte(n), byte(n >> 8), byte(n >> 16), byte(n >> 24)} }
+
+func TestANoisyReceiverDoesNotWeakenWhatItsNodeSends(t *testing.T) {
+	t.Parallel()
+	m := open(t, yaml(t, `
+nodes:
+  - {name: Deaf, role: companion, lat: 56.2, lon: -3, noise_figure_db: 25}
+  - {name: Keen, role: companion, lat: 56.2, lon: -2.95}
+`))
+	budget, err := m.Bench.Budget(t.Context(), &pb.BudgetRequest{From: "Deaf", To: "Keen"})
+	if ok(t, err); !budget.GetForward().GetHeard() || budget.GetReverse().GetHeard() || !m.reaches("Deaf", "Keen") || m.reaches("Keen", "Deaf") {
+		t.Errorf("the air and the budget do not both have it one way: %v", budget.GetForward())
+	}
+}

@@ -169,7 +169,7 @@ func (s *Server) newGRPC(options ...grpc.ServerOption) *grpc.Server {
 	)...)
 	checks := health.NewServer()
 	for _, svc := range s.services {
-		g.RegisterService(svc.desc, svc.impl)
+		g.RegisterService(bounded(svc.desc), svc.impl)
 		checks.SetServingStatus(svc.desc.ServiceName, healthpb.HealthCheckResponse_SERVING)
 	}
 	healthpb.RegisterHealthServer(g, checks)

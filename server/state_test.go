@@ -126,3 +126,23 @@ func TestARebootFromTheAppOrTheConsoleRestartsTheNode(t *testing.T) {
 		}
 	})
 }
+
+func TestNeitherAFaultNorARemovalSpoilsKeptState(t *testing.T) {
+	t.Parallel()
+	eachKind(t, func(t *testing.T, firmware meshbench.Option) {
+		daemon := newDaemon(t)
+		first := openIn(t, daemon, firmware, keepState, yaml(t, kept))
+		first.ask("Hill", "set lat 12.5")
+		ok(t, first.Node("Hill").Remove(t.Context()))
+		key := first.state("Bob").GetPublicKey()
+		first.call("bench.fault", `{"kind":"clock_offset","node":"Alice","offset":"365d"}`)
+		first.call("bench.fault", `{"kind":"wipe_flash","node":"Bob"}`)
+		first.advance(10 * time.Second)
+		ok(t, first.Close())
+
+		second := openIn(t, daemon, firmware, keepState, yaml(t, kept))
+		if lat, clock := second.ask("Hill", "get lat"), second.ask("Alice", "clock"); lat != "> 12.5" || !strings.Contains(clock, "2026") || second.state("Bob").GetPublicKey() != key {
+			t.Errorf("the next run has lat %q, the clock %q and %v", lat, clock, second.state("Bob"))
+		}
+	})
+}

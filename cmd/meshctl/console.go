@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/urfave/cli/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
@@ -50,7 +52,19 @@ func console(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) err
 	if _, err := wb.Node(node).State(ctx); err != nil {
 		return err
 	}
-	interactive, lines := isTerminal(os.Stdin), readLines()
+	return askEachLine(ctx, node, ask)
+}
+
+// askEachLine reads standard input on a goroutine of its own, since a read cannot be interrupted.
+func askEachLine(ctx context.Context, node string, ask func(line string) error) error {
+	interactive, lines := isTerminal(os.Stdin), make(chan string)
+	input := bufio.NewScanner(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)))
+	go func() {
+		defer close(lines)
+		for input.Scan() {
+			lines <- input.Text()
+		}
+	}()
 	for {
 		if interactive {
 			fmt.Printf("%s> ", text.Printable(node))
@@ -59,7 +73,9 @@ func console(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) err
 		case <-ctx.Done():
 			return nil
 		case line, more := <-lines:
-			if !more {
+			if !more && input.Err() != nil {
+				return apierr.Invalid.Errorf("standard input cannot be read as lines: %w", input.Err())
+			} else if !more {
 				return nil
 			}
 			if err := ask(line); err != nil && interactive && apierr.KindOf(err).Usage {
@@ -69,18 +85,6 @@ func console(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) err
 			}
 		}
 	}
-}
-
-// readLines reads standard input on a goroutine of its own, since a read cannot be interrupted.
-func readLines() <-chan string {
-	lines := make(chan string)
-	go func() {
-		defer close(lines)
-		for scanner := bufio.NewScanner(os.Stdin); scanner.Scan(); {
-			lines <- scanner.Text()
-		}
-	}()
-	return lines
 }
 
 func send(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {

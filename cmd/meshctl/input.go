@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,6 +25,14 @@ func arguments(cmd *cli.Command, least, most int) ([]string, error) {
 	args := cmd.Args().Slice()
 	if len(args) < least || len(args) > most {
 		return nil, apierr.Invalid.Errorf("usage: %s", strings.TrimSpace(cmd.FullName()+" [flags] "+cmd.ArgsUsage))
+	}
+	for _, arg := range args {
+		// The parser takes everything after a word such as -5 as arguments, flags too.
+		name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		isFlag := func(f cli.Flag) bool { return slices.Contains(f.Names(), name) }
+		if strings.HasPrefix(arg, "-") && !slices.Contains(os.Args, "--") && slices.ContainsFunc(cmd.Flags, isFlag) {
+			return nil, apierr.Invalid.Errorf("%s comes after text that starts with a dash; put the flags first, then --, then the arguments", arg)
+		}
 	}
 	return args, nil
 }
@@ -46,7 +56,7 @@ func durationOf(cmd *cli.Command, flag string) (time.Duration, error) {
 func specFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "fixture", Value: fixtures.Default, TakesFile: true, Usage: "a fixture `FILE`, or the name of a shipped one"},
-		&cli.Uint64Flag{Name: "seed", HideDefault: true, Usage: "use seed `N` in place of the fixture's"},
+		&cli.Uint64Flag{Name: "seed", HideDefault: true, Config: cli.IntegerConfig{Base: 10}, Usage: "use seed `N` in place of the fixture's"},
 		&cli.StringFlag{Name: "firmware", Usage: "run `NAME` on every node: native, builtin, a version or label, or a directory of builds"},
 		&cli.BoolFlag{Name: "pull", Usage: "download the published builds first, if the library lacks them"},
 		&cli.FloatFlag{Name: "speed", HideDefault: true, Usage: "run `X` simulated seconds in a second"},

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -81,6 +83,7 @@ func serve(ctx context.Context, cmd *cli.Command, daemon *meshbench.Workbench) e
 	}
 	// A fixture that waits for its app is a scenario, which must start the same each time.
 	spec.Live, spec.KeepState, spec.Fresh = true, !spec.GetDefinition().GetWaitAttach(), cmd.Bool("fresh")
+	spec.StateKey = stateKey(cmd.String("fixture"), spec.GetDefinition().GetName())
 	var bar progress
 	wb, err := daemon.Open(ctx, meshbench.Spec(spec), meshbench.Progress(func(started, total int) {
 		if started < total {
@@ -92,6 +95,15 @@ func serve(ctx context.Context, cmd *cli.Command, daemon *meshbench.Workbench) e
 	}
 	defer wb.Close()
 	return holdOpen(ctx, wb, requests)
+}
+
+// stateKey is the path of a fixture that is only named after its file, since many projects have a mesh.yaml.
+func stateKey(path, name string) string {
+	abs, err := filepath.Abs(path)
+	if info, missing := os.Stat(abs); err != nil || missing != nil || info.IsDir() || strings.TrimSuffix(filepath.Base(abs), filepath.Ext(abs)) != name {
+		return ""
+	}
+	return abs
 }
 
 // holdOpen serves nodes, says where, and reports what apps do until it is interrupted.
@@ -122,7 +134,7 @@ func holdOpen(ctx context.Context, wb *meshbench.Workbench, requests []*pb.Serve
 		}
 	}
 	if err := wb.Wait(ctx); ctx.Err() == nil {
-		return err
+		return cmp.Or(err, apierr.Unavailable.Errorf("the session was ended from outside, or its daemon has stopped"))
 	}
 	return nil
 }

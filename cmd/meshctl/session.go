@@ -167,6 +167,9 @@ func clock(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error
 	if req.Speed, notSpeed = strconv.ParseFloat(strings.TrimSuffix(word, "x"), 64); notSpeed != nil {
 		req.Clock, notWord = codec.ParseWord[pb.Clock](word)
 	}
+	if notSpeed == nil && req.Speed == 0 {
+		req.Clock = pb.Clock_CLOCK_PAUSED
+	}
 	if notWord != nil {
 		return apierr.Invalid.Errorf("%q is neither paused, fast nor a speed such as 1 or 10", word)
 	}

@@ -101,7 +101,12 @@ func test(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error 
 		tell = remark
 	}
 	var bar progress
-	plan.Served = func(e *pb.Endpoint) { tell("%s  %s\nnode %s", codec.Word(e.GetKind()), e.GetAddr(), e.GetNode()) }
+	plan.Served = func(e *pb.Endpoint) {
+		tell("%s  %s\nnode %s", codec.Word(e.GetKind()), e.GetAddr(), e.GetNode())
+		if plan.WaitsForApp() && plan.Command == nil {
+			remark("Waiting for an app there.")
+		}
+	}
 	plan.Progress = func(now, end time.Duration) { bar.update("%v of %v simulated", now.Round(time.Second), end) }
 	result, err := workflows.Run(ctx, wb, plan)
 	if bar.clear(); err != nil {

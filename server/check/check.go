@@ -15,7 +15,8 @@ import (
 // Run is what an assertion is judged against.
 type Run struct {
 	*tally.Tally
-	Now time.Duration
+	// Start is when the fixture's traffic began, which is time zero unless it waited for an app.
+	Start, Now time.Duration
 	// Reply is what the console said to the Question, for a Check that has one.
 	Reply string
 }

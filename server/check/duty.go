@@ -27,7 +27,7 @@ func dutyBelow(a *pb.DutyAssertion, find Finder) (*Check, error) {
 				busiest = &run.Nodes[i]
 			}
 		}
-		duty := busiest.DutyPercent(run.Now)
+		duty := busiest.DutyPercent(run.Now - run.Start)
 		return verdict(duty < a.GetPercent(), "%.1f%% at %s", duty, busiest.Name)
 	}}, nil
 }

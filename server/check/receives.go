@@ -21,6 +21,6 @@ func receives(a *pb.ReceivesAssertion, find Finder) (*Check, error) {
 		if n.Receptions == 0 {
 			return verdict(false, "it has received nothing")
 		}
-		return verdict(within <= 0 || n.FirstHeard <= within, "the first came at %v", brief(n.FirstHeard))
+		return verdict(within <= 0 || n.FirstHeard-run.Start <= within, "the first came at %v", brief(n.FirstHeard))
 	}}, nil
 }

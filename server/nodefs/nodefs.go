@@ -3,11 +3,13 @@
 //	fresh/SESSION/NODE/flash/...          removed with the session
 //	kept-1/FIXTURE-KEY/NODE-KEY/flash/... what the node wrote
 //	kept-1/FIXTURE-KEY/NODE-KEY/driver    what its driver needs to take that up again
+//	kept-1/FIXTURE-KEY/.checkpoint/...    what the next session starts from instead, if it is there
 //
 // The 1 is the layout's version. A directory is in use while the file beside it, NAME.lock, is locked.
 package nodefs
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -61,20 +63,29 @@ func (r Root) Fresh(session string, initial map[string][]byte) *Storage {
 	return &Storage{dir: filepath.Join(r.fresh(), session), initial: initial}
 }
 
-// Keep locks and returns the storage of this fixture, seed and choice of firmware, cleared first if asked.
-func (r Root) Keep(fixture string, seed uint64, firmware string, clear bool) (*Storage, error) {
-	s := &Storage{dir: filepath.Join(r.kept(), FileName(fixture)+"-"+key(seed, firmware)), keep: true, initial: map[string][]byte{}}
+// Owner is whose kept state a Storage is.
+type Owner struct {
+	Fixture  string
+	Key      string // tells apart fixtures that have one name
+	Seed     uint64
+	Firmware string
+}
+
+// Keep locks and returns an owner's storage, cleared first if asked.
+func (r Root) Keep(o Owner, clear bool) (*Storage, error) {
+	s := &Storage{dir: filepath.Join(r.kept(), FileName(o.Fixture)+"-"+key(o.Key, o.Seed, o.Firmware)), keep: true, initial: map[string][]byte{}}
 	var err error
 	if s.lock, err = lock(s.dir); err != nil {
 		return nil, err
 	}
 	if s.lock == nil {
-		return nil, apierr.InUse.Errorf("another session has the kept state of %s with seed %d; end that one, or use another seed", fixture, seed)
+		return nil, apierr.InUse.Errorf("another session has the kept state of %s with seed %d; end that one, or use another seed", o.Fixture, o.Seed)
 	}
 	if clear {
-		if err := os.RemoveAll(s.dir); err != nil {
-			return nil, errors.Join(err, s.Close())
-		}
+		err = os.RemoveAll(s.dir)
+	}
+	if err = cmp.Or(err, rollBack(s.dir)); err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
@@ -83,6 +94,9 @@ func (r Root) Keep(fixture string, seed uint64, firmware string, clear bool) (*S
 // It leaves what a session is using, and says so.
 func (r Root) Wipe(node string) (wiped int, err error) {
 	busy, err := eachUnused(r.kept(), func(dir string) error {
+		if err := rollBack(dir); err != nil {
+			return err
+		}
 		slots, err := os.ReadDir(dir)
 		for _, slot := range slots {
 			if node == "" || strings.HasPrefix(slot.Name(), FileName(node)+"-") {

@@ -23,11 +23,12 @@ const (
 
 // Storage is the flash of one session's nodes. One goroutine uses it at a time.
 type Storage struct {
-	dir     string
-	keep    bool
-	lock    *flock.Flock
-	initial map[string][]byte // by the node's FileName, then the path in its slot
-	sealed  bool
+	dir          string
+	keep         bool
+	lock         *flock.Flock
+	initial      map[string][]byte // by the node's FileName, then the path in its slot
+	sealed       bool
+	checkpointed bool
 }
 
 // Slot is one node's part of a Storage.

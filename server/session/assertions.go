@@ -37,7 +37,7 @@ func (s *Session) judge(ctx context.Context, c *check.Check) (check.Verdict, err
 		}
 	}
 	return query(ctx, s, func() (check.Verdict, error) {
-		return c.Judge(check.Run{Tally: s.tally, Now: s.world.Now(), Reply: reply.GetReply()}), nil
+		return c.Judge(s.soFar(reply.GetReply())), nil
 	})
 }
 
@@ -51,16 +51,19 @@ func (s *Session) explain(v check.Verdict) string {
 
 // Check judges the assertions given, or else the fixture's.
 func (s *Session) Check(ctx context.Context, req *pb.CheckRequest) (*pb.CheckResponse, error) {
-	assertions := req.GetAssertions()
-	if len(assertions) == 0 {
-		assertions = s.fixture.GetAssertions()
-	}
-	reply := &pb.CheckResponse{Passed: len(assertions) > 0}
-	for _, a := range assertions {
+	var checks []*check.Check
+	for _, a := range req.GetAssertions() {
 		c, err := s.prepare(ctx, a)
 		if err != nil {
 			return nil, err
 		}
+		checks = append(checks, c)
+	}
+	if len(checks) == 0 {
+		checks = s.checks
+	}
+	reply := &pb.CheckResponse{Passed: len(checks) > 0}
+	for _, c := range checks {
 		v, err := s.judge(ctx, c)
 		if err != nil {
 			return nil, err
@@ -82,7 +85,7 @@ func (s *Session) Advance(ctx context.Context, req *pb.AdvanceRequest) (*pb.Adva
 	}
 	c := &check.Check{Judge: func(check.Run) check.Verdict { return check.Verdict{} }}
 	if req.GetUntil() == nil {
-		end, err := s.runUntil(ctx, c, limit)
+		end, err := s.runUntil(ctx, c, limit, req.GetSpeed())
 		return &pb.AdvanceResponse{Now: durationpb.New(end.at)}, err
 	}
 	c, err := s.prepare(ctx, req.GetUntil())
@@ -92,9 +95,9 @@ func (s *Session) Advance(ctx context.Context, req *pb.AdvanceRequest) (*pb.Adva
 	var end outcome
 	switch {
 	case c.Question != nil:
-		end, err = s.askUntil(ctx, c, limit)
+		end, err = s.askUntil(ctx, c, limit, req.GetSpeed())
 	case len(c.Awaits) > 0:
-		end, err = s.runUntil(ctx, c, limit)
+		end, err = s.runUntil(ctx, c, limit, req.GetSpeed())
 	default:
 		err = apierr.Invalid.Errorf("there is no moment at which %q comes true; advance, then check it", c.Name)
 	}
@@ -111,17 +114,33 @@ type outcome struct {
 	at time.Duration
 }
 
-func (s *Session) runUntil(ctx context.Context, c *check.Check, limit time.Duration) (outcome, error) {
+func (s *Session) runUntil(ctx context.Context, c *check.Check, limit time.Duration, speed float64) (outcome, error) {
 	return await(ctx, s, func(done func(outcome, error)) func() {
-		return s.until(limit, c.Awaits, func(last bool) {
-			if v := c.Judge(check.Run{Tally: s.tally, Now: s.world.Now()}); v.Passed || last {
+		if speed != 0 {
+			if err := s.setPacing(pb.Clock_CLOCK_PACED, speed); err != nil {
+				done(outcome{}, err)
+				return nil
+			}
+		}
+		stop := s.until(limit, c.Awaits, func(last bool) {
+			if v := c.Judge(s.soFar("")); v.Passed || last {
 				done(outcome{v, s.world.Now()}, nil)
 			}
 		})
+		return func() {
+			if stop(); speed != 0 {
+				_ = s.setPacing(pb.Clock_CLOCK_PAUSED, 0) // a real radio keeps it running
+			}
+		}
 	})
 }
 
-func (s *Session) askUntil(ctx context.Context, c *check.Check, limit time.Duration) (outcome, error) {
+// soFar is the run as a check sees it.
+func (s *Session) soFar(reply string) check.Run {
+	return check.Run{Tally: s.tally, Start: s.timelineStart, Now: s.world.Now(), Reply: reply}
+}
+
+func (s *Session) askUntil(ctx context.Context, c *check.Check, limit time.Duration, speed float64) (outcome, error) {
 	end := s.Now() + limit
 	for {
 		v, err := s.judge(ctx, c)
@@ -129,7 +148,7 @@ func (s *Session) askUntil(ctx context.Context, c *check.Check, limit time.Durat
 		if err != nil || v.Passed || now >= end {
 			return outcome{v, now}, err
 		}
-		if _, err := s.Advance(ctx, &pb.AdvanceRequest{Duration: durationpb.New(min(askEvery, end-now))}); err != nil {
+		if _, err := s.Advance(ctx, &pb.AdvanceRequest{Duration: durationpb.New(min(askEvery, end-now)), Speed: speed}); err != nil {
 			return outcome{}, err
 		}
 	}

@@ -83,7 +83,6 @@ func (p *port) close() {
 // Serve offers a node to an app, in place of its earlier endpoint. If that fails, the earlier one stays where it can.
 func (s *Session) Serve(ctx context.Context, req *pb.ServeRequest) (*pb.Endpoint, error) {
 	req = proto.CloneOf(req)
-	req.Session, req.Kind = "", cmp.Or(req.GetKind(), pb.EndpointKind_ENDPOINT_KIND_TCP)
 	var endpoint *pb.Endpoint
 	var failure error
 	p, err := query(ctx, s, func() (*port, error) {
@@ -92,7 +91,10 @@ func (s *Session) Serve(ctx context.Context, req *pb.ServeRequest) (*pb.Endpoint
 			return nil, err
 		}
 		p := s.portOf(m)
-		req.Node = m.name()
+		if proto.Equal(req, &pb.ServeRequest{Session: req.GetSession(), Node: req.GetNode()}) && p.addr != "" {
+			req = p.again()
+		}
+		req.Session, req.Node, req.Kind = "", m.name(), cmp.Or(req.GetKind(), pb.EndpointKind_ENDPOINT_KIND_TCP)
 		return p, p.open(req, func(err error) {
 			if failure = err; err == nil {
 				s.input(&pb.Input{Input: &pb.Input_Serve{Serve: req}}, func(m proto.Message, err error) {
@@ -197,10 +199,15 @@ func (p *port) reopen() {
 		}
 	}
 	if p.addr != "" {
-		again := proto.CloneOf(p.request)
-		again.Listen = ""
-		report(p.open(again, report))
+		report(p.open(p.again(), report))
 	}
+}
+
+// again returns the request that serves the port as it last was, at the same address.
+func (p *port) again() *pb.ServeRequest {
+	req := proto.CloneOf(p.request)
+	req.Listen = "" // it may have asked for any port; tcpAddr has the one that it got
+	return req
 }
 
 // opener checks a request, and reports whether the port's present endpoint is in its way.

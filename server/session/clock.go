@@ -98,7 +98,7 @@ func (s *Session) tickPaced() time.Duration {
 	for s.next() <= due {
 		s.runTo(s.next())
 		s.lag.Store(int64(due - s.world.Now()))
-		if s.hasMail.Load() {
+		if s.hasMail.Load() || s.mode != pb.Clock_CLOCK_PACED {
 			return 0
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -38,7 +39,7 @@ func (s *Session) typeLine(req *pb.TypeRequest, done result) {
 		return
 	}
 	m.driver.Type(req.GetCommand(), timeout, func(reply string, err error) {
-		done(&pb.TypeResponse{Reply: validText(reply)}, err)
+		done(&pb.TypeResponse{Reply: text.Valid(reply)}, err)
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/meshbenchd/meshbench/internal/text"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -36,10 +37,13 @@ func (s *Session) describe() *pb.Session {
 		StateDir:     s.storage.KeptDir(),
 		Resumed:      s.storage.Resumed(),
 		Reproducible: !s.hasHardware(),
-		Counts:       s.tally.Counts(s.world.Now()),
+		Counts:       s.tally.Counts(s.world.Now() - s.timelineStart),
 		FailedNodes:  slices.Clone(s.failed),
 		Digest:       s.tally.Digest(),
 		AppDigest:    s.tally.AppDigest(),
+	}
+	if !s.held {
+		about.TimelineStart = durationpb.New(s.timelineStart)
 	}
 	for _, p := range s.served {
 		if p.plugged {
@@ -48,7 +52,7 @@ func (s *Session) describe() *pb.Session {
 	}
 	about.Warnings = slices.Concat(buildWarnings(about.GetBuilds()), s.warnings, s.faults.warnings())
 	if err := s.recording.Err(); err != nil {
-		about.RecordingError = validText(err.Error())
+		about.RecordingError = text.Valid(err.Error())
 	}
 	return about
 }

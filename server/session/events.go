@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/internal/text"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/event"
 )
@@ -25,7 +25,7 @@ func (s *Session) emit(e event.Event) {
 }
 
 func (s *Session) note(node int32, kind event.Note, format string, args ...any) {
-	s.emit(event.Event{Kind: event.Noted, Node: node, Note: kind, Text: validText(fmt.Sprintf(format, args...))})
+	s.emit(event.Event{Kind: event.Noted, Node: node, Note: kind, Text: text.Valid(fmt.Sprintf(format, args...))})
 }
 
 // warn reports something that limits the worth of the run.
@@ -40,19 +40,17 @@ func (s *Session) warnOf(err error) {
 	}
 }
 
-func (s *Session) listWarning(text string) {
-	if len(s.warnings) < maxWarnings && !slices.Contains(s.warnings, text) {
-		s.warnings = append(s.warnings, text)
-		s.config.Log.Warn(text, "session", s.ID())
+func (s *Session) listWarning(warning string) {
+	if len(s.warnings) < maxWarnings && !slices.Contains(s.warnings, warning) {
+		s.warnings = append(s.warnings, warning)
+		s.config.Log.Warn(warning, "session", s.ID())
 	}
 }
 
-func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
-
 // Mark puts a user's note in the recording.
-func (s *Session) Mark(ctx context.Context, text string) error {
+func (s *Session) Mark(ctx context.Context, name string) error {
 	_, err := query(ctx, s, func() (any, error) {
-		s.note(event.NoNode, event.Mark, "%s", text)
+		s.note(event.NoNode, event.Mark, "%s", name)
 		return nil, nil
 	})
 	return err
@@ -89,6 +87,6 @@ func (s airEvents) Rebooting(at *engine.Station) { s.members[at.ID()].Reboot() }
 // Failed journals the failure: whether a node hangs is judged by the wall clock.
 func (s airEvents) Failed(at *engine.Station, err error) {
 	m := s.members[at.ID()]
-	s.journal(&pb.Input{Input: &pb.Input_Failed{Failed: &pb.NodeFailure{Node: m.name(), Reason: validText(err.Error())}}})
+	s.journal(&pb.Input{Input: &pb.Input_Failed{Failed: &pb.NodeFailure{Node: m.name(), Reason: text.Valid(err.Error())}}})
 	m.fail(err)
 }

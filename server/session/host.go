@@ -6,6 +6,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/engine/rf"
+	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/nodes"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/event"
@@ -75,7 +76,7 @@ func (m *member) Record(token []byte, toNode, bench bool) {
 }
 
 func (m *member) Log(line string) {
-	m.session.emit(event.Event{Kind: event.Log, Node: m.id(), Text: validText(line)})
+	m.session.emit(event.Event{Kind: event.Log, Node: m.id(), Text: text.Valid(line)})
 }
 
 func (m *member) Learn(secret nodes.Secret) {

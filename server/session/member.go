@@ -13,6 +13,7 @@ import (
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/fixtures"
+	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -35,6 +36,7 @@ type member struct {
 	port    *port // nil until it is first served
 
 	feed feed
+	afflictions
 
 	place     *pb.Node // the spec's node, or a copy with the position that it was moved to
 	failure   string
@@ -194,7 +196,7 @@ func (m *member) restart(why string, erase bool, boot nodes.Boot) error {
 
 func (m *member) fail(err error) {
 	m.powerOff()
-	m.failure = validText(err.Error())
+	m.failure = text.Valid(err.Error())
 	if !slices.Contains(m.session.failed, m.name()) {
 		m.session.failed = append(m.session.failed, m.name())
 	}

@@ -24,6 +24,7 @@ type port struct {
 	request  *pb.ServeRequest // as it was last served
 	plugged  bool
 	attached bool
+	unplugs  int // faults that keep the endpoint away
 	refusals int // faults that turn clients away
 }
 
@@ -144,7 +145,6 @@ func (p *port) attach() {
 	p.member.driver.Attach()
 	s.note(p.member.id(), event.Attached, "")
 	if s.held && !slices.ContainsFunc(s.served, func(other *port) bool { return other.plugged && other.attachments() == 0 }) {
-		s.held = false
 		s.startTimeline()
 	}
 }

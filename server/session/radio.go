@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/hardware"
 	"github.com/meshbenchd/meshbench/proto/apierr"
@@ -149,7 +150,7 @@ func (r *radio) join(driver nodes.Driver, rig *engine.Rig) error {
 		r.stop()
 		return err
 	}
-	m.driver, m.label, r.node = driver, validText(driver.Version()), rig.Node().(*hardware.Node)
+	m.driver, m.label, r.node = driver, text.Valid(driver.Version()), rig.Node().(*hardware.Node)
 	if m.port != nil && m.port.request != nil {
 		if driver.Serve(); m.port.attached {
 			driver.Attach()
@@ -188,7 +189,7 @@ func (r *radio) revive() <-chan struct{} {
 		m := r.member
 		m.session.post(func() {
 			if !m.station.On() {
-				m.failure = validText(err.Error())
+				m.failure = text.Valid(err.Error())
 			}
 		})
 	}

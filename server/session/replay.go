@@ -28,6 +28,9 @@ func (s *Session) readReplay(ctx context.Context) (flash map[string][]byte, err 
 	}
 	s.originalEnd = last.GetWindow().GetEnd().AsDuration()
 	origin, until := s.original.Origin(), cmp.Or(asked.GetReplay().GetUntil(), last.GetWindow().GetEnd())
+	if until.AsDuration() > s.originalEnd {
+		return nil, apierr.Invalid.Errorf("recording %s ends at %v, before %v", origin.GetSession(), s.originalEnd, until.AsDuration())
+	}
 	for in, err := range s.original.Journal() {
 		if err != nil {
 			return nil, err

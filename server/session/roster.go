@@ -86,6 +86,9 @@ func (s *Session) wipe(req *pb.WipeRequest) (*pb.WipeResponse, error) {
 		if m.slot == nil {
 			continue
 		}
+		if err := m.slot.DropCheckpoint(); err != nil {
+			return nil, err
+		}
 		if err := m.restart("its flash was wiped", true, nodes.Boot{Provision: true}); err != nil {
 			return nil, err
 		}
@@ -172,9 +175,6 @@ func (m *member) remove() {
 	if m.driver != nil {
 		s.mesh.Remove(m.name())
 	}
-	if m.slot != nil {
-		s.warnOf(m.slot.Erase())
-	}
 	s.note(m.id(), event.Removed, "")
 }
 
@@ -182,6 +182,9 @@ func (s *Session) moveNode(req *pb.MoveNodeRequest) (*pb.NodeState, error) {
 	m, err := s.find(req.GetNode())
 	if err != nil {
 		return nil, err
+	}
+	if req.GetLat() == 0 && req.GetLon() == 0 {
+		return nil, apierr.Invalid.Errorf("give lat and lon: they are 0, 0")
 	}
 	err = m.move(req.GetLat(), req.GetLon(), req.HeightM)
 	return m.state(), err

@@ -16,11 +16,13 @@ import (
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/fixtures"
+	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/nodes/protocols"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/check"
 	"github.com/meshbenchd/meshbench/server/event"
 	"github.com/meshbenchd/meshbench/server/metrics"
 	"github.com/meshbenchd/meshbench/server/nodefs"
@@ -54,18 +56,20 @@ type Session struct {
 	firmware *firmware
 	storage  *nodefs.Storage
 
-	mesh        nodes.Mesh
-	geography   *fixtures.Geography
-	world       *engine.World
-	members     []*member // by node number, removed ones too
-	byName      map[string]*member
-	served      []*port // every node that has been served, in that order
-	audiences   map[string]int
-	held        bool // the timeline waits for clients
-	faults      faults
-	original    *record.Recording // that this session runs again
-	originalEnd time.Duration
-	replay      []*pb.Input // what is left of a journal that is being run again
+	mesh          nodes.Mesh
+	geography     *fixtures.Geography
+	world         *engine.World
+	members       []*member // by node number, removed ones too
+	byName        map[string]*member
+	served        []*port // every node that has been served, in that order
+	audiences     map[string]int
+	held          bool // the timeline waits for clients
+	timelineStart time.Duration
+	checks        []*check.Check // the fixture's assertions
+	faults        faults
+	original      *record.Recording // that this session runs again
+	originalEnd   time.Duration
+	replay        []*pb.Input // what is left of a journal that is being run again
 
 	tally     *tally.Tally
 	recording *record.Recording
@@ -90,7 +94,7 @@ type Session struct {
 // Start builds and provisions a world, and returns it at time zero. After an error nothing is left running.
 func Start(ctx context.Context, c Config) (_ *Session, err error) {
 	s := &Session{config: c, byName: map[string]*member{}, tally: tally.New(), stopped: make(chan struct{}), ended: make(chan struct{})}
-	s.mailbox.signal = make(chan struct{}, 1)
+	s.signal = make(chan struct{}, 1)
 	defer func() {
 		if err = errors.Join(err, recovered(recover(), c.Log)); err != nil {
 			s.release()
@@ -148,7 +152,7 @@ func (s *Session) build(ctx context.Context, flash map[string][]byte) (err error
 		}
 	}
 	if s.spec.GetKeepState() {
-		s.storage, err = s.config.NodeFS.Keep(f.GetName(), f.GetSeed(), s.firmware.choice(), s.spec.GetFresh())
+		s.storage, err = s.config.NodeFS.Keep(nodefs.Owner{Fixture: f.GetName(), Key: s.spec.GetStateKey(), Seed: f.GetSeed(), Firmware: s.firmware.choice()}, s.spec.GetFresh())
 	} else {
 		s.storage = s.config.NodeFS.Fresh(s.config.ID, flash)
 	}
@@ -234,7 +238,7 @@ func (s *Session) release() {
 
 func (s *Session) closeRecording() {
 	if err := s.recording.Close(s.final); err != nil && s.final != nil {
-		s.final.RecordingError = validText(err.Error())
+		s.final.RecordingError = text.Valid(err.Error())
 	}
 }
 

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"slices"
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
@@ -8,6 +9,7 @@ import (
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/event"
 	"github.com/meshbenchd/meshbench/server/fault"
 	"github.com/meshbenchd/meshbench/transports/link"
 )
@@ -18,6 +20,13 @@ type (
 	faultNode  struct{ *member }
 	faultLink  struct{ *port }
 )
+
+// afflictions is what faults in force hold of a member, so that one that is lifted does not undo another.
+type afflictions struct {
+	cuts   int
+	wasOn  bool       // before the first of the cuts
+	places []*pb.Node // where it was, then where each move has put it
+}
 
 func (w faultWorld) Now() time.Duration                            { return w.s.world.Now() }
 func (w faultWorld) After(d time.Duration, f func()) *engine.Timer { return w.s.world.After(d, f) }
@@ -50,15 +59,19 @@ func (n faultNode) CutPower() (func(), error) {
 	if n.isHardware() {
 		return nil, n.errReal()
 	}
-	wasOn, wasServed := n.station.On(), n.port != nil && n.port.unplug()
+	if n.cuts++; n.cuts == 1 {
+		n.wasOn = n.station.On()
+	}
+	replug := func() {}
+	if n.port != nil && (n.port.plugged || n.port.unplugs > 0) {
+		replug, _ = faultLink{n.port}.Unplug() // it is served
+	}
 	n.switchOff()
 	return func() {
-		if wasOn {
+		if n.cuts--; n.cuts == 0 && n.wasOn {
 			_ = n.switchOn() // a node that does not come back has been reported as failed
 		}
-		if wasServed {
-			n.port.replug()
-		}
+		replug()
 	}, nil
 }
 
@@ -68,6 +81,9 @@ func (n faultNode) Restart(erase bool) error {
 	}
 	if err := n.ready(); err != nil {
 		return err
+	}
+	if erase {
+		n.session.spoil()
 	}
 	return n.restart("by a fault", erase, nodes.Boot{})
 }
@@ -87,16 +103,35 @@ func (n faultNode) Breakable() (nodes.Breakable, error) {
 	if !ok || n.spec.GetRole() != pb.Role_ROLE_COMPANION || n.spec.Kind == pb.NodeKind_NODE_KIND_HARDWARE {
 		return nil, apierr.Unsupported.Errorf("%s is not a simulated companion, which this fault needs", n.name())
 	}
+	n.session.spoil()
 	return driver, nil
 }
 
+// spoil comes before a fault that leaves a mark in flash, such as a clock that is years ahead. Peers
+// remember such things too, so the next session starts from the whole mesh as it is now.
+func (s *Session) spoil() {
+	first, err := s.storage.Checkpoint()
+	if s.warnOf(err); first {
+		s.note(event.NoNode, event.Warning, "a fault is changing a node's flash, so the next run will start from the state that the nodes had before it")
+	}
+}
+
+// Move leaves the node where the latest move in force has it, whichever is lifted first.
 func (n faultNode) Move(lat, lon float64) (func(), error) {
-	was := n.place
+	if len(n.places) <= 1 {
+		n.places = []*pb.Node{n.place}
+	}
+	if err := n.move(lat, lon, nil); err != nil {
+		return nil, err
+	}
+	moved := n.place
+	n.places = append(n.places, moved)
 	return func() {
-		if !n.removed {
-			n.session.warnOf(n.move(was.GetLat(), was.GetLon(), nil))
+		n.places = slices.DeleteFunc(n.places, func(place *pb.Node) bool { return place == moved })
+		if latest := n.places[len(n.places)-1]; !n.removed {
+			n.session.warnOf(n.move(latest.GetLat(), latest.GetLon(), nil))
 		}
-	}, n.move(lat, lon, nil)
+	}, nil
 }
 
 // emitterDistance is how far north of its victim an emitter stands, in degrees: about 100 m.
@@ -107,7 +142,7 @@ func (n faultNode) PlaceEmitter(name string, snr rf.DB, dutyPercent *float64) (f
 	req := &pb.AddNodeRequest{Node: &pb.Node{Name: name, Role: pb.Role_ROLE_EMITTER, DutyPercent: dutyPercent, Radio: state.GetRadio()}}
 	if len(s.fixture.GetLinks()) > 0 {
 		req.Links = []*pb.Link{{From: name, To: n.name(), SnrDb: float64(snr), OneWay: true}}
-	} else {
+	} else if state.Lat != nil {
 		req.Node.Lat, req.Node.Lon = new(min(state.GetLat()+emitterDistance, 90)), state.Lon
 	}
 	if _, err := s.addNode(req); err != nil {
@@ -139,10 +174,15 @@ func (l faultLink) Inject(data []byte, toNode bool) {
 }
 
 func (l faultLink) Unplug() (func(), error) {
-	if !l.unplug() {
+	if !l.unplug() && l.unplugs == 0 {
 		return nil, apierr.State.Errorf("%s is not served, so there is nothing to unplug", l.member.name())
 	}
-	return l.replug, nil
+	l.unplugs++
+	return func() {
+		if l.unplugs--; l.unplugs == 0 {
+			l.replug()
+		}
+	}, nil
 }
 
 func (l faultLink) Reset() { l.reset() }

@@ -29,15 +29,18 @@ func (s *Session) checkTimeline() error {
 		}
 	}
 	for i, a := range s.fixture.GetAssertions() {
-		if _, err := check.For(a, s.number); err != nil {
+		c, err := check.For(a, s.number)
+		if err != nil {
 			return fmt.Errorf("%s: assertion %d: %w", s.fixture.GetName(), i+1, err)
 		}
+		s.checks = append(s.checks, c)
 	}
 	return nil
 }
 
 // startTimeline schedules the fixture's traffic and faults, with their times counted from now.
 func (s *Session) startTimeline() {
+	s.held, s.timelineStart = false, s.world.Now()
 	for _, t := range s.fixture.GetTraffic() {
 		var fire func()
 		fire = func() {

@@ -46,9 +46,9 @@ type Node struct {
 	Restarts      uint32
 }
 
-// DutyPercent returns the share of the time up to now that the node has spent sending.
-func (n *Node) DutyPercent(now time.Duration) float64 {
-	return 100 * float64(n.Airtime) / float64(max(now, 1))
+// DutyPercent returns the share of a run of that length that the node has spent sending.
+func (n *Node) DutyPercent(span time.Duration) float64 {
+	return 100 * float64(n.Airtime) / float64(max(span, 1))
 }
 
 // New returns an empty Tally.
@@ -132,8 +132,8 @@ func (t *Tally) Digest() string { return hex.EncodeToString(t.air.Sum(nil)[:16])
 // AppDigest returns a hash of the bytes that ToApp was given.
 func (t *Tally) AppDigest() string { return hex.EncodeToString(t.app.Sum(nil)[:16]) }
 
-// Counts returns the totals up to now.
-func (t *Tally) Counts(now time.Duration) *pb.Counts {
+// Counts returns the totals of a run that has lasted so long.
+func (t *Tally) Counts(span time.Duration) *pb.Counts {
 	c := &pb.Counts{
 		Receptions:       t.outcomes[engine.Received],
 		TooWeak:          t.outcomes[engine.TooWeak],
@@ -151,7 +151,7 @@ func (t *Tally) Counts(now time.Duration) *pb.Counts {
 		c.Transmissions += n.Transmissions
 		c.Deliveries += n.Deliveries
 		c.Relays += n.Relays
-		c.HighestDutyPercent = max(c.HighestDutyPercent, n.DutyPercent(now))
+		c.HighestDutyPercent = max(c.HighestDutyPercent, n.DutyPercent(span))
 		airtime += n.Airtime
 	}
 	var median, mean time.Duration

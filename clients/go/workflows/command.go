@@ -59,7 +59,7 @@ func (c *Command) run(ctx context.Context, wb *meshbench.Workbench, endpoints []
 	for _, e := range endpoints {
 		variable := EndpointVariable(e.GetNode())
 		if other, taken := owners[variable]; taken {
-			return nil, apierr.Invalid.Errorf("the endpoints of %q and %q would both be in %s; serve each node once, or rename one", other, e.GetNode(), variable)
+			return nil, apierr.Invalid.Errorf("the endpoints of %q and %q would both be in %s; rename one of them", other, e.GetNode(), variable)
 		}
 		owners[variable] = e.GetNode()
 	}

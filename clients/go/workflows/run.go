@@ -7,8 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/workflows/report"
@@ -36,12 +39,19 @@ type Plan struct {
 	Exited   func(now time.Duration)
 }
 
-func (p Plan) waitsForApp() bool {
+// WaitsForApp reports whether the fixture's traffic is held until an app is at every endpoint.
+func (p Plan) WaitsForApp() bool {
 	return p.Spec.GetWaitAttach() || p.Spec.GetDefinition().GetWaitAttach()
 }
 
-// progressEvery is how often Plan.Progress is called.
-const progressEvery = time.Second
+const (
+	// progressEvery is how often Plan.Progress is called.
+	progressEvery = time.Second
+	// attachPatience is how long a run waits for its app, by the wall clock.
+	attachPatience = 10 * time.Minute
+	// settle is the least that a mesh runs on after a command, for what it sent last to arrive.
+	settle = 30 * time.Second
+)
 
 // Run runs a plan in a session of its own, and judges it. An error means that there is no verdict.
 func Run(ctx context.Context, daemon *meshbench.Workbench, plan Plan) (*pb.TestResult, error) {
@@ -50,15 +60,18 @@ func Run(ctx context.Context, daemon *meshbench.Workbench, plan Plan) (*pb.TestR
 		plan.Endpoints = []*pb.ServeRequest{{}}
 	}
 	live := len(plan.Endpoints) > 0 || plan.Drive != nil
-	if plan.waitsForApp() && !live {
+	if plan.WaitsForApp() && !live {
 		return nil, apierr.Invalid.Errorf("this run waits for an app; give --endpoint tcp:NODE, or a command after --")
 	}
-	wb, err := daemon.Open(ctx, meshbench.Spec(plan.Spec), meshbench.Spec(&pb.SessionSpec{Live: live}))
+	wb, err := daemon.Open(ctx, meshbench.Spec(plan.Spec), meshbench.Spec(&pb.SessionSpec{Live: live}), meshbench.Paused())
 	if err != nil {
 		return nil, err
 	}
 	defer wb.Close()
 	r := runner{Plan: plan, wb: wb, length: cmp.Or(plan.For, wb.Started().GetDuration().AsDuration())}
+	if r.speed = plan.Spec.GetPacing().GetSpeed(); r.speed == 0 && len(plan.Endpoints) > 0 {
+		r.speed = 1
+	}
 	if plan.Started != nil {
 		plan.Started(wb.Started())
 	}
@@ -77,6 +90,7 @@ type runner struct {
 	Plan
 	wb     *meshbench.Workbench
 	length time.Duration
+	speed  float64 // or 0 for as fast as it can
 }
 
 func (r runner) run(ctx context.Context) ([]*pb.AssertionResult, error) {
@@ -84,25 +98,39 @@ func (r runner) run(ctx context.Context) ([]*pb.AssertionResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.Drive != nil {
-		return r.Drive(ctx, r.wb)
-	}
-	if r.Command != nil {
+	if r.Drive != nil || r.Command != nil {
+		if err := r.wb.Pace(ctx, r.speed); err != nil {
+			return nil, err
+		}
+		if r.Drive != nil {
+			return r.Drive(ctx, r.wb)
+		}
 		return r.runCommand(ctx, endpoints)
 	}
-	if r.waitsForApp() {
-		for _, e := range endpoints {
-			const patience = 365 * 24 * time.Hour
-			if err := r.wb.RunUntil(ctx, patience, meshbench.Attached(e.GetNode(), 1)); err != nil {
-				return nil, err
-			}
+	if r.WaitsForApp() {
+		if absent, err := r.awaitApps(ctx, endpoints); absent != nil || err != nil {
+			return []*pb.AssertionResult{absent}, err
 		}
 	}
-	if err := r.advance(ctx, r.length); err != nil {
+	if err := r.advance(ctx, r.length, r.speed); err != nil {
 		return nil, err
 	}
-	checked, err := r.check(ctx)
+	checked, err := r.wb.Bench.Check(ctx, &pb.CheckRequest{})
 	return checked.GetAssertions(), err
+}
+
+// awaitApps returns a failed verdict if an endpoint has had no client within attachPatience.
+func (r runner) awaitApps(ctx context.Context, endpoints []*pb.Endpoint) (*pb.AssertionResult, error) {
+	for _, e := range endpoints {
+		limit := durationpb.New(time.Duration(float64(attachPatience) * r.speed))
+		_, err := r.wb.Bench.Advance(ctx, &pb.AdvanceRequest{Duration: limit, Speed: r.speed, Until: meshbench.Attached(e.GetNode(), 1)})
+		if errors.Is(err, meshbench.ErrTimeout) && ctx.Err() == nil {
+			return &pb.AssertionResult{Name: "a client attaches to " + e.GetNode(), Detail: fmt.Sprintf("none came to %s within %v", e.GetAddr(), attachPatience)}, nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
 }
 
 func (r runner) serve(ctx context.Context) (endpoints []*pb.Endpoint, err error) {
@@ -111,24 +139,26 @@ func (r runner) serve(ctx context.Context) (endpoints []*pb.Endpoint, err error)
 		if err != nil {
 			return nil, err
 		}
-		if endpoints = append(endpoints, endpoint); r.Served != nil {
+		if slices.ContainsFunc(endpoints, func(e *pb.Endpoint) bool { return e.GetNode() == endpoint.GetNode() }) {
+			return nil, apierr.Invalid.Errorf("%s is given two endpoints, and a node has one at a time", endpoint.GetNode())
+		}
+		endpoints = append(endpoints, endpoint)
+	}
+	for _, endpoint := range endpoints {
+		if r.Served != nil {
 			r.Served(endpoint)
 		}
 	}
 	return endpoints, nil
 }
 
-// check stops the clock, so that the verdicts and the counts are of one moment, and judges the fixture's assertions.
-func (r runner) check(ctx context.Context) (*pb.CheckResponse, error) {
-	if err := r.wb.Pace(ctx, 0); err != nil && !errors.Is(err, meshbench.ErrState) { // a real radio keeps it running
-		return nil, err
-	}
-	return r.wb.Bench.Check(ctx, &pb.CheckRequest{})
-}
-
-func (r runner) advance(ctx context.Context, d time.Duration) error {
+// advance runs the mesh for exactly d, at a speed or else as fast as it can, and leaves it paused.
+func (r runner) advance(ctx context.Context, d time.Duration, speed float64) error {
 	done := make(chan error, 1)
-	go func() { done <- r.wb.Advance(ctx, d) }()
+	go func() {
+		_, err := r.wb.Bench.Advance(ctx, &pb.AdvanceRequest{Duration: durationpb.New(d), Speed: speed})
+		done <- err
+	}()
 	ticker := time.NewTicker(progressEvery)
 	defer ticker.Stop()
 	for {
@@ -140,14 +170,14 @@ func (r runner) advance(ctx context.Context, d time.Duration) error {
 				continue
 			}
 			if about, err := r.wb.Describe(ctx); err == nil {
-				r.Progress(about.GetNow().AsDuration(), r.length)
+				r.Progress(about.GetNow().AsDuration()-about.GetTimelineStart().AsDuration(), r.length)
 			}
 		}
 	}
 }
 
-// runCommand runs the mesh for as long as the command does. If the fixture's assertions do not hold by
-// then, the rest of its duration is run at full speed, since its traffic may not have been sent yet.
+// runCommand runs the mesh for as long as the command does. A fixture with assertions then runs on at full
+// speed, so that its verdicts do not depend on how quick the command was.
 func (r runner) runCommand(ctx context.Context, endpoints []*pb.Endpoint) ([]*pb.AssertionResult, error) {
 	limited, expire := context.WithCancelCause(ctx)
 	defer expire(nil)
@@ -162,17 +192,25 @@ func (r runner) runCommand(ctx context.Context, endpoints []*pb.Endpoint) ([]*pb
 	if expire(nil); cmp.Or(ctx.Err(), err) != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
-	checked, err := r.check(ctx)
-	about, failure := r.wb.Describe(ctx)
-	if err = cmp.Or(err, failure); err != nil {
+	if err := r.wb.Pace(ctx, 0); err != nil && !errors.Is(err, meshbench.ErrState) { // a real radio keeps it running
 		return nil, err
 	}
-	if r.Exited != nil {
-		r.Exited(about.GetNow().AsDuration())
+	about, err := r.wb.Describe(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if !checked.GetPassed() && len(checked.GetAssertions()) > 0 {
-		if err = r.advance(ctx, max(about.GetDuration().AsDuration()-about.GetNow().AsDuration(), 0)); err == nil {
-			checked, err = r.check(ctx)
+	now := about.GetNow().AsDuration()
+	if r.Exited != nil {
+		r.Exited(now)
+	}
+	if about.GetTimelineStart() == nil {
+		return []*pb.AssertionResult{{Name: "a client attaches to every endpoint", Detail: "the command ended first"}, exit}, nil
+	}
+	checked, err := r.wb.Bench.Check(ctx, &pb.CheckRequest{})
+	if err == nil && len(checked.GetAssertions()) > 0 {
+		left := about.GetTimelineStart().AsDuration() + about.GetDuration().AsDuration() - now
+		if err = r.advance(ctx, max(left, settle), 0); err == nil {
+			checked, err = r.wb.Bench.Check(ctx, &pb.CheckRequest{})
 		}
 	}
 	return append(checked.GetAssertions(), exit), err

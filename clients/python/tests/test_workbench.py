@@ -177,3 +177,11 @@ def test_a_killed_test_leaves_no_session_port_or_process(mesh, shared, firmware,
     eventually(port_is_closed)
     eventually(lambda: not processes_in(tmp_path))
     eventually(lambda: session not in [s.id for s in mesh.bench.Status(StatusRequest()).sessions])
+
+
+def test_close_does_not_wait_for_a_forked_child():
+    daemon = meshbench.Daemon()
+    held = os.dup(daemon._process.stdin.fileno())  # as a child would hold it
+    daemon.close()
+    os.close(held)
+    assert not Path(daemon.address.removeprefix("unix:")).exists()

@@ -47,6 +47,7 @@ func prepare(cmd *cli.Command) {
 	cmd.OnUsageError = func(_ context.Context, cmd *cli.Command, err error, _ bool) error {
 		return apierr.Invalid.Errorf("%w; see `%s --help`", err, cmd.FullName())
 	}
+	cmd.HideHelpCommand = len(cmd.Commands) == 0 // a node may be named help
 	if cmd.Action == nil {
 		cmd.Action = needSubcommand
 	}

@@ -465,7 +465,7 @@ func (x *RelaysAssertion) GetNode() string {
 type ReceivesAssertion struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Node  string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
-	// Counted from time zero.
+	// Counted from when the fixture's traffic began.
 	Within        *durationpb.Duration `protobuf:"bytes,2,opt,name=within,proto3" json:"within,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

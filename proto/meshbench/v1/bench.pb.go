@@ -144,7 +144,7 @@ func (NodeKind) EnumDescriptor() ([]byte, []int) {
 type EndpointKind int32
 
 const (
-	// TCP.
+	// As the node was last served, or else TCP.
 	EndpointKind_ENDPOINT_KIND_UNSPECIFIED EndpointKind = 0
 	EndpointKind_ENDPOINT_KIND_TCP         EndpointKind = 1
 	EndpointKind_ENDPOINT_KIND_SERIAL      EndpointKind = 2
@@ -278,7 +278,9 @@ type SessionSpec struct {
 	// The contents of a fixture file, in YAML or JSON. Errors then name it by `fixture`.
 	Text string `protobuf:"bytes,13,opt,name=text,proto3" json:"text,omitempty"`
 	// Runs a recording again from its journal, in place of all the above but `firmware` and `pacing`.
-	Replay        *Replay `protobuf:"bytes,14,opt,name=replay,proto3" json:"replay,omitempty"`
+	Replay *Replay `protobuf:"bytes,14,opt,name=replay,proto3" json:"replay,omitempty"`
+	// For `keep_state`: tells apart fixtures that have one name, as the path of a file does.
+	StateKey      string `protobuf:"bytes,15,opt,name=state_key,json=stateKey,proto3" json:"state_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -409,6 +411,13 @@ func (x *SessionSpec) GetReplay() *Replay {
 		return x.Replay
 	}
 	return nil
+}
+
+func (x *SessionSpec) GetStateKey() string {
+	if x != nil {
+		return x.StateKey
+	}
+	return ""
 }
 
 // A recording to run again. Its inputs are applied as the clock reaches them.
@@ -557,7 +566,9 @@ type Session struct {
 	// Why the recording is incomplete, such as a full disk.
 	RecordingError string `protobuf:"bytes,21,opt,name=recording_error,json=recordingError,proto3" json:"recording_error,omitempty"`
 	// The nodes that crashed or hung at some time.
-	FailedNodes   []string `protobuf:"bytes,22,rep,name=failed_nodes,json=failedNodes,proto3" json:"failed_nodes,omitempty"`
+	FailedNodes []string `protobuf:"bytes,22,rep,name=failed_nodes,json=failedNodes,proto3" json:"failed_nodes,omitempty"`
+	// When the fixture's traffic and faults began. It is left out while they wait for an app.
+	TimelineStart *durationpb.Duration `protobuf:"bytes,23,opt,name=timeline_start,json=timelineStart,proto3" json:"timeline_start,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -742,6 +753,13 @@ func (x *Session) GetRecordingError() string {
 func (x *Session) GetFailedNodes() []string {
 	if x != nil {
 		return x.FailedNodes
+	}
+	return nil
+}
+
+func (x *Session) GetTimelineStart() *durationpb.Duration {
+	if x != nil {
+		return x.TimelineStart
 	}
 	return nil
 }
@@ -2768,7 +2786,9 @@ type AdvanceRequest struct {
 	Session  string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
 	Duration *durationpb.Duration   `protobuf:"bytes,2,opt,name=duration,proto3" json:"duration,omitempty"`
 	// Stops as soon as this holds, and fails if it does not within the duration.
-	Until         *Assertion `protobuf:"bytes,3,opt,name=until,proto3" json:"until,omitempty"`
+	Until *Assertion `protobuf:"bytes,3,opt,name=until,proto3" json:"until,omitempty"`
+	// Runs at this many simulated seconds in a second, and is paused at the instant that the call ends.
+	Speed         float64 `protobuf:"fixed64,4,opt,name=speed,proto3" json:"speed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2822,6 +2842,13 @@ func (x *AdvanceRequest) GetUntil() *Assertion {
 		return x.Until
 	}
 	return nil
+}
+
+func (x *AdvanceRequest) GetSpeed() float64 {
+	if x != nil {
+		return x.Speed
+	}
+	return 0
 }
 
 // Where the clock stands.
@@ -3705,7 +3732,7 @@ var File_meshbench_v1_bench_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\n" +
-	"\x18meshbench/v1/bench.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cmeshbench/v1/assertion.proto\x1a\x18meshbench/v1/fault.proto\x1a\x1bmeshbench/v1/firmware.proto\x1a\x1ameshbench/v1/fixture.proto\x1a\x17meshbench/v1/node.proto\"\xdd\x03\n" +
+	"\x18meshbench/v1/bench.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cmeshbench/v1/assertion.proto\x1a\x18meshbench/v1/fault.proto\x1a\x1bmeshbench/v1/firmware.proto\x1a\x1ameshbench/v1/fixture.proto\x1a\x17meshbench/v1/node.proto\"\xfa\x03\n" +
 	"\vSessionSpec\x12\x18\n" +
 	"\afixture\x18\x01 \x01(\tR\afixture\x125\n" +
 	"\n" +
@@ -3725,14 +3752,15 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\vwait_attach\x18\f \x01(\bR\n" +
 	"waitAttach\x12\x12\n" +
 	"\x04text\x18\r \x01(\tR\x04text\x12,\n" +
-	"\x06replay\x18\x0e \x01(\v2\x14.meshbench.v1.ReplayR\x06replayB\a\n" +
+	"\x06replay\x18\x0e \x01(\v2\x14.meshbench.v1.ReplayR\x06replay\x12\x1b\n" +
+	"\tstate_key\x18\x0f \x01(\tR\bstateKeyB\a\n" +
 	"\x05_seed\"W\n" +
 	"\x06Replay\x12\x1c\n" +
 	"\trecording\x18\x01 \x01(\tR\trecording\x12/\n" +
 	"\x05until\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05until\"I\n" +
 	"\x06Pacing\x12)\n" +
 	"\x05clock\x18\x01 \x01(\x0e2\x13.meshbench.v1.ClockR\x05clock\x12\x14\n" +
-	"\x05speed\x18\x02 \x01(\x01R\x05speed\"\x91\x06\n" +
+	"\x05speed\x18\x02 \x01(\x01R\x05speed\"\xd3\x06\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\afixture\x18\x02 \x01(\tR\afixture\x12\x1a\n" +
@@ -3757,7 +3785,8 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\bwarnings\x18\x13 \x03(\tR\bwarnings\x125\n" +
 	"\bduration\x18\x14 \x01(\v2\x19.google.protobuf.DurationR\bduration\x12'\n" +
 	"\x0frecording_error\x18\x15 \x01(\tR\x0erecordingError\x12!\n" +
-	"\ffailed_nodes\x18\x16 \x03(\tR\vfailedNodes\"\xab\x05\n" +
+	"\ffailed_nodes\x18\x16 \x03(\tR\vfailedNodes\x12@\n" +
+	"\x0etimeline_start\x18\x17 \x01(\v2\x19.google.protobuf.DurationR\rtimelineStart\"\xab\x05\n" +
 	"\x06Counts\x12$\n" +
 	"\rtransmissions\x18\x01 \x01(\x04R\rtransmissions\x12\x1e\n" +
 	"\n" +
@@ -3918,11 +3947,12 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\fPowerRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12.\n" +
-	"\x05state\x18\x03 \x01(\x0e2\x18.meshbench.v1.PowerStateR\x05state\"\x90\x01\n" +
+	"\x05state\x18\x03 \x01(\x0e2\x18.meshbench.v1.PowerStateR\x05state\"\xa6\x01\n" +
 	"\x0eAdvanceRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x125\n" +
 	"\bduration\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\bduration\x12-\n" +
-	"\x05until\x18\x03 \x01(\v2\x17.meshbench.v1.AssertionR\x05until\">\n" +
+	"\x05until\x18\x03 \x01(\v2\x17.meshbench.v1.AssertionR\x05until\x12\x14\n" +
+	"\x05speed\x18\x04 \x01(\x01R\x05speed\">\n" +
 	"\x0fAdvanceResponse\x12+\n" +
 	"\x03now\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x03now\"h\n" +
 	"\vPaceRequest\x12\x18\n" +
@@ -4127,94 +4157,95 @@ var file_meshbench_v1_bench_proto_depIdxs = []int32{
 	10, // 11: meshbench.v1.Session.endpoints:type_name -> meshbench.v1.Endpoint
 	8,  // 12: meshbench.v1.Session.counts:type_name -> meshbench.v1.Counts
 	56, // 13: meshbench.v1.Session.duration:type_name -> google.protobuf.Duration
-	56, // 14: meshbench.v1.Counts.airtime:type_name -> google.protobuf.Duration
-	56, // 15: meshbench.v1.Counts.median_latency:type_name -> google.protobuf.Duration
-	56, // 16: meshbench.v1.Counts.mean_latency:type_name -> google.protobuf.Duration
-	59, // 17: meshbench.v1.NodeState.role:type_name -> meshbench.v1.Role
-	1,  // 18: meshbench.v1.NodeState.kind:type_name -> meshbench.v1.NodeKind
-	60, // 19: meshbench.v1.NodeState.radio:type_name -> meshbench.v1.Radio
-	10, // 20: meshbench.v1.NodeState.endpoint:type_name -> meshbench.v1.Endpoint
-	56, // 21: meshbench.v1.NodeState.airtime:type_name -> google.protobuf.Duration
-	2,  // 22: meshbench.v1.Endpoint.kind:type_name -> meshbench.v1.EndpointKind
-	7,  // 23: meshbench.v1.StatusResponse.sessions:type_name -> meshbench.v1.Session
-	53, // 24: meshbench.v1.FixturesResponse.fixtures:type_name -> meshbench.v1.FixturesResponse.Entry
-	4,  // 25: meshbench.v1.OpenRequest.spec:type_name -> meshbench.v1.SessionSpec
-	7,  // 26: meshbench.v1.OpenResponse.session:type_name -> meshbench.v1.Session
-	4,  // 27: meshbench.v1.CreateRequest.spec:type_name -> meshbench.v1.SessionSpec
-	9,  // 28: meshbench.v1.NodesResponse.nodes:type_name -> meshbench.v1.NodeState
-	61, // 29: meshbench.v1.LinksResponse.links:type_name -> meshbench.v1.Link
-	26, // 30: meshbench.v1.BudgetResponse.forward:type_name -> meshbench.v1.LinkBudget
-	26, // 31: meshbench.v1.BudgetResponse.reverse:type_name -> meshbench.v1.LinkBudget
-	27, // 32: meshbench.v1.BudgetResponse.profile:type_name -> meshbench.v1.ProfilePoint
-	54, // 33: meshbench.v1.LinkBudget.terms:type_name -> meshbench.v1.LinkBudget.Term
-	2,  // 34: meshbench.v1.ServeRequest.kind:type_name -> meshbench.v1.EndpointKind
-	62, // 35: meshbench.v1.FaultsResponse.faults:type_name -> meshbench.v1.Fault
-	3,  // 36: meshbench.v1.PowerRequest.state:type_name -> meshbench.v1.PowerState
-	56, // 37: meshbench.v1.AdvanceRequest.duration:type_name -> google.protobuf.Duration
-	63, // 38: meshbench.v1.AdvanceRequest.until:type_name -> meshbench.v1.Assertion
-	56, // 39: meshbench.v1.AdvanceResponse.now:type_name -> google.protobuf.Duration
-	0,  // 40: meshbench.v1.PaceRequest.clock:type_name -> meshbench.v1.Clock
-	64, // 41: meshbench.v1.AddNodeRequest.node:type_name -> meshbench.v1.Node
-	61, // 42: meshbench.v1.AddNodeRequest.links:type_name -> meshbench.v1.Link
-	65, // 43: meshbench.v1.SetReadingsRequest.readings:type_name -> meshbench.v1.Readings
-	63, // 44: meshbench.v1.CheckRequest.assertions:type_name -> meshbench.v1.Assertion
-	66, // 45: meshbench.v1.CheckResponse.assertions:type_name -> meshbench.v1.AssertionResult
-	56, // 46: meshbench.v1.VerifyResponse.now:type_name -> google.protobuf.Duration
-	11, // 47: meshbench.v1.Bench.Status:input_type -> meshbench.v1.StatusRequest
-	13, // 48: meshbench.v1.Bench.Fixtures:input_type -> meshbench.v1.FixturesRequest
-	15, // 49: meshbench.v1.Bench.Open:input_type -> meshbench.v1.OpenRequest
-	17, // 50: meshbench.v1.Bench.Create:input_type -> meshbench.v1.CreateRequest
-	18, // 51: meshbench.v1.Bench.End:input_type -> meshbench.v1.EndRequest
-	19, // 52: meshbench.v1.Bench.Describe:input_type -> meshbench.v1.DescribeRequest
-	20, // 53: meshbench.v1.Bench.Nodes:input_type -> meshbench.v1.NodesRequest
-	22, // 54: meshbench.v1.Bench.Links:input_type -> meshbench.v1.LinksRequest
-	24, // 55: meshbench.v1.Bench.Budget:input_type -> meshbench.v1.BudgetRequest
-	28, // 56: meshbench.v1.Bench.Serve:input_type -> meshbench.v1.ServeRequest
-	29, // 57: meshbench.v1.Bench.Drop:input_type -> meshbench.v1.DropRequest
-	31, // 58: meshbench.v1.Bench.Stray:input_type -> meshbench.v1.StrayRequest
-	62, // 59: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
-	34, // 60: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
-	36, // 61: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
-	38, // 62: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
-	39, // 63: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
-	41, // 64: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
-	42, // 65: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
-	43, // 66: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
-	44, // 67: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
-	46, // 68: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
-	47, // 69: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
-	49, // 70: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
-	51, // 71: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
-	12, // 72: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
-	14, // 73: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
-	16, // 74: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
-	7,  // 75: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
-	7,  // 76: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
-	7,  // 77: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
-	21, // 78: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
-	23, // 79: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
-	25, // 80: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
-	10, // 81: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
-	30, // 82: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
-	32, // 83: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
-	33, // 84: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
-	35, // 85: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
-	37, // 86: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
-	9,  // 87: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
-	40, // 88: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
-	7,  // 89: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
-	9,  // 90: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
-	9,  // 91: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
-	45, // 92: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
-	9,  // 93: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
-	48, // 94: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
-	50, // 95: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
-	52, // 96: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
-	72, // [72:97] is the sub-list for method output_type
-	47, // [47:72] is the sub-list for method input_type
-	47, // [47:47] is the sub-list for extension type_name
-	47, // [47:47] is the sub-list for extension extendee
-	0,  // [0:47] is the sub-list for field type_name
+	56, // 14: meshbench.v1.Session.timeline_start:type_name -> google.protobuf.Duration
+	56, // 15: meshbench.v1.Counts.airtime:type_name -> google.protobuf.Duration
+	56, // 16: meshbench.v1.Counts.median_latency:type_name -> google.protobuf.Duration
+	56, // 17: meshbench.v1.Counts.mean_latency:type_name -> google.protobuf.Duration
+	59, // 18: meshbench.v1.NodeState.role:type_name -> meshbench.v1.Role
+	1,  // 19: meshbench.v1.NodeState.kind:type_name -> meshbench.v1.NodeKind
+	60, // 20: meshbench.v1.NodeState.radio:type_name -> meshbench.v1.Radio
+	10, // 21: meshbench.v1.NodeState.endpoint:type_name -> meshbench.v1.Endpoint
+	56, // 22: meshbench.v1.NodeState.airtime:type_name -> google.protobuf.Duration
+	2,  // 23: meshbench.v1.Endpoint.kind:type_name -> meshbench.v1.EndpointKind
+	7,  // 24: meshbench.v1.StatusResponse.sessions:type_name -> meshbench.v1.Session
+	53, // 25: meshbench.v1.FixturesResponse.fixtures:type_name -> meshbench.v1.FixturesResponse.Entry
+	4,  // 26: meshbench.v1.OpenRequest.spec:type_name -> meshbench.v1.SessionSpec
+	7,  // 27: meshbench.v1.OpenResponse.session:type_name -> meshbench.v1.Session
+	4,  // 28: meshbench.v1.CreateRequest.spec:type_name -> meshbench.v1.SessionSpec
+	9,  // 29: meshbench.v1.NodesResponse.nodes:type_name -> meshbench.v1.NodeState
+	61, // 30: meshbench.v1.LinksResponse.links:type_name -> meshbench.v1.Link
+	26, // 31: meshbench.v1.BudgetResponse.forward:type_name -> meshbench.v1.LinkBudget
+	26, // 32: meshbench.v1.BudgetResponse.reverse:type_name -> meshbench.v1.LinkBudget
+	27, // 33: meshbench.v1.BudgetResponse.profile:type_name -> meshbench.v1.ProfilePoint
+	54, // 34: meshbench.v1.LinkBudget.terms:type_name -> meshbench.v1.LinkBudget.Term
+	2,  // 35: meshbench.v1.ServeRequest.kind:type_name -> meshbench.v1.EndpointKind
+	62, // 36: meshbench.v1.FaultsResponse.faults:type_name -> meshbench.v1.Fault
+	3,  // 37: meshbench.v1.PowerRequest.state:type_name -> meshbench.v1.PowerState
+	56, // 38: meshbench.v1.AdvanceRequest.duration:type_name -> google.protobuf.Duration
+	63, // 39: meshbench.v1.AdvanceRequest.until:type_name -> meshbench.v1.Assertion
+	56, // 40: meshbench.v1.AdvanceResponse.now:type_name -> google.protobuf.Duration
+	0,  // 41: meshbench.v1.PaceRequest.clock:type_name -> meshbench.v1.Clock
+	64, // 42: meshbench.v1.AddNodeRequest.node:type_name -> meshbench.v1.Node
+	61, // 43: meshbench.v1.AddNodeRequest.links:type_name -> meshbench.v1.Link
+	65, // 44: meshbench.v1.SetReadingsRequest.readings:type_name -> meshbench.v1.Readings
+	63, // 45: meshbench.v1.CheckRequest.assertions:type_name -> meshbench.v1.Assertion
+	66, // 46: meshbench.v1.CheckResponse.assertions:type_name -> meshbench.v1.AssertionResult
+	56, // 47: meshbench.v1.VerifyResponse.now:type_name -> google.protobuf.Duration
+	11, // 48: meshbench.v1.Bench.Status:input_type -> meshbench.v1.StatusRequest
+	13, // 49: meshbench.v1.Bench.Fixtures:input_type -> meshbench.v1.FixturesRequest
+	15, // 50: meshbench.v1.Bench.Open:input_type -> meshbench.v1.OpenRequest
+	17, // 51: meshbench.v1.Bench.Create:input_type -> meshbench.v1.CreateRequest
+	18, // 52: meshbench.v1.Bench.End:input_type -> meshbench.v1.EndRequest
+	19, // 53: meshbench.v1.Bench.Describe:input_type -> meshbench.v1.DescribeRequest
+	20, // 54: meshbench.v1.Bench.Nodes:input_type -> meshbench.v1.NodesRequest
+	22, // 55: meshbench.v1.Bench.Links:input_type -> meshbench.v1.LinksRequest
+	24, // 56: meshbench.v1.Bench.Budget:input_type -> meshbench.v1.BudgetRequest
+	28, // 57: meshbench.v1.Bench.Serve:input_type -> meshbench.v1.ServeRequest
+	29, // 58: meshbench.v1.Bench.Drop:input_type -> meshbench.v1.DropRequest
+	31, // 59: meshbench.v1.Bench.Stray:input_type -> meshbench.v1.StrayRequest
+	62, // 60: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
+	34, // 61: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
+	36, // 62: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
+	38, // 63: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
+	39, // 64: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
+	41, // 65: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
+	42, // 66: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
+	43, // 67: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
+	44, // 68: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
+	46, // 69: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
+	47, // 70: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
+	49, // 71: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
+	51, // 72: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
+	12, // 73: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
+	14, // 74: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
+	16, // 75: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
+	7,  // 76: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
+	7,  // 77: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
+	7,  // 78: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
+	21, // 79: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
+	23, // 80: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
+	25, // 81: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
+	10, // 82: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
+	30, // 83: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
+	32, // 84: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
+	33, // 85: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
+	35, // 86: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
+	37, // 87: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
+	9,  // 88: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
+	40, // 89: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
+	7,  // 90: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
+	9,  // 91: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
+	9,  // 92: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
+	45, // 93: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
+	9,  // 94: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
+	48, // 95: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
+	50, // 96: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
+	52, // 97: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
+	73, // [73:98] is the sub-list for method output_type
+	48, // [48:73] is the sub-list for method input_type
+	48, // [48:48] is the sub-list for extension type_name
+	48, // [48:48] is the sub-list for extension extendee
+	0,  // [0:48] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_bench_proto_init() }

@@ -830,10 +830,10 @@ const file_meshbench_v1_firmware_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\\\n" +
 	"\x15FirmwareCheckResponse\x12\x16\n" +
 	"\x06passed\x18\x01 \x01(\bR\x06passed\x12+\n" +
-	"\x06builds\x18\x02 \x03(\v2\x13.meshbench.v1.BuildR\x06builds2\xe5\x03\n" +
+	"\x06builds\x18\x02 \x03(\v2\x13.meshbench.v1.BuildR\x06builds2\xea\x03\n" +
 	"\bFirmware\x12=\n" +
-	"\x04Wipe\x12\x19.meshbench.v1.WipeRequest\x1a\x1a.meshbench.v1.WipeResponse\x12M\n" +
-	"\x04List\x12!.meshbench.v1.FirmwareListRequest\x1a\".meshbench.v1.FirmwareListResponse\x12S\n" +
+	"\x04Wipe\x12\x19.meshbench.v1.WipeRequest\x1a\x1a.meshbench.v1.WipeResponse\x12R\n" +
+	"\x04List\x12!.meshbench.v1.FirmwareListRequest\x1a\".meshbench.v1.FirmwareListResponse\"\x03\x90\x02\x01\x12S\n" +
 	"\x06Import\x12#.meshbench.v1.FirmwareImportRequest\x1a$.meshbench.v1.FirmwareImportResponse\x12O\n" +
 	"\x04Pull\x12!.meshbench.v1.FirmwarePullRequest\x1a\".meshbench.v1.FirmwarePullResponse0\x01\x12S\n" +
 	"\x06Remove\x12#.meshbench.v1.FirmwareRemoveRequest\x1a$.meshbench.v1.FirmwareRemoveResponse\x12P\n" +

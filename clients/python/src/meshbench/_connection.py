@@ -48,7 +48,7 @@ class Daemon:
     def close(self) -> None:
         """Stops the daemon with all its sessions."""
         with self._process:
-            pass
+            self._process.terminate()  # a forked child may hold its standard input open
 
 
 @dataclass
