@@ -1,0 +1,122 @@
+"""A small terminal app on PyPI meshtastic and pytak: `python meshtastic_app.py ADDRESS [RECIPIENT]`.
+
+It reads `send TEXT`, `rename NAME`, `tak-connect HOST:PORT` and `tak-send CALLSIGN`, and prints a line for each
+message, node and TAK unit. Without a recipient, it talks on the first channel.
+"""
+
+import asyncio
+import queue
+import sys
+import threading
+import time
+import xml.etree.ElementTree as ET
+from typing import Any
+
+import pytak
+from meshtastic.mesh_interface import MeshInterface
+from meshtastic.serial_interface import SerialInterface
+from meshtastic.tcp_interface import TCPInterface
+from pubsub import pub
+
+#: How long the app leaves a radio that it has lost to start again.
+REDIAL_S = 1.0
+
+
+def show(kind: str, text: str) -> None:
+    """Prints one line, in one write, since several threads do."""
+    sys.stdout.write(f"{kind} {' '.join(text.splitlines())}\n")
+
+
+class Radio:
+    """The node. The library dials once more when it loses it; this goes on until the node is back."""
+
+    def __init__(self, address: str, recipient: str) -> None:
+        self.address, self.recipient = address, recipient
+        self.link: Any = None
+        self.up, self.lost = threading.Event(), threading.Event()
+        pub.subscribe(self.on_text, "meshtastic.receive.text")
+        pub.subscribe(self.on_user, "meshtastic.receive.user")
+        pub.subscribe(self.on_node, "meshtastic.node.updated")
+        pub.subscribe(self.on_lost, "meshtastic.connection.lost")
+        threading.Thread(target=self.keep_connected, daemon=True).start()
+
+    def dial(self) -> Any:
+        if self.address.startswith("/"):
+            return SerialInterface(self.address)
+        host, _, port = self.address.rpartition(":")
+        return TCPInterface(host, portNumber=int(port))
+
+    def keep_connected(self) -> None:
+        while True:
+            self.lost.clear()
+            try:
+                self.link = self.dial()
+                self.up.set()
+                self.lost.wait()
+                self.up.clear()
+                self.link.close()
+            except (OSError, MeshInterface.MeshInterfaceError) as error:
+                print("no radio:", error, file=sys.stderr)
+            time.sleep(REDIAL_S)
+
+    def on_lost(self, interface: Any) -> None:
+        if self.up.is_set() and interface is self.link:
+            self.lost.set()
+
+    def on_text(self, packet: dict[str, Any], interface: Any) -> None:
+        show("message", packet["decoded"]["text"])
+
+    def on_user(self, packet: dict[str, Any], interface: Any) -> None:
+        self.on_node(packet["decoded"], interface)
+
+    def on_node(self, node: dict[str, Any], interface: Any) -> None:
+        show("node", node.get("user", {}).get("longName", ""))
+
+    def send(self, text: str) -> None:
+        self.up.wait()
+        numbers = {node.get("user", {}).get("longName"): node["num"] for node in list(self.link.nodes.values())}
+        self.link.sendText(text, numbers[self.recipient] if self.recipient else "^all", wantAck=True)
+
+    def rename(self, name: str) -> None:
+        self.up.wait()
+        self.link.localNode.setOwner(long_name=name)
+
+
+class Tak:
+    """A TAK client."""
+
+    def __init__(self) -> None:
+        self.callsigns: queue.Queue[str] = queue.Queue()
+
+    def connect(self, address: str) -> None:
+        threading.Thread(target=asyncio.run, args=(self.talk(address),), daemon=True).start()
+
+    async def talk(self, address: str) -> None:
+        reader, writer = await pytak.protocol_factory({"COT_URL": f"tcp://{address}"})
+        loop = asyncio.get_running_loop()
+
+        def report() -> None:
+            while callsign := self.callsigns.get():
+                event = pytak.gen_cot(lat=56.34, lon=-2.8, uid=callsign, cot_type="a-f-G-U-C", callsign=callsign)
+                loop.call_soon_threadsafe(writer.write, event)
+
+        threading.Thread(target=report, daemon=True).start()
+        try:
+            while True:
+                event = ET.fromstring((await reader.readuntil(b"</event>")).strip())
+                for contact in event.iter("contact"):
+                    show("unit", contact.get("callsign", ""))
+        except asyncio.IncompleteReadError:
+            self.callsigns.put("")
+
+
+def main(address: str, recipient: str = "") -> None:
+    radio, tak = Radio(address, recipient), Tak()
+    commands = {"send": radio.send, "rename": radio.rename, "tak-connect": tak.connect, "tak-send": tak.callsigns.put}
+    for line in sys.stdin:
+        verb, _, text = line.rstrip("\n").partition(" ")
+        commands[verb](text)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
