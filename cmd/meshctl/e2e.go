@@ -35,7 +35,7 @@ func loopCommands() []*cli.Command {
 			&cli.StringFlag{Name: "listen", DefaultText: "a free port on loopback", Usage: "for tcp: listen at `ADDR`"},
 			&cli.StringFlag{Name: "deadline", DefaultText: "20s, 30s or 45s", Usage: "use this `DURATION` for every deadline"},
 			&cli.StringFlag{Name: "patience", DefaultText: codec.FormatDuration(e2e.DefaultPatience), Usage: "give the app this `DURATION` to connect at first, and the driver for each call"},
-			&cli.StringFlag{Name: "out", Value: e2e.DefaultFolder, TakesFile: true, Usage: "leave a folder for each failure in `DIR`"},
+			&cli.StringFlag{Name: "out", Value: e2e.DefaultOut, TakesFile: true, Usage: "leave a folder for each failure in `DIR`"},
 			&cli.BoolFlag{Name: "android", Usage: "work the Meshtastic app on an emulator or a phone, through adb"},
 			&cli.StringFlag{Name: "serial", Sources: cli.EnvVars("ANDROID_SERIAL"), Usage: "for --android: the `DEVICE`, where adb has several"},
 			&cli.StringFlag{Name: "package", Usage: "for --android: the app's `ID`, where several builds are installed"},
@@ -73,14 +73,13 @@ func runLoops(ctx context.Context, cmd *cli.Command) error {
 	if err := do(ctx, cmd); err != nil {
 		return err
 	}
-	printWarnings(result.GetWarnings())
 	return conclude(cmd, result, result.GetPassed(), func() { printLoops(result) }, e2e.Suite(result))
 }
 
 func loopPlanOf(cmd *cli.Command) (plan e2e.Plan, err error) {
 	plan = e2e.Plan{
 		Endpoint: &pb.ServeRequest{Node: cmd.String("node"), Listen: cmd.String("listen")},
-		Peer:     cmd.String("peer"), Direct: cmd.Bool("direct"), Folder: cmd.String("out"),
+		Peer:     cmd.String("peer"), Direct: cmd.Bool("direct"), Out: cmd.String("out"),
 	}
 	for _, list := range cmd.StringSlice("loop") {
 		for name := range strings.SplitSeq(list, ",") {
@@ -110,6 +109,7 @@ func loopPlanOf(cmd *cli.Command) (plan e2e.Plan, err error) {
 			tell("  see %s", l.GetFolder())
 		}
 	}
+	plan.Warned = func(warning string) { printWarnings([]string{warning}) }
 	plan.Driver, err = driverOf(cmd)
 	return plan, err
 }

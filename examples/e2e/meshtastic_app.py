@@ -12,19 +12,27 @@ import time
 import xml.etree.ElementTree as ET
 from typing import Any
 
-import pytak
-from meshtastic.mesh_interface import MeshInterface
-from meshtastic.serial_interface import SerialInterface
-from meshtastic.tcp_interface import TCPInterface
+import pytak  # type: ignore[import-untyped]
+from meshtastic.mesh_interface import MeshInterface  # type: ignore[import-untyped]
+from meshtastic.serial_interface import SerialInterface  # type: ignore[import-untyped]
+from meshtastic.tcp_interface import TCPInterface  # type: ignore[import-untyped]
 from pubsub import pub
 
-#: How long the app leaves a radio that it has lost to start again.
-REDIAL_S = 1.0
+#: How long the app waits before it dials again, and for a handshake.
+REDIAL_S = 0.5
+HANDSHAKE_S = 5.0
 
 
 def show(kind: str, text: str) -> None:
     """Prints one line, in one write, since several threads do."""
     sys.stdout.write(f"{kind} {' '.join(text.splitlines())}\n")
+
+
+class Impatient(TCPInterface):  # type: ignore[misc]
+    """A radio that is still starting misses the handshake, and the library would wait 30 s for it."""
+
+    def _waitConnected(self, timeout: float = HANDSHAKE_S) -> None:
+        super()._waitConnected(timeout)
 
 
 class Radio:
@@ -44,7 +52,7 @@ class Radio:
         if self.address.startswith("/"):
             return SerialInterface(self.address)
         host, _, port = self.address.rpartition(":")
-        return TCPInterface(host, portNumber=int(port))
+        return Impatient(host, portNumber=int(port))
 
     def keep_connected(self) -> None:
         while True:

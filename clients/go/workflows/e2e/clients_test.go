@@ -22,6 +22,12 @@ import (
 
 const allButTAK = "inbound PASS, outbound PASS, node-sync PASS, config PASS, recovery PASS"
 
+func TestMain(m *testing.M) {
+	standIns, _ := filepath.Abs("testdata")
+	os.Setenv("PATH", standIns+":"+os.Getenv("PATH"))
+	m.Run()
+}
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -64,7 +70,7 @@ func TestEveryLoopPassesWithTheMeshtasticClient(t *testing.T) {
 func TestEveryLoopPassesWithTheMeshCoreClient(t *testing.T) {
 	t.Parallel()
 	testenv.EachFirmware(t, func(t *testing.T, firmware string) {
-		plan := e2e.Plan{Driver: example(t, "meshcore", ""), Deadline: looptest.Ample, Folder: t.TempDir()}
+		plan := e2e.Plan{Driver: example(t, "meshcore", ""), Deadline: looptest.Ample, Out: t.TempDir()}
 		wb := benchtest.Open(t, benchtest.DaemonIn(t, t.TempDir()), meshbench.Spec(looptest.Spec("meshcore", firmware)))
 		want := allButTAK + ", tak SKIP"
 		if strings.Contains(fmt.Sprint(wb.Started().GetWarnings()), "lists_contacts") { // no app can list a node on this build
@@ -95,12 +101,12 @@ func TestDirectMessagesPassOverASerialPort(t *testing.T) {
 	looptest.Contains(t, fmt.Sprint(result.Loops[1].Steps), "Alice receives the token in a direct message")
 }
 
-// The radios are the nodes of another session, attached over TCP.
+// The radios are the nodes of another session, attached over TCP. The Meshtastic ones have a hub.
 func TestTheLoopsRunOnAttachedRadios(t *testing.T) {
 	t.Parallel()
 	for protocol, want := range map[string]string{
 		"meshcore":   "inbound PASS, outbound PASS, node-sync SKIP, config PASS, recovery SKIP, tak SKIP",
-		"meshtastic": "inbound PASS, outbound PASS, node-sync PASS, config PASS, recovery SKIP, tak SKIP",
+		"meshtastic": "inbound PASS, outbound PASS, node-sync PASS, config PASS, recovery PASS, tak SKIP",
 	} {
 		t.Run(protocol, func(t *testing.T) {
 			t.Parallel()
@@ -110,11 +116,15 @@ func TestTheLoopsRunOnAttachedRadios(t *testing.T) {
 			for _, name := range []string{"Alice", "Bob"} {
 				addr, err := field.Node(name).Serve(ctx)
 				must(t, err)
-				_, err = desk.Host.Attach(ctx, &pb.AttachRequest{Node: name + "'s radio", Addr: addr})
+				req := &pb.AttachRequest{Node: name + "'s radio", Addr: addr}
+				if protocol == "meshtastic" {
+					req.Hub, req.HubPort = "1-1", 2
+				}
+				_, err = desk.Host.Attach(ctx, req)
 				must(t, err)
 			}
 			result, err := e2e.RunIn(ctx, desk, e2e.Plan{
-				Driver: example(t, protocol, ""), Deadline: looptest.Ample, Folder: t.TempDir(), Endpoint: &pb.ServeRequest{Node: "Alice's radio"},
+				Driver: example(t, protocol, ""), Deadline: looptest.Ample, Out: t.TempDir(), Endpoint: &pb.ServeRequest{Node: "Alice's radio"},
 			})
 			must(t, err)
 			looptest.Expect(t, result, want)

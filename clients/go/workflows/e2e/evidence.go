@@ -17,14 +17,14 @@ import (
 // keepEvidence writes the trial's window to a folder, as much of it as can be had. Frames hold keys, so the
 // folder is its owner's alone.
 func (t *trial) keepEvidence(ctx context.Context) error {
-	dir, err := filepath.Abs(filepath.Join(t.run.Folder, t.Name+"-"+t.Token))
+	dir, err := filepath.Abs(filepath.Join(t.Out, t.Name+"-"+t.Token))
 	if err != nil {
 		return err
 	}
 	if err := errors.Join(os.MkdirAll(filepath.Dir(dir), 0o777), os.Mkdir(dir, 0o700)); err != nil {
 		return err
 	}
-	t.LoopResult.Folder = dir
+	t.Folder = dir
 	errs := []error{t.patiently(ctx, func(ctx context.Context) error { return t.Driver.Capture(ctx, dir, t.began) })}
 	write := func(name, content string) {
 		errs = append(errs, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
@@ -64,8 +64,8 @@ func (t *trial) export(ctx context.Context, kind pb.RecordKind, path string) err
 func (t *trial) summary(ctx context.Context) string {
 	s := fmt.Sprintf("%s\n%s\n\n%s\n\nfixture %s, seed %d, firmware %s\nrecording %s, from --start %q\n", Line(t.LoopResult), t.Detail,
 		strings.Join(t.Steps, "\n"), t.before.GetFixture(), t.before.GetSeed(), t.before.GetFirmware(), t.before.GetId(), t.start())
-	for _, warning := range t.before.GetWarnings() {
-		s += "warning: " + warning + "\n"
+	if warnings := t.before.GetWarnings(); len(warnings) > 0 {
+		s += "warning: " + strings.Join(warnings, "\nwarning: ") + "\n"
 	}
 	if trace, err := t.wb.Recorder.Trace(ctx, &pb.TraceRequest{Text: t.Token, Start: t.start()}); err == nil && len(trace.GetJourneys()) > 0 {
 		s += "\n" + trace.GetText() + "\n"

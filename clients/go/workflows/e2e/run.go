@@ -32,16 +32,17 @@ type Plan struct {
 	Deadline time.Duration
 	// Patience is how long the app may take to connect at first, and the driver for any one call.
 	Patience time.Duration
-	// Folder is where each failure gets a folder of its own.
-	Folder string
-	// Judged is told of each loop as it ends.
+	// Out is the directory in which each failure gets a folder.
+	Out string
+	// Judged is told of each loop as it ends, and Warned of each warning, also in a run that is interrupted.
 	Judged func(*pb.LoopResult)
+	Warned func(string)
 }
 
 // The defaults of a Plan.
 const (
 	DefaultPatience = 2 * time.Minute
-	DefaultFolder   = "e2e-failures"
+	DefaultOut      = "e2e-failures"
 )
 
 type loop struct {
@@ -120,7 +121,7 @@ func (r *run) all(ctx context.Context) (*pb.LoopsResult, error) {
 	if r.before, err = r.wb.Describe(ctx); err != nil {
 		return nil, err
 	}
-	r.wb, r.Patience, r.Folder = r.wb.In(r.before.GetId()), cmp.Or(r.Patience, DefaultPatience), cmp.Or(r.Folder, DefaultFolder)
+	r.wb, r.Patience, r.Out = r.wb.In(r.before.GetId()), cmp.Or(r.Patience, DefaultPatience), cmp.Or(r.Out, DefaultOut)
 	if err := r.chooseCast(ctx); err != nil {
 		return nil, err
 	}
@@ -239,7 +240,10 @@ func (r *run) patiently(ctx context.Context, call func(context.Context) error) e
 }
 
 func (r *run) warn(format string, args ...any) {
-	r.result.Warnings = append(r.result.Warnings, fmt.Sprintf(format, args...))
+	warning := fmt.Sprintf(format, args...)
+	if r.result.Warnings = append(r.result.Warnings, warning); r.Warned != nil {
+		r.Warned(warning)
+	}
 }
 
 func (r *run) conclude(after *pb.Session) {
@@ -258,6 +262,8 @@ func (r *run) conclude(after *pb.Session) {
 		problem(!slices.Contains(r.before.GetFailedNodes(), name), name+" crashed or hung")
 	}
 	problem(after.GetRecordingError() != "", "the recording stopped: "+after.GetRecordingError())
-	result.Warnings = append(result.Warnings, after.GetWarnings()...)
+	for _, warning := range after.GetWarnings() {
+		r.warn("%s", warning)
+	}
 	result.Passed = counts[pb.LoopVerdict_LOOP_VERDICT_FAIL] == 0 && len(result.Problems) == 0
 }

@@ -63,7 +63,7 @@ func valley(t *testing.T) *meshbench.Workbench {
 
 func runIn(t *testing.T, wb *meshbench.Workbench, plan e2e.Plan) *pb.LoopsResult {
 	t.Helper()
-	plan.Folder = t.TempDir()
+	plan.Out = t.TempDir()
 	result, err := e2e.RunIn(t.Context(), wb, plan)
 	must(t, err)
 	return result

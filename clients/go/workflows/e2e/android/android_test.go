@@ -88,7 +88,7 @@ func TestAPhoneGetsATunnelAndAnOlderBuildNeedsNoDialog(t *testing.T) {
 		t.Fatal(nodes, err)
 	}
 	s.converse("Bob", "8%21"+bob[1])
-	result, err := e2e.RunIn(t.Context(), wb, e2e.Plan{Driver: s.app(), Deadline: looptest.Ample, Direct: true, Loops: []string{"outbound"}, Folder: t.TempDir()})
+	result, err := e2e.RunIn(t.Context(), wb, e2e.Plan{Driver: s.app(), Deadline: looptest.Ample, Direct: true, Loops: []string{"outbound"}, Out: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -126,7 +126,7 @@ func TestWhatKeepsTheDriverFromStartingIsNamed(t *testing.T) {
 	} {
 		s := newStandIn(t, c.devices)
 		s.set("packages", c.packages)
-		_, err := e2e.Run(t.Context(), daemon, looptest.Spec(c.protocol, "builtin"), e2e.Plan{Driver: s.app(), Folder: t.TempDir()})
+		_, err := e2e.Run(t.Context(), daemon, looptest.Spec(c.protocol, "builtin"), e2e.Plan{Driver: s.app(), Out: t.TempDir()})
 		if err == nil || !apierr.KindOf(err).Usage || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}

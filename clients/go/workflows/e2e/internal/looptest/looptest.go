@@ -15,8 +15,11 @@ import (
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-// Ample is a deadline that a slow machine keeps, and Brief one for a wait that is meant to be in vain.
-const Ample, Brief = 2 * time.Minute, 2 * time.Second
+// The tests' deadlines.
+const (
+	Ample = 2 * time.Minute // which a slow machine keeps
+	Brief = 2 * time.Second // for a wait that is meant to be in vain
+)
 
 // Spec returns a mesh in which Alice reaches Bob through Hill, at 20 times real time.
 func Spec(protocol, firmware string) *pb.SessionSpec {
@@ -33,7 +36,7 @@ func Example(name string) string { return filepath.Join(testenv.Root(), "example
 // Run runs a plan in a daemon of its own.
 func Run(t *testing.T, spec *pb.SessionSpec, plan e2e.Plan) *pb.LoopsResult {
 	t.Helper()
-	plan.Folder = t.TempDir()
+	plan.Out = t.TempDir()
 	result, err := e2e.Run(t.Context(), benchtest.DaemonIn(t, t.TempDir()), spec, plan)
 	if err != nil {
 		t.Fatal(err)
