@@ -36,7 +36,10 @@ func TestTheConsoleAnswersInEveryStateOfTheClock(t *testing.T) {
 		answers("while another call advances it")
 		cancel()
 		refused(t, <-advanced, context.Canceled, "")
-		testenv.Eventually(t, "the clock to stop", func() bool { return m.about().GetNow().AsDuration() == m.about().GetNow().AsDuration() })
+		testenv.Eventually(t, "the clock to stop", func() bool {
+			before := m.about().GetNow().AsDuration()
+			return m.about().GetNow().AsDuration() == before
+		})
 	})
 }
 

@@ -46,7 +46,7 @@ func (s stepped) exchange(command []byte, d time.Duration) {
 func (s stepped) frames(direction pb.Direction) uint64 {
 	reply, err := s.Recorder.Frames(s.t.Context(), &pb.Query{Direction: direction, Max: 1})
 	ok(s.t, err)
-	return uint64(reply.GetTotalMatched())
+	return reply.GetTotalMatched()
 }
 
 // sofar returns all that has reached the app. It takes the endpoint away, to know that there is no more.

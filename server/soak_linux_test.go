@@ -70,7 +70,10 @@ func abuse(ctx context.Context, daemon *meshbench.Workbench, n int) error {
 		return err
 	case 4: // calls that are still waiting as it ends
 		go wb.Advance(ctx, 1000*time.Hour) //nolint:errcheck // it is meant to be cut off
-		for range wb.Packets(ctx) {
+		for _, err := range wb.Packets(ctx) {
+			if err != nil {
+				return err
+			}
 			break
 		}
 	}

@@ -108,8 +108,9 @@ func apiReference() string {
 	use(new(pb.SweepResult).ProtoReflect().Descriptor())
 
 	sections := map[string]string{}
-	for i := 0; i < len(types); i++ {
-		sections[typeName(types[i])] = typeSection(types[i], use)
+	for len(sections) < len(types) { // a section may use more types
+		next := types[len(sections)]
+		sections[typeName(next)] = typeSection(next, use)
 	}
 	p.paragraph("## Types")
 	for _, name := range slices.Sorted(maps.Keys(sections)) {

@@ -127,7 +127,10 @@ func holdOpen(ctx context.Context, wb *meshbench.Workbench, requests []*pb.Serve
 	for _, last := range recent.GetEvents() {
 		tail.After = new(last.GetCursor())
 	}
-	for record := range wb.Records(ctx, tail) { // if the recording fails, the mesh goes on
+	for record, err := range wb.Records(ctx, tail) {
+		if err != nil && ctx.Err() == nil {
+			remark("warning: events can no longer be shown: %v", err) // the mesh goes on
+		}
 		if e := record.GetEvent(); e != nil {
 			words := strings.Fields(e.GetNode() + " " + e.GetType() + " " + e.GetText())
 			remark("%s  %s", e.GetWall().AsTime().Local().Format(time.TimeOnly), strings.Join(words, " "))
