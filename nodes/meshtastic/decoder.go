@@ -11,6 +11,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
@@ -175,7 +176,7 @@ func (d *decoder) describe(info *nodes.PacketInfo, data *mt.Data) {
 	switch m := content.(type) {
 	case nil:
 		if envelope.Payload == nil {
-			info.Text = strings.ToValidUTF8(string(data.Payload), "\uFFFD")
+			info.Text = text.Valid(string(data.Payload))
 		}
 		return
 	case *mt.User:
@@ -254,7 +255,7 @@ func (d *decoder) Frame(_ string, token []byte, toNode bool) nodes.FrameInfo {
 	name, m := parseFrame(token, toNode)
 	switch {
 	case name == "":
-		return nodes.FrameInfo{Name: "text", Text: strings.ToValidUTF8(string(token), "\uFFFD")}
+		return nodes.FrameInfo{Name: "text", Text: text.Valid(string(token))}
 	case m == nil:
 		return nodes.FrameInfo{Name: name}
 	}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 	"unicode/utf8"
 
+	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
@@ -66,7 +66,7 @@ func (d *driver) address(m nodes.Outgoing) (to, slot uint32, err error) {
 
 func (d *driver) message(from uint32, p *mt.MeshPacket) nodes.Message {
 	m := nodes.Message{
-		Key: messageKey(from, p.Id), From: d.nameOf(from), Text: strings.ToValidUTF8(string(p.GetDecoded().GetPayload()), "\uFFFD"),
+		Key: messageKey(from, p.Id), From: d.nameOf(from), Text: text.Valid(string(p.GetDecoded().GetPayload())),
 	}
 	if p.To == wire.Broadcast {
 		m.Channel = d.view.channelName(p.Channel)
