@@ -2,6 +2,7 @@ package codec_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,18 @@ import (
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
+
+func TestEachFormOfARequestHasTheSameLimits(t *testing.T) {
+	for nodes, want := range map[int]bool{codec.MaxNodes: false, codec.MaxNodes + 1: true} {
+		request := &pb.SessionSpec{Definition: &pb.Fixture{Nodes: slices.Repeat([]*pb.Node{{}}, nodes)}}
+		wire, _ := proto.Marshal(request)
+		_, asJSON := codec.ParseJSON([]byte(`{"definition": {"name": "[\"", "Nodes": [` + strings.Repeat("0,", nodes-1) + "0]}}"))
+		asWire := codec.CheckWire(wire, request.ProtoReflect().Descriptor())
+		if errors.Is(asJSON, apierr.Limit) != want || errors.Is(asWire, apierr.Limit) != want {
+			t.Errorf("%d nodes: %v as JSON, and %v as protobuf", nodes, asJSON, asWire)
+		}
+	}
+}
 
 func TestMessagesHaveTheDocumentedForm(t *testing.T) {
 	for want, m := range map[string]proto.Message{
