@@ -7,6 +7,9 @@ import (
 func unplug(_ Env, l Link) (func(), error) { return l.Unplug() }
 
 func reset(_ Env, l Link) (func(), error) {
+	if !l.Attached() {
+		return nil, errNoClient
+	}
 	l.Reset()
 	return nil, nil
 }

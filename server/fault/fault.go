@@ -74,8 +74,8 @@ type Start func(env Env) (lift func(), err error)
 
 // Prepare checks a fault, as far as that can be done before it starts.
 func Prepare(f *pb.Fault, world World) (Start, error) {
-	if f.GetAt().AsDuration() < 0 || f.GetDuration().AsDuration() < 0 {
-		return nil, apierr.Invalid.Errorf("a fault's at and duration cannot be negative")
+	if err := checkCommon(f); err != nil {
+		return nil, err
 	}
 	if f.GetNode() != "" {
 		if _, err := world.Node(f.GetNode()); err != nil {
@@ -134,7 +134,7 @@ func Prepare(f *pb.Fault, world World) (Start, error) {
 	case *pb.Fault_Backlog:
 		return backlog(k.Backlog)
 	case *pb.Fault_Move:
-		return move(k.Move), nil
+		return move(k.Move)
 	case *pb.Fault_LowerPower:
 		return lowerPower(k.LowerPower)
 	case *pb.Fault_Emitter:

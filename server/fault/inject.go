@@ -5,7 +5,7 @@ import (
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-var errNoClient = apierr.State.Errorf("no client is attached, so there is no stream to write into")
+var errNoClient = apierr.State.Errorf("no client is attached, and this fault needs one")
 
 func inject(f *pb.InjectFault) (Start, error) {
 	data := append([]byte(f.GetText()), f.GetData()...)

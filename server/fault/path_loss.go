@@ -44,6 +44,9 @@ func weakenLink(f *pb.WeakenLinkFault, world World) (Start, error) {
 	other, err := world.Node(f.GetTo())
 	return onNode(func(env Env, node Node) (func(), error) {
 		a, b := node.Station().ID(), other.Station().ID()
+		if a == b {
+			return nil, apierr.Invalid.Errorf("%s has no link to itself; give the other end in `to`", node.Name())
+		}
 		return addLoss(env, rf.DB(f.GetDb()), func(from, to int32) bool {
 			return from == a && to == b || !f.GetOneWay() && from == b && to == a
 		}), nil

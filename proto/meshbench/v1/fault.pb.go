@@ -83,9 +83,10 @@ type Fault struct {
 	Node string `protobuf:"bytes,3,opt,name=node,proto3" json:"node,omitempty"`
 	// The simulated time at which it starts; at once, where left out.
 	At *durationpb.Duration `protobuf:"bytes,4,opt,name=at,proto3" json:"at,omitempty"`
-	// Lifts it after this long.
-	Duration  *durationpb.Duration `protobuf:"bytes,5,opt,name=duration,proto3" json:"duration,omitempty"`
-	Direction Direction            `protobuf:"varint,6,opt,name=direction,proto3,enum=meshbench.v1.Direction" json:"direction,omitempty"`
+	// Lifts it after this long; only for a fault that lasts.
+	Duration *durationpb.Duration `protobuf:"bytes,5,opt,name=duration,proto3" json:"duration,omitempty"`
+	// Only for a fault in the stream between the app and its node.
+	Direction Direction `protobuf:"varint,6,opt,name=direction,proto3,enum=meshbench.v1.Direction" json:"direction,omitempty"`
 	// Types that are valid to be assigned to Kind:
 	//
 	//	*Fault_Unplug
@@ -1932,8 +1933,8 @@ func (x *BacklogFault) GetCount() uint32 {
 // Moves the node, and moves it back when lifted.
 type MoveFault struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Lat           float64                `protobuf:"fixed64,1,opt,name=lat,proto3" json:"lat,omitempty"`
-	Lon           float64                `protobuf:"fixed64,2,opt,name=lon,proto3" json:"lon,omitempty"`
+	Lat           *float64               `protobuf:"fixed64,1,opt,name=lat,proto3,oneof" json:"lat,omitempty"`
+	Lon           *float64               `protobuf:"fixed64,2,opt,name=lon,proto3,oneof" json:"lon,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1969,15 +1970,15 @@ func (*MoveFault) Descriptor() ([]byte, []int) {
 }
 
 func (x *MoveFault) GetLat() float64 {
-	if x != nil {
-		return x.Lat
+	if x != nil && x.Lat != nil {
+		return *x.Lat
 	}
 	return 0
 }
 
 func (x *MoveFault) GetLon() float64 {
-	if x != nil {
-		return x.Lon
+	if x != nil && x.Lon != nil {
+		return *x.Lon
 	}
 	return 0
 }
@@ -2486,10 +2487,12 @@ const file_meshbench_v1_fault_proto_rawDesc = "" +
 	"\x05count\x18\x01 \x01(\rR\x05count\x12/\n" +
 	"\x05every\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05every\"$\n" +
 	"\fBacklogFault\x12\x14\n" +
-	"\x05count\x18\x01 \x01(\rR\x05count\"/\n" +
-	"\tMoveFault\x12\x10\n" +
-	"\x03lat\x18\x01 \x01(\x01R\x03lat\x12\x10\n" +
-	"\x03lon\x18\x02 \x01(\x01R\x03lon\"!\n" +
+	"\x05count\x18\x01 \x01(\rR\x05count\"I\n" +
+	"\tMoveFault\x12\x15\n" +
+	"\x03lat\x18\x01 \x01(\x01H\x00R\x03lat\x88\x01\x01\x12\x15\n" +
+	"\x03lon\x18\x02 \x01(\x01H\x01R\x03lon\x88\x01\x01B\x06\n" +
+	"\x04_latB\x06\n" +
+	"\x04_lon\"!\n" +
 	"\x0fLowerPowerFault\x12\x0e\n" +
 	"\x02db\x18\x01 \x01(\x01R\x02db\"n\n" +
 	"\fEmitterFault\x12\x1a\n" +
@@ -2668,6 +2671,7 @@ func file_meshbench_v1_fault_proto_init() {
 	file_meshbench_v1_fault_proto_msgTypes[13].OneofWrappers = []any{}
 	file_meshbench_v1_fault_proto_msgTypes[14].OneofWrappers = []any{}
 	file_meshbench_v1_fault_proto_msgTypes[16].OneofWrappers = []any{}
+	file_meshbench_v1_fault_proto_msgTypes[26].OneofWrappers = []any{}
 	file_meshbench_v1_fault_proto_msgTypes[28].OneofWrappers = []any{}
 	file_meshbench_v1_fault_proto_msgTypes[32].OneofWrappers = []any{}
 	type x struct{}
