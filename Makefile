@@ -6,7 +6,7 @@ VENV := .tools/venv/bin
 BUF := .tools/node/node_modules/.bin/buf
 PAGE := server/web
 CLIENTS := .tools/venv/.installed .tools/node/.installed
-PYTHON_SOURCE := clients/python/src clients/python/*.py transports/pty/python examples/bot/bot.py deploy/app/app.py
+PYTHON_SOURCE := clients/python/src clients/python/*.py transports/pty/python examples/bot/bot.py examples/e2e deploy/app/app.py
 
 # As releases and wheels are built, so that all of them share one build cache.
 export CGO_ENABLED := 0
@@ -34,7 +34,7 @@ bluez: $(CLIENTS)
 FUZZTIME := 10s
 fuzz:
 	set -e; git grep -E '^func Fuzz' -- '*_test.go' | sed -E 's|/[^/]*:func | |; s|\(.*||' | while read -r dir name; do \
-		go test ./$$dir -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME); done
+		go test ./$$dir -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s; done
 
 bench: build $(CLIENTS)
 	go test ./internal/bench -run '^$$' -bench . -benchtime 1x -timeout 0

@@ -56,14 +56,21 @@ def test_pip_installs_everything_from_a_wheel_and_from_git(repository, tmp_path,
         assert "4 passed" in run(scripts / "meshctl", "test", "--fixture", "line", cwd=tmp_path)
 
 
-def test_another_go_module_uses_the_client_and_installs_the_commands(repository, tmp_path, tool):
+def test_go_gets_the_client_and_the_commands_from_git(repository, tmp_path, tool):
     go, module, app = tool("go"), "github.com/meshbenchd/meshbench", tmp_path / "app"
+    local = {
+        "GOPRIVATE": module,
+        "GOBIN": str(tmp_path),
+        "GIT_CONFIG_COUNT": "1",
+        "GIT_CONFIG_KEY_0": f"url.file://{repository}.insteadOf",
+        "GIT_CONFIG_VALUE_0": f"https://{module}",
+    }
+    commit = run("git", "rev-parse", "HEAD", cwd=repository).strip()
     app.mkdir()
     (app / "mesh_test.go").write_text((ROOT / "examples" / "go" / "mesh_test.go").read_text())
-    (app / "go.sum").write_text((ROOT / "go.sum").read_text())
-    (app / "go.mod").write_text((ROOT / "go.mod").read_text().replace(f"module {module}", "module app", 1))
-    run(go, "mod", "edit", f"-require={module}@v0.0.0", f"-replace={module}={repository}", cwd=app)
-    assert "ok" in run(go, "test", ".", cwd=app)
-    run(go, "install", f"{module}/cmd/meshctl", f"{module}/cmd/meshbenchd", cwd=app, GOBIN=str(tmp_path))
+    run(go, "mod", "init", "app", cwd=app)
+    run(go, "mod", "edit", f"-require={module}@{commit}", cwd=app)
+    assert "ok" in run(go, "test", "-mod=mod", ".", cwd=app, **local)
+    run(go, "install", "-mod=mod", f"{module}/cmd/meshctl", f"{module}/cmd/meshbenchd", cwd=app, **local)
     assert "4 passed" in run(tmp_path / "meshctl", "test", "--fixture", "line", cwd=tmp_path)
-    assert "meshbenchd version" in run(tmp_path / "meshbenchd", "--version", cwd=tmp_path)
+    assert commit[:12] in run(tmp_path / "meshbenchd", "--version", cwd=tmp_path)

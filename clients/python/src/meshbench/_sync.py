@@ -191,8 +191,8 @@ class Node:
         """Returns the node as it is now, with its public key and endpoint."""
         return (self._wb.bench.Nodes(bench_pb2.NodesRequest(node=self.name))).nodes[0]
 
-    def serve(self, kind: str = "tcp", **options: Any) -> Address:
-        """Offers the node to an app over `tcp`, `serial` or `ble`."""
+    def serve(self, kind: str | None = None, **options: Any) -> Address:
+        """Offers the node to an app over `tcp`, `serial` or `ble`; by default as it last was, or else over TCP."""
         return Address((self._wb.call("bench.serve", {"node": self.name, "kind": kind, **options}))["addr"])
 
     def drop(self) -> None:
@@ -237,7 +237,7 @@ class Console:
         self._wb = workbench
         self._node = node
 
-    def ask(self, command: str, timeout: Duration = 5) -> str:
+    def ask(self, command: str, timeout: Duration = 60) -> str:
         """Runs one line and returns the reply, within `timeout` of simulated time."""
         request = console_pb2.TypeRequest(node=self._node, command=command)
         request.timeout.FromNanoseconds(round(seconds(timeout) * 1e9))

@@ -207,7 +207,7 @@ class ReceivesAssertion(_message.Message):
     node: _builtins.str
     @_builtins.property
     def within(self) -> _duration_pb2.Duration:
-        """Counted from time zero."""
+        """Counted from when the fixture's traffic began."""
 
     def __init__(
         self,
@@ -258,20 +258,26 @@ class AttachedAssertion(_message.Message):
 
     NODE_FIELD_NUMBER: _builtins.int
     TIMES_FIELD_NUMBER: _builtins.int
+    AT_MOST_FIELD_NUMBER: _builtins.int
     node: _builtins.str
     times: _builtins.int
     """How often; 1 by default, and 2 for a client that must come back."""
+    at_most: _builtins.int
+    """How often at most, for a client that must back off."""
     def __init__(
         self,
         *,
         node: _builtins.str = ...,
         times: _builtins.int = ...,
+        at_most: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_at_most", b"_at_most", "at_most", b"at_most"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["node", b"node", "times", b"times"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_at_most", b"_at_most", "at_most", b"at_most", "node", b"node", "times", b"times"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__at_most: _TypeAlias = _typing.Literal["at_most"]  # noqa: Y015
+    _WhichOneofArgType__at_most: _TypeAlias = _typing.Literal["_at_most", b"_at_most"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__at_most) -> _WhichOneofReturnType__at_most | None: ...
 
 Global___AttachedAssertion: _TypeAlias = AttachedAssertion  # noqa: Y015
 

@@ -91,7 +91,7 @@ class _EndpointKind:
 class _EndpointKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_EndpointKind.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     ENDPOINT_KIND_UNSPECIFIED: _EndpointKind.ValueType  # 0
-    """TCP."""
+    """As the node was last served, or else TCP."""
     ENDPOINT_KIND_TCP: _EndpointKind.ValueType  # 1
     ENDPOINT_KIND_SERIAL: _EndpointKind.ValueType  # 2
     ENDPOINT_KIND_BLE: _EndpointKind.ValueType  # 3
@@ -100,7 +100,7 @@ class EndpointKind(_EndpointKind, metaclass=_EndpointKindEnumTypeWrapper):
     """How an app reaches a node."""
 
 ENDPOINT_KIND_UNSPECIFIED: EndpointKind.ValueType  # 0
-"""TCP."""
+"""As the node was last served, or else TCP."""
 ENDPOINT_KIND_TCP: EndpointKind.ValueType  # 1
 ENDPOINT_KIND_SERIAL: EndpointKind.ValueType  # 2
 ENDPOINT_KIND_BLE: EndpointKind.ValueType  # 3
@@ -148,6 +148,7 @@ class SessionSpec(_message.Message):
     WAIT_ATTACH_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
     REPLAY_FIELD_NUMBER: _builtins.int
+    STATE_KEY_FIELD_NUMBER: _builtins.int
     fixture: _builtins.str
     """The name of a shipped fixture; `fife-strict` where there is no `definition` either."""
     seed: _builtins.int
@@ -168,6 +169,8 @@ class SessionSpec(_message.Message):
     """Holds the fixture's traffic and faults until a client has attached to every served node."""
     text: _builtins.str
     """The contents of a fixture file, in YAML or JSON. Errors then name it by `fixture`."""
+    state_key: _builtins.str
+    """For `keep_state`: tells apart fixtures that have one name, as the path of a file does."""
     @_builtins.property
     def definition(self) -> _fixture_pb2.Fixture:
         """A fixture of your own."""
@@ -201,10 +204,11 @@ class SessionSpec(_message.Message):
         wait_attach: _builtins.bool = ...,
         text: _builtins.str = ...,
         replay: Global___Replay | None = ...,
+        state_key: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "definition", b"definition", "lockstep", b"lockstep", "pacing", b"pacing", "replay", b"replay", "seed", b"seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "definition", b"definition", "epoch", b"epoch", "firmware", b"firmware", "fixture", b"fixture", "fresh", b"fresh", "keep_state", b"keep_state", "live", b"live", "lockstep", b"lockstep", "pacing", b"pacing", "replay", b"replay", "seed", b"seed", "terrain", b"terrain", "text", b"text", "wait_attach", b"wait_attach"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "definition", b"definition", "epoch", b"epoch", "firmware", b"firmware", "fixture", b"fixture", "fresh", b"fresh", "keep_state", b"keep_state", "live", b"live", "lockstep", b"lockstep", "pacing", b"pacing", "replay", b"replay", "seed", b"seed", "state_key", b"state_key", "terrain", b"terrain", "text", b"text", "wait_attach", b"wait_attach"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
@@ -293,6 +297,7 @@ class Session(_message.Message):
     DURATION_FIELD_NUMBER: _builtins.int
     RECORDING_ERROR_FIELD_NUMBER: _builtins.int
     FAILED_NODES_FIELD_NUMBER: _builtins.int
+    TIMELINE_START_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Also names its recording."""
     fixture: _builtins.str
@@ -343,6 +348,10 @@ class Session(_message.Message):
     def failed_nodes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The nodes that crashed or hung at some time."""
 
+    @_builtins.property
+    def timeline_start(self) -> _duration_pb2.Duration:
+        """When the fixture's traffic and faults began. It is left out while they wait for an app."""
+
     def __init__(
         self,
         *,
@@ -368,10 +377,11 @@ class Session(_message.Message):
         duration: _duration_pb2.Duration | None = ...,
         recording_error: _builtins.str = ...,
         failed_nodes: _abc.Iterable[_builtins.str] | None = ...,
+        timeline_start: _duration_pb2.Duration | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "duration", b"duration", "epoch", b"epoch", "lag", b"lag", "now", b"now", "pacing", b"pacing"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "duration", b"duration", "epoch", b"epoch", "lag", b"lag", "now", b"now", "pacing", b"pacing", "timeline_start", b"timeline_start"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app_digest", b"app_digest", "builds", b"builds", "counts", b"counts", "digest", b"digest", "duration", b"duration", "endpoints", b"endpoints", "epoch", b"epoch", "failed_nodes", b"failed_nodes", "firmware", b"firmware", "fixture", b"fixture", "id", b"id", "lag", b"lag", "nodes", b"nodes", "now", b"now", "pacing", b"pacing", "protocol", b"protocol", "recording_error", b"recording_error", "reproducible", b"reproducible", "resumed", b"resumed", "seed", b"seed", "state_dir", b"state_dir", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app_digest", b"app_digest", "builds", b"builds", "counts", b"counts", "digest", b"digest", "duration", b"duration", "endpoints", b"endpoints", "epoch", b"epoch", "failed_nodes", b"failed_nodes", "firmware", b"firmware", "fixture", b"fixture", "id", b"id", "lag", b"lag", "nodes", b"nodes", "now", b"now", "pacing", b"pacing", "protocol", b"protocol", "recording_error", b"recording_error", "reproducible", b"reproducible", "resumed", b"resumed", "seed", b"seed", "state_dir", b"state_dir", "timeline_start", b"timeline_start", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -707,16 +717,20 @@ class OpenRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SPEC_FIELD_NUMBER: _builtins.int
+    STAY_FIELD_NUMBER: _builtins.int
+    stay: _builtins.bool
+    """Returns once the session is ready, and leaves it running as `bench.create` does."""
     @_builtins.property
     def spec(self) -> Global___SessionSpec: ...
     def __init__(
         self,
         *,
         spec: Global___SessionSpec | None = ...,
+        stay: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["spec", b"spec"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["spec", b"spec"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["spec", b"spec", "stay", b"stay"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -870,18 +884,22 @@ class LinksRequest(_message.Message):
 
     SESSION_FIELD_NUMBER: _builtins.int
     NODE_FIELD_NUMBER: _builtins.int
+    STRONGEST_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     node: _builtins.str
     """Only those from this node."""
+    strongest: _builtins.int
+    """Only this many from each node, the strongest."""
     def __init__(
         self,
         *,
         session: _builtins.str = ...,
         node: _builtins.str = ...,
+        strongest: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["node", b"node", "session", b"session"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["node", b"node", "session", b"session", "strongest", b"strongest"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1353,7 +1371,10 @@ class AdvanceRequest(_message.Message):
     SESSION_FIELD_NUMBER: _builtins.int
     DURATION_FIELD_NUMBER: _builtins.int
     UNTIL_FIELD_NUMBER: _builtins.int
+    SPEED_FIELD_NUMBER: _builtins.int
     session: _builtins.str
+    speed: _builtins.float
+    """Runs at this many simulated seconds in a second, and is paused at the instant that the call ends."""
     @_builtins.property
     def duration(self) -> _duration_pb2.Duration: ...
     @_builtins.property
@@ -1366,10 +1387,11 @@ class AdvanceRequest(_message.Message):
         session: _builtins.str = ...,
         duration: _duration_pb2.Duration | None = ...,
         until: _assertion_pb2.Assertion | None = ...,
+        speed: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["duration", b"duration", "until", b"until"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["duration", b"duration", "session", b"session", "until", b"until"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["duration", b"duration", "session", b"session", "speed", b"speed", "until", b"until"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

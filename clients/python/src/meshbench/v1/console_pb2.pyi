@@ -34,7 +34,7 @@ class TypeRequest(_message.Message):
     command: _builtins.str
     @_builtins.property
     def timeout(self) -> _duration_pb2.Duration:
-        """The longest wait for the reply, in simulated time; 5 s by default."""
+        """The longest wait for the reply, in simulated time; a minute by default."""
 
     def __init__(
         self,

@@ -69,6 +69,7 @@ class Fault(_message.Message):
     DEBUG_TEXT_FIELD_NUMBER: _builtins.int
     INJECT_FIELD_NUMBER: _builtins.int
     MTU_FIELD_NUMBER: _builtins.int
+    HALF_OPEN_FIELD_NUMBER: _builtins.int
     POWER_CUT_FIELD_NUMBER: _builtins.int
     REBOOT_FIELD_NUMBER: _builtins.int
     WIPE_FLASH_FIELD_NUMBER: _builtins.int
@@ -133,6 +134,8 @@ class Fault(_message.Message):
     @_builtins.property
     def mtu(self) -> Global___MtuFault: ...
     @_builtins.property
+    def half_open(self) -> Global___HalfOpenFault: ...
+    @_builtins.property
     def power_cut(self) -> Global___PowerCutFault:
         """On a node."""
 
@@ -192,6 +195,7 @@ class Fault(_message.Message):
         debug_text: Global___DebugTextFault | None = ...,
         inject: Global___InjectFault | None = ...,
         mtu: Global___MtuFault | None = ...,
+        half_open: Global___HalfOpenFault | None = ...,
         power_cut: Global___PowerCutFault | None = ...,
         reboot: Global___RebootFault | None = ...,
         wipe_flash: Global___WipeFlashFault | None = ...,
@@ -208,11 +212,11 @@ class Fault(_message.Message):
         lose_packets: Global___LosePacketsFault | None = ...,
         raw_packet: Global___RawPacketFault | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "backlog", b"backlog", "bandwidth", b"bandwidth", "change_bytes", b"change_bytes", "clock_offset", b"clock_offset", "contact_flood", b"contact_flood", "cut_frames", b"cut_frames", "cut_link", b"cut_link", "debug_text", b"debug_text", "delay_frames", b"delay_frames", "drop_frames", b"drop_frames", "duration", b"duration", "emitter", b"emitter", "full_contacts", b"full_contacts", "inject", b"inject", "kind", b"kind", "latency", b"latency", "lose_bytes", b"lose_bytes", "lose_packets", b"lose_packets", "lower_power", b"lower_power", "merge", b"merge", "move", b"move", "mtu", b"mtu", "partition", b"partition", "power_cut", b"power_cut", "raw_packet", b"raw_packet", "reboot", b"reboot", "refuse", b"refuse", "reset", b"reset", "silence", b"silence", "split", b"split", "stray", b"stray", "unplug", b"unplug", "weaken_link", b"weaken_link", "wipe_flash", b"wipe_flash"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "backlog", b"backlog", "bandwidth", b"bandwidth", "change_bytes", b"change_bytes", "clock_offset", b"clock_offset", "contact_flood", b"contact_flood", "cut_frames", b"cut_frames", "cut_link", b"cut_link", "debug_text", b"debug_text", "delay_frames", b"delay_frames", "drop_frames", b"drop_frames", "duration", b"duration", "emitter", b"emitter", "full_contacts", b"full_contacts", "half_open", b"half_open", "inject", b"inject", "kind", b"kind", "latency", b"latency", "lose_bytes", b"lose_bytes", "lose_packets", b"lose_packets", "lower_power", b"lower_power", "merge", b"merge", "move", b"move", "mtu", b"mtu", "partition", b"partition", "power_cut", b"power_cut", "raw_packet", b"raw_packet", "reboot", b"reboot", "refuse", b"refuse", "reset", b"reset", "silence", b"silence", "split", b"split", "stray", b"stray", "unplug", b"unplug", "weaken_link", b"weaken_link", "wipe_flash", b"wipe_flash"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "backlog", b"backlog", "bandwidth", b"bandwidth", "change_bytes", b"change_bytes", "clock_offset", b"clock_offset", "contact_flood", b"contact_flood", "cut_frames", b"cut_frames", "cut_link", b"cut_link", "debug_text", b"debug_text", "delay_frames", b"delay_frames", "direction", b"direction", "drop_frames", b"drop_frames", "duration", b"duration", "emitter", b"emitter", "full_contacts", b"full_contacts", "id", b"id", "inject", b"inject", "kind", b"kind", "latency", b"latency", "lose_bytes", b"lose_bytes", "lose_packets", b"lose_packets", "lower_power", b"lower_power", "merge", b"merge", "move", b"move", "mtu", b"mtu", "node", b"node", "partition", b"partition", "power_cut", b"power_cut", "raw_packet", b"raw_packet", "reboot", b"reboot", "refuse", b"refuse", "reset", b"reset", "session", b"session", "silence", b"silence", "split", b"split", "stray", b"stray", "unplug", b"unplug", "weaken_link", b"weaken_link", "wipe_flash", b"wipe_flash"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "backlog", b"backlog", "bandwidth", b"bandwidth", "change_bytes", b"change_bytes", "clock_offset", b"clock_offset", "contact_flood", b"contact_flood", "cut_frames", b"cut_frames", "cut_link", b"cut_link", "debug_text", b"debug_text", "delay_frames", b"delay_frames", "direction", b"direction", "drop_frames", b"drop_frames", "duration", b"duration", "emitter", b"emitter", "full_contacts", b"full_contacts", "half_open", b"half_open", "id", b"id", "inject", b"inject", "kind", b"kind", "latency", b"latency", "lose_bytes", b"lose_bytes", "lose_packets", b"lose_packets", "lower_power", b"lower_power", "merge", b"merge", "move", b"move", "mtu", b"mtu", "node", b"node", "partition", b"partition", "power_cut", b"power_cut", "raw_packet", b"raw_packet", "reboot", b"reboot", "refuse", b"refuse", "reset", b"reset", "session", b"session", "silence", b"silence", "split", b"split", "stray", b"stray", "unplug", b"unplug", "weaken_link", b"weaken_link", "wipe_flash", b"wipe_flash"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["unplug", "reset", "refuse", "silence", "latency", "bandwidth", "split", "merge", "lose_bytes", "change_bytes", "cut_frames", "drop_frames", "delay_frames", "stray", "debug_text", "inject", "mtu", "power_cut", "reboot", "wipe_flash", "clock_offset", "full_contacts", "contact_flood", "backlog", "move", "lower_power", "emitter", "cut_link", "weaken_link", "partition", "lose_packets", "raw_packet"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["unplug", "reset", "refuse", "silence", "latency", "bandwidth", "split", "merge", "lose_bytes", "change_bytes", "cut_frames", "drop_frames", "delay_frames", "stray", "debug_text", "inject", "mtu", "half_open", "power_cut", "reboot", "wipe_flash", "clock_offset", "full_contacts", "contact_flood", "backlog", "move", "lower_power", "emitter", "cut_link", "weaken_link", "partition", "lose_packets", "raw_packet"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -271,7 +275,7 @@ Global___RefuseFault: _TypeAlias = RefuseFault  # noqa: Y015
 
 @_typing.final
 class SilenceFault(_message.Message):
-    """Leaves the connection open and lets nothing through, as a half-open one does."""
+    """Takes connections and lets nothing through."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -285,6 +289,23 @@ class SilenceFault(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SilenceFault: _TypeAlias = SilenceFault  # noqa: Y015
+
+@_typing.final
+class HalfOpenFault(_message.Message):
+    """Lets nothing more through the present connection, and tells neither end. The next connection works."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HalfOpenFault: _TypeAlias = HalfOpenFault  # noqa: Y015
 
 @_typing.final
 class LatencyFault(_message.Message):
@@ -679,12 +700,17 @@ class RebootFault(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    LOSE_CLOCK_FIELD_NUMBER: _builtins.int
+    lose_clock: _builtins.bool
+    """Leaves a MeshCore companion's clock as its firmware boots with it. Otherwise the bench sets it."""
     def __init__(
         self,
+        *,
+        lose_clock: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lose_clock", b"lose_clock"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

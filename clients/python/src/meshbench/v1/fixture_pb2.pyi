@@ -44,6 +44,7 @@ class Fixture(_message.Message):
     ASSERTIONS_FIELD_NUMBER: _builtins.int
     DURATION_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    WAIT_ATTACH_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     """The version of this format. It is 2 where left out; 1 is MeshBench's format."""
     name: _builtins.str
@@ -56,6 +57,10 @@ class Fixture(_message.Message):
     """The date at time zero: an RFC 3339 time, or `now`."""
     protocol: _builtins.str
     """`meshcore` (the default) or `meshtastic`."""
+    wait_attach: _builtins.bool
+    """Holds the traffic and the faults until an app has attached to every served node; their times count from then.
+    A backlog, full_contacts or clock_offset with a node and no `at` is there from time zero.
+    """
     @_builtins.property
     def radio(self) -> _node_pb2.Radio:
         """The settings of every node that has none of its own."""
@@ -103,10 +108,11 @@ class Fixture(_message.Message):
         assertions: _abc.Iterable[_assertion_pb2.Assertion] | None = ...,
         duration: _duration_pb2.Duration | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        wait_attach: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["air", b"air", "duration", b"duration", "radio", b"radio"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["air", b"air", "assertions", b"assertions", "description", b"description", "duration", b"duration", "epoch", b"epoch", "faults", b"faults", "firmware", b"firmware", "format", b"format", "links", b"links", "name", b"name", "nodes", b"nodes", "protocol", b"protocol", "radio", b"radio", "seed", b"seed", "traffic", b"traffic", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["air", b"air", "assertions", b"assertions", "description", b"description", "duration", b"duration", "epoch", b"epoch", "faults", b"faults", "firmware", b"firmware", "format", b"format", "links", b"links", "name", b"name", "nodes", b"nodes", "protocol", b"protocol", "radio", b"radio", "seed", b"seed", "traffic", b"traffic", "wait_attach", b"wait_attach", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -513,7 +513,7 @@ class PlayRequest(_message.Message):
     recording: _builtins.str
     """Plays what a node received in this recording, in place of generated traffic."""
     recorded_node: _builtins.str
-    """That node; needed where the recording has frames of several."""
+    """That node; by default the one that had an app."""
     rate: _builtins.float
     """Evenly spaced packets in a simulated second, up to 100,000."""
     speed: _builtins.float

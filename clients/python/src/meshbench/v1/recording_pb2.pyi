@@ -6,6 +6,7 @@ The files of a recording, format 1. A recording is a directory:
   info.pb          a Recording; its `final` or `failure` is appended later, and protobuf merges them
   origin.pb        an Origin
   journal.pb       length-delimited Inputs
+  no-journal       empty; present if the journal was deleted to stay within the disk limit
   facts.pb         length-delimited StoredFacts
   NNNNNNNNNNNN.pb  a length-delimited StoredSegment, then length-delimited StoredRecords
   lock             locked while the session runs
@@ -83,11 +84,11 @@ class StoredRecord(_message.Message):
     RECEPTIONS_FIELD_NUMBER: _builtins.int
     RIVALS_FIELD_NUMBER: _builtins.int
     RADIO_FIELD_NUMBER: _builtins.int
+    HOPS_FIELD_NUMBER: _builtins.int
     TYPE_FIELD_NUMBER: _builtins.int
     FROM_FIELD_NUMBER: _builtins.int
     TO_FIELD_NUMBER: _builtins.int
     CHANNEL_FIELD_NUMBER: _builtins.int
-    HOPS_FIELD_NUMBER: _builtins.int
     kind: _builtins.int
     """1 packet, 2 frame, 3 log, 4 event, 5 message step, 6 frame of the bench's own."""
     at: _builtins.int
@@ -106,14 +107,14 @@ class StoredRecord(_message.Message):
     """A packet's airtime or a message's latency, in nanoseconds."""
     packet_id: _builtins.int
     """The same for a packet at every hop."""
+    hops: _builtins.int
+    """The relays that a message passed."""
     type: _builtins.str
     """Of an event or a message step."""
     to: _builtins.str
     """A message's recipient."""
     channel: _builtins.str
     """A message's channel."""
-    hops: _builtins.int
-    """The relays that a message passed."""
     @_builtins.property
     def receptions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """From the lowest bit: 3 of outcome (0 received, in the order of Outcome), 29 of node (from 0), then
@@ -143,10 +144,10 @@ class StoredRecord(_message.Message):
         receptions: _abc.Iterable[_builtins.int] | None = ...,
         rivals: _abc.Iterable[_builtins.int] | None = ...,
         radio: Global___StoredRadio | None = ...,
+        hops: _builtins.int = ...,
         type: _builtins.str = ...,
         to: _builtins.str = ...,
         channel: _builtins.str = ...,
-        hops: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["radio", b"radio"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
