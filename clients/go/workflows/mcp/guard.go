@@ -17,6 +17,7 @@ var withheld = map[protoreflect.FullName]string{
 	"meshbench.v1.SessionSpec.terrain":    "it names a directory; use `meshctl serve --terrain`",
 	"meshbench.v1.SessionSpec.keep_state": "the kept state is the user's; use `meshctl serve`",
 	"meshbench.v1.SessionSpec.fresh":      "the kept state is the user's; use `meshctl serve --fresh`",
+	"meshbench.v1.SessionSpec.state_key":  "the kept state is the user's; use `meshctl serve`",
 	"meshbench.v1.ServeRequest.mdns":      "it announces the endpoint to other machines; use `meshctl serve --mdns`",
 }
 

@@ -3,6 +3,8 @@ package mcp_test
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +13,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
@@ -151,6 +154,8 @@ func TestAModelCannotNameAPathOrListenBeyondLoopback(t *testing.T) {
 		{"bench_open", `{"spec":{"replay":{"recording":"DIR"}}}`},
 		{"bench_open", `{"spec":{"definition":{"nodes":[{"name":"A","role":"companion","firmware":"DIR"}]}}}`},
 		{"bench_open", `{"spec":{"keep_state":true,"fresh":true}}`},
+		{"bench_open", `{"spec":{"state_key":"DIR"}}`},
+		{"bench_open", `{"spec":{"replay":{"recording":"any"},"firmware":"DIR"}}`},
 		{"bench_open", `{"stay":true}`},
 		{"bench_add_node", `{"node":{"name":"A","role":"companion","firmware":"DIR"}}`},
 		{"recorder_packets", `{"session":"DIR"}`},
@@ -167,11 +172,45 @@ func TestAModelCannotNameAPathOrListenBeyondLoopback(t *testing.T) {
 			t.Errorf("%s: got %s", fixture, texts)
 		}
 	}
+	file := filepath.Join(dir, "mesh.yaml")
+	must(t, os.WriteFile(file, []byte("nodes: [{name: A, role: companion}]"), 0o600))
+	if texts, failed := c.try("bench_open", `{"spec":{"fixture":%q}}`, file); !failed {
+		t.Errorf("a fixture's file was read: %s", texts)
+	}
 	c.call(nil, "bench_open", `{"spec":{"fixture":"pair"}}`)
 	c.call(nil, "bench_serve", `{"listen":"127.0.0.1:0"}`)
 	for _, tool := range []string{"bench_status", "host_doctor"} {
 		if text := c.call(nil, tool, `{}`); strings.Contains(text, token) {
 			t.Errorf("%s gives the token away: %s", tool, text)
+		}
+	}
+}
+
+// A field that is added to a request is offered at once, so a new one that takes text must be judged here.
+func TestEveryTextThatAModelCanSendIsKnownToNameNothingOutsideTheBench(t *testing.T) {
+	// The guard has the first line; a device is a Bluetooth one.
+	known := strings.Fields(`session recording firmware listen terrain state_key
+		adapter admin_password alias channel characteristic command commands contacts contains description device device_role end epoch
+		field fixture frames from guest_password hex id key name node nodes packet_id pairing pattern preset private_key protocol
+		region regions scope sender short_name start subscription text to type types warnings`)
+	tools, seen := connect(t).tools(), map[protoreflect.FullName]bool{}
+	var walk func(m protoreflect.MessageDescriptor)
+	walk = func(m protoreflect.MessageDescriptor) {
+		for i := range m.Fields().Len() {
+			field := m.Fields().Get(i)
+			switch {
+			case seen[field.FullName()]:
+			case field.Message() != nil:
+				seen[field.FullName()] = true
+				walk(field.Message())
+			case field.Kind() == protoreflect.StringKind && !slices.Contains(known, string(field.Name())):
+				t.Errorf("%s is new; withhold it if it can name a program, device, path or URL, and list it here", field.FullName())
+			}
+		}
+	}
+	for _, method := range codec.Methods() {
+		if tools[strings.Replace(codec.Name(method), ".", "_", 1)] != nil {
+			walk(method.Input())
 		}
 	}
 }
