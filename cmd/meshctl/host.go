@@ -155,15 +155,11 @@ func serveRadio(ctx context.Context, cmd *cli.Command, daemon *meshbench.Workben
 	if err != nil {
 		return fmt.Errorf("--kind: %w", err)
 	}
-	stand := &pb.Node{Name: "placeholder", Role: pb.Role_ROLE_OBSERVER} // a fixture needs a node
-	wb, err := daemon.Open(ctx, meshbench.Live(), meshbench.Definition(&pb.Fixture{Name: "desk", Protocol: cmd.String("protocol"), Nodes: []*pb.Node{stand}}))
+	wb, err := daemon.Open(ctx, meshbench.Live(), meshbench.Definition(&pb.Fixture{Name: "desk", Protocol: cmd.String("protocol")}))
 	if err != nil {
 		return err
 	}
 	defer wb.Close()
-	if _, err := wb.Bench.RemoveNode(ctx, &pb.RemoveNodeRequest{Node: stand.GetName()}); err != nil {
-		return err
-	}
 	node, err := wb.Host.Attach(ctx, req)
 	if err != nil {
 		return err

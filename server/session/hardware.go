@@ -63,7 +63,9 @@ func (s *Session) vet(m *member) error {
 func (s *Session) admitRadio(m *member) error {
 	// The geography wants a place for every node. Any will do for one that is never tuned.
 	site := proto.CloneOf(m.spec.Node)
-	site.Lat, site.Lon = s.members[0].spec.Lat, s.members[0].spec.Lon
+	if len(s.members) > 0 {
+		site.Lat, site.Lon = s.members[0].spec.Lat, s.members[0].spec.Lon
+	}
 	if err := s.geography.Add(site, nil); err != nil {
 		return err
 	}
