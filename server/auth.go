@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
 	"fmt"
@@ -50,14 +49,15 @@ func loadToken(c Config) (string, error) {
 
 func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
-func (s *Server) bears(authorization string) bool {
+func bears(authorization, secret string) bool {
 	scheme, token, _ := strings.Cut(authorization, " ")
-	return strings.EqualFold(scheme, "Bearer") && same(token, s.token)
+	return strings.EqualFold(scheme, "Bearer") && same(token, secret)
 }
 
 // admitCall guards gRPC over TCP, before a request's body is read. Health checks need no token.
 func (s *Server) admitCall(ctx context.Context, info *tap.Info) (context.Context, error) {
-	if strings.HasPrefix(info.FullMethodName, "/grpc.health.v1.Health/Check") || slices.ContainsFunc(info.Header.Get("authorization"), s.bears) {
+	hasToken := func(authorization string) bool { return bears(authorization, s.token) }
+	if strings.HasPrefix(info.FullMethodName, "/grpc.health.v1.Health/Check") || slices.ContainsFunc(info.Header.Get("authorization"), hasToken) {
 		return ctx, nil
 	}
 	return ctx, apierr.ToStatus(errToken)
@@ -83,9 +83,10 @@ func (s *Server) checkOrigin(loopback bool, next http.Handler) http.Handler {
 	})
 }
 
-func (s *Server) needToken(next http.Handler) http.Handler {
+// needToken guards REST, which also takes the page's pass.
+func (in signIn) needToken(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !s.bears(r.Header.Get("Authorization")) {
+		if given := r.Header.Get("Authorization"); !bears(given, in.token) && !bears(given, in.pass()) {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			rest.WriteError(w, errToken)
 			return
@@ -94,33 +95,13 @@ func (s *Server) needToken(next http.Handler) http.Handler {
 	})
 }
 
-// needSignIn guards the page's own files, which a browser asks for without a header.
-//
-// The link /?token=TOKEN sets a cookie, and hands the token on to the page in the fragment. A browser
-// sends cookies to every port of a host, so the cookie is not the token, and opens these files only.
-func (s *Server) needSignIn(next http.Handler) http.Handler {
-	pass := fmt.Sprintf("%x", sha256.Sum256([]byte("page "+s.token)))
-	name := "meshbench-" + pass[:8]
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		cookie, noCookie := r.Cookie(name)
-		switch {
-		case same(r.URL.Query().Get("token"), s.token):
-			http.SetCookie(w, &http.Cookie{Name: name, Value: pass, Path: "/", HttpOnly: true, Secure: r.TLS != nil, SameSite: http.SameSiteLaxMode})
-			http.Redirect(w, r, "/#token="+url.QueryEscape(s.token), http.StatusSeeOther)
-		case noCookie == nil && same(cookie.Value, pass), s.bears(r.Header.Get("Authorization")):
-			next.ServeHTTP(w, r)
-		default:
-			http.Error(w, "This page needs the daemon's token. Run `meshctl ui` to open it signed in.", http.StatusUnauthorized)
-		}
-	})
-}
-
 // routes is everything that the daemon serves over HTTP.
 func (s *Server) routes(loopback bool) http.Handler {
-	mux := http.NewServeMux()
+	mux, in := http.NewServeMux(), signIn{s, rand.Text()}
 	mux.Handle("GET /metrics", s.metrics)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.Handle("/v1/", s.needToken(http.MaxBytesHandler(rest.New(s.self), MaxRequest)))
-	mux.Handle("/", s.needSignIn(page()))
+	mux.Handle("/v1/", in.needToken(http.MaxBytesHandler(rest.New(s.self), MaxRequest)))
+	mux.HandleFunc("GET /proof", in.prove)
+	mux.Handle("/", in.guard(page()))
 	return s.checkOrigin(loopback, mux)
 }

@@ -175,7 +175,7 @@ func TestHTTPRefusesAMissingTokenAForeignHostAndAForeignOrigin(t *testing.T) {
 	res := s.open("GET /?token="+s.GetToken(), "", "Authorization", "")
 	defer res.Body.Close()
 	cookie := res.Cookies()[0]
-	if strings.Contains(cookie.Value, s.GetToken()) || !cookie.HttpOnly || res.Header.Get("Location") != "/#token="+s.GetToken() {
+	if strings.Contains(cookie.Value, s.GetToken()) || !cookie.HttpOnly || strings.Contains(res.Header.Get("Location"), s.GetToken()) {
 		t.Errorf("signed in with %v", res.Header)
 	}
 	s.expect(200, "<title>", "GET /", "", "Authorization", "", "Cookie", cookie.Name+"="+cookie.Value)

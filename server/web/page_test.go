@@ -1,12 +1,15 @@
 package web_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"math"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -17,6 +20,7 @@ import (
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
 	"github.com/meshbenchd/meshbench/fixtures/generate"
 	"github.com/meshbenchd/meshbench/internal/testenv"
+	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/nodes/native/nativetest"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -263,4 +267,73 @@ func BenchmarkPanningTheMap(b *testing.B) {
 			b.ReportMetric(float64(b.N*frames)/b.Elapsed().Seconds(), "frames/s")
 		})
 	}
+}
+
+func TestAnAddressIsCopiedAndServedAgainAsItWas(t *testing.T) {
+	daemon, wb := startDaemon(t, freshConfig(t))
+	wb = benchtest.Open(t, wb, meshbench.Fixture("pair"))
+	p := signIn(t, daemon)
+	p.click(".idle button", "Serial")
+	addr := p.see(".address code", "/")
+	p.click(".served button", "Drop")
+	p.click(".served button", "Serve again")
+	p.see(".served", "No client")
+	about, err := wb.Describe(t.Context())
+	must(t, err)
+	if got := about.GetEndpoints()[0]; got.GetAddr() != addr {
+		t.Errorf("it was served at %s, and then as %v", addr, got)
+	}
+
+	p.click("[aria-label='Copy the address']", "")
+	p.see(".notice", "Copied the address.")
+	p.press("[aria-label=Message]", "")
+	p.do(chromedp.KeyEvent("v", chromedp.KeyModifiers(chromedp.ModifierCtrl)))
+	p.await("document.activeElement.value === %q", addr)
+	p.wantNoErrors()
+}
+
+func TestTheDownloadButtonSaysWhyItFailedOrFillsTheLibrary(t *testing.T) {
+	program := nativetest.StandIn{Role: pb.Role_ROLE_COMPANION}.Program(t)
+	var mended atomic.Bool
+	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.Path != "/file":
+			fmt.Fprintf(w, `[{"tag_name":"companion-v1.2.3","assets":[{"name":%q,"size":%d,"digest":"sha256:%x","browser_download_url":"http://%s/file"}]}]`,
+				library.FileName(pb.Role_ROLE_COMPANION), len(program), sha256.Sum256(program), r.Host)
+		case mended.Load():
+			_, _ = w.Write(program)
+		default:
+			_, _ = w.Write(make([]byte, len(program)))
+		}
+	}))
+	defer hub.Close()
+	t.Setenv("MESHBENCH_RELEASES_URL", hub.URL)
+	daemon, _ := startDaemon(t, freshConfig(t))
+	p := signIn(t, daemon)
+	p.click("nav a", "Firmware")
+	p.click("button", "Download published builds")
+	p.see(".notice.bad", "sha256")
+	p.see("main", "The library is empty")
+	mended.Store(true)
+	p.click("button", "Download published builds")
+	p.see(".build summary", "v1.2.3companion")
+	p.see(".notice", "The library has the newest")
+}
+
+// This is the session of `meshctl attach`.
+func TestAMeshWithNoNodesIsShownAndThenItsRealRadio(t *testing.T) {
+	_, field := startDaemon(t, freshConfig(t))
+	radio, err := benchtest.Open(t, field, meshbench.Fixture("pair")).Bench.Serve(t.Context(), &pb.ServeRequest{})
+	must(t, err)
+	daemon, wb := startDaemon(t, freshConfig(t))
+	wb = benchtest.Open(t, wb, meshbench.Definition(&pb.Fixture{Name: "desk"}))
+	p := signIn(t, daemon)
+	p.see(".top", "No firmware")
+	p.see(".companions", "no companion")
+	_, err = wb.Host.Attach(t.Context(), &pb.AttachRequest{Addr: radio.GetAddr()})
+	must(t, err)
+	p.see(".top", "Real radio")
+	p.click(".idle button", "TCP")
+	p.see(".served", "No client")
+	p.wantNoErrors()
 }

@@ -1,8 +1,7 @@
 // The daemon's REST API, typed from the proto. A browser has six connections to a host for all its tabs, so
 // the page holds none open: it polls, and streams only what ends by itself.
 import type { Methods, Streams } from "./api.gen";
-
-const tokenKey = "meshbench.token";
+import { canRenew, pass, renewPass } from "./signin";
 
 /** A request: any field can be left out, at any depth. */
 export type Params<T> = T extends unknown[] ? T : T extends object ? { [K in keyof T]?: Params<T[K]> } : T;
@@ -17,15 +16,6 @@ export class ApiError extends Error {
   }
 }
 
-/** Keeps the token that the sign-in link brings, and takes it out of the address bar. */
-export function takeToken(): void {
-  const token = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (token) {
-    localStorage.setItem(tokenKey, token);
-    history.replaceState(null, "", "/");
-  }
-}
-
 /** Reads seeds as strings, since they have more digits than a number holds. */
 function parse(text: string) {
   return JSON.parse(text.replace(/"seed":(\d+)/g, '"seed":"$1"'));
@@ -33,13 +23,27 @@ function parse(text: string) {
 
 const offline = () => new ApiError("offline", "The daemon does not answer.");
 
+/** A request has failed, so it may be a stranger that has the port now. */
+let doubted = false;
+
+/** Fails unless what answers at the port is the daemon that signed this page in, or its successor. */
+export async function vouch(): Promise<void> {
+  if (!canRenew()) return;
+  doubted = true;
+  if (!(await renewPass().catch(() => Promise.reject(offline())))) throw new ApiError("unauthenticated", "The daemon has another token.");
+  doubted = false;
+}
+
 async function post(method: string, params: object, signal?: AbortSignal): Promise<Response> {
-  const response = await fetch(`/v1/${method.replace(".", "/")}`, {
-    method: "POST",
-    headers: { Authorization: `Bearer ${localStorage.getItem(tokenKey) ?? ""}` },
-    body: JSON.stringify(params),
-    signal,
-  }).catch(() => Promise.reject(offline()));
+  const send = async () => {
+    if (doubted) await vouch();
+    const request = { method: "POST", headers: { Authorization: `Bearer ${pass()}` }, body: JSON.stringify(params), signal };
+    const response = await fetch(`/v1/${method.replace(".", "/")}`, request).catch(() => undefined);
+    doubted ||= response ? response.status === 401 : !signal?.aborted;
+    return response ?? Promise.reject(offline());
+  };
+  let response = await send();
+  if (response.status === 401 && canRenew()) response = await send(); // the daemon has restarted between two requests
   if (response.ok) return response;
   const { error } = await response.json().catch(() => Promise.reject(offline()));
   throw new ApiError(error.code, error.message);

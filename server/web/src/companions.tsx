@@ -100,7 +100,7 @@ function Served({ mesh, endpoint, dropped, dismiss }: { mesh: Mesh; endpoint: En
       </div>
       <div class="row even">
         {dropped ? (
-          <Button look="primary" onClick={() => call("bench.serve", { ...target, kind, name: kind === "ble" ? addr : "" })}>
+          <Button look="primary" onClick={() => call("bench.serve", target)}>
             Serve again
           </Button>
         ) : (

@@ -18,6 +18,7 @@ export function Library() {
   const pull = async () => {
     try {
       for await (const step of stream("firmware.pull", {})) setPulling(step);
+      notify("The library has the newest published builds.");
     } finally {
       setPulling(undefined);
     }

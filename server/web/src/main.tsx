@@ -1,10 +1,10 @@
 import { render } from "preact";
-import { takeToken } from "./api";
 import { Bench } from "./bench";
 import { Library } from "./library";
 import { link } from "./poll";
 import { Recordings } from "./recordings";
 import { Shell } from "./shell";
+import { takePass } from "./signin";
 import { Start } from "./start";
 import { followed, route, status, watchDaemon, watchRoute } from "./state";
 import { Empty } from "./ui";
@@ -14,7 +14,7 @@ function Page() {
     return (
       <Shell>
         <Empty title="This page is signed out">
-          The daemon has another token now. Run <code>meshctl ui</code> to open the page signed in.
+          The daemon has restarted since, or has another token. Run <code>meshctl ui</code> to open the page signed in.
         </Empty>
       </Shell>
     );
@@ -26,7 +26,7 @@ function Page() {
   return <Shell>{view === "firmware" ? <Library /> : view === "recordings" ? <Recordings /> : <Start />}</Shell>;
 }
 
-takeToken();
+takePass();
 watchRoute();
 watchDaemon();
 render(<Page />, document.body.appendChild(document.createElement("div")));

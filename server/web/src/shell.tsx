@@ -79,10 +79,11 @@ export function Kind({ of }: { of: { firmware: string; protocol: string } }) {
   const protocol = of.protocol === "meshtastic" ? "Meshtastic" : "MeshCore";
   return (
     <span class="row kinds">
-      {of.firmware.split(" + ").map((kind) => {
-        if (kind.startsWith("native ")) return <Badge tone="good">Real {protocol} firmware · {kind}</Badge>;
+      {of.firmware.split(" + ").map((said) => {
+        const [kind] = said.split(" "); // the rest is for people
+        if (kind === "native") return <Badge tone="good">Real {protocol} firmware · {said}</Badge>;
         if (kind === "hardware") return <Badge tone="good">Real radio</Badge>;
-        if (!kind.startsWith("builtin")) return <Badge>{kind === "none" ? "No firmware" : kind}</Badge>;
+        if (kind !== "builtin") return <Badge>{kind === "none" ? "No firmware" : said}</Badge>;
         return (
           <Badge tone="warn" title={`These nodes are a model of ${protocol}, and not its firmware.`}>
             Built-in model of {protocol}

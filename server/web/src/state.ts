@@ -1,8 +1,9 @@
 // What the whole page shares: the daemon's status, the address bar, the theme and notices.
 import { computed, effect, signal } from "@preact/signals";
-import { call, type ApiError } from "./api";
+import { call, vouch, type ApiError } from "./api";
 import type { StatusResponse } from "./api.gen";
 import { link, poke, repeat } from "./poll";
+import { meet } from "./signin";
 
 export const status = signal<StatusResponse | undefined>(undefined);
 export const sessions = computed(() => status.value?.sessions ?? []);
@@ -16,7 +17,11 @@ export async function refreshStatus(): Promise<void> {
     const next = await call("bench.status");
     if (turn < answered) return; // a later question has overtaken it
     answered = turn;
-    if (status.value && status.value.version !== next.version) location.reload();
+    meet(next);
+    if (status.value && status.value.version !== next.version) {
+      await vouch(); // a reload runs whatever is served
+      location.reload();
+    }
     status.value = next;
     link.value = "up";
     if (was !== "up") poke();
