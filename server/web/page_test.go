@@ -321,7 +321,7 @@ func TestTheDownloadButtonSaysWhyItFailedOrFillsTheLibrary(t *testing.T) {
 }
 
 // This is the session of `meshctl attach`.
-func TestAMeshWithNoNodesIsShownAndThenItsRealRadio(t *testing.T) {
+func TestAMeshWithNoNodesIsShownAndThenItsRealRadioAndItsRecording(t *testing.T) {
 	_, field := startDaemon(t, freshConfig(t))
 	radio, err := benchtest.Open(t, field, meshbench.Fixture("pair")).Bench.Serve(t.Context(), &pb.ServeRequest{})
 	must(t, err)
@@ -336,4 +336,10 @@ func TestAMeshWithNoNodesIsShownAndThenItsRealRadio(t *testing.T) {
 	p.click(".idle button", "TCP")
 	p.see(".served", "No client")
 	p.wantNoErrors()
+
+	must(t, wb.Close())
+	p.click("nav a", "Recordings")
+	p.see("td", "Real radio")
+	p.click("td a", "desk")
+	p.see(".top", "Real radio")
 }

@@ -74,7 +74,7 @@ function Past({ id }: { id: string }) {
   const mesh = useMemo(() => value && { id, live: false, growing, nodes: value.nodes, links: value.links, faults: [] }, [value, growing]);
   const bar = recording && (
     <>
-      <Kind of={recording} />
+      <Kind of={recording.final ?? recording} />
       <Badge tone="info">{growing ? "Running in another process" : "Recording"}</Badge>
     </>
   );

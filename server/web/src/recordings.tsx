@@ -47,7 +47,7 @@ export function Recordings() {
                 </td>
                 <td>{new Date(r.started ?? 0).toLocaleString()}</td>
                 <td>
-                  <Kind of={r} />
+                  <Kind of={r.final ?? r} />
                 </td>
                 {[figure(r.nodes), r.seed, r.final && stopwatch(seconds(r.final.now)), r.final?.counts && figure(r.final.counts.transmissions), bytes(r.size)].map((cell) => (
                   <td class="number">{cell ?? "–"}</td>
