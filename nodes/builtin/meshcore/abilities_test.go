@@ -19,7 +19,7 @@ type ability struct {
 
 // Faults of the host builds, which `meshctl firmware check` finds.
 var (
-	listsContacts = ability{"list no contacts", companion, func(b *bench) bool {
+	listsContacts = ability{"leave contacts out of their list", companion, func(b *bench) bool {
 		b.add(alice, mc.NodeCompanion)
 		b.do(mc.CmdGetContacts)
 		return len(b.frames) == 3

@@ -169,6 +169,21 @@ func TestASensorWarnsOfItsBatteryUntilItIsHeardAndOnlyOnce(t *testing.T) {
 	expect(t, "a low one again", alerts(), []string{"Alice 3 Battery is low"})
 }
 
+func TestASensorThatSleptHasTheHistoryOfItsBattery(t *testing.T) {
+	b := builtinBench(t, specOf(sensor, memory()))
+	b.hear(b.login(alice, "password"))
+	for _, mv := range []uint32{4000, 3750} {
+		b.rig.Node().(nodes.Measurer).SetReadings(&pb.Readings{BatteryMv: &mv})
+		b.wait(time.Hour)
+	}
+	for want, ages := range map[uint16][]byte{375: u32(3000, 0), 400: u32(6600, 4200)} {
+		b.hear(b.request(alice, mc.RequestAverages, ages...))
+		const figures = 10 // after two dates, the channel and the type
+		leastAndMost := b.sent[0].plain[figures : figures+4]
+		expect(t, "the least and the most", leastAndMost, slices.Repeat([]byte{byte(want >> 8), byte(want)}, 2))
+	}
+}
+
 func TestTableSizesAreSetForEachNode(t *testing.T) {
 	spec := specOf(companion, memory())
 	spec.MaxContacts, spec.MaxQueuedMessages = 350, 256
@@ -232,7 +247,7 @@ func (c *counted) Advance(now time.Duration) error {
 }
 
 func TestAnIdleNodeIsNotWoken(t *testing.T) {
-	for role, want := range map[pb.Role]int{companion: 0, repeater: 0, room: 0, sensor: 60} { // a sensor reads its battery
+	for _, role := range []pb.Role{companion, repeater, room, sensor} {
 		spec := specOf(role, memory())
 		node := &counted{Node: newBuiltin(t, spec)}
 		b := newBench(t, spec, node)
@@ -241,7 +256,7 @@ func TestAnIdleNodeIsNotWoken(t *testing.T) {
 		b.wait(time.Minute)
 		node.wakes = 0
 		b.wait(time.Hour)
-		expect(t, fmt.Sprint("wake-ups of a ", nodeType(role), " in an hour"), node.wakes, want)
+		expect(t, fmt.Sprint("wake-ups of a ", nodeType(role), " in an hour"), node.wakes, 0)
 	}
 }
 

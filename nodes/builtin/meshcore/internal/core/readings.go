@@ -35,6 +35,10 @@ func (n *Node) SetReadings(r *pb.Readings) {
 	}
 	if r.BatteryMv != nil {
 		n.readings.batteryMV = uint16(min(*r.BatteryMv, math.MaxUint16))
+		if n.role != nil { // a sensor may have to raise an alarm
+			n.RunSoon()
+			n.schedule()
+		}
 	}
 	set := func(reading, given *float64, least, most float64) {
 		if given != nil {

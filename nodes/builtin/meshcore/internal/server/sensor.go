@@ -17,10 +17,12 @@ const (
 const alertTimeout = 8 * core.Second
 
 // sensor is the firmware's example: it reads its battery once a minute, keeps a day of that, and warns when it is low.
+// It wakes only for a reading that will change an alarm, and makes up the others when it next has work.
 type sensor struct {
 	server
-	readAt    uint32
-	readTimer core.Timer
+	volts    float32 // the battery since the last Run
+	readAt   uint32
+	nextRead core.Timer
 
 	history    [24 * 60 * 60 / recordInterval]float32 // volts, newest first
 	recordedAt uint32
@@ -83,24 +85,38 @@ func (s *sensor) Relays(p *mc.Parsed) bool {
 
 // Run implements core.Role.
 func (s *sensor) Run() {
+	s.catchUp()
 	s.server.Run()
-	if s.Date()-s.readAt >= readInterval {
-		s.read()
+	s.volts = float32(mc.ParseLPP(s.AppendBattery(nil))[0].Value)
+	if s.Date()-s.readAt >= readInterval { // it has just started, or its clock was set
+		s.read(s.Date())
 	}
-	s.Start(&s.readTimer, core.Millis(s.readAt+readInterval-s.Date())*core.Second-s.Now()%core.Second-1)
+	s.nextRead = core.Timer(s.Now() - s.Now()%core.Second + core.Millis(s.readAt+readInterval-s.Date())*core.Second)
+	for i, raised := range s.raised {
+		if raised != (s.volts < alarms[i].belowVolts) {
+			s.Due(&s.nextRead) // to be run then
+		}
+	}
 	if s.Due(&s.alertTimer); s.alertTimer == 0 {
 		s.sendAlerts()
 	}
 }
 
-func (s *sensor) read() {
-	volts := float32(mc.ParseLPP(s.AppendBattery(nil))[0].Value)
-	if s.readAt = s.Date(); s.readAt-s.recordedAt >= recordInterval {
+// catchUp makes the readings that have come due.
+func (s *sensor) catchUp() {
+	for s.nextRead != 0 && core.Millis(s.nextRead) <= s.Now() {
+		s.read(s.readAt + readInterval)
+		s.nextRead += core.Timer(readInterval * core.Second)
+	}
+}
+
+func (s *sensor) read(date uint32) {
+	if s.readAt = date; s.readAt-s.recordedAt >= recordInterval {
 		copy(s.history[1:], s.history[:])
-		s.history[0], s.recordedAt = volts, s.readAt
+		s.history[0], s.recordedAt = s.volts, s.readAt
 	}
 	for i := range alarms {
-		low := volts < alarms[i].belowVolts
+		low := s.volts < alarms[i].belowVolts
 		if low && !s.raised[i] {
 			s.alerts = append(s.alerts, &alert{alarm: &alarms[i]})
 		} else if !low {
@@ -133,6 +149,7 @@ func (s *sensor) sendAlerts() {
 
 // Handle implements core.Role.
 func (s *sensor) Handle(a core.Arrival) bool {
+	s.catchUp()
 	switch a.Type {
 	case mc.TypeAck:
 		if code, _ := mc.ParseAck(a.Payload); len(s.alerts) > 0 && slices.Contains(s.alerts[0].acks, code) {
