@@ -1,9 +1,9 @@
 package probe
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -37,11 +37,15 @@ var probes = []probe{
 	},
 	{
 		name: "lists_contacts", only: companions, find: onNode(noContacts), quirk: func(q *nodes.Quirks) *bool { return &q.NoContacts },
-		remedy: "the bench cannot mend this, so apps see an empty list; build it with one MAX_CONTACTS in every file",
+		remedy: "the bench cannot mend this, so apps cannot pick the others; build it with one MAX_CONTACTS in every file",
 	},
 	{
 		name: "keeps_radio", only: companions, find: onNode(forgetsRadio), quirk: func(q *nodes.Quirks) *bool { return &q.ForgetsRadio },
 		note: true, remedy: "the bench sets the radio at every boot",
+	},
+	{
+		name: "limits_numbers", only: func(r pb.Role) bool { return companions(r) || r == pb.Role_ROLE_REPEATER }, find: onNode(brokenMin),
+		note: true, remedy: "its min() gives nonsense, which also spoils `rxdelay`; use built-in nodes for these",
 	},
 	{name: "keeps_frequency", only: consoles, find: onNode(roundsFrequency), note: true, remedy: "channels match within a quarter of the bandwidth"},
 	{name: "keeps_clock", find: onNode(forgetsClock), note: true, remedy: "the bench sets the clock at every boot"},
@@ -101,7 +105,7 @@ func sameDraws(t target, seedA, seedB uint64) (bool, error) {
 // padded with them, or the times of some relays.
 func draws(s *subject) string {
 	if s.companion() {
-		peer := s.addContact()
+		peer := s.addContact(0)
 		s.command(meshcore.CmdSendStatusReq.Frame(peer[:]), meshcore.RespSent)
 		return string(s.mustSend("a request").Data)
 	}
@@ -157,9 +161,30 @@ func neverBusy(s *subject) string {
 }
 
 func noContacts(s *subject) string {
-	s.addContact()
+	const contacts = 12
+	for n := range byte(contacts) {
+		s.addContact(n)
+	}
 	s.command(meshcore.CmdGetContacts.Frame(), meshcore.RespEndOfContacts)
-	return when(len(s.frames(meshcore.RespContact)) == 0, "a companion lists none of its contacts")
+	listed := len(s.frames(meshcore.RespContact))
+	return when(listed < contacts, "a companion leaves %d of %d contacts out of its list", contacts-listed, contacts)
+}
+
+// brokenMin uses a command that passes its argument through the platform's min().
+func brokenMin(s *subject) string {
+	var seen string
+	if s.companion() {
+		const hops = 3
+		s.command(meshcore.CmdSetAutoAddConfig.Frame([]byte{0, hops}), meshcore.RespOK)
+		config := s.command(meshcore.CmdGetAutoAddConfig.Frame(), meshcore.RespAutoAddConfig)
+		seen = when(!bytes.HasSuffix(config, []byte{0, hops}), "it does not keep the hop limit for adding contacts")
+	} else {
+		seen = when(s.ask("neighbor.remove 0102") != "OK", "`neighbor.remove` refuses a good key")
+	}
+	if s.ended() {
+		return "it crashes when it limits a number"
+	}
+	return seen
 }
 
 var otherRadio = meshcore.Radio(rf.MHz(869.525), rf.KHz(250), 11, 5)
@@ -197,8 +222,7 @@ func forgetsClock(s *subject) string {
 
 func ignoresReboot(s *subject) string {
 	s.run(time.Second + step)
-	if s.try("reboot"); s.err != nil && !errors.Is(s.err, errUnanswered) {
-		s.err = nil // the process ended, which is the only reboot that one has
+	if s.try("reboot"); s.ended() { // which is the only reboot that a process has
 		return ""
 	}
 	return when(s.figure("stats-core", "uptime_secs") > 0, "`reboot` does nothing")

@@ -16,7 +16,7 @@ import (
 )
 
 // Version goes up when a probe is added or changed, so that kept reports are made anew.
-const Version = 1
+const Version = 2
 
 // Report is what probing found.
 type Report struct {
@@ -99,7 +99,7 @@ type probe struct {
 	find func(ctx context.Context, t target) (string, error)
 	// remedy says what the bench does about it.
 	remedy string
-	// note is true for a fault that the bench fully makes up for, or that no build can mend.
+	// note is true for a fault that the bench makes up for, that no build can mend, or that default settings do not meet.
 	note  bool
 	quirk func(*nodes.Quirks) *bool
 }

@@ -76,6 +76,18 @@ func TestEachFaultIsFoundAlone(t *testing.T) {
 	}
 }
 
+func TestABrokenMinIsNotedAndFailsNothing(t *testing.T) {
+	for _, role := range []pb.Role{pb.Role_ROLE_COMPANION, pb.Role_ROLE_REPEATER} {
+		for _, broken := range []bool{false, true} {
+			report := run(t, nativetest.StandIn{Role: role, BrokenMin: broken}.Write(t, t.TempDir()))
+			notes := names(report, func(c probe.Check) bool { return c.Note })
+			if slices.Contains(notes, "limits_numbers") != broken || !report.Passed() {
+				t.Errorf("%v, broken %v: %+v", role, broken, report)
+			}
+		}
+	}
+}
+
 // wrapped returns a repeater whose script first runs a line of shell.
 func wrapped(t *testing.T, line string) string {
 	path := filepath.Join(t.TempDir(), "build")

@@ -69,6 +69,15 @@ func (s *subject) giveUp(format string, args ...any) {
 	}
 }
 
+// ended reports whether the process has ended or hung, and takes that for a finding and not an error.
+func (s *subject) ended() bool {
+	if s.err == nil || errors.Is(s.err, errUnanswered) {
+		return false
+	}
+	s.err = nil
+	return true
+}
+
 func (s *subject) runUntil(limit time.Duration, done func() bool) (ok bool) {
 	if s.err == nil {
 		ok, s.err = s.rig.RunUntil(limit, done)
@@ -185,9 +194,10 @@ func (s *subject) mustSend(what string) engine.Transmitted {
 	return sent
 }
 
-func (s *subject) addContact() meshcore.PublicKey {
+// addContact gives a companion the n-th of a series of peers.
+func (s *subject) addContact(n byte) meshcore.PublicKey {
 	contact := meshcore.Contact{
-		Key: meshcore.IdentityFromSeed([32]byte{2}).Public, Type: meshcore.NodeRepeater,
+		Key: meshcore.IdentityFromSeed([32]byte{2, n}).Public, Type: meshcore.NodeRepeater,
 		PathLen: meshcore.NoPath, Name: "peer", LastAdvert: 1, Modified: 1,
 	}
 	s.command(contact.Encode(byte(meshcore.CmdAddUpdateContact)), meshcore.RespOK)

@@ -2,6 +2,7 @@ package nativetest
 
 import (
 	"bytes"
+	"strings"
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
@@ -36,6 +37,10 @@ func (m *imitation) Write(now time.Duration, data []byte) {
 		m.port.Print([]byte(line + "\n"))
 	case line == "ver\r" && m.Version != "" && m.Role != pb.Role_ROLE_COMPANION:
 		m.port.Print([]byte(line + "\n  -> " + m.Version + "\r\n"))
+	case m.BrokenMin && strings.HasPrefix(line, "neighbor.remove "):
+		m.Node.Write(now, []byte("neighbor.remove x\r"))
+	case m.BrokenMin && len(data) > meshcore.FrameHeader && meshcore.Command(data[meshcore.FrameHeader]) == meshcore.CmdSetAutoAddConfig:
+		m.Node.Write(now, meshcore.AppendFrame(nil, meshcore.CmdSetAutoAddConfig.Frame([]byte{0, 0}), true))
 	default:
 		m.Node.Write(now, data)
 	}

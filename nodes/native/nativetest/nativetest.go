@@ -31,6 +31,8 @@ type StandIn struct {
 	Role pb.Role
 	// Quirks are the faults that it imitates.
 	Quirks nodes.Quirks
+	// BrokenMin has it imitate a min() that gives zero.
+	BrokenMin bool
 	// Version, if set, is what a role with a console gives as its version.
 	Version string
 }
