@@ -29,7 +29,8 @@ func (l *Library) Has(name string) bool {
 
 // Pull downloads and lists the published builds of a version or a tag. With Newest it takes each role's
 // highest version, or its build from `main` if the role has no versions. It runs nothing whose hash is
-// not the published one, and downloads nothing that the library holds.
+// not the published one, and downloads nothing that the library holds. If one of them fails, the list
+// stays as it was, so that half a version never passes for the whole.
 func (l *Library) Pull(ctx context.Context, from Source, version string, report func(Progress)) error {
 	releases, err := from.releases(ctx)
 	if err != nil {
@@ -39,22 +40,21 @@ func (l *Library) Pull(ctx context.Context, from Source, version string, report 
 	if err != nil {
 		return err
 	}
+	var builds []*Build
 	for _, o := range offers {
 		progress := Progress{Asset: o.tag + "/" + o.Name, Total: int(o.Size)}
 		build, err := l.fetch(ctx, from, o, func(done int) {
 			progress.Done = done
 			report(progress)
 		})
-		if err == nil {
-			err = l.list(ctx, build)
-		}
 		if err != nil {
 			return fmt.Errorf("cannot pull %s: %w", progress.Asset, err)
 		}
 		progress.Done, progress.Build = progress.Total, build
 		report(progress)
+		builds = append(builds, build)
 	}
-	return nil
+	return l.list(ctx, builds...)
 }
 
 func (l *Library) fetch(ctx context.Context, from Source, o offer, progress func(int)) (*Build, error) {

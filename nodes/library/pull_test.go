@@ -138,6 +138,22 @@ func TestAFileThatCannotBeVerifiedIsNotKept(t *testing.T) {
 	}
 }
 
+func TestAPullThatBreaksOffListsNothingAndIsTakenUpAgain(t *testing.T) {
+	h, lib := newHub(t), open(t, t.TempDir())
+	h.publish(t, "dev", repeater, room)
+	path := "/dev/" + library.FileName(room)
+	whole := h.programs[path]
+	h.programs[path] = whole[:10]
+	if refused(t, lib.Pull(t.Context(), h.Source, "dev", quiet), apierr.Unavailable, "try again"); lib.Has("dev") {
+		t.Errorf("it lists %s", listing(t, lib))
+	}
+	h.programs[path] = whole
+	must(t, lib.Pull(t.Context(), h.Source, "dev", quiet))
+	if all, n := got(lib.List(t.Context()))(t), h.downloads.Load(); len(all) != 2 || n != 3 {
+		t.Errorf("after %d downloads it lists %v", n, all)
+	}
+}
+
 func TestAServerThatWillNotAnswerIsExplained(t *testing.T) {
 	inAnHour := fmt.Sprint(time.Now().Add(time.Hour + 50*time.Second).Unix())
 	for _, c := range []struct {
@@ -149,6 +165,7 @@ func TestAServerThatWillNotAnswerIsExplained(t *testing.T) {
 	}{
 		{403, map[string]string{"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": inAnHour}, "", apierr.Unavailable, "try again in 1h"},
 		{403, map[string]string{"Retry-After": "30"}, "", apierr.Unavailable, "try again in 30s"},
+		{403, nil, `{"message":"You have exceeded a secondary rate limit."}`, apierr.Unavailable, "try again in 1m0s"},
 		{429, nil, "", apierr.Unavailable, "try again in 1m0s"},
 		{403, nil, "", apierr.Unavailable, "answered 403 Forbidden"},
 		{401, nil, "", apierr.Denied, "refused the token"},

@@ -1,6 +1,7 @@
 package library
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -129,7 +130,7 @@ func (s Source) get(ctx context.Context, address, accept string, limit int64, pr
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		return nil, nil, refusal(resp)
+		return nil, nil, s.refusal(resp)
 	}
 	var body []byte
 	_, err = io.Copy(writerFunc(func(p []byte) {
@@ -150,11 +151,13 @@ func (f writerFunc) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// refusal explains a status. A rate limit is 403 or 429, with Retry-After or with no requests remaining.
-func refusal(resp *http.Response) error {
+// refusal explains a status. A rate limit is 403 or 429, with Retry-After, with no requests remaining,
+// or, for GitHub's secondary limits, with only a message that says so.
+func (s Source) refusal(resp *http.Response) error {
 	host, header := resp.Request.URL.Host, resp.Header
+	message, _ := io.ReadAll(io.LimitReader(resp.Body, 1024))
 	limited := resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode == http.StatusForbidden &&
-		(header.Get("Retry-After") != "" || header.Get("X-RateLimit-Remaining") == "0")
+		(header.Get("Retry-After") != "" || header.Get("X-RateLimit-Remaining") == "0" || bytes.Contains(message, []byte("rate limit")))
 	switch {
 	case limited:
 		wait := time.Minute
@@ -163,7 +166,11 @@ func refusal(resp *http.Response) error {
 		} else if reset, err := strconv.ParseInt(header.Get("X-RateLimit-Reset"), 10, 64); err == nil && header.Get("X-RateLimit-Remaining") == "0" {
 			wait = max(time.Until(time.Unix(reset, 0)).Round(time.Second), time.Second)
 		}
-		return apierr.Unavailable.Errorf("%s has had too many requests; try again in %v, or start the daemon with GITHUB_TOKEN set", host, wait)
+		var hint string
+		if s.URL == publishedReleases && s.Token == "" {
+			hint = ", or start the daemon with GITHUB_TOKEN set"
+		}
+		return apierr.Unavailable.Errorf("%s has had too many requests; try again in %v%s", host, wait, hint)
 	case resp.StatusCode == http.StatusUnauthorized:
 		return apierr.Denied.Errorf("%s refused the token; correct or unset it in the daemon's environment", host)
 	}
