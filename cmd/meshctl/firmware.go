@@ -109,7 +109,7 @@ func pull(ctx context.Context, wb *meshbench.Workbench, req *pb.FirmwarePullRequ
 	for p, err := range meshbench.Each(wb.Firmware.Pull(ctx, req)) {
 		switch {
 		case err != nil:
-			return builds, err
+			return nil, err
 		case p.GetBuild() != nil:
 			builds = append(builds, p.GetBuild())
 		default:
@@ -133,7 +133,10 @@ func importOrWatch(ctx context.Context, cmd *cli.Command) error {
 		return show(cmd, reply, func() { printBuilds(reply.GetBuilds()) })
 	})
 	imported := buildsState(path)
-	if err := importNow(ctx, cmd); !cmd.Bool("watch") || err != nil && !errors.Is(err, apierr.NotFound) {
+	switch err := importNow(ctx, cmd); {
+	case cmd.Bool("watch") && errors.Is(err, apierr.NotFound): // not built yet, or misspelt
+		remark("warning: %v", err)
+	case err != nil || !cmd.Bool("watch"):
 		return err
 	}
 	remark("Watching %s. Ctrl-C stops.", path)
@@ -227,7 +230,11 @@ func removeBuilds(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench
 	if err != nil {
 		return err
 	}
-	return show(cmd, reply, func() { say("Removed %s.", count(len(reply.GetBuilds()), "build")) })
+	return show(cmd, reply, func() {
+		for _, b := range reply.GetBuilds() {
+			say("Removed %s %s (%s).", b.GetLabel(), codec.Word(b.GetRole()), shortHash(b))
+		}
+	})
 }
 
 func wipeFlash(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
@@ -235,5 +242,11 @@ func wipeFlash(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) e
 	if err != nil {
 		return err
 	}
-	return show(cmd, reply, func() { say("Cleared the flash of %s.", count(reply.GetWiped(), "node")) })
+	return show(cmd, reply, func() {
+		if node := cmd.Args().First(); node != "" && reply.GetWiped() == 0 {
+			say("No node named %q has flash to clear.", node)
+			return
+		}
+		say("Cleared the flash of %s.", count(reply.GetWiped(), "node"))
+	})
 }
