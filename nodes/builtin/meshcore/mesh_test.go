@@ -296,3 +296,14 @@ func fromHex(t *testing.T, text string) []byte {
 	must(t, err)
 	return data
 }
+
+func TestASleepingSensorWarnsOfAReadingThatTheAPISets(t *testing.T) {
+	ctx, wb := t.Context(), builtinVillage(t, meshbench.Paused())
+	_, err := wb.Console.Type(ctx, &pb.TypeRequest{Node: "Alice", Command: "login Sensor secret"})
+	must(t, err)
+	must(t, wb.Advance(ctx, 10*time.Minute))
+	_, err = wb.Bench.SetReadings(ctx, &pb.SetReadingsRequest{Node: "Sensor", Readings: &pb.Readings{BatteryMv: new(uint32(3500))}})
+	must(t, err)
+	_, err = wb.Node("Alice").Await(ctx, "Battery is low", 70*time.Second)
+	must(t, err)
+}
