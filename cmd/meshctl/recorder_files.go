@@ -44,7 +44,7 @@ func listRecordings(ctx context.Context, cmd *cli.Command, wb *meshbench.Workben
 		}
 		t := newTable("ID", "STARTED", "FIXTURE", "SEED", "FIRMWARE", "SIZE", "STATE")
 		for _, r := range res.GetRecordings() {
-			t.row(r.GetId(), r.GetStarted().AsTime().Local().Format(time.DateTime), r.GetFixture(), r.GetSeed(), r.GetFirmware(),
+			t.row(r.GetId(), r.GetStarted().AsTime().Local().Format(time.DateTime), r.GetFixture(), r.GetSeed(), cmp.Or(r.GetFinal().GetFirmware(), r.GetFirmware()),
 				fmt.Sprintf("%d KiB", (r.GetSize()+1023)>>10), recordingState(r))
 		}
 		if t.Flush(); uint64(len(res.GetRecordings())) < res.GetTotalMatched() {

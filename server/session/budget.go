@@ -55,6 +55,11 @@ func (s *Session) Budget(ctx context.Context, req *pb.BudgetRequest) (*pb.Budget
 		if err != nil {
 			return nil, err
 		}
+		for _, m := range []*member{from, to} {
+			if m.isHardware() {
+				return nil, apierr.Unsupported.Errorf("%s is a real radio, so it has no link in the simulated air", m.name())
+			}
+		}
 		if from == to {
 			return nil, apierr.Invalid.Errorf("a link needs two nodes, and both are %s", from.name())
 		}

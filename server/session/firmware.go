@@ -126,10 +126,10 @@ func (fw *firmware) newNode(spec *nodes.Spec) (node engine.Node, label string, e
 	return native.New(native.Config{Path: build.Path, Spec: spec, Lockstep: fw.lockstep}), build.Label, nil
 }
 
-// describeFirmware says in a few words what the nodes run.
+// describeFirmware says in a few words what the nodes run, or ran until they were removed.
 func (s *Session) describeFirmware() string {
 	var kinds, labels []string
-	for _, m := range s.byOrder() {
+	for _, m := range s.members {
 		kind := builtinName
 		switch m.spec.Kind {
 		case pb.NodeKind_NODE_KIND_UNSPECIFIED:
