@@ -543,7 +543,7 @@ type Session struct {
 	// How far a paced clock is behind the wall clock.
 	Lag   *durationpb.Duration `protobuf:"bytes,8,opt,name=lag,proto3" json:"lag,omitempty"`
 	Nodes uint32               `protobuf:"varint,9,opt,name=nodes,proto3" json:"nodes,omitempty"`
-	// What the nodes run, in a few words.
+	// What the nodes run. Its parts are joined by ` + `, and each starts with `native`, `builtin` or `hardware`.
 	Firmware string `protobuf:"bytes,10,opt,name=firmware,proto3" json:"firmware,omitempty"`
 	// The native builds in use, with their checks.
 	Builds    []*Build    `protobuf:"bytes,11,rep,name=builds,proto3" json:"builds,omitempty"`

@@ -305,7 +305,7 @@ class Session(_message.Message):
     seed: _builtins.int
     nodes: _builtins.int
     firmware: _builtins.str
-    """What the nodes run, in a few words."""
+    """What the nodes run. Its parts are joined by ` + `, and each starts with `native`, `builtin` or `hardware`."""
     state_dir: _builtins.str
     """Where the nodes' flash is kept between sessions, if it is."""
     resumed: _builtins.bool

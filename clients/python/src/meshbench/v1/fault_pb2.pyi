@@ -91,13 +91,14 @@ class Fault(_message.Message):
     node: _builtins.str
     """The served node, where left out."""
     direction: Global___Direction.ValueType
+    """Only for a fault in the stream between the app and its node."""
     @_builtins.property
     def at(self) -> _duration_pb2.Duration:
         """The simulated time at which it starts; at once, where left out."""
 
     @_builtins.property
     def duration(self) -> _duration_pb2.Duration:
-        """Lifts it after this long."""
+        """Lifts it after this long; only for a fault that lasts."""
 
     @_builtins.property
     def unplug(self) -> Global___UnplugFault: ...
@@ -840,14 +841,21 @@ class MoveFault(_message.Message):
     def __init__(
         self,
         *,
-        lat: _builtins.float = ...,
-        lon: _builtins.float = ...,
+        lat: _builtins.float | None = ...,
+        lon: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "lat", b"lat", "lon", b"lon"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["lat", b"lat", "lon", b"lon"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "lat", b"lat", "lon", b"lon"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__lat: _TypeAlias = _typing.Literal["lat"]  # noqa: Y015
+    _WhichOneofArgType__lat: _TypeAlias = _typing.Literal["_lat", b"_lat"]  # noqa: Y015
+    _WhichOneofReturnType__lon: _TypeAlias = _typing.Literal["lon"]  # noqa: Y015
+    _WhichOneofArgType__lon: _TypeAlias = _typing.Literal["_lon", b"_lon"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__lat) -> _WhichOneofReturnType__lat | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__lon) -> _WhichOneofReturnType__lon | None: ...
 
 Global___MoveFault: _TypeAlias = MoveFault  # noqa: Y015
 
