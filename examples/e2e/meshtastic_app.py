@@ -18,8 +18,8 @@ from meshtastic.serial_interface import SerialInterface  # type: ignore[import-u
 from meshtastic.tcp_interface import TCPInterface  # type: ignore[import-untyped]
 from pubsub import pub
 
-#: How long the app waits before it dials again, and for a handshake.
-REDIAL_S = 0.5
+#: How often the app checks its connection, and how long it waits for a handshake.
+POLL_S = 0.2
 HANDSHAKE_S = 5.0
 
 
@@ -28,48 +28,55 @@ def show(kind: str, text: str) -> None:
     sys.stdout.write(f"{kind} {' '.join(text.splitlines())}\n")
 
 
-class Impatient(TCPInterface):  # type: ignore[misc]
+class Impatient(MeshInterface):  # type: ignore[misc]
     """A radio that is still starting misses the handshake, and the library would wait 30 s for it."""
 
     def _waitConnected(self, timeout: float = HANDSHAKE_S) -> None:
         super()._waitConnected(timeout)
 
 
+class Serial(SerialInterface, Impatient):  # type: ignore[misc]
+    """A radio on a serial port."""
+
+
+class Tcp(TCPInterface, Impatient):  # type: ignore[misc]
+    """A radio on the network. Redialling is left to the app, since the library tries just once."""
+
+    def _reconnect(self) -> None:
+        raise ConnectionResetError("the radio has gone")
+
+
 class Radio:
-    """The node. The library dials once more when it loses it; this goes on until the node is back."""
+    """The node, which is dialled again whenever it is lost."""
 
     def __init__(self, address: str, recipient: str) -> None:
         self.address, self.recipient = address, recipient
         self.link: Any = None
-        self.up, self.lost = threading.Event(), threading.Event()
         pub.subscribe(self.on_text, "meshtastic.receive.text")
         pub.subscribe(self.on_user, "meshtastic.receive.user")
         pub.subscribe(self.on_node, "meshtastic.node.updated")
-        pub.subscribe(self.on_lost, "meshtastic.connection.lost")
         threading.Thread(target=self.keep_connected, daemon=True).start()
 
     def dial(self) -> Any:
         if self.address.startswith("/"):
-            return SerialInterface(self.address)
+            return Serial(self.address)
         host, _, port = self.address.rpartition(":")
-        return Impatient(host, portNumber=int(port))
+        return Tcp(host, portNumber=int(port))
 
     def keep_connected(self) -> None:
         while True:
-            self.lost.clear()
             try:
                 self.link = self.dial()
-                self.up.set()
-                self.lost.wait()
-                self.up.clear()
+                while self.link.isConnected.is_set():
+                    time.sleep(POLL_S)
                 self.link.close()
             except (OSError, MeshInterface.MeshInterfaceError) as error:
                 print("no radio:", error, file=sys.stderr)
-            time.sleep(REDIAL_S)
+            time.sleep(POLL_S)
 
-    def on_lost(self, interface: Any) -> None:
-        if self.up.is_set() and interface is self.link:
-            self.lost.set()
+    def await_link(self) -> None:
+        while not (self.link and self.link.isConnected.is_set()):
+            time.sleep(POLL_S)
 
     def on_text(self, packet: dict[str, Any], interface: Any) -> None:
         show("message", packet["decoded"]["text"])
@@ -81,12 +88,12 @@ class Radio:
         show("node", node.get("user", {}).get("longName", ""))
 
     def send(self, text: str) -> None:
-        self.up.wait()
+        self.await_link()
         numbers = {node.get("user", {}).get("longName"): node["num"] for node in list(self.link.nodes.values())}
         self.link.sendText(text, numbers[self.recipient] if self.recipient else "^all", wantAck=True)
 
     def rename(self, name: str) -> None:
-        self.up.wait()
+        self.await_link()
         self.link.localNode.setOwner(long_name=name)
 
 
