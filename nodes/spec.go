@@ -26,7 +26,7 @@ type Quirks struct {
 	PhantomPackets bool `json:"phantom_packets"`
 	// NeverBusy: listen-before-talk never sees a busy channel.
 	NeverBusy bool `json:"never_busy"`
-	// NoContacts: a companion lists none of its contacts.
+	// NoContacts: a companion leaves contacts out of its list.
 	NoContacts bool `json:"no_contacts"`
 	// ForgetsRadio: a companion loses its radio settings at each boot.
 	ForgetsRadio bool `json:"forgets_radio"`

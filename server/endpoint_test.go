@@ -110,3 +110,12 @@ func TestWaitAttachHoldsTheTrafficUntilTheAppIsThere(t *testing.T) {
 	}
 	app.Await(meshcore.PushMsgWaiting)
 }
+
+func TestAnAppThatDialledAMeshtasticNodeWhileItWasOffHasToDialAgain(t *testing.T) {
+	t.Parallel()
+	m := open(t, meshbench.Fixture("meshtastic-town"))
+	ok(t, m.Node("Alice").PowerOff(t.Context()))
+	app := m.attach("Alice")
+	ok(t, m.Node("Alice").PowerOn(t.Context()))
+	app.AwaitHangUp()
+}

@@ -89,7 +89,7 @@ func TestRESTAndCallSpeakTheAPIsJSON(t *testing.T) {
 	s.expect(200, `^\{"now":"1m30s"\}\n$`, "POST /v1/bench/advance", `{"duration":"90s"}`)
 	s.expect(200, `"name":"East Hill","role":"repeater","kind":"builtin".*"restarts":0`, "GET /v1/bench/nodes?node=East+Hill", "")
 	s.expect(200, `"total_matched":6`, "GET /v1/recorder/packets?contains=hello+all&max=1&brief=true", "")
-	s.expect(200, `^\{"id":1,"result":\{"reply":"\\?[>u].* on"\}\}`, "POST /v1/call", `{"id":1,"method":"console.type","params":{"node":"East Hill","command":"get repeat"}}`)
+	s.expect(200, `^\{"id":1,"result":\{"reply":"> on"\}\}`, "POST /v1/call", `{"id":1,"method":"console.type","params":{"node":"East Hill","command":"get repeat"}}`)
 	s.expect(200, `"id":"a","result":\{"node":"Alice","kind":"tcp","addr":"127.0.0.1:\d+"`, "POST /v1/call", `{"id":"a","method":"bench.serve"}`)
 
 	s.expect(404, `"error":\{"code":"not_found","message":"line has no node \\"Eve\\".*"id":2`, "POST /v1/call", `{"id":2,"method":"bench.serve","params":{"node":"Eve"}}`)

@@ -25,7 +25,9 @@ func failure(err error) map[string]any {
 func writeJSON(w http.ResponseWriter, status int, value any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(value) // fails only if the client has gone
+	out := json.NewEncoder(w)
+	out.SetEscapeHTML(false) // as the codec writes it
+	_ = out.Encode(value) // fails only if the client has gone
 }
 
 // marshaler has the gateway write with the codec. A stream is a line for each reply, {"result":…}, or {"error":…} at its end.

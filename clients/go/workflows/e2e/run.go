@@ -89,9 +89,7 @@ func Run(ctx context.Context, daemon *meshbench.Workbench, spec *pb.SessionSpec,
 		return nil, err
 	}
 	_, err = workflows.Run(ctx, daemon, workflows.Plan{Spec: spec, Drive: func(ctx context.Context, wb *meshbench.Workbench) (_ []*pb.AssertionResult, err error) {
-		if err = wb.Pace(ctx, cmp.Or(spec.GetPacing().GetSpeed(), 1)); err == nil {
-			result, err = (&run{Plan: plan, wb: wb}).all(ctx)
-		}
+		result, err = (&run{Plan: plan, wb: wb}).all(ctx)
 		return nil, err
 	}})
 	return result, err
