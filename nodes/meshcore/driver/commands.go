@@ -36,7 +36,7 @@ func commands() []command {
 		{"get radio", "", "show MHz, kHz, spreading factor and coding rate", get(radioSetting)},
 		{"get tx", "", "show the power in dBm", get(func(s meshcore.SelfInfo) any { return s.Power })},
 		{"get public.key", "", "show the public key", get(func(s meshcore.SelfInfo) any { return strings.ToUpper(s.Key.String()) })},
-		{"set path.hash.mode", "0|1|2", "send floods with path hashes of 1, 2 or 3 bytes", (*companion).typePathMode},
+		{"set path.hash.mode", "0-2", "send floods with path hashes of 1, 2 or 3 bytes", (*companion).typePathMode},
 		{"reboot", "", "restart the node", (*companion).typeReboot},
 		{"help", "", "list these commands", (*companion).typeHelp},
 	}

@@ -124,7 +124,7 @@ func TestACompanionUnderstandsEveryCommandThatItsHelpLists(t *testing.T) {
 	eachKind(t, func(t *testing.T, native bool) {
 		b := newBench(t, native, companion("Alice"), repeater("Hill"))
 		alice := b.stations[0]
-		arguments := strings.NewReplacer("CHANNEL", "0", "TEXT", "ver", "NAME", "Hill", "[PASSWORD]", "password", "LINE", "ver", "REGION", "*")
+		arguments := strings.NewReplacer("CHANNEL", "0", "TEXT", "ver", "NAME", "Hill", "[PASSWORD]", "password", "LINE", "ver", "REGION", "*", "0-2", "1")
 		for line := range strings.Lines(alice.ask("help")) {
 			command := arguments.Replace(strings.TrimSpace(line[:22]))
 			if reply, err := alice.try(command); err != nil || (reply == "") != (command == "reboot") {

@@ -49,9 +49,9 @@ type searcher struct {
 	runs   atomic.Uint32
 	result *pb.ChaosResult
 
-	// Of the runs with no faults: the most simulated time, and the fastest clock. Both are 0 until one has passed.
-	slowest time.Duration
-	speed   float64
+	// slowestS is the most wall time that a run with no faults has taken, and speed how fast the first one's
+	// clock went. Both are 0 until that has passed.
+	slowestS, speed float64
 }
 
 // Run searches until a failure comes back, or the seeds run out. An error means that there is no verdict.
@@ -99,7 +99,9 @@ func (s *searcher) baseline(ctx context.Context) error {
 	}
 	s.result.Baseline, s.result.Warnings = o.TestResult, o.GetWarnings()
 	if s.space.Window, err = s.window(ctx, o); o.GetPassed() {
-		s.learn(o)
+		// A command can set the clock's speed itself.
+		s.speed = max(cmp.Or(plan.Spec.GetPacing().GetSpeed(), 1), o.took.Seconds()/max(o.GetWallS(), ms.Seconds()))
+		s.slowestS = o.GetWallS()
 		return err
 	}
 	if err != nil {
@@ -122,12 +124,12 @@ func (s *searcher) chooseJobs(ctx context.Context) error {
 		if err := trial(s.trial).repeat(ctx, jobs, together); err != nil {
 			return err
 		}
-		if together.failures > 0 {
+		if together.failures == 0 {
+			s.slowestS = max(s.slowestS, together.slowestS)
+		} else {
 			s.result.Warnings = append(s.result.Warnings, fmt.Sprintf(
 				"with no faults, %d of %d runs at once failed, so the search ran one at a time; the command may share a file or a port with itself", together.failures, jobs))
 			jobs = 1
-		} else {
-			s.learn(together.slowest)
 		}
 	}
 	s.slots, s.result.Jobs = semaphore.NewWeighted(int64(jobs)), uint32(jobs)

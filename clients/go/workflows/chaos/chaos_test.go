@@ -3,6 +3,7 @@ package chaos_test
 import (
 	"bytes"
 	"cmp"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,7 +16,6 @@ import (
 	"github.com/meshbenchd/meshbench/clients/go/workflows"
 	"github.com/meshbenchd/meshbench/clients/go/workflows/chaos"
 	"github.com/meshbenchd/meshbench/fixtures"
-	"github.com/meshbenchd/meshbench/internal/testapp"
 	"github.com/meshbenchd/meshbench/internal/testenv"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -71,7 +71,7 @@ func TestWithNoHintItFindsThatMeshcoreJSHangsOnDebugText(t *testing.T) {
 	if len(failure.GetFaults()) != 1 || failure.GetFaults()[0].GetDebugText() == nil {
 		t.Fatalf("got %v", result)
 	}
-	t.Logf("seed %d, from %d faults, in %d runs", failure.GetSeed(), len(failure.GetSchedule()), result.GetRuns())
+	t.Logf("seed %d, from %d faults, in %d runs and %.0f s", failure.GetSeed(), len(failure.GetSchedule()), result.GetRuns(), result.GetWallS())
 	if out, status := u.run("sh", "-c", failure.GetCommand()); status != 1 || !bytes.Contains(out, []byte("still running after")) {
 		t.Errorf("%s ends with %d:\n%s", failure.GetCommand(), status, out)
 	}
@@ -106,7 +106,10 @@ func TestEveryKindThatIsDrawnCanBeCausedAndSurvivesBeingWrittenDown(t *testing.T
 			ok(t, err)
 			addr, err := wb.Node("Alice").Serve(t.Context())
 			ok(t, err)
-			testapp.Dial(t, addr)
+			conn, err := net.Dial("tcp", addr) // an error is a fault that has struck already
+			if err == nil {
+				defer conn.Close()
+			}
 			testenv.Eventually(t, "the app", func() bool { return wb.Assert(t.Context(), meshbench.Attached("Alice", 1)) == nil })
 			ok(t, wb.Advance(t.Context(), 10*time.Second))
 			events, err := wb.Recorder.Events(t.Context(), &pb.Query{Type: "fault|warning"})

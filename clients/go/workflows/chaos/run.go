@@ -1,7 +1,6 @@
 package chaos
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -62,20 +61,13 @@ func (s *searcher) deadline(faults []*pb.Fault) time.Duration {
 	if s.Plan.For > 0 || s.speed == 0 {
 		return s.Plan.For
 	}
-	simulated, wall := slowdown*s.slowest, patience
+	simulated, wall := time.Duration(0), time.Duration(slowdown*s.slowestS*float64(time.Second))+patience
 	for _, f := range faults {
 		if simulated += f.GetDuration().AsDuration(); loses(f) {
 			wall += recovery
 		}
 	}
 	return max(simulated+time.Duration(float64(wall)*s.speed), time.Second).Round(time.Second)
-}
-
-// learn takes note, for deadlines, of a run that passed with no faults.
-func (s *searcher) learn(o outcome) {
-	// A command can set the clock's speed itself.
-	s.speed = max(s.speed, cmp.Or(s.Plan.Spec.GetPacing().GetSpeed(), 1), o.took.Seconds()/max(o.GetWallS(), ms.Seconds()))
-	s.slowest = max(s.slowest, o.took)
 }
 
 // window returns for how long the app was attached in a run. It is an error if the app left a served node

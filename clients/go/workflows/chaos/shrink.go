@@ -37,13 +37,11 @@ type evidence struct {
 	faults         []*pb.Fault
 	runs, failures int
 	failed         outcome // one of the failures
-	slowest        outcome
+	slowestS       float64 // by the wall clock
 }
 
 func (e *evidence) add(o outcome) {
-	if o.took >= e.slowest.took {
-		e.slowest = o
-	}
+	e.slowestS = max(e.slowestS, o.GetWallS())
 	if e.runs++; !o.GetPassed() {
 		e.failures, e.failed = e.failures+1, o
 	}
