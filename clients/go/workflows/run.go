@@ -179,18 +179,15 @@ func (r runner) advance(ctx context.Context, d time.Duration, speed float64) err
 // runCommand runs the mesh for as long as the command does. A fixture with assertions then runs on at full
 // speed, so that its verdicts do not depend on how quick the command was.
 func (r runner) runCommand(ctx context.Context, endpoints []*pb.Endpoint) ([]*pb.AssertionResult, error) {
-	limited, expire := context.WithCancelCause(ctx)
-	defer expire(nil)
+	limited := ctx
 	if r.For > 0 {
-		go func() {
-			if r.wb.Advance(limited, r.For) == nil {
-				expire(fmt.Errorf("it was still running after %v, and was stopped", r.For))
-			}
-		}()
+		var cancel func()
+		limited, cancel = context.WithTimeoutCause(ctx, time.Duration(float64(r.For)/r.speed), fmt.Errorf("it was still running after %v, and was stopped", r.For))
+		defer cancel()
 	}
 	exit, err := r.Command.run(limited, r.wb, endpoints)
-	if expire(nil); cmp.Or(ctx.Err(), err) != nil {
-		return nil, cmp.Or(ctx.Err(), err)
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return nil, err
 	}
 	if err := r.wb.Pace(ctx, 0); err != nil && !errors.Is(err, meshbench.ErrState) { // a real radio keeps it running
 		return nil, err
