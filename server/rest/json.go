@@ -27,7 +27,7 @@ func writeJSON(w http.ResponseWriter, status int, value any) {
 	w.WriteHeader(status)
 	out := json.NewEncoder(w)
 	out.SetEscapeHTML(false) // as the codec writes it
-	_ = out.Encode(value) // fails only if the client has gone
+	_ = out.Encode(value)    // fails only if the client has gone
 }
 
 // marshaler has the gateway write with the codec. A stream is a line for each reply, {"result":…}, or {"error":…} at its end.
