@@ -18,6 +18,7 @@ import (
 // app is the driver's side of the app.
 type app struct {
 	served, attached bool
+	early            bool // the app came while the node was off
 	// shaking says that the app waits for the end of its handshake, and listening that it has had it.
 	shaking, listening bool
 	fromApp            wire.Stream
@@ -36,7 +37,7 @@ func (d *driver) Serve() { d.served = true }
 
 func (d *driver) Attach() {
 	d.forgetApp()
-	d.attached = true
+	d.attached, d.early = true, !d.running
 	d.watchIdle()
 }
 

@@ -86,8 +86,9 @@ func (d *driver) Started() {
 		// Start has taken the frame by which a node tells a serial port of its restart.
 		d.host.ToApp(wire.Frame(&mt.FromRadio{Frame: &mt.FromRadio_Rebooted{Rebooted: true}}))
 	}
-	if d.attached {
-		d.host.Disconnect() // it came while the node was off, so its handshake was lost; a real radio would have refused it
+	if d.attached && d.early {
+		d.early = false
+		d.host.Disconnect() // its handshake was lost, and a real radio would have refused it
 	}
 	for _, line := range d.later {
 		d.Type(line, time.Minute, func(reply string, err error) {
