@@ -122,3 +122,19 @@ nodes:
 		t.Errorf("the air and the budget do not both have it one way: %v", budget.GetForward())
 	}
 }
+
+func TestEchoTriesAgainUntilItsAnswerArrivesAndOnlyThen(t *testing.T) {
+	t.Parallel()
+	m := open(t, yaml(t, "nodes: [{name: A, role: companion}, {name: Echo, role: companion, echo: true}]"))
+	m.call("bench.fault", `{"kind":"lose_packets","node":"A","types":["text"],"count":1}`)
+	ok(t, m.Node("A").Send(t.Context(), "Echo", "direct"))
+	for _, text := range []string{"for anyone", "for echo"} {
+		m.advance(time.Minute)
+		ok(t, m.Node("A").Post(t.Context(), "", text))
+	}
+	m.advance(time.Minute)
+	got, err := m.Node("A").Messages(t.Context())
+	if ok(t, err); len(got) != 2 || got[0].GetText() != "Echo: direct" || got[1].GetText() != "Echo: for echo" || got[1].GetChannel() != "Public" {
+		t.Errorf("got %v", got)
+	}
+}

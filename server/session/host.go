@@ -1,7 +1,6 @@
 package session
 
 import (
-	"strings"
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
@@ -101,7 +100,7 @@ func (m *member) Received(got nodes.Message) {
 	arrival := entry.Message
 	arrival.Hops = got.Hops
 	m.session.emit(event.Event{Kind: event.MessageDelivered, Node: m.id(), Message: &arrival})
-	if m.spec.GetEcho() && (got.To != "" || strings.Contains(strings.ToLower(got.Text), strings.ToLower(m.name()))) {
+	if m.spec.GetEcho() {
 		m.echo(got)
 	}
 }

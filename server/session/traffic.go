@@ -2,8 +2,6 @@ package session
 
 import (
 	"fmt"
-	"strings"
-	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -12,13 +10,6 @@ import (
 	"github.com/meshbenchd/meshbench/server/check"
 	"github.com/meshbenchd/meshbench/server/event"
 	"github.com/meshbenchd/meshbench/server/fault"
-)
-
-const (
-	echoPrefix = "Echo: "
-	// echoAirtimes is how long an echo waits, in airtimes of a short message: long enough for its own
-	// acknowledgement to clear the nearest repeaters, which cannot hear while they relay.
-	echoAirtimes = 12
 )
 
 // checkTimeline refuses a fixture whose faults or assertions could not be honoured, before any node starts.
@@ -81,32 +72,6 @@ func (s *Session) sendTraffic(t *pb.Traffic) {
 	} else {
 		s.send(&pb.SendRequest{Node: t.GetFrom(), To: t.GetTo(), Channel: t.GetChannel(), Text: t.GetText()}, report)
 	}
-}
-
-// echo sends a message back where it came from. It never answers an echo.
-func (m *member) echo(got nodes.Message) {
-	if from := m.session.byName[got.From]; strings.HasPrefix(got.Text, echoPrefix) || from != nil && from.spec.GetEcho() {
-		return
-	}
-	reply := nodes.Outgoing{Channel: got.Channel, Text: echoPrefix + got.Text}
-	if got.To != "" {
-		reply.To, reply.Channel = got.From, ""
-	}
-	var try func()
-	try = func() {
-		if !m.running {
-			return
-		}
-		m.driver.Send(reply, func(_ string, err error) {
-			if err != nil && reply.Text != got.Text {
-				reply.Text = got.Text // there may be no room for the prefix
-				m.After(0, try)
-			} else if err != nil {
-				m.session.warn(m.id(), "%s could not answer: %v", m.name(), err)
-			}
-		})
-	}
-	m.After((echoAirtimes * m.station.Radio().Airtime(32)).Round(time.Millisecond), try)
 }
 
 // getsMessages reports whether the member takes messages from the simulated air.

@@ -97,9 +97,12 @@ func (l *Ledger) At(node int32) (arrivals []Arrival) {
 	return arrivals
 }
 
+// Find returns the message with that key, or nil.
+func (l *Ledger) Find(key string) *Message { return l.byKey[key] }
+
 // ID returns the number of the message with that key, or 0.
 func (l *Ledger) ID(key string) uint64 {
-	if entry := l.byKey[key]; entry != nil {
+	if entry := l.Find(key); entry != nil {
 		return entry.ID
 	}
 	return 0

@@ -196,7 +196,7 @@ type Node struct {
 	FloodMaxAdvert *uint32 `protobuf:"varint,19,opt,name=flood_max_advert,json=floodMaxAdvert,proto3,oneof" json:"flood_max_advert,omitempty"`
 	// Console lines that the node is given once it is provisioned.
 	Commands []string `protobuf:"bytes,20,rep,name=commands,proto3" json:"commands,omitempty"`
-	// Makes a companion send every message that it gets back to where it came from.
+	// Makes a companion send back each direct message, in up to three tries, and each channel message that has its name in it.
 	Echo bool `protobuf:"varint,21,opt,name=echo,proto3" json:"echo,omitempty"`
 	// The share of the time that an emitter is on; 100 by default.
 	DutyPercent *float64 `protobuf:"fixed64,22,opt,name=duty_percent,json=dutyPercent,proto3,oneof" json:"duty_percent,omitempty"`

@@ -142,7 +142,7 @@ class Node(_message.Message):
     flood_max_advert: _builtins.int
     """The most hops over which the node relays an advert."""
     echo: _builtins.bool
-    """Makes a companion send every message that it gets back to where it came from."""
+    """Makes a companion send back each direct message, in up to three tries, and each channel message that has its name in it."""
     duty_percent: _builtins.float
     """The share of the time that an emitter is on; 100 by default."""
     max_contacts: _builtins.int
