@@ -18,7 +18,7 @@ import (
 // process is a running build and the socket to it.
 type process struct {
 	cmd   *exec.Cmd
-	conn  *net.TCPConn
+	conn  *socket
 	log   tail          // standard output and error
 	ended chan struct{} // closed when those end
 }
@@ -49,19 +49,27 @@ func start(path, dir string, seed uint32) (*process, error) {
 		close(p.ended)
 		listener.Close()
 	}()
-	err = p.patiently(listener.SetDeadline, func() (err error) {
-		p.conn, err = listener.AcceptTCP()
-		return err
-	})
-	if errors.Is(err, syscall.EMFILE) {
+	if err = p.accept(listener); errors.Is(err, syscall.EMFILE) {
 		err = notStarted(syscall.EMFILE)
 	}
 	if err != nil {
 		return nil, p.fail(err)
 	}
-	// With thousands of restarts, closed sockets that linger would use up the ports.
-	_ = p.conn.SetLinger(0)
 	return p, nil
+}
+
+func (p *process) accept(listener *net.TCPListener) error {
+	return p.patiently(func() error {
+		_ = listener.SetDeadline(time.Now().Add(lookEvery))
+		conn, err := listener.AcceptTCP()
+		if err != nil {
+			return err
+		}
+		// With thousands of restarts, closed sockets that linger would use up the ports.
+		_ = conn.SetLinger(0)
+		p.conn, err = adopt(conn)
+		return err
+	})
 }
 
 func notStarted(err error) error {
@@ -80,9 +88,10 @@ func cause(err error) error {
 }
 
 func (p *process) write(data []byte) error {
-	return p.patiently(p.conn.SetWriteDeadline, func() error {
-		n, err := p.conn.Write(data)
-		data = data[n:]
+	return p.patiently(func() (err error) {
+		for n := 0; len(data) > 0 && err == nil; data = data[n:] {
+			n, err = p.conn.write(data)
+		}
 		return err
 	})
 }
@@ -90,19 +99,18 @@ func (p *process) write(data []byte) error {
 // read appends to buf what the build has sent, waiting until there is something.
 func (p *process) read(buf []byte) ([]byte, error) {
 	buf = slices.Grow(buf, 1024)
-	err := p.patiently(p.conn.SetReadDeadline, func() error {
-		n, err := p.conn.Read(buf[len(buf):cap(buf)])
+	err := p.patiently(func() error {
+		n, err := p.conn.read(buf[len(buf):cap(buf)])
 		buf = buf[:len(buf)+n]
 		return err
 	})
 	return buf, err
 }
 
-// patiently repeats an operation that times out, for as long as the process is not hung.
-func (p *process) patiently(setDeadline func(time.Time) error, try func() error) error {
+// patiently repeats an operation that times out after lookEvery, for as long as the process is not hung.
+func (p *process) patiently(try func() error) error {
 	dog := watchdog{pid: p.cmd.Process.Pid}
 	for {
-		_ = setDeadline(time.Now().Add(lookEvery))
 		if err := try(); !errors.Is(err, os.ErrDeadlineExceeded) {
 			return err
 		}
@@ -120,7 +128,7 @@ func (p *process) stop() {
 	kill(p.cmd.Process)
 	_ = p.cmd.Wait()
 	if p.conn != nil {
-		p.conn.Close()
+		p.conn.close()
 	}
 	p.awaitEnd()
 }
