@@ -145,6 +145,8 @@ func checkCommands(n *pb.Node) error {
 		line, err := oneLine(line, n.GetRole())
 		if err == nil && n.GetRole() == pb.Role_ROLE_COMPANION {
 			_, _, err = findCommand(line)
+		} else if startsWith(bare(line), "region load") {
+			err = errors.New("`region load` makes the console read the next lines in another way; build the tree with `region def`")
 		}
 		if err != nil {
 			return fmt.Errorf("commands: %w", err)

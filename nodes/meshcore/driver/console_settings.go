@@ -31,12 +31,13 @@ func consoleSettings(spec *nodes.Spec) []setting {
 		add("lat", "set lat 0", fmt.Sprintf("set lat %.6f", spec.GetLat()))
 		add("lon", "set lon 0", fmt.Sprintf("set lon %.6f", spec.GetLon()))
 	}
-	if spec.GetRole() != pb.Role_ROLE_SENSOR { // which can neither save regions nor use them
+	edition, savesRegions := regionsEdition(spec.Node), spec.GetRole() != pb.Role_ROLE_SENSOR
+	if savesRegions { // a sensor cannot use them either
 		for _, name := range meshcore.RegionsOf(spec.Node) {
-			add("region "+name, "region remove "+name, "region put "+name, "region allowf "+name, "region save")
+			add("region "+name+edition, "region remove "+name, "region put "+name, "region allowf "+name, saveRegions)
 		}
 		if scope := meshcore.ScopeName(spec.GetScope()); scope != "" {
-			add("scope", "region default <null>", "region default "+scope)
+			add("scope"+edition, "region default <null>", "region default "+scope)
 		}
 	}
 	if spec.FloodMaxAdvert != nil {
@@ -51,9 +52,17 @@ func consoleSettings(spec *nodes.Spec) []setting {
 	if password := spec.GetGuestPassword(); password != "" {
 		add("guest.password", "set guest.password ", "set guest.password "+password)
 	}
-	for _, line := range spec.GetCommands() {
+	own := spec.GetCommands()
+	if edition != "" && savesRegions {
+		own = append(slices.Clip(own), saveRegions) // since they are not typed again after a restart
+	}
+	for _, line := range own {
 		if line, _ = oneLine(line, spec.GetRole()); !needsAir(line) && !restarts(line) {
-			list = append(list, setting{Name: "command " + line, Value: []byte(line), Undo: undoOf(line)})
+			s := setting{Name: "command " + line, Value: []byte(line), Undo: undoOf(line)}
+			if aboutRegions(line) {
+				s.Name += edition
+			}
+			list = append(list, s)
 		}
 	}
 	return list
@@ -74,7 +83,7 @@ func due(role pb.Role, wanted, changed []setting, undo [][]byte) (lines []string
 			changed, overwritten = changed[1:], append(overwritten, about)
 		}
 		switch {
-		case !isChanged && (!slices.Contains(overwritten, about) || !isOwn && about == "region"):
+		case !isChanged && (about == "region" || !slices.Contains(overwritten, about)):
 		case isOwn:
 			own = append(own, s)
 		default:
@@ -84,7 +93,7 @@ func due(role pb.Role, wanted, changed []setting, undo [][]byte) (lines []string
 		}
 	}
 	if regionsUndone && role != pb.Role_ROLE_SENSOR {
-		lines = append(lines, "region save")
+		lines = append(lines, saveRegions)
 	}
 	return lines, own
 }
@@ -99,22 +108,19 @@ func radioWords(r rf.Radio) string {
 	return fmt.Sprintf("%g,%g,%d,%d", r.Freq.MHz(), r.Bandwidth.KHz(), r.SF, r.CR)
 }
 
-// undoOf returns the line that takes back one of a fixture's own, or nil. For `set`, the node is asked.
+// undoOf returns the lines that take back one of a fixture's own, or nil. For `set`, the node is asked.
 func undoOf(line string) []byte {
-	words := append(strings.Fields(line), "", "", "")
-	switch words[0] + " " + words[1] {
-	case "region put":
-		return []byte("region remove " + words[2])
-	case "region denyf":
-		return []byte("region allowf " + words[2])
-	case "region default":
-		return []byte("region default <null>")
-	case "region home":
-		return []byte("region home *")
-	case "powersaving on":
-		return []byte("powersaving off")
-	}
+	given := strings.Fields(bare(line))
+	words := slices.Concat(given, []string{"", ""})
 	switch words[0] {
+	case "region":
+		if lines := regionUndo(words[1], given[min(2, len(given)):]); lines != nil {
+			return []byte(strings.Join(lines, "\r"))
+		}
+	case "powersaving":
+		if words[1] != "" {
+			return []byte("powersaving off")
+		}
 	case "setperm":
 		return []byte("setperm " + words[1] + " 0")
 	case "password":
@@ -125,7 +131,7 @@ func undoOf(line string) []byte {
 
 // subject returns what a line sets: `set tx` for `set tx 14`.
 func subject(line string) string {
-	words := strings.Fields(line)
+	words := strings.Fields(bare(line))
 	if len(words) > 1 && words[0] == "set" {
 		return "set " + words[1]
 	}

@@ -56,9 +56,11 @@ func (s consoleSetup) resume(settings ...string) error {
 func (s consoleSetup) provision() error {
 	wanted := consoleSettings(s.spec)
 	changed, undo := s.kept.changes(wanted)
-	for _, line := range undo {
-		if _, err := s.try(string(line)); err != nil { // whatever the reply, since the app may have got there first
-			return err
+	for _, lines := range undo {
+		for line := range strings.SplitSeq(string(lines), "\r") {
+			if _, err := s.try(line); err != nil { // whatever the reply, since the app may have got there first
+				return err
+			}
 		}
 	}
 	lines, own := due(s.spec.GetRole(), wanted, changed, undo)

@@ -29,7 +29,8 @@ type kept struct {
 type setting struct {
 	Name  string `json:"name"`
 	Value []byte `json:"value"`
-	// Undo is the command that takes it back, once the fixture no longer has it.
+	// Undo is the command that takes it back, once the fixture no longer has it. A console's may be
+	// several lines, with carriage returns between them.
 	Undo []byte `json:"undo,omitempty"`
 
 	// commands apply it: console lines, or the payloads of frames. One of the fixture's own lines has none.
