@@ -1,9 +1,16 @@
 package meshcore
 
-import "github.com/meshbenchd/meshbench/engine/rf"
+import (
+	"time"
+
+	"github.com/meshbenchd/meshbench/engine/rf"
+)
 
 // SyncWord is LoRa's private sync word, which all MeshCore nodes use.
 const SyncWord = 0x12
+
+// NoisePeriod is how often the firmware measures the noise, counted from its boot.
+const NoisePeriod = 2001 * time.Millisecond
 
 // DefaultRadio is what a node with blank flash is tuned to.
 var DefaultRadio = Radio(rf.MHz(869.618), rf.KHz(62.5), 8, 5)

@@ -284,8 +284,7 @@ func TestABuiltInMeshIsWithinFivePercentOfANativeOne(t *testing.T) {
 	for _, figure := range workflows.Figures {
 		got, want := workflows.SpreadOf("", figure.Values(model)).Mean, workflows.SpreadOf("", figure.Values(firmware)).Mean
 		t.Logf("%-16s built-in %10.3f  native %10.3f  %+.1f%%", figure.Name, got, want, 100*(got/want-1))
-		held := slices.Contains([]string{"transmissions", "delivery_ratio", "median_latency_s"}, figure.Name)
-		if held && !(math.Abs(got/want-1) <= 0.05) {
+		if !(math.Abs(got/want-1) <= 0.05) {
 			t.Errorf("%s is more than 5%% off", figure.Name)
 		}
 	}

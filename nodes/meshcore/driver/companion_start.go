@@ -43,8 +43,10 @@ func (c *companion) Start(rig *engine.Rig, boot nodes.Boot) error {
 	if err := c.takeUp(rig, boot); err != nil {
 		return err
 	}
-	return inOrder(s.identify, s.restoreRadio, s.stir, s.provision, s.readChannels, s.setClock)
+	return inOrder(s.identify, s.restoreRadio, s.stir, s.stagger, s.provision, s.readChannels, s.setClock)
 }
+
+func (s *companionSetup) stagger() error { return s.headStart(s.rig, s.boot) }
 
 // identify reads the node's version, key, name and settings.
 func (s *companionSetup) identify() error {

@@ -39,7 +39,7 @@ func (c *console) Start(rig *engine.Rig, boot nodes.Boot) error {
 
 // resume gives a node that has just booted its workarounds and its clock, with some lines around the clock's.
 func (s consoleSetup) resume(settings ...string) error {
-	if err := s.stir(); err != nil {
+	if err := inOrder(s.stir, s.stagger); err != nil {
 		return err
 	}
 	afterName := 0
@@ -179,6 +179,8 @@ func parsePower(reply string) (rf.DBm, bool) {
 	power, err := strconv.Atoi(strings.TrimPrefix(reply, "> "))
 	return rf.DBm(power), err == nil
 }
+
+func (s consoleSetup) stagger() error { return s.headStart(s.rig, s.boot) }
 
 // stir uses up the node's share of random numbers, and leaves no trace of that in its queue or its counters.
 func (s consoleSetup) stir() error {

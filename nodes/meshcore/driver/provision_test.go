@@ -2,6 +2,7 @@ package driver_test
 
 import (
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -85,6 +86,26 @@ func TestNodesStartWithNothingCountedAndTheWorldsTime(t *testing.T) {
 			if stats := s.ask("stats-packets"); !strings.Contains(stats, `"recv":0,"sent":0`) {
 				t.Errorf("%s starts with %s", s.spec.GetName(), stats)
 			}
+		}
+	})
+}
+
+func TestNodesHaveNotAllBeenOnForTheSameTime(t *testing.T) {
+	eachKind(t, func(t *testing.T, native bool) {
+		var fixture []*pb.Node
+		for i := range 12 {
+			fixture = append(fixture, repeater(fmt.Sprint("Hill ", i)))
+		}
+		b, uptimes := newBench(t, native, fixture...), map[int]bool{}
+		for _, s := range b.stations {
+			var stats struct {
+				Uptime int `json:"uptime_secs"`
+			}
+			b.must(json.Unmarshal([]byte(s.ask("stats-core")), &stats))
+			uptimes[stats.Uptime] = true
+		}
+		if len(uptimes) < 2 {
+			t.Errorf("every node has been on for %v s", uptimes)
 		}
 	})
 }

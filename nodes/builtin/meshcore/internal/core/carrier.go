@@ -13,11 +13,8 @@ const (
 	headerFlagSymbols   = 12
 )
 
-// Once in each period the firmware measures the noise, for which it needs a window's worth of quiet.
-const (
-	noisePeriod = 2001 * time.Millisecond
-	noiseWindow = 64 * time.Millisecond
-)
+// noiseWindow is how much quiet the firmware needs to measure the noise.
+const noiseWindow = 64 * time.Millisecond
 
 // carrier is listen-before-talk.
 //
@@ -62,8 +59,8 @@ func (c *carrier) endQuiet(until time.Duration) {
 	}
 	from := c.since
 	if until >= c.nextNoise {
-		start := until - until%noisePeriod
-		if c.nextNoise = start + noisePeriod; c.quietOwing <= max(0, start-from) {
+		start := until - until%mc.NoisePeriod
+		if c.nextNoise = start + mc.NoisePeriod; c.quietOwing <= max(0, start-from) {
 			c.quietOwing, from = noiseWindow, max(from, start)
 		}
 	}
