@@ -33,7 +33,7 @@ func BenchmarkAgainstLockstep(b *testing.B) {
 		compare(b, filepath.Join("testdata", "dozen.yaml"), time.Millisecond, 3*time.Second, 12)
 	})
 	if path := os.Getenv("MESHBENCH_TEST_FIXTURE"); path != "" {
-		b.Run("own", func(b *testing.B) { compare(b, path, 10*time.Millisecond, 12*time.Second, 3) })
+		b.Run("own", func(b *testing.B) { compare(b, path, 10*time.Millisecond, 5*time.Second, 6) })
 	}
 }
 
@@ -47,6 +47,7 @@ var measures = []struct {
 	{"collisions", func(c *pb.Counts) float64 { return float64(c.GetCollided()) }},
 	{"latency", func(c *pb.Counts) float64 { return c.GetMeanLatency().AsDuration().Seconds() }},
 	{"transmissions", func(c *pb.Counts) float64 { return float64(c.GetTransmissions()) }},
+	{"receptions", func(c *pb.Counts) float64 { return float64(c.GetReceptions()) }},
 }
 
 func compare(b *testing.B, name string, step, apart time.Duration, messages int) {
@@ -64,7 +65,7 @@ func compare(b *testing.B, name string, step, apart time.Duration, messages int)
 			cpu[side] += processorTime() - before
 			for i, m := range measures {
 				values[i][side] = append(values[i][side], m.of(counts))
-				line += fmt.Sprintf(" %.4g", m.of(counts))
+				line += fmt.Sprintf(" %.6g", m.of(counts))
 			}
 		}
 		b.Log(line)
