@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -95,6 +96,16 @@ func FromStatus(err error) error {
 		return err
 	}
 	return KindOf(err).Errorf("%s", carrier.GRPCStatus().Message())
+}
+
+// InProtocol refuses a chosen name that is not among all of the protocol's, since it would never match.
+func InProtocol(what string, chosen, all []string) error {
+	for _, name := range chosen {
+		if !slices.Contains(all, name) {
+			return Invalid.Errorf("the protocol has no %s named %q%s", what, name, Suggest(name, slices.Values(all)))
+		}
+	}
+	return nil
 }
 
 // Suggest returns `; did you mean "X"?` for the closest of the known names, or "" if none is close.

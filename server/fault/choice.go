@@ -42,7 +42,7 @@ type frameChoice interface {
 // pickFrames starts a fault whose stage gets the frames that are chosen, with their names. The rest pass.
 func pickFrames(f frameChoice, probability *float64, world World, stage func(stream) (strike func(name string, frame []byte), flush func())) (Start, error) {
 	c := chance{probability, f.GetCount()}
-	if err := cmp.Or(c.check(), known("frame", f.GetFrames(), world.Protocol().FrameNames())); err != nil {
+	if err := cmp.Or(c.check(), apierr.InProtocol("frame", f.GetFrames(), world.Protocol().FrameNames())); err != nil {
 		return nil, err
 	}
 	return func(env Env) (func(), error) {
@@ -70,14 +70,4 @@ func (p picker) Flush() { p.flush() }
 
 func matches(chosen []string, name string) bool {
 	return len(chosen) == 0 || slices.Contains(chosen, name)
-}
-
-// known refuses a name that would never match, since the fault would then do nothing without a word.
-func known(what string, chosen, all []string) error {
-	for _, name := range chosen {
-		if !slices.Contains(all, name) {
-			return apierr.Invalid.Errorf("the protocol has no %s named %q%s", what, name, apierr.Suggest(name, slices.Values(all)))
-		}
-	}
-	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -34,5 +35,5 @@ func losePackets(f *pb.LosePacketsFault, world World) (Start, error) {
 			}
 			return lost
 		}}), nil
-	}, cmp.Or(c.check(), known("packet type", f.GetTypes(), world.Protocol().PacketTypes()))
+	}, cmp.Or(c.check(), apierr.InProtocol("packet type", f.GetTypes(), world.Protocol().PacketTypes()))
 }
