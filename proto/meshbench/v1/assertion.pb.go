@@ -34,6 +34,7 @@ type Assertion struct {
 	//	*Assertion_Receives
 	//	*Assertion_Console
 	//	*Assertion_Attached
+	//	*Assertion_Frames
 	Check         isAssertion_Check `protobuf_oneof:"check"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -139,6 +140,15 @@ func (x *Assertion) GetAttached() *AttachedAssertion {
 	return nil
 }
 
+func (x *Assertion) GetFrames() *FramesAssertion {
+	if x != nil {
+		if x, ok := x.Check.(*Assertion_Frames); ok {
+			return x.Frames
+		}
+	}
+	return nil
+}
+
 type isAssertion_Check interface {
 	isAssertion_Check()
 }
@@ -171,6 +181,10 @@ type Assertion_Attached struct {
 	Attached *AttachedAssertion `protobuf:"bytes,7,opt,name=attached,proto3,oneof"`
 }
 
+type Assertion_Frames struct {
+	Frames *FramesAssertion `protobuf:"bytes,8,opt,name=frames,proto3,oneof"`
+}
+
 func (*Assertion_Message) isAssertion_Check() {}
 
 func (*Assertion_Delivered) isAssertion_Check() {}
@@ -184,6 +198,8 @@ func (*Assertion_Receives) isAssertion_Check() {}
 func (*Assertion_Console) isAssertion_Check() {}
 
 func (*Assertion_Attached) isAssertion_Check() {}
+
+func (*Assertion_Frames) isAssertion_Check() {}
 
 // A message arrived, or did not. A field left out matches any message.
 type MessageAssertion struct {
@@ -639,6 +655,87 @@ func (x *AttachedAssertion) GetAtMost() uint32 {
 	return 0
 }
 
+// Frames crossed the link between a node and its app. One counts once all of it is at the other end, past the
+// link's faults. The bench's own commands and their replies do not count.
+type FramesAssertion struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Node  string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	// Names as `recorder.frames` shows them, such as `sync_next_message`; any frame by default.
+	Names     []string  `protobuf:"bytes,2,rep,name=names,proto3" json:"names,omitempty"`
+	Direction Direction `protobuf:"varint,3,opt,name=direction,proto3,enum=meshbench.v1.Direction" json:"direction,omitempty"`
+	// How many in the whole run; 1 by default.
+	AtLeast uint64 `protobuf:"varint,4,opt,name=at_least,json=atLeast,proto3" json:"at_least,omitempty"`
+	// The last of them came later than this, counted from when the fixture's traffic began.
+	After         *durationpb.Duration `protobuf:"bytes,5,opt,name=after,proto3" json:"after,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FramesAssertion) Reset() {
+	*x = FramesAssertion{}
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FramesAssertion) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FramesAssertion) ProtoMessage() {}
+
+func (x *FramesAssertion) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FramesAssertion.ProtoReflect.Descriptor instead.
+func (*FramesAssertion) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *FramesAssertion) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *FramesAssertion) GetNames() []string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
+}
+
+func (x *FramesAssertion) GetDirection() Direction {
+	if x != nil {
+		return x.Direction
+	}
+	return Direction_DIRECTION_UNSPECIFIED
+}
+
+func (x *FramesAssertion) GetAtLeast() uint64 {
+	if x != nil {
+		return x.AtLeast
+	}
+	return 0
+}
+
+func (x *FramesAssertion) GetAfter() *durationpb.Duration {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
 // The verdict on one assertion.
 type AssertionResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -655,7 +752,7 @@ type AssertionResult struct {
 
 func (x *AssertionResult) Reset() {
 	*x = AssertionResult{}
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[8]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -667,7 +764,7 @@ func (x *AssertionResult) String() string {
 func (*AssertionResult) ProtoMessage() {}
 
 func (x *AssertionResult) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[8]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -680,7 +777,7 @@ func (x *AssertionResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssertionResult.ProtoReflect.Descriptor instead.
 func (*AssertionResult) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{8}
+	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *AssertionResult) GetName() string {
@@ -715,7 +812,7 @@ var File_meshbench_v1_assertion_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_assertion_proto_rawDesc = "" +
 	"\n" +
-	"\x1cmeshbench/v1/assertion.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\"\xc3\x03\n" +
+	"\x1cmeshbench/v1/assertion.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18meshbench/v1/fault.proto\"\xfc\x03\n" +
 	"\tAssertion\x12:\n" +
 	"\amessage\x18\x01 \x01(\v2\x1e.meshbench.v1.MessageAssertionH\x00R\amessage\x12@\n" +
 	"\tdelivered\x18\x02 \x01(\v2 .meshbench.v1.DeliveredAssertionH\x00R\tdelivered\x12<\n" +
@@ -724,7 +821,8 @@ const file_meshbench_v1_assertion_proto_rawDesc = "" +
 	"\x06relays\x18\x04 \x01(\v2\x1d.meshbench.v1.RelaysAssertionH\x00R\x06relays\x12=\n" +
 	"\breceives\x18\x05 \x01(\v2\x1f.meshbench.v1.ReceivesAssertionH\x00R\breceives\x12:\n" +
 	"\aconsole\x18\x06 \x01(\v2\x1e.meshbench.v1.ConsoleAssertionH\x00R\aconsole\x12=\n" +
-	"\battached\x18\a \x01(\v2\x1f.meshbench.v1.AttachedAssertionH\x00R\battachedB\a\n" +
+	"\battached\x18\a \x01(\v2\x1f.meshbench.v1.AttachedAssertionH\x00R\battached\x127\n" +
+	"\x06frames\x18\b \x01(\v2\x1d.meshbench.v1.FramesAssertionH\x00R\x06framesB\a\n" +
 	"\x05check\"\xd6\x01\n" +
 	"\x10MessageAssertion\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\tR\x04from\x12\x0e\n" +
@@ -762,7 +860,13 @@ const file_meshbench_v1_assertion_proto_rawDesc = "" +
 	"\x05times\x18\x02 \x01(\rR\x05times\x12\x1c\n" +
 	"\aat_most\x18\x03 \x01(\rH\x00R\x06atMost\x88\x01\x01B\n" +
 	"\n" +
-	"\b_at_most\"w\n" +
+	"\b_at_most\"\xbe\x01\n" +
+	"\x0fFramesAssertion\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12\x14\n" +
+	"\x05names\x18\x02 \x03(\tR\x05names\x125\n" +
+	"\tdirection\x18\x03 \x01(\x0e2\x17.meshbench.v1.DirectionR\tdirection\x12\x19\n" +
+	"\bat_least\x18\x04 \x01(\x04R\aatLeast\x12/\n" +
+	"\x05after\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x05after\"w\n" +
 	"\x0fAssertionResult\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06passed\x18\x02 \x01(\bR\x06passed\x12\x16\n" +
@@ -781,7 +885,7 @@ func file_meshbench_v1_assertion_proto_rawDescGZIP() []byte {
 	return file_meshbench_v1_assertion_proto_rawDescData
 }
 
-var file_meshbench_v1_assertion_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_meshbench_v1_assertion_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_meshbench_v1_assertion_proto_goTypes = []any{
 	(*Assertion)(nil),           // 0: meshbench.v1.Assertion
 	(*MessageAssertion)(nil),    // 1: meshbench.v1.MessageAssertion
@@ -791,24 +895,29 @@ var file_meshbench_v1_assertion_proto_goTypes = []any{
 	(*ReceivesAssertion)(nil),   // 5: meshbench.v1.ReceivesAssertion
 	(*ConsoleAssertion)(nil),    // 6: meshbench.v1.ConsoleAssertion
 	(*AttachedAssertion)(nil),   // 7: meshbench.v1.AttachedAssertion
-	(*AssertionResult)(nil),     // 8: meshbench.v1.AssertionResult
-	(*durationpb.Duration)(nil), // 9: google.protobuf.Duration
+	(*FramesAssertion)(nil),     // 8: meshbench.v1.FramesAssertion
+	(*AssertionResult)(nil),     // 9: meshbench.v1.AssertionResult
+	(*durationpb.Duration)(nil), // 10: google.protobuf.Duration
+	(Direction)(0),              // 11: meshbench.v1.Direction
 }
 var file_meshbench_v1_assertion_proto_depIdxs = []int32{
-	1, // 0: meshbench.v1.Assertion.message:type_name -> meshbench.v1.MessageAssertion
-	2, // 1: meshbench.v1.Assertion.delivered:type_name -> meshbench.v1.DeliveredAssertion
-	3, // 2: meshbench.v1.Assertion.duty_below:type_name -> meshbench.v1.DutyAssertion
-	4, // 3: meshbench.v1.Assertion.relays:type_name -> meshbench.v1.RelaysAssertion
-	5, // 4: meshbench.v1.Assertion.receives:type_name -> meshbench.v1.ReceivesAssertion
-	6, // 5: meshbench.v1.Assertion.console:type_name -> meshbench.v1.ConsoleAssertion
-	7, // 6: meshbench.v1.Assertion.attached:type_name -> meshbench.v1.AttachedAssertion
-	9, // 7: meshbench.v1.MessageAssertion.within:type_name -> google.protobuf.Duration
-	9, // 8: meshbench.v1.ReceivesAssertion.within:type_name -> google.protobuf.Duration
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	1,  // 0: meshbench.v1.Assertion.message:type_name -> meshbench.v1.MessageAssertion
+	2,  // 1: meshbench.v1.Assertion.delivered:type_name -> meshbench.v1.DeliveredAssertion
+	3,  // 2: meshbench.v1.Assertion.duty_below:type_name -> meshbench.v1.DutyAssertion
+	4,  // 3: meshbench.v1.Assertion.relays:type_name -> meshbench.v1.RelaysAssertion
+	5,  // 4: meshbench.v1.Assertion.receives:type_name -> meshbench.v1.ReceivesAssertion
+	6,  // 5: meshbench.v1.Assertion.console:type_name -> meshbench.v1.ConsoleAssertion
+	7,  // 6: meshbench.v1.Assertion.attached:type_name -> meshbench.v1.AttachedAssertion
+	8,  // 7: meshbench.v1.Assertion.frames:type_name -> meshbench.v1.FramesAssertion
+	10, // 8: meshbench.v1.MessageAssertion.within:type_name -> google.protobuf.Duration
+	10, // 9: meshbench.v1.ReceivesAssertion.within:type_name -> google.protobuf.Duration
+	11, // 10: meshbench.v1.FramesAssertion.direction:type_name -> meshbench.v1.Direction
+	10, // 11: meshbench.v1.FramesAssertion.after:type_name -> google.protobuf.Duration
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_assertion_proto_init() }
@@ -816,6 +925,7 @@ func file_meshbench_v1_assertion_proto_init() {
 	if File_meshbench_v1_assertion_proto != nil {
 		return
 	}
+	file_meshbench_v1_fault_proto_init()
 	file_meshbench_v1_assertion_proto_msgTypes[0].OneofWrappers = []any{
 		(*Assertion_Message)(nil),
 		(*Assertion_Delivered)(nil),
@@ -824,6 +934,7 @@ func file_meshbench_v1_assertion_proto_init() {
 		(*Assertion_Receives)(nil),
 		(*Assertion_Console)(nil),
 		(*Assertion_Attached)(nil),
+		(*Assertion_Frames)(nil),
 	}
 	file_meshbench_v1_assertion_proto_msgTypes[1].OneofWrappers = []any{}
 	file_meshbench_v1_assertion_proto_msgTypes[2].OneofWrappers = []any{}
@@ -835,7 +946,7 @@ func file_meshbench_v1_assertion_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_assertion_proto_rawDesc), len(file_meshbench_v1_assertion_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -49,7 +49,8 @@ type Fixture struct {
 	Assertions []*Assertion `protobuf:"bytes,14,rep,name=assertions,proto3" json:"assertions,omitempty"`
 	// How long a test of this fixture runs; 2 minutes by default.
 	Duration *durationpb.Duration `protobuf:"bytes,15,opt,name=duration,proto3" json:"duration,omitempty"`
-	// What this fixture could not take over from its source, such as a format-1 file. Every run repeats them.
+	// What limits the worth of a run, such as what the assertions cannot see, or what a conversion could not take
+	// over. Every run repeats them.
 	Warnings []string `protobuf:"bytes,16,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	// Holds the traffic and the faults until an app has attached to every served node; their times count from then.
 	// A backlog, full_contacts or clock_offset with a node and no `at` is there from time zero.

@@ -216,7 +216,7 @@ type ChaosResult struct {
 	Passed bool `protobuf:"varint,2,opt,name=passed,proto3" json:"passed,omitempty"`
 	// The run with no faults.
 	Baseline *TestResult `protobuf:"bytes,3,opt,name=baseline,proto3" json:"baseline,omitempty"`
-	// The kinds of fault that the schedules were made of.
+	// The kinds of fault that the schedules were made of: those asked for that the mesh has a place for.
 	Kinds []string `protobuf:"bytes,4,rep,name=kinds,proto3" json:"kinds,omitempty"`
 	// How many seeds passed. The search ends at the first failure that comes back.
 	SeedsPassed uint32 `protobuf:"varint,5,opt,name=seeds_passed,json=seedsPassed,proto3" json:"seeds_passed,omitempty"`

@@ -3,9 +3,12 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
+from meshbench.v1 import fault_pb2 as _fault_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -30,6 +33,7 @@ class Assertion(_message.Message):
     RECEIVES_FIELD_NUMBER: _builtins.int
     CONSOLE_FIELD_NUMBER: _builtins.int
     ATTACHED_FIELD_NUMBER: _builtins.int
+    FRAMES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def message(self) -> Global___MessageAssertion: ...
     @_builtins.property
@@ -44,6 +48,8 @@ class Assertion(_message.Message):
     def console(self) -> Global___ConsoleAssertion: ...
     @_builtins.property
     def attached(self) -> Global___AttachedAssertion: ...
+    @_builtins.property
+    def frames(self) -> Global___FramesAssertion: ...
     def __init__(
         self,
         *,
@@ -54,12 +60,13 @@ class Assertion(_message.Message):
         receives: Global___ReceivesAssertion | None = ...,
         console: Global___ConsoleAssertion | None = ...,
         attached: Global___AttachedAssertion | None = ...,
+        frames: Global___FramesAssertion | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["attached", b"attached", "check", b"check", "console", b"console", "delivered", b"delivered", "duty_below", b"duty_below", "message", b"message", "receives", b"receives", "relays", b"relays"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["attached", b"attached", "check", b"check", "console", b"console", "delivered", b"delivered", "duty_below", b"duty_below", "frames", b"frames", "message", b"message", "receives", b"receives", "relays", b"relays"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attached", b"attached", "check", b"check", "console", b"console", "delivered", b"delivered", "duty_below", b"duty_below", "message", b"message", "receives", b"receives", "relays", b"relays"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attached", b"attached", "check", b"check", "console", b"console", "delivered", b"delivered", "duty_below", b"duty_below", "frames", b"frames", "message", b"message", "receives", b"receives", "relays", b"relays"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_check: _TypeAlias = _typing.Literal["message", "delivered", "duty_below", "relays", "receives", "console", "attached"]  # noqa: Y015
+    _WhichOneofReturnType_check: _TypeAlias = _typing.Literal["message", "delivered", "duty_below", "relays", "receives", "console", "attached", "frames"]  # noqa: Y015
     _WhichOneofArgType_check: _TypeAlias = _typing.Literal["check", b"check"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_check) -> _WhichOneofReturnType_check | None: ...
 
@@ -280,6 +287,48 @@ class AttachedAssertion(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__at_most) -> _WhichOneofReturnType__at_most | None: ...
 
 Global___AttachedAssertion: _TypeAlias = AttachedAssertion  # noqa: Y015
+
+@_typing.final
+class FramesAssertion(_message.Message):
+    """Frames crossed the link between a node and its app. One counts once all of it is at the other end, past the
+    link's faults. The bench's own commands and their replies do not count.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NODE_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
+    DIRECTION_FIELD_NUMBER: _builtins.int
+    AT_LEAST_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    node: _builtins.str
+    direction: _fault_pb2.Direction.ValueType
+    at_least: _builtins.int
+    """How many in the whole run; 1 by default."""
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Names as `recorder.frames` shows them, such as `sync_next_message`; any frame by default."""
+
+    @_builtins.property
+    def after(self) -> _duration_pb2.Duration:
+        """The last of them came later than this, counted from when the fixture's traffic began."""
+
+    def __init__(
+        self,
+        *,
+        node: _builtins.str = ...,
+        names: _abc.Iterable[_builtins.str] | None = ...,
+        direction: _fault_pb2.Direction.ValueType = ...,
+        at_least: _builtins.int = ...,
+        after: _duration_pb2.Duration | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "at_least", b"at_least", "direction", b"direction", "names", b"names", "node", b"node"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FramesAssertion: _TypeAlias = FramesAssertion  # noqa: Y015
 
 @_typing.final
 class AssertionResult(_message.Message):

@@ -87,7 +87,9 @@ class Fixture(_message.Message):
 
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """What this fixture could not take over from its source, such as a format-1 file. Every run repeats them."""
+        """What limits the worth of a run, such as what the assertions cannot see, or what a conversion could not take
+        over. Every run repeats them.
+        """
 
     def __init__(
         self,

@@ -115,7 +115,7 @@ class ChaosResult(_message.Message):
 
     @_builtins.property
     def kinds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The kinds of fault that the schedules were made of."""
+        """The kinds of fault that the schedules were made of: those asked for that the mesh has a place for."""
 
     @_builtins.property
     def unrepeated_seeds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
