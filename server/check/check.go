@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/event"
@@ -53,7 +54,7 @@ func (find Finder) optional(name string) (int32, error) {
 }
 
 // For prepares an assertion, or says what is wrong with it.
-func For(a *pb.Assertion, find Finder) (*Check, error) {
+func For(a *pb.Assertion, find Finder, protocol nodes.Protocol) (*Check, error) {
 	switch a := a.GetCheck().(type) {
 	case *pb.Assertion_Message:
 		return message(a.Message, find)
@@ -69,8 +70,10 @@ func For(a *pb.Assertion, find Finder) (*Check, error) {
 		return console(a.Console, find)
 	case *pb.Assertion_Attached:
 		return attached(a.Attached, find)
+	case *pb.Assertion_Frames:
+		return frames(a.Frames, find, protocol)
 	}
-	return nil, apierr.Invalid.Errorf("an assertion needs one of message, delivered, duty_below, relays, receives, console or attached")
+	return nil, apierr.Invalid.Errorf("an assertion needs one of message, delivered, duty_below, relays, receives, console, attached or frames")
 }
 
 func verdict(passed bool, format string, args ...any) Verdict {

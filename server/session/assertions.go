@@ -24,7 +24,7 @@ func (s *Session) number(name string) (int32, error) {
 }
 
 func (s *Session) prepare(ctx context.Context, a *pb.Assertion) (*check.Check, error) {
-	return query(ctx, s, func() (*check.Check, error) { return check.For(a, s.number) })
+	return query(ctx, s, func() (*check.Check, error) { return check.For(a, s.number, s.protocol) })
 }
 
 // judge asks the check's question, if it has one, and gives its verdict.

@@ -7,6 +7,7 @@ import (
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/event"
+	"github.com/meshbenchd/meshbench/server/tally"
 	"github.com/meshbenchd/meshbench/transports"
 	"github.com/meshbenchd/meshbench/transports/link"
 )
@@ -21,6 +22,8 @@ type port struct {
 	framing  nodes.Framing
 	toApp    *link.Pipe
 	toNode   *link.Pipe
+	atApp    link.Stage       // counts the frames that come out of toApp
+	atNode   link.Stage       // and of toNode
 	request  *pb.ServeRequest // as it was last served
 	plugged  bool
 	attached bool
@@ -33,6 +36,7 @@ func (s *Session) portOf(m *member) *port {
 	if m.port == nil {
 		p := &port{member: m, framing: s.protocol.Framing(m.spec.GetRole()), cable: newCable()}
 		p.toApp, p.toNode = link.NewPipe(p.reachApp), link.NewPipe(p.reachNode)
+		p.atApp, p.atNode = p.frameCounter(false), p.frameCounter(true)
 		m.port, s.served = p, append(s.served, p)
 	}
 	return m.port
@@ -154,6 +158,8 @@ func (p *port) detach() {
 		p.attached = false
 		p.toApp.Reset()
 		p.toNode.Reset()
+		p.atApp.Flush()
+		p.atNode.Flush()
 		p.member.driver.Detach()
 		p.member.session.note(p.member.id(), event.Detached, "")
 	}
@@ -166,6 +172,7 @@ func (p *port) wrote(data []byte) { p.toNode.Write(data) }
 // reachNode is the end of the link's faults toward the node.
 func (p *port) reachNode(data []byte) {
 	if p.member.running {
+		p.atNode.Write(data)
 		p.member.driver.FromApp(data)
 	}
 }
@@ -174,8 +181,20 @@ func (p *port) reachNode(data []byte) {
 func (p *port) reachApp(data []byte) {
 	if p.attached {
 		p.member.session.tally.ToApp(p.member.id(), data)
+		p.atApp.Write(data)
 		p.send(data)
 	}
+}
+
+// frameCounter returns a stage that tallies the whole frames in what it is given. A Flush forgets half a frame.
+func (p *port) frameCounter(toNode bool) link.Stage {
+	s := p.member.session
+	return link.Tokens(p.framing.Split(toNode), link.Func(func(token []byte) {
+		if name := p.framing.Name(token, toNode); name != "" {
+			s.tally.Crossed(p.member.id(), tally.FrameKind{Name: name, ToNode: toNode}, s.world.Now())
+			s.stirred |= 1 << event.Frame // on a slow link, the frame's own event is long past
+		}
+	}), func([]byte) {})
 }
 
 func (p *port) describe() *pb.Endpoint {

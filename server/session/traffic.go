@@ -20,7 +20,7 @@ func (s *Session) checkTimeline() error {
 		}
 	}
 	for i, a := range s.fixture.GetAssertions() {
-		c, err := check.For(a, s.number)
+		c, err := check.For(a, s.number, s.protocol)
 		if err != nil {
 			return fmt.Errorf("%s: assertion %d: %w", s.fixture.GetName(), i+1, err)
 		}

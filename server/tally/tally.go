@@ -44,6 +44,20 @@ type Node struct {
 	Airtime       time.Duration
 	Attachments   uint32
 	Restarts      uint32
+	// Frames is what has crossed the link to its app.
+	Frames map[FrameKind]Crossings
+}
+
+// FrameKind is the frames of one name that go one way.
+type FrameKind struct {
+	Name   string
+	ToNode bool
+}
+
+// Crossings is how many frames have come to the end of a link, and when the last one did.
+type Crossings struct {
+	Count uint64
+	Last  time.Duration
 }
 
 // DutyPercent returns the share of a run of that length that the node has spent sending.
@@ -92,6 +106,15 @@ func (t *Tally) ToApp(node int32, data []byte) {
 	t.scratch = binary.LittleEndian.AppendUint32(t.scratch[:0], uint32(node))
 	t.scratch = append(t.scratch, data...)
 	t.app.Write(t.scratch)
+}
+
+// Crossed counts a frame that has come to the end of the link between a node and its app, after any faults.
+func (t *Tally) Crossed(node int32, kind FrameKind, now time.Duration) {
+	n := &t.Nodes[node]
+	if n.Frames == nil {
+		n.Frames = map[FrameKind]Crossings{}
+	}
+	n.Frames[kind] = Crossings{n.Frames[kind].Count + 1, now}
 }
 
 func (t *Tally) transmitted(e *event.Event) {
