@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -33,7 +34,7 @@ type Search struct {
 	// Plan needs a Command and a Definition. Its For, if set, replaces the deadline that the search works out.
 	Plan  workflows.Plan
 	Seeds []uint64
-	// Kinds is as Kinds returns them.
+	// Kinds is as Kinds returns them. Those that the mesh has no place for are left out, with a warning.
 	Kinds []string
 	// Jobs is the most runs at once; some for each core by default.
 	Jobs int
@@ -61,7 +62,7 @@ func (search Search) Run(ctx context.Context, daemon *meshbench.Workbench) (*pb.
 		search.Progress = func(string, ...any) {}
 	}
 	s := &searcher{Search: search, daemon: daemon, space: Space{Kinds: search.Kinds}, result: &pb.ChaosResult{Format: format, Kinds: search.Kinds}}
-	for _, step := range []func(context.Context) error{s.check, s.baseline, s.chooseJobs, s.search} {
+	for _, step := range []func(context.Context) error{s.check, s.baseline, s.narrow, s.chooseJobs, s.search} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -92,9 +93,15 @@ func isBLE(e *pb.ServeRequest) bool { return e.GetKind() == pb.EndpointKind_ENDP
 func (s *searcher) baseline(ctx context.Context) error {
 	s.Progress("running the command with no faults")
 	plan := s.Plan
-	plan.Served = func(e *pb.Endpoint) { s.space.Nodes = append(s.space.Nodes, e.GetNode()) }
+	var session *meshbench.Workbench
+	var unsurveyed error
+	plan.Started = func(about *pb.Session) { session = s.daemon.In(about.GetId()) }
+	plan.Served = func(e *pb.Endpoint) {
+		site, err := Survey(ctx, session, plan.Spec.GetDefinition(), e.GetNode())
+		s.space.Sites, unsurveyed = append(s.space.Sites, site), cmp.Or(unsurveyed, err)
+	}
 	o, err := s.run(ctx, plan, nil)
-	if err != nil {
+	if err := cmp.Or(err, unsurveyed); err != nil {
 		return err
 	}
 	s.result.Baseline, s.result.Warnings = o.TestResult, o.GetWarnings()
@@ -108,6 +115,18 @@ func (s *searcher) baseline(ctx context.Context) error {
 		s.result.Warnings = append(s.result.Warnings, err.Error())
 	}
 	s.result.Failure = &pb.ChaosFailure{Runs: 1, Failures: 1, Run: o.TestResult, Output: o.output}
+	return nil
+}
+
+// narrow leaves out the kinds that the mesh has no place for.
+func (s *searcher) narrow(context.Context) error {
+	reasons := s.space.Narrow()
+	if s.result.Kinds = s.space.Kinds; len(s.space.Kinds) == 0 {
+		return apierr.Invalid.Errorf("no kind of fault is left to try: %s", strings.Join(reasons, "; "))
+	}
+	for _, reason := range reasons {
+		s.result.Warnings = append(s.result.Warnings, "left out of the search: "+reason)
+	}
 	return nil
 }
 

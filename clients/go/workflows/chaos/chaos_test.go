@@ -3,13 +3,17 @@ package chaos_test
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"google.golang.org/protobuf/proto"
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
@@ -90,20 +94,43 @@ func TestTheExampleBotSurvivesEveryGroupOfFaults(t *testing.T) {
 	}
 }
 
+// placed returns a mesh whose positions decide: Alice and Bob are a kilometre apart.
+func placed(protocol string) *pb.Fixture {
+	mesh := meshbench.NewMesh("two").Companion("Alice", "Bob")
+	for i, n := range mesh.Nodes {
+		n.Lat, n.Lon = new(56+0.009*float64(i)), new(-3.0)
+	}
+	mesh.Protocol = protocol
+	return mesh.Fixture
+}
+
+func survey(t *testing.T, daemon *meshbench.Workbench, f *pb.Fixture) chaos.Site {
+	site, err := chaos.Survey(t.Context(), benchtest.Open(t, daemon, meshbench.Definition(f), meshbench.Paused()), f, "Alice")
+	ok(t, err)
+	return site
+}
+
 func TestEveryKindThatIsDrawnCanBeCausedAndSurvivesBeingWrittenDown(t *testing.T) {
 	t.Parallel()
 	daemon := benchtest.DaemonIn(t, t.TempDir())
 	kinds, err := chaos.Kinds([]string{"all", "wipe_flash"}, nil)
 	ok(t, err)
 	for _, protocol := range []string{"meshcore", "meshtastic"} {
-		mesh := meshbench.NewMesh("two").Companion("Alice", "Bob").Chain(8, "Alice", "Bob")
-		mesh.Protocol = protocol
-		for seed, kind := range kinds {
-			faults := chaos.Space{Kinds: []string{kind}, Nodes: []string{"Alice"}, Window: time.Second}.Schedule(uint64(seed))[:1]
-			text, err := fixtures.Encode(chaos.Fixture(workflows.Plan{Spec: &pb.SessionSpec{Definition: mesh.Fixture}}, faults), false)
+		mesh := placed(protocol)
+		sites := []chaos.Site{survey(t, daemon, mesh)}
+		for seed, kind := range slices.Repeat(kinds, 3) {
+			faults := chaos.Space{Kinds: []string{kind}, Sites: sites, Window: time.Second}.Schedule(uint64(seed))[:1]
+			written := chaos.Fixture(workflows.Plan{Spec: &pb.SessionSpec{Definition: mesh}}, faults)
+			text, err := fixtures.Encode(written, false)
 			ok(t, err)
+			read, err := fixtures.Parse("two.yaml", text)
+			if ok(t, err); !proto.Equal(read.GetFaults()[0], faults[0]) {
+				t.Errorf("%v is read back as %v", faults[0], read.GetFaults()[0])
+			}
 			wb, err := daemon.Open(t.Context(), meshbench.Spec(&pb.SessionSpec{Text: string(text)}), meshbench.Paused())
 			ok(t, err)
+			ok(t, wb.Node("Bob").Send(t.Context(), "Alice", "a packet to cut short"))
+			ok(t, wb.Advance(t.Context(), 10*time.Second))
 			addr, err := wb.Node("Alice").Serve(t.Context())
 			ok(t, err)
 			conn, err := net.Dial("tcp", addr) // an error is a fault that has struck already
@@ -118,5 +145,59 @@ func TestEveryKindThatIsDrawnCanBeCausedAndSurvivesBeingWrittenDown(t *testing.T
 			}
 			ok(t, wb.Close())
 		}
+	}
+}
+
+func TestASurveyFindsTheLinksThatWorkNearTheApp(t *testing.T) {
+	t.Parallel()
+	mesh := meshbench.NewMesh("long").Companion("Alice").Repeater("A", "B", "C", "D", "Faint", "Mute").Chain(8, "Alice", "A", "B", "C", "D")
+	mesh.Nodes = append(mesh.Nodes, &pb.Node{Name: "Watcher", Role: pb.Role_ROLE_OBSERVER})
+	mesh.Chain(20, "Alice", "Watcher").Chain(-40, "Alice", "Faint")
+	mesh.Links = append(mesh.Links, &pb.Link{From: "Alice", To: "Mute", SnrDb: 5, OneWay: true})
+	site := survey(t, benchtest.DaemonIn(t, t.TempDir()), mesh.Fixture)
+	var links []string
+	for _, l := range site.Links {
+		links = append(links, l.GetFrom()+">"+l.GetTo())
+	}
+	if got := fmt.Sprint(links, site.Neighbours, site.Place == nil); got != "[Alice>A A>Alice Alice>Mute A>B B>A B>C C>B] [A] true" {
+		t.Errorf("got %s", got)
+	}
+}
+
+// fragile loses its one message to a short fault on the air, and wants no other packet. Its app wants the stream
+// to begin with a whole frame: the answer to its command, or a packet that the node has heard.
+const (
+	fragile = `
+radio: {bandwidth_khz: 250, spreading_factor: 7}
+nodes:
+  - {name: Alice, role: companion, lat: 56, lon: -3}
+  - {name: Bob, role: companion, lat: 56.009, lon: -3}
+traffic:
+  - {at: 100ms, from: Bob, channel: Public, text: once}
+assertions:
+  - delivered: {node: Alice, at_least: 1, at_most: 1}
+`
+	fragileApp = `exec 3<>/dev/tcp/${MESHBENCH_ENDPOINT/://}
+printf '<\x01\x00\x05' >&3
+[[ $(head -c 4 <&3 | od -An -tx1 | tr -d ' ') =~ ^3e(050009|..0088)$ ]]`
+)
+
+func TestAFaultThatDependsOnTheMeshIsFoundShrunkAndWrittenSoThatItFailsAgain(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []string{"move", "cut_link", "weaken_link", "raw_packet", "inject"} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t)
+			ok(t, os.WriteFile(filepath.Join(u.dir, "mesh.yaml"), []byte(fragile), 0o666))
+			result := u.chaos("--fixture", "mesh.yaml", "--firmware", "builtin", "--survive", kind+",bandwidth", "--seeds", "1..100", "--jobs", "2",
+				"--", testenv.Tool(t, "bash"), "-c", fragileApp)
+			failure := result.GetFailure()
+			if len(failure.GetFaults()) != 1 || !strings.HasPrefix(failure.GetFaults()[0].GetId(), kind) {
+				t.Fatalf("got %v", result)
+			}
+			if out, status := u.run("sh", "-c", failure.GetCommand()); status != 1 {
+				t.Errorf("%s ends with %d:\n%s", failure.GetCommand(), status, out)
+			}
+		})
 	}
 }

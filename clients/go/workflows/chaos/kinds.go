@@ -89,12 +89,13 @@ var kinds = map[string]kind{
 	"delay_frames": {damage, func(d dice) *pb.Fault {
 		return toApp(&pb.Fault{Kind: &pb.Fault_DelayFrames{DelayFrames: &pb.DelayFramesFault{Count: d.upTo(2), Delay: d.span(50*ms, time.Second)}}})
 	}},
+	"inject": {damage, inject},
 
 	"lose_packets": {air, func(d dice) *pb.Fault {
 		return &pb.Fault{Kind: &pb.Fault_LosePackets{LosePackets: &pb.LosePacketsFault{Count: d.upTo(3)}}}
 	}},
 	"partition": {air, func(d dice) *pb.Fault {
-		return d.brief(&pb.Fault{Kind: &pb.Fault_Partition{Partition: &pb.PartitionFault{Nodes: []string{d.node}}}})
+		return d.brief(&pb.Fault{Kind: &pb.Fault_Partition{Partition: &pb.PartitionFault{Nodes: []string{d.site.Name}}}})
 	}},
 	"lower_power": {air, func(d dice) *pb.Fault {
 		return d.brief(&pb.Fault{Kind: &pb.Fault_LowerPower{LowerPower: &pb.LowerPowerFault{Db: float64(5 + d.upTo(35))}}})
@@ -102,12 +103,19 @@ var kinds = map[string]kind{
 	"emitter": {air, func(d dice) *pb.Fault {
 		return d.brief(&pb.Fault{Kind: &pb.Fault_Emitter{Emitter: &pb.EmitterFault{SnrDb: new(float64(d.upTo(40)))}}})
 	}},
+	"move":        {air, move},
+	"cut_link":    {air, cutLink},
+	"weaken_link": {air, weakenLink},
+	"raw_packet":  {air, rawPacket},
 
 	"wipe_flash": {"", func(dice) *pb.Fault { return &pb.Fault{Kind: &pb.Fault_WipeFlash{}} }},
 	"mtu": {"", func(d dice) *pb.Fault {
 		return &pb.Fault{Kind: &pb.Fault_Mtu{Mtu: &pb.MtuFault{Size: 22 + d.upTo(150)}}}
 	}},
 }
+
+// needs has the kinds that not every site has a place for.
+var needs = map[string]need{"move": aPlace, "cut_link": aLink, "weaken_link": aLink, "raw_packet": aNeighbour}
 
 // loses reports whether a fault can leave an app waiting for something that never comes.
 func loses(f *pb.Fault) bool {
@@ -155,9 +163,6 @@ func expand(lists []string) (names []string, err error) {
 }
 
 func errUnknown(word string) error {
-	if kindField.Fields().ByTextName(word) != nil {
-		return apierr.Invalid.Errorf("the fault %s needs values that only you know; put it in the fixture's own timeline", word)
-	}
 	hint := apierr.Suggest(word, slices.Values(slices.Concat(Groups, slices.Sorted(maps.Keys(kinds)))))
 	if hint == "" {
 		hint = "; the groups are " + strings.Join(Groups, ", ")

@@ -74,7 +74,8 @@ func (s *searcher) deadline(faults []*pb.Fault) time.Duration {
 // alone, since it would then pass under any fault.
 func (s *searcher) window(ctx context.Context, o outcome) (time.Duration, error) {
 	var first, last time.Duration
-	for _, node := range s.space.Nodes {
+	for _, site := range s.space.Sites {
+		node := site.Name
 		reply, err := s.daemon.Recorder.Events(ctx, &pb.Query{Session: o.GetRecording(), Node: node, Type: "attach|detach", After: new(uint64(0)), Max: maxEvents})
 		if err != nil {
 			return 0, err

@@ -24,12 +24,29 @@ const (
 
 // Space is what schedules are drawn from.
 type Space struct {
-	// Kinds is as Kinds returns them.
+	// Kinds is as Kinds returns them. Each needs a site that has a place for it, which Narrow sees to.
 	Kinds []string
-	// Nodes is those that the app is attached to.
-	Nodes []string
+	// Sites is where the app is attached.
+	Sites []Site
 	// Window is for how long it is attached when nothing is wrong.
 	Window time.Duration
+}
+
+// Narrow takes out the kinds that no site has a place for, and says why of each.
+func (s *Space) Narrow() (reasons []string) {
+	s.Kinds = slices.DeleteFunc(slices.Clone(s.Kinds), func(name string) bool {
+		if len(s.sitesFor(name)) > 0 {
+			return false
+		}
+		reasons = append(reasons, fmt.Sprintf("the fault %s %s", name, needs[name].unmet))
+		return true
+	})
+	return reasons
+}
+
+func (s Space) sitesFor(kind string) []Site {
+	need, has := needs[kind]
+	return slices.DeleteFunc(slices.Clone(s.Sites), func(site Site) bool { return has && !need.met(site) })
 }
 
 // Schedule returns a seed's faults, in the order of their times, which count from when the app attaches.
@@ -38,11 +55,12 @@ func (s Space) Schedule(seed uint64) []*pb.Fault {
 	random := engine.Stream(seed, "chaos", "")
 	faults := make([]*pb.Fault, 1+random.IntN(maxFaults))
 	for i := range faults {
-		name := s.Kinds[random.IntN(len(s.Kinds))]
-		d := dice{random, s.Nodes[random.IntN(len(s.Nodes))], s.Window}
+		d := dice{Rand: random, window: s.Window}
+		name := pick(d, s.Kinds)
+		d.site = pick(d, s.sitesFor(name))
 		f := kinds[name].draw(d)
 		// A fault's own random choices follow from its id, so they stay the same as others are taken away.
-		f.Id, f.Node = fmt.Sprintf("%s-%d%c", name, seed, 'a'+i), d.node
+		f.Id, f.Node = fmt.Sprintf("%s-%d%c", name, seed, 'a'+i), cmp.Or(f.Node, d.site.Name)
 		if random.IntN(atOnceIn) > 0 {
 			f.At = d.span(ms, s.Window)
 		}
@@ -55,12 +73,25 @@ func (s Space) Schedule(seed uint64) []*pb.Fault {
 // dice draws the fields of one fault.
 type dice struct {
 	*rand.Rand
-	node   string
+	site   Site
 	window time.Duration
 }
 
 // upTo returns a number from 1 to most.
 func (d dice) upTo(most uint32) uint32 { return 1 + d.Uint32N(most) }
+
+func pick[T any](d dice, from []T) T { return from[d.IntN(len(from))] }
+
+func (d dice) either() bool { return d.IntN(2) == 0 }
+
+// bytes returns 1 to most of them.
+func (d dice) bytes(most uint32) []byte {
+	data := make([]byte, d.upTo(most))
+	for i := range data {
+		data[i] = byte(d.Uint32())
+	}
+	return data
+}
 
 // span takes one number from the stream, whatever its bounds are.
 func (d dice) span(least, most time.Duration) *durationpb.Duration {

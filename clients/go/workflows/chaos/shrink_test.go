@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"pgregory.net/rapid"
 
+	"github.com/meshbenchd/meshbench/nodes/meshtastic"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -91,18 +92,24 @@ func TestShrinkingAllowsForAnAppThatFailsOnlyAtTimes(t *testing.T) {
 	}
 }
 
+func sameButForTimes(a, b *pb.Fault) bool {
+	a, b = proto.CloneOf(a), proto.CloneOf(b)
+	a.At, a.Duration, b.At, b.Duration = nil, nil, nil, nil
+	return proto.Equal(a, b)
+}
+
 func TestASeedGivesTheSameFaultsWithinAnyWindow(t *testing.T) {
 	every, _ := Kinds([]string{"all", "mtu,wipe_flash"}, nil)
 	rapid.Check(t, func(t *rapid.T) {
 		seed, window := rapid.Uint64().Draw(t, "seed"), time.Duration(rapid.IntRange(1, 3_600_000).Draw(t, "ms"))*ms
-		space := Space{Kinds: every, Nodes: []string{"A", "B"}, Window: window}
+		space := Space{Kinds: every, Sites: []Site{fullSite("A", 0, 0), {Name: "B", Framing: meshtastic.Protocol.Framing(0)}}, Window: window}
 		faults := space.Schedule(seed)
 		if !slices.EqualFunc(faults, space.Schedule(seed), func(a, b *pb.Fault) bool { return proto.Equal(a, b) }) {
 			t.Fatal("the schedule is not the same twice")
 		}
 		space.Window *= 2
 		for _, f := range faults {
-			if f.GetAt().AsDuration() > window || !strings.Contains(ids(space.Schedule(seed)), f.GetId()) {
+			if f.GetAt().AsDuration() > window || !slices.ContainsFunc(space.Schedule(seed), func(other *pb.Fault) bool { return sameButForTimes(f, other) }) {
 				t.Fatalf("%v is late, or is not in the longer window", f)
 			}
 		}
@@ -112,10 +119,9 @@ func TestASeedGivesTheSameFaultsWithinAnyWindow(t *testing.T) {
 func TestKindsAreChosenByNameOrGroup(t *testing.T) {
 	for _, c := range []struct{ survive, except, want string }{
 		{"noise, reboot", "stray", "[debug_text reboot]"},
-		{"all", "timing,noise,state,outage,damage,emitter", "[lose_packets lower_power partition]"},
+		{"all", "timing,noise,state,outage,damage,emitter", "[cut_link lose_packets lower_power move partition raw_packet weaken_link]"},
 		{"noise", "noise", "no kind of fault is left"},
 		{"debug_txt", "", `did you mean "debug_text"`},
-		{"move", "", "own timeline"},
 	} {
 		if got := fmt.Sprint(Kinds([]string{c.survive}, []string{c.except})); !strings.Contains(got, c.want) {
 			t.Errorf("%+v: got %s", c, got)

@@ -1,0 +1,78 @@
+package chaos
+
+import (
+	"math"
+
+	"github.com/meshbenchd/meshbench/engine/rf"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// This file draws the kinds whose values depend on the Site.
+
+// need is what a kind must find at a site.
+type need struct {
+	met func(Site) bool
+	// unmet says what the mesh lacks, and how to give it that.
+	unmet string
+}
+
+var (
+	aPlace     = need{func(s Site) bool { return s.Place != nil }, "needs a fixture with positions and no links"}
+	aLink      = need{func(s Site) bool { return len(s.Links) > 0 }, "needs a node that hears the app's; add one to the fixture"}
+	aNeighbour = need{func(s Site) bool { return len(s.Neighbours) > 0 }, "needs a node that the app's hears and is heard by; add one to the fixture"}
+)
+
+const (
+	// A move goes nearestKm to furthestKm, with each doubling as likely as the next, since loss grows by the doubling.
+	nearestKm, furthestKm = 0.5, 200
+	// A weakened link ends up within brinkDB of the least that can be decoded, on either side.
+	brinkDB = 6
+	// mostLossDB is the most that a fault can add to a link.
+	mostLossDB = 300
+	// maxNoise and maxRaw bound the bytes that are made up for the stream and for the air.
+	maxNoise, maxRaw = 32, 64
+	// maxKept is the most that is left of a packet that is cut short. It takes in the headers of both protocols.
+	maxKept = 20
+)
+
+func move(d dice) *pb.Fault {
+	from := rf.At(d.site.Place.GetLat(), d.site.Place.GetLon())
+	// Any other point on earth gives a direction, and the poles and the date line need no care.
+	toward := rf.At(math.Asin(2*d.Float64()-1)*180/math.Pi, 360*d.Float64()-180)
+	km := nearestKm * math.Pow(furthestKm/nearestKm, d.Float64())
+	angle, step := from.DistanceKm(toward)/rf.EarthRadiusKm, km/rf.EarthRadiusKm
+	lat, lon := from.Toward(toward, math.Sin(step)/(math.Sin(step)+math.Sin(angle-step))).LatLon()
+	short := func(degrees float64) *float64 { return new(math.Round(degrees*1e4) / 1e4) }
+	return d.brief(&pb.Fault{Kind: &pb.Fault_Move{Move: &pb.MoveFault{Lat: short(lat), Lon: short(lon)}}})
+}
+
+func cutLink(d dice) *pb.Fault {
+	l := pick(d, d.site.Links)
+	return d.brief(&pb.Fault{Node: l.GetFrom(), Kind: &pb.Fault_CutLink{CutLink: &pb.CutLinkFault{To: l.GetTo(), OneWay: d.either()}}})
+}
+
+func weakenLink(d dice) *pb.Fault {
+	l := pick(d, d.site.Links)
+	db := min(max(math.Round(l.GetMarginDb())+float64(d.IntN(2*brinkDB+1)-brinkDB), 1), mostLossDB)
+	return d.brief(&pb.Fault{Node: l.GetFrom(), Kind: &pb.Fault_WeakenLink{WeakenLink: &pb.WeakenLinkFault{To: l.GetTo(), Db: db, OneWay: d.either()}}})
+}
+
+// rawPacket has a neighbour send, since a node does not hear its own packets. They are random bytes, or else
+// that node's last packet again, cut short.
+func rawPacket(d dice) *pb.Fault {
+	raw := &pb.RawPacketFault{Truncate: d.upTo(maxKept)}
+	if d.either() {
+		raw = &pb.RawPacketFault{Data: d.bytes(maxRaw)}
+	}
+	return &pb.Fault{Node: pick(d, d.site.Neighbours), Kind: &pb.Fault_RawPacket{RawPacket: raw}}
+}
+
+// inject writes random bytes, or else the start of a frame of them whose end never comes.
+func inject(d dice) *pb.Fault {
+	data := d.bytes(maxNoise)
+	if d.either() {
+		frame := d.site.Framing.Wrap(data, false)
+		data = frame[:d.upTo(uint32(max(len(frame)-1, 1)))]
+	}
+	return toApp(&pb.Fault{Kind: &pb.Fault_Inject{Inject: &pb.InjectFault{Data: data}}})
+}
