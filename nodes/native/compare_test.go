@@ -33,7 +33,7 @@ func BenchmarkAgainstLockstep(b *testing.B) {
 		compare(b, filepath.Join("testdata", "dozen.yaml"), time.Millisecond, 3*time.Second, 12)
 	})
 	if path := os.Getenv("MESHBENCH_TEST_FIXTURE"); path != "" {
-		b.Run("own", func(b *testing.B) { compare(b, path, 10*time.Millisecond, 5*time.Second, 6) })
+		b.Run("own", func(b *testing.B) { compare(b, path, 10*time.Millisecond, 8*time.Second, 6) })
 	}
 }
 
