@@ -1,12 +1,12 @@
-// The files of a recording, format 1. A recording is a directory:
+// The files of a recording, format 2. A recording is a directory:
 //
-//   info.pb          a Recording; its `final` or `failure` is appended later, and protobuf merges them
-//   origin.pb        an Origin
-//   journal.pb       length-delimited Inputs
-//   no-journal       empty; present if the journal was deleted to stay within the disk limit
-//   facts.pb         length-delimited StoredFacts
-//   NNNNNNNNNNNN.pb  a length-delimited StoredSegment, then length-delimited StoredRecords
-//   lock             locked while the session runs
+//   info.pb                a Recording; its `final` or `failure` is appended later, and protobuf merges them
+//   origin.pb              an Origin
+//   journal-NNNNNN.pb      a part of the journal, from 0: length-delimited Inputs, each `at` counted from the one before
+//   journal-NNNNNN.pb.zst  a complete part, compressed with Zstandard; where both forms exist, the plain one counts
+//   facts.pb               length-delimited StoredFacts
+//   NNNNNNNNNNNN.pb        a length-delimited StoredSegment, then length-delimited StoredRecords
+//   lock                   locked while the session runs
 //
 // Files are only appended to. A reader ignores a last message that is cut short.
 
@@ -399,6 +399,7 @@ type StoredFact struct {
 	//	*StoredFact_Joined
 	//	*StoredFact_Learnt
 	//	*StoredFact_Mark_
+	//	*StoredFact_JournalEnd_
 	Fact          isStoredFact_Fact `protobuf_oneof:"fact"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -468,6 +469,15 @@ func (x *StoredFact) GetMark() *StoredFact_Mark {
 	return nil
 }
 
+func (x *StoredFact) GetJournalEnd() *StoredFact_JournalEnd {
+	if x != nil {
+		if x, ok := x.Fact.(*StoredFact_JournalEnd_); ok {
+			return x.JournalEnd
+		}
+	}
+	return nil
+}
+
 type isStoredFact_Fact interface {
 	isStoredFact_Fact()
 }
@@ -485,11 +495,17 @@ type StoredFact_Mark_ struct {
 	Mark *StoredFact_Mark `protobuf:"bytes,3,opt,name=mark,proto3,oneof"`
 }
 
+type StoredFact_JournalEnd_ struct {
+	JournalEnd *StoredFact_JournalEnd `protobuf:"bytes,4,opt,name=journal_end,json=journalEnd,proto3,oneof"`
+}
+
 func (*StoredFact_Joined) isStoredFact_Fact() {}
 
 func (*StoredFact_Learnt) isStoredFact_Fact() {}
 
 func (*StoredFact_Mark_) isStoredFact_Fact() {}
+
+func (*StoredFact_JournalEnd_) isStoredFact_Fact() {}
 
 // A key that appeared while the session ran.
 type StoredFact_Secret struct {
@@ -613,6 +629,78 @@ func (x *StoredFact_Mark) GetAt() int64 {
 	return 0
 }
 
+// The journal had no room for the next input. The session and its records went on.
+type StoredFact_JournalEnd struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The time of that input.
+	At int64 `protobuf:"varint,1,opt,name=at,proto3" json:"at,omitempty"`
+	// Where and why, for the user.
+	Reason string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	// The session's digests just before that input. They are empty if it came in the middle of an instant.
+	Digest        string `protobuf:"bytes,3,opt,name=digest,proto3" json:"digest,omitempty"`
+	AppDigest     string `protobuf:"bytes,4,opt,name=app_digest,json=appDigest,proto3" json:"app_digest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StoredFact_JournalEnd) Reset() {
+	*x = StoredFact_JournalEnd{}
+	mi := &file_meshbench_v1_recording_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StoredFact_JournalEnd) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StoredFact_JournalEnd) ProtoMessage() {}
+
+func (x *StoredFact_JournalEnd) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_recording_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StoredFact_JournalEnd.ProtoReflect.Descriptor instead.
+func (*StoredFact_JournalEnd) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{3, 2}
+}
+
+func (x *StoredFact_JournalEnd) GetAt() int64 {
+	if x != nil {
+		return x.At
+	}
+	return 0
+}
+
+func (x *StoredFact_JournalEnd) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *StoredFact_JournalEnd) GetDigest() string {
+	if x != nil {
+		return x.Digest
+	}
+	return ""
+}
+
+func (x *StoredFact_JournalEnd) GetAppDigest() string {
+	if x != nil {
+		return x.AppDigest
+	}
+	return ""
+}
+
 var File_meshbench_v1_recording_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_recording_proto_rawDesc = "" +
@@ -652,12 +740,14 @@ const file_meshbench_v1_recording_proto_rawDesc = "" +
 	"codingRate\x12\x1a\n" +
 	"\bpreamble\x18\x05 \x01(\rR\bpreamble\x12\x1b\n" +
 	"\tsync_word\x18\x06 \x01(\rR\bsyncWord\x12\x14\n" +
-	"\x05power\x18\a \x01(\x11R\x05power\"\xba\x02\n" +
+	"\x05power\x18\a \x01(\x11R\x05power\"\xef\x03\n" +
 	"\n" +
 	"StoredFact\x12,\n" +
 	"\x06joined\x18\x01 \x01(\v2\x12.meshbench.v1.NodeH\x00R\x06joined\x129\n" +
 	"\x06learnt\x18\x02 \x01(\v2\x1f.meshbench.v1.StoredFact.SecretH\x00R\x06learnt\x123\n" +
-	"\x04mark\x18\x03 \x01(\v2\x1d.meshbench.v1.StoredFact.MarkH\x00R\x04mark\x1aB\n" +
+	"\x04mark\x18\x03 \x01(\v2\x1d.meshbench.v1.StoredFact.MarkH\x00R\x04mark\x12F\n" +
+	"\vjournal_end\x18\x04 \x01(\v2#.meshbench.v1.StoredFact.JournalEndH\x00R\n" +
+	"journalEnd\x1aB\n" +
 	"\x06Secret\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\fR\x04name\x12\x10\n" +
@@ -665,7 +755,14 @@ const file_meshbench_v1_recording_proto_rawDesc = "" +
 	"\x04Mark\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\fR\x04name\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\x04R\x06cursor\x12\x0e\n" +
-	"\x02at\x18\x03 \x01(\x03R\x02atB\x06\n" +
+	"\x02at\x18\x03 \x01(\x03R\x02at\x1ak\n" +
+	"\n" +
+	"JournalEnd\x12\x0e\n" +
+	"\x02at\x18\x01 \x01(\x03R\x02at\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x16\n" +
+	"\x06digest\x18\x03 \x01(\tR\x06digest\x12\x1d\n" +
+	"\n" +
+	"app_digest\x18\x04 \x01(\tR\tappDigestB\x06\n" +
 	"\x04factB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
 
 var (
@@ -680,26 +777,28 @@ func file_meshbench_v1_recording_proto_rawDescGZIP() []byte {
 	return file_meshbench_v1_recording_proto_rawDescData
 }
 
-var file_meshbench_v1_recording_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_meshbench_v1_recording_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_meshbench_v1_recording_proto_goTypes = []any{
-	(*StoredSegment)(nil),     // 0: meshbench.v1.StoredSegment
-	(*StoredRecord)(nil),      // 1: meshbench.v1.StoredRecord
-	(*StoredRadio)(nil),       // 2: meshbench.v1.StoredRadio
-	(*StoredFact)(nil),        // 3: meshbench.v1.StoredFact
-	(*StoredFact_Secret)(nil), // 4: meshbench.v1.StoredFact.Secret
-	(*StoredFact_Mark)(nil),   // 5: meshbench.v1.StoredFact.Mark
-	(*Node)(nil),              // 6: meshbench.v1.Node
+	(*StoredSegment)(nil),         // 0: meshbench.v1.StoredSegment
+	(*StoredRecord)(nil),          // 1: meshbench.v1.StoredRecord
+	(*StoredRadio)(nil),           // 2: meshbench.v1.StoredRadio
+	(*StoredFact)(nil),            // 3: meshbench.v1.StoredFact
+	(*StoredFact_Secret)(nil),     // 4: meshbench.v1.StoredFact.Secret
+	(*StoredFact_Mark)(nil),       // 5: meshbench.v1.StoredFact.Mark
+	(*StoredFact_JournalEnd)(nil), // 6: meshbench.v1.StoredFact.JournalEnd
+	(*Node)(nil),                  // 7: meshbench.v1.Node
 }
 var file_meshbench_v1_recording_proto_depIdxs = []int32{
 	2, // 0: meshbench.v1.StoredRecord.radio:type_name -> meshbench.v1.StoredRadio
-	6, // 1: meshbench.v1.StoredFact.joined:type_name -> meshbench.v1.Node
+	7, // 1: meshbench.v1.StoredFact.joined:type_name -> meshbench.v1.Node
 	4, // 2: meshbench.v1.StoredFact.learnt:type_name -> meshbench.v1.StoredFact.Secret
 	5, // 3: meshbench.v1.StoredFact.mark:type_name -> meshbench.v1.StoredFact.Mark
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	6, // 4: meshbench.v1.StoredFact.journal_end:type_name -> meshbench.v1.StoredFact.JournalEnd
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_recording_proto_init() }
@@ -712,6 +811,7 @@ func file_meshbench_v1_recording_proto_init() {
 		(*StoredFact_Joined)(nil),
 		(*StoredFact_Learnt)(nil),
 		(*StoredFact_Mark_)(nil),
+		(*StoredFact_JournalEnd_)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -719,7 +819,7 @@ func file_meshbench_v1_recording_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_recording_proto_rawDesc), len(file_meshbench_v1_recording_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
