@@ -1,6 +1,8 @@
 package server_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +16,7 @@ import (
 	"github.com/meshbenchd/meshbench/nodes/meshcore"
 	"github.com/meshbenchd/meshbench/nodes/native/nativetest"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/record"
 )
 
 const stormy = quiet + `
@@ -95,4 +98,91 @@ func TestAReplayStopsWhereAskedAndGoesOnWithALiveApp(t *testing.T) {
 	}
 	ok(t, wb.Close())
 	sameAgain(t, daemon, wb.ID())
+}
+
+// busySession makes a session whose journal has a 2 MiB recording to fill. It sets the environment.
+func busySession(t *testing.T) (daemon *meshbench.Workbench, m mesh, keepBusy func(seconds int)) {
+	t.Setenv(record.LimitVariable, "16")
+	daemon = newDaemon(t)
+	m = openIn(t, daemon, meshbench.Fixture("meshtastic-town"), meshbench.Paused())
+	node := answer(m.Nodes(t.Context()))(t)[0].GetName()
+	random := rand.NewChaCha8([32]byte{})
+	return daemon, m, func(seconds int) {
+		for range seconds {
+			play := &pb.PlayRequest{Node: node}
+			for range 200 {
+				data := make([]byte, 200)
+				answer(random.Read(data))(t)
+				play.Frames = append(play.Frames, &pb.PlayRequest_Frame{Data: data})
+			}
+			_, _ = m.Load.Play(t.Context(), play) // it is journaled even if it is refused
+			m.call("console.send", fmt.Sprintf(`{"node":%q,"text":"busy"}`, node))
+			m.advance(time.Second)
+		}
+	}
+}
+
+func replayTo(t *testing.T, daemon *meshbench.Workbench, id string, until *durationpb.Duration) (verdict *pb.VerifyResponse, warnings string) {
+	t.Helper()
+	wb, verdict, err := workflows.Replay(t.Context(), daemon, &pb.SessionSpec{Replay: &pb.Replay{Recording: id, Until: until}})
+	ok(t, err)
+	ok(t, wb.Close())
+	return verdict, strings.Join(wb.Started().GetWarnings(), "\n")
+}
+
+func TestASessionWhoseJournalFilledReplaysUpToThere(t *testing.T) {
+	daemon, m, keepBusy := busySession(t)
+	keepBusy(10)
+	early := m.about()
+	keepBusy(60)
+	m.advance(12 * time.Hour) // which trims the records past the journal's end
+	live := m.about()
+	ok(t, m.Close())
+
+	verdict, warnings := replayTo(t, daemon, m.ID(), nil)
+	end := verdict.GetNow().AsDuration()
+	reason := fmt.Sprintf("the journal ends at %v, where it filled the 1.75 MiB", end)
+	if !verdict.GetSame() || end < 30*time.Second || !strings.Contains(warnings, reason) || strings.Contains(warnings, "not compared") {
+		t.Errorf("got %v, with the warnings %q", verdict, warnings)
+	}
+	if !strings.Contains(strings.Join(live.GetWarnings(), "\n"), reason) || live.GetRecordingError() != "" {
+		t.Errorf("the session had the warnings %q and the error %q", live.GetWarnings(), live.GetRecordingError())
+	}
+
+	verdict, warnings = replayTo(t, daemon, m.ID(), early.GetNow())
+	if verdict.GetDigest() != early.GetDigest() || !strings.Contains(warnings, "not compared") {
+		t.Errorf("got %v, with the warnings %q, want digest %s", verdict, warnings, early.GetDigest())
+	}
+	_, _, err := workflows.Replay(t.Context(), daemon, &pb.SessionSpec{Replay: &pb.Replay{Recording: m.ID(), Until: durationpb.New(end + time.Second)}})
+	refused(t, err, meshbench.ErrInvalid, reason)
+}
+
+func TestAReplayWhoseRecordingIsRemovedDoesNotPass(t *testing.T) {
+	daemon, m, keepBusy := busySession(t)
+	keepBusy(10)
+	ok(t, m.Close())
+	again := openIn(t, daemon, meshbench.Spec(&pb.SessionSpec{Replay: &pb.Replay{Recording: m.ID()}}))
+	again.call("recorder.remove", fmt.Sprintf(`{"session":%q}`, m.ID()))
+	again.advance(again.Started().GetDuration().AsDuration())
+	_, err := again.try("bench.verify", `{}`)
+	refused(t, err, meshbench.ErrNotFound, "has been removed")
+}
+
+func TestARecordingThatStoppedReplaysUpToThere(t *testing.T) {
+	t.Setenv(record.LimitVariable, "16")
+	daemon := newDaemon(t)
+	m := openIn(t, daemon, yaml(t, quiet), meshbench.Paused())
+	m.ask("East", "advert")
+	for i := 0; m.about().GetRecordingError() == ""; i++ {
+		m.advance(time.Second)
+		for j := range 100 { // marks are never trimmed
+			_, _ = m.try("recorder.mark", fmt.Sprintf(`{"name":"%0200d"}`, 100*i+j))
+		}
+	}
+	digest := m.about().GetDigest()
+	ok(t, m.Close())
+	verdict, warnings := replayTo(t, daemon, m.ID(), nil)
+	if reason := fmt.Sprint("the recording stopped at ", verdict.GetNow().AsDuration()); !verdict.GetSame() || verdict.GetDigest() != digest || !strings.Contains(warnings, reason) {
+		t.Errorf("got %v, with the warnings %q", verdict, warnings)
+	}
 }

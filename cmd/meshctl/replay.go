@@ -56,6 +56,9 @@ func replay(ctx context.Context, cmd *cli.Command, daemon *meshbench.Workbench) 
 		return err
 	}
 	defer wb.Close()
+	if !cmd.Bool("serve") { // serving prints them
+		printWarnings(wb.Started().GetWarnings())
+	}
 	if err := conclude(cmd, verdict, verdict.GetSame() || cmd.Bool("serve"), func() { printReplay(verdict) }); err != nil || !cmd.Bool("serve") {
 		return err
 	}

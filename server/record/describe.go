@@ -37,16 +37,18 @@ func (r *Recording) Describe(ctx context.Context) (*pb.RecorderDescribeResponse,
 	if err := w.each(m.add); err != nil {
 		return nil, err
 	}
-	for input, err := range delimited[pb.Input](r.dir, journalFile, new(int64)) {
-		if err != nil {
-			return nil, err
+	journal, err := r.Journal()
+	if err != nil {
+		return nil, err
+	}
+	err = journal.moves(func(move *pb.MoveNodeRequest) {
+		if numbers, _ := v.numbers(move.GetNode()); numbers != nil {
+			n := m[numbers[len(numbers)-1]].state
+			n.Lat, n.Lon, n.HeightM = &move.Lat, &move.Lon, *cmp.Or(move.HeightM, &n.HeightM)
 		}
-		if move := input.GetMoveNode(); move != nil {
-			if numbers, _ := v.numbers(move.Node); numbers != nil {
-				n := m[numbers[len(numbers)-1]].state
-				n.Lat, n.Lon, n.HeightM = &move.Lat, &move.Lon, *cmp.Or(move.HeightM, &n.HeightM)
-			}
-		}
+	})
+	if err != nil {
+		return nil, err
 	}
 	res := &pb.RecorderDescribeResponse{Recording: info, Window: w.describe()}
 	for _, n := range m {

@@ -16,7 +16,7 @@ import (
 
 // FirstDifference walks the transmissions and the frames toward apps of a recording and its replay,
 // and names the first that differs. It returns "" if none does. It compares the span that both
-// have kept, up to a simulated time; a negative one means to the end.
+// have kept, up to and at a simulated time.
 func FirstDifference(ctx context.Context, original, replay *Recording, until time.Duration) (string, error) {
 	var views [2]*view
 	var from time.Duration
@@ -52,7 +52,7 @@ func (v *view) outputs(from, until time.Duration, err *error) iter.Seq[*row] {
 		stopped := false
 		*err = v.scan(0, v.end.cursor, func(r *row) bool {
 			isOutput := r.kind() == kindPacket || r.kind() == kindFrame && !r.flag()
-			stopped = until >= 0 && r.at() > until || isOutput && r.at() >= from && !yield(r)
+			stopped = r.at() > until || isOutput && r.at() >= from && !yield(r)
 			return !stopped
 		})
 		if *err == nil && !stopped {

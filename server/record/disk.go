@@ -1,11 +1,13 @@
 package record
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/gofrs/flock"
 	"google.golang.org/protobuf/proto"
@@ -19,18 +21,22 @@ const (
 	fileMode = 0o600
 )
 
-// disk is the files of a live recording. Nothing is synced: they outlast the process, not a power cut.
+// disk is the files of a live recording. Appends are not synced: they outlast the process, not a power cut.
 type disk struct {
 	dir    string
 	limits Limits
-	grew   func(bytes int64) // tells the store
+	spend  spender
+
+	// lasting is the bytes of the origin, facts and journal, which are never trimmed. It includes
+	// the batch that is being written, and any goroutine may read it.
+	lasting atomic.Int64
 
 	lock     *flock.Flock
 	begun    bool // the info file is there
 	file     *os.File
 	segments []sizedFile // oldest first; the last is file
-	kept     int64       // bytes of the origin and facts, which are never trimmed
-	journal  int64       // bytes of the journal, or 0 once it is dropped
+	part     int         // the journal's newest
+	partSize int64
 	end      position
 }
 
@@ -39,20 +45,33 @@ type sizedFile struct {
 	size int64
 }
 
-// create fills a new directory. The info file comes last, since it makes the directory a recording.
+// create fills a new directory. The info file makes it a recording, and is written even if the origin cannot be.
 func (d *disk) create(origin *pb.Origin, info *pb.Recording) error {
 	d.lock = flock.New(filepath.Join(d.dir, lockFile), flock.SetPermissions(fileMode))
 	if err := d.lock.Lock(); err != nil {
 		return err
 	}
-	data, err := proto.Marshal(origin)
-	if err == nil {
-		d.kept = int64(len(data))
-		d.grew(max(d.kept, d.limits.unit()))
-		err = d.append(originFile, data)
+	begin := func() error {
+		d.begun = true
+		return d.addInfo(info)
 	}
-	d.begun = true
-	return errors.Join(err, d.addInfo(info))
+	data, err := proto.Marshal(origin)
+	d.lasting.Store(int64(len(data)))
+	if err = cmp.Or(err, d.checkLasting()); err == nil {
+		err = d.spend(len(data)+proto.Size(info), func() error { return errors.Join(d.append(originFile, data), begin()) })
+	}
+	if !d.begun {
+		return errors.Join(err, begin())
+	}
+	return err
+}
+
+func (d *disk) checkLasting() error {
+	if d.lasting.Load() <= d.limits.lasting() {
+		return nil
+	}
+	return fmt.Errorf("its fixture, starting flash, marks and journal fill the %s that one recording may use; raise %s for such runs",
+		mebibytes(d.limits.each()), LimitVariable)
 }
 
 func (d *disk) addInfo(info *pb.Recording) error {
@@ -78,17 +97,32 @@ func (d *disk) append(name string, data []byte) error {
 	return f.Close()
 }
 
-// write adds a batch whose records end at end. Facts go first, so that a reader can make sense of every record.
+// write adds a batch whose records end at end.
 func (d *disk) write(b *batch, end position) error {
-	if d.kept += int64(len(b.facts)); d.kept > d.limits.each()/2 {
-		return fmt.Errorf("its fixture, flash and marks take over %d MiB, half of what one recording may; start a new session, or raise %s",
-			d.limits.each()/2>>20, LimitVariable)
-	}
-	d.grew(int64(b.size()))
-	if err := d.append(factsFile, b.facts); err != nil {
+	if err := d.checkLasting(); err != nil {
 		return err
 	}
-	if err := d.writeJournal(b.journal); err != nil || len(b.records) == 0 {
+	newPart := len(b.journal) > 0 && d.partSize >= d.limits.segment()
+	if newPart {
+		d.part, d.partSize = d.part+1, 0
+	}
+	if err := d.spend(b.size(), func() error { return d.writeFiles(b) }); err != nil {
+		return err
+	}
+	if d.end = end; newPart {
+		return d.compressPart(d.part - 1)
+	}
+	return nil
+}
+
+// writeFiles keeps an order in which a reader can rely on whatever it finds: the journal's end is a
+// fact that follows its last input, and a record follows the inputs and facts that came before it.
+func (d *disk) writeFiles(b *batch) error {
+	d.trim(len(b.records))
+	if err := d.writeJournal(b.journal); err != nil {
+		return err
+	}
+	if err := d.append(factsFile, b.facts); err != nil || len(b.records) == 0 {
 		return err
 	}
 	if d.file == nil || d.segments[len(d.segments)-1].size >= d.limits.segment() {
@@ -97,37 +131,8 @@ func (d *disk) write(b *batch, end position) error {
 		}
 	}
 	d.segments[len(d.segments)-1].size += int64(len(b.records))
-	d.trim()
-	if _, err := d.file.Write(b.records); err != nil {
-		return err
-	}
-	d.end = end
-	return nil
-}
-
-func (d *disk) writeJournal(inputs []byte) error {
-	if len(inputs) == 0 {
-		return nil
-	}
-	if d.journal += int64(len(inputs)); d.kept+d.journal <= d.limits.each()/2 && hasJournal(d.dir) {
-		return d.append(journalFile, inputs)
-	}
-	d.journal = 0
-	return dropJournal(d.dir)
-}
-
-// dropJournal gives up a recording's replay for good, so that its session can still be recorded. Any process may call it.
-func dropJournal(dir string) error {
-	if err := os.WriteFile(filepath.Join(dir, noJournalFile), nil, fileMode); err != nil {
-		return err
-	}
-	_ = os.Remove(filepath.Join(dir, journalFile)) // it is gone already or, on Windows, is being read; the next write tries again
-	return nil
-}
-
-func hasJournal(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, noJournalFile))
-	return err != nil
+	_, err := d.file.Write(b.records)
+	return err
 }
 
 func (d *disk) startSegment() error {
@@ -147,9 +152,9 @@ func (d *disk) startSegment() error {
 	return err
 }
 
-// trim deletes the oldest segments until the recording is within its limit.
-func (d *disk) trim() {
-	size := d.kept + d.journal
+// trim deletes the oldest segments until the recording is within its limit with some more bytes of records.
+func (d *disk) trim(more int) {
+	size := d.lasting.Load() + int64(more)
 	for _, s := range d.segments {
 		size += s.size
 	}

@@ -26,6 +26,9 @@ type batch struct {
 
 func (b *batch) size() int { return len(b.records) + len(b.facts) + len(b.journal) }
 
+// lasting returns the bytes that will never be trimmed.
+func (b *batch) lasting() int64 { return int64(len(b.facts) + len(b.journal)) }
+
 // encoder turns events into a batch.
 type encoder struct {
 	batch
@@ -33,6 +36,8 @@ type encoder struct {
 	fixtureNodes int32
 	start        int // of the record that is being written
 	batchBegan   time.Time
+	lastInput    time.Duration
+	journalEnded bool
 
 	radio       rf.Radio
 	power       rf.DBm
@@ -74,7 +79,7 @@ func (c *encoder) encode(e *event.Event) error {
 		secret := &pb.StoredFact_Secret{Kind: e.Secret.Kind, Name: []byte(e.Secret.Name), Key: e.Secret.Key}
 		return c.fact(&pb.StoredFact{Fact: &pb.StoredFact_Learnt{Learnt: secret}})
 	case event.Journaled:
-		return appendTo(&c.journal, e.Input)
+		return c.input(e.Input)
 	}
 	return nil
 }

@@ -13,7 +13,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -23,6 +22,8 @@ type facts struct {
 	nodes   []*pb.Node
 	secrets []nodes.Secret
 	marks   []*pb.StoredFact_Mark
+
+	journalEnd *pb.StoredFact_JournalEnd
 
 	// The decoder is told of nodes and secrets only when something is decoded.
 	decoder                nodes.Decoder
@@ -46,6 +47,8 @@ func (r *Recording) readFacts() error {
 			f.secrets = append(f.secrets, nodes.Secret{Kind: fact.Learnt.Kind, Name: string(fact.Learnt.Name), Key: fact.Learnt.Key})
 		case *pb.StoredFact_Mark_:
 			f.marks = append(f.marks, fact.Mark)
+		case *pb.StoredFact_JournalEnd_:
+			f.journalEnd = fact.JournalEnd
 		}
 	}
 	return nil
@@ -71,29 +74,6 @@ func (r *Recording) withDecoder(use func(nodes.Decoder)) {
 
 func (r *Recording) protocol() (nodes.Protocol, error) {
 	return r.store.lookup(r.origin.GetFixture().GetProtocol())
-}
-
-// Journal yields the session's outside inputs in order. It ends with an error if the recording
-// stopped early, or has given up its journal.
-func (r *Recording) Journal() iter.Seq2[*pb.Input, error] {
-	return func(yield func(*pb.Input, error) bool) {
-		failure, first := r.Flush(), true
-		for input, err := range delimited[pb.Input](r.dir, journalFile, new(int64)) {
-			if first && !hasJournal(r.dir) {
-				break // what is left lacks its start
-			}
-			first = false
-			if !yield(input, err) || err != nil {
-				return
-			}
-		}
-		if !hasJournal(r.dir) {
-			failure = apierr.Limit.Errorf("recording %q cannot be replayed: its journal outgrew the disk that recordings may use; raise %s for such runs", r.ID(), LimitVariable)
-		}
-		if failure != nil {
-			yield(nil, failure)
-		}
-	}
 }
 
 // delimited yields the whole messages of a file from *offset on, and moves it past them. A missing file has none.

@@ -18,18 +18,18 @@ import (
 )
 
 // Format is the version of the stored format, which recording.proto defines.
-const Format = 1
+const Format = 2
 
-// The files of a recording, besides its segments.
+// The files of a recording, besides its segments and the parts of its journal.
 const (
-	infoFile    = "info.pb"
-	originFile  = "origin.pb"
-	journalFile = "journal.pb"
-	factsFile   = "facts.pb"
-	lockFile    = "lock"
-	// noJournalFile says that the journal was given up, to stay within the limits.
-	noJournalFile = "no-journal"
+	infoFile   = "info.pb"
+	originFile = "origin.pb"
+	factsFile  = "facts.pb"
+	lockFile   = "lock"
 )
+
+// largestFile is far above any segment or part that is written.
+const largestFile = 256 << 20
 
 func segmentFile(before uint64) string { return fmt.Sprintf("%012d.pb", before) }
 
@@ -40,6 +40,17 @@ func isSegmentFile(name string) bool {
 	}
 	_, err := strconv.ParseUint(digits, 10, 64)
 	return err == nil
+}
+
+const compressedSuffix = ".zst"
+
+func partFile(part int) string { return fmt.Sprintf("journal-%06d.pb", part) }
+
+// partOf returns the number of a part of the journal, in either form.
+func partOf(name string) (part int, ok bool) {
+	digits, _, _ := strings.Cut(strings.TrimPrefix(name, "journal-"), ".")
+	part, err := strconv.Atoi(digits)
+	return part, err == nil && strings.TrimSuffix(name, compressedSuffix) == partFile(part)
 }
 
 // kind is StoredRecord.kind. All but the last have the numbers of pb.RecordKind.

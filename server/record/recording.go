@@ -3,6 +3,8 @@ package record
 import (
 	"errors"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -38,7 +40,9 @@ func (r *Recording) Path() string { return r.dir }
 func (r *Recording) Origin() *pb.Origin { return r.origin }
 
 // Observe implements event.Sink, for a recording from Create.
-func (r *Recording) Observe(e *event.Event) { r.writer.observe(e) }
+func (r *Recording) Observe(e *event.Event) {
+	r.writer.add(func(c *encoder) error { return c.encode(e) })
+}
 
 // Err says why the recording has stopped early, such as a full disk, or is nil.
 // It waits for no disk, so it can be a quarter of a second behind; Flush is not.
@@ -91,6 +95,11 @@ func (r *Recording) Info() (*pb.Recording, error) {
 	}
 	info.Live, info.Size = isLive(info), uint64(measure(r.dir).size)
 	return info, nil
+}
+
+// Touch makes a finished recording the last that its store deletes to make room.
+func (r *Recording) Touch() {
+	_ = os.Chtimes(filepath.Join(r.dir, infoFile), time.Time{}, time.Now()) // a copy may be read-only, and is then in no store
 }
 
 func (r *Recording) readInfo() (*pb.Recording, error) {

@@ -76,7 +76,7 @@ func (s *Store) Create(origin *pb.Origin, now func() time.Duration) (*Recording,
 		Id: id, Format: Format, Fixture: fixture.GetName(), Protocol: fixture.GetProtocol(), Seed: fixture.GetSeed(),
 		Firmware: origin.GetFirmware(), Nodes: uint32(len(fixture.GetNodes())), Started: cmp.Or(origin.GetStarted(), timestamppb.Now()),
 	}
-	w := &writer{disk: disk{dir: dir, limits: s.limits, grew: s.sweeper.counter()}}
+	w := &writer{disk: disk{dir: dir, limits: s.limits, spend: s.sweeper.account()}}
 	w.pending.fixtureNodes = int32(info.Nodes)
 	w.diskMu.Lock()
 	w.timer = time.AfterFunc(time.Hour, func() { w.flush() })

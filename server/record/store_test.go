@@ -2,7 +2,6 @@ package record
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -45,12 +44,7 @@ func TestARecordingOutlivesItsSessionAndItsStore(t *testing.T) {
 		equal(t, "end", logs.Window.End.AsDuration(), time.Minute)
 		equal(t, "digest", must(r.Info()).Final.Digest, "abc")
 		equal(t, "origin", proto.Equal(r.Origin(), s.Origin()), true)
-		inputs := 0
-		for got, err := range r.Journal() {
-			inputs++
-			equal(t, "input", proto.Equal(must(got, err), input), true)
-		}
-		equal(t, "inputs", inputs, 1)
+		sameInputs(t, must(inputsOf(r)), []*pb.Input{input})
 	}
 }
 
@@ -117,8 +111,8 @@ func TestOnlyAFinishedRecordingOfTheStoreCanBeRemoved(t *testing.T) {
 func TestAnotherFormatIsRefusedByName(t *testing.T) {
 	s := newScene(t, nil, "")
 	s.Close(nil)
-	equal(t, "write", os.WriteFile(filepath.Join(s.Path(), infoFile), must(proto.Marshal(&pb.Recording{Format: 2})), 0o600), nil)
-	fails(t, errOf(s.store.Open("one")), apierr.Unsupported, "has format 2")
+	equal(t, "write", os.WriteFile(filepath.Join(s.Path(), infoFile), must(proto.Marshal(&pb.Recording{Format: 1})), 0o600), nil)
+	fails(t, errOf(s.store.Open("one")), apierr.Unsupported, "has format 1")
 }
 
 func TestARecordReachesTheDiskWithinAQuarterOfASecond(t *testing.T) {
@@ -137,7 +131,7 @@ func TestARecordReachesTheDiskWithinAQuarterOfASecond(t *testing.T) {
 
 const killedStore = "RECORD_TEST_KILLED_STORE"
 
-// recordUntilKilled is the child of the test below. It prints each line's number once it is a second old.
+// recordUntilKilled is the child of the test below. It prints each round's number once it is a second old.
 func recordUntilKilled() {
 	dir := os.Getenv(killedStore)
 	if dir == "" {
@@ -145,9 +139,10 @@ func recordUntilKilled() {
 	}
 	s := startScene(toyStore(dir, Limits{}), "killed")
 	for range time.Tick(time.Millisecond) {
-		s.chatter(20)
-		line := s.time() / time.Second
-		time.AfterFunc(time.Second, func() { fmt.Println(int(line)) })
+		s.chatter(19)
+		s.poll(1)
+		round := s.time() / (20 * time.Second)
+		time.AfterFunc(time.Second, func() { fmt.Println(int(round)) })
 	}
 }
 
@@ -170,8 +165,9 @@ func TestAfterAKillItOpensWithAllButTheLastSecond(t *testing.T) {
 	if info := must(r.Info()); info.Live || info.Final != nil {
 		t.Errorf("a killed recording is %v", info)
 	}
-	if total := must(r.Logs(t.Context(), nil)).TotalMatched; total < old {
-		t.Errorf("it has %d lines, and line %d was over a second old", total, old)
+	lines, inputs := must(r.Logs(t.Context(), nil)).TotalMatched, uint64(len(must(inputsOf(r))))
+	if lines < 19*old || inputs < old {
+		t.Errorf("it has %d lines and %d inputs, and round %d was over a second old", lines, inputs, old)
 	}
 }
 
@@ -211,11 +207,9 @@ func TestAFullDiskIsReportedAndFailsTheQueriesThatNeedTheRest(t *testing.T) {
 
 	past := must(s.store.Open("one"))
 	fails(t, errOf(past.Logs(t.Context(), nil)), apierr.Unavailable, words)
-	for _, err := range past.Journal() {
-		fails(t, err, apierr.Unavailable, words)
-		return
-	}
-	t.Error("the journal of a broken recording passes for whole")
+	extent := must(past.Extent(t.Context()))
+	equal(t, "a replay's end", extent.End, 3*time.Second)
+	equal(t, "it says why", strings.Contains(extent.Cut, words), true)
 }
 
 func TestASessionRunsEvenIfItsRecordingCannotBeMade(t *testing.T) {
@@ -242,7 +236,7 @@ func diskUse(dir string) (size int64) {
 func TestALongRecordingIsTrimmedAndSaysSo(t *testing.T) {
 	limits := Limits{Total: 1 << 20}
 	s := newScene(t, newStore(t, t.TempDir(), limits), "")
-	s.emit(event.Event{Kind: event.Journaled, Input: &pb.Input{}})
+	s.emit(event.Event{Kind: event.Journaled, Input: wrote(nil)})
 	s.emit(event.Event{Kind: event.Learnt})
 	s.emit(event.Event{Kind: event.Joined, Node: 5, Spec: &pb.Node{Name: "Dave"}})
 	s.note(event.NoNode, event.Mark, "early")
@@ -265,94 +259,7 @@ func TestALongRecordingIsTrimmedAndSaysSo(t *testing.T) {
 	equal(t, "the trace says so", strings.Contains(s.Trace("x"), "were trimmed"), true)
 	packet := must(s.Packets(t.Context(), nil)).Packets[0]
 	equal(t, "names and keys are kept", packet.Node+" "+packet.Text, "Dave secret")
-	for _, err := range s.Journal() {
-		equal(t, "the journal's error", err, nil)
-		return
-	}
-	t.Error("the journal was trimmed")
-}
-
-// write journals an app's bytes, 1,000 at a time.
-func (s *scene) write(kilobytes int) {
-	for range kilobytes {
-		s.emit(event.Event{Kind: event.Journaled, Input: &pb.Input{Input: &pb.Input_Wrote{Wrote: &pb.AppInput{Data: make([]byte, 1000)}}}})
-	}
-}
-
-func replayError(r *Recording) (last error) {
-	for _, last = range r.Journal() {
-	}
-	return last
-}
-
-func TestAJournalThatOutgrowsTheLimitCostsTheReplayAndNotTheRecording(t *testing.T) {
-	s := newScene(t, newStore(t, t.TempDir(), Limits{Total: 1 << 20}), "")
-	s.write(100)
-	s.chatter(2)
-	equal(t, "close", s.Close(nil), nil)
-	equal(t, "lines", texts(must(s.Logs(t.Context(), nil)).Lines), "1 2")
-	fails(t, replayError(s.Recording), apierr.Limit, LimitVariable)
-}
-
-func TestTheJournalsOfManyLiveRecordingsStayWithinTheTotal(t *testing.T) {
-	limits := Limits{Total: 1 << 20}
-	store := newStore(t, t.TempDir(), limits)
-	small := newScene(t, store, "small")
-	small.write(1)
-	for i := range 40 {
-		s := newScene(t, store, fmt.Sprint("run", i))
-		s.write(50)
-		equal(t, "flush", s.Flush(), nil)
-		store.sweeper.running.Wait()
-	}
-	if size := diskUse(store.dir); size > limits.Total {
-		t.Errorf("the store takes %d bytes", size)
-	}
-	equal(t, "the smallest journal", replayError(small.Recording), nil)
-}
-
-func TestShortRunsThatShareAStoreStayWithinItsTotal(t *testing.T) {
-	dir, limits := t.TempDir(), Limits{Total: 1 << 20}
-	mine := filepath.Join(dir, "notes", "mine.txt")
-	equal(t, "write", errors.Join(os.Mkdir(filepath.Dir(mine), 0o700), os.WriteFile(mine, nil, 0o600)), nil)
-	live := newScene(t, newStore(t, dir, limits), "live")
-	live.chatter(3)
-	for i := range 200 {
-		store := toyStore(dir, limits)
-		s := startScene(store, fmt.Sprint("run", i))
-		s.chatter(100)
-		equal(t, "close", errors.Join(s.Close(nil), store.Close()), nil)
-		if i%10 == 0 && diskUse(dir) > limits.Total {
-			t.Fatalf("after %d runs the store takes %d bytes", i, diskUse(dir))
-		}
-	}
-	fails(t, errOf(live.store.Open("run0")), apierr.NotFound, "run0")
-	must(live.store.Open("run150"))
-	must(os.Stat(mine))
-	equal(t, "the live recording", texts(must(live.Logs(t.Context(), nil)).Lines), "1 2 3")
-}
-
-func TestManyLiveRecordingsShareTheTotal(t *testing.T) {
-	limits := Limits{Total: 1 << 20}
-	store := newStore(t, t.TempDir(), limits)
-	var scenes []*scene
-	for i := range 20 {
-		scenes = append(scenes, newScene(t, store, fmt.Sprint("run", i)))
-	}
-	for range 20 {
-		for _, s := range scenes {
-			s.chatter(50)
-			equal(t, "flush", s.Flush(), nil)
-			store.sweeper.running.Wait()
-		}
-	}
-	if size := diskUse(store.dir); size > limits.Total {
-		t.Errorf("the store takes %d bytes", size)
-	}
-	for _, s := range scenes {
-		logs := must(s.Logs(t.Context(), &pb.Query{Max: 1}))
-		equal(t, "the last line, after a trim", fmt.Sprint(texts(logs.Lines), " ", logs.Window.Trimmed), "1000 true")
-	}
+	equal(t, "inputs", len(must(inputsOf(s.Recording))), 1)
 }
 
 func TestTheLimitComesFromTheEnvironment(t *testing.T) {
@@ -364,6 +271,14 @@ func TestTheLimitComesFromTheEnvironment(t *testing.T) {
 	}
 }
 
+func heapInUse() int64 {
+	runtime.GC()
+	runtime.GC() // the second empties the pools
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
 func TestMemoryDoesNotGrowWithTheRun(t *testing.T) {
 	s := newScene(t, newStore(t, t.TempDir(), Limits{Total: 16 << 20}), "")
 	crowd := make([]engine.Reception, 50)
@@ -373,11 +288,7 @@ func TestMemoryDoesNotGrowWithTheRun(t *testing.T) {
 		}
 		must(s.Packets(t.Context(), &pb.Query{Contains: "7"}))
 		s.Flush()
-		runtime.GC()
-		runtime.GC() // the second empties the pools
-		var stats runtime.MemStats
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc)
+		return heapInUse()
 	}
 	if early, late := heapAfter(10_000), heapAfter(100_000); late-early > 500_000 {
 		t.Errorf("the heap grew from %d to %d bytes", early, late)
@@ -392,7 +303,7 @@ func FuzzADamagedRecordingGivesAnAnswerOrAnError(f *testing.F) {
 	s.emit(event.Event{Kind: event.Joined, Node: 5, Spec: &pb.Node{Name: "Dave"}})
 	s.emit(event.Event{Kind: event.Journaled, Input: &pb.Input{Input: &pb.Input_MoveNode{MoveNode: &pb.MoveNodeRequest{Node: "Bob"}}}})
 	s.Close(&pb.Session{})
-	files := []string{segmentFile(0), factsFile, journalFile, infoFile, originFile}
+	files := []string{segmentFile(0), factsFile, partFile(0), infoFile, originFile}
 	var whole [][]byte
 	for i, name := range files {
 		whole = append(whole, must(os.ReadFile(filepath.Join(s.Path(), name))))

@@ -2,54 +2,26 @@ package record
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/gofrs/flock"
-
-	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
-// Limits bounds the disk that recordings use. The zero value gives the defaults.
-type Limits struct {
-	// Total is the bytes for all the recordings of a store; 2 GiB by default. One may take an eighth of it.
-	Total int64
-}
-
-// LimitVariable is the environment variable that sets Limits.Total, in MiB.
-const LimitVariable = "MESHBENCH_RECORDINGS_MB"
-
-// LimitsFromEnv reads LimitVariable.
-func LimitsFromEnv() (Limits, error) {
-	const least = 16
-	value := os.Getenv(LimitVariable)
-	if value == "" {
-		return Limits{}, nil
-	}
-	mb, err := strconv.ParseInt(value, 10, 32)
-	if err != nil || mb < least {
-		return Limits{}, apierr.Invalid.Errorf("%s is %q, and must be a whole number of MiB, %d or more", LimitVariable, value, least)
-	}
-	return Limits{Total: mb << 20}, nil
-}
-
-func (l Limits) total() int64 { return cmp.Or(l.Total, 2<<30) }
-func (l Limits) each() int64  { return l.total() / 8 }
-
-// segment is the size at which a new segment starts. A query reads the segments at its window's ends whole.
-func (l Limits) segment() int64 { return min(l.each()/16, 1<<20) }
-
-// unit is the least that a recording counts for, which bounds their number too.
-func (l Limits) unit() int64 { return max(l.total()/4096, 1) }
-
-// sweepAfter is how many units are written between sweeps. A sweep leaves room for twice that.
-const sweepAfter = 128
+// These count the units that are written after a sweep.
+const (
+	sweepAfter = 128 // the next sweep starts, in the background
+	waitAfter  = 192 // nothing more is written until a sweep has made room
+	headroom   = 256 // what a sweep leaves free
+)
 
 // The store's own files.
 const (
@@ -63,73 +35,109 @@ const (
 type sweeper struct {
 	dir     string
 	limits  Limits
+	mu      sync.Mutex // taken before the lock file
 	busy    atomic.Bool
 	running sync.WaitGroup
 }
 
-// counter returns the function that one recording calls before it writes. It pays for whole units in advance.
-func (s *sweeper) counter() func(bytes int64) {
+// spender calls write, which adds some bytes to the store, or fails if the store has no room for them.
+type spender func(bytes int, write func() error) error
+
+// account returns one recording's spender. It pays for whole units in advance.
+func (s *sweeper) account() spender {
 	var owed int64
-	return func(bytes int64) {
-		if owed += bytes; owed > 0 {
-			units := (owed + s.limits.unit() - 1) / s.limits.unit()
-			owed -= units * s.limits.unit()
-			s.charge(min(units, sweepAfter))
+	return func(bytes int, write func() error) error {
+		if owed += int64(bytes); owed <= 0 {
+			return write()
 		}
+		units := (owed + s.limits.unit() - 1) / s.limits.unit()
+		owed -= units * s.limits.unit()
+		// A sweep allows for one unit that is paid for and not yet written, so it must not run beside a larger write.
+		if units > 1 || s.charged() >= waitAfter {
+			defer s.lock()()
+			if s.charged()+units > waitAfter && !s.sweep(units) {
+				return fmt.Errorf("live sessions fill the %s that recordings may use with what cannot be trimmed; end some, or raise %s",
+					mebibytes(s.limits.total()), LimitVariable)
+			}
+		}
+		s.charge(min(units, waitAfter))
+		return write()
 	}
 }
 
+func (s *sweeper) ledger() string { return filepath.Join(s.dir, ledgerFile) }
+
 func (s *sweeper) charge(units int64) {
-	if f, err := os.OpenFile(filepath.Join(s.dir, ledgerFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, fileMode); err == nil {
+	if f, err := os.OpenFile(s.ledger(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, fileMode); err == nil {
 		_, _ = f.Write(make([]byte, units)) // a full disk fails the recording's own write
 		f.Close()
 	}
-	if s.due() && s.busy.CompareAndSwap(false, true) {
+	if s.charged() >= sweepAfter && s.busy.CompareAndSwap(false, true) {
 		s.running.Go(func() {
-			for s.sweep() {
+			defer s.lock()()
+			defer s.busy.Store(false)
+			if s.charged() >= sweepAfter {
+				s.sweep(0)
 			}
-			s.busy.Store(false)
 		})
 	}
 }
 
-func (s *sweeper) due() bool {
-	stat, err := os.Stat(filepath.Join(s.dir, ledgerFile))
-	return err == nil && stat.Size() >= sweepAfter
+func (s *sweeper) charged() int64 {
+	stat, err := os.Stat(s.ledger())
+	if err != nil {
+		return 0
+	}
+	return stat.Size()
 }
 
-// sweep deletes the oldest finished recordings until the rest fit, and if that is not enough the
-// oldest segments of the largest live ones, and then their journals.
-// It reports whether a sweep was due, and fell to this process.
-func (s *sweeper) sweep() bool {
-	lock := flock.New(filepath.Join(s.dir, sweepLockFile), flock.SetPermissions(fileMode))
-	defer lock.Close()
-	if mine, _ := lock.TryLock(); !mine || !s.due() || os.Truncate(filepath.Join(s.dir, ledgerFile), 0) != nil {
+// lock keeps other sweeps and large writes out. It waits only so long for another process, which may be suspended.
+func (s *sweeper) lock() (unlock func()) {
+	s.mu.Lock()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second/2)
+	defer cancel()
+	file := flock.New(filepath.Join(s.dir, sweepLockFile), flock.SetPermissions(fileMode))
+	_, _ = file.TryLockContext(ctx, time.Millisecond)
+	return func() {
+		file.Close()
+		s.mu.Unlock()
+	}
+}
+
+// sweep reports whether it made room for some units, besides the headroom. If not, it leaves the ledger
+// so that every process has to try again before it writes. It needs the lock.
+func (s *sweeper) sweep(units int64) bool {
+	before := s.charged()
+	if !s.shrinkTo(s.limits.total() - (headroom+units)*s.limits.unit()) {
+		_ = os.Truncate(s.ledger(), waitAfter)
 		return false
 	}
-	entries, _ := os.ReadDir(s.dir)
-	var all []*usage
-	excess := 2*sweepAfter*s.limits.unit() - s.limits.total()
-	for _, e := range entries {
-		if u := measure(filepath.Join(s.dir, e.Name())); u.updated != 0 {
-			all = append(all, u)
-			excess += max(u.size, s.limits.unit())
-		}
-	}
-	slices.SortFunc(all, func(a, b *usage) int { return cmp.Compare(a.updated, b.updated) })
-	var live []*usage
-	for _, u := range all {
-		switch {
-		case excess <= 0:
-			return true
-		case isLocked(u.dir):
-			live = append(live, u)
-		case os.RemoveAll(u.dir) == nil:
-			excess -= max(u.size, s.limits.unit())
-		}
-	}
-	s.dropLargestJournals(live, trimLargest(slices.Clone(live), excess))
+	_ = os.Truncate(s.ledger(), max(s.charged()-before, 0))
 	return true
+}
+
+// shrinkTo deletes the oldest finished recordings until the rest fit, and if that is not enough the
+// oldest segments of the largest live ones. It reports whether they fit.
+func (s *sweeper) shrinkTo(size int64) bool {
+	entries, _ := os.ReadDir(s.dir)
+	var live, finished []*usage
+	excess, unit := -size, s.limits.unit()
+	for _, e := range entries {
+		switch u := measure(filepath.Join(s.dir, e.Name())); {
+		case u.updated == 0:
+		case isLocked(u.dir):
+			live, excess = append(live, u), excess+u.size+unit
+		default:
+			finished, excess = append(finished, u), excess+max(u.size, unit)
+		}
+	}
+	slices.SortFunc(finished, func(a, b *usage) int { return cmp.Compare(a.updated, b.updated) })
+	for _, u := range finished {
+		if excess > 0 && os.RemoveAll(u.dir) == nil {
+			excess -= max(u.size, unit)
+		}
+	}
+	return trimLargest(live, excess) <= 0
 }
 
 // trimLargest returns the excess that is left.
@@ -150,23 +158,12 @@ func trimLargest(live []*usage, excess int64) int64 {
 	return excess
 }
 
-// dropLargestJournals spares those of under a unit, whose loss would gain little.
-func (s *sweeper) dropLargestJournals(live []*usage, excess int64) {
-	slices.SortFunc(live, func(a, b *usage) int { return cmp.Compare(b.journal, a.journal) })
-	for _, u := range live {
-		if excess > 0 && u.journal > s.limits.unit() && dropJournal(u.dir) == nil {
-			excess -= u.journal
-		}
-	}
-}
-
 // usage is the disk that one recording takes.
 type usage struct {
 	dir      string
 	size     int64
-	journal  int64
 	segments []sizedFile // oldest first
-	updated  int64       // when its session ended, or else began; 0 if this is not a recording
+	updated  int64       // when it began, ended or was touched; 0 if this is not a recording
 }
 
 func measure(dir string) *usage {
@@ -184,8 +181,6 @@ func measure(dir string) *usage {
 		switch name := e.Name(); {
 		case name == infoFile:
 			u.updated = stat.ModTime().UnixNano()
-		case name == journalFile:
-			u.journal = stat.Size()
 		case isSegmentFile(name):
 			u.segments = append(u.segments, sizedFile{name, stat.Size()})
 		}

@@ -141,7 +141,7 @@ func TestTheFirstDifferenceBetweenARunAndItsReplayIsNamed(t *testing.T) {
 		play("reply", lost(bob, engine.TooWeak, 0), false): {"at 2s", "at Bob: received", "at Bob: too_weak"},
 		play("reply", heard(bob), true):                    {"recorded: nothing more", "replayed: at 3s, Bob sent ack"},
 	} {
-		got := must(FirstDifference(t.Context(), original, replay, -1))
+		got := must(FirstDifference(t.Context(), original, replay, time.Hour))
 		equal(t, "they differ", got != "", words != nil)
 		for _, w := range words {
 			if !strings.Contains(got, w) {

@@ -29,6 +29,8 @@ type view struct {
 	nodes   []*pb.Node
 	marks   []*pb.StoredFact_Mark
 
+	journalEnd *pb.StoredFact_JournalEnd // nil if the journal has had room
+
 	// kept is where the records begin. It moves on if a segment is trimmed while the view is read.
 	kept position
 }
@@ -66,7 +68,7 @@ func (r *Recording) view(ctx context.Context) (*view, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	err := r.readFacts()
-	v.nodes, v.marks = r.facts.nodes, r.facts.marks
+	v.nodes, v.marks, v.journalEnd = r.facts.nodes, r.facts.marks, r.facts.journalEnd
 	return v, err
 }
 
@@ -203,7 +205,6 @@ func (v *view) scanSegment(segment int, after, upTo uint64, visit func(*row) boo
 }
 
 func readInto(buffer *[]byte, path string) ([]byte, error) {
-	const largest = 256 << 20 // far above any that is written
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -212,7 +213,7 @@ func readInto(buffer *[]byte, path string) ([]byte, error) {
 	stat, err := f.Stat()
 	if err != nil {
 		return nil, err
-	} else if stat.Size() > largest {
+	} else if stat.Size() > largestFile {
 		return nil, apierr.Invalid.Errorf("%s is too large to be part of a recording", path)
 	}
 	*buffer = slices.Grow((*buffer)[:0], int(stat.Size()))[:stat.Size()]

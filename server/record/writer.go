@@ -8,7 +8,6 @@ import (
 	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
-	"github.com/meshbenchd/meshbench/server/event"
 )
 
 // flushAfter is the longest that a record waits in memory, and so what kill -9 can lose.
@@ -31,13 +30,14 @@ type writer struct {
 	spare  batch
 }
 
-func (w *writer) observe(e *event.Event) {
+// add has encode extend the pending batch, and sees to it that the batch is written.
+func (w *writer) add(encode func(*encoder) error) {
 	w.mu.Lock()
 	if w.closed || w.failure.Load() != nil {
 		w.mu.Unlock()
 		return
 	}
-	err := w.pending.encode(e)
+	err := encode(&w.pending)
 	size, segment := int64(w.pending.size()), w.disk.limits.segment()
 	switch {
 	case size >= segment/8 && !w.hurried:
@@ -89,6 +89,7 @@ func (w *writer) flushLocked() (live bool) {
 	w.mu.Lock()
 	b, end, live := w.pending.batch, w.pending.end, !w.closed
 	w.pending.batch, w.armed, w.hurried = w.spare, false, false
+	w.disk.lasting.Add(b.lasting())
 	w.timer.Stop()
 	w.mu.Unlock()
 

@@ -113,15 +113,15 @@ func (s *Session) tickPaced() time.Duration {
 
 // next returns when the world or a replayed journal next has something to do.
 func (s *Session) next() time.Duration {
-	if len(s.replay) > 0 {
-		return min(s.world.Next(), max(replayTime(s.replay[0]), s.world.Now()))
+	if s.replay.next != nil {
+		return min(s.world.Next(), max(replayTime(s.replay.next), s.world.Now()))
 	}
 	return s.world.Next()
 }
 
 // runTo does everything that is due up to and at t, which is not after next, and releases the calls that are done.
 func (s *Session) runTo(t time.Duration) {
-	for len(s.replay) > 0 && replayTime(s.replay[0]) <= t {
+	for s.replay.next != nil && replayTime(s.replay.next) <= t {
 		s.replayNext()
 	}
 	s.world.RunUntil(t)

@@ -49,7 +49,7 @@ func (s *Session) vet(m *member) error {
 	case m.removed:
 		return apierr.NotFound.Errorf("%s has been detached", m.name())
 	case m.station != nil:
-	case s.original != nil:
+	case s.replay.original != nil:
 		return apierr.State.Errorf("session %s is a replay; attach the radio to a session of its own", s.ID())
 	case s.byName[m.name()] != nil:
 		return apierr.InUse.Errorf("there is a node named %q already; give the radio another name", m.name())

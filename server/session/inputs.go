@@ -38,7 +38,19 @@ func (s *Session) input(in *pb.Input, done result) {
 
 func (s *Session) journal(in *pb.Input) {
 	in.At = durationpb.New(s.world.Now())
+	if s.recording.MustEndJournal(in) {
+		s.endJournal(in)
+	}
 	s.emit(event.Event{Kind: event.Journaled, Node: event.NoNode, Input: in})
+}
+
+// endJournal leaves the digests that a replay of the whole journal comes to, since the records may be trimmed past it.
+func (s *Session) endJournal(next *pb.Input) {
+	var digest, appDigest string
+	if next.GetFailed() == nil { // a failure comes in the middle of an instant, where no replay stops
+		digest, appDigest = s.tally.Digest(), s.tally.AppDigest()
+	}
+	s.warn(event.NoNode, "the rest of this session cannot be replayed: %s", s.recording.EndJournal(s.world.Now(), digest, appDigest))
 }
 
 func (s *Session) apply(in *pb.Input, done result) {

@@ -8,48 +8,104 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/event"
 	"github.com/meshbenchd/meshbench/server/record"
 )
+
+// replay is a recording that a session runs again. The zero value is none, and has no inputs.
+type replay struct {
+	original *record.Recording
+	extent   record.Extent
+	until    time.Duration
+
+	journal *record.Journal
+	next    *pb.Input // nil once there are no more
+	failure error     // why the journal could not be read on
+}
+
+// open checks that a recording can be run again as far as is asked, and reads its first input.
+func (r *replay) open(ctx context.Context, recordings *record.Store, asked *pb.Replay) (err error) {
+	if r.original, err = recordings.Open(asked.GetRecording()); err != nil {
+		return err
+	}
+	r.original.Touch() // so that the replay's own recording does not push it out
+	if r.extent, err = r.original.Extent(ctx); err != nil {
+		return err
+	}
+	if r.until = r.extent.End; asked.GetUntil() != nil {
+		r.until = asked.GetUntil().AsDuration()
+	}
+	if r.until > r.extent.End && r.extent.Cut != "" {
+		return apierr.Invalid.Errorf("recording %s cannot be replayed as far as %v: %s", r.original.ID(), r.until, r.extent.Cut)
+	} else if r.until > r.extent.End {
+		return apierr.Invalid.Errorf("recording %s ends at %v, before %v", r.original.ID(), r.extent.End, r.until)
+	}
+	if err := r.check(ctx); err != nil {
+		return err
+	}
+	r.rewind()
+	return r.failure
+}
+
+// check reads the inputs once, so that a replay that cannot finish does not start.
+func (r *replay) check(ctx context.Context) error {
+	var at time.Duration
+	for r.rewind(); r.next != nil && ctx.Err() == nil; r.advance() {
+		if at = r.next.GetAt().AsDuration(); r.next.GetHardware() != "" {
+			return apierr.State.Errorf("recording %s had a real radio attached from %v on, so it cannot be run again", r.original.ID(), at)
+		}
+	}
+	if r.failure != nil && at > 0 {
+		return fmt.Errorf("%w; it can still be replayed until a time before %v", r.failure, at)
+	}
+	return cmp.Or(r.failure, ctx.Err())
+}
+
+func (r *replay) rewind() {
+	if r.journal, r.failure = r.original.Journal(); r.failure == nil {
+		r.advance()
+	}
+}
+
+func (r *replay) advance() {
+	if r.next, r.failure = r.journal.Next(); r.next.GetAt().AsDuration() > r.until {
+		r.next = nil
+	}
+}
+
+// byDigest reports whether the recording has the digests that a replay must have at some time.
+func (r *replay) byDigest(at time.Duration) bool { return at == r.extent.End && r.extent.Digest != "" }
+
+// warnings says where the replay, or the comparison, covers less than the user may think.
+func (r *replay) warnings() (warnings []string) {
+	if r.extent.Cut != "" && r.until == r.extent.End {
+		warnings = append(warnings, fmt.Sprintf("session %s went on after this replay's end: %s", r.original.ID(), r.extent.Cut))
+	}
+	if trimmed := r.extent.TrimmedUntil; trimmed > 0 && !r.byDigest(r.until) {
+		warnings = append(warnings, fmt.Sprintf("the records of %s were trimmed, so the replay is not compared with it up to %v", r.original.ID(), min(trimmed, r.until)))
+	}
+	return warnings
+}
 
 // readReplay takes the fixture, the settings and the journal from a recording, and returns its starting flash.
 func (s *Session) readReplay(ctx context.Context) (flash map[string][]byte, err error) {
 	asked := s.spec
-	if s.original, err = s.config.Recordings.Open(asked.GetReplay().GetRecording()); err != nil {
+	if err := s.replay.open(ctx, s.config.Recordings, asked.GetReplay()); err != nil {
 		return nil, err
 	}
-	// A query's window ends where the recording does, also if its daemon was killed.
-	last, err := s.original.Events(ctx, &pb.Query{Max: 1})
-	if err != nil {
-		return nil, err
-	}
-	s.originalEnd = last.GetWindow().GetEnd().AsDuration()
-	origin, until := s.original.Origin(), cmp.Or(asked.GetReplay().GetUntil(), last.GetWindow().GetEnd())
-	if until.AsDuration() > s.originalEnd {
-		return nil, apierr.Invalid.Errorf("recording %s ends at %v, before %v", origin.GetSession(), s.originalEnd, until.AsDuration())
-	}
-	for in, err := range s.original.Journal() {
-		if err != nil {
-			return nil, err
-		}
-		if in.GetAt().AsDuration() > until.AsDuration() {
-			break
-		}
-		if in.GetHardware() != "" {
-			return nil, apierr.State.Errorf("recording %s had a real radio attached from %v on, so it cannot be run again", origin.GetSession(), in.GetAt().AsDuration())
-		}
-		s.replay = append(s.replay, in)
-	}
+	origin := s.replay.original.Origin()
 	s.spec = proto.CloneOf(cmp.Or(origin.GetSpec(), &pb.SessionSpec{}))
 	s.spec.Replay, s.spec.Firmware, s.spec.Pacing = asked.GetReplay(), asked.GetFirmware(), asked.GetPacing()
 	s.spec.KeepState, s.spec.Fresh = false, false
 	if s.fixture, err = fixtures.Resolve(origin.GetFixture()); err != nil {
 		return nil, err
 	}
-	s.fixture.Duration = until
+	s.fixture.Duration = durationpb.New(s.replay.until)
 	return origin.GetFlash(), nil
 }
 
@@ -62,8 +118,10 @@ func replayTime(in *pb.Input) time.Duration {
 }
 
 func (s *Session) replayNext() {
-	in := s.replay[0]
-	s.replay = s.replay[1:]
+	in := s.replay.next
+	if s.replay.advance(); s.replay.failure != nil {
+		s.warn(event.NoNode, "the replay has no inputs after %v: %v", in.GetAt().AsDuration(), s.replay.failure)
+	}
 	s.world.RunUntil(replayTime(in))
 	if failed := in.GetFailed(); failed == nil {
 		s.input(in, ignore)
@@ -74,28 +132,28 @@ func (s *Session) replayNext() {
 
 // Verify compares a replay, as far as it has run, with its recording.
 func (s *Session) Verify(ctx context.Context, _ *pb.VerifyRequest) (*pb.VerifyResponse, error) {
-	if s.original == nil {
+	r := &s.replay // of which the loop changes only the journal, the next input and the failure
+	if r.original == nil {
 		return nil, apierr.State.Errorf("session %s is not a replay, so there is nothing to compare it with", s.ID())
 	}
-	now, err := s.Describe(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	info, err := s.original.Info()
+	now, err := query(ctx, s, func() (*pb.Session, error) { return s.describe(), r.failure })
 	if err != nil {
 		return nil, err
 	}
 	v := &pb.VerifyResponse{
-		Original: s.original.ID(), Recording: s.ID(), Now: now.GetNow(), Firmware: now.GetFirmware(), Digest: now.GetDigest(), AppDigest: now.GetAppDigest(),
+		Original: r.original.ID(), Recording: s.ID(), Now: now.GetNow(), Firmware: now.GetFirmware(), Digest: now.GetDigest(), AppDigest: now.GetAppDigest(),
 	}
-	then := info.GetFinal()
-	whole := then != nil && proto.Equal(then.GetNow(), now.GetNow())
-	if v.Same = whole && then.GetDigest() == now.GetDigest() && then.GetAppDigest() == now.GetAppDigest(); v.Same {
+	then, whole := r.extent, r.byDigest(now.GetNow().AsDuration())
+	if v.Same = whole && then.Digest == now.GetDigest() && then.AppDigest == now.GetAppDigest(); v.Same {
 		return v, nil
 	}
-	v.Difference, err = record.FirstDifference(ctx, s.original, s.recording, min(now.GetNow().AsDuration(), s.originalEnd))
+	last := then.End
+	if then.Cut != "" {
+		last-- // the session may have done more in that instant
+	}
+	v.Difference, err = record.FirstDifference(ctx, r.original, s.recording, min(now.GetNow().AsDuration(), last))
 	if whole && v.Difference == "" {
-		v.Difference = fmt.Sprintf("recorded: digest %s, app digest %s\nNo record shows where: it may have been trimmed.", then.GetDigest(), then.GetAppDigest())
+		v.Difference = fmt.Sprintf("recorded: digest %s, app digest %s\nNo record shows where: it may have been trimmed.", then.Digest, then.AppDigest)
 	}
 	v.Same = v.Difference == ""
 	return v, err

@@ -67,9 +67,7 @@ type Session struct {
 	timelineStart time.Duration
 	checks        []*check.Check // the fixture's assertions
 	faults        faults
-	original      *record.Recording // that this session runs again
-	originalEnd   time.Duration
-	replay        []*pb.Input // what is left of a journal that is being run again
+	replay        replay
 
 	tally     *tally.Tally
 	recording *record.Recording
@@ -117,7 +115,7 @@ func Start(ctx context.Context, c Config) (_ *Session, err error) {
 	for i, m := range s.members {
 		m.station.PowerOn(rigs[i])
 	}
-	s.warnings = slices.Clone(s.fixture.GetWarnings())
+	s.warnings = slices.Concat(s.fixture.GetWarnings(), s.replay.warnings())
 	if err := s.record(); err != nil {
 		return nil, err
 	}
