@@ -117,7 +117,7 @@ type StoredRecord struct {
 	Wall int64 `protobuf:"fixed64,3,opt,name=wall,proto3" json:"wall,omitempty"`
 	// Numbers the nodes from 1: the fixture's, then those that joined. 0 is none.
 	Node uint32 `protobuf:"varint,4,opt,name=node,proto3" json:"node,omitempty"`
-	// A packet's payload, a frame's bytes, or the text.
+	// A packet's payload up to its tail, a frame's bytes, or the text.
 	Data []byte `protobuf:"bytes,5,opt,name=data,proto3" json:"data,omitempty"`
 	// A packet is a relay; a frame goes to the node.
 	Flag bool `protobuf:"varint,6,opt,name=flag,proto3" json:"flag,omitempty"`
@@ -127,23 +127,31 @@ type StoredRecord struct {
 	Span int64 `protobuf:"varint,8,opt,name=span,proto3" json:"span,omitempty"`
 	// The same for a packet at every hop.
 	PacketId uint64 `protobuf:"fixed64,9,opt,name=packet_id,json=packetId,proto3" json:"packet_id,omitempty"`
-	// From the lowest bit: 3 of outcome (0 received, in the order of Outcome), 29 of node (from 0), then
-	// the RSSI and the SNR in hundredths of a dB, each 16 and signed.
-	Receptions []uint64 `protobuf:"fixed64,10,rep,packed,name=receptions,proto3" json:"receptions,omitempty"`
+	// The lower halves of `receptions`, in place of those, where every node is below 8192 and has the same `noise`.
+	ShortReceptions []uint32 `protobuf:"fixed32,10,rep,packed,name=short_receptions,json=shortReceptions,proto3" json:"short_receptions,omitempty"`
 	// For each reception that collided: `id` less the id of the other transmission.
 	Rivals []int64 `protobuf:"zigzag64,11,rep,packed,name=rivals,proto3" json:"rivals,omitempty"`
 	// A packet's radio settings.
 	Radio *StoredRadio `protobuf:"bytes,12,opt,name=radio,proto3" json:"radio,omitempty"`
+	// For `short_receptions`: the SNR less the RSSI, in hundredths of a dB.
+	Noise uint32 `protobuf:"varint,13,opt,name=noise,proto3" json:"noise,omitempty"`
+	// The rest of the payload is in an earlier record of the segment. It starts this many bytes before this record's length.
+	TailBack uint32 `protobuf:"varint,14,opt,name=tail_back,json=tailBack,proto3" json:"tail_back,omitempty"`
+	// The bytes of that rest, or 0.
+	TailSize uint32 `protobuf:"varint,15,opt,name=tail_size,json=tailSize,proto3" json:"tail_size,omitempty"`
+	// From the lowest bit: 16 of SNR, 3 of outcome (0 received, in the order of Outcome), 29 of node (from 0) and
+	// 16 of noise. The SNR, and the RSSI that is the SNR less the noise, are signed 16-bit hundredths of a dB.
+	Receptions []uint64 `protobuf:"fixed64,16,rep,packed,name=receptions,proto3" json:"receptions,omitempty"`
 	// The relays that a message passed.
-	Hops uint32 `protobuf:"varint,13,opt,name=hops,proto3" json:"hops,omitempty"`
+	Hops uint32 `protobuf:"varint,17,opt,name=hops,proto3" json:"hops,omitempty"`
 	// Of an event or a message step.
-	Type string `protobuf:"bytes,14,opt,name=type,proto3" json:"type,omitempty"`
+	Type string `protobuf:"bytes,18,opt,name=type,proto3" json:"type,omitempty"`
 	// A message's sender.
-	From string `protobuf:"bytes,15,opt,name=from,proto3" json:"from,omitempty"`
+	From string `protobuf:"bytes,19,opt,name=from,proto3" json:"from,omitempty"`
 	// A message's recipient.
-	To string `protobuf:"bytes,16,opt,name=to,proto3" json:"to,omitempty"`
+	To string `protobuf:"bytes,20,opt,name=to,proto3" json:"to,omitempty"`
 	// A message's channel.
-	Channel       string `protobuf:"bytes,17,opt,name=channel,proto3" json:"channel,omitempty"`
+	Channel       string `protobuf:"bytes,21,opt,name=channel,proto3" json:"channel,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -241,9 +249,9 @@ func (x *StoredRecord) GetPacketId() uint64 {
 	return 0
 }
 
-func (x *StoredRecord) GetReceptions() []uint64 {
+func (x *StoredRecord) GetShortReceptions() []uint32 {
 	if x != nil {
-		return x.Receptions
+		return x.ShortReceptions
 	}
 	return nil
 }
@@ -258,6 +266,34 @@ func (x *StoredRecord) GetRivals() []int64 {
 func (x *StoredRecord) GetRadio() *StoredRadio {
 	if x != nil {
 		return x.Radio
+	}
+	return nil
+}
+
+func (x *StoredRecord) GetNoise() uint32 {
+	if x != nil {
+		return x.Noise
+	}
+	return 0
+}
+
+func (x *StoredRecord) GetTailBack() uint32 {
+	if x != nil {
+		return x.TailBack
+	}
+	return 0
+}
+
+func (x *StoredRecord) GetTailSize() uint32 {
+	if x != nil {
+		return x.TailSize
+	}
+	return 0
+}
+
+func (x *StoredRecord) GetReceptions() []uint64 {
+	if x != nil {
+		return x.Receptions
 	}
 	return nil
 }
@@ -710,7 +746,7 @@ const file_meshbench_v1_recording_proto_rawDesc = "" +
 	"\arecords\x18\x01 \x01(\x04R\arecords\x12\x14\n" +
 	"\x05kinds\x18\x02 \x03(\x04R\x05kinds\x12\x0e\n" +
 	"\x02at\x18\x03 \x01(\x03R\x02at\x12\x12\n" +
-	"\x04wall\x18\x04 \x01(\x03R\x04wall\"\x92\x03\n" +
+	"\x04wall\x18\x04 \x01(\x03R\x04wall\"\x8d\x04\n" +
 	"\fStoredRecord\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\rR\x04kind\x12\x0e\n" +
 	"\x02at\x18\x02 \x01(\x10R\x02at\x12\x12\n" +
@@ -720,18 +756,22 @@ const file_meshbench_v1_recording_proto_rawDesc = "" +
 	"\x04flag\x18\x06 \x01(\bR\x04flag\x12\x0e\n" +
 	"\x02id\x18\a \x01(\x04R\x02id\x12\x12\n" +
 	"\x04span\x18\b \x01(\x03R\x04span\x12\x1b\n" +
-	"\tpacket_id\x18\t \x01(\x06R\bpacketId\x12\x1e\n" +
-	"\n" +
-	"receptions\x18\n" +
-	" \x03(\x06R\n" +
-	"receptions\x12\x16\n" +
+	"\tpacket_id\x18\t \x01(\x06R\bpacketId\x12)\n" +
+	"\x10short_receptions\x18\n" +
+	" \x03(\aR\x0fshortReceptions\x12\x16\n" +
 	"\x06rivals\x18\v \x03(\x12R\x06rivals\x12/\n" +
-	"\x05radio\x18\f \x01(\v2\x19.meshbench.v1.StoredRadioR\x05radio\x12\x12\n" +
-	"\x04hops\x18\r \x01(\rR\x04hops\x12\x12\n" +
-	"\x04type\x18\x0e \x01(\tR\x04type\x12\x12\n" +
-	"\x04from\x18\x0f \x01(\tR\x04from\x12\x0e\n" +
-	"\x02to\x18\x10 \x01(\tR\x02to\x12\x18\n" +
-	"\achannel\x18\x11 \x01(\tR\achannel\"\xe4\x01\n" +
+	"\x05radio\x18\f \x01(\v2\x19.meshbench.v1.StoredRadioR\x05radio\x12\x14\n" +
+	"\x05noise\x18\r \x01(\rR\x05noise\x12\x1b\n" +
+	"\ttail_back\x18\x0e \x01(\rR\btailBack\x12\x1b\n" +
+	"\ttail_size\x18\x0f \x01(\rR\btailSize\x12\x1e\n" +
+	"\n" +
+	"receptions\x18\x10 \x03(\x06R\n" +
+	"receptions\x12\x12\n" +
+	"\x04hops\x18\x11 \x01(\rR\x04hops\x12\x12\n" +
+	"\x04type\x18\x12 \x01(\tR\x04type\x12\x12\n" +
+	"\x04from\x18\x13 \x01(\tR\x04from\x12\x0e\n" +
+	"\x02to\x18\x14 \x01(\tR\x02to\x12\x18\n" +
+	"\achannel\x18\x15 \x01(\tR\achannel\"\xe4\x01\n" +
 	"\vStoredRadio\x12\x17\n" +
 	"\afreq_hz\x18\x01 \x01(\x03R\x06freqHz\x12!\n" +
 	"\fbandwidth_hz\x18\x02 \x01(\x03R\vbandwidthHz\x12)\n" +

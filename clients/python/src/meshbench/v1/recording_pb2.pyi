@@ -81,9 +81,13 @@ class StoredRecord(_message.Message):
     ID_FIELD_NUMBER: _builtins.int
     SPAN_FIELD_NUMBER: _builtins.int
     PACKET_ID_FIELD_NUMBER: _builtins.int
-    RECEPTIONS_FIELD_NUMBER: _builtins.int
+    SHORT_RECEPTIONS_FIELD_NUMBER: _builtins.int
     RIVALS_FIELD_NUMBER: _builtins.int
     RADIO_FIELD_NUMBER: _builtins.int
+    NOISE_FIELD_NUMBER: _builtins.int
+    TAIL_BACK_FIELD_NUMBER: _builtins.int
+    TAIL_SIZE_FIELD_NUMBER: _builtins.int
+    RECEPTIONS_FIELD_NUMBER: _builtins.int
     HOPS_FIELD_NUMBER: _builtins.int
     TYPE_FIELD_NUMBER: _builtins.int
     FROM_FIELD_NUMBER: _builtins.int
@@ -98,7 +102,7 @@ class StoredRecord(_message.Message):
     node: _builtins.int
     """Numbers the nodes from 1: the fixture's, then those that joined. 0 is none."""
     data: _builtins.bytes
-    """A packet's payload, a frame's bytes, or the text."""
+    """A packet's payload up to its tail, a frame's bytes, or the text."""
     flag: _builtins.bool
     """A packet is a relay; a frame goes to the node."""
     id: _builtins.int
@@ -107,6 +111,12 @@ class StoredRecord(_message.Message):
     """A packet's airtime or a message's latency, in nanoseconds."""
     packet_id: _builtins.int
     """The same for a packet at every hop."""
+    noise: _builtins.int
+    """For `short_receptions`: the SNR less the RSSI, in hundredths of a dB."""
+    tail_back: _builtins.int
+    """The rest of the payload is in an earlier record of the segment. It starts this many bytes before this record's length."""
+    tail_size: _builtins.int
+    """The bytes of that rest, or 0."""
     hops: _builtins.int
     """The relays that a message passed."""
     type: _builtins.str
@@ -116,10 +126,8 @@ class StoredRecord(_message.Message):
     channel: _builtins.str
     """A message's channel."""
     @_builtins.property
-    def receptions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """From the lowest bit: 3 of outcome (0 received, in the order of Outcome), 29 of node (from 0), then
-        the RSSI and the SNR in hundredths of a dB, each 16 and signed.
-        """
+    def short_receptions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The lower halves of `receptions`, in place of those, where every node is below 8192 and has the same `noise`."""
 
     @_builtins.property
     def rivals(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
@@ -128,6 +136,12 @@ class StoredRecord(_message.Message):
     @_builtins.property
     def radio(self) -> Global___StoredRadio:
         """A packet's radio settings."""
+
+    @_builtins.property
+    def receptions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """From the lowest bit: 16 of SNR, 3 of outcome (0 received, in the order of Outcome), 29 of node (from 0) and
+        16 of noise. The SNR, and the RSSI that is the SNR less the noise, are signed 16-bit hundredths of a dB.
+        """
 
     def __init__(
         self,
@@ -141,9 +155,13 @@ class StoredRecord(_message.Message):
         id: _builtins.int = ...,
         span: _builtins.int = ...,
         packet_id: _builtins.int = ...,
-        receptions: _abc.Iterable[_builtins.int] | None = ...,
+        short_receptions: _abc.Iterable[_builtins.int] | None = ...,
         rivals: _abc.Iterable[_builtins.int] | None = ...,
         radio: Global___StoredRadio | None = ...,
+        noise: _builtins.int = ...,
+        tail_back: _builtins.int = ...,
+        tail_size: _builtins.int = ...,
+        receptions: _abc.Iterable[_builtins.int] | None = ...,
         hops: _builtins.int = ...,
         type: _builtins.str = ...,
         to: _builtins.str = ...,
@@ -151,7 +169,7 @@ class StoredRecord(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["radio", b"radio"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "channel", b"channel", "data", b"data", "flag", b"flag", "from", b"from", "hops", b"hops", "id", b"id", "kind", b"kind", "node", b"node", "packet_id", b"packet_id", "radio", b"radio", "receptions", b"receptions", "rivals", b"rivals", "span", b"span", "to", b"to", "type", b"type", "wall", b"wall"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "channel", b"channel", "data", b"data", "flag", b"flag", "from", b"from", "hops", b"hops", "id", b"id", "kind", b"kind", "node", b"node", "noise", b"noise", "packet_id", b"packet_id", "radio", b"radio", "receptions", b"receptions", "rivals", b"rivals", "short_receptions", b"short_receptions", "span", b"span", "tail_back", b"tail_back", "tail_size", b"tail_size", "to", b"to", "type", b"type", "wall", b"wall"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
