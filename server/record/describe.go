@@ -78,7 +78,7 @@ func (m mesh) add(r *row) bool {
 		n.state.Transmissions++
 		n.airtime += r.span()
 		next := 0 // receivers come in the same order each time, so the search starts after the last find
-		for got := range r.receptions {
+		for got := range r.receptions() {
 			if got.outcome() == engine.Received && int(got.node()) < len(m) {
 				m[got.node()].state.Receptions++
 				n.heardBy, next = remember(n.heardBy, next, got)

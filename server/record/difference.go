@@ -65,12 +65,12 @@ func sameOutput(a, b *row) bool {
 	if a.kind() != b.kind() || a.at() != b.at() || a.node() != b.node() || a.span() != b.span() {
 		return false
 	}
-	for _, field := range []int{fieldData, fieldReceptions, fieldRadio} {
+	for _, field := range []int{fieldShortReceptions, fieldReceptions, fieldRadio} {
 		if string(a.bytes(field)) != string(b.bytes(field)) {
 			return false
 		}
 	}
-	return true
+	return a.numbers[fieldNoise] == b.numbers[fieldNoise] && string(a.data()) == string(b.data())
 }
 
 func (v *view) output(r *row) *pb.Record {

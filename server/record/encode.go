@@ -1,9 +1,7 @@
 package record
 
 import (
-	"encoding/binary"
 	"math"
-	"slices"
 	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -43,6 +41,7 @@ type encoder struct {
 	power       rf.DBm
 	storedRadio []byte
 	rivals      []byte
+	payloads    wholePayloads
 }
 
 func (c *encoder) encode(e *event.Event) error {
@@ -96,8 +95,10 @@ func appendTo(file *[]byte, m proto.Message) error {
 
 // begin starts a record. The caller adds its fields, and gives the result to finish.
 func (c *encoder) begin(k kind, at time.Duration, node int32) []byte {
+	if c.start = len(c.records); c.start == 0 {
+		c.payloads = wholePayloads{}
+	}
 	c.end.pass(k, at, max(c.wall(), c.end.wall))
-	c.start = len(c.records)
 	b := appendNumber(append(c.records, 0, 0 /* lengthRoom */), fieldKind, uint64(k))
 	b = appendFixed(b, fieldAt, uint64(at))
 	b = appendFixed(b, fieldWall, uint64(c.end.wall))
@@ -136,25 +137,15 @@ func (c *encoder) message(e *event.Event, step string) {
 
 func (c *encoder) packet(e *event.Event) {
 	tx := e.Transmission
-	b := appendBytes(c.begin(kindPacket, e.At, tx.From), fieldData, tx.Packet.Data)
+	b := c.begin(kindPacket, e.At, tx.From)
+	b = c.payloads.appendPayload(b, c.start, e.PacketID, tx.Packet.Data)
 	b = appendNumber(b, fieldFlag, protowire.EncodeBool(e.Relay))
 	b = appendNumber(b, fieldID, tx.ID)
 	b = appendNumber(b, fieldSpan, uint64(tx.End-tx.Start))
 	b = appendFixed(b, fieldPacketID, e.PacketID)
-
-	size := 8 * len(tx.Receptions)
-	b = appendLength(b, fieldReceptions, size)
-	b = slices.Grow(b, size)[:len(b)+size]
-	packed, rivals := b[len(b)-size:], c.rivals[:0]
-	for i := range tx.Receptions {
-		got := &tx.Receptions[i]
-		binary.LittleEndian.PutUint64(packed[8*i:], uint64(pack(got)))
-		if got.Outcome == engine.Collided {
-			rivals = binary.AppendUvarint(rivals, protowire.EncodeZigZag(int64(tx.ID-got.With)))
-		}
-	}
-	c.rivals = rivals
-	c.finish(appendBytes(appendBytes(b, fieldRivals, rivals), fieldRadio, c.radioOf(tx)))
+	b = appendReceptions(b, tx.Receptions)
+	c.rivals = appendRivals(c.rivals[:0], tx)
+	c.finish(appendBytes(appendBytes(b, fieldRivals, c.rivals), fieldRadio, c.radioOf(tx)))
 }
 
 // radioOf returns a StoredRadio. Most packets share the settings of the one before.

@@ -188,7 +188,7 @@ func (f *filter) matchReceptions(r *row) bool {
 		_, found := receptionAt(r, f.nodes, outcome)
 		return found
 	}
-	for got := range r.receptions {
+	for got := range r.receptions() {
 		if got.outcome() == outcome {
 			return true
 		}
@@ -199,9 +199,9 @@ func (f *filter) matchReceptions(r *row) bool {
 // receptionAt finds a packet's reception at one of some nodes, with that outcome.
 func receptionAt(r *row, nodes []int32, outcome engine.Outcome) (reception, bool) {
 	for _, node := range nodes {
-		wanted := uint32(pack(&engine.Reception{Station: node, Outcome: outcome}))
-		for got := range r.receptions {
-			if uint32(got) == wanted {
+		wanted := pack(&engine.Reception{Station: node, Outcome: outcome}).fate()
+		for got := range r.receptions() {
+			if got.fate() == wanted {
 				return got, true
 			}
 		}

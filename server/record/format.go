@@ -3,7 +3,6 @@ package record
 import (
 	"encoding/binary"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/internal/text"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -78,9 +76,13 @@ const (
 	fieldID
 	fieldSpan
 	fieldPacketID
-	fieldReceptions
+	fieldShortReceptions
 	fieldRivals
 	fieldRadio
+	fieldNoise
+	fieldTailBack
+	fieldTailSize
+	fieldReceptions
 	fieldHops
 	fieldType
 	fieldFrom
@@ -120,11 +122,11 @@ func positionOf(s *pb.StoredSegment) position {
 	return p
 }
 
-// appendNumber and appendFixed take the fields whose tags have one byte.
-func appendNumber(b []byte, field byte, v uint64) []byte {
-	return binary.AppendUvarint(append(b, field<<3|byte(protowire.VarintType)), v)
+func appendNumber(b []byte, field, v uint64) []byte {
+	return binary.AppendUvarint(binary.AppendUvarint(b, field<<3|uint64(protowire.VarintType)), v)
 }
 
+// appendFixed takes the fields whose tags have one byte.
 func appendFixed(b []byte, field byte, v uint64) []byte {
 	return binary.LittleEndian.AppendUint64(append(b, field<<3|byte(protowire.Fixed64Type)), v)
 }
@@ -166,31 +168,11 @@ func nextDelimited(b []byte) (message, rest []byte, ok bool) {
 	return message, b[n:], true
 }
 
-// reception is one of StoredRecord.receptions.
-type reception uint64
-
-func pack(r *engine.Reception) reception {
-	return reception(uint64(r.Outcome) | uint64(r.Station)<<3 | hundredths(r.RSSI)<<32 | hundredths(r.SNR)<<48)
-}
-
-// hundredths rounds to a 16-bit number of hundredths. It shifts the value above zero, where a conversion floors.
-func hundredths(v float32) uint64 {
-	shifted := int64(v*100 + (1<<15 + 0.5))
-	if uint64(shifted) > math.MaxUint16 {
-		shifted = min(max(shifted, 0), math.MaxUint16)
-	}
-	return uint64(shifted ^ 1<<15)
-}
-
-func (r reception) outcome() engine.Outcome { return engine.Outcome(r & 7) }
-func (r reception) node() int32             { return int32(uint32(r) >> 3) }
-func (r reception) rssi() float64           { return float64(int16(r>>32)) / 100 }
-func (r reception) snr() float64            { return float64(int16(r>>48)) / 100 }
-
 // row is a StoredRecord that points into the bytes that it was read from.
 type row struct {
 	cursor  uint64
 	raw     []byte
+	tail    []byte // of a payload, which an earlier record holds
 	numbers [fieldCount]uint64
 	spans   [fieldCount]struct{ start, end uint32 }
 }
@@ -199,19 +181,22 @@ type row struct {
 func (r *row) parse(raw []byte) bool {
 	*r = row{cursor: r.cursor, raw: raw}
 	for i := 0; i < len(raw); {
-		tag, n := varint(raw[i:])
-		if n < 0 {
-			return false
+		tag, n := uint64(raw[i]), 1
+		if tag >= 0x80 {
+			tag, n = protowire.ConsumeVarint(raw[i:])
 		}
 		field, wire := tag>>3, protowire.Type(tag&7)
-		if i += n; field >= fieldCount {
+		if i += n; n < 0 || i == len(raw) || field >= fieldCount {
 			return false
 		}
 		if wire == protowire.Fixed64Type && len(raw)-i >= 8 {
 			r.numbers[field], i = binary.LittleEndian.Uint64(raw[i:]), i+8
 			continue
 		}
-		value, n := varint(raw[i:])
+		value, n := uint64(raw[i]), 1
+		if value >= 0x80 {
+			value, n = protowire.ConsumeVarint(raw[i:])
+		}
 		switch i += n; {
 		case n > 0 && wire == protowire.VarintType:
 			r.numbers[field] = value
@@ -225,50 +210,16 @@ func (r *row) parse(raw []byte) bool {
 	return r.numbers[fieldKind]-1 < uint64(kindCount-1) && r.at() >= 0
 }
 
-// varint is protowire.ConsumeVarint, with the commonest case first.
-func varint(b []byte) (uint64, int) {
-	if len(b) > 0 && b[0] < 0x80 {
-		return uint64(b[0]), 1
-	}
-	return protowire.ConsumeVarint(b)
-}
-
 func (r *row) bytes(field int) []byte { return r.raw[r.spans[field].start:r.spans[field].end] }
 func (r *row) text(field int) string  { return text.Valid(string(r.bytes(field))) }
 func (r *row) kind() kind             { return kind(r.numbers[fieldKind]) }
 func (r *row) at() time.Duration      { return time.Duration(r.numbers[fieldAt]) }
 func (r *row) wall() int64            { return int64(r.numbers[fieldWall]) }
 func (r *row) node() int32            { return int32(r.numbers[fieldNode]) - 1 }
-func (r *row) data() []byte           { return r.bytes(fieldData) }
 func (r *row) flag() bool             { return r.numbers[fieldFlag] != 0 }
 func (r *row) id() uint64             { return r.numbers[fieldID] }
 func (r *row) span() time.Duration    { return time.Duration(r.numbers[fieldSpan]) }
 func (r *row) packetID() uint64       { return r.numbers[fieldPacketID] }
-
-// receptions is an iterator.
-func (r *row) receptions(yield func(reception) bool) {
-	for b := r.bytes(fieldReceptions); len(b) >= 8; b = b[8:] {
-		if !yield(reception(binary.LittleEndian.Uint64(b))) {
-			return
-		}
-	}
-}
-
-// receptionsWithRivals is an iterator that also gives the id of the transmission that each collided with.
-func (r *row) receptionsWithRivals(yield func(reception, uint64) bool) {
-	rivals := r.bytes(fieldRivals)
-	for got := range r.receptions {
-		var rival uint64
-		if got.outcome() == engine.Collided {
-			if v, n := varint(rivals); n > 0 {
-				rival, rivals = r.id()-uint64(protowire.DecodeZigZag(v)), rivals[n:]
-			}
-		}
-		if !yield(got, rival) {
-			return
-		}
-	}
-}
 
 func (r *row) radio() *pb.StoredRadio {
 	radio := &pb.StoredRadio{}
@@ -279,6 +230,6 @@ func (r *row) radio() *pb.StoredRadio {
 // clone returns a copy that outlasts the scan.
 func (r *row) clone() *row {
 	c := *r
-	c.raw = slices.Clone(r.raw)
+	c.raw, c.tail = slices.Clone(r.raw), slices.Clone(r.tail)
 	return &c
 }

@@ -169,7 +169,8 @@ func (p *pager) take(from *reader) {
 			return
 		}
 		r := row{cursor: m.cursor}
-		r.parse(from.held[m.start:m.end])
+		r.parse(from.held[m.start:m.tail])
+		r.tail = from.held[m.tail:m.end]
 		record := p.record(&r, p.filter.query.GetBrief())
 		p.size += proto.Size(record)
 		if p.more = p.size > maxAnswer && len(p.page) > 0; !p.more {
@@ -192,8 +193,8 @@ type reader struct {
 }
 
 type match struct {
-	cursor     uint64
-	start, end int // in held
+	cursor           uint64
+	start, tail, end int // in held
 }
 
 func (s *reader) read(p *pager) error {
@@ -206,7 +207,9 @@ func (s *reader) read(p *pager) error {
 			return true
 		}
 		if s.total++; !p.more && r.cursor > p.after && r.cursor <= p.upTo {
-			s.matches, s.held = append(s.matches, match{r.cursor, len(s.held), len(s.held) + len(r.raw)}), append(s.held, r.raw...)
+			start := len(s.held)
+			s.held = append(append(s.held, r.raw...), r.tail...)
+			s.matches = append(s.matches, match{r.cursor, start, start + len(r.raw), len(s.held)})
 		}
 		return true
 	})

@@ -2,6 +2,7 @@ package record
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
 	"io/fs"
@@ -53,11 +54,16 @@ func TestAnyProtobufLibraryReadsASegment(t *testing.T) {
 	s.send(alice, "text||hi", heard(east), lost(bob, engine.Collided, 3))
 	s.message(event.MessageDelivered, bob, "hi")
 	s.log(alice, strings.Repeat("x", 20_000))
+	for _, data := range []string{"1|the same sixteen", "12|the same sixteen"} {
+		tx := &engine.Transmission{Packet: &engine.Packet{Data: []byte(data)}, Receptions: []engine.Reception{heard(bob)}}
+		s.emit(event.Event{Kind: event.Transmitted, Transmission: tx})
+	}
 	s.Close(nil)
 	file := must(os.Open(filepath.Join(s.Path(), segmentFile(0))))
 	defer file.Close()
 	in, packet, message, long := bufio.NewReader(file), &pb.StoredRecord{}, &pb.StoredRecord{}, &pb.StoredRecord{}
-	for _, m := range []proto.Message{&pb.StoredSegment{}, packet, message, long} {
+	first, relay := &pb.StoredRecord{}, &pb.StoredRecord{}
+	for _, m := range []proto.Message{&pb.StoredSegment{}, packet, message, long, first, relay} {
 		if err := protodelim.UnmarshalFrom(in, m); err != nil {
 			t.Fatal(err)
 		}
@@ -65,7 +71,7 @@ func TestAnyProtobufLibraryReadsASegment(t *testing.T) {
 	for got, want := range map[*pb.StoredRecord]*pb.StoredRecord{
 		packet: {
 			Kind: 1, At: 1e9, Wall: packet.Wall, Node: 1, Data: []byte("text||hi"), Id: 1, Span: 5e8, PacketId: packet.PacketId, Rivals: []int64{-2},
-			Receptions: []uint64{600<<48 | (65536-10000)<<32 | east<<3, (65536-1250)<<48 | (65536-12000)<<32 | bob<<3 | 2},
+			Receptions: []uint64{10600<<48 | east<<19 | 600, 10750<<48 | bob<<19 | 2<<16 | (65536 - 1250)},
 			Radio:      &pb.StoredRadio{FreqHz: 869618000, BandwidthHz: 250000, SpreadingFactor: 8, CodingRate: 8, Preamble: 16, SyncWord: 0x12, Power: 2200},
 		},
 		message: {Kind: 5, At: 1e9, Wall: message.Wall, Node: 4, Data: []byte("hi"), Id: 1, Span: 1e9, Type: "delivered", From: "Alice", To: "Bob", Hops: 2},
@@ -75,6 +81,10 @@ func TestAnyProtobufLibraryReadsASegment(t *testing.T) {
 		}
 	}
 	equal(t, "a long line", len(long.Data), 20_000)
+	equal(t, "a short reception", fmt.Sprint(relay.ShortReceptions, relay.Noise), fmt.Sprint([]uint32{bob<<19 | 600}, 10600))
+	whole := must(os.ReadFile(file.Name()))
+	before := whole[:bytes.LastIndex(whole, []byte{fieldKind << 3, byte(kindPacket), fieldAt<<3 | 1})-lengthRoom]
+	equal(t, "a relay's payload", fmt.Sprintf("%s+%s", relay.Data, before[len(before)-int(relay.TailBack):][:relay.TailSize]), "12|+the same sixteen")
 }
 
 func TestLeftOutTheSessionIsTheLiveOneOrElseTheNewest(t *testing.T) {
@@ -299,6 +309,8 @@ func FuzzADamagedRecordingGivesAnAnswerOrAnError(f *testing.F) {
 	s := newScene(f, nil, "")
 	playJourney(s)
 	s.frame(alice, "hello|x", true, false)
+	s.send(alice, "text||long enough to be shared", heard(bob))
+	s.relay(bob, "text||long enough to be shared")
 	s.note(event.NoNode, event.Mark, "m")
 	s.emit(event.Event{Kind: event.Joined, Node: 5, Spec: &pb.Node{Name: "Dave"}})
 	s.emit(event.Event{Kind: event.Journaled, Input: &pb.Input{Input: &pb.Input_MoveNode{MoveNode: &pb.MoveNodeRequest{Node: "Bob"}}}})

@@ -67,7 +67,7 @@ type sampler struct {
 func (s *sampler) takeSignal(signal func(reception) float64) func(*row) {
 	byNumber := make([]*series, len(s.nodes))
 	return func(r *row) {
-		for got := range r.receptions {
+		for got := range r.receptions() {
 			n := got.node()
 			if got.outcome() != engine.Received || int(n) >= len(byNumber) || s.only != nil && !slices.Contains(s.only, n) {
 				continue

@@ -39,7 +39,7 @@ func (c *counts) add(r *row) {
 	case kindPacket:
 		c.transmissions++
 		c.airtime += r.span()
-		for got := range r.receptions {
+		for got := range r.receptions() {
 			c.outcomes[got.outcome()]++
 		}
 	case kindMessage:

@@ -192,7 +192,7 @@ func (j *journey) add(r *row) {
 	if r.cursor > j.hops[0].cursor {
 		j.hops = append(j.hops, r.clone())
 	}
-	for got := range r.receptions {
+	for got := range r.receptions() {
 		if _, had := j.recipientAt[got.node()]; !had && got.outcome() == engine.Received {
 			j.recipientAt[got.node()] = r.at()
 		}

@@ -180,21 +180,22 @@ func (v *view) scanSegment(segment int, after, upTo uint64, visit func(*row) boo
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
 	name := segmentFile(v.starts[segment].cursor)
-	data, err := readInto(buffer, filepath.Join(v.dir, name))
+	whole, err := readInto(buffer, filepath.Join(v.dir, name))
 	if errors.Is(err, fs.ErrNotExist) {
 		v.lose(v.endOf(segment))
 		return nil
 	} else if err != nil {
 		return err
 	}
-	_, data, _ = nextDelimited(data) // the header
+	_, data, _ := nextDelimited(whole) // the header
 	r := row{cursor: v.starts[segment].cursor}
 	for r.cursor < upTo {
+		before := whole[:len(whole)-len(data)]
 		raw, rest, ok := nextDelimited(data)
 		if data = rest; len(raw) == 0 && upTo == math.MaxUint64 {
 			return nil // cut short by a kill, or filled with zeros by a power cut
 		}
-		if r.cursor++; !ok || r.cursor > after && !r.parse(raw) {
+		if r.cursor++; !ok || r.cursor > after && (!r.parse(raw) || !r.findTail(before)) {
 			return damaged(v.dir, name, fmt.Errorf("record %d cannot be read", r.cursor))
 		}
 		if r.cursor > after && !visit(&r) {

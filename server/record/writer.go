@@ -88,6 +88,7 @@ func (w *writer) flush() (end position, live bool) {
 func (w *writer) flushLocked() (live bool) {
 	w.mu.Lock()
 	b, end, live := w.pending.batch, w.pending.end, !w.closed
+	waited := time.Since(w.pending.batchBegan) >= flushAfter/2
 	w.pending.batch, w.armed, w.hurried = w.spare, false, false
 	w.disk.lasting.Add(b.lasting())
 	w.timer.Stop()
@@ -97,7 +98,7 @@ func (w *writer) flushLocked() (live bool) {
 		w.fail(w.disk.write(&b, end))
 	}
 	w.spare = batch{}
-	if len(b.records) > cap(b.records)/16 { // else a burst is over, and its memory is given back
+	if !waited || len(b.records) > cap(b.records)/16 { // else a burst is over, and its memory is given back
 		w.spare.records = b.records[:0]
 	}
 	return live
