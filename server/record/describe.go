@@ -41,7 +41,7 @@ func (r *Recording) Describe(ctx context.Context) (*pb.RecorderDescribeResponse,
 	if err != nil {
 		return nil, err
 	}
-	err = journal.moves(func(move *pb.MoveNodeRequest) {
+	err = journal.moves(ctx, func(move *pb.MoveNodeRequest) {
 		if numbers, _ := v.numbers(move.GetNode()); numbers != nil {
 			n := m[numbers[len(numbers)-1]].state
 			n.Lat, n.Lon, n.HeightM = &move.Lat, &move.Lon, *cmp.Or(move.HeightM, &n.HeightM)

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -63,9 +64,9 @@ func (j *Journal) Next() (*pb.Input, error) {
 }
 
 // moves visits the requests to move a node. It decodes no other input, and so takes the place of Next.
-func (j *Journal) moves(visit func(*pb.MoveNodeRequest)) error {
+func (j *Journal) moves(ctx context.Context, visit func(*pb.MoveNodeRequest)) error {
 	moveField := (*pb.Input)(nil).ProtoReflect().Descriptor().Fields().ByName("move_node").Number()
-	for {
+	for ctx.Err() == nil {
 		raw, err := j.nextStored()
 		if raw == nil {
 			return err
@@ -79,6 +80,7 @@ func (j *Journal) moves(visit func(*pb.MoveNodeRequest)) error {
 			visit(in.GetMoveNode())
 		}
 	}
+	return ctx.Err()
 }
 
 func (j *Journal) unmarshal(raw []byte) (*pb.Input, error) {
