@@ -54,7 +54,7 @@ func Bind(addr string) (net.Listener, error) {
 	if err != nil {
 		return nil, explain(addr, err)
 	}
-	return listener, nil
+	return releasing(listener), nil
 }
 
 func explain(addr string, err error) error {
