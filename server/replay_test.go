@@ -150,7 +150,7 @@ func TestASessionWhoseJournalFilledReplaysUpToThere(t *testing.T) {
 	}
 
 	verdict, warnings = replayTo(t, daemon, m.ID(), early.GetNow())
-	if verdict.GetDigest() != early.GetDigest() || !strings.Contains(warnings, "not compared") {
+	if verdict.GetSame() || verdict.GetDifference() != "" || verdict.GetDigest() != early.GetDigest() || !strings.Contains(warnings, "not compared") {
 		t.Errorf("got %v, with the warnings %q, want digest %s", verdict, warnings, early.GetDigest())
 	}
 	_, _, err := workflows.Replay(t.Context(), daemon, &pb.SessionSpec{Replay: &pb.Replay{Recording: m.ID(), Until: durationpb.New(end + time.Second)}})

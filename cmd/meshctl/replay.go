@@ -68,9 +68,12 @@ func replay(ctx context.Context, cmd *cli.Command, daemon *meshbench.Workbench) 
 func printReplay(v *pb.VerifyResponse) {
 	say("Replayed %v of %s on firmware %s, as recording %s.", v.GetNow().AsDuration(), v.GetOriginal(), v.GetFirmware(), v.GetRecording())
 	say("digest %s, app digest %s", v.GetDigest(), v.GetAppDigest())
-	if v.GetSame() {
+	switch {
+	case v.GetSame():
 		say("The same on air, and the same bytes toward the app.")
-	} else {
+	case v.GetDifference() == "":
+		say("Nothing could be compared: the records up to there were trimmed. A replay to the end is checked by its digests.")
+	default:
 		say("It differs from the recording, first here:\n%s", v.GetDifference())
 	}
 }

@@ -147,6 +147,9 @@ func (s *Session) Verify(ctx context.Context, _ *pb.VerifyRequest) (*pb.VerifyRe
 	if v.Same = whole && then.Digest == now.GetDigest() && then.AppDigest == now.GetAppDigest(); v.Same {
 		return v, nil
 	}
+	if !whole && then.TrimmedUntil > 0 && now.GetNow().AsDuration() <= then.TrimmedUntil {
+		return v, nil
+	}
 	last := then.End
 	if then.Cut != "" {
 		last-- // the session may have done more in that instant

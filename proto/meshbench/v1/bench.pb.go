@@ -3405,7 +3405,8 @@ type VerifyResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Everything on air and every byte toward the apps is the same.
 	Same bool `protobuf:"varint,1,opt,name=same,proto3" json:"same,omitempty"`
-	// The first thing that is not.
+	// The first thing that is not. It is empty, and `same` is false, if nothing could be compared: the replay
+	// ends inside a span whose records were trimmed.
 	Difference string `protobuf:"bytes,2,opt,name=difference,proto3" json:"difference,omitempty"`
 	// The ids of the recording that was run again, and of the replay's own.
 	Original      string               `protobuf:"bytes,3,opt,name=original,proto3" json:"original,omitempty"`

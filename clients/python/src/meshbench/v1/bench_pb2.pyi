@@ -1671,7 +1671,9 @@ class VerifyResponse(_message.Message):
     same: _builtins.bool
     """Everything on air and every byte toward the apps is the same."""
     difference: _builtins.str
-    """The first thing that is not."""
+    """The first thing that is not. It is empty, and `same` is false, if nothing could be compared: the replay
+    ends inside a span whose records were trimmed.
+    """
     original: _builtins.str
     """The ids of the recording that was run again, and of the replay's own."""
     recording: _builtins.str
