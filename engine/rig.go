@@ -116,6 +116,12 @@ func (r *Rig) Run(d time.Duration) error {
 	return err
 }
 
+// Idle is Run for a node that has nothing to send or print. It wakes the node only at the end, which is quicker.
+func (r *Rig) Idle(d time.Duration) error {
+	r.wakeAt = max(r.wakeAt, min(r.now+d, r.sentAt))
+	return r.Run(d)
+}
+
 // RunUntil runs the node until done reports true, for limit at most, and returns what done last said.
 func (r *Rig) RunUntil(limit time.Duration, done func() bool) (bool, error) {
 	end := r.now + limit

@@ -16,5 +16,5 @@ func (n *node) headStart(rig *engine.Rig, boot nodes.Boot) error {
 		return nil
 	}
 	random := engine.Stream(n.spec.Seed, "meshcore head start", n.spec.GetName())
-	return rig.Run(time.Duration(random.Int64N(meshcore.NoisePeriod.Milliseconds())) * time.Millisecond)
+	return rig.Idle(time.Duration(random.Int64N(meshcore.NoisePeriod.Milliseconds())) * time.Millisecond)
 }
