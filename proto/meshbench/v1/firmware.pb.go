@@ -108,7 +108,9 @@ type BuildCheck struct {
 	// What is wrong, and what the bench does about it.
 	Detail string `protobuf:"bytes,3,opt,name=detail,proto3" json:"detail,omitempty"`
 	// It passed, with a difference from hardware that the bench makes up for or that no build can mend.
-	Note          bool `protobuf:"varint,4,opt,name=note,proto3" json:"note,omitempty"`
+	Note bool `protobuf:"varint,4,opt,name=note,proto3" json:"note,omitempty"`
+	// How a failed check still bears on results, in a few words. Empty where the bench makes up for the fault in full.
+	Effect        string `protobuf:"bytes,5,opt,name=effect,proto3" json:"effect,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -169,6 +171,13 @@ func (x *BuildCheck) GetNote() bool {
 		return x.Note
 	}
 	return false
+}
+
+func (x *BuildCheck) GetEffect() string {
+	if x != nil {
+		return x.Effect
+	}
+	return ""
 }
 
 // Names the flash to clear.
@@ -516,7 +525,9 @@ type FirmwarePullResponse struct {
 	DoneBytes  uint32 `protobuf:"varint,2,opt,name=done_bytes,json=doneBytes,proto3" json:"done_bytes,omitempty"`
 	TotalBytes uint32 `protobuf:"varint,3,opt,name=total_bytes,json=totalBytes,proto3" json:"total_bytes,omitempty"`
 	// Set in the last message for the file, once it is in the library.
-	Build         *Build `protobuf:"bytes,4,opt,name=build,proto3" json:"build,omitempty"`
+	Build *Build `protobuf:"bytes,4,opt,name=build,proto3" json:"build,omitempty"`
+	// Set in place of `build` for a file that could not be had: the reason. The other roles are pulled all the same.
+	Failure       string `protobuf:"bytes,5,opt,name=failure,proto3" json:"failure,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -577,6 +588,13 @@ func (x *FirmwarePullResponse) GetBuild() *Build {
 		return x.Build
 	}
 	return nil
+}
+
+func (x *FirmwarePullResponse) GetFailure() string {
+	if x != nil {
+		return x.Failure
+	}
+	return ""
 }
 
 // Names the builds to remove.
@@ -790,13 +808,14 @@ const file_meshbench_v1_firmware_proto_rawDesc = "" +
 	"\x04role\x18\x02 \x01(\x0e2\x12.meshbench.v1.RoleR\x04role\x12\x16\n" +
 	"\x06sha256\x18\x03 \x01(\tR\x06sha256\x12\x18\n" +
 	"\aversion\x18\x04 \x01(\tR\aversion\x120\n" +
-	"\x06checks\x18\x05 \x03(\v2\x18.meshbench.v1.BuildCheckR\x06checks\"d\n" +
+	"\x06checks\x18\x05 \x03(\v2\x18.meshbench.v1.BuildCheckR\x06checks\"|\n" +
 	"\n" +
 	"BuildCheck\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06passed\x18\x02 \x01(\bR\x06passed\x12\x16\n" +
 	"\x06detail\x18\x03 \x01(\tR\x06detail\x12\x12\n" +
-	"\x04note\x18\x04 \x01(\bR\x04note\";\n" +
+	"\x04note\x18\x04 \x01(\bR\x04note\x12\x16\n" +
+	"\x06effect\x18\x05 \x01(\tR\x06effect\";\n" +
 	"\vWipeRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\"$\n" +
@@ -813,14 +832,15 @@ const file_meshbench_v1_firmware_proto_rawDesc = "" +
 	"\x13FirmwarePullRequest\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x1d\n" +
 	"\n" +
-	"if_missing\x18\x02 \x01(\bR\tifMissing\"\x97\x01\n" +
+	"if_missing\x18\x02 \x01(\bR\tifMissing\"\xb1\x01\n" +
 	"\x14FirmwarePullResponse\x12\x14\n" +
 	"\x05asset\x18\x01 \x01(\tR\x05asset\x12\x1d\n" +
 	"\n" +
 	"done_bytes\x18\x02 \x01(\rR\tdoneBytes\x12\x1f\n" +
 	"\vtotal_bytes\x18\x03 \x01(\rR\n" +
 	"totalBytes\x12)\n" +
-	"\x05build\x18\x04 \x01(\v2\x13.meshbench.v1.BuildR\x05build\"S\n" +
+	"\x05build\x18\x04 \x01(\v2\x13.meshbench.v1.BuildR\x05build\x12\x18\n" +
+	"\afailure\x18\x05 \x01(\tR\afailure\"S\n" +
 	"\x15FirmwareRemoveRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12&\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x12.meshbench.v1.RoleR\x04role\"E\n" +

@@ -39,7 +39,8 @@ type FirmwareClient interface {
 	List(ctx context.Context, in *FirmwareListRequest, opts ...grpc.CallOption) (*FirmwareListResponse, error)
 	// Copies a build, or a directory of them, into the library. It runs them, to probe them.
 	Import(ctx context.Context, in *FirmwareImportRequest, opts ...grpc.CallOption) (*FirmwareImportResponse, error)
-	// Downloads published builds into the library, and checks their sha256.
+	// Downloads published builds into the library, and checks their sha256. It keeps each role that it can get,
+	// and then fails if it lacks one, unless that role has no versions or `if_missing` is set.
 	Pull(ctx context.Context, in *FirmwarePullRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FirmwarePullResponse], error)
 	// Takes builds out of the library. Sessions that run them go on.
 	Remove(ctx context.Context, in *FirmwareRemoveRequest, opts ...grpc.CallOption) (*FirmwareRemoveResponse, error)
@@ -136,7 +137,8 @@ type FirmwareServer interface {
 	List(context.Context, *FirmwareListRequest) (*FirmwareListResponse, error)
 	// Copies a build, or a directory of them, into the library. It runs them, to probe them.
 	Import(context.Context, *FirmwareImportRequest) (*FirmwareImportResponse, error)
-	// Downloads published builds into the library, and checks their sha256.
+	// Downloads published builds into the library, and checks their sha256. It keeps each role that it can get,
+	// and then fails if it lacks one, unless that role has no versions or `if_missing` is set.
 	Pull(*FirmwarePullRequest, grpc.ServerStreamingServer[FirmwarePullResponse]) error
 	// Takes builds out of the library. Sessions that run them go on.
 	Remove(context.Context, *FirmwareRemoveRequest) (*FirmwareRemoveResponse, error)

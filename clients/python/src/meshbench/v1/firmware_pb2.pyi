@@ -65,12 +65,15 @@ class BuildCheck(_message.Message):
     PASSED_FIELD_NUMBER: _builtins.int
     DETAIL_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    EFFECT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     passed: _builtins.bool
     detail: _builtins.str
     """What is wrong, and what the bench does about it."""
     note: _builtins.bool
     """It passed, with a difference from hardware that the bench makes up for or that no build can mend."""
+    effect: _builtins.str
+    """How a failed check still bears on results, in a few words. Empty where the bench makes up for the fault in full."""
     def __init__(
         self,
         *,
@@ -78,10 +81,11 @@ class BuildCheck(_message.Message):
         passed: _builtins.bool = ...,
         detail: _builtins.str = ...,
         note: _builtins.bool = ...,
+        effect: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "name", b"name", "note", b"note", "passed", b"passed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "effect", b"effect", "name", b"name", "note", b"note", "passed", b"passed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -257,10 +261,13 @@ class FirmwarePullResponse(_message.Message):
     DONE_BYTES_FIELD_NUMBER: _builtins.int
     TOTAL_BYTES_FIELD_NUMBER: _builtins.int
     BUILD_FIELD_NUMBER: _builtins.int
+    FAILURE_FIELD_NUMBER: _builtins.int
     asset: _builtins.str
     """The release's tag and the file's name."""
     done_bytes: _builtins.int
     total_bytes: _builtins.int
+    failure: _builtins.str
+    """Set in place of `build` for a file that could not be had: the reason. The other roles are pulled all the same."""
     @_builtins.property
     def build(self) -> Global___Build:
         """Set in the last message for the file, once it is in the library."""
@@ -272,10 +279,11 @@ class FirmwarePullResponse(_message.Message):
         done_bytes: _builtins.int = ...,
         total_bytes: _builtins.int = ...,
         build: Global___Build | None = ...,
+        failure: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["build", b"build"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["asset", b"asset", "build", b"build", "done_bytes", b"done_bytes", "total_bytes", b"total_bytes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["asset", b"asset", "build", b"build", "done_bytes", b"done_bytes", "failure", b"failure", "total_bytes", b"total_bytes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -93,7 +93,8 @@ class FirmwareServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Pull(self, request, context):
-        """Downloads published builds into the library, and checks their sha256.
+        """Downloads published builds into the library, and checks their sha256. It keeps each role that it can get,
+        and then fails if it lacks one, unless that role has no versions or `if_missing` is set.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

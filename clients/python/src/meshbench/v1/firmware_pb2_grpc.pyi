@@ -40,7 +40,9 @@ class FirmwareStub:
     Import: _grpc.UnaryUnaryMultiCallable[_firmware_pb2.FirmwareImportRequest, _firmware_pb2.FirmwareImportResponse]
     """Copies a build, or a directory of them, into the library. It runs them, to probe them."""
     Pull: _grpc.UnaryStreamMultiCallable[_firmware_pb2.FirmwarePullRequest, _firmware_pb2.FirmwarePullResponse]
-    """Downloads published builds into the library, and checks their sha256."""
+    """Downloads published builds into the library, and checks their sha256. It keeps each role that it can get,
+    and then fails if it lacks one, unless that role has no versions or `if_missing` is set.
+    """
     Remove: _grpc.UnaryUnaryMultiCallable[_firmware_pb2.FirmwareRemoveRequest, _firmware_pb2.FirmwareRemoveResponse]
     """Takes builds out of the library. Sessions that run them go on."""
     Check: _grpc.UnaryUnaryMultiCallable[_firmware_pb2.FirmwareCheckRequest, _firmware_pb2.FirmwareCheckResponse]
@@ -58,7 +60,9 @@ class FirmwareAsyncStub(FirmwareStub):
     Import: _aio.UnaryUnaryMultiCallable[_firmware_pb2.FirmwareImportRequest, _firmware_pb2.FirmwareImportResponse]  # type: ignore[assignment]
     """Copies a build, or a directory of them, into the library. It runs them, to probe them."""
     Pull: _aio.UnaryStreamMultiCallable[_firmware_pb2.FirmwarePullRequest, _firmware_pb2.FirmwarePullResponse]  # type: ignore[assignment]
-    """Downloads published builds into the library, and checks their sha256."""
+    """Downloads published builds into the library, and checks their sha256. It keeps each role that it can get,
+    and then fails if it lacks one, unless that role has no versions or `if_missing` is set.
+    """
     Remove: _aio.UnaryUnaryMultiCallable[_firmware_pb2.FirmwareRemoveRequest, _firmware_pb2.FirmwareRemoveResponse]  # type: ignore[assignment]
     """Takes builds out of the library. Sessions that run them go on."""
     Check: _aio.UnaryUnaryMultiCallable[_firmware_pb2.FirmwareCheckRequest, _firmware_pb2.FirmwareCheckResponse]  # type: ignore[assignment]
@@ -97,7 +101,9 @@ class FirmwareServicer(metaclass=_abc_1.ABCMeta):
         request: _firmware_pb2.FirmwarePullRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_firmware_pb2.FirmwarePullResponse], _abc.AsyncIterator[_firmware_pb2.FirmwarePullResponse]]:
-        """Downloads published builds into the library, and checks their sha256."""
+        """Downloads published builds into the library, and checks their sha256. It keeps each role that it can get,
+        and then fails if it lacks one, unless that role has no versions or `if_missing` is set.
+        """
 
     @_abc_1.abstractmethod
     def Remove(
