@@ -40,6 +40,8 @@ type Event struct {
 	// Log and Note.
 	Note Note
 	Text string
+	// Place is where the node now stands, for the note Moved.
+	Place *pb.StoredPlace
 
 	// MessageSent, MessageDelivered and MessageAcked.
 	Message *Message

@@ -117,7 +117,9 @@ func (c *encoder) wall() int64 {
 func (c *encoder) finish(b []byte) { c.records = endRecord(b, c.start) }
 
 func (c *encoder) note(e *event.Event, note, text string) {
-	c.finish(appendBytes(appendBytes(c.begin(kindEvent, e.At, e.Node), fieldData, text), fieldType, note))
+	b := appendBytes(c.begin(kindEvent, e.At, e.Node), fieldData, text)
+	b = appendBytes(b, fieldType, note)
+	c.finish(appendPlace(b, e.Place))
 }
 
 func (c *encoder) message(e *event.Event, step string) {

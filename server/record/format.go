@@ -88,6 +88,7 @@ const (
 	fieldFrom
 	fieldTo
 	fieldChannel
+	fieldPlace
 	fieldCount
 )
 
@@ -140,6 +141,16 @@ func appendBytes[T string | []byte](b []byte, field uint64, v T) []byte {
 		return b
 	}
 	return append(appendLength(b, field, len(v)), v...)
+}
+
+// appendPlace adds nothing for nil.
+func appendPlace(b []byte, place *pb.StoredPlace) []byte {
+	if place == nil {
+		return b
+	}
+	b = appendLength(b, fieldPlace, proto.Size(place))
+	b, _ = proto.MarshalOptions{}.MarshalAppend(b, place) // numbers cannot fail
+	return b
 }
 
 // lengthRoom is left in front of a record, for endRecord to fill.

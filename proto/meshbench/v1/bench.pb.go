@@ -280,7 +280,10 @@ type SessionSpec struct {
 	// Runs a recording again from its journal, in place of all the above but `firmware` and `pacing`.
 	Replay *Replay `protobuf:"bytes,14,opt,name=replay,proto3" json:"replay,omitempty"`
 	// For `keep_state`: tells apart fixtures that have one name, as the path of a file does.
-	StateKey      string `protobuf:"bytes,15,opt,name=state_key,json=stateKey,proto3" json:"state_key,omitempty"`
+	StateKey string `protobuf:"bytes,15,opt,name=state_key,json=stateKey,proto3" json:"state_key,omitempty"`
+	// It is one of many runs that can be made again, as a sweep's are. Its recording pushes out no other, and is the
+	// first to be deleted for room, unless `bench.end` keeps it.
+	Spare         bool `protobuf:"varint,16,opt,name=spare,proto3" json:"spare,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -420,12 +423,20 @@ func (x *SessionSpec) GetStateKey() string {
 	return ""
 }
 
-// A recording to run again. Its inputs are applied as the clock reaches them.
+func (x *SessionSpec) GetSpare() bool {
+	if x != nil {
+		return x.Spare
+	}
+	return false
+}
+
+// A recording to run again. Its inputs are applied as the clock reaches them, and the clock stops at its end.
+// It goes past the recording's end only once a call has changed the world, as serving a node does.
 type Replay struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its id, or its absolute path.
 	Recording string `protobuf:"bytes,1,opt,name=recording,proto3" json:"recording,omitempty"`
-	// Leaves out the inputs after this simulated time.
+	// Ends the replay at this simulated time, and leaves out the inputs after it.
 	Until         *durationpb.Duration `protobuf:"bytes,2,opt,name=until,proto3" json:"until,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -569,6 +580,8 @@ type Session struct {
 	FailedNodes []string `protobuf:"bytes,22,rep,name=failed_nodes,json=failedNodes,proto3" json:"failed_nodes,omitempty"`
 	// When the fixture's traffic and faults began. It is left out while they wait for an app.
 	TimelineStart *durationpb.Duration `protobuf:"bytes,23,opt,name=timeline_start,json=timelineStart,proto3" json:"timeline_start,omitempty"`
+	// If it is a replay: the id of the recording that it runs again, up to `duration`.
+	ReplayOf      string `protobuf:"bytes,24,opt,name=replay_of,json=replayOf,proto3" json:"replay_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -762,6 +775,13 @@ func (x *Session) GetTimelineStart() *durationpb.Duration {
 		return x.TimelineStart
 	}
 	return nil
+}
+
+func (x *Session) GetReplayOf() string {
+	if x != nil {
+		return x.ReplayOf
+	}
+	return ""
 }
 
 // What has happened since time zero.
@@ -1579,8 +1599,12 @@ func (x *CreateRequest) GetSpec() *SessionSpec {
 
 // Names the session to end.
 type EndRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Session       string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Session string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	// The verdicts on the whole run, for its recording to keep in place of those of `bench.check`.
+	Verdicts []*AssertionResult `protobuf:"bytes,2,rep,name=verdicts,proto3" json:"verdicts,omitempty"`
+	// Keeps the recording of a `spare` session as any other is kept.
+	Keep          bool `protobuf:"varint,3,opt,name=keep,proto3" json:"keep,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1620,6 +1644,20 @@ func (x *EndRequest) GetSession() string {
 		return x.Session
 	}
 	return ""
+}
+
+func (x *EndRequest) GetVerdicts() []*AssertionResult {
+	if x != nil {
+		return x.Verdicts
+	}
+	return nil
+}
+
+func (x *EndRequest) GetKeep() bool {
+	if x != nil {
+		return x.Keep
+	}
+	return false
 }
 
 // Names the session to describe.
@@ -3020,7 +3058,7 @@ func (x *AddNodeRequest) GetLinks() []*Link {
 	return nil
 }
 
-// Where a node goes.
+// Where a node goes. In JSON, `lat` and `lon` must both be given.
 type MoveNodeRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Session       string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
@@ -3355,6 +3393,60 @@ func (x *CheckResponse) GetAssertions() []*AssertionResult {
 	return nil
 }
 
+// A verdict that a recording keeps.
+type RecordedVerdict struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The simulated time at which it was given.
+	At            *durationpb.Duration `protobuf:"bytes,1,opt,name=at,proto3" json:"at,omitempty"`
+	Result        *AssertionResult     `protobuf:"bytes,2,opt,name=result,proto3" json:"result,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RecordedVerdict) Reset() {
+	*x = RecordedVerdict{}
+	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RecordedVerdict) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RecordedVerdict) ProtoMessage() {}
+
+func (x *RecordedVerdict) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RecordedVerdict.ProtoReflect.Descriptor instead.
+func (*RecordedVerdict) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{45}
+}
+
+func (x *RecordedVerdict) GetAt() *durationpb.Duration {
+	if x != nil {
+		return x.At
+	}
+	return nil
+}
+
+func (x *RecordedVerdict) GetResult() *AssertionResult {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
 // Names a session that was started with `replay`.
 type VerifyRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -3365,7 +3457,7 @@ type VerifyRequest struct {
 
 func (x *VerifyRequest) Reset() {
 	*x = VerifyRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3377,7 +3469,7 @@ func (x *VerifyRequest) String() string {
 func (*VerifyRequest) ProtoMessage() {}
 
 func (x *VerifyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3390,7 +3482,7 @@ func (x *VerifyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyRequest.ProtoReflect.Descriptor instead.
 func (*VerifyRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{45}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *VerifyRequest) GetSession() string {
@@ -3406,22 +3498,26 @@ type VerifyResponse struct {
 	// Everything on air and every byte toward the apps is the same.
 	Same bool `protobuf:"varint,1,opt,name=same,proto3" json:"same,omitempty"`
 	// The first thing that is not. It is empty, and `same` is false, if nothing could be compared: the replay
-	// ends inside a span whose records were trimmed.
+	// ends inside a span whose records were trimmed or lost.
 	Difference string `protobuf:"bytes,2,opt,name=difference,proto3" json:"difference,omitempty"`
 	// The ids of the recording that was run again, and of the replay's own.
-	Original      string               `protobuf:"bytes,3,opt,name=original,proto3" json:"original,omitempty"`
-	Recording     string               `protobuf:"bytes,4,opt,name=recording,proto3" json:"recording,omitempty"`
-	Now           *durationpb.Duration `protobuf:"bytes,5,opt,name=now,proto3" json:"now,omitempty"`
-	Firmware      string               `protobuf:"bytes,6,opt,name=firmware,proto3" json:"firmware,omitempty"`
-	Digest        string               `protobuf:"bytes,7,opt,name=digest,proto3" json:"digest,omitempty"`
-	AppDigest     string               `protobuf:"bytes,8,opt,name=app_digest,json=appDigest,proto3" json:"app_digest,omitempty"`
+	Original  string               `protobuf:"bytes,3,opt,name=original,proto3" json:"original,omitempty"`
+	Recording string               `protobuf:"bytes,4,opt,name=recording,proto3" json:"recording,omitempty"`
+	Now       *durationpb.Duration `protobuf:"bytes,5,opt,name=now,proto3" json:"now,omitempty"`
+	Firmware  string               `protobuf:"bytes,6,opt,name=firmware,proto3" json:"firmware,omitempty"`
+	Digest    string               `protobuf:"bytes,7,opt,name=digest,proto3" json:"digest,omitempty"`
+	AppDigest string               `protobuf:"bytes,8,opt,name=app_digest,json=appDigest,proto3" json:"app_digest,omitempty"`
+	// What limits the comparison: damage, records that were trimmed, or another version of meshbench.
+	Warnings []string `protobuf:"bytes,9,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// The verdicts that the recording keeps.
+	Verdicts      []*RecordedVerdict `protobuf:"bytes,10,rep,name=verdicts,proto3" json:"verdicts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *VerifyResponse) Reset() {
 	*x = VerifyResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3433,7 +3529,7 @@ func (x *VerifyResponse) String() string {
 func (*VerifyResponse) ProtoMessage() {}
 
 func (x *VerifyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3446,7 +3542,7 @@ func (x *VerifyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyResponse.ProtoReflect.Descriptor instead.
 func (*VerifyResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{46}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *VerifyResponse) GetSame() bool {
@@ -3505,6 +3601,20 @@ func (x *VerifyResponse) GetAppDigest() string {
 	return ""
 }
 
+func (x *VerifyResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
+func (x *VerifyResponse) GetVerdicts() []*RecordedVerdict {
+	if x != nil {
+		return x.Verdicts
+	}
+	return nil
+}
+
 // A call by name.
 type CallRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -3520,7 +3630,7 @@ type CallRequest struct {
 
 func (x *CallRequest) Reset() {
 	*x = CallRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3532,7 +3642,7 @@ func (x *CallRequest) String() string {
 func (*CallRequest) ProtoMessage() {}
 
 func (x *CallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3545,7 +3655,7 @@ func (x *CallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallRequest.ProtoReflect.Descriptor instead.
 func (*CallRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{47}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *CallRequest) GetSession() string {
@@ -3580,7 +3690,7 @@ type CallResponse struct {
 
 func (x *CallResponse) Reset() {
 	*x = CallResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3592,7 +3702,7 @@ func (x *CallResponse) String() string {
 func (*CallResponse) ProtoMessage() {}
 
 func (x *CallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3605,7 +3715,7 @@ func (x *CallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallResponse.ProtoReflect.Descriptor instead.
 func (*CallResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{48}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *CallResponse) GetResult() string {
@@ -3627,7 +3737,7 @@ type FixturesResponse_Entry struct {
 
 func (x *FixturesResponse_Entry) Reset() {
 	*x = FixturesResponse_Entry{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[49]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3639,7 +3749,7 @@ func (x *FixturesResponse_Entry) String() string {
 func (*FixturesResponse_Entry) ProtoMessage() {}
 
 func (x *FixturesResponse_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[49]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3687,7 +3797,7 @@ type LinkBudget_Term struct {
 
 func (x *LinkBudget_Term) Reset() {
 	*x = LinkBudget_Term{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[50]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3699,7 +3809,7 @@ func (x *LinkBudget_Term) String() string {
 func (*LinkBudget_Term) ProtoMessage() {}
 
 func (x *LinkBudget_Term) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[50]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3733,7 +3843,7 @@ var File_meshbench_v1_bench_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\n" +
-	"\x18meshbench/v1/bench.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cmeshbench/v1/assertion.proto\x1a\x18meshbench/v1/fault.proto\x1a\x1bmeshbench/v1/firmware.proto\x1a\x1ameshbench/v1/fixture.proto\x1a\x17meshbench/v1/node.proto\"\xfa\x03\n" +
+	"\x18meshbench/v1/bench.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cmeshbench/v1/assertion.proto\x1a\x18meshbench/v1/fault.proto\x1a\x1bmeshbench/v1/firmware.proto\x1a\x1ameshbench/v1/fixture.proto\x1a\x17meshbench/v1/node.proto\"\x90\x04\n" +
 	"\vSessionSpec\x12\x18\n" +
 	"\afixture\x18\x01 \x01(\tR\afixture\x125\n" +
 	"\n" +
@@ -3754,14 +3864,15 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"waitAttach\x12\x12\n" +
 	"\x04text\x18\r \x01(\tR\x04text\x12,\n" +
 	"\x06replay\x18\x0e \x01(\v2\x14.meshbench.v1.ReplayR\x06replay\x12\x1b\n" +
-	"\tstate_key\x18\x0f \x01(\tR\bstateKeyB\a\n" +
+	"\tstate_key\x18\x0f \x01(\tR\bstateKey\x12\x14\n" +
+	"\x05spare\x18\x10 \x01(\bR\x05spareB\a\n" +
 	"\x05_seed\"W\n" +
 	"\x06Replay\x12\x1c\n" +
 	"\trecording\x18\x01 \x01(\tR\trecording\x12/\n" +
 	"\x05until\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05until\"I\n" +
 	"\x06Pacing\x12)\n" +
 	"\x05clock\x18\x01 \x01(\x0e2\x13.meshbench.v1.ClockR\x05clock\x12\x14\n" +
-	"\x05speed\x18\x02 \x01(\x01R\x05speed\"\xd3\x06\n" +
+	"\x05speed\x18\x02 \x01(\x01R\x05speed\"\xf0\x06\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\afixture\x18\x02 \x01(\tR\afixture\x12\x1a\n" +
@@ -3787,7 +3898,8 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\bduration\x18\x14 \x01(\v2\x19.google.protobuf.DurationR\bduration\x12'\n" +
 	"\x0frecording_error\x18\x15 \x01(\tR\x0erecordingError\x12!\n" +
 	"\ffailed_nodes\x18\x16 \x03(\tR\vfailedNodes\x12@\n" +
-	"\x0etimeline_start\x18\x17 \x01(\v2\x19.google.protobuf.DurationR\rtimelineStart\"\xab\x05\n" +
+	"\x0etimeline_start\x18\x17 \x01(\v2\x19.google.protobuf.DurationR\rtimelineStart\x12\x1b\n" +
+	"\treplay_of\x18\x18 \x01(\tR\breplayOf\"\xab\x05\n" +
 	"\x06Counts\x12$\n" +
 	"\rtransmissions\x18\x01 \x01(\x04R\rtransmissions\x12\x1e\n" +
 	"\n" +
@@ -3868,10 +3980,12 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x05total\x18\x02 \x01(\rR\x05total\x12/\n" +
 	"\asession\x18\x03 \x01(\v2\x15.meshbench.v1.SessionR\asession\">\n" +
 	"\rCreateRequest\x12-\n" +
-	"\x04spec\x18\x01 \x01(\v2\x19.meshbench.v1.SessionSpecR\x04spec\"&\n" +
+	"\x04spec\x18\x01 \x01(\v2\x19.meshbench.v1.SessionSpecR\x04spec\"u\n" +
 	"\n" +
 	"EndRequest\x12\x18\n" +
-	"\asession\x18\x01 \x01(\tR\asession\"+\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x129\n" +
+	"\bverdicts\x18\x02 \x03(\v2\x1d.meshbench.v1.AssertionResultR\bverdicts\x12\x12\n" +
+	"\x04keep\x18\x03 \x01(\bR\x04keep\"+\n" +
 	"\x0fDescribeRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\"<\n" +
 	"\fNodesRequest\x12\x18\n" +
@@ -3988,9 +4102,12 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x06passed\x18\x01 \x01(\bR\x06passed\x12=\n" +
 	"\n" +
 	"assertions\x18\x02 \x03(\v2\x1d.meshbench.v1.AssertionResultR\n" +
-	"assertions\")\n" +
+	"assertions\"s\n" +
+	"\x0fRecordedVerdict\x12)\n" +
+	"\x02at\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x02at\x125\n" +
+	"\x06result\x18\x02 \x01(\v2\x1d.meshbench.v1.AssertionResultR\x06result\")\n" +
 	"\rVerifyRequest\x12\x18\n" +
-	"\asession\x18\x01 \x01(\tR\asession\"\xfe\x01\n" +
+	"\asession\x18\x01 \x01(\tR\asession\"\xd5\x02\n" +
 	"\x0eVerifyResponse\x12\x12\n" +
 	"\x04same\x18\x01 \x01(\bR\x04same\x12\x1e\n" +
 	"\n" +
@@ -4002,7 +4119,10 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\bfirmware\x18\x06 \x01(\tR\bfirmware\x12\x16\n" +
 	"\x06digest\x18\a \x01(\tR\x06digest\x12\x1d\n" +
 	"\n" +
-	"app_digest\x18\b \x01(\tR\tappDigest\"W\n" +
+	"app_digest\x18\b \x01(\tR\tappDigest\x12\x1a\n" +
+	"\bwarnings\x18\t \x03(\tR\bwarnings\x129\n" +
+	"\bverdicts\x18\n" +
+	" \x03(\v2\x1d.meshbench.v1.RecordedVerdictR\bverdicts\"W\n" +
 	"\vCallRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x16\n" +
 	"\x06method\x18\x02 \x01(\tR\x06method\x12\x16\n" +
@@ -4073,7 +4193,7 @@ func file_meshbench_v1_bench_proto_rawDescGZIP() []byte {
 }
 
 var file_meshbench_v1_bench_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_meshbench_v1_bench_proto_msgTypes = make([]protoimpl.MessageInfo, 51)
+var file_meshbench_v1_bench_proto_msgTypes = make([]protoimpl.MessageInfo, 52)
 var file_meshbench_v1_bench_proto_goTypes = []any{
 	(Clock)(0),                     // 0: meshbench.v1.Clock
 	(NodeKind)(0),                  // 1: meshbench.v1.NodeKind
@@ -4124,129 +4244,134 @@ var file_meshbench_v1_bench_proto_goTypes = []any{
 	(*SetReadingsRequest)(nil),     // 46: meshbench.v1.SetReadingsRequest
 	(*CheckRequest)(nil),           // 47: meshbench.v1.CheckRequest
 	(*CheckResponse)(nil),          // 48: meshbench.v1.CheckResponse
-	(*VerifyRequest)(nil),          // 49: meshbench.v1.VerifyRequest
-	(*VerifyResponse)(nil),         // 50: meshbench.v1.VerifyResponse
-	(*CallRequest)(nil),            // 51: meshbench.v1.CallRequest
-	(*CallResponse)(nil),           // 52: meshbench.v1.CallResponse
-	(*FixturesResponse_Entry)(nil), // 53: meshbench.v1.FixturesResponse.Entry
-	(*LinkBudget_Term)(nil),        // 54: meshbench.v1.LinkBudget.Term
-	(*Fixture)(nil),                // 55: meshbench.v1.Fixture
-	(*durationpb.Duration)(nil),    // 56: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),  // 57: google.protobuf.Timestamp
-	(*Build)(nil),                  // 58: meshbench.v1.Build
-	(Role)(0),                      // 59: meshbench.v1.Role
-	(*Radio)(nil),                  // 60: meshbench.v1.Radio
-	(*Link)(nil),                   // 61: meshbench.v1.Link
-	(*Fault)(nil),                  // 62: meshbench.v1.Fault
-	(*Assertion)(nil),              // 63: meshbench.v1.Assertion
-	(*Node)(nil),                   // 64: meshbench.v1.Node
-	(*Readings)(nil),               // 65: meshbench.v1.Readings
-	(*AssertionResult)(nil),        // 66: meshbench.v1.AssertionResult
+	(*RecordedVerdict)(nil),        // 49: meshbench.v1.RecordedVerdict
+	(*VerifyRequest)(nil),          // 50: meshbench.v1.VerifyRequest
+	(*VerifyResponse)(nil),         // 51: meshbench.v1.VerifyResponse
+	(*CallRequest)(nil),            // 52: meshbench.v1.CallRequest
+	(*CallResponse)(nil),           // 53: meshbench.v1.CallResponse
+	(*FixturesResponse_Entry)(nil), // 54: meshbench.v1.FixturesResponse.Entry
+	(*LinkBudget_Term)(nil),        // 55: meshbench.v1.LinkBudget.Term
+	(*Fixture)(nil),                // 56: meshbench.v1.Fixture
+	(*durationpb.Duration)(nil),    // 57: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),  // 58: google.protobuf.Timestamp
+	(*Build)(nil),                  // 59: meshbench.v1.Build
+	(Role)(0),                      // 60: meshbench.v1.Role
+	(*Radio)(nil),                  // 61: meshbench.v1.Radio
+	(*AssertionResult)(nil),        // 62: meshbench.v1.AssertionResult
+	(*Link)(nil),                   // 63: meshbench.v1.Link
+	(*Fault)(nil),                  // 64: meshbench.v1.Fault
+	(*Assertion)(nil),              // 65: meshbench.v1.Assertion
+	(*Node)(nil),                   // 66: meshbench.v1.Node
+	(*Readings)(nil),               // 67: meshbench.v1.Readings
 }
 var file_meshbench_v1_bench_proto_depIdxs = []int32{
-	55, // 0: meshbench.v1.SessionSpec.definition:type_name -> meshbench.v1.Fixture
+	56, // 0: meshbench.v1.SessionSpec.definition:type_name -> meshbench.v1.Fixture
 	6,  // 1: meshbench.v1.SessionSpec.pacing:type_name -> meshbench.v1.Pacing
-	56, // 2: meshbench.v1.SessionSpec.lockstep:type_name -> google.protobuf.Duration
+	57, // 2: meshbench.v1.SessionSpec.lockstep:type_name -> google.protobuf.Duration
 	5,  // 3: meshbench.v1.SessionSpec.replay:type_name -> meshbench.v1.Replay
-	56, // 4: meshbench.v1.Replay.until:type_name -> google.protobuf.Duration
+	57, // 4: meshbench.v1.Replay.until:type_name -> google.protobuf.Duration
 	0,  // 5: meshbench.v1.Pacing.clock:type_name -> meshbench.v1.Clock
-	57, // 6: meshbench.v1.Session.epoch:type_name -> google.protobuf.Timestamp
-	56, // 7: meshbench.v1.Session.now:type_name -> google.protobuf.Duration
+	58, // 6: meshbench.v1.Session.epoch:type_name -> google.protobuf.Timestamp
+	57, // 7: meshbench.v1.Session.now:type_name -> google.protobuf.Duration
 	6,  // 8: meshbench.v1.Session.pacing:type_name -> meshbench.v1.Pacing
-	56, // 9: meshbench.v1.Session.lag:type_name -> google.protobuf.Duration
-	58, // 10: meshbench.v1.Session.builds:type_name -> meshbench.v1.Build
+	57, // 9: meshbench.v1.Session.lag:type_name -> google.protobuf.Duration
+	59, // 10: meshbench.v1.Session.builds:type_name -> meshbench.v1.Build
 	10, // 11: meshbench.v1.Session.endpoints:type_name -> meshbench.v1.Endpoint
 	8,  // 12: meshbench.v1.Session.counts:type_name -> meshbench.v1.Counts
-	56, // 13: meshbench.v1.Session.duration:type_name -> google.protobuf.Duration
-	56, // 14: meshbench.v1.Session.timeline_start:type_name -> google.protobuf.Duration
-	56, // 15: meshbench.v1.Counts.airtime:type_name -> google.protobuf.Duration
-	56, // 16: meshbench.v1.Counts.median_latency:type_name -> google.protobuf.Duration
-	56, // 17: meshbench.v1.Counts.mean_latency:type_name -> google.protobuf.Duration
-	59, // 18: meshbench.v1.NodeState.role:type_name -> meshbench.v1.Role
+	57, // 13: meshbench.v1.Session.duration:type_name -> google.protobuf.Duration
+	57, // 14: meshbench.v1.Session.timeline_start:type_name -> google.protobuf.Duration
+	57, // 15: meshbench.v1.Counts.airtime:type_name -> google.protobuf.Duration
+	57, // 16: meshbench.v1.Counts.median_latency:type_name -> google.protobuf.Duration
+	57, // 17: meshbench.v1.Counts.mean_latency:type_name -> google.protobuf.Duration
+	60, // 18: meshbench.v1.NodeState.role:type_name -> meshbench.v1.Role
 	1,  // 19: meshbench.v1.NodeState.kind:type_name -> meshbench.v1.NodeKind
-	60, // 20: meshbench.v1.NodeState.radio:type_name -> meshbench.v1.Radio
+	61, // 20: meshbench.v1.NodeState.radio:type_name -> meshbench.v1.Radio
 	10, // 21: meshbench.v1.NodeState.endpoint:type_name -> meshbench.v1.Endpoint
-	56, // 22: meshbench.v1.NodeState.airtime:type_name -> google.protobuf.Duration
+	57, // 22: meshbench.v1.NodeState.airtime:type_name -> google.protobuf.Duration
 	2,  // 23: meshbench.v1.Endpoint.kind:type_name -> meshbench.v1.EndpointKind
 	7,  // 24: meshbench.v1.StatusResponse.sessions:type_name -> meshbench.v1.Session
-	53, // 25: meshbench.v1.FixturesResponse.fixtures:type_name -> meshbench.v1.FixturesResponse.Entry
+	54, // 25: meshbench.v1.FixturesResponse.fixtures:type_name -> meshbench.v1.FixturesResponse.Entry
 	4,  // 26: meshbench.v1.OpenRequest.spec:type_name -> meshbench.v1.SessionSpec
 	7,  // 27: meshbench.v1.OpenResponse.session:type_name -> meshbench.v1.Session
 	4,  // 28: meshbench.v1.CreateRequest.spec:type_name -> meshbench.v1.SessionSpec
-	9,  // 29: meshbench.v1.NodesResponse.nodes:type_name -> meshbench.v1.NodeState
-	61, // 30: meshbench.v1.LinksResponse.links:type_name -> meshbench.v1.Link
-	26, // 31: meshbench.v1.BudgetResponse.forward:type_name -> meshbench.v1.LinkBudget
-	26, // 32: meshbench.v1.BudgetResponse.reverse:type_name -> meshbench.v1.LinkBudget
-	27, // 33: meshbench.v1.BudgetResponse.profile:type_name -> meshbench.v1.ProfilePoint
-	54, // 34: meshbench.v1.LinkBudget.terms:type_name -> meshbench.v1.LinkBudget.Term
-	2,  // 35: meshbench.v1.ServeRequest.kind:type_name -> meshbench.v1.EndpointKind
-	62, // 36: meshbench.v1.FaultsResponse.faults:type_name -> meshbench.v1.Fault
-	3,  // 37: meshbench.v1.PowerRequest.state:type_name -> meshbench.v1.PowerState
-	56, // 38: meshbench.v1.AdvanceRequest.duration:type_name -> google.protobuf.Duration
-	63, // 39: meshbench.v1.AdvanceRequest.until:type_name -> meshbench.v1.Assertion
-	56, // 40: meshbench.v1.AdvanceResponse.now:type_name -> google.protobuf.Duration
-	0,  // 41: meshbench.v1.PaceRequest.clock:type_name -> meshbench.v1.Clock
-	64, // 42: meshbench.v1.AddNodeRequest.node:type_name -> meshbench.v1.Node
-	61, // 43: meshbench.v1.AddNodeRequest.links:type_name -> meshbench.v1.Link
-	65, // 44: meshbench.v1.SetReadingsRequest.readings:type_name -> meshbench.v1.Readings
-	63, // 45: meshbench.v1.CheckRequest.assertions:type_name -> meshbench.v1.Assertion
-	66, // 46: meshbench.v1.CheckResponse.assertions:type_name -> meshbench.v1.AssertionResult
-	56, // 47: meshbench.v1.VerifyResponse.now:type_name -> google.protobuf.Duration
-	11, // 48: meshbench.v1.Bench.Status:input_type -> meshbench.v1.StatusRequest
-	13, // 49: meshbench.v1.Bench.Fixtures:input_type -> meshbench.v1.FixturesRequest
-	15, // 50: meshbench.v1.Bench.Open:input_type -> meshbench.v1.OpenRequest
-	17, // 51: meshbench.v1.Bench.Create:input_type -> meshbench.v1.CreateRequest
-	18, // 52: meshbench.v1.Bench.End:input_type -> meshbench.v1.EndRequest
-	19, // 53: meshbench.v1.Bench.Describe:input_type -> meshbench.v1.DescribeRequest
-	20, // 54: meshbench.v1.Bench.Nodes:input_type -> meshbench.v1.NodesRequest
-	22, // 55: meshbench.v1.Bench.Links:input_type -> meshbench.v1.LinksRequest
-	24, // 56: meshbench.v1.Bench.Budget:input_type -> meshbench.v1.BudgetRequest
-	28, // 57: meshbench.v1.Bench.Serve:input_type -> meshbench.v1.ServeRequest
-	29, // 58: meshbench.v1.Bench.Drop:input_type -> meshbench.v1.DropRequest
-	31, // 59: meshbench.v1.Bench.Stray:input_type -> meshbench.v1.StrayRequest
-	62, // 60: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
-	34, // 61: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
-	36, // 62: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
-	38, // 63: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
-	39, // 64: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
-	41, // 65: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
-	42, // 66: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
-	43, // 67: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
-	44, // 68: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
-	46, // 69: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
-	47, // 70: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
-	49, // 71: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
-	51, // 72: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
-	12, // 73: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
-	14, // 74: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
-	16, // 75: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
-	7,  // 76: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
-	7,  // 77: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
-	7,  // 78: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
-	21, // 79: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
-	23, // 80: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
-	25, // 81: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
-	10, // 82: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
-	30, // 83: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
-	32, // 84: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
-	33, // 85: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
-	35, // 86: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
-	37, // 87: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
-	9,  // 88: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
-	40, // 89: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
-	7,  // 90: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
-	9,  // 91: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
-	9,  // 92: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
-	45, // 93: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
-	9,  // 94: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
-	48, // 95: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
-	50, // 96: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
-	52, // 97: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
-	73, // [73:98] is the sub-list for method output_type
-	48, // [48:73] is the sub-list for method input_type
-	48, // [48:48] is the sub-list for extension type_name
-	48, // [48:48] is the sub-list for extension extendee
-	0,  // [0:48] is the sub-list for field type_name
+	62, // 29: meshbench.v1.EndRequest.verdicts:type_name -> meshbench.v1.AssertionResult
+	9,  // 30: meshbench.v1.NodesResponse.nodes:type_name -> meshbench.v1.NodeState
+	63, // 31: meshbench.v1.LinksResponse.links:type_name -> meshbench.v1.Link
+	26, // 32: meshbench.v1.BudgetResponse.forward:type_name -> meshbench.v1.LinkBudget
+	26, // 33: meshbench.v1.BudgetResponse.reverse:type_name -> meshbench.v1.LinkBudget
+	27, // 34: meshbench.v1.BudgetResponse.profile:type_name -> meshbench.v1.ProfilePoint
+	55, // 35: meshbench.v1.LinkBudget.terms:type_name -> meshbench.v1.LinkBudget.Term
+	2,  // 36: meshbench.v1.ServeRequest.kind:type_name -> meshbench.v1.EndpointKind
+	64, // 37: meshbench.v1.FaultsResponse.faults:type_name -> meshbench.v1.Fault
+	3,  // 38: meshbench.v1.PowerRequest.state:type_name -> meshbench.v1.PowerState
+	57, // 39: meshbench.v1.AdvanceRequest.duration:type_name -> google.protobuf.Duration
+	65, // 40: meshbench.v1.AdvanceRequest.until:type_name -> meshbench.v1.Assertion
+	57, // 41: meshbench.v1.AdvanceResponse.now:type_name -> google.protobuf.Duration
+	0,  // 42: meshbench.v1.PaceRequest.clock:type_name -> meshbench.v1.Clock
+	66, // 43: meshbench.v1.AddNodeRequest.node:type_name -> meshbench.v1.Node
+	63, // 44: meshbench.v1.AddNodeRequest.links:type_name -> meshbench.v1.Link
+	67, // 45: meshbench.v1.SetReadingsRequest.readings:type_name -> meshbench.v1.Readings
+	65, // 46: meshbench.v1.CheckRequest.assertions:type_name -> meshbench.v1.Assertion
+	62, // 47: meshbench.v1.CheckResponse.assertions:type_name -> meshbench.v1.AssertionResult
+	57, // 48: meshbench.v1.RecordedVerdict.at:type_name -> google.protobuf.Duration
+	62, // 49: meshbench.v1.RecordedVerdict.result:type_name -> meshbench.v1.AssertionResult
+	57, // 50: meshbench.v1.VerifyResponse.now:type_name -> google.protobuf.Duration
+	49, // 51: meshbench.v1.VerifyResponse.verdicts:type_name -> meshbench.v1.RecordedVerdict
+	11, // 52: meshbench.v1.Bench.Status:input_type -> meshbench.v1.StatusRequest
+	13, // 53: meshbench.v1.Bench.Fixtures:input_type -> meshbench.v1.FixturesRequest
+	15, // 54: meshbench.v1.Bench.Open:input_type -> meshbench.v1.OpenRequest
+	17, // 55: meshbench.v1.Bench.Create:input_type -> meshbench.v1.CreateRequest
+	18, // 56: meshbench.v1.Bench.End:input_type -> meshbench.v1.EndRequest
+	19, // 57: meshbench.v1.Bench.Describe:input_type -> meshbench.v1.DescribeRequest
+	20, // 58: meshbench.v1.Bench.Nodes:input_type -> meshbench.v1.NodesRequest
+	22, // 59: meshbench.v1.Bench.Links:input_type -> meshbench.v1.LinksRequest
+	24, // 60: meshbench.v1.Bench.Budget:input_type -> meshbench.v1.BudgetRequest
+	28, // 61: meshbench.v1.Bench.Serve:input_type -> meshbench.v1.ServeRequest
+	29, // 62: meshbench.v1.Bench.Drop:input_type -> meshbench.v1.DropRequest
+	31, // 63: meshbench.v1.Bench.Stray:input_type -> meshbench.v1.StrayRequest
+	64, // 64: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
+	34, // 65: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
+	36, // 66: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
+	38, // 67: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
+	39, // 68: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
+	41, // 69: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
+	42, // 70: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
+	43, // 71: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
+	44, // 72: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
+	46, // 73: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
+	47, // 74: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
+	50, // 75: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
+	52, // 76: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
+	12, // 77: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
+	14, // 78: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
+	16, // 79: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
+	7,  // 80: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
+	7,  // 81: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
+	7,  // 82: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
+	21, // 83: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
+	23, // 84: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
+	25, // 85: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
+	10, // 86: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
+	30, // 87: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
+	32, // 88: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
+	33, // 89: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
+	35, // 90: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
+	37, // 91: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
+	9,  // 92: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
+	40, // 93: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
+	7,  // 94: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
+	9,  // 95: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
+	9,  // 96: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
+	45, // 97: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
+	9,  // 98: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
+	48, // 99: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
+	51, // 100: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
+	53, // 101: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
+	77, // [77:102] is the sub-list for method output_type
+	52, // [52:77] is the sub-list for method input_type
+	52, // [52:52] is the sub-list for extension type_name
+	52, // [52:52] is the sub-list for extension extendee
+	0,  // [0:52] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_bench_proto_init() }
@@ -4268,7 +4393,7 @@ func file_meshbench_v1_bench_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_bench_proto_rawDesc), len(file_meshbench_v1_bench_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   51,
+			NumMessages:   52,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -468,7 +468,9 @@ type Window struct {
 	// If so: the simulated time up to which records are gone.
 	TrimmedUntil *durationpb.Duration `protobuf:"bytes,5,opt,name=trimmed_until,json=trimmedUntil,proto3" json:"trimmed_until,omitempty"`
 	// If more records match: the cursor of the next page, for `after` if the query had one, else for `before`.
-	Next          uint64 `protobuf:"varint,6,opt,name=next,proto3" json:"next,omitempty"`
+	Next uint64 `protobuf:"varint,6,opt,name=next,proto3" json:"next,omitempty"`
+	// What is wrong with the recording, inside this span or not. The answer is made of the records that are sound.
+	Damage        []string `protobuf:"bytes,7,rep,name=damage,proto3" json:"damage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -543,6 +545,13 @@ func (x *Window) GetNext() uint64 {
 		return x.Next
 	}
 	return 0
+}
+
+func (x *Window) GetDamage() []string {
+	if x != nil {
+		return x.Damage
+	}
+	return nil
 }
 
 // One named value, written for people.
@@ -1420,7 +1429,9 @@ type Record struct {
 	// Something done to the session or a node.
 	Event *Event `protobuf:"bytes,4,opt,name=event,proto3" json:"event,omitempty"`
 	// A step of a text message.
-	Message       *MessageStep `protobuf:"bytes,5,opt,name=message,proto3" json:"message,omitempty"`
+	Message *MessageStep `protobuf:"bytes,5,opt,name=message,proto3" json:"message,omitempty"`
+	// Only from `recorder.wait`, beside the record: what is wrong with the recording.
+	Damage        []string `protobuf:"bytes,6,rep,name=damage,proto3" json:"damage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1486,6 +1497,13 @@ func (x *Record) GetEvent() *Event {
 func (x *Record) GetMessage() *MessageStep {
 	if x != nil {
 		return x.Message
+	}
+	return nil
+}
+
+func (x *Record) GetDamage() []string {
+	if x != nil {
+		return x.Damage
 	}
 	return nil
 }
@@ -1818,7 +1836,9 @@ type TailResponse struct {
 	// Give this as `after` to resume.
 	Cursor uint64 `protobuf:"varint,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	// Records before these were deleted before the tail could read them.
-	Trimmed       bool `protobuf:"varint,3,opt,name=trimmed,proto3" json:"trimmed,omitempty"`
+	Trimmed bool `protobuf:"varint,3,opt,name=trimmed,proto3" json:"trimmed,omitempty"`
+	// What is wrong with the recording. Each thing is said once.
+	Damage        []string `protobuf:"bytes,4,rep,name=damage,proto3" json:"damage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1872,6 +1892,13 @@ func (x *TailResponse) GetTrimmed() bool {
 		return x.Trimmed
 	}
 	return false
+}
+
+func (x *TailResponse) GetDamage() []string {
+	if x != nil {
+		return x.Damage
+	}
+	return nil
 }
 
 // What to wait for.
@@ -2877,7 +2904,19 @@ type Recording struct {
 	// Why the recording stopped early, such as a full disk.
 	Failure string `protobuf:"bytes,12,opt,name=failure,proto3" json:"failure,omitempty"`
 	// The bytes that it takes on disk.
-	Size          uint64 `protobuf:"varint,13,opt,name=size,proto3" json:"size,omitempty"`
+	Size uint64 `protobuf:"varint,13,opt,name=size,proto3" json:"size,omitempty"`
+	// What is wrong with it: files that were cut short, changed or lost, or an end that was never written.
+	Damage []string `protobuf:"bytes,14,rep,name=damage,proto3" json:"damage,omitempty"`
+	// If its session was a replay: the id of the recording that it ran again.
+	ReplayOf string `protobuf:"bytes,15,opt,name=replay_of,json=replayOf,proto3" json:"replay_of,omitempty"`
+	// The version of meshbench that made it.
+	Version string `protobuf:"bytes,16,opt,name=version,proto3" json:"version,omitempty"`
+	// How many verdicts it keeps. `recorder.describe` gives them.
+	Verdicts uint32 `protobuf:"varint,17,opt,name=verdicts,proto3" json:"verdicts,omitempty"`
+	// How many of those passed.
+	VerdictsPassed uint32 `protobuf:"varint,18,opt,name=verdicts_passed,json=verdictsPassed,proto3" json:"verdicts_passed,omitempty"`
+	// It is of a run that can be made again, and is the first to be deleted for room.
+	Spare         bool `protobuf:"varint,19,opt,name=spare,proto3" json:"spare,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3003,6 +3042,48 @@ func (x *Recording) GetSize() uint64 {
 	return 0
 }
 
+func (x *Recording) GetDamage() []string {
+	if x != nil {
+		return x.Damage
+	}
+	return nil
+}
+
+func (x *Recording) GetReplayOf() string {
+	if x != nil {
+		return x.ReplayOf
+	}
+	return ""
+}
+
+func (x *Recording) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
+func (x *Recording) GetVerdicts() uint32 {
+	if x != nil {
+		return x.Verdicts
+	}
+	return 0
+}
+
+func (x *Recording) GetVerdictsPassed() uint32 {
+	if x != nil {
+		return x.VerdictsPassed
+	}
+	return 0
+}
+
+func (x *Recording) GetSpare() bool {
+	if x != nil {
+		return x.Spare
+	}
+	return false
+}
+
 // Asks for the recordings.
 type RecorderListRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -3108,7 +3189,9 @@ func (x *RecorderListResponse) GetTotalMatched() uint64 {
 type RecorderDescribeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The session or recording.
-	Session       string `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	Session string `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	// Gives the mesh as it was then, written as a query's `end` is; now by default.
+	At            string `protobuf:"bytes,2,opt,name=at,proto3" json:"at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3150,17 +3233,27 @@ func (x *RecorderDescribeRequest) GetSession() string {
 	return ""
 }
 
+func (x *RecorderDescribeRequest) GetAt() string {
+	if x != nil {
+		return x.At
+	}
+	return ""
+}
+
 // A recording and its mesh.
 type RecorderDescribeResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The recording.
 	Recording *Recording `protobuf:"bytes,1,opt,name=recording,proto3" json:"recording,omitempty"`
-	// The nodes as they were last, with counts over the records that are kept.
+	// The nodes as they were at the window's end, with counts over the records that are kept.
 	Nodes []*NodeState `protobuf:"bytes,2,rep,name=nodes,proto3" json:"nodes,omitempty"`
-	// The links that carried a packet, each in one direction with its last SNR: up to 50,000, the strongest.
+	// The links that have carried a packet since either end last moved, and that the sender's last packet did not find
+	// gone. Each is in one direction, with its last SNR: up to 50,000, the strongest.
 	Links []*Link `protobuf:"bytes,3,rep,name=links,proto3" json:"links,omitempty"`
 	// What is kept.
-	Window        *Window `protobuf:"bytes,4,opt,name=window,proto3" json:"window,omitempty"`
+	Window *Window `protobuf:"bytes,4,opt,name=window,proto3" json:"window,omitempty"`
+	// The verdicts of its test, or else the last on each assertion that was checked.
+	Verdicts      []*RecordedVerdict `protobuf:"bytes,5,rep,name=verdicts,proto3" json:"verdicts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3219,6 +3312,13 @@ func (x *RecorderDescribeResponse) GetLinks() []*Link {
 func (x *RecorderDescribeResponse) GetWindow() *Window {
 	if x != nil {
 		return x.Window
+	}
+	return nil
+}
+
+func (x *RecorderDescribeResponse) GetVerdicts() []*RecordedVerdict {
+	if x != nil {
+		return x.Verdicts
 	}
 	return nil
 }
@@ -3420,7 +3520,9 @@ type ExportResponse struct {
 	// Joined in order, these are the file.
 	Data []byte `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
 	// Some records of the span are missing, since they were deleted to bound the disk use.
-	Trimmed       bool `protobuf:"varint,2,opt,name=trimmed,proto3" json:"trimmed,omitempty"`
+	Trimmed bool `protobuf:"varint,2,opt,name=trimmed,proto3" json:"trimmed,omitempty"`
+	// What is wrong with the recording. Each thing is said once.
+	Damage        []string `protobuf:"bytes,3,rep,name=damage,proto3" json:"damage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3467,6 +3569,13 @@ func (x *ExportResponse) GetTrimmed() bool {
 		return x.Trimmed
 	}
 	return false
+}
+
+func (x *ExportResponse) GetDamage() []string {
+	if x != nil {
+		return x.Damage
+	}
+	return nil
 }
 
 // Names the recording to delete.
@@ -3784,14 +3893,15 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\x05bench\x18\x0e \x01(\bR\x05bench\x12\x14\n" +
 	"\x05brief\x18\x0f \x01(\bR\x05brief\x12.\n" +
 	"\x05kinds\x18\x10 \x03(\x0e2\x18.meshbench.v1.RecordKindR\x05kindsB\b\n" +
-	"\x06_after\"\xee\x01\n" +
+	"\x06_after\"\x86\x02\n" +
 	"\x06Window\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12/\n" +
 	"\x05start\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05start\x12+\n" +
 	"\x03end\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x03end\x12\x18\n" +
 	"\atrimmed\x18\x04 \x01(\bR\atrimmed\x12>\n" +
 	"\rtrimmed_until\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\ftrimmedUntil\x12\x12\n" +
-	"\x04next\x18\x06 \x01(\x04R\x04next\"1\n" +
+	"\x04next\x18\x06 \x01(\x04R\x04next\x12\x16\n" +
+	"\x06damage\x18\a \x03(\tR\x06damage\"1\n" +
 	"\x05Field\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value\"\x99\x06\n" +
@@ -3872,13 +3982,14 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\achannel\x18\n" +
 	" \x01(\tR\achannel\x123\n" +
 	"\alatency\x18\v \x01(\v2\x19.google.protobuf.DurationR\alatency\x12\x12\n" +
-	"\x04hops\x18\f \x01(\rR\x04hops\"\xea\x01\n" +
+	"\x04hops\x18\f \x01(\rR\x04hops\"\x82\x02\n" +
 	"\x06Record\x12,\n" +
 	"\x06packet\x18\x01 \x01(\v2\x14.meshbench.v1.PacketR\x06packet\x12)\n" +
 	"\x05frame\x18\x02 \x01(\v2\x13.meshbench.v1.FrameR\x05frame\x12'\n" +
 	"\x03log\x18\x03 \x01(\v2\x15.meshbench.v1.LogLineR\x03log\x12)\n" +
 	"\x05event\x18\x04 \x01(\v2\x13.meshbench.v1.EventR\x05event\x123\n" +
-	"\amessage\x18\x05 \x01(\v2\x19.meshbench.v1.MessageStepR\amessage\"\x94\x01\n" +
+	"\amessage\x18\x05 \x01(\v2\x19.meshbench.v1.MessageStepR\amessage\x12\x16\n" +
+	"\x06damage\x18\x06 \x03(\tR\x06damage\"\x94\x01\n" +
 	"\x0fPacketsResponse\x12.\n" +
 	"\apackets\x18\x01 \x03(\v2\x14.meshbench.v1.PacketR\apackets\x12#\n" +
 	"\rtotal_matched\x18\x02 \x01(\x04R\ftotalMatched\x12,\n" +
@@ -3898,11 +4009,12 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\x14MessageStepsResponse\x125\n" +
 	"\bmessages\x18\x01 \x03(\v2\x19.meshbench.v1.MessageStepR\bmessages\x12#\n" +
 	"\rtotal_matched\x18\x02 \x01(\x04R\ftotalMatched\x12,\n" +
-	"\x06window\x18\x03 \x01(\v2\x14.meshbench.v1.WindowR\x06window\"p\n" +
+	"\x06window\x18\x03 \x01(\v2\x14.meshbench.v1.WindowR\x06window\"\x88\x01\n" +
 	"\fTailResponse\x12.\n" +
 	"\arecords\x18\x01 \x03(\v2\x14.meshbench.v1.RecordR\arecords\x12\x16\n" +
 	"\x06cursor\x18\x02 \x01(\x04R\x06cursor\x12\x18\n" +
-	"\atrimmed\x18\x03 \x01(\bR\atrimmed\"\x96\x02\n" +
+	"\atrimmed\x18\x03 \x01(\bR\atrimmed\x12\x16\n" +
+	"\x06damage\x18\x04 \x03(\tR\x06damage\"\x96\x02\n" +
 	"\vWaitRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x14\n" +
 	"\x05start\x18\x02 \x01(\tR\x05start\x12\x14\n" +
@@ -3995,7 +4107,7 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\treception\x18\x01 \x01(\v2\x17.meshbench.v1.ReceptionR\treception\x12&\n" +
 	"\x04fate\x18\x02 \x01(\x0e2\x12.meshbench.v1.FateR\x04fate\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x1c\n" +
-	"\tdelivered\x18\x04 \x01(\bR\tdelivered\"\xe8\x02\n" +
+	"\tdelivered\x18\x04 \x01(\bR\tdelivered\"\x92\x04\n" +
 	"\tRecording\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x16\n" +
@@ -4010,21 +4122,29 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	" \x01(\bR\x04live\x12+\n" +
 	"\x05final\x18\v \x01(\v2\x15.meshbench.v1.SessionR\x05final\x12\x18\n" +
 	"\afailure\x18\f \x01(\tR\afailure\x12\x12\n" +
-	"\x04size\x18\r \x01(\x04R\x04size\"'\n" +
+	"\x04size\x18\r \x01(\x04R\x04size\x12\x16\n" +
+	"\x06damage\x18\x0e \x03(\tR\x06damage\x12\x1b\n" +
+	"\treplay_of\x18\x0f \x01(\tR\breplayOf\x12\x18\n" +
+	"\aversion\x18\x10 \x01(\tR\aversion\x12\x1a\n" +
+	"\bverdicts\x18\x11 \x01(\rR\bverdicts\x12'\n" +
+	"\x0fverdicts_passed\x18\x12 \x01(\rR\x0everdictsPassed\x12\x14\n" +
+	"\x05spare\x18\x13 \x01(\bR\x05spare\"'\n" +
 	"\x13RecorderListRequest\x12\x10\n" +
 	"\x03max\x18\x01 \x01(\rR\x03max\"t\n" +
 	"\x14RecorderListResponse\x127\n" +
 	"\n" +
 	"recordings\x18\x01 \x03(\v2\x17.meshbench.v1.RecordingR\n" +
 	"recordings\x12#\n" +
-	"\rtotal_matched\x18\x02 \x01(\x04R\ftotalMatched\"3\n" +
+	"\rtotal_matched\x18\x02 \x01(\x04R\ftotalMatched\"C\n" +
 	"\x17RecorderDescribeRequest\x12\x18\n" +
-	"\asession\x18\x01 \x01(\tR\asession\"\xd8\x01\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x12\x0e\n" +
+	"\x02at\x18\x02 \x01(\tR\x02at\"\x93\x02\n" +
 	"\x18RecorderDescribeResponse\x125\n" +
 	"\trecording\x18\x01 \x01(\v2\x17.meshbench.v1.RecordingR\trecording\x12-\n" +
 	"\x05nodes\x18\x02 \x03(\v2\x17.meshbench.v1.NodeStateR\x05nodes\x12(\n" +
 	"\x05links\x18\x03 \x03(\v2\x12.meshbench.v1.LinkR\x05links\x12,\n" +
-	"\x06window\x18\x04 \x01(\v2\x14.meshbench.v1.WindowR\x06window\"\xc1\x02\n" +
+	"\x06window\x18\x04 \x01(\v2\x14.meshbench.v1.WindowR\x06window\x129\n" +
+	"\bverdicts\x18\x05 \x03(\v2\x1d.meshbench.v1.RecordedVerdictR\bverdicts\"\xc1\x02\n" +
 	"\rExportRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x122\n" +
 	"\x06format\x18\x02 \x01(\x0e2\x1a.meshbench.v1.ExportFormatR\x06format\x12\x16\n" +
@@ -4040,10 +4160,11 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\x05bench\x18\v \x01(\bR\x05bench\"s\n" +
 	"\fExportHeader\x125\n" +
 	"\trecording\x18\x01 \x01(\v2\x17.meshbench.v1.RecordingR\trecording\x12,\n" +
-	"\x06window\x18\x02 \x01(\v2\x14.meshbench.v1.WindowR\x06window\">\n" +
+	"\x06window\x18\x02 \x01(\v2\x14.meshbench.v1.WindowR\x06window\"V\n" +
 	"\x0eExportResponse\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x18\n" +
-	"\atrimmed\x18\x02 \x01(\bR\atrimmed\"1\n" +
+	"\atrimmed\x18\x02 \x01(\bR\atrimmed\x12\x16\n" +
+	"\x06damage\x18\x03 \x03(\tR\x06damage\"1\n" +
 	"\x15RecorderRemoveRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\"\x18\n" +
 	"\x16RecorderRemoveResponse*\x9d\x01\n" +
@@ -4156,6 +4277,7 @@ var file_meshbench_v1_recorder_proto_goTypes = []any{
 	(*Session)(nil),                  // 47: meshbench.v1.Session
 	(*NodeState)(nil),                // 48: meshbench.v1.NodeState
 	(*Link)(nil),                     // 49: meshbench.v1.Link
+	(*RecordedVerdict)(nil),          // 50: meshbench.v1.RecordedVerdict
 }
 var file_meshbench_v1_recorder_proto_depIdxs = []int32{
 	1,  // 0: meshbench.v1.Query.outcome:type_name -> meshbench.v1.Outcome
@@ -4221,48 +4343,49 @@ var file_meshbench_v1_recorder_proto_depIdxs = []int32{
 	48, // 60: meshbench.v1.RecorderDescribeResponse.nodes:type_name -> meshbench.v1.NodeState
 	49, // 61: meshbench.v1.RecorderDescribeResponse.links:type_name -> meshbench.v1.Link
 	5,  // 62: meshbench.v1.RecorderDescribeResponse.window:type_name -> meshbench.v1.Window
-	3,  // 63: meshbench.v1.ExportRequest.format:type_name -> meshbench.v1.ExportFormat
-	0,  // 64: meshbench.v1.ExportRequest.kinds:type_name -> meshbench.v1.RecordKind
-	32, // 65: meshbench.v1.ExportHeader.recording:type_name -> meshbench.v1.Recording
-	5,  // 66: meshbench.v1.ExportHeader.window:type_name -> meshbench.v1.Window
-	45, // 67: meshbench.v1.Series.Point.at:type_name -> google.protobuf.Duration
-	45, // 68: meshbench.v1.TimelineResponse.Bucket.at:type_name -> google.protobuf.Duration
-	45, // 69: meshbench.v1.TimelineResponse.Bucket.airtime:type_name -> google.protobuf.Duration
-	4,  // 70: meshbench.v1.Recorder.Packets:input_type -> meshbench.v1.Query
-	4,  // 71: meshbench.v1.Recorder.Frames:input_type -> meshbench.v1.Query
-	4,  // 72: meshbench.v1.Recorder.Logs:input_type -> meshbench.v1.Query
-	4,  // 73: meshbench.v1.Recorder.Events:input_type -> meshbench.v1.Query
-	4,  // 74: meshbench.v1.Recorder.Messages:input_type -> meshbench.v1.Query
-	22, // 75: meshbench.v1.Recorder.Telemetry:input_type -> meshbench.v1.TelemetryRequest
-	25, // 76: meshbench.v1.Recorder.Timeline:input_type -> meshbench.v1.TimelineRequest
-	4,  // 77: meshbench.v1.Recorder.Tail:input_type -> meshbench.v1.Query
-	20, // 78: meshbench.v1.Recorder.Wait:input_type -> meshbench.v1.WaitRequest
-	21, // 79: meshbench.v1.Recorder.Mark:input_type -> meshbench.v1.MarkRequest
-	27, // 80: meshbench.v1.Recorder.Trace:input_type -> meshbench.v1.TraceRequest
-	33, // 81: meshbench.v1.Recorder.List:input_type -> meshbench.v1.RecorderListRequest
-	35, // 82: meshbench.v1.Recorder.Describe:input_type -> meshbench.v1.RecorderDescribeRequest
-	37, // 83: meshbench.v1.Recorder.Export:input_type -> meshbench.v1.ExportRequest
-	40, // 84: meshbench.v1.Recorder.Remove:input_type -> meshbench.v1.RecorderRemoveRequest
-	14, // 85: meshbench.v1.Recorder.Packets:output_type -> meshbench.v1.PacketsResponse
-	15, // 86: meshbench.v1.Recorder.Frames:output_type -> meshbench.v1.FramesResponse
-	16, // 87: meshbench.v1.Recorder.Logs:output_type -> meshbench.v1.LogsResponse
-	17, // 88: meshbench.v1.Recorder.Events:output_type -> meshbench.v1.EventsResponse
-	18, // 89: meshbench.v1.Recorder.Messages:output_type -> meshbench.v1.MessageStepsResponse
-	23, // 90: meshbench.v1.Recorder.Telemetry:output_type -> meshbench.v1.TelemetryResponse
-	26, // 91: meshbench.v1.Recorder.Timeline:output_type -> meshbench.v1.TimelineResponse
-	19, // 92: meshbench.v1.Recorder.Tail:output_type -> meshbench.v1.TailResponse
-	13, // 93: meshbench.v1.Recorder.Wait:output_type -> meshbench.v1.Record
-	11, // 94: meshbench.v1.Recorder.Mark:output_type -> meshbench.v1.Event
-	28, // 95: meshbench.v1.Recorder.Trace:output_type -> meshbench.v1.TraceResponse
-	34, // 96: meshbench.v1.Recorder.List:output_type -> meshbench.v1.RecorderListResponse
-	36, // 97: meshbench.v1.Recorder.Describe:output_type -> meshbench.v1.RecorderDescribeResponse
-	39, // 98: meshbench.v1.Recorder.Export:output_type -> meshbench.v1.ExportResponse
-	41, // 99: meshbench.v1.Recorder.Remove:output_type -> meshbench.v1.RecorderRemoveResponse
-	85, // [85:100] is the sub-list for method output_type
-	70, // [70:85] is the sub-list for method input_type
-	70, // [70:70] is the sub-list for extension type_name
-	70, // [70:70] is the sub-list for extension extendee
-	0,  // [0:70] is the sub-list for field type_name
+	50, // 63: meshbench.v1.RecorderDescribeResponse.verdicts:type_name -> meshbench.v1.RecordedVerdict
+	3,  // 64: meshbench.v1.ExportRequest.format:type_name -> meshbench.v1.ExportFormat
+	0,  // 65: meshbench.v1.ExportRequest.kinds:type_name -> meshbench.v1.RecordKind
+	32, // 66: meshbench.v1.ExportHeader.recording:type_name -> meshbench.v1.Recording
+	5,  // 67: meshbench.v1.ExportHeader.window:type_name -> meshbench.v1.Window
+	45, // 68: meshbench.v1.Series.Point.at:type_name -> google.protobuf.Duration
+	45, // 69: meshbench.v1.TimelineResponse.Bucket.at:type_name -> google.protobuf.Duration
+	45, // 70: meshbench.v1.TimelineResponse.Bucket.airtime:type_name -> google.protobuf.Duration
+	4,  // 71: meshbench.v1.Recorder.Packets:input_type -> meshbench.v1.Query
+	4,  // 72: meshbench.v1.Recorder.Frames:input_type -> meshbench.v1.Query
+	4,  // 73: meshbench.v1.Recorder.Logs:input_type -> meshbench.v1.Query
+	4,  // 74: meshbench.v1.Recorder.Events:input_type -> meshbench.v1.Query
+	4,  // 75: meshbench.v1.Recorder.Messages:input_type -> meshbench.v1.Query
+	22, // 76: meshbench.v1.Recorder.Telemetry:input_type -> meshbench.v1.TelemetryRequest
+	25, // 77: meshbench.v1.Recorder.Timeline:input_type -> meshbench.v1.TimelineRequest
+	4,  // 78: meshbench.v1.Recorder.Tail:input_type -> meshbench.v1.Query
+	20, // 79: meshbench.v1.Recorder.Wait:input_type -> meshbench.v1.WaitRequest
+	21, // 80: meshbench.v1.Recorder.Mark:input_type -> meshbench.v1.MarkRequest
+	27, // 81: meshbench.v1.Recorder.Trace:input_type -> meshbench.v1.TraceRequest
+	33, // 82: meshbench.v1.Recorder.List:input_type -> meshbench.v1.RecorderListRequest
+	35, // 83: meshbench.v1.Recorder.Describe:input_type -> meshbench.v1.RecorderDescribeRequest
+	37, // 84: meshbench.v1.Recorder.Export:input_type -> meshbench.v1.ExportRequest
+	40, // 85: meshbench.v1.Recorder.Remove:input_type -> meshbench.v1.RecorderRemoveRequest
+	14, // 86: meshbench.v1.Recorder.Packets:output_type -> meshbench.v1.PacketsResponse
+	15, // 87: meshbench.v1.Recorder.Frames:output_type -> meshbench.v1.FramesResponse
+	16, // 88: meshbench.v1.Recorder.Logs:output_type -> meshbench.v1.LogsResponse
+	17, // 89: meshbench.v1.Recorder.Events:output_type -> meshbench.v1.EventsResponse
+	18, // 90: meshbench.v1.Recorder.Messages:output_type -> meshbench.v1.MessageStepsResponse
+	23, // 91: meshbench.v1.Recorder.Telemetry:output_type -> meshbench.v1.TelemetryResponse
+	26, // 92: meshbench.v1.Recorder.Timeline:output_type -> meshbench.v1.TimelineResponse
+	19, // 93: meshbench.v1.Recorder.Tail:output_type -> meshbench.v1.TailResponse
+	13, // 94: meshbench.v1.Recorder.Wait:output_type -> meshbench.v1.Record
+	11, // 95: meshbench.v1.Recorder.Mark:output_type -> meshbench.v1.Event
+	28, // 96: meshbench.v1.Recorder.Trace:output_type -> meshbench.v1.TraceResponse
+	34, // 97: meshbench.v1.Recorder.List:output_type -> meshbench.v1.RecorderListResponse
+	36, // 98: meshbench.v1.Recorder.Describe:output_type -> meshbench.v1.RecorderDescribeResponse
+	39, // 99: meshbench.v1.Recorder.Export:output_type -> meshbench.v1.ExportResponse
+	41, // 100: meshbench.v1.Recorder.Remove:output_type -> meshbench.v1.RecorderRemoveResponse
+	86, // [86:101] is the sub-list for method output_type
+	71, // [71:86] is the sub-list for method input_type
+	71, // [71:71] is the sub-list for extension type_name
+	71, // [71:71] is the sub-list for extension extendee
+	0,  // [0:71] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_recorder_proto_init() }

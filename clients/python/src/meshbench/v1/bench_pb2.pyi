@@ -149,6 +149,7 @@ class SessionSpec(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     REPLAY_FIELD_NUMBER: _builtins.int
     STATE_KEY_FIELD_NUMBER: _builtins.int
+    SPARE_FIELD_NUMBER: _builtins.int
     fixture: _builtins.str
     """The name of a shipped fixture; `fife-strict` where there is no `definition` either."""
     seed: _builtins.int
@@ -171,6 +172,10 @@ class SessionSpec(_message.Message):
     """The contents of a fixture file, in YAML or JSON. Errors then name it by `fixture`."""
     state_key: _builtins.str
     """For `keep_state`: tells apart fixtures that have one name, as the path of a file does."""
+    spare: _builtins.bool
+    """It is one of many runs that can be made again, as a sweep's are. Its recording pushes out no other, and is the
+    first to be deleted for room, unless `bench.end` keeps it.
+    """
     @_builtins.property
     def definition(self) -> _fixture_pb2.Fixture:
         """A fixture of your own."""
@@ -205,10 +210,11 @@ class SessionSpec(_message.Message):
         text: _builtins.str = ...,
         replay: Global___Replay | None = ...,
         state_key: _builtins.str = ...,
+        spare: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "definition", b"definition", "lockstep", b"lockstep", "pacing", b"pacing", "replay", b"replay", "seed", b"seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "definition", b"definition", "epoch", b"epoch", "firmware", b"firmware", "fixture", b"fixture", "fresh", b"fresh", "keep_state", b"keep_state", "live", b"live", "lockstep", b"lockstep", "pacing", b"pacing", "replay", b"replay", "seed", b"seed", "state_key", b"state_key", "terrain", b"terrain", "text", b"text", "wait_attach", b"wait_attach"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "definition", b"definition", "epoch", b"epoch", "firmware", b"firmware", "fixture", b"fixture", "fresh", b"fresh", "keep_state", b"keep_state", "live", b"live", "lockstep", b"lockstep", "pacing", b"pacing", "replay", b"replay", "seed", b"seed", "spare", b"spare", "state_key", b"state_key", "terrain", b"terrain", "text", b"text", "wait_attach", b"wait_attach"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
@@ -218,7 +224,9 @@ Global___SessionSpec: _TypeAlias = SessionSpec  # noqa: Y015
 
 @_typing.final
 class Replay(_message.Message):
-    """A recording to run again. Its inputs are applied as the clock reaches them."""
+    """A recording to run again. Its inputs are applied as the clock reaches them, and the clock stops at its end.
+    It goes past the recording's end only once a call has changed the world, as serving a node does.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -228,7 +236,7 @@ class Replay(_message.Message):
     """Its id, or its absolute path."""
     @_builtins.property
     def until(self) -> _duration_pb2.Duration:
-        """Leaves out the inputs after this simulated time."""
+        """Ends the replay at this simulated time, and leaves out the inputs after it."""
 
     def __init__(
         self,
@@ -298,6 +306,7 @@ class Session(_message.Message):
     RECORDING_ERROR_FIELD_NUMBER: _builtins.int
     FAILED_NODES_FIELD_NUMBER: _builtins.int
     TIMELINE_START_FIELD_NUMBER: _builtins.int
+    REPLAY_OF_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Also names its recording."""
     fixture: _builtins.str
@@ -318,6 +327,8 @@ class Session(_message.Message):
     """A hash of every byte sent toward apps."""
     recording_error: _builtins.str
     """Why the recording is incomplete, such as a full disk."""
+    replay_of: _builtins.str
+    """If it is a replay: the id of the recording that it runs again, up to `duration`."""
     @_builtins.property
     def epoch(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
@@ -378,10 +389,11 @@ class Session(_message.Message):
         recording_error: _builtins.str = ...,
         failed_nodes: _abc.Iterable[_builtins.str] | None = ...,
         timeline_start: _duration_pb2.Duration | None = ...,
+        replay_of: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "duration", b"duration", "epoch", b"epoch", "lag", b"lag", "now", b"now", "pacing", b"pacing", "timeline_start", b"timeline_start"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app_digest", b"app_digest", "builds", b"builds", "counts", b"counts", "digest", b"digest", "duration", b"duration", "endpoints", b"endpoints", "epoch", b"epoch", "failed_nodes", b"failed_nodes", "firmware", b"firmware", "fixture", b"fixture", "id", b"id", "lag", b"lag", "nodes", b"nodes", "now", b"now", "pacing", b"pacing", "protocol", b"protocol", "recording_error", b"recording_error", "reproducible", b"reproducible", "resumed", b"resumed", "seed", b"seed", "state_dir", b"state_dir", "timeline_start", b"timeline_start", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app_digest", b"app_digest", "builds", b"builds", "counts", b"counts", "digest", b"digest", "duration", b"duration", "endpoints", b"endpoints", "epoch", b"epoch", "failed_nodes", b"failed_nodes", "firmware", b"firmware", "fixture", b"fixture", "id", b"id", "lag", b"lag", "nodes", b"nodes", "now", b"now", "pacing", b"pacing", "protocol", b"protocol", "recording_error", b"recording_error", "replay_of", b"replay_of", "reproducible", b"reproducible", "resumed", b"resumed", "seed", b"seed", "state_dir", b"state_dir", "timeline_start", b"timeline_start", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -794,15 +806,25 @@ class EndRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SESSION_FIELD_NUMBER: _builtins.int
+    VERDICTS_FIELD_NUMBER: _builtins.int
+    KEEP_FIELD_NUMBER: _builtins.int
     session: _builtins.str
+    keep: _builtins.bool
+    """Keeps the recording of a `spare` session as any other is kept."""
+    @_builtins.property
+    def verdicts(self) -> _containers.RepeatedCompositeFieldContainer[_assertion_pb2.AssertionResult]:
+        """The verdicts on the whole run, for its recording to keep in place of those of `bench.check`."""
+
     def __init__(
         self,
         *,
         session: _builtins.str = ...,
+        verdicts: _abc.Iterable[_assertion_pb2.AssertionResult] | None = ...,
+        keep: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["session", b"session"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["keep", b"keep", "session", b"session", "verdicts", b"verdicts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1480,7 +1502,7 @@ Global___AddNodeRequest: _TypeAlias = AddNodeRequest  # noqa: Y015
 
 @_typing.final
 class MoveNodeRequest(_message.Message):
-    """Where a node goes."""
+    """Where a node goes. In JSON, `lat` and `lon` must both be given."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1634,6 +1656,34 @@ class CheckResponse(_message.Message):
 Global___CheckResponse: _TypeAlias = CheckResponse  # noqa: Y015
 
 @_typing.final
+class RecordedVerdict(_message.Message):
+    """A verdict that a recording keeps."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AT_FIELD_NUMBER: _builtins.int
+    RESULT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def at(self) -> _duration_pb2.Duration:
+        """The simulated time at which it was given."""
+
+    @_builtins.property
+    def result(self) -> _assertion_pb2.AssertionResult: ...
+    def __init__(
+        self,
+        *,
+        at: _duration_pb2.Duration | None = ...,
+        result: _assertion_pb2.AssertionResult | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "result", b"result"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "result", b"result"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RecordedVerdict: _TypeAlias = RecordedVerdict  # noqa: Y015
+
+@_typing.final
 class VerifyRequest(_message.Message):
     """Names a session that was started with `replay`."""
 
@@ -1668,11 +1718,13 @@ class VerifyResponse(_message.Message):
     FIRMWARE_FIELD_NUMBER: _builtins.int
     DIGEST_FIELD_NUMBER: _builtins.int
     APP_DIGEST_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    VERDICTS_FIELD_NUMBER: _builtins.int
     same: _builtins.bool
     """Everything on air and every byte toward the apps is the same."""
     difference: _builtins.str
     """The first thing that is not. It is empty, and `same` is false, if nothing could be compared: the replay
-    ends inside a span whose records were trimmed.
+    ends inside a span whose records were trimmed or lost.
     """
     original: _builtins.str
     """The ids of the recording that was run again, and of the replay's own."""
@@ -1682,6 +1734,14 @@ class VerifyResponse(_message.Message):
     app_digest: _builtins.str
     @_builtins.property
     def now(self) -> _duration_pb2.Duration: ...
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What limits the comparison: damage, records that were trimmed, or another version of meshbench."""
+
+    @_builtins.property
+    def verdicts(self) -> _containers.RepeatedCompositeFieldContainer[Global___RecordedVerdict]:
+        """The verdicts that the recording keeps."""
+
     def __init__(
         self,
         *,
@@ -1693,10 +1753,12 @@ class VerifyResponse(_message.Message):
         firmware: _builtins.str = ...,
         digest: _builtins.str = ...,
         app_digest: _builtins.str = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
+        verdicts: _abc.Iterable[Global___RecordedVerdict] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["now", b"now"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app_digest", b"app_digest", "difference", b"difference", "digest", b"digest", "firmware", b"firmware", "now", b"now", "original", b"original", "recording", b"recording", "same", b"same"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app_digest", b"app_digest", "difference", b"difference", "digest", b"digest", "firmware", b"firmware", "now", b"now", "original", b"original", "recording", b"recording", "same", b"same", "verdicts", b"verdicts", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -254,6 +254,7 @@ class Window(_message.Message):
     TRIMMED_FIELD_NUMBER: _builtins.int
     TRIMMED_UNTIL_FIELD_NUMBER: _builtins.int
     NEXT_FIELD_NUMBER: _builtins.int
+    DAMAGE_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """The recording that answered."""
     trimmed: _builtins.bool
@@ -272,6 +273,10 @@ class Window(_message.Message):
     def trimmed_until(self) -> _duration_pb2.Duration:
         """If so: the simulated time up to which records are gone."""
 
+    @_builtins.property
+    def damage(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What is wrong with the recording, inside this span or not. The answer is made of the records that are sound."""
+
     def __init__(
         self,
         *,
@@ -281,10 +286,11 @@ class Window(_message.Message):
         trimmed: _builtins.bool = ...,
         trimmed_until: _duration_pb2.Duration | None = ...,
         next: _builtins.int = ...,
+        damage: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "start", b"start", "trimmed_until", b"trimmed_until"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "next", b"next", "session", b"session", "start", b"start", "trimmed", b"trimmed", "trimmed_until", b"trimmed_until"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["damage", b"damage", "end", b"end", "next", b"next", "session", b"session", "start", b"start", "trimmed", b"trimmed", "trimmed_until", b"trimmed_until"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -723,6 +729,7 @@ class Record(_message.Message):
     LOG_FIELD_NUMBER: _builtins.int
     EVENT_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
+    DAMAGE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def packet(self) -> Global___Packet:
         """A transmission."""
@@ -743,6 +750,10 @@ class Record(_message.Message):
     def message(self) -> Global___MessageStep:
         """A step of a text message."""
 
+    @_builtins.property
+    def damage(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Only from `recorder.wait`, beside the record: what is wrong with the recording."""
+
     def __init__(
         self,
         *,
@@ -751,10 +762,11 @@ class Record(_message.Message):
         log: Global___LogLine | None = ...,
         event: Global___Event | None = ...,
         message: Global___MessageStep | None = ...,
+        damage: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "frame", b"frame", "log", b"log", "message", b"message", "packet", b"packet"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "frame", b"frame", "log", b"log", "message", b"message", "packet", b"packet"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["damage", b"damage", "event", b"event", "frame", b"frame", "log", b"log", "message", b"message", "packet", b"packet"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -939,6 +951,7 @@ class TailResponse(_message.Message):
     RECORDS_FIELD_NUMBER: _builtins.int
     CURSOR_FIELD_NUMBER: _builtins.int
     TRIMMED_FIELD_NUMBER: _builtins.int
+    DAMAGE_FIELD_NUMBER: _builtins.int
     cursor: _builtins.int
     """Give this as `after` to resume."""
     trimmed: _builtins.bool
@@ -947,16 +960,21 @@ class TailResponse(_message.Message):
     def records(self) -> _containers.RepeatedCompositeFieldContainer[Global___Record]:
         """Oldest first."""
 
+    @_builtins.property
+    def damage(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What is wrong with the recording. Each thing is said once."""
+
     def __init__(
         self,
         *,
         records: _abc.Iterable[Global___Record] | None = ...,
         cursor: _builtins.int = ...,
         trimmed: _builtins.bool = ...,
+        damage: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "records", b"records", "trimmed", b"trimmed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "damage", b"damage", "records", b"records", "trimmed", b"trimmed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1563,6 +1581,12 @@ class Recording(_message.Message):
     FINAL_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
     SIZE_FIELD_NUMBER: _builtins.int
+    DAMAGE_FIELD_NUMBER: _builtins.int
+    REPLAY_OF_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    VERDICTS_FIELD_NUMBER: _builtins.int
+    VERDICTS_PASSED_FIELD_NUMBER: _builtins.int
+    SPARE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The id of its session."""
     path: _builtins.str
@@ -1585,6 +1609,16 @@ class Recording(_message.Message):
     """Why the recording stopped early, such as a full disk."""
     size: _builtins.int
     """The bytes that it takes on disk."""
+    replay_of: _builtins.str
+    """If its session was a replay: the id of the recording that it ran again."""
+    version: _builtins.str
+    """The version of meshbench that made it."""
+    verdicts: _builtins.int
+    """How many verdicts it keeps. `recorder.describe` gives them."""
+    verdicts_passed: _builtins.int
+    """How many of those passed."""
+    spare: _builtins.bool
+    """It is of a run that can be made again, and is the first to be deleted for room."""
     @_builtins.property
     def started(self) -> _timestamp_pb2.Timestamp:
         """When the session began, by the wall clock."""
@@ -1592,6 +1626,10 @@ class Recording(_message.Message):
     @_builtins.property
     def final(self) -> _bench_pb2.Session:
         """The session as it ended, with its counts and digests. A daemon that was killed leaves none."""
+
+    @_builtins.property
+    def damage(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What is wrong with it: files that were cut short, changed or lost, or an end that was never written."""
 
     def __init__(
         self,
@@ -1609,10 +1647,16 @@ class Recording(_message.Message):
         final: _bench_pb2.Session | None = ...,
         failure: _builtins.str = ...,
         size: _builtins.int = ...,
+        damage: _abc.Iterable[_builtins.str] | None = ...,
+        replay_of: _builtins.str = ...,
+        version: _builtins.str = ...,
+        verdicts: _builtins.int = ...,
+        verdicts_passed: _builtins.int = ...,
+        spare: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["final", b"final", "started", b"started"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure", "final", b"final", "firmware", b"firmware", "fixture", b"fixture", "format", b"format", "id", b"id", "live", b"live", "nodes", b"nodes", "path", b"path", "protocol", b"protocol", "seed", b"seed", "size", b"size", "started", b"started"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["damage", b"damage", "failure", b"failure", "final", b"final", "firmware", b"firmware", "fixture", b"fixture", "format", b"format", "id", b"id", "live", b"live", "nodes", b"nodes", "path", b"path", "protocol", b"protocol", "replay_of", b"replay_of", "seed", b"seed", "size", b"size", "spare", b"spare", "started", b"started", "verdicts", b"verdicts", "verdicts_passed", b"verdicts_passed", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1675,16 +1719,20 @@ class RecorderDescribeRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SESSION_FIELD_NUMBER: _builtins.int
+    AT_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """The session or recording."""
+    at: _builtins.str
+    """Gives the mesh as it was then, written as a query's `end` is; now by default."""
     def __init__(
         self,
         *,
         session: _builtins.str = ...,
+        at: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["session", b"session"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "session", b"session"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1700,21 +1748,28 @@ class RecorderDescribeResponse(_message.Message):
     NODES_FIELD_NUMBER: _builtins.int
     LINKS_FIELD_NUMBER: _builtins.int
     WINDOW_FIELD_NUMBER: _builtins.int
+    VERDICTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def recording(self) -> Global___Recording:
         """The recording."""
 
     @_builtins.property
     def nodes(self) -> _containers.RepeatedCompositeFieldContainer[_bench_pb2.NodeState]:
-        """The nodes as they were last, with counts over the records that are kept."""
+        """The nodes as they were at the window's end, with counts over the records that are kept."""
 
     @_builtins.property
     def links(self) -> _containers.RepeatedCompositeFieldContainer[_fixture_pb2.Link]:
-        """The links that carried a packet, each in one direction with its last SNR: up to 50,000, the strongest."""
+        """The links that have carried a packet since either end last moved, and that the sender's last packet did not find
+        gone. Each is in one direction, with its last SNR: up to 50,000, the strongest.
+        """
 
     @_builtins.property
     def window(self) -> Global___Window:
         """What is kept."""
+
+    @_builtins.property
+    def verdicts(self) -> _containers.RepeatedCompositeFieldContainer[_bench_pb2.RecordedVerdict]:
+        """The verdicts of its test, or else the last on each assertion that was checked."""
 
     def __init__(
         self,
@@ -1723,10 +1778,11 @@ class RecorderDescribeResponse(_message.Message):
         nodes: _abc.Iterable[_bench_pb2.NodeState] | None = ...,
         links: _abc.Iterable[_fixture_pb2.Link] | None = ...,
         window: Global___Window | None = ...,
+        verdicts: _abc.Iterable[_bench_pb2.RecordedVerdict] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["recording", b"recording", "window", b"window"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["links", b"links", "nodes", b"nodes", "recording", b"recording", "window", b"window"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["links", b"links", "nodes", b"nodes", "recording", b"recording", "verdicts", b"verdicts", "window", b"window"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1834,19 +1890,25 @@ class ExportResponse(_message.Message):
 
     DATA_FIELD_NUMBER: _builtins.int
     TRIMMED_FIELD_NUMBER: _builtins.int
+    DAMAGE_FIELD_NUMBER: _builtins.int
     data: _builtins.bytes
     """Joined in order, these are the file."""
     trimmed: _builtins.bool
     """Some records of the span are missing, since they were deleted to bound the disk use."""
+    @_builtins.property
+    def damage(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What is wrong with the recording. Each thing is said once."""
+
     def __init__(
         self,
         *,
         data: _builtins.bytes = ...,
         trimmed: _builtins.bool = ...,
+        damage: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "trimmed", b"trimmed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["damage", b"damage", "data", b"data", "trimmed", b"trimmed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

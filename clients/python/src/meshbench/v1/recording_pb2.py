@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from meshbench.v1 import node_pb2 as meshbench_dot_v1_dot_node__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cmeshbench/v1/recording.proto\x12\x0cmeshbench.v1\x1a\x17meshbench/v1/node.proto\"I\n\rStoredSegment\x12\x0f\n\x07records\x18\x01 \x01(\x04\x12\r\n\x05kinds\x18\x02 \x03(\x04\x12\n\n\x02\x61t\x18\x03 \x01(\x03\x12\x0c\n\x04wall\x18\x04 \x01(\x03\"\xf1\x02\n\x0cStoredRecord\x12\x0c\n\x04kind\x18\x01 \x01(\r\x12\n\n\x02\x61t\x18\x02 \x01(\x10\x12\x0c\n\x04wall\x18\x03 \x01(\x10\x12\x0c\n\x04node\x18\x04 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x05 \x01(\x0c\x12\x0c\n\x04\x66lag\x18\x06 \x01(\x08\x12\n\n\x02id\x18\x07 \x01(\x04\x12\x0c\n\x04span\x18\x08 \x01(\x03\x12\x11\n\tpacket_id\x18\t \x01(\x06\x12\x18\n\x10short_receptions\x18\n \x03(\x07\x12\x0e\n\x06rivals\x18\x0b \x03(\x12\x12(\n\x05radio\x18\x0c \x01(\x0b\x32\x19.meshbench.v1.StoredRadio\x12\r\n\x05noise\x18\r \x01(\r\x12\x11\n\ttail_back\x18\x0e \x01(\r\x12\x11\n\ttail_size\x18\x0f \x01(\r\x12\x12\n\nreceptions\x18\x10 \x03(\x06\x12\x0c\n\x04hops\x18\x11 \x01(\r\x12\x0c\n\x04type\x18\x12 \x01(\t\x12\x0c\n\x04\x66rom\x18\x13 \x01(\t\x12\n\n\x02to\x18\x14 \x01(\t\x12\x0f\n\x07\x63hannel\x18\x15 \x01(\t\"\x97\x01\n\x0bStoredRadio\x12\x0f\n\x07\x66req_hz\x18\x01 \x01(\x03\x12\x14\n\x0c\x62\x61ndwidth_hz\x18\x02 \x01(\x03\x12\x18\n\x10spreading_factor\x18\x03 \x01(\r\x12\x13\n\x0b\x63oding_rate\x18\x04 \x01(\r\x12\x10\n\x08preamble\x18\x05 \x01(\r\x12\x11\n\tsync_word\x18\x06 \x01(\r\x12\r\n\x05power\x18\x07 \x01(\x11\"\x8b\x03\n\nStoredFact\x12$\n\x06joined\x18\x01 \x01(\x0b\x32\x12.meshbench.v1.NodeH\x00\x12\x31\n\x06learnt\x18\x02 \x01(\x0b\x32\x1f.meshbench.v1.StoredFact.SecretH\x00\x12-\n\x04mark\x18\x03 \x01(\x0b\x32\x1d.meshbench.v1.StoredFact.MarkH\x00\x12:\n\x0bjournal_end\x18\x04 \x01(\x0b\x32#.meshbench.v1.StoredFact.JournalEndH\x00\x1a\x31\n\x06Secret\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\x0c\x12\x0b\n\x03key\x18\x03 \x01(\x0c\x1a\x30\n\x04Mark\x12\x0c\n\x04name\x18\x01 \x01(\x0c\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x04\x12\n\n\x02\x61t\x18\x03 \x01(\x03\x1aL\n\nJournalEnd\x12\n\n\x02\x61t\x18\x01 \x01(\x03\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0e\n\x06\x64igest\x18\x03 \x01(\t\x12\x12\n\napp_digest\x18\x04 \x01(\tB\x06\n\x04\x66\x61\x63tB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cmeshbench/v1/recording.proto\x12\x0cmeshbench.v1\x1a\x17meshbench/v1/node.proto\"-\n\x0bStoredBlock\x12\x10\n\x08\x63hecksum\x18\x01 \x01(\x07\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"F\n\nStoredSeal\x12%\n\x03\x65nd\x18\xe8\x07 \x01(\x0b\x32\x17.meshbench.v1.StoredEnd\x12\x11\n\x08\x63hecksum\x18\xe9\x07 \x01(\x07\"\xe0\x01\n\tStoredEnd\x12\x31\n\x05\x66iles\x18\x01 \x03(\x0b\x32\".meshbench.v1.StoredEnd.FilesEntry\x12,\n\x07records\x18\x02 \x01(\x0b\x32\x1b.meshbench.v1.StoredSegment\x1a&\n\x04\x46ile\x12\x0c\n\x04size\x18\x01 \x01(\x03\x12\x10\n\x08\x63hecksum\x18\x02 \x01(\x07\x1aJ\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12+\n\x05value\x18\x02 \x01(\x0b\x32\x1c.meshbench.v1.StoredEnd.File:\x02\x38\x01\"9\n\x0bStoredPlace\x12\x0b\n\x03lat\x18\x01 \x01(\x01\x12\x0b\n\x03lon\x18\x02 \x01(\x01\x12\x10\n\x08height_m\x18\x03 \x01(\x01\"w\n\nStoredNode\x12(\n\x05place\x18\x01 \x01(\x0b\x32\x19.meshbench.v1.StoredPlace\x12\x0b\n\x03off\x18\x02 \x01(\x08\x12\x0f\n\x07\x66\x61ilure\x18\x03 \x01(\t\x12\x0f\n\x07removed\x18\x04 \x01(\x08\x12\x10\n\x08restarts\x18\x05 \x01(\r\"\xc8\x01\n\rStoredSegment\x12\x0f\n\x07records\x18\x01 \x01(\x04\x12\r\n\x05kinds\x18\x02 \x03(\x04\x12\n\n\x02\x61t\x18\x03 \x01(\x03\x12\x0c\n\x04wall\x18\x04 \x01(\x03\x12\x35\n\x05nodes\x18\x05 \x03(\x0b\x32&.meshbench.v1.StoredSegment.NodesEntry\x1a\x46\n\nNodesEntry\x12\x0b\n\x03key\x18\x01 \x01(\x05\x12\'\n\x05value\x18\x02 \x01(\x0b\x32\x18.meshbench.v1.StoredNode:\x02\x38\x01\"\x9b\x03\n\x0cStoredRecord\x12\x0c\n\x04kind\x18\x01 \x01(\r\x12\n\n\x02\x61t\x18\x02 \x01(\x10\x12\x0c\n\x04wall\x18\x03 \x01(\x10\x12\x0c\n\x04node\x18\x04 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x05 \x01(\x0c\x12\x0c\n\x04\x66lag\x18\x06 \x01(\x08\x12\n\n\x02id\x18\x07 \x01(\x04\x12\x0c\n\x04span\x18\x08 \x01(\x03\x12\x11\n\tpacket_id\x18\t \x01(\x06\x12\x18\n\x10short_receptions\x18\n \x03(\x07\x12\x0e\n\x06rivals\x18\x0b \x03(\x12\x12(\n\x05radio\x18\x0c \x01(\x0b\x32\x19.meshbench.v1.StoredRadio\x12\r\n\x05noise\x18\r \x01(\r\x12\x11\n\ttail_back\x18\x0e \x01(\r\x12\x11\n\ttail_size\x18\x0f \x01(\r\x12\x12\n\nreceptions\x18\x10 \x03(\x06\x12\x0c\n\x04hops\x18\x11 \x01(\r\x12\x0c\n\x04type\x18\x12 \x01(\t\x12\x0c\n\x04\x66rom\x18\x13 \x01(\t\x12\n\n\x02to\x18\x14 \x01(\t\x12\x0f\n\x07\x63hannel\x18\x15 \x01(\t\x12(\n\x05place\x18\x16 \x01(\x0b\x32\x19.meshbench.v1.StoredPlace\"\x97\x01\n\x0bStoredRadio\x12\x0f\n\x07\x66req_hz\x18\x01 \x01(\x03\x12\x14\n\x0c\x62\x61ndwidth_hz\x18\x02 \x01(\x03\x12\x18\n\x10spreading_factor\x18\x03 \x01(\r\x12\x13\n\x0b\x63oding_rate\x18\x04 \x01(\r\x12\x10\n\x08preamble\x18\x05 \x01(\r\x12\x11\n\tsync_word\x18\x06 \x01(\r\x12\r\n\x05power\x18\x07 \x01(\x11\"\x8b\x03\n\nStoredFact\x12$\n\x06joined\x18\x01 \x01(\x0b\x32\x12.meshbench.v1.NodeH\x00\x12\x31\n\x06learnt\x18\x02 \x01(\x0b\x32\x1f.meshbench.v1.StoredFact.SecretH\x00\x12-\n\x04mark\x18\x03 \x01(\x0b\x32\x1d.meshbench.v1.StoredFact.MarkH\x00\x12:\n\x0bjournal_end\x18\x04 \x01(\x0b\x32#.meshbench.v1.StoredFact.JournalEndH\x00\x1a\x31\n\x06Secret\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\x0c\x12\x0b\n\x03key\x18\x03 \x01(\x0c\x1a\x30\n\x04Mark\x12\x0c\n\x04name\x18\x01 \x01(\x0c\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x04\x12\n\n\x02\x61t\x18\x03 \x01(\x03\x1aL\n\nJournalEnd\x12\n\n\x02\x61t\x18\x01 \x01(\x03\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0e\n\x06\x64igest\x18\x03 \x01(\t\x12\x12\n\napp_digest\x18\x04 \x01(\tB\x06\n\x04\x66\x61\x63tB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,18 +33,38 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'meshbench.v1.recording_pb2'
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1'
-  _globals['_STOREDSEGMENT']._serialized_start=71
-  _globals['_STOREDSEGMENT']._serialized_end=144
-  _globals['_STOREDRECORD']._serialized_start=147
-  _globals['_STOREDRECORD']._serialized_end=516
-  _globals['_STOREDRADIO']._serialized_start=519
-  _globals['_STOREDRADIO']._serialized_end=670
-  _globals['_STOREDFACT']._serialized_start=673
-  _globals['_STOREDFACT']._serialized_end=1068
-  _globals['_STOREDFACT_SECRET']._serialized_start=883
-  _globals['_STOREDFACT_SECRET']._serialized_end=932
-  _globals['_STOREDFACT_MARK']._serialized_start=934
-  _globals['_STOREDFACT_MARK']._serialized_end=982
-  _globals['_STOREDFACT_JOURNALEND']._serialized_start=984
-  _globals['_STOREDFACT_JOURNALEND']._serialized_end=1060
+  _globals['_STOREDEND_FILESENTRY']._loaded_options = None
+  _globals['_STOREDEND_FILESENTRY']._serialized_options = b'8\001'
+  _globals['_STOREDSEGMENT_NODESENTRY']._loaded_options = None
+  _globals['_STOREDSEGMENT_NODESENTRY']._serialized_options = b'8\001'
+  _globals['_STOREDBLOCK']._serialized_start=71
+  _globals['_STOREDBLOCK']._serialized_end=116
+  _globals['_STOREDSEAL']._serialized_start=118
+  _globals['_STOREDSEAL']._serialized_end=188
+  _globals['_STOREDEND']._serialized_start=191
+  _globals['_STOREDEND']._serialized_end=415
+  _globals['_STOREDEND_FILE']._serialized_start=301
+  _globals['_STOREDEND_FILE']._serialized_end=339
+  _globals['_STOREDEND_FILESENTRY']._serialized_start=341
+  _globals['_STOREDEND_FILESENTRY']._serialized_end=415
+  _globals['_STOREDPLACE']._serialized_start=417
+  _globals['_STOREDPLACE']._serialized_end=474
+  _globals['_STOREDNODE']._serialized_start=476
+  _globals['_STOREDNODE']._serialized_end=595
+  _globals['_STOREDSEGMENT']._serialized_start=598
+  _globals['_STOREDSEGMENT']._serialized_end=798
+  _globals['_STOREDSEGMENT_NODESENTRY']._serialized_start=728
+  _globals['_STOREDSEGMENT_NODESENTRY']._serialized_end=798
+  _globals['_STOREDRECORD']._serialized_start=801
+  _globals['_STOREDRECORD']._serialized_end=1212
+  _globals['_STOREDRADIO']._serialized_start=1215
+  _globals['_STOREDRADIO']._serialized_end=1366
+  _globals['_STOREDFACT']._serialized_start=1369
+  _globals['_STOREDFACT']._serialized_end=1764
+  _globals['_STOREDFACT_SECRET']._serialized_start=1579
+  _globals['_STOREDFACT_SECRET']._serialized_end=1628
+  _globals['_STOREDFACT_MARK']._serialized_start=1630
+  _globals['_STOREDFACT_MARK']._serialized_end=1678
+  _globals['_STOREDFACT_JOURNALEND']._serialized_start=1680
+  _globals['_STOREDFACT_JOURNALEND']._serialized_end=1756
 # @@protoc_insertion_point(module_scope)
