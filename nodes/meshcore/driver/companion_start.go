@@ -66,12 +66,20 @@ func (s *companionSetup) identify() error {
 	return nil
 }
 
-// restoreRadio tunes a build that forgets its radio to what the app or the fixture last set.
+// restoreRadio tunes a build that forgets its radio to what the app or the fixture last set. Such a build reports
+// settings that it would refuse, so one that nobody has tuned is given those that its chip boots with.
 func (s *companionSetup) restoreRadio() error {
-	if !s.spec.Quirks.ForgetsRadio || s.kept.Radio == nil {
+	if !s.spec.Quirks.ForgetsRadio {
 		return nil
 	}
-	return s.tune(s.kept.Radio)
+	if s.kept.Radio != nil {
+		return s.tune(s.kept.Radio)
+	}
+	s.info.Radio = meshcore.ParamsOf(s.rig.Radio())
+	if s.boot.Provision {
+		return nil // the fixture's settings follow
+	}
+	return s.tune(tuneCommand(s.info.Radio, 0))
 }
 
 func tuneCommand(params meshcore.RadioParams, repeat byte) []byte {
