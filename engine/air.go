@@ -1,10 +1,6 @@
 package engine
 
-import (
-	"slices"
-
-	"github.com/meshbenchd/meshbench/engine/rf"
-)
+import "github.com/meshbenchd/meshbench/engine/rf"
 
 // receiver is the air as one station has it. Powers are in milliwatts, so that they add.
 //
@@ -23,15 +19,16 @@ type receiver struct {
 	audible int     // how many of them could be decoded alone
 	alike   float64 // the sum of those that the radio would lock on to
 	foreign float64 // the sum of the rest
-	latest  uint64  // the last transmission to arrive, to name in a collision
 
 	sending    *flight
 	locked     *flight
 	lockedAt   int // the index of the reception in locked
 	lockedMW   float64
-	strongest  float64 // the strongest rival of the locked packet
+	worstHarm  float64 // of the locked packet's rivals
 	peakAlike  float64
 	peakOthers float64
+
+	rivals rivals // to name in a collision
 }
 
 // flight is a transmission that is on the air.
@@ -39,6 +36,7 @@ type flight struct {
 	Transmission
 	end      entry
 	from     *Station
+	cutBy    Cause     // once from is nil
 	notify   bool      // the sender's node waits for Sent
 	hearings []hearing // one for each of Receptions
 	leaks    []hearing // at stations whose settings do not match
@@ -60,10 +58,12 @@ func (r *receiver) tune(radio rf.Radio) {
 	}
 }
 
-// arrive adds a signal that the radio is not locked on to. Its id is 0 for noise.
-func (r *receiver) arrive(mw float64, alike bool, id uint64) {
+// decodes reports whether a signal is strong enough on a quiet channel.
+func (r *receiver) decodes(snr rf.DB) bool { return snr >= r.radio.Floor()-1e-9 }
+
+// arrive adds a signal that the radio is not locked on to.
+func (r *receiver) arrive(mw float64, alike bool, rival signal) {
 	r.signals++
-	r.latest = id
 	if alike {
 		r.alike += mw
 	} else {
@@ -73,8 +73,8 @@ func (r *receiver) arrive(mw float64, alike bool, id uint64) {
 		return
 	}
 	r.peakAlike, r.peakOthers = max(r.peakAlike, r.alike-r.lockedMW), max(r.peakOthers, r.foreign)
-	if mw > r.strongest {
-		r.strongest, r.locked.Receptions[r.lockedAt].With = mw, id
+	if rival.harm > r.worstHarm {
+		r.worstHarm, r.locked.Receptions[r.lockedAt].With = rival.harm, rival.id
 	}
 }
 
@@ -93,18 +93,19 @@ func (r *receiver) leave(mw float64, alike bool) {
 // lock starts receiving a signal that has not been added yet.
 func (r *receiver) lock(f *flight, index int, mw float64) {
 	r.locked, r.lockedAt, r.lockedMW = f, index, mw
-	r.peakAlike, r.peakOthers, r.strongest = r.alike, r.foreign, max(r.alike, r.foreign)
+	r.peakAlike, r.peakOthers, r.worstHarm = r.alike, r.foreign, 0
 	if r.signals > 0 {
-		f.Receptions[index].With = r.latest
+		rival := r.rivals.present(f.Start)
+		r.worstHarm, f.Receptions[index].With = rival.harm, rival.id
 	}
 	r.signals++
 	r.alike += mw
-	r.latest = f.ID
 }
 
 // abandon gives up the locked packet, if there is one.
-func (r *receiver) abandon(why Outcome) {
+func (r *receiver) abandon(why Outcome, cause Cause) {
 	if r.locked != nil {
+		r.locked.blame(r.lockedAt, cause)
 		got := &r.locked.Receptions[r.lockedAt]
 		got.Outcome, got.With = why, 0
 		r.locked = nil
@@ -116,13 +117,13 @@ func (s *Station) launch(p *Packet, notify bool) {
 	w := s.world
 	if s.sending != nil {
 		s.sending.notify = false // the chip starts over
-		s.sending.cut()
+		s.sending.cut(Cause{Kind: StartedOver})
 	}
 	if !s.radio.Valid() {
 		s.node.Sent(s.uptime())
 		return
 	}
-	s.abandon(Transmitting)
+	s.abandon(Transmitting, Cause{})
 	f := w.newFlight()
 	w.transmitted++
 	f.ID, f.From, f.Packet, f.Radio, f.Power = w.transmitted, s.id, p, s.radio, s.board.power
@@ -135,10 +136,23 @@ func (s *Station) launch(p *Packet, notify bool) {
 		l := &links[i]
 		if l.to.radio == f.Radio || l.to.radio.Hears(f.Radio) {
 			l.to.hear(f, l, power*l.gain)
-		} else if mw := power * l.gain * l.to.radio.Overlap(f.Radio); mw > 0 {
-			l.to.arrive(mw, false, f.ID)
-			f.leaks = append(f.leaks, hearing{link: l, mw: mw})
+		} else {
+			l.to.overhear(f, l, power*l.gain)
 		}
+	}
+}
+
+// overhear brings the start of a packet to a station with other settings, for which it is noise at most.
+func (s *Station) overhear(f *flight, l *link, mw float64) {
+	if f.Power.Plus(-l.loss).Over(f.Radio.Noise(s.noiseFigure)) >= f.Radio.Floor() {
+		f.Mistuned = append(f.Mistuned, s.id)
+	}
+	mw *= s.radio.Overlap(f.Radio)
+	if mw > 0 {
+		rival := signal{f.ID, mw * s.floor, f.End}
+		s.arrive(mw, false, rival)
+		s.rivals.note(rival, f.Start)
+		f.leaks = append(f.leaks, hearing{link: l, mw: mw})
 	}
 }
 
@@ -147,7 +161,7 @@ func (s *Station) hear(f *flight, l *link, mw float64) {
 	rssi := f.Power.Plus(-l.loss)
 	snr := rssi.Over(s.noiseDBm)
 	got := Reception{Station: s.id, RSSI: float32(rssi), SNR: float32(snr)}
-	audible := snr >= s.radio.Floor()-1e-9
+	audible := s.decodes(snr)
 	if audible {
 		s.audible++
 	}
@@ -157,6 +171,7 @@ func (s *Station) hear(f *flight, l *link, mw float64) {
 		got.Outcome = TooWeak
 	case s.board == nil:
 		got.Outcome = PoweredOff
+		f.blame(len(f.Receptions), s.outage(ReceiverOff))
 	case s.sending != nil || s.outgoing != nil:
 		got.Outcome = Transmitting
 	case !detected:
@@ -168,19 +183,25 @@ func (s *Station) hear(f *flight, l *link, mw float64) {
 	}
 	f.Receptions = append(f.Receptions, got)
 	f.hearings = append(f.hearings, hearing{link: l, mw: mw, audible: audible})
-	if got.Outcome != Received {
-		s.arrive(mw, true, f.ID)
-		return
+	if len(s.world.obstacles) > 0 {
+		s.world.blameObstacles(f, s, snr)
 	}
-	s.lock(f, len(f.Receptions)-1, mw)
-	if !detected {
+	rival := signal{f.ID, mw * s.world.capture, f.End}
+	if got.Outcome == Received {
+		s.lock(f, len(f.Receptions)-1, mw)
+	} else {
+		s.arrive(mw, true, rival)
+	}
+	s.rivals.note(rival, f.Start)
+	if got.Outcome == Received && !detected {
 		s.node.Detect(s.uptime())
 	}
 }
 
 // cut ends a transmission early. No one gets the packet.
-func (f *flight) cut() {
+func (f *flight) cut(by Cause) {
 	w := f.from.world
+	f.cutBy = by
 	f.from.sending, f.from = nil, nil
 	f.End = w.now
 	w.queue.set(&f.end, w.now, phaseEnd|f.ID)
@@ -200,20 +221,12 @@ func (w *World) land(f *flight) {
 		}
 		if s.locked == f {
 			s.locked, h.ended = nil, true
-			w.judge(f, s, &f.Receptions[i])
+			w.judge(f, s, i)
 		}
 	}
+	f.settleLosses()
 	w.events.Transmitted(&f.Transmission)
-	for i := range f.hearings {
-		if !f.hearings[i].ended {
-			continue
-		}
-		if s, got := f.hearings[i].link.to, &f.Receptions[i]; got.Outcome == Received {
-			s.node.Receive(s.uptime(), f.Packet, Signal{rf.DBm(got.RSSI), rf.DB(got.SNR)})
-		} else {
-			s.node.Lose(s.uptime())
-		}
-	}
+	w.handOver(f)
 	if s := f.from; s != nil {
 		s.sending = nil
 		if f.notify {
@@ -224,18 +237,55 @@ func (w *World) land(f *flight) {
 	w.spare = append(w.spare, f)
 }
 
+// handOver ends a packet at the nodes that were locked on to it, and reports what they say of it.
+func (w *World) handOver(f *flight) {
+	w.landing = f
+	for i := range f.hearings {
+		if !f.hearings[i].ended {
+			continue
+		}
+		if s, got := f.hearings[i].link.to, &f.Receptions[i]; got.Outcome == Received {
+			w.landingAt = int32(i)
+			s.node.Receive(s.uptime(), f.Packet, Signal{rf.DBm(got.RSSI), rf.DB(got.SNR)})
+		} else {
+			s.node.Lose(s.uptime())
+		}
+	}
+	w.landing = nil
+	if len(f.Reports) > 0 && w.reports != nil {
+		w.reports.Reported(&f.Transmission)
+	}
+}
+
 // judge decides a packet that a station was locked on to until its end.
-func (w *World) judge(f *flight, s *Station, got *Reception) {
+func (w *World) judge(f *flight, s *Station, index int) {
+	got := &f.Receptions[index]
+	rival := got.With
+	got.With = 0
 	switch {
 	case f.from == nil:
 		got.Outcome = PoweredOff
-	case s.lockedMW < s.peakAlike*w.capture*(1-1e-9), s.peakOthers > 0 && s.lockedMW < (s.noiseMW+s.peakOthers)*s.floor:
+		f.blame(index, f.cutBy)
+	case !s.drowned():
+		for _, o := range w.obstacles {
+			if o.Drops != nil && o.Drops(&f.Transmission, s.id) {
+				got.Outcome = Faulted
+				f.blame(index, Cause{Kind: Dropped, Fault: o.Name})
+				break
+			}
+		}
+	case rival&emitterBit != 0:
 		got.Outcome = Collided
-		return
-	case slices.ContainsFunc(w.obstacles, func(o *Obstacle) bool { return o.Drops != nil && o.Drops(&f.Transmission, s.id) }):
-		got.Outcome = Faulted
+		f.blame(index, Cause{Kind: Noise, Emitter: int32(rival &^ emitterBit)})
+	default:
+		got.Outcome, got.With = Collided, rival
 	}
-	got.With = 0
+}
+
+// drowned reports whether the locked packet's rivals were too strong for it at their worst.
+func (s *Station) drowned() bool {
+	return s.lockedMW < s.peakAlike*s.world.capture*(1-1e-9) ||
+		s.peakOthers > 0 && s.lockedMW < (s.noiseMW+s.peakOthers)*s.floor
 }
 
 func (w *World) newFlight() *flight {
@@ -243,6 +293,7 @@ func (w *World) newFlight() *flight {
 		f := w.spare[n]
 		w.spare = w.spare[:n]
 		f.Receptions, f.hearings, f.leaks = f.Receptions[:0], f.hearings[:0], f.leaks[:0]
+		f.Losses, f.Mistuned, f.Reports = f.Losses[:0], f.Mistuned[:0], f.Reports[:0]
 		return f
 	}
 	f := &flight{}

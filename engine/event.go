@@ -30,6 +30,12 @@ type Transmission struct {
 	Packet     *Packet
 	// Receptions has an entry for each station in range whose radio has matching settings.
 	Receptions []Reception
+	// Losses says more of some receptions that were lost. One may have several.
+	Losses []Loss
+	// Mistuned is the stations in range whose radios have other settings.
+	Mistuned []int32
+	// Reports is what receivers said of the packet, in the order of Receptions. See ReportEvents.
+	Reports []Report
 }
 
 // Reception is what became of a transmission at one station.

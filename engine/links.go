@@ -16,6 +16,8 @@ type Medium interface {
 
 // Obstacle is a fault on the air. Either function may be nil.
 type Obstacle struct {
+	// Name is given as the cause of what it loses.
+	Name string
 	// Loss returns what is added to a path. Call World.Relink when its answers change.
 	Loss func(from, to int32) rf.DB
 	// Drops reports whether a packet that would have arrived whole is lost.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine/rf"
@@ -75,8 +76,11 @@ func (s *Station) Emit(duty float64, random *rand.Rand) {
 
 // updateNoise puts an emitter's noise on the air as its state and the links now are.
 func (s *Station) updateNoise() {
+	id := emitterBit | uint64(s.id)
 	for _, h := range s.noise {
-		h.link.to.leave(h.mw, false)
+		to := h.link.to
+		to.leave(h.mw, false)
+		to.rivals.noises = slices.DeleteFunc(to.rivals.noises, func(noise signal) bool { return noise.id == id })
 	}
 	s.noise = s.noise[:0]
 	if !s.emitting || s.board == nil {
@@ -86,7 +90,9 @@ func (s *Station) updateNoise() {
 	for i := range links {
 		l := &links[i]
 		if mw := power * l.gain * l.to.radio.Overlap(s.radio); mw > 0 {
-			l.to.arrive(mw, false, 0)
+			noise := signal{id, mw * l.to.floor, Never}
+			l.to.arrive(mw, false, noise)
+			l.to.rivals.noises = append(l.to.rivals.noises, noise)
 			s.noise = append(s.noise, hearing{link: l, mw: mw})
 		}
 	}

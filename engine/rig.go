@@ -41,6 +41,7 @@ type board struct {
 
 // holder is a Rig or a place in a World.
 type holder interface {
+	Reporter
 	Wake(at time.Duration)
 	Transmit(p *Packet)
 	Active() bool
@@ -156,6 +157,9 @@ func (r rigHolder) Print(data []byte)     { r.Output = append(r.Output, data...)
 func (r rigHolder) Reboot()               { r.Reboots++ }
 func (r rigHolder) Origin() time.Duration { return 0 }
 func (r rigHolder) retuned()              {}
+
+func (r rigHolder) Report(Reason)              {}
+func (r rigHolder) ReportLater(uint64, Reason) {}
 
 func (r rigHolder) Transmit(p *Packet) {
 	r.Transmitted = append(r.Transmitted, Transmitted{At: r.now, Data: p.Data})

@@ -21,6 +21,7 @@ type Station struct {
 	outgoing  *Packet // sent while waking, and not yet on the air
 	doom      error
 	removed   bool
+	cuts      []string // see CutBy
 
 	linkCache   []link
 	linkVersion int
@@ -103,9 +104,9 @@ func (s *Station) PowerOff() {
 	s.node.Halt()
 	s.board, s.node, s.pipelined, s.outgoing = nil, nil, nil, nil
 	s.world.queue.remove(&s.wake)
-	s.abandon(PoweredOff)
+	s.abandon(PoweredOff, s.outage(ReceiverOff))
 	if f := s.sending; f != nil {
-		f.cut()
+		f.cut(s.outage(SenderOff))
 	}
 	s.updateNoise()
 }
@@ -172,7 +173,7 @@ func (s stationHolder) Wake(at time.Duration) {
 
 func (s stationHolder) Transmit(p *Packet) {
 	if s.waking {
-		s.abandon(Transmitting)
+		s.abandon(Transmitting, Cause{})
 		s.outgoing = p
 		return
 	}
@@ -194,7 +195,7 @@ func (s stationHolder) retuned() {
 	if s.board.radio == s.radio {
 		return
 	}
-	s.abandon(PoweredOff)
+	s.abandon(PoweredOff, Cause{Kind: Retuned})
 	s.tune(s.board.radio)
 	s.linkVersion = 0
 	s.world.refreshNoise()

@@ -17,6 +17,7 @@ type Config struct {
 // World is a clock, the air, and the stations in it.
 type World struct {
 	events  Events
+	reports ReportEvents // nil unless events is one
 	medium  Medium
 	capture float64
 
@@ -33,11 +34,15 @@ type World struct {
 	emitters    []*Station
 	scratch     []link
 	spare       []*flight
+
+	landing   *flight // while its receivers get it
+	landingAt int32   // the reception whose turn it is
 }
 
 // New returns an empty World at time zero.
 func New(c Config) *World {
-	return &World{events: c.Events, medium: c.Medium, capture: c.Capture.Ratio(), linkVersion: 1}
+	reports, _ := c.Events.(ReportEvents)
+	return &World{events: c.Events, reports: reports, medium: c.Medium, capture: c.Capture.Ratio(), linkVersion: 1}
 }
 
 // Now returns the simulated time.

@@ -23,7 +23,7 @@ func losePackets(f *pb.LosePacketsFault, world World) (Start, error) {
 		// Decided once for a transmission, and not for each of its receivers.
 		var decided uint64
 		var lost bool
-		return env.Obstruct(&engine.Obstacle{Drops: func(t *engine.Transmission, to int32) bool {
+		return env.Obstruct(&engine.Obstacle{Name: env.GetId(), Drops: func(t *engine.Transmission, to int32) bool {
 			if only != anywhere && to != only {
 				return false
 			}

@@ -22,7 +22,7 @@ func checkLoss(kind string, db float64) error {
 
 // addLoss adds loss to the paths that match.
 func addLoss(env Env, loss rf.DB, match func(from, to int32) bool) (lift func()) {
-	return env.Obstruct(&engine.Obstacle{Loss: func(from, to int32) rf.DB {
+	return env.Obstruct(&engine.Obstacle{Name: env.GetId(), Loss: func(from, to int32) rf.DB {
 		if match(from, to) {
 			return loss
 		}
