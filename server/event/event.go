@@ -27,15 +27,20 @@ type Event struct {
 	// Node numbers the nodes from 0, in the order of their Joined events.
 	Node int32
 
-	// Transmitted.
+	// Transmitted and Reported. A Withdrawn event has the PacketID.
 	Transmission *engine.Transmission
 	PacketID     uint64 // the same for a packet at every hop
 	Relay        bool   // another node started this packet
 
-	// Frame.
+	// Withdrawn.
+	Reason engine.Reason
+
+	// Frame. Configured has the settings in Data.
 	Data   []byte // a token of the stream: a whole frame with its header, or other bytes
 	ToNode bool
 	Bench  bool // the bench's own command or its reply, which the app does not see
+	// Passage is what became of the frame. It is zero for one that was delivered at once.
+	Passage Passage
 
 	// Log and Note.
 	Note Note
@@ -45,6 +50,7 @@ type Event struct {
 
 	// MessageSent, MessageDelivered and MessageAcked.
 	Message *Message
+	Key     string // for MessageSent: nodes.Message.Key
 
 	Spec   *pb.Node     // Joined
 	Secret nodes.Secret // Learnt
@@ -66,7 +72,22 @@ const (
 	MessageAcked                 // Node has the acknowledgement of its message
 	Learnt                       // decoders can use one more key
 	Journaled                    // an outside input is about to be applied
+	Reported                     // the receivers of the last transmission have had it, and its Reports say what they made of it
+	Withdrawn                    // Node has given up or put off a packet that it received earlier
+	Configured                   // Node's settings for relaying have changed
 )
+
+// Passage is what became of a frame between an app and its node.
+type Passage struct {
+	Fate pb.FrameFate
+	// Fault is the id of the fault that dropped, changed or held it.
+	Fault string
+	// Arrived is what was left of a changed frame.
+	Arrived []byte
+	// Late says that the frame was reported before, as held, and HeldFor how long ago.
+	Late    bool
+	HeldFor time.Duration
+}
 
 // Note is the kind of a Noted event, as users see and filter it.
 type Note string

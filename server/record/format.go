@@ -51,7 +51,7 @@ func partOf(name string) (part int, ok bool) {
 	return part, err == nil && strings.TrimSuffix(name, compressedSuffix) == partFile(part)
 }
 
-// kind is StoredRecord.kind. All but the last have the numbers of pb.RecordKind.
+// kind is StoredRecord.kind. Those up to kindMessage have the numbers of pb.RecordKind.
 type kind uint8
 
 const (
@@ -61,6 +61,8 @@ const (
 	kindEvent
 	kindMessage
 	kindBenchFrame
+	kindLateFrame
+	kindReport
 	kindCount
 )
 
@@ -89,6 +91,13 @@ const (
 	fieldTo
 	fieldChannel
 	fieldPlace
+	fieldReasons
+	fieldReason
+	fieldLosses
+	fieldFate
+	fieldFault
+	fieldArrived
+	fieldKey
 	fieldCount
 )
 

@@ -155,6 +155,79 @@ func (Outcome) EnumDescriptor() ([]byte, []int) {
 	return file_meshbench_v1_recorder_proto_rawDescGZIP(), []int{1}
 }
 
+// What became of a frame on its way.
+type FrameFate int32
+
+const (
+	// The recording is of format 2, which does not say.
+	FrameFate_FRAME_FATE_UNSPECIFIED FrameFate = 0
+	// It reached the other end as it was.
+	FrameFate_FRAME_FATE_DELIVERED FrameFate = 1
+	// A fault let none of it through.
+	FrameFate_FRAME_FATE_DROPPED FrameFate = 2
+	// A fault changed it, or let only part of it through.
+	FrameFate_FRAME_FATE_CHANGED FrameFate = 3
+	// A fault holds it. It is listed again when it arrives or is lost.
+	FrameFate_FRAME_FATE_HELD FrameFate = 4
+	// No app was attached.
+	FrameFate_FRAME_FATE_NO_APP FrameFate = 5
+	// The node was not running.
+	FrameFate_FRAME_FATE_NODE_OFF FrameFate = 6
+	// The connection ended while a fault held it.
+	FrameFate_FRAME_FATE_DISCONNECTED FrameFate = 7
+)
+
+// Enum value maps for FrameFate.
+var (
+	FrameFate_name = map[int32]string{
+		0: "FRAME_FATE_UNSPECIFIED",
+		1: "FRAME_FATE_DELIVERED",
+		2: "FRAME_FATE_DROPPED",
+		3: "FRAME_FATE_CHANGED",
+		4: "FRAME_FATE_HELD",
+		5: "FRAME_FATE_NO_APP",
+		6: "FRAME_FATE_NODE_OFF",
+		7: "FRAME_FATE_DISCONNECTED",
+	}
+	FrameFate_value = map[string]int32{
+		"FRAME_FATE_UNSPECIFIED":  0,
+		"FRAME_FATE_DELIVERED":    1,
+		"FRAME_FATE_DROPPED":      2,
+		"FRAME_FATE_CHANGED":      3,
+		"FRAME_FATE_HELD":         4,
+		"FRAME_FATE_NO_APP":       5,
+		"FRAME_FATE_NODE_OFF":     6,
+		"FRAME_FATE_DISCONNECTED": 7,
+	}
+)
+
+func (x FrameFate) Enum() *FrameFate {
+	p := new(FrameFate)
+	*p = x
+	return p
+}
+
+func (x FrameFate) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (FrameFate) Descriptor() protoreflect.EnumDescriptor {
+	return file_meshbench_v1_recorder_proto_enumTypes[2].Descriptor()
+}
+
+func (FrameFate) Type() protoreflect.EnumType {
+	return &file_meshbench_v1_recorder_proto_enumTypes[2]
+}
+
+func (x FrameFate) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use FrameFate.Descriptor instead.
+func (FrameFate) EnumDescriptor() ([]byte, []int) {
+	return file_meshbench_v1_recorder_proto_rawDescGZIP(), []int{2}
+}
+
 // What a node made of a hop.
 type Fate int32
 
@@ -170,6 +243,8 @@ const (
 	Fate_FATE_DUPLICATE Fate = 4
 	// The packet did not arrive.
 	Fate_FATE_MISSED Fate = 5
+	// The packet was for it, and it threw the packet away.
+	Fate_FATE_DISCARDED Fate = 6
 )
 
 // Enum value maps for Fate.
@@ -181,6 +256,7 @@ var (
 		3: "FATE_NOT_FORWARDED",
 		4: "FATE_DUPLICATE",
 		5: "FATE_MISSED",
+		6: "FATE_DISCARDED",
 	}
 	Fate_value = map[string]int32{
 		"FATE_UNSPECIFIED":   0,
@@ -189,6 +265,7 @@ var (
 		"FATE_NOT_FORWARDED": 3,
 		"FATE_DUPLICATE":     4,
 		"FATE_MISSED":        5,
+		"FATE_DISCARDED":     6,
 	}
 )
 
@@ -203,11 +280,11 @@ func (x Fate) String() string {
 }
 
 func (Fate) Descriptor() protoreflect.EnumDescriptor {
-	return file_meshbench_v1_recorder_proto_enumTypes[2].Descriptor()
+	return file_meshbench_v1_recorder_proto_enumTypes[3].Descriptor()
 }
 
 func (Fate) Type() protoreflect.EnumType {
-	return &file_meshbench_v1_recorder_proto_enumTypes[2]
+	return &file_meshbench_v1_recorder_proto_enumTypes[3]
 }
 
 func (x Fate) Number() protoreflect.EnumNumber {
@@ -216,7 +293,64 @@ func (x Fate) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Fate.Descriptor instead.
 func (Fate) EnumDescriptor() ([]byte, []int) {
-	return file_meshbench_v1_recorder_proto_rawDescGZIP(), []int{2}
+	return file_meshbench_v1_recorder_proto_rawDescGZIP(), []int{3}
+}
+
+// How the reason for a step is known.
+type Basis int32
+
+const (
+	// The step needs no reason.
+	Basis_BASIS_UNSPECIFIED Basis = 0
+	// The air or the node reported it.
+	Basis_BASIS_REPORTED Basis = 1
+	// It follows from the packet and the node's settings.
+	Basis_BASIS_INFERRED Basis = 2
+	// The evidence leaves none, and `reason` says what is known.
+	Basis_BASIS_UNKNOWN Basis = 3
+)
+
+// Enum value maps for Basis.
+var (
+	Basis_name = map[int32]string{
+		0: "BASIS_UNSPECIFIED",
+		1: "BASIS_REPORTED",
+		2: "BASIS_INFERRED",
+		3: "BASIS_UNKNOWN",
+	}
+	Basis_value = map[string]int32{
+		"BASIS_UNSPECIFIED": 0,
+		"BASIS_REPORTED":    1,
+		"BASIS_INFERRED":    2,
+		"BASIS_UNKNOWN":     3,
+	}
+)
+
+func (x Basis) Enum() *Basis {
+	p := new(Basis)
+	*p = x
+	return p
+}
+
+func (x Basis) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Basis) Descriptor() protoreflect.EnumDescriptor {
+	return file_meshbench_v1_recorder_proto_enumTypes[4].Descriptor()
+}
+
+func (Basis) Type() protoreflect.EnumType {
+	return &file_meshbench_v1_recorder_proto_enumTypes[4]
+}
+
+func (x Basis) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Basis.Descriptor instead.
+func (Basis) EnumDescriptor() ([]byte, []int) {
+	return file_meshbench_v1_recorder_proto_rawDescGZIP(), []int{4}
 }
 
 // A file format to export to.
@@ -256,11 +390,11 @@ func (x ExportFormat) String() string {
 }
 
 func (ExportFormat) Descriptor() protoreflect.EnumDescriptor {
-	return file_meshbench_v1_recorder_proto_enumTypes[3].Descriptor()
+	return file_meshbench_v1_recorder_proto_enumTypes[5].Descriptor()
 }
 
 func (ExportFormat) Type() protoreflect.EnumType {
-	return &file_meshbench_v1_recorder_proto_enumTypes[3]
+	return &file_meshbench_v1_recorder_proto_enumTypes[5]
 }
 
 func (x ExportFormat) Number() protoreflect.EnumNumber {
@@ -269,7 +403,7 @@ func (x ExportFormat) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ExportFormat.Descriptor instead.
 func (ExportFormat) EnumDescriptor() ([]byte, []int) {
-	return file_meshbench_v1_recorder_proto_rawDescGZIP(), []int{3}
+	return file_meshbench_v1_recorder_proto_rawDescGZIP(), []int{5}
 }
 
 // Selects records. A record must meet every condition that is given.
@@ -901,7 +1035,9 @@ type Reception struct {
 	// Over the thermal noise, to 0.01 dB.
 	SnrDb float64 `protobuf:"fixed64,4,opt,name=snr_db,json=snrDb,proto3" json:"snr_db,omitempty"`
 	// For a collision: the `id` of the other transmission, or 0 for an emitter's noise.
-	CollidedWith  uint64 `protobuf:"varint,5,opt,name=collided_with,json=collidedWith,proto3" json:"collided_with,omitempty"`
+	CollidedWith uint64 `protobuf:"varint,5,opt,name=collided_with,json=collidedWith,proto3" json:"collided_with,omitempty"`
+	// For a loss: what the outcome leaves open, such as who had no power, or which fault or emitter caused it.
+	Cause         string `protobuf:"bytes,6,opt,name=cause,proto3" json:"cause,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -971,6 +1107,13 @@ func (x *Reception) GetCollidedWith() uint64 {
 	return 0
 }
 
+func (x *Reception) GetCause() string {
+	if x != nil {
+		return x.Cause
+	}
+	return ""
+}
+
 // A frame between an app and its node, or a run of bytes outside any frame.
 type Frame struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -993,7 +1136,15 @@ type Frame struct {
 	// The rest of what it holds.
 	Fields []*Field `protobuf:"bytes,9,rep,name=fields,proto3" json:"fields,omitempty"`
 	// Its bytes, with the stream's header.
-	Hex           string `protobuf:"bytes,10,opt,name=hex,proto3" json:"hex,omitempty"`
+	Hex string `protobuf:"bytes,10,opt,name=hex,proto3" json:"hex,omitempty"`
+	// What became of it.
+	Fate FrameFate `protobuf:"varint,11,opt,name=fate,proto3,enum=meshbench.v1.FrameFate" json:"fate,omitempty"`
+	// The id of the fault that dropped, changed or held it.
+	Fault string `protobuf:"bytes,12,opt,name=fault,proto3" json:"fault,omitempty"`
+	// For a frame that was listed before as `held`: for how long it was.
+	HeldFor *durationpb.Duration `protobuf:"bytes,13,opt,name=held_for,json=heldFor,proto3" json:"held_for,omitempty"`
+	// For `changed`: the bytes that reached the other end.
+	ArrivedHex    string `protobuf:"bytes,14,opt,name=arrived_hex,json=arrivedHex,proto3" json:"arrived_hex,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1094,6 +1245,34 @@ func (x *Frame) GetFields() []*Field {
 func (x *Frame) GetHex() string {
 	if x != nil {
 		return x.Hex
+	}
+	return ""
+}
+
+func (x *Frame) GetFate() FrameFate {
+	if x != nil {
+		return x.Fate
+	}
+	return FrameFate_FRAME_FATE_UNSPECIFIED
+}
+
+func (x *Frame) GetFault() string {
+	if x != nil {
+		return x.Fault
+	}
+	return ""
+}
+
+func (x *Frame) GetHeldFor() *durationpb.Duration {
+	if x != nil {
+		return x.HeldFor
+	}
+	return nil
+}
+
+func (x *Frame) GetArrivedHex() string {
+	if x != nil {
+		return x.ArrivedHex
 	}
 	return ""
 }
@@ -2471,9 +2650,9 @@ type TraceRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The session or recording.
 	Session string `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
-	// Part of the message's text.
+	// Part of the message's text. It picks the newest message with just that text, or else the newest that has it.
 	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
-	// In place of `text`: the `packet_id` of any packet.
+	// In place of `text`: the `packet_id` of any packet, or the `id` of one of its transmissions, as `#17` or `17`.
 	PacketId string `protobuf:"bytes,3,opt,name=packet_id,json=packetId,proto3" json:"packet_id,omitempty"`
 	// Only the branches that lead to this node.
 	Node string `protobuf:"bytes,4,opt,name=node,proto3" json:"node,omitempty"`
@@ -2481,8 +2660,10 @@ type TraceRequest struct {
 	Start string `protobuf:"bytes,5,opt,name=start,proto3" json:"start,omitempty"`
 	// As in a query.
 	End string `protobuf:"bytes,6,opt,name=end,proto3" json:"end,omitempty"`
-	// How many packets to follow, from the newest back: 4 by default, up to 100. Each retry is a packet.
-	Max           uint32 `protobuf:"varint,7,opt,name=max,proto3" json:"max,omitempty"`
+	// How many of the message's packets to follow, from the newest back: up to 100, the default.
+	Max uint32 `protobuf:"varint,7,opt,name=max,proto3" json:"max,omitempty"`
+	// In place of `text`: the message's `id`, as `console.send` and `recorder.messages` give it.
+	MessageId     uint64 `protobuf:"varint,8,opt,name=message_id,json=messageId,proto3" json:"message_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2566,19 +2747,30 @@ func (x *TraceRequest) GetMax() uint32 {
 	return 0
 }
 
+func (x *TraceRequest) GetMessageId() uint64 {
+	if x != nil {
+		return x.MessageId
+	}
+	return 0
+}
+
 // Where a message went.
 type TraceResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Oldest first.
 	Journeys []*Journey `protobuf:"bytes,1,rep,name=journeys,proto3" json:"journeys,omitempty"`
-	// How many packets match in the whole window.
+	// How many packets the message has in the whole window: its tries, and those by which a room passed it on.
 	TotalMatched uint64 `protobuf:"varint,2,opt,name=total_matched,json=totalMatched,proto3" json:"total_matched,omitempty"`
 	// The journeys as trees, for people.
 	Text string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
 	// What was searched.
-	Window        *Window `protobuf:"bytes,4,opt,name=window,proto3" json:"window,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Window *Window `protobuf:"bytes,4,opt,name=window,proto3" json:"window,omitempty"`
+	// The message that was followed, or 0 for a packet that is part of none.
+	MessageId uint64 `protobuf:"varint,5,opt,name=message_id,json=messageId,proto3" json:"message_id,omitempty"`
+	// The newest of the other messages that have the `text`, up to 100.
+	OtherMessageIds []uint64 `protobuf:"varint,6,rep,packed,name=other_message_ids,json=otherMessageIds,proto3" json:"other_message_ids,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *TraceResponse) Reset() {
@@ -2635,6 +2827,20 @@ func (x *TraceResponse) GetText() string {
 func (x *TraceResponse) GetWindow() *Window {
 	if x != nil {
 		return x.Window
+	}
+	return nil
+}
+
+func (x *TraceResponse) GetMessageId() uint64 {
+	if x != nil {
+		return x.MessageId
+	}
+	return 0
+}
+
+func (x *TraceResponse) GetOtherMessageIds() []uint64 {
+	if x != nil {
+		return x.OtherMessageIds
 	}
 	return nil
 }
@@ -2813,7 +3019,9 @@ type Step struct {
 	// Why it missed the packet or did not pass it on.
 	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
 	// It took the message from this hop, whether or not it also passed it on.
-	Delivered     bool `protobuf:"varint,4,opt,name=delivered,proto3" json:"delivered,omitempty"`
+	Delivered bool `protobuf:"varint,4,opt,name=delivered,proto3" json:"delivered,omitempty"`
+	// How the `reason` is known.
+	Basis         Basis `protobuf:"varint,5,opt,name=basis,proto3,enum=meshbench.v1.Basis" json:"basis,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2874,6 +3082,13 @@ func (x *Step) GetDelivered() bool {
 		return x.Delivered
 	}
 	return false
+}
+
+func (x *Step) GetBasis() Basis {
+	if x != nil {
+		return x.Basis
+	}
+	return Basis_BASIS_UNSPECIFIED
 }
 
 // A recording, in brief.
@@ -3937,13 +4152,14 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\x04lost\x18\x1a \x01(\rR\x04lost\x127\n" +
 	"\n" +
 	"receptions\x18\x1b \x03(\v2\x17.meshbench.v1.ReceptionR\n" +
-	"receptions\"\xa7\x01\n" +
+	"receptions\"\xbd\x01\n" +
 	"\tReception\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12/\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x15.meshbench.v1.OutcomeR\aoutcome\x12\x19\n" +
 	"\brssi_dbm\x18\x03 \x01(\x01R\arssiDbm\x12\x15\n" +
 	"\x06snr_db\x18\x04 \x01(\x01R\x05snrDb\x12#\n" +
-	"\rcollided_with\x18\x05 \x01(\x04R\fcollidedWith\"\xc2\x02\n" +
+	"\rcollided_with\x18\x05 \x01(\x04R\fcollidedWith\x12\x14\n" +
+	"\x05cause\x18\x06 \x01(\tR\x05cause\"\xdc\x03\n" +
 	"\x05Frame\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\x04R\x06cursor\x12)\n" +
 	"\x02at\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x02at\x12.\n" +
@@ -3955,7 +4171,12 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\x04text\x18\b \x01(\tR\x04text\x12+\n" +
 	"\x06fields\x18\t \x03(\v2\x13.meshbench.v1.FieldR\x06fields\x12\x10\n" +
 	"\x03hex\x18\n" +
-	" \x01(\tR\x03hex\"\xa4\x01\n" +
+	" \x01(\tR\x03hex\x12+\n" +
+	"\x04fate\x18\v \x01(\x0e2\x17.meshbench.v1.FrameFateR\x04fate\x12\x14\n" +
+	"\x05fault\x18\f \x01(\tR\x05fault\x124\n" +
+	"\bheld_for\x18\r \x01(\v2\x19.google.protobuf.DurationR\aheldFor\x12\x1f\n" +
+	"\varrived_hex\x18\x0e \x01(\tR\n" +
+	"arrivedHex\"\xa4\x01\n" +
 	"\aLogLine\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\x04R\x06cursor\x12)\n" +
 	"\x02at\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x02at\x12.\n" +
@@ -4077,7 +4298,7 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\rmessages_sent\x18\n" +
 	" \x01(\x04R\fmessagesSent\x12-\n" +
 	"\x12messages_delivered\x18\v \x01(\x04R\x11messagesDelivered\x12%\n" +
-	"\x0emessages_acked\x18\f \x01(\x04R\rmessagesAcked\"\xa7\x01\n" +
+	"\x0emessages_acked\x18\f \x01(\x04R\rmessagesAcked\"\xc6\x01\n" +
 	"\fTraceRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x1b\n" +
@@ -4085,12 +4306,17 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\x04node\x18\x04 \x01(\tR\x04node\x12\x14\n" +
 	"\x05start\x18\x05 \x01(\tR\x05start\x12\x10\n" +
 	"\x03end\x18\x06 \x01(\tR\x03end\x12\x10\n" +
-	"\x03max\x18\a \x01(\rR\x03max\"\xa9\x01\n" +
+	"\x03max\x18\a \x01(\rR\x03max\x12\x1d\n" +
+	"\n" +
+	"message_id\x18\b \x01(\x04R\tmessageId\"\xf4\x01\n" +
 	"\rTraceResponse\x121\n" +
 	"\bjourneys\x18\x01 \x03(\v2\x15.meshbench.v1.JourneyR\bjourneys\x12#\n" +
 	"\rtotal_matched\x18\x02 \x01(\x04R\ftotalMatched\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\tR\x04text\x12,\n" +
-	"\x06window\x18\x04 \x01(\v2\x14.meshbench.v1.WindowR\x06window\"\xaa\x01\n" +
+	"\x06window\x18\x04 \x01(\v2\x14.meshbench.v1.WindowR\x06window\x12\x1d\n" +
+	"\n" +
+	"message_id\x18\x05 \x01(\x04R\tmessageId\x12*\n" +
+	"\x11other_message_ids\x18\x06 \x03(\x04R\x0fotherMessageIds\"\xaa\x01\n" +
 	"\aJourney\x12,\n" +
 	"\x06packet\x18\x01 \x01(\v2\x14.meshbench.v1.PacketR\x06packet\x12\x16\n" +
 	"\x06answer\x18\x02 \x01(\bR\x06answer\x12%\n" +
@@ -4102,12 +4328,13 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\x06parent\x18\x02 \x01(\x04R\x06parent\x12\x12\n" +
 	"\x04node\x18\x03 \x01(\tR\x04node\x12)\n" +
 	"\x02at\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x02at\x12(\n" +
-	"\x05steps\x18\x05 \x03(\v2\x12.meshbench.v1.StepR\x05steps\"\x9b\x01\n" +
+	"\x05steps\x18\x05 \x03(\v2\x12.meshbench.v1.StepR\x05steps\"\xc6\x01\n" +
 	"\x04Step\x125\n" +
 	"\treception\x18\x01 \x01(\v2\x17.meshbench.v1.ReceptionR\treception\x12&\n" +
 	"\x04fate\x18\x02 \x01(\x0e2\x12.meshbench.v1.FateR\x04fate\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x1c\n" +
-	"\tdelivered\x18\x04 \x01(\bR\tdelivered\"\x92\x04\n" +
+	"\tdelivered\x18\x04 \x01(\bR\tdelivered\x12)\n" +
+	"\x05basis\x18\x05 \x01(\x0e2\x13.meshbench.v1.BasisR\x05basis\"\x92\x04\n" +
 	"\tRecording\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x16\n" +
@@ -4183,14 +4410,29 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\x10OUTCOME_COLLIDED\x10\x03\x12\x18\n" +
 	"\x14OUTCOME_TRANSMITTING\x10\x04\x12\x17\n" +
 	"\x13OUTCOME_POWERED_OFF\x10\x05\x12\x13\n" +
-	"\x0fOUTCOME_FAULTED\x10\x06*\x81\x01\n" +
+	"\x0fOUTCOME_FAULTED\x10\x06*\xd3\x01\n" +
+	"\tFrameFate\x12\x1a\n" +
+	"\x16FRAME_FATE_UNSPECIFIED\x10\x00\x12\x18\n" +
+	"\x14FRAME_FATE_DELIVERED\x10\x01\x12\x16\n" +
+	"\x12FRAME_FATE_DROPPED\x10\x02\x12\x16\n" +
+	"\x12FRAME_FATE_CHANGED\x10\x03\x12\x13\n" +
+	"\x0fFRAME_FATE_HELD\x10\x04\x12\x15\n" +
+	"\x11FRAME_FATE_NO_APP\x10\x05\x12\x17\n" +
+	"\x13FRAME_FATE_NODE_OFF\x10\x06\x12\x1b\n" +
+	"\x17FRAME_FATE_DISCONNECTED\x10\a*\x95\x01\n" +
 	"\x04Fate\x12\x14\n" +
 	"\x10FATE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eFATE_FORWARDED\x10\x01\x12\x12\n" +
 	"\x0eFATE_DELIVERED\x10\x02\x12\x16\n" +
 	"\x12FATE_NOT_FORWARDED\x10\x03\x12\x12\n" +
 	"\x0eFATE_DUPLICATE\x10\x04\x12\x0f\n" +
-	"\vFATE_MISSED\x10\x05*`\n" +
+	"\vFATE_MISSED\x10\x05\x12\x12\n" +
+	"\x0eFATE_DISCARDED\x10\x06*Y\n" +
+	"\x05Basis\x12\x15\n" +
+	"\x11BASIS_UNSPECIFIED\x10\x00\x12\x12\n" +
+	"\x0eBASIS_REPORTED\x10\x01\x12\x12\n" +
+	"\x0eBASIS_INFERRED\x10\x02\x12\x11\n" +
+	"\rBASIS_UNKNOWN\x10\x03*`\n" +
 	"\fExportFormat\x12\x1d\n" +
 	"\x19EXPORT_FORMAT_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13EXPORT_FORMAT_JSONL\x10\x01\x12\x18\n" +
@@ -4224,168 +4466,173 @@ func file_meshbench_v1_recorder_proto_rawDescGZIP() []byte {
 	return file_meshbench_v1_recorder_proto_rawDescData
 }
 
-var file_meshbench_v1_recorder_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
+var file_meshbench_v1_recorder_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
 var file_meshbench_v1_recorder_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
 var file_meshbench_v1_recorder_proto_goTypes = []any{
 	(RecordKind)(0),                  // 0: meshbench.v1.RecordKind
 	(Outcome)(0),                     // 1: meshbench.v1.Outcome
-	(Fate)(0),                        // 2: meshbench.v1.Fate
-	(ExportFormat)(0),                // 3: meshbench.v1.ExportFormat
-	(*Query)(nil),                    // 4: meshbench.v1.Query
-	(*Window)(nil),                   // 5: meshbench.v1.Window
-	(*Field)(nil),                    // 6: meshbench.v1.Field
-	(*Packet)(nil),                   // 7: meshbench.v1.Packet
-	(*Reception)(nil),                // 8: meshbench.v1.Reception
-	(*Frame)(nil),                    // 9: meshbench.v1.Frame
-	(*LogLine)(nil),                  // 10: meshbench.v1.LogLine
-	(*Event)(nil),                    // 11: meshbench.v1.Event
-	(*MessageStep)(nil),              // 12: meshbench.v1.MessageStep
-	(*Record)(nil),                   // 13: meshbench.v1.Record
-	(*PacketsResponse)(nil),          // 14: meshbench.v1.PacketsResponse
-	(*FramesResponse)(nil),           // 15: meshbench.v1.FramesResponse
-	(*LogsResponse)(nil),             // 16: meshbench.v1.LogsResponse
-	(*EventsResponse)(nil),           // 17: meshbench.v1.EventsResponse
-	(*MessageStepsResponse)(nil),     // 18: meshbench.v1.MessageStepsResponse
-	(*TailResponse)(nil),             // 19: meshbench.v1.TailResponse
-	(*WaitRequest)(nil),              // 20: meshbench.v1.WaitRequest
-	(*MarkRequest)(nil),              // 21: meshbench.v1.MarkRequest
-	(*TelemetryRequest)(nil),         // 22: meshbench.v1.TelemetryRequest
-	(*TelemetryResponse)(nil),        // 23: meshbench.v1.TelemetryResponse
-	(*Series)(nil),                   // 24: meshbench.v1.Series
-	(*TimelineRequest)(nil),          // 25: meshbench.v1.TimelineRequest
-	(*TimelineResponse)(nil),         // 26: meshbench.v1.TimelineResponse
-	(*TraceRequest)(nil),             // 27: meshbench.v1.TraceRequest
-	(*TraceResponse)(nil),            // 28: meshbench.v1.TraceResponse
-	(*Journey)(nil),                  // 29: meshbench.v1.Journey
-	(*Hop)(nil),                      // 30: meshbench.v1.Hop
-	(*Step)(nil),                     // 31: meshbench.v1.Step
-	(*Recording)(nil),                // 32: meshbench.v1.Recording
-	(*RecorderListRequest)(nil),      // 33: meshbench.v1.RecorderListRequest
-	(*RecorderListResponse)(nil),     // 34: meshbench.v1.RecorderListResponse
-	(*RecorderDescribeRequest)(nil),  // 35: meshbench.v1.RecorderDescribeRequest
-	(*RecorderDescribeResponse)(nil), // 36: meshbench.v1.RecorderDescribeResponse
-	(*ExportRequest)(nil),            // 37: meshbench.v1.ExportRequest
-	(*ExportHeader)(nil),             // 38: meshbench.v1.ExportHeader
-	(*ExportResponse)(nil),           // 39: meshbench.v1.ExportResponse
-	(*RecorderRemoveRequest)(nil),    // 40: meshbench.v1.RecorderRemoveRequest
-	(*RecorderRemoveResponse)(nil),   // 41: meshbench.v1.RecorderRemoveResponse
-	(*Series_Point)(nil),             // 42: meshbench.v1.Series.Point
-	(*TimelineResponse_Bucket)(nil),  // 43: meshbench.v1.TimelineResponse.Bucket
-	(Direction)(0),                   // 44: meshbench.v1.Direction
-	(*durationpb.Duration)(nil),      // 45: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),    // 46: google.protobuf.Timestamp
-	(*Session)(nil),                  // 47: meshbench.v1.Session
-	(*NodeState)(nil),                // 48: meshbench.v1.NodeState
-	(*Link)(nil),                     // 49: meshbench.v1.Link
-	(*RecordedVerdict)(nil),          // 50: meshbench.v1.RecordedVerdict
+	(FrameFate)(0),                   // 2: meshbench.v1.FrameFate
+	(Fate)(0),                        // 3: meshbench.v1.Fate
+	(Basis)(0),                       // 4: meshbench.v1.Basis
+	(ExportFormat)(0),                // 5: meshbench.v1.ExportFormat
+	(*Query)(nil),                    // 6: meshbench.v1.Query
+	(*Window)(nil),                   // 7: meshbench.v1.Window
+	(*Field)(nil),                    // 8: meshbench.v1.Field
+	(*Packet)(nil),                   // 9: meshbench.v1.Packet
+	(*Reception)(nil),                // 10: meshbench.v1.Reception
+	(*Frame)(nil),                    // 11: meshbench.v1.Frame
+	(*LogLine)(nil),                  // 12: meshbench.v1.LogLine
+	(*Event)(nil),                    // 13: meshbench.v1.Event
+	(*MessageStep)(nil),              // 14: meshbench.v1.MessageStep
+	(*Record)(nil),                   // 15: meshbench.v1.Record
+	(*PacketsResponse)(nil),          // 16: meshbench.v1.PacketsResponse
+	(*FramesResponse)(nil),           // 17: meshbench.v1.FramesResponse
+	(*LogsResponse)(nil),             // 18: meshbench.v1.LogsResponse
+	(*EventsResponse)(nil),           // 19: meshbench.v1.EventsResponse
+	(*MessageStepsResponse)(nil),     // 20: meshbench.v1.MessageStepsResponse
+	(*TailResponse)(nil),             // 21: meshbench.v1.TailResponse
+	(*WaitRequest)(nil),              // 22: meshbench.v1.WaitRequest
+	(*MarkRequest)(nil),              // 23: meshbench.v1.MarkRequest
+	(*TelemetryRequest)(nil),         // 24: meshbench.v1.TelemetryRequest
+	(*TelemetryResponse)(nil),        // 25: meshbench.v1.TelemetryResponse
+	(*Series)(nil),                   // 26: meshbench.v1.Series
+	(*TimelineRequest)(nil),          // 27: meshbench.v1.TimelineRequest
+	(*TimelineResponse)(nil),         // 28: meshbench.v1.TimelineResponse
+	(*TraceRequest)(nil),             // 29: meshbench.v1.TraceRequest
+	(*TraceResponse)(nil),            // 30: meshbench.v1.TraceResponse
+	(*Journey)(nil),                  // 31: meshbench.v1.Journey
+	(*Hop)(nil),                      // 32: meshbench.v1.Hop
+	(*Step)(nil),                     // 33: meshbench.v1.Step
+	(*Recording)(nil),                // 34: meshbench.v1.Recording
+	(*RecorderListRequest)(nil),      // 35: meshbench.v1.RecorderListRequest
+	(*RecorderListResponse)(nil),     // 36: meshbench.v1.RecorderListResponse
+	(*RecorderDescribeRequest)(nil),  // 37: meshbench.v1.RecorderDescribeRequest
+	(*RecorderDescribeResponse)(nil), // 38: meshbench.v1.RecorderDescribeResponse
+	(*ExportRequest)(nil),            // 39: meshbench.v1.ExportRequest
+	(*ExportHeader)(nil),             // 40: meshbench.v1.ExportHeader
+	(*ExportResponse)(nil),           // 41: meshbench.v1.ExportResponse
+	(*RecorderRemoveRequest)(nil),    // 42: meshbench.v1.RecorderRemoveRequest
+	(*RecorderRemoveResponse)(nil),   // 43: meshbench.v1.RecorderRemoveResponse
+	(*Series_Point)(nil),             // 44: meshbench.v1.Series.Point
+	(*TimelineResponse_Bucket)(nil),  // 45: meshbench.v1.TimelineResponse.Bucket
+	(Direction)(0),                   // 46: meshbench.v1.Direction
+	(*durationpb.Duration)(nil),      // 47: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),    // 48: google.protobuf.Timestamp
+	(*Session)(nil),                  // 49: meshbench.v1.Session
+	(*NodeState)(nil),                // 50: meshbench.v1.NodeState
+	(*Link)(nil),                     // 51: meshbench.v1.Link
+	(*RecordedVerdict)(nil),          // 52: meshbench.v1.RecordedVerdict
 }
 var file_meshbench_v1_recorder_proto_depIdxs = []int32{
 	1,  // 0: meshbench.v1.Query.outcome:type_name -> meshbench.v1.Outcome
-	44, // 1: meshbench.v1.Query.direction:type_name -> meshbench.v1.Direction
+	46, // 1: meshbench.v1.Query.direction:type_name -> meshbench.v1.Direction
 	0,  // 2: meshbench.v1.Query.kinds:type_name -> meshbench.v1.RecordKind
-	45, // 3: meshbench.v1.Window.start:type_name -> google.protobuf.Duration
-	45, // 4: meshbench.v1.Window.end:type_name -> google.protobuf.Duration
-	45, // 5: meshbench.v1.Window.trimmed_until:type_name -> google.protobuf.Duration
-	45, // 6: meshbench.v1.Packet.at:type_name -> google.protobuf.Duration
-	46, // 7: meshbench.v1.Packet.wall:type_name -> google.protobuf.Timestamp
-	45, // 8: meshbench.v1.Packet.airtime:type_name -> google.protobuf.Duration
-	6,  // 9: meshbench.v1.Packet.fields:type_name -> meshbench.v1.Field
-	8,  // 10: meshbench.v1.Packet.receptions:type_name -> meshbench.v1.Reception
+	47, // 3: meshbench.v1.Window.start:type_name -> google.protobuf.Duration
+	47, // 4: meshbench.v1.Window.end:type_name -> google.protobuf.Duration
+	47, // 5: meshbench.v1.Window.trimmed_until:type_name -> google.protobuf.Duration
+	47, // 6: meshbench.v1.Packet.at:type_name -> google.protobuf.Duration
+	48, // 7: meshbench.v1.Packet.wall:type_name -> google.protobuf.Timestamp
+	47, // 8: meshbench.v1.Packet.airtime:type_name -> google.protobuf.Duration
+	8,  // 9: meshbench.v1.Packet.fields:type_name -> meshbench.v1.Field
+	10, // 10: meshbench.v1.Packet.receptions:type_name -> meshbench.v1.Reception
 	1,  // 11: meshbench.v1.Reception.outcome:type_name -> meshbench.v1.Outcome
-	45, // 12: meshbench.v1.Frame.at:type_name -> google.protobuf.Duration
-	46, // 13: meshbench.v1.Frame.wall:type_name -> google.protobuf.Timestamp
-	44, // 14: meshbench.v1.Frame.direction:type_name -> meshbench.v1.Direction
-	6,  // 15: meshbench.v1.Frame.fields:type_name -> meshbench.v1.Field
-	45, // 16: meshbench.v1.LogLine.at:type_name -> google.protobuf.Duration
-	46, // 17: meshbench.v1.LogLine.wall:type_name -> google.protobuf.Timestamp
-	45, // 18: meshbench.v1.Event.at:type_name -> google.protobuf.Duration
-	46, // 19: meshbench.v1.Event.wall:type_name -> google.protobuf.Timestamp
-	45, // 20: meshbench.v1.MessageStep.at:type_name -> google.protobuf.Duration
-	46, // 21: meshbench.v1.MessageStep.wall:type_name -> google.protobuf.Timestamp
-	45, // 22: meshbench.v1.MessageStep.latency:type_name -> google.protobuf.Duration
-	7,  // 23: meshbench.v1.Record.packet:type_name -> meshbench.v1.Packet
-	9,  // 24: meshbench.v1.Record.frame:type_name -> meshbench.v1.Frame
-	10, // 25: meshbench.v1.Record.log:type_name -> meshbench.v1.LogLine
-	11, // 26: meshbench.v1.Record.event:type_name -> meshbench.v1.Event
-	12, // 27: meshbench.v1.Record.message:type_name -> meshbench.v1.MessageStep
-	7,  // 28: meshbench.v1.PacketsResponse.packets:type_name -> meshbench.v1.Packet
-	5,  // 29: meshbench.v1.PacketsResponse.window:type_name -> meshbench.v1.Window
-	9,  // 30: meshbench.v1.FramesResponse.frames:type_name -> meshbench.v1.Frame
-	5,  // 31: meshbench.v1.FramesResponse.window:type_name -> meshbench.v1.Window
-	10, // 32: meshbench.v1.LogsResponse.lines:type_name -> meshbench.v1.LogLine
-	5,  // 33: meshbench.v1.LogsResponse.window:type_name -> meshbench.v1.Window
-	11, // 34: meshbench.v1.EventsResponse.events:type_name -> meshbench.v1.Event
-	5,  // 35: meshbench.v1.EventsResponse.window:type_name -> meshbench.v1.Window
-	12, // 36: meshbench.v1.MessageStepsResponse.messages:type_name -> meshbench.v1.MessageStep
-	5,  // 37: meshbench.v1.MessageStepsResponse.window:type_name -> meshbench.v1.Window
-	13, // 38: meshbench.v1.TailResponse.records:type_name -> meshbench.v1.Record
-	0,  // 39: meshbench.v1.WaitRequest.kinds:type_name -> meshbench.v1.RecordKind
-	45, // 40: meshbench.v1.WaitRequest.timeout:type_name -> google.protobuf.Duration
-	24, // 41: meshbench.v1.TelemetryResponse.series:type_name -> meshbench.v1.Series
-	5,  // 42: meshbench.v1.TelemetryResponse.window:type_name -> meshbench.v1.Window
-	42, // 43: meshbench.v1.Series.points:type_name -> meshbench.v1.Series.Point
-	43, // 44: meshbench.v1.TimelineResponse.buckets:type_name -> meshbench.v1.TimelineResponse.Bucket
-	45, // 45: meshbench.v1.TimelineResponse.width:type_name -> google.protobuf.Duration
-	43, // 46: meshbench.v1.TimelineResponse.total:type_name -> meshbench.v1.TimelineResponse.Bucket
-	5,  // 47: meshbench.v1.TimelineResponse.window:type_name -> meshbench.v1.Window
-	29, // 48: meshbench.v1.TraceResponse.journeys:type_name -> meshbench.v1.Journey
-	5,  // 49: meshbench.v1.TraceResponse.window:type_name -> meshbench.v1.Window
-	7,  // 50: meshbench.v1.Journey.packet:type_name -> meshbench.v1.Packet
-	30, // 51: meshbench.v1.Journey.hops:type_name -> meshbench.v1.Hop
-	45, // 52: meshbench.v1.Hop.at:type_name -> google.protobuf.Duration
-	31, // 53: meshbench.v1.Hop.steps:type_name -> meshbench.v1.Step
-	8,  // 54: meshbench.v1.Step.reception:type_name -> meshbench.v1.Reception
-	2,  // 55: meshbench.v1.Step.fate:type_name -> meshbench.v1.Fate
-	46, // 56: meshbench.v1.Recording.started:type_name -> google.protobuf.Timestamp
-	47, // 57: meshbench.v1.Recording.final:type_name -> meshbench.v1.Session
-	32, // 58: meshbench.v1.RecorderListResponse.recordings:type_name -> meshbench.v1.Recording
-	32, // 59: meshbench.v1.RecorderDescribeResponse.recording:type_name -> meshbench.v1.Recording
-	48, // 60: meshbench.v1.RecorderDescribeResponse.nodes:type_name -> meshbench.v1.NodeState
-	49, // 61: meshbench.v1.RecorderDescribeResponse.links:type_name -> meshbench.v1.Link
-	5,  // 62: meshbench.v1.RecorderDescribeResponse.window:type_name -> meshbench.v1.Window
-	50, // 63: meshbench.v1.RecorderDescribeResponse.verdicts:type_name -> meshbench.v1.RecordedVerdict
-	3,  // 64: meshbench.v1.ExportRequest.format:type_name -> meshbench.v1.ExportFormat
-	0,  // 65: meshbench.v1.ExportRequest.kinds:type_name -> meshbench.v1.RecordKind
-	32, // 66: meshbench.v1.ExportHeader.recording:type_name -> meshbench.v1.Recording
-	5,  // 67: meshbench.v1.ExportHeader.window:type_name -> meshbench.v1.Window
-	45, // 68: meshbench.v1.Series.Point.at:type_name -> google.protobuf.Duration
-	45, // 69: meshbench.v1.TimelineResponse.Bucket.at:type_name -> google.protobuf.Duration
-	45, // 70: meshbench.v1.TimelineResponse.Bucket.airtime:type_name -> google.protobuf.Duration
-	4,  // 71: meshbench.v1.Recorder.Packets:input_type -> meshbench.v1.Query
-	4,  // 72: meshbench.v1.Recorder.Frames:input_type -> meshbench.v1.Query
-	4,  // 73: meshbench.v1.Recorder.Logs:input_type -> meshbench.v1.Query
-	4,  // 74: meshbench.v1.Recorder.Events:input_type -> meshbench.v1.Query
-	4,  // 75: meshbench.v1.Recorder.Messages:input_type -> meshbench.v1.Query
-	22, // 76: meshbench.v1.Recorder.Telemetry:input_type -> meshbench.v1.TelemetryRequest
-	25, // 77: meshbench.v1.Recorder.Timeline:input_type -> meshbench.v1.TimelineRequest
-	4,  // 78: meshbench.v1.Recorder.Tail:input_type -> meshbench.v1.Query
-	20, // 79: meshbench.v1.Recorder.Wait:input_type -> meshbench.v1.WaitRequest
-	21, // 80: meshbench.v1.Recorder.Mark:input_type -> meshbench.v1.MarkRequest
-	27, // 81: meshbench.v1.Recorder.Trace:input_type -> meshbench.v1.TraceRequest
-	33, // 82: meshbench.v1.Recorder.List:input_type -> meshbench.v1.RecorderListRequest
-	35, // 83: meshbench.v1.Recorder.Describe:input_type -> meshbench.v1.RecorderDescribeRequest
-	37, // 84: meshbench.v1.Recorder.Export:input_type -> meshbench.v1.ExportRequest
-	40, // 85: meshbench.v1.Recorder.Remove:input_type -> meshbench.v1.RecorderRemoveRequest
-	14, // 86: meshbench.v1.Recorder.Packets:output_type -> meshbench.v1.PacketsResponse
-	15, // 87: meshbench.v1.Recorder.Frames:output_type -> meshbench.v1.FramesResponse
-	16, // 88: meshbench.v1.Recorder.Logs:output_type -> meshbench.v1.LogsResponse
-	17, // 89: meshbench.v1.Recorder.Events:output_type -> meshbench.v1.EventsResponse
-	18, // 90: meshbench.v1.Recorder.Messages:output_type -> meshbench.v1.MessageStepsResponse
-	23, // 91: meshbench.v1.Recorder.Telemetry:output_type -> meshbench.v1.TelemetryResponse
-	26, // 92: meshbench.v1.Recorder.Timeline:output_type -> meshbench.v1.TimelineResponse
-	19, // 93: meshbench.v1.Recorder.Tail:output_type -> meshbench.v1.TailResponse
-	13, // 94: meshbench.v1.Recorder.Wait:output_type -> meshbench.v1.Record
-	11, // 95: meshbench.v1.Recorder.Mark:output_type -> meshbench.v1.Event
-	28, // 96: meshbench.v1.Recorder.Trace:output_type -> meshbench.v1.TraceResponse
-	34, // 97: meshbench.v1.Recorder.List:output_type -> meshbench.v1.RecorderListResponse
-	36, // 98: meshbench.v1.Recorder.Describe:output_type -> meshbench.v1.RecorderDescribeResponse
-	39, // 99: meshbench.v1.Recorder.Export:output_type -> meshbench.v1.ExportResponse
-	41, // 100: meshbench.v1.Recorder.Remove:output_type -> meshbench.v1.RecorderRemoveResponse
-	86, // [86:101] is the sub-list for method output_type
-	71, // [71:86] is the sub-list for method input_type
-	71, // [71:71] is the sub-list for extension type_name
-	71, // [71:71] is the sub-list for extension extendee
-	0,  // [0:71] is the sub-list for field type_name
+	47, // 12: meshbench.v1.Frame.at:type_name -> google.protobuf.Duration
+	48, // 13: meshbench.v1.Frame.wall:type_name -> google.protobuf.Timestamp
+	46, // 14: meshbench.v1.Frame.direction:type_name -> meshbench.v1.Direction
+	8,  // 15: meshbench.v1.Frame.fields:type_name -> meshbench.v1.Field
+	2,  // 16: meshbench.v1.Frame.fate:type_name -> meshbench.v1.FrameFate
+	47, // 17: meshbench.v1.Frame.held_for:type_name -> google.protobuf.Duration
+	47, // 18: meshbench.v1.LogLine.at:type_name -> google.protobuf.Duration
+	48, // 19: meshbench.v1.LogLine.wall:type_name -> google.protobuf.Timestamp
+	47, // 20: meshbench.v1.Event.at:type_name -> google.protobuf.Duration
+	48, // 21: meshbench.v1.Event.wall:type_name -> google.protobuf.Timestamp
+	47, // 22: meshbench.v1.MessageStep.at:type_name -> google.protobuf.Duration
+	48, // 23: meshbench.v1.MessageStep.wall:type_name -> google.protobuf.Timestamp
+	47, // 24: meshbench.v1.MessageStep.latency:type_name -> google.protobuf.Duration
+	9,  // 25: meshbench.v1.Record.packet:type_name -> meshbench.v1.Packet
+	11, // 26: meshbench.v1.Record.frame:type_name -> meshbench.v1.Frame
+	12, // 27: meshbench.v1.Record.log:type_name -> meshbench.v1.LogLine
+	13, // 28: meshbench.v1.Record.event:type_name -> meshbench.v1.Event
+	14, // 29: meshbench.v1.Record.message:type_name -> meshbench.v1.MessageStep
+	9,  // 30: meshbench.v1.PacketsResponse.packets:type_name -> meshbench.v1.Packet
+	7,  // 31: meshbench.v1.PacketsResponse.window:type_name -> meshbench.v1.Window
+	11, // 32: meshbench.v1.FramesResponse.frames:type_name -> meshbench.v1.Frame
+	7,  // 33: meshbench.v1.FramesResponse.window:type_name -> meshbench.v1.Window
+	12, // 34: meshbench.v1.LogsResponse.lines:type_name -> meshbench.v1.LogLine
+	7,  // 35: meshbench.v1.LogsResponse.window:type_name -> meshbench.v1.Window
+	13, // 36: meshbench.v1.EventsResponse.events:type_name -> meshbench.v1.Event
+	7,  // 37: meshbench.v1.EventsResponse.window:type_name -> meshbench.v1.Window
+	14, // 38: meshbench.v1.MessageStepsResponse.messages:type_name -> meshbench.v1.MessageStep
+	7,  // 39: meshbench.v1.MessageStepsResponse.window:type_name -> meshbench.v1.Window
+	15, // 40: meshbench.v1.TailResponse.records:type_name -> meshbench.v1.Record
+	0,  // 41: meshbench.v1.WaitRequest.kinds:type_name -> meshbench.v1.RecordKind
+	47, // 42: meshbench.v1.WaitRequest.timeout:type_name -> google.protobuf.Duration
+	26, // 43: meshbench.v1.TelemetryResponse.series:type_name -> meshbench.v1.Series
+	7,  // 44: meshbench.v1.TelemetryResponse.window:type_name -> meshbench.v1.Window
+	44, // 45: meshbench.v1.Series.points:type_name -> meshbench.v1.Series.Point
+	45, // 46: meshbench.v1.TimelineResponse.buckets:type_name -> meshbench.v1.TimelineResponse.Bucket
+	47, // 47: meshbench.v1.TimelineResponse.width:type_name -> google.protobuf.Duration
+	45, // 48: meshbench.v1.TimelineResponse.total:type_name -> meshbench.v1.TimelineResponse.Bucket
+	7,  // 49: meshbench.v1.TimelineResponse.window:type_name -> meshbench.v1.Window
+	31, // 50: meshbench.v1.TraceResponse.journeys:type_name -> meshbench.v1.Journey
+	7,  // 51: meshbench.v1.TraceResponse.window:type_name -> meshbench.v1.Window
+	9,  // 52: meshbench.v1.Journey.packet:type_name -> meshbench.v1.Packet
+	32, // 53: meshbench.v1.Journey.hops:type_name -> meshbench.v1.Hop
+	47, // 54: meshbench.v1.Hop.at:type_name -> google.protobuf.Duration
+	33, // 55: meshbench.v1.Hop.steps:type_name -> meshbench.v1.Step
+	10, // 56: meshbench.v1.Step.reception:type_name -> meshbench.v1.Reception
+	3,  // 57: meshbench.v1.Step.fate:type_name -> meshbench.v1.Fate
+	4,  // 58: meshbench.v1.Step.basis:type_name -> meshbench.v1.Basis
+	48, // 59: meshbench.v1.Recording.started:type_name -> google.protobuf.Timestamp
+	49, // 60: meshbench.v1.Recording.final:type_name -> meshbench.v1.Session
+	34, // 61: meshbench.v1.RecorderListResponse.recordings:type_name -> meshbench.v1.Recording
+	34, // 62: meshbench.v1.RecorderDescribeResponse.recording:type_name -> meshbench.v1.Recording
+	50, // 63: meshbench.v1.RecorderDescribeResponse.nodes:type_name -> meshbench.v1.NodeState
+	51, // 64: meshbench.v1.RecorderDescribeResponse.links:type_name -> meshbench.v1.Link
+	7,  // 65: meshbench.v1.RecorderDescribeResponse.window:type_name -> meshbench.v1.Window
+	52, // 66: meshbench.v1.RecorderDescribeResponse.verdicts:type_name -> meshbench.v1.RecordedVerdict
+	5,  // 67: meshbench.v1.ExportRequest.format:type_name -> meshbench.v1.ExportFormat
+	0,  // 68: meshbench.v1.ExportRequest.kinds:type_name -> meshbench.v1.RecordKind
+	34, // 69: meshbench.v1.ExportHeader.recording:type_name -> meshbench.v1.Recording
+	7,  // 70: meshbench.v1.ExportHeader.window:type_name -> meshbench.v1.Window
+	47, // 71: meshbench.v1.Series.Point.at:type_name -> google.protobuf.Duration
+	47, // 72: meshbench.v1.TimelineResponse.Bucket.at:type_name -> google.protobuf.Duration
+	47, // 73: meshbench.v1.TimelineResponse.Bucket.airtime:type_name -> google.protobuf.Duration
+	6,  // 74: meshbench.v1.Recorder.Packets:input_type -> meshbench.v1.Query
+	6,  // 75: meshbench.v1.Recorder.Frames:input_type -> meshbench.v1.Query
+	6,  // 76: meshbench.v1.Recorder.Logs:input_type -> meshbench.v1.Query
+	6,  // 77: meshbench.v1.Recorder.Events:input_type -> meshbench.v1.Query
+	6,  // 78: meshbench.v1.Recorder.Messages:input_type -> meshbench.v1.Query
+	24, // 79: meshbench.v1.Recorder.Telemetry:input_type -> meshbench.v1.TelemetryRequest
+	27, // 80: meshbench.v1.Recorder.Timeline:input_type -> meshbench.v1.TimelineRequest
+	6,  // 81: meshbench.v1.Recorder.Tail:input_type -> meshbench.v1.Query
+	22, // 82: meshbench.v1.Recorder.Wait:input_type -> meshbench.v1.WaitRequest
+	23, // 83: meshbench.v1.Recorder.Mark:input_type -> meshbench.v1.MarkRequest
+	29, // 84: meshbench.v1.Recorder.Trace:input_type -> meshbench.v1.TraceRequest
+	35, // 85: meshbench.v1.Recorder.List:input_type -> meshbench.v1.RecorderListRequest
+	37, // 86: meshbench.v1.Recorder.Describe:input_type -> meshbench.v1.RecorderDescribeRequest
+	39, // 87: meshbench.v1.Recorder.Export:input_type -> meshbench.v1.ExportRequest
+	42, // 88: meshbench.v1.Recorder.Remove:input_type -> meshbench.v1.RecorderRemoveRequest
+	16, // 89: meshbench.v1.Recorder.Packets:output_type -> meshbench.v1.PacketsResponse
+	17, // 90: meshbench.v1.Recorder.Frames:output_type -> meshbench.v1.FramesResponse
+	18, // 91: meshbench.v1.Recorder.Logs:output_type -> meshbench.v1.LogsResponse
+	19, // 92: meshbench.v1.Recorder.Events:output_type -> meshbench.v1.EventsResponse
+	20, // 93: meshbench.v1.Recorder.Messages:output_type -> meshbench.v1.MessageStepsResponse
+	25, // 94: meshbench.v1.Recorder.Telemetry:output_type -> meshbench.v1.TelemetryResponse
+	28, // 95: meshbench.v1.Recorder.Timeline:output_type -> meshbench.v1.TimelineResponse
+	21, // 96: meshbench.v1.Recorder.Tail:output_type -> meshbench.v1.TailResponse
+	15, // 97: meshbench.v1.Recorder.Wait:output_type -> meshbench.v1.Record
+	13, // 98: meshbench.v1.Recorder.Mark:output_type -> meshbench.v1.Event
+	30, // 99: meshbench.v1.Recorder.Trace:output_type -> meshbench.v1.TraceResponse
+	36, // 100: meshbench.v1.Recorder.List:output_type -> meshbench.v1.RecorderListResponse
+	38, // 101: meshbench.v1.Recorder.Describe:output_type -> meshbench.v1.RecorderDescribeResponse
+	41, // 102: meshbench.v1.Recorder.Export:output_type -> meshbench.v1.ExportResponse
+	43, // 103: meshbench.v1.Recorder.Remove:output_type -> meshbench.v1.RecorderRemoveResponse
+	89, // [89:104] is the sub-list for method output_type
+	74, // [74:89] is the sub-list for method input_type
+	74, // [74:74] is the sub-list for extension type_name
+	74, // [74:74] is the sub-list for extension extendee
+	0,  // [0:74] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_recorder_proto_init() }
@@ -4402,7 +4649,7 @@ func file_meshbench_v1_recorder_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_recorder_proto_rawDesc), len(file_meshbench_v1_recorder_proto_rawDesc)),
-			NumEnums:      4,
+			NumEnums:      6,
 			NumMessages:   40,
 			NumExtensions: 0,
 			NumServices:   1,

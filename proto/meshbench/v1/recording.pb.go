@@ -429,7 +429,8 @@ func (x *StoredSegment) GetNodes() map[int32]*StoredNode {
 // One record.
 type StoredRecord struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// 1 packet, 2 frame, 3 log, 4 event, 5 message step, 6 frame of the bench's own.
+	// 1 packet, 2 frame, 3 log, 4 event, 5 message step, 6 frame of the bench's own, 7 frame that was held, at the end
+	// of its way, 8 `reasons` or a `reason` that came after their packet's record.
 	Kind uint32 `protobuf:"varint,1,opt,name=kind,proto3" json:"kind,omitempty"`
 	// The simulated time, in nanoseconds.
 	At int64 `protobuf:"fixed64,2,opt,name=at,proto3" json:"at,omitempty"`
@@ -473,7 +474,22 @@ type StoredRecord struct {
 	// A message's channel.
 	Channel string `protobuf:"bytes,21,opt,name=channel,proto3" json:"channel,omitempty"`
 	// Where a `move` event has put its node.
-	Place         *StoredPlace `protobuf:"bytes,22,opt,name=place,proto3" json:"place,omitempty"`
+	Place *StoredPlace `protobuf:"bytes,22,opt,name=place,proto3" json:"place,omitempty"`
+	// Why receivers went no further with a packet. Each report is a varint: twice the receptions since that of the
+	// report before, plus 1 if a byte with another reason follows. Package nodes has the reasons' numbers.
+	Reasons []byte `protobuf:"bytes,23,opt,name=reasons,proto3" json:"reasons,omitempty"`
+	// Why `node` gave up the packet with `packet_id`, some time after it came.
+	Reason uint32 `protobuf:"varint,24,opt,name=reason,proto3" json:"reason,omitempty"`
+	// What a packet's outcomes leave open.
+	Losses *StoredLosses `protobuf:"bytes,25,opt,name=losses,proto3" json:"losses,omitempty"`
+	// What became of a frame, as a FrameFate. 0 is delivered.
+	Fate uint32 `protobuf:"varint,26,opt,name=fate,proto3" json:"fate,omitempty"`
+	// The id of the fault that dropped, changed or held a frame.
+	Fault string `protobuf:"bytes,27,opt,name=fault,proto3" json:"fault,omitempty"`
+	// What was left of a changed frame.
+	Arrived []byte `protobuf:"bytes,28,opt,name=arrived,proto3" json:"arrived,omitempty"`
+	// For a message that was sent: the name by which a decoder knows its packets.
+	Key           string `protobuf:"bytes,29,opt,name=key,proto3" json:"key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -662,6 +678,109 @@ func (x *StoredRecord) GetPlace() *StoredPlace {
 	return nil
 }
 
+func (x *StoredRecord) GetReasons() []byte {
+	if x != nil {
+		return x.Reasons
+	}
+	return nil
+}
+
+func (x *StoredRecord) GetReason() uint32 {
+	if x != nil {
+		return x.Reason
+	}
+	return 0
+}
+
+func (x *StoredRecord) GetLosses() *StoredLosses {
+	if x != nil {
+		return x.Losses
+	}
+	return nil
+}
+
+func (x *StoredRecord) GetFate() uint32 {
+	if x != nil {
+		return x.Fate
+	}
+	return 0
+}
+
+func (x *StoredRecord) GetFault() string {
+	if x != nil {
+		return x.Fault
+	}
+	return ""
+}
+
+func (x *StoredRecord) GetArrived() []byte {
+	if x != nil {
+		return x.Arrived
+	}
+	return nil
+}
+
+func (x *StoredRecord) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+// Why a packet was lost, where the outcome does not say it all.
+type StoredLosses struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Causes []*StoredLosses_Cause  `protobuf:"bytes,1,rep,name=causes,proto3" json:"causes,omitempty"`
+	// The nodes in range whose radios had other settings, by their numbers from 0.
+	Mistuned      []uint32 `protobuf:"varint,2,rep,packed,name=mistuned,proto3" json:"mistuned,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StoredLosses) Reset() {
+	*x = StoredLosses{}
+	mi := &file_meshbench_v1_recording_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StoredLosses) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StoredLosses) ProtoMessage() {}
+
+func (x *StoredLosses) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_recording_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StoredLosses.ProtoReflect.Descriptor instead.
+func (*StoredLosses) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *StoredLosses) GetCauses() []*StoredLosses_Cause {
+	if x != nil {
+		return x.Causes
+	}
+	return nil
+}
+
+func (x *StoredLosses) GetMistuned() []uint32 {
+	if x != nil {
+		return x.Mistuned
+	}
+	return nil
+}
+
 // What a packet was sent with.
 type StoredRadio struct {
 	state           protoimpl.MessageState `protogen:"open.v1"`
@@ -679,7 +798,7 @@ type StoredRadio struct {
 
 func (x *StoredRadio) Reset() {
 	*x = StoredRadio{}
-	mi := &file_meshbench_v1_recording_proto_msgTypes[7]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -691,7 +810,7 @@ func (x *StoredRadio) String() string {
 func (*StoredRadio) ProtoMessage() {}
 
 func (x *StoredRadio) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recording_proto_msgTypes[7]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -704,7 +823,7 @@ func (x *StoredRadio) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredRadio.ProtoReflect.Descriptor instead.
 func (*StoredRadio) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{7}
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *StoredRadio) GetFreqHz() int64 {
@@ -765,6 +884,7 @@ type StoredFact struct {
 	//	*StoredFact_Learnt
 	//	*StoredFact_Mark_
 	//	*StoredFact_JournalEnd_
+	//	*StoredFact_Settings_
 	Fact          isStoredFact_Fact `protobuf_oneof:"fact"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -772,7 +892,7 @@ type StoredFact struct {
 
 func (x *StoredFact) Reset() {
 	*x = StoredFact{}
-	mi := &file_meshbench_v1_recording_proto_msgTypes[8]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -784,7 +904,7 @@ func (x *StoredFact) String() string {
 func (*StoredFact) ProtoMessage() {}
 
 func (x *StoredFact) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recording_proto_msgTypes[8]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -797,7 +917,7 @@ func (x *StoredFact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredFact.ProtoReflect.Descriptor instead.
 func (*StoredFact) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{8}
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *StoredFact) GetFact() isStoredFact_Fact {
@@ -843,6 +963,15 @@ func (x *StoredFact) GetJournalEnd() *StoredFact_JournalEnd {
 	return nil
 }
 
+func (x *StoredFact) GetSettings() *StoredFact_Settings {
+	if x != nil {
+		if x, ok := x.Fact.(*StoredFact_Settings_); ok {
+			return x.Settings
+		}
+	}
+	return nil
+}
+
 type isStoredFact_Fact interface {
 	isStoredFact_Fact()
 }
@@ -864,6 +993,10 @@ type StoredFact_JournalEnd_ struct {
 	JournalEnd *StoredFact_JournalEnd `protobuf:"bytes,4,opt,name=journal_end,json=journalEnd,proto3,oneof"`
 }
 
+type StoredFact_Settings_ struct {
+	Settings *StoredFact_Settings `protobuf:"bytes,9,opt,name=settings,proto3,oneof"`
+}
+
 func (*StoredFact_Joined) isStoredFact_Fact() {}
 
 func (*StoredFact_Learnt) isStoredFact_Fact() {}
@@ -871,6 +1004,8 @@ func (*StoredFact_Learnt) isStoredFact_Fact() {}
 func (*StoredFact_Mark_) isStoredFact_Fact() {}
 
 func (*StoredFact_JournalEnd_) isStoredFact_Fact() {}
+
+func (*StoredFact_Settings_) isStoredFact_Fact() {}
 
 // A file of blocks.
 type StoredEnd_File struct {
@@ -885,7 +1020,7 @@ type StoredEnd_File struct {
 
 func (x *StoredEnd_File) Reset() {
 	*x = StoredEnd_File{}
-	mi := &file_meshbench_v1_recording_proto_msgTypes[9]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -897,7 +1032,7 @@ func (x *StoredEnd_File) String() string {
 func (*StoredEnd_File) ProtoMessage() {}
 
 func (x *StoredEnd_File) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recording_proto_msgTypes[9]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -927,6 +1062,79 @@ func (x *StoredEnd_File) GetChecksum() uint32 {
 	return 0
 }
 
+// One cause, at some receivers.
+type StoredLosses_Cause struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An engine.CauseKind.
+	Kind uint32 `protobuf:"varint,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	// The id of the fault behind it, if any.
+	Fault string `protobuf:"bytes,2,opt,name=fault,proto3" json:"fault,omitempty"`
+	// For noise: the emitter's number, from 0.
+	Emitter uint32 `protobuf:"varint,3,opt,name=emitter,proto3" json:"emitter,omitempty"`
+	// A bit for each of the packet's receptions, from the lowest.
+	Receptions    []byte `protobuf:"bytes,4,opt,name=receptions,proto3" json:"receptions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StoredLosses_Cause) Reset() {
+	*x = StoredLosses_Cause{}
+	mi := &file_meshbench_v1_recording_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StoredLosses_Cause) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StoredLosses_Cause) ProtoMessage() {}
+
+func (x *StoredLosses_Cause) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_recording_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StoredLosses_Cause.ProtoReflect.Descriptor instead.
+func (*StoredLosses_Cause) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{7, 0}
+}
+
+func (x *StoredLosses_Cause) GetKind() uint32 {
+	if x != nil {
+		return x.Kind
+	}
+	return 0
+}
+
+func (x *StoredLosses_Cause) GetFault() string {
+	if x != nil {
+		return x.Fault
+	}
+	return ""
+}
+
+func (x *StoredLosses_Cause) GetEmitter() uint32 {
+	if x != nil {
+		return x.Emitter
+	}
+	return 0
+}
+
+func (x *StoredLosses_Cause) GetReceptions() []byte {
+	if x != nil {
+		return x.Receptions
+	}
+	return nil
+}
+
 // A key that appeared while the session ran.
 type StoredFact_Secret struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -939,7 +1147,7 @@ type StoredFact_Secret struct {
 
 func (x *StoredFact_Secret) Reset() {
 	*x = StoredFact_Secret{}
-	mi := &file_meshbench_v1_recording_proto_msgTypes[12]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -951,7 +1159,7 @@ func (x *StoredFact_Secret) String() string {
 func (*StoredFact_Secret) ProtoMessage() {}
 
 func (x *StoredFact_Secret) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recording_proto_msgTypes[12]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -964,7 +1172,7 @@ func (x *StoredFact_Secret) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredFact_Secret.ProtoReflect.Descriptor instead.
 func (*StoredFact_Secret) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{8, 0}
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{9, 0}
 }
 
 func (x *StoredFact_Secret) GetKind() string {
@@ -1000,7 +1208,7 @@ type StoredFact_Mark struct {
 
 func (x *StoredFact_Mark) Reset() {
 	*x = StoredFact_Mark{}
-	mi := &file_meshbench_v1_recording_proto_msgTypes[13]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1012,7 +1220,7 @@ func (x *StoredFact_Mark) String() string {
 func (*StoredFact_Mark) ProtoMessage() {}
 
 func (x *StoredFact_Mark) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recording_proto_msgTypes[13]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1025,7 +1233,7 @@ func (x *StoredFact_Mark) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredFact_Mark.ProtoReflect.Descriptor instead.
 func (*StoredFact_Mark) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{8, 1}
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{9, 1}
 }
 
 func (x *StoredFact_Mark) GetName() []byte {
@@ -1065,7 +1273,7 @@ type StoredFact_JournalEnd struct {
 
 func (x *StoredFact_JournalEnd) Reset() {
 	*x = StoredFact_JournalEnd{}
-	mi := &file_meshbench_v1_recording_proto_msgTypes[14]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1077,7 +1285,7 @@ func (x *StoredFact_JournalEnd) String() string {
 func (*StoredFact_JournalEnd) ProtoMessage() {}
 
 func (x *StoredFact_JournalEnd) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recording_proto_msgTypes[14]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1090,7 +1298,7 @@ func (x *StoredFact_JournalEnd) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredFact_JournalEnd.ProtoReflect.Descriptor instead.
 func (*StoredFact_JournalEnd) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{8, 2}
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{9, 2}
 }
 
 func (x *StoredFact_JournalEnd) GetAt() int64 {
@@ -1119,6 +1327,69 @@ func (x *StoredFact_JournalEnd) GetAppDigest() string {
 		return x.AppDigest
 	}
 	return ""
+}
+
+// From this time on, a node's settings for relaying are not those that it had.
+type StoredFact_Settings struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The node's number, from 0.
+	Node int32 `protobuf:"varint,1,opt,name=node,proto3" json:"node,omitempty"`
+	At   int64 `protobuf:"varint,2,opt,name=at,proto3" json:"at,omitempty"`
+	// In the protocol's own form.
+	Data          []byte `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StoredFact_Settings) Reset() {
+	*x = StoredFact_Settings{}
+	mi := &file_meshbench_v1_recording_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StoredFact_Settings) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StoredFact_Settings) ProtoMessage() {}
+
+func (x *StoredFact_Settings) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_recording_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StoredFact_Settings.ProtoReflect.Descriptor instead.
+func (*StoredFact_Settings) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{9, 3}
+}
+
+func (x *StoredFact_Settings) GetNode() int32 {
+	if x != nil {
+		return x.Node
+	}
+	return 0
+}
+
+func (x *StoredFact_Settings) GetAt() int64 {
+	if x != nil {
+		return x.At
+	}
+	return 0
+}
+
+func (x *StoredFact_Settings) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
 }
 
 var File_meshbench_v1_recording_proto protoreflect.FileDescriptor
@@ -1163,7 +1434,7 @@ const file_meshbench_v1_recording_proto_rawDesc = "" +
 	"\n" +
 	"NodesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x05R\x03key\x12.\n" +
-	"\x05value\x18\x02 \x01(\v2\x18.meshbench.v1.StoredNodeR\x05value:\x028\x01\"\xbe\x04\n" +
+	"\x05value\x18\x02 \x01(\v2\x18.meshbench.v1.StoredNodeR\x05value:\x028\x01\"\xfa\x05\n" +
 	"\fStoredRecord\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\rR\x04kind\x12\x0e\n" +
 	"\x02at\x18\x02 \x01(\x10R\x02at\x12\x12\n" +
@@ -1189,7 +1460,24 @@ const file_meshbench_v1_recording_proto_rawDesc = "" +
 	"\x04from\x18\x13 \x01(\tR\x04from\x12\x0e\n" +
 	"\x02to\x18\x14 \x01(\tR\x02to\x12\x18\n" +
 	"\achannel\x18\x15 \x01(\tR\achannel\x12/\n" +
-	"\x05place\x18\x16 \x01(\v2\x19.meshbench.v1.StoredPlaceR\x05place\"\xe4\x01\n" +
+	"\x05place\x18\x16 \x01(\v2\x19.meshbench.v1.StoredPlaceR\x05place\x12\x18\n" +
+	"\areasons\x18\x17 \x01(\fR\areasons\x12\x16\n" +
+	"\x06reason\x18\x18 \x01(\rR\x06reason\x122\n" +
+	"\x06losses\x18\x19 \x01(\v2\x1a.meshbench.v1.StoredLossesR\x06losses\x12\x12\n" +
+	"\x04fate\x18\x1a \x01(\rR\x04fate\x12\x14\n" +
+	"\x05fault\x18\x1b \x01(\tR\x05fault\x12\x18\n" +
+	"\aarrived\x18\x1c \x01(\fR\aarrived\x12\x10\n" +
+	"\x03key\x18\x1d \x01(\tR\x03key\"\xd1\x01\n" +
+	"\fStoredLosses\x128\n" +
+	"\x06causes\x18\x01 \x03(\v2 .meshbench.v1.StoredLosses.CauseR\x06causes\x12\x1a\n" +
+	"\bmistuned\x18\x02 \x03(\rR\bmistuned\x1ak\n" +
+	"\x05Cause\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\rR\x04kind\x12\x14\n" +
+	"\x05fault\x18\x02 \x01(\tR\x05fault\x12\x18\n" +
+	"\aemitter\x18\x03 \x01(\rR\aemitter\x12\x1e\n" +
+	"\n" +
+	"receptions\x18\x04 \x01(\fR\n" +
+	"receptions\"\xe4\x01\n" +
 	"\vStoredRadio\x12\x17\n" +
 	"\afreq_hz\x18\x01 \x01(\x03R\x06freqHz\x12!\n" +
 	"\fbandwidth_hz\x18\x02 \x01(\x03R\vbandwidthHz\x12)\n" +
@@ -1198,14 +1486,15 @@ const file_meshbench_v1_recording_proto_rawDesc = "" +
 	"codingRate\x12\x1a\n" +
 	"\bpreamble\x18\x05 \x01(\rR\bpreamble\x12\x1b\n" +
 	"\tsync_word\x18\x06 \x01(\rR\bsyncWord\x12\x14\n" +
-	"\x05power\x18\a \x01(\x11R\x05power\"\xef\x03\n" +
+	"\x05power\x18\a \x01(\x11R\x05power\"\xf4\x04\n" +
 	"\n" +
 	"StoredFact\x12,\n" +
 	"\x06joined\x18\x01 \x01(\v2\x12.meshbench.v1.NodeH\x00R\x06joined\x129\n" +
 	"\x06learnt\x18\x02 \x01(\v2\x1f.meshbench.v1.StoredFact.SecretH\x00R\x06learnt\x123\n" +
 	"\x04mark\x18\x03 \x01(\v2\x1d.meshbench.v1.StoredFact.MarkH\x00R\x04mark\x12F\n" +
 	"\vjournal_end\x18\x04 \x01(\v2#.meshbench.v1.StoredFact.JournalEndH\x00R\n" +
-	"journalEnd\x1aB\n" +
+	"journalEnd\x12?\n" +
+	"\bsettings\x18\t \x01(\v2!.meshbench.v1.StoredFact.SettingsH\x00R\bsettings\x1aB\n" +
 	"\x06Secret\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\fR\x04name\x12\x10\n" +
@@ -1220,7 +1509,11 @@ const file_meshbench_v1_recording_proto_rawDesc = "" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x16\n" +
 	"\x06digest\x18\x03 \x01(\tR\x06digest\x12\x1d\n" +
 	"\n" +
-	"app_digest\x18\x04 \x01(\tR\tappDigestB\x06\n" +
+	"app_digest\x18\x04 \x01(\tR\tappDigest\x1aB\n" +
+	"\bSettings\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\x05R\x04node\x12\x0e\n" +
+	"\x02at\x18\x02 \x01(\x03R\x02at\x12\x12\n" +
+	"\x04data\x18\x03 \x01(\fR\x04dataB\x06\n" +
 	"\x04factB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
 
 var (
@@ -1235,7 +1528,7 @@ func file_meshbench_v1_recording_proto_rawDescGZIP() []byte {
 	return file_meshbench_v1_recording_proto_rawDescData
 }
 
-var file_meshbench_v1_recording_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_meshbench_v1_recording_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_meshbench_v1_recording_proto_goTypes = []any{
 	(*StoredBlock)(nil),           // 0: meshbench.v1.StoredBlock
 	(*StoredSeal)(nil),            // 1: meshbench.v1.StoredSeal
@@ -1244,35 +1537,41 @@ var file_meshbench_v1_recording_proto_goTypes = []any{
 	(*StoredNode)(nil),            // 4: meshbench.v1.StoredNode
 	(*StoredSegment)(nil),         // 5: meshbench.v1.StoredSegment
 	(*StoredRecord)(nil),          // 6: meshbench.v1.StoredRecord
-	(*StoredRadio)(nil),           // 7: meshbench.v1.StoredRadio
-	(*StoredFact)(nil),            // 8: meshbench.v1.StoredFact
-	(*StoredEnd_File)(nil),        // 9: meshbench.v1.StoredEnd.File
-	nil,                           // 10: meshbench.v1.StoredEnd.FilesEntry
-	nil,                           // 11: meshbench.v1.StoredSegment.NodesEntry
-	(*StoredFact_Secret)(nil),     // 12: meshbench.v1.StoredFact.Secret
-	(*StoredFact_Mark)(nil),       // 13: meshbench.v1.StoredFact.Mark
-	(*StoredFact_JournalEnd)(nil), // 14: meshbench.v1.StoredFact.JournalEnd
-	(*Node)(nil),                  // 15: meshbench.v1.Node
+	(*StoredLosses)(nil),          // 7: meshbench.v1.StoredLosses
+	(*StoredRadio)(nil),           // 8: meshbench.v1.StoredRadio
+	(*StoredFact)(nil),            // 9: meshbench.v1.StoredFact
+	(*StoredEnd_File)(nil),        // 10: meshbench.v1.StoredEnd.File
+	nil,                           // 11: meshbench.v1.StoredEnd.FilesEntry
+	nil,                           // 12: meshbench.v1.StoredSegment.NodesEntry
+	(*StoredLosses_Cause)(nil),    // 13: meshbench.v1.StoredLosses.Cause
+	(*StoredFact_Secret)(nil),     // 14: meshbench.v1.StoredFact.Secret
+	(*StoredFact_Mark)(nil),       // 15: meshbench.v1.StoredFact.Mark
+	(*StoredFact_JournalEnd)(nil), // 16: meshbench.v1.StoredFact.JournalEnd
+	(*StoredFact_Settings)(nil),   // 17: meshbench.v1.StoredFact.Settings
+	(*Node)(nil),                  // 18: meshbench.v1.Node
 }
 var file_meshbench_v1_recording_proto_depIdxs = []int32{
 	2,  // 0: meshbench.v1.StoredSeal.end:type_name -> meshbench.v1.StoredEnd
-	10, // 1: meshbench.v1.StoredEnd.files:type_name -> meshbench.v1.StoredEnd.FilesEntry
+	11, // 1: meshbench.v1.StoredEnd.files:type_name -> meshbench.v1.StoredEnd.FilesEntry
 	5,  // 2: meshbench.v1.StoredEnd.records:type_name -> meshbench.v1.StoredSegment
 	3,  // 3: meshbench.v1.StoredNode.place:type_name -> meshbench.v1.StoredPlace
-	11, // 4: meshbench.v1.StoredSegment.nodes:type_name -> meshbench.v1.StoredSegment.NodesEntry
-	7,  // 5: meshbench.v1.StoredRecord.radio:type_name -> meshbench.v1.StoredRadio
+	12, // 4: meshbench.v1.StoredSegment.nodes:type_name -> meshbench.v1.StoredSegment.NodesEntry
+	8,  // 5: meshbench.v1.StoredRecord.radio:type_name -> meshbench.v1.StoredRadio
 	3,  // 6: meshbench.v1.StoredRecord.place:type_name -> meshbench.v1.StoredPlace
-	15, // 7: meshbench.v1.StoredFact.joined:type_name -> meshbench.v1.Node
-	12, // 8: meshbench.v1.StoredFact.learnt:type_name -> meshbench.v1.StoredFact.Secret
-	13, // 9: meshbench.v1.StoredFact.mark:type_name -> meshbench.v1.StoredFact.Mark
-	14, // 10: meshbench.v1.StoredFact.journal_end:type_name -> meshbench.v1.StoredFact.JournalEnd
-	9,  // 11: meshbench.v1.StoredEnd.FilesEntry.value:type_name -> meshbench.v1.StoredEnd.File
-	4,  // 12: meshbench.v1.StoredSegment.NodesEntry.value:type_name -> meshbench.v1.StoredNode
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	7,  // 7: meshbench.v1.StoredRecord.losses:type_name -> meshbench.v1.StoredLosses
+	13, // 8: meshbench.v1.StoredLosses.causes:type_name -> meshbench.v1.StoredLosses.Cause
+	18, // 9: meshbench.v1.StoredFact.joined:type_name -> meshbench.v1.Node
+	14, // 10: meshbench.v1.StoredFact.learnt:type_name -> meshbench.v1.StoredFact.Secret
+	15, // 11: meshbench.v1.StoredFact.mark:type_name -> meshbench.v1.StoredFact.Mark
+	16, // 12: meshbench.v1.StoredFact.journal_end:type_name -> meshbench.v1.StoredFact.JournalEnd
+	17, // 13: meshbench.v1.StoredFact.settings:type_name -> meshbench.v1.StoredFact.Settings
+	10, // 14: meshbench.v1.StoredEnd.FilesEntry.value:type_name -> meshbench.v1.StoredEnd.File
+	4,  // 15: meshbench.v1.StoredSegment.NodesEntry.value:type_name -> meshbench.v1.StoredNode
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_recording_proto_init() }
@@ -1281,11 +1580,12 @@ func file_meshbench_v1_recording_proto_init() {
 		return
 	}
 	file_meshbench_v1_node_proto_init()
-	file_meshbench_v1_recording_proto_msgTypes[8].OneofWrappers = []any{
+	file_meshbench_v1_recording_proto_msgTypes[9].OneofWrappers = []any{
 		(*StoredFact_Joined)(nil),
 		(*StoredFact_Learnt)(nil),
 		(*StoredFact_Mark_)(nil),
 		(*StoredFact_JournalEnd_)(nil),
+		(*StoredFact_Settings_)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1293,7 +1593,7 @@ func file_meshbench_v1_recording_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_recording_proto_rawDesc), len(file_meshbench_v1_recording_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -96,6 +96,50 @@ OUTCOME_FAULTED: Outcome.ValueType  # 6
 """A fault lost it on purpose."""
 Global___Outcome: _TypeAlias = Outcome  # noqa: Y015
 
+class _FrameFate:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _FrameFateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_FrameFate.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    FRAME_FATE_UNSPECIFIED: _FrameFate.ValueType  # 0
+    """The recording is of format 2, which does not say."""
+    FRAME_FATE_DELIVERED: _FrameFate.ValueType  # 1
+    """It reached the other end as it was."""
+    FRAME_FATE_DROPPED: _FrameFate.ValueType  # 2
+    """A fault let none of it through."""
+    FRAME_FATE_CHANGED: _FrameFate.ValueType  # 3
+    """A fault changed it, or let only part of it through."""
+    FRAME_FATE_HELD: _FrameFate.ValueType  # 4
+    """A fault holds it. It is listed again when it arrives or is lost."""
+    FRAME_FATE_NO_APP: _FrameFate.ValueType  # 5
+    """No app was attached."""
+    FRAME_FATE_NODE_OFF: _FrameFate.ValueType  # 6
+    """The node was not running."""
+    FRAME_FATE_DISCONNECTED: _FrameFate.ValueType  # 7
+    """The connection ended while a fault held it."""
+
+class FrameFate(_FrameFate, metaclass=_FrameFateEnumTypeWrapper):
+    """What became of a frame on its way."""
+
+FRAME_FATE_UNSPECIFIED: FrameFate.ValueType  # 0
+"""The recording is of format 2, which does not say."""
+FRAME_FATE_DELIVERED: FrameFate.ValueType  # 1
+"""It reached the other end as it was."""
+FRAME_FATE_DROPPED: FrameFate.ValueType  # 2
+"""A fault let none of it through."""
+FRAME_FATE_CHANGED: FrameFate.ValueType  # 3
+"""A fault changed it, or let only part of it through."""
+FRAME_FATE_HELD: FrameFate.ValueType  # 4
+"""A fault holds it. It is listed again when it arrives or is lost."""
+FRAME_FATE_NO_APP: FrameFate.ValueType  # 5
+"""No app was attached."""
+FRAME_FATE_NODE_OFF: FrameFate.ValueType  # 6
+"""The node was not running."""
+FRAME_FATE_DISCONNECTED: FrameFate.ValueType  # 7
+"""The connection ended while a fault held it."""
+Global___FrameFate: _TypeAlias = FrameFate  # noqa: Y015
+
 class _Fate:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -113,6 +157,8 @@ class _FateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Fate.ValueType],
     """It had the packet already."""
     FATE_MISSED: _Fate.ValueType  # 5
     """The packet did not arrive."""
+    FATE_DISCARDED: _Fate.ValueType  # 6
+    """The packet was for it, and it threw the packet away."""
 
 class Fate(_Fate, metaclass=_FateEnumTypeWrapper):
     """What a node made of a hop."""
@@ -128,7 +174,37 @@ FATE_DUPLICATE: Fate.ValueType  # 4
 """It had the packet already."""
 FATE_MISSED: Fate.ValueType  # 5
 """The packet did not arrive."""
+FATE_DISCARDED: Fate.ValueType  # 6
+"""The packet was for it, and it threw the packet away."""
 Global___Fate: _TypeAlias = Fate  # noqa: Y015
+
+class _Basis:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _BasisEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Basis.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    BASIS_UNSPECIFIED: _Basis.ValueType  # 0
+    """The step needs no reason."""
+    BASIS_REPORTED: _Basis.ValueType  # 1
+    """The air or the node reported it."""
+    BASIS_INFERRED: _Basis.ValueType  # 2
+    """It follows from the packet and the node's settings."""
+    BASIS_UNKNOWN: _Basis.ValueType  # 3
+    """The evidence leaves none, and `reason` says what is known."""
+
+class Basis(_Basis, metaclass=_BasisEnumTypeWrapper):
+    """How the reason for a step is known."""
+
+BASIS_UNSPECIFIED: Basis.ValueType  # 0
+"""The step needs no reason."""
+BASIS_REPORTED: Basis.ValueType  # 1
+"""The air or the node reported it."""
+BASIS_INFERRED: Basis.ValueType  # 2
+"""It follows from the packet and the node's settings."""
+BASIS_UNKNOWN: Basis.ValueType  # 3
+"""The evidence leaves none, and `reason` says what is known."""
+Global___Basis: _TypeAlias = Basis  # noqa: Y015
 
 class _ExportFormat:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -468,6 +544,7 @@ class Reception(_message.Message):
     RSSI_DBM_FIELD_NUMBER: _builtins.int
     SNR_DB_FIELD_NUMBER: _builtins.int
     COLLIDED_WITH_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
     node: _builtins.str
     """The receiver."""
     outcome: Global___Outcome.ValueType
@@ -478,6 +555,8 @@ class Reception(_message.Message):
     """Over the thermal noise, to 0.01 dB."""
     collided_with: _builtins.int
     """For a collision: the `id` of the other transmission, or 0 for an emitter's noise."""
+    cause: _builtins.str
+    """For a loss: what the outcome leaves open, such as who had no power, or which fault or emitter caused it."""
     def __init__(
         self,
         *,
@@ -486,10 +565,11 @@ class Reception(_message.Message):
         rssi_dbm: _builtins.float = ...,
         snr_db: _builtins.float = ...,
         collided_with: _builtins.int = ...,
+        cause: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collided_with", b"collided_with", "node", b"node", "outcome", b"outcome", "rssi_dbm", b"rssi_dbm", "snr_db", b"snr_db"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "collided_with", b"collided_with", "node", b"node", "outcome", b"outcome", "rssi_dbm", b"rssi_dbm", "snr_db", b"snr_db"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -511,6 +591,10 @@ class Frame(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     FIELDS_FIELD_NUMBER: _builtins.int
     HEX_FIELD_NUMBER: _builtins.int
+    FATE_FIELD_NUMBER: _builtins.int
+    FAULT_FIELD_NUMBER: _builtins.int
+    HELD_FOR_FIELD_NUMBER: _builtins.int
+    ARRIVED_HEX_FIELD_NUMBER: _builtins.int
     cursor: _builtins.int
     """Numbers a recording's records of all kinds, from 1."""
     node: _builtins.str
@@ -525,6 +609,12 @@ class Frame(_message.Message):
     """The message or text that it carries."""
     hex: _builtins.str
     """Its bytes, with the stream's header."""
+    fate: Global___FrameFate.ValueType
+    """What became of it."""
+    fault: _builtins.str
+    """The id of the fault that dropped, changed or held it."""
+    arrived_hex: _builtins.str
+    """For `changed`: the bytes that reached the other end."""
     @_builtins.property
     def at(self) -> _duration_pb2.Duration:
         """The simulated time."""
@@ -536,6 +626,10 @@ class Frame(_message.Message):
     @_builtins.property
     def fields(self) -> _containers.RepeatedCompositeFieldContainer[Global___Field]:
         """The rest of what it holds."""
+
+    @_builtins.property
+    def held_for(self) -> _duration_pb2.Duration:
+        """For a frame that was listed before as `held`: for how long it was."""
 
     def __init__(
         self,
@@ -550,10 +644,14 @@ class Frame(_message.Message):
         text: _builtins.str = ...,
         fields: _abc.Iterable[Global___Field] | None = ...,
         hex: _builtins.str = ...,
+        fate: Global___FrameFate.ValueType = ...,
+        fault: _builtins.str = ...,
+        held_for: _duration_pb2.Duration | None = ...,
+        arrived_hex: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "wall", b"wall"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "held_for", b"held_for", "wall", b"wall"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "bench", b"bench", "cursor", b"cursor", "direction", b"direction", "fields", b"fields", "hex", b"hex", "node", b"node", "text", b"text", "type", b"type", "wall", b"wall"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arrived_hex", b"arrived_hex", "at", b"at", "bench", b"bench", "cursor", b"cursor", "direction", b"direction", "fate", b"fate", "fault", b"fault", "fields", b"fields", "held_for", b"held_for", "hex", b"hex", "node", b"node", "text", b"text", "type", b"type", "wall", b"wall"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1371,12 +1469,13 @@ class TraceRequest(_message.Message):
     START_FIELD_NUMBER: _builtins.int
     END_FIELD_NUMBER: _builtins.int
     MAX_FIELD_NUMBER: _builtins.int
+    MESSAGE_ID_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     """The session or recording."""
     text: _builtins.str
-    """Part of the message's text."""
+    """Part of the message's text. It picks the newest message with just that text, or else the newest that has it."""
     packet_id: _builtins.str
-    """In place of `text`: the `packet_id` of any packet."""
+    """In place of `text`: the `packet_id` of any packet, or the `id` of one of its transmissions, as `#17` or `17`."""
     node: _builtins.str
     """Only the branches that lead to this node."""
     start: _builtins.str
@@ -1384,7 +1483,9 @@ class TraceRequest(_message.Message):
     end: _builtins.str
     """As in a query."""
     max: _builtins.int
-    """How many packets to follow, from the newest back: 4 by default, up to 100. Each retry is a packet."""
+    """How many of the message's packets to follow, from the newest back: up to 100, the default."""
+    message_id: _builtins.int
+    """In place of `text`: the message's `id`, as `console.send` and `recorder.messages` give it."""
     def __init__(
         self,
         *,
@@ -1395,10 +1496,11 @@ class TraceRequest(_message.Message):
         start: _builtins.str = ...,
         end: _builtins.str = ...,
         max: _builtins.int = ...,
+        message_id: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "max", b"max", "node", b"node", "packet_id", b"packet_id", "session", b"session", "start", b"start", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "max", b"max", "message_id", b"message_id", "node", b"node", "packet_id", b"packet_id", "session", b"session", "start", b"start", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1414,10 +1516,14 @@ class TraceResponse(_message.Message):
     TOTAL_MATCHED_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
     WINDOW_FIELD_NUMBER: _builtins.int
+    MESSAGE_ID_FIELD_NUMBER: _builtins.int
+    OTHER_MESSAGE_IDS_FIELD_NUMBER: _builtins.int
     total_matched: _builtins.int
-    """How many packets match in the whole window."""
+    """How many packets the message has in the whole window: its tries, and those by which a room passed it on."""
     text: _builtins.str
     """The journeys as trees, for people."""
+    message_id: _builtins.int
+    """The message that was followed, or 0 for a packet that is part of none."""
     @_builtins.property
     def journeys(self) -> _containers.RepeatedCompositeFieldContainer[Global___Journey]:
         """Oldest first."""
@@ -1426,6 +1532,10 @@ class TraceResponse(_message.Message):
     def window(self) -> Global___Window:
         """What was searched."""
 
+    @_builtins.property
+    def other_message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The newest of the other messages that have the `text`, up to 100."""
+
     def __init__(
         self,
         *,
@@ -1433,10 +1543,12 @@ class TraceResponse(_message.Message):
         total_matched: _builtins.int = ...,
         text: _builtins.str = ...,
         window: Global___Window | None = ...,
+        message_id: _builtins.int = ...,
+        other_message_ids: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["window", b"window"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["journeys", b"journeys", "text", b"text", "total_matched", b"total_matched", "window", b"window"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["journeys", b"journeys", "message_id", b"message_id", "other_message_ids", b"other_message_ids", "text", b"text", "total_matched", b"total_matched", "window", b"window"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1536,12 +1648,15 @@ class Step(_message.Message):
     FATE_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
     DELIVERED_FIELD_NUMBER: _builtins.int
+    BASIS_FIELD_NUMBER: _builtins.int
     fate: Global___Fate.ValueType
     """What it made of the packet."""
     reason: _builtins.str
     """Why it missed the packet or did not pass it on."""
     delivered: _builtins.bool
     """It took the message from this hop, whether or not it also passed it on."""
+    basis: Global___Basis.ValueType
+    """How the `reason` is known."""
     @_builtins.property
     def reception(self) -> Global___Reception:
         """The node, and how the signal arrived."""
@@ -1553,10 +1668,11 @@ class Step(_message.Message):
         fate: Global___Fate.ValueType = ...,
         reason: _builtins.str = ...,
         delivered: _builtins.bool = ...,
+        basis: Global___Basis.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["reception", b"reception"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["delivered", b"delivered", "fate", b"fate", "reason", b"reason", "reception", b"reception"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "delivered", b"delivered", "fate", b"fate", "reason", b"reason", "reception", b"reception"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -320,8 +320,17 @@ class StoredRecord(_message.Message):
     TO_FIELD_NUMBER: _builtins.int
     CHANNEL_FIELD_NUMBER: _builtins.int
     PLACE_FIELD_NUMBER: _builtins.int
+    REASONS_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    LOSSES_FIELD_NUMBER: _builtins.int
+    FATE_FIELD_NUMBER: _builtins.int
+    FAULT_FIELD_NUMBER: _builtins.int
+    ARRIVED_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
     kind: _builtins.int
-    """1 packet, 2 frame, 3 log, 4 event, 5 message step, 6 frame of the bench's own."""
+    """1 packet, 2 frame, 3 log, 4 event, 5 message step, 6 frame of the bench's own, 7 frame that was held, at the end
+    of its way, 8 `reasons` or a `reason` that came after their packet's record.
+    """
     at: _builtins.int
     """The simulated time, in nanoseconds."""
     wall: _builtins.int
@@ -352,6 +361,20 @@ class StoredRecord(_message.Message):
     """A message's recipient."""
     channel: _builtins.str
     """A message's channel."""
+    reasons: _builtins.bytes
+    """Why receivers went no further with a packet. Each report is a varint: twice the receptions since that of the
+    report before, plus 1 if a byte with another reason follows. Package nodes has the reasons' numbers.
+    """
+    reason: _builtins.int
+    """Why `node` gave up the packet with `packet_id`, some time after it came."""
+    fate: _builtins.int
+    """What became of a frame, as a FrameFate. 0 is delivered."""
+    fault: _builtins.str
+    """The id of the fault that dropped, changed or held a frame."""
+    arrived: _builtins.bytes
+    """What was left of a changed frame."""
+    key: _builtins.str
+    """For a message that was sent: the name by which a decoder knows its packets."""
     @_builtins.property
     def short_receptions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The lower halves of `receptions`, in place of those, where every node is below 8192 and has the same `noise`."""
@@ -373,6 +396,10 @@ class StoredRecord(_message.Message):
     @_builtins.property
     def place(self) -> Global___StoredPlace:
         """Where a `move` event has put its node."""
+
+    @_builtins.property
+    def losses(self) -> Global___StoredLosses:
+        """What a packet's outcomes leave open."""
 
     def __init__(
         self,
@@ -398,14 +425,81 @@ class StoredRecord(_message.Message):
         to: _builtins.str = ...,
         channel: _builtins.str = ...,
         place: Global___StoredPlace | None = ...,
+        reasons: _builtins.bytes = ...,
+        reason: _builtins.int = ...,
+        losses: Global___StoredLosses | None = ...,
+        fate: _builtins.int = ...,
+        fault: _builtins.str = ...,
+        arrived: _builtins.bytes = ...,
+        key: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["place", b"place", "radio", b"radio"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["losses", b"losses", "place", b"place", "radio", b"radio"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "channel", b"channel", "data", b"data", "flag", b"flag", "from", b"from", "hops", b"hops", "id", b"id", "kind", b"kind", "node", b"node", "noise", b"noise", "packet_id", b"packet_id", "place", b"place", "radio", b"radio", "receptions", b"receptions", "rivals", b"rivals", "short_receptions", b"short_receptions", "span", b"span", "tail_back", b"tail_back", "tail_size", b"tail_size", "to", b"to", "type", b"type", "wall", b"wall"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arrived", b"arrived", "at", b"at", "channel", b"channel", "data", b"data", "fate", b"fate", "fault", b"fault", "flag", b"flag", "from", b"from", "hops", b"hops", "id", b"id", "key", b"key", "kind", b"kind", "losses", b"losses", "node", b"node", "noise", b"noise", "packet_id", b"packet_id", "place", b"place", "radio", b"radio", "reason", b"reason", "reasons", b"reasons", "receptions", b"receptions", "rivals", b"rivals", "short_receptions", b"short_receptions", "span", b"span", "tail_back", b"tail_back", "tail_size", b"tail_size", "to", b"to", "type", b"type", "wall", b"wall"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___StoredRecord: _TypeAlias = StoredRecord  # noqa: Y015
+
+@_typing.final
+class StoredLosses(_message.Message):
+    """Why a packet was lost, where the outcome does not say it all."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Cause(_message.Message):
+        """One cause, at some receivers."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KIND_FIELD_NUMBER: _builtins.int
+        FAULT_FIELD_NUMBER: _builtins.int
+        EMITTER_FIELD_NUMBER: _builtins.int
+        RECEPTIONS_FIELD_NUMBER: _builtins.int
+        kind: _builtins.int
+        """An engine.CauseKind."""
+        fault: _builtins.str
+        """The id of the fault behind it, if any."""
+        emitter: _builtins.int
+        """For noise: the emitter's number, from 0."""
+        receptions: _builtins.bytes
+        """A bit for each of the packet's receptions, from the lowest."""
+        def __init__(
+            self,
+            *,
+            kind: _builtins.int = ...,
+            fault: _builtins.str = ...,
+            emitter: _builtins.int = ...,
+            receptions: _builtins.bytes = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["emitter", b"emitter", "fault", b"fault", "kind", b"kind", "receptions", b"receptions"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    CAUSES_FIELD_NUMBER: _builtins.int
+    MISTUNED_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def causes(self) -> _containers.RepeatedCompositeFieldContainer[Global___StoredLosses.Cause]: ...
+    @_builtins.property
+    def mistuned(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The nodes in range whose radios had other settings, by their numbers from 0."""
+
+    def __init__(
+        self,
+        *,
+        causes: _abc.Iterable[Global___StoredLosses.Cause] | None = ...,
+        mistuned: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["causes", b"causes", "mistuned", b"mistuned"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StoredLosses: _TypeAlias = StoredLosses  # noqa: Y015
 
 @_typing.final
 class StoredRadio(_message.Message):
@@ -534,10 +628,38 @@ class StoredFact(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class Settings(_message.Message):
+        """From this time on, a node's settings for relaying are not those that it had."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        NODE_FIELD_NUMBER: _builtins.int
+        AT_FIELD_NUMBER: _builtins.int
+        DATA_FIELD_NUMBER: _builtins.int
+        node: _builtins.int
+        """The node's number, from 0."""
+        at: _builtins.int
+        data: _builtins.bytes
+        """In the protocol's own form."""
+        def __init__(
+            self,
+            *,
+            node: _builtins.int = ...,
+            at: _builtins.int = ...,
+            data: _builtins.bytes = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "data", b"data", "node", b"node"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     JOINED_FIELD_NUMBER: _builtins.int
     LEARNT_FIELD_NUMBER: _builtins.int
     MARK_FIELD_NUMBER: _builtins.int
     JOURNAL_END_FIELD_NUMBER: _builtins.int
+    SETTINGS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def joined(self) -> _node_pb2.Node:
         """A node that is not in the fixture."""
@@ -548,6 +670,8 @@ class StoredFact(_message.Message):
     def mark(self) -> Global___StoredFact.Mark: ...
     @_builtins.property
     def journal_end(self) -> Global___StoredFact.JournalEnd: ...
+    @_builtins.property
+    def settings(self) -> Global___StoredFact.Settings: ...
     def __init__(
         self,
         *,
@@ -555,12 +679,13 @@ class StoredFact(_message.Message):
         learnt: Global___StoredFact.Secret | None = ...,
         mark: Global___StoredFact.Mark | None = ...,
         journal_end: Global___StoredFact.JournalEnd | None = ...,
+        settings: Global___StoredFact.Settings | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "joined", b"joined", "journal_end", b"journal_end", "learnt", b"learnt", "mark", b"mark"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "joined", b"joined", "journal_end", b"journal_end", "learnt", b"learnt", "mark", b"mark", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "joined", b"joined", "journal_end", b"journal_end", "learnt", b"learnt", "mark", b"mark"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "joined", b"joined", "journal_end", b"journal_end", "learnt", b"learnt", "mark", b"mark", "settings", b"settings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["joined", "learnt", "mark", "journal_end"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["joined", "learnt", "mark", "journal_end", "settings"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
