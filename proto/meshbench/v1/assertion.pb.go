@@ -214,7 +214,8 @@ type MessageAssertion struct {
 	Acked bool `protobuf:"varint,5,opt,name=acked,proto3" json:"acked,omitempty"`
 	// The most relays that it may have passed.
 	MaxHops *uint32 `protobuf:"varint,6,opt,name=max_hops,json=maxHops,proto3,oneof" json:"max_hops,omitempty"`
-	// It was sent, and must not arrive.
+	// It was sent, and must not arrive. That cannot be judged while it is on its way, nor at a node that is off or
+	// does not read such messages.
 	Never         bool `protobuf:"varint,7,opt,name=never,proto3" json:"never,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -736,7 +737,7 @@ func (x *FramesAssertion) GetAfter() *durationpb.Duration {
 	return nil
 }
 
-// The verdict on one assertion.
+// The verdict on one assertion: it held (`passed`), it could not be judged (`inconclusive`), or else it failed.
 type AssertionResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The assertion in words.
@@ -745,7 +746,11 @@ type AssertionResult struct {
 	// What was found.
 	Detail string `protobuf:"bytes,3,opt,name=detail,proto3" json:"detail,omitempty"`
 	// For a message that failed: its journey.
-	Explanation   string `protobuf:"bytes,4,opt,name=explanation,proto3" json:"explanation,omitempty"`
+	Explanation string `protobuf:"bytes,4,opt,name=explanation,proto3" json:"explanation,omitempty"`
+	// The run did not put it to the test, and `detail` says why. It has not passed.
+	Inconclusive bool `protobuf:"varint,5,opt,name=inconclusive,proto3" json:"inconclusive,omitempty"`
+	// Set if this is about something on the timeline that did not happen: a fault's id, or `traffic N` counted from 1.
+	TimelineEntry string `protobuf:"bytes,6,opt,name=timeline_entry,json=timelineEntry,proto3" json:"timeline_entry,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -808,6 +813,20 @@ func (x *AssertionResult) GetExplanation() string {
 	return ""
 }
 
+func (x *AssertionResult) GetInconclusive() bool {
+	if x != nil {
+		return x.Inconclusive
+	}
+	return false
+}
+
+func (x *AssertionResult) GetTimelineEntry() string {
+	if x != nil {
+		return x.TimelineEntry
+	}
+	return ""
+}
+
 var File_meshbench_v1_assertion_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_assertion_proto_rawDesc = "" +
@@ -866,12 +885,14 @@ const file_meshbench_v1_assertion_proto_rawDesc = "" +
 	"\x05names\x18\x02 \x03(\tR\x05names\x125\n" +
 	"\tdirection\x18\x03 \x01(\x0e2\x17.meshbench.v1.DirectionR\tdirection\x12\x19\n" +
 	"\bat_least\x18\x04 \x01(\x04R\aatLeast\x12/\n" +
-	"\x05after\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x05after\"w\n" +
+	"\x05after\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x05after\"\xc2\x01\n" +
 	"\x0fAssertionResult\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06passed\x18\x02 \x01(\bR\x06passed\x12\x16\n" +
 	"\x06detail\x18\x03 \x01(\tR\x06detail\x12 \n" +
-	"\vexplanation\x18\x04 \x01(\tR\vexplanationB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
+	"\vexplanation\x18\x04 \x01(\tR\vexplanation\x12\"\n" +
+	"\finconclusive\x18\x05 \x01(\bR\finconclusive\x12%\n" +
+	"\x0etimeline_entry\x18\x06 \x01(\tR\rtimelineEntryB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
 
 var (
 	file_meshbench_v1_assertion_proto_rawDescOnce sync.Once

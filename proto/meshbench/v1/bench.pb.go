@@ -2823,7 +2823,8 @@ type AdvanceRequest struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Session  string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
 	Duration *durationpb.Duration   `protobuf:"bytes,2,opt,name=duration,proto3" json:"duration,omitempty"`
-	// Stops as soon as this holds, and fails if it does not within the duration.
+	// Stops as soon as this holds, and fails if it does not within the duration. The arrival of a message, or with
+	// `acked` its acknowledgement, meets one wait only.
 	Until *Assertion `protobuf:"bytes,3,opt,name=until,proto3" json:"until,omitempty"`
 	// Runs at this many simulated seconds in a second, and is paused at the instant that the call ends.
 	Speed         float64 `protobuf:"fixed64,4,opt,name=speed,proto3" json:"speed,omitempty"`
@@ -2891,8 +2892,10 @@ func (x *AdvanceRequest) GetSpeed() float64 {
 
 // Where the clock stands.
 type AdvanceResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Now           *durationpb.Duration   `protobuf:"bytes,1,opt,name=now,proto3" json:"now,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Now   *durationpb.Duration   `protobuf:"bytes,1,opt,name=now,proto3" json:"now,omitempty"`
+	// The arrival that met a `message` in `until`. It is left out if only an acknowledgement shows that it arrived.
+	Message       *Message `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2930,6 +2933,13 @@ func (*AdvanceResponse) Descriptor() ([]byte, []int) {
 func (x *AdvanceResponse) GetNow() *durationpb.Duration {
 	if x != nil {
 		return x.Now
+	}
+	return nil
+}
+
+func (x *AdvanceResponse) GetMessage() *Message {
+	if x != nil {
+		return x.Message
 	}
 	return nil
 }
@@ -3288,9 +3298,14 @@ func (x *SetReadingsRequest) GetReadings() *Readings {
 
 // The assertions to judge.
 type CheckRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Session       string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
-	Assertions    []*Assertion           `protobuf:"bytes,2,rep,name=assertions,proto3" json:"assertions,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Session    string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	Assertions []*Assertion           `protobuf:"bytes,2,rep,name=assertions,proto3" json:"assertions,omitempty"`
+	// Where a `never` is about a message that is still on its way: runs the mesh on until that has come to rest, for
+	// 10 minutes at most. All else is judged as it stands now.
+	RunOn bool `protobuf:"varint,3,opt,name=run_on,json=runOn,proto3" json:"run_on,omitempty"`
+	// Judges no assertion, and reports only the faults and traffic that did not happen as written.
+	TimelineOnly  bool `protobuf:"varint,4,opt,name=timeline_only,json=timelineOnly,proto3" json:"timeline_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3337,6 +3352,20 @@ func (x *CheckRequest) GetAssertions() []*Assertion {
 		return x.Assertions
 	}
 	return nil
+}
+
+func (x *CheckRequest) GetRunOn() bool {
+	if x != nil {
+		return x.RunOn
+	}
+	return false
+}
+
+func (x *CheckRequest) GetTimelineOnly() bool {
+	if x != nil {
+		return x.TimelineOnly
+	}
+	return false
 }
 
 // The verdicts.
@@ -3843,7 +3872,7 @@ var File_meshbench_v1_bench_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\n" +
-	"\x18meshbench/v1/bench.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cmeshbench/v1/assertion.proto\x1a\x18meshbench/v1/fault.proto\x1a\x1bmeshbench/v1/firmware.proto\x1a\x1ameshbench/v1/fixture.proto\x1a\x17meshbench/v1/node.proto\"\x90\x04\n" +
+	"\x18meshbench/v1/bench.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cmeshbench/v1/assertion.proto\x1a\x1ameshbench/v1/console.proto\x1a\x18meshbench/v1/fault.proto\x1a\x1bmeshbench/v1/firmware.proto\x1a\x1ameshbench/v1/fixture.proto\x1a\x17meshbench/v1/node.proto\"\x90\x04\n" +
 	"\vSessionSpec\x12\x18\n" +
 	"\afixture\x18\x01 \x01(\tR\afixture\x125\n" +
 	"\n" +
@@ -4067,9 +4096,10 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\asession\x18\x01 \x01(\tR\asession\x125\n" +
 	"\bduration\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\bduration\x12-\n" +
 	"\x05until\x18\x03 \x01(\v2\x17.meshbench.v1.AssertionR\x05until\x12\x14\n" +
-	"\x05speed\x18\x04 \x01(\x01R\x05speed\">\n" +
+	"\x05speed\x18\x04 \x01(\x01R\x05speed\"o\n" +
 	"\x0fAdvanceResponse\x12+\n" +
-	"\x03now\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x03now\"h\n" +
+	"\x03now\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x03now\x12/\n" +
+	"\amessage\x18\x02 \x01(\v2\x15.meshbench.v1.MessageR\amessage\"h\n" +
 	"\vPaceRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12)\n" +
 	"\x05clock\x18\x02 \x01(\x0e2\x13.meshbench.v1.ClockR\x05clock\x12\x14\n" +
@@ -4092,12 +4122,14 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x12SetReadingsRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x122\n" +
-	"\breadings\x18\x03 \x01(\v2\x16.meshbench.v1.ReadingsR\breadings\"a\n" +
+	"\breadings\x18\x03 \x01(\v2\x16.meshbench.v1.ReadingsR\breadings\"\x9d\x01\n" +
 	"\fCheckRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x127\n" +
 	"\n" +
 	"assertions\x18\x02 \x03(\v2\x17.meshbench.v1.AssertionR\n" +
-	"assertions\"f\n" +
+	"assertions\x12\x15\n" +
+	"\x06run_on\x18\x03 \x01(\bR\x05runOn\x12#\n" +
+	"\rtimeline_only\x18\x04 \x01(\bR\ftimelineOnly\"f\n" +
 	"\rCheckResponse\x12\x16\n" +
 	"\x06passed\x18\x01 \x01(\bR\x06passed\x12=\n" +
 	"\n" +
@@ -4261,8 +4293,9 @@ var file_meshbench_v1_bench_proto_goTypes = []any{
 	(*Link)(nil),                   // 63: meshbench.v1.Link
 	(*Fault)(nil),                  // 64: meshbench.v1.Fault
 	(*Assertion)(nil),              // 65: meshbench.v1.Assertion
-	(*Node)(nil),                   // 66: meshbench.v1.Node
-	(*Readings)(nil),               // 67: meshbench.v1.Readings
+	(*Message)(nil),                // 66: meshbench.v1.Message
+	(*Node)(nil),                   // 67: meshbench.v1.Node
+	(*Readings)(nil),               // 68: meshbench.v1.Readings
 }
 var file_meshbench_v1_bench_proto_depIdxs = []int32{
 	56, // 0: meshbench.v1.SessionSpec.definition:type_name -> meshbench.v1.Fixture
@@ -4307,71 +4340,72 @@ var file_meshbench_v1_bench_proto_depIdxs = []int32{
 	57, // 39: meshbench.v1.AdvanceRequest.duration:type_name -> google.protobuf.Duration
 	65, // 40: meshbench.v1.AdvanceRequest.until:type_name -> meshbench.v1.Assertion
 	57, // 41: meshbench.v1.AdvanceResponse.now:type_name -> google.protobuf.Duration
-	0,  // 42: meshbench.v1.PaceRequest.clock:type_name -> meshbench.v1.Clock
-	66, // 43: meshbench.v1.AddNodeRequest.node:type_name -> meshbench.v1.Node
-	63, // 44: meshbench.v1.AddNodeRequest.links:type_name -> meshbench.v1.Link
-	67, // 45: meshbench.v1.SetReadingsRequest.readings:type_name -> meshbench.v1.Readings
-	65, // 46: meshbench.v1.CheckRequest.assertions:type_name -> meshbench.v1.Assertion
-	62, // 47: meshbench.v1.CheckResponse.assertions:type_name -> meshbench.v1.AssertionResult
-	57, // 48: meshbench.v1.RecordedVerdict.at:type_name -> google.protobuf.Duration
-	62, // 49: meshbench.v1.RecordedVerdict.result:type_name -> meshbench.v1.AssertionResult
-	57, // 50: meshbench.v1.VerifyResponse.now:type_name -> google.protobuf.Duration
-	49, // 51: meshbench.v1.VerifyResponse.verdicts:type_name -> meshbench.v1.RecordedVerdict
-	11, // 52: meshbench.v1.Bench.Status:input_type -> meshbench.v1.StatusRequest
-	13, // 53: meshbench.v1.Bench.Fixtures:input_type -> meshbench.v1.FixturesRequest
-	15, // 54: meshbench.v1.Bench.Open:input_type -> meshbench.v1.OpenRequest
-	17, // 55: meshbench.v1.Bench.Create:input_type -> meshbench.v1.CreateRequest
-	18, // 56: meshbench.v1.Bench.End:input_type -> meshbench.v1.EndRequest
-	19, // 57: meshbench.v1.Bench.Describe:input_type -> meshbench.v1.DescribeRequest
-	20, // 58: meshbench.v1.Bench.Nodes:input_type -> meshbench.v1.NodesRequest
-	22, // 59: meshbench.v1.Bench.Links:input_type -> meshbench.v1.LinksRequest
-	24, // 60: meshbench.v1.Bench.Budget:input_type -> meshbench.v1.BudgetRequest
-	28, // 61: meshbench.v1.Bench.Serve:input_type -> meshbench.v1.ServeRequest
-	29, // 62: meshbench.v1.Bench.Drop:input_type -> meshbench.v1.DropRequest
-	31, // 63: meshbench.v1.Bench.Stray:input_type -> meshbench.v1.StrayRequest
-	64, // 64: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
-	34, // 65: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
-	36, // 66: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
-	38, // 67: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
-	39, // 68: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
-	41, // 69: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
-	42, // 70: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
-	43, // 71: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
-	44, // 72: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
-	46, // 73: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
-	47, // 74: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
-	50, // 75: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
-	52, // 76: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
-	12, // 77: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
-	14, // 78: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
-	16, // 79: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
-	7,  // 80: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
-	7,  // 81: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
-	7,  // 82: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
-	21, // 83: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
-	23, // 84: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
-	25, // 85: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
-	10, // 86: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
-	30, // 87: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
-	32, // 88: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
-	33, // 89: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
-	35, // 90: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
-	37, // 91: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
-	9,  // 92: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
-	40, // 93: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
-	7,  // 94: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
-	9,  // 95: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
-	9,  // 96: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
-	45, // 97: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
-	9,  // 98: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
-	48, // 99: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
-	51, // 100: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
-	53, // 101: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
-	77, // [77:102] is the sub-list for method output_type
-	52, // [52:77] is the sub-list for method input_type
-	52, // [52:52] is the sub-list for extension type_name
-	52, // [52:52] is the sub-list for extension extendee
-	0,  // [0:52] is the sub-list for field type_name
+	66, // 42: meshbench.v1.AdvanceResponse.message:type_name -> meshbench.v1.Message
+	0,  // 43: meshbench.v1.PaceRequest.clock:type_name -> meshbench.v1.Clock
+	67, // 44: meshbench.v1.AddNodeRequest.node:type_name -> meshbench.v1.Node
+	63, // 45: meshbench.v1.AddNodeRequest.links:type_name -> meshbench.v1.Link
+	68, // 46: meshbench.v1.SetReadingsRequest.readings:type_name -> meshbench.v1.Readings
+	65, // 47: meshbench.v1.CheckRequest.assertions:type_name -> meshbench.v1.Assertion
+	62, // 48: meshbench.v1.CheckResponse.assertions:type_name -> meshbench.v1.AssertionResult
+	57, // 49: meshbench.v1.RecordedVerdict.at:type_name -> google.protobuf.Duration
+	62, // 50: meshbench.v1.RecordedVerdict.result:type_name -> meshbench.v1.AssertionResult
+	57, // 51: meshbench.v1.VerifyResponse.now:type_name -> google.protobuf.Duration
+	49, // 52: meshbench.v1.VerifyResponse.verdicts:type_name -> meshbench.v1.RecordedVerdict
+	11, // 53: meshbench.v1.Bench.Status:input_type -> meshbench.v1.StatusRequest
+	13, // 54: meshbench.v1.Bench.Fixtures:input_type -> meshbench.v1.FixturesRequest
+	15, // 55: meshbench.v1.Bench.Open:input_type -> meshbench.v1.OpenRequest
+	17, // 56: meshbench.v1.Bench.Create:input_type -> meshbench.v1.CreateRequest
+	18, // 57: meshbench.v1.Bench.End:input_type -> meshbench.v1.EndRequest
+	19, // 58: meshbench.v1.Bench.Describe:input_type -> meshbench.v1.DescribeRequest
+	20, // 59: meshbench.v1.Bench.Nodes:input_type -> meshbench.v1.NodesRequest
+	22, // 60: meshbench.v1.Bench.Links:input_type -> meshbench.v1.LinksRequest
+	24, // 61: meshbench.v1.Bench.Budget:input_type -> meshbench.v1.BudgetRequest
+	28, // 62: meshbench.v1.Bench.Serve:input_type -> meshbench.v1.ServeRequest
+	29, // 63: meshbench.v1.Bench.Drop:input_type -> meshbench.v1.DropRequest
+	31, // 64: meshbench.v1.Bench.Stray:input_type -> meshbench.v1.StrayRequest
+	64, // 65: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
+	34, // 66: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
+	36, // 67: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
+	38, // 68: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
+	39, // 69: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
+	41, // 70: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
+	42, // 71: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
+	43, // 72: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
+	44, // 73: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
+	46, // 74: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
+	47, // 75: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
+	50, // 76: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
+	52, // 77: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
+	12, // 78: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
+	14, // 79: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
+	16, // 80: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
+	7,  // 81: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
+	7,  // 82: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
+	7,  // 83: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
+	21, // 84: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
+	23, // 85: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
+	25, // 86: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
+	10, // 87: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
+	30, // 88: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
+	32, // 89: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
+	33, // 90: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
+	35, // 91: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
+	37, // 92: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
+	9,  // 93: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
+	40, // 94: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
+	7,  // 95: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
+	9,  // 96: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
+	9,  // 97: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
+	45, // 98: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
+	9,  // 99: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
+	48, // 100: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
+	51, // 101: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
+	53, // 102: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
+	78, // [78:103] is the sub-list for method output_type
+	53, // [53:78] is the sub-list for method input_type
+	53, // [53:53] is the sub-list for extension type_name
+	53, // [53:53] is the sub-list for extension extendee
+	0,  // [0:53] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_bench_proto_init() }
@@ -4380,6 +4414,7 @@ func file_meshbench_v1_bench_proto_init() {
 		return
 	}
 	file_meshbench_v1_assertion_proto_init()
+	file_meshbench_v1_console_proto_init()
 	file_meshbench_v1_fault_proto_init()
 	file_meshbench_v1_firmware_proto_init()
 	file_meshbench_v1_fixture_proto_init()

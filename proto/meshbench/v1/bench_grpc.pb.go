@@ -98,7 +98,8 @@ type BenchClient interface {
 	RemoveNode(ctx context.Context, in *RemoveNodeRequest, opts ...grpc.CallOption) (*RemoveNodeResponse, error)
 	// Sets what a built-in node's battery and sensors read.
 	SetReadings(ctx context.Context, in *SetReadingsRequest, opts ...grpc.CallOption) (*NodeState, error)
-	// Judges assertions against the run so far: those given, or else the fixture's.
+	// Judges assertions against the run so far: those given, or else the fixture's, and then also whether its faults
+	// and traffic happened as written.
 	Check(ctx context.Context, in *CheckRequest, opts ...grpc.CallOption) (*CheckResponse, error)
 	// Compares a replay, as far as it has run, with its recording.
 	Verify(ctx context.Context, in *VerifyRequest, opts ...grpc.CallOption) (*VerifyResponse, error)
@@ -425,7 +426,8 @@ type BenchServer interface {
 	RemoveNode(context.Context, *RemoveNodeRequest) (*RemoveNodeResponse, error)
 	// Sets what a built-in node's battery and sensors read.
 	SetReadings(context.Context, *SetReadingsRequest) (*NodeState, error)
-	// Judges assertions against the run so far: those given, or else the fixture's.
+	// Judges assertions against the run so far: those given, or else the fixture's, and then also whether its faults
+	// and traffic happened as written.
 	Check(context.Context, *CheckRequest) (*CheckResponse, error)
 	// Compares a replay, as far as it has run, with its recording.
 	Verify(context.Context, *VerifyRequest) (*VerifyResponse, error)

@@ -269,7 +269,8 @@ type MessagesRequest struct {
 	Node    string                 `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
 	// Only those that arrived after this simulated time.
 	Since *durationpb.Duration `protobuf:"bytes,3,opt,name=since,proto3" json:"since,omitempty"`
-	// If there are none yet: how long to wait for one, in simulated time. A paused session runs meanwhile.
+	// Returns only the oldest message that has met no wait before, and waits this long in simulated time for one.
+	// A paused session runs meanwhile. The reply is empty if none came.
 	Wait *durationpb.Duration `protobuf:"bytes,4,opt,name=wait,proto3" json:"wait,omitempty"`
 	// Only those whose text contains this.
 	Contains      string `protobuf:"bytes,5,opt,name=contains,proto3" json:"contains,omitempty"`

@@ -34,7 +34,7 @@ type ConsoleClient interface {
 	Type(ctx context.Context, in *TypeRequest, opts ...grpc.CallOption) (*TypeResponse, error)
 	// Sends a message from a companion, to a node or on a channel.
 	Send(ctx context.Context, in *SendRequest, opts ...grpc.CallOption) (*SendResponse, error)
-	// Lists the messages that have reached a companion.
+	// Lists the messages that have reached a companion, or waits for the next. A message meets one wait only.
 	Messages(ctx context.Context, in *MessagesRequest, opts ...grpc.CallOption) (*MessagesResponse, error)
 }
 
@@ -86,7 +86,7 @@ type ConsoleServer interface {
 	Type(context.Context, *TypeRequest) (*TypeResponse, error)
 	// Sends a message from a companion, to a node or on a channel.
 	Send(context.Context, *SendRequest) (*SendResponse, error)
-	// Lists the messages that have reached a companion.
+	// Lists the messages that have reached a companion, or waits for the next. A message meets one wait only.
 	Messages(context.Context, *MessagesRequest) (*MessagesResponse, error)
 	mustEmbedUnimplementedConsoleServer()
 }

@@ -35,7 +35,7 @@ type TestResult struct {
 	Transmissions uint64  `protobuf:"varint,7,opt,name=transmissions,proto3" json:"transmissions,omitempty"`
 	// Successful ones.
 	Receptions uint64 `protobuf:"varint,8,opt,name=receptions,proto3" json:"receptions,omitempty"`
-	// The fixture's, then the command's exit status and anything else that fails the run.
+	// The fixture's, what did not happen of its timeline, the command's exit status, and anything else that fails the run.
 	Assertions []*AssertionResult `protobuf:"bytes,9,rep,name=assertions,proto3" json:"assertions,omitempty"`
 	// A hash of everything that happened on air.
 	Digest string `protobuf:"bytes,10,opt,name=digest,proto3" json:"digest,omitempty"`
@@ -189,20 +189,22 @@ func (x *TestResult) GetWarnings() []string {
 // What `meshctl test --seeds --json` prints, and `meshctl merge` reads.
 type SweepResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The version of this format: 1.
+	// The version of this format: 2. Format 1 has no `setup`.
 	Format uint32 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
 	// Every run passed.
 	Passed   bool   `protobuf:"varint,2,opt,name=passed,proto3" json:"passed,omitempty"`
 	Fixture  string `protobuf:"bytes,3,opt,name=fixture,proto3" json:"fixture,omitempty"`
 	Firmware string `protobuf:"bytes,4,opt,name=firmware,proto3" json:"firmware,omitempty"`
 	// The seeds that were asked for, of all shards together.
-	Seeds       string    `protobuf:"bytes,5,opt,name=seeds,proto3" json:"seeds,omitempty"`
+	Seeds string `protobuf:"bytes,5,opt,name=seeds,proto3" json:"seeds,omitempty"`
+	// Those that did not pass, inconclusive ones too.
 	FailedSeeds []uint64  `protobuf:"varint,6,rep,packed,name=failed_seeds,json=failedSeeds,proto3" json:"failed_seeds,omitempty"`
 	Spread      []*Spread `protobuf:"bytes,7,rep,name=spread,proto3" json:"spread,omitempty"`
 	// A hash of the runs' digests, in the order of their seeds.
 	Digest        string        `protobuf:"bytes,8,opt,name=digest,proto3" json:"digest,omitempty"`
 	WallS         float64       `protobuf:"fixed64,9,opt,name=wall_s,json=wallS,proto3" json:"wall_s,omitempty"`
 	Runs          []*TestResult `protobuf:"bytes,10,rep,name=runs,proto3" json:"runs,omitempty"`
+	Setup         *SweepSetup   `protobuf:"bytes,11,opt,name=setup,proto3" json:"setup,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -307,6 +309,135 @@ func (x *SweepResult) GetRuns() []*TestResult {
 	return nil
 }
 
+func (x *SweepResult) GetSetup() *SweepSetup {
+	if x != nil {
+		return x.Setup
+	}
+	return nil
+}
+
+// What decides a sweep's runs, besides their seeds and builds. Shards are merged only if it is the same in all.
+type SweepSetup struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The version of meshbench.
+	Version string `protobuf:"bytes,1,opt,name=version,proto3" json:"version,omitempty"`
+	// A hash of the fixture's contents, less its seed.
+	FixtureHash string   `protobuf:"bytes,2,opt,name=fixture_hash,json=fixtureHash,proto3" json:"fixture_hash,omitempty"`
+	Command     []string `protobuf:"bytes,3,rep,name=command,proto3" json:"command,omitempty"`
+	// Each as `KIND:NODE`.
+	Endpoints []string `protobuf:"bytes,4,rep,name=endpoints,proto3" json:"endpoints,omitempty"`
+	// As `--for` gave it.
+	Duration string  `protobuf:"bytes,5,opt,name=duration,proto3" json:"duration,omitempty"`
+	Speed    float64 `protobuf:"fixed64,6,opt,name=speed,proto3" json:"speed,omitempty"`
+	Epoch    string  `protobuf:"bytes,7,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Lockstep string  `protobuf:"bytes,8,opt,name=lockstep,proto3" json:"lockstep,omitempty"`
+	// Terrain tiles were used.
+	Terrain       bool `protobuf:"varint,9,opt,name=terrain,proto3" json:"terrain,omitempty"`
+	WaitAttach    bool `protobuf:"varint,10,opt,name=wait_attach,json=waitAttach,proto3" json:"wait_attach,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SweepSetup) Reset() {
+	*x = SweepSetup{}
+	mi := &file_meshbench_v1_result_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SweepSetup) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SweepSetup) ProtoMessage() {}
+
+func (x *SweepSetup) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_result_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SweepSetup.ProtoReflect.Descriptor instead.
+func (*SweepSetup) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_result_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *SweepSetup) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
+func (x *SweepSetup) GetFixtureHash() string {
+	if x != nil {
+		return x.FixtureHash
+	}
+	return ""
+}
+
+func (x *SweepSetup) GetCommand() []string {
+	if x != nil {
+		return x.Command
+	}
+	return nil
+}
+
+func (x *SweepSetup) GetEndpoints() []string {
+	if x != nil {
+		return x.Endpoints
+	}
+	return nil
+}
+
+func (x *SweepSetup) GetDuration() string {
+	if x != nil {
+		return x.Duration
+	}
+	return ""
+}
+
+func (x *SweepSetup) GetSpeed() float64 {
+	if x != nil {
+		return x.Speed
+	}
+	return 0
+}
+
+func (x *SweepSetup) GetEpoch() string {
+	if x != nil {
+		return x.Epoch
+	}
+	return ""
+}
+
+func (x *SweepSetup) GetLockstep() string {
+	if x != nil {
+		return x.Lockstep
+	}
+	return ""
+}
+
+func (x *SweepSetup) GetTerrain() bool {
+	if x != nil {
+		return x.Terrain
+	}
+	return false
+}
+
+func (x *SweepSetup) GetWaitAttach() bool {
+	if x != nil {
+		return x.WaitAttach
+	}
+	return false
+}
+
 // How one figure varies from seed to seed.
 type Spread struct {
 	state             protoimpl.MessageState `protogen:"open.v1"`
@@ -322,7 +453,7 @@ type Spread struct {
 
 func (x *Spread) Reset() {
 	*x = Spread{}
-	mi := &file_meshbench_v1_result_proto_msgTypes[2]
+	mi := &file_meshbench_v1_result_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -334,7 +465,7 @@ func (x *Spread) String() string {
 func (*Spread) ProtoMessage() {}
 
 func (x *Spread) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_result_proto_msgTypes[2]
+	mi := &file_meshbench_v1_result_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -347,7 +478,7 @@ func (x *Spread) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Spread.ProtoReflect.Descriptor instead.
 func (*Spread) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_result_proto_rawDescGZIP(), []int{2}
+	return file_meshbench_v1_result_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Spread) GetName() string {
@@ -420,7 +551,7 @@ const file_meshbench_v1_result_proto_rawDesc = "" +
 	"\trecording\x18\f \x01(\tR\trecording\x12,\n" +
 	"\x06counts\x18\r \x01(\v2\x14.meshbench.v1.CountsR\x06counts\x12+\n" +
 	"\x06builds\x18\x0e \x03(\v2\x13.meshbench.v1.BuildR\x06builds\x12\x1a\n" +
-	"\bwarnings\x18\x0f \x03(\tR\bwarnings\"\xb7\x02\n" +
+	"\bwarnings\x18\x0f \x03(\tR\bwarnings\"\xe7\x02\n" +
 	"\vSweepResult\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x16\n" +
 	"\x06passed\x18\x02 \x01(\bR\x06passed\x12\x18\n" +
@@ -432,7 +563,22 @@ const file_meshbench_v1_result_proto_rawDesc = "" +
 	"\x06digest\x18\b \x01(\tR\x06digest\x12\x15\n" +
 	"\x06wall_s\x18\t \x01(\x01R\x05wallS\x12,\n" +
 	"\x04runs\x18\n" +
-	" \x03(\v2\x18.meshbench.v1.TestResultR\x04runs\"\x9b\x01\n" +
+	" \x03(\v2\x18.meshbench.v1.TestResultR\x04runs\x12.\n" +
+	"\x05setup\x18\v \x01(\v2\x18.meshbench.v1.SweepSetupR\x05setup\"\xa0\x02\n" +
+	"\n" +
+	"SweepSetup\x12\x18\n" +
+	"\aversion\x18\x01 \x01(\tR\aversion\x12!\n" +
+	"\ffixture_hash\x18\x02 \x01(\tR\vfixtureHash\x12\x18\n" +
+	"\acommand\x18\x03 \x03(\tR\acommand\x12\x1c\n" +
+	"\tendpoints\x18\x04 \x03(\tR\tendpoints\x12\x1a\n" +
+	"\bduration\x18\x05 \x01(\tR\bduration\x12\x14\n" +
+	"\x05speed\x18\x06 \x01(\x01R\x05speed\x12\x14\n" +
+	"\x05epoch\x18\a \x01(\tR\x05epoch\x12\x1a\n" +
+	"\blockstep\x18\b \x01(\tR\blockstep\x12\x18\n" +
+	"\aterrain\x18\t \x01(\bR\aterrain\x12\x1f\n" +
+	"\vwait_attach\x18\n" +
+	" \x01(\bR\n" +
+	"waitAttach\"\x9b\x01\n" +
 	"\x06Spread\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03min\x18\x02 \x01(\x01R\x03min\x12\x16\n" +
@@ -453,26 +599,28 @@ func file_meshbench_v1_result_proto_rawDescGZIP() []byte {
 	return file_meshbench_v1_result_proto_rawDescData
 }
 
-var file_meshbench_v1_result_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_meshbench_v1_result_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_meshbench_v1_result_proto_goTypes = []any{
 	(*TestResult)(nil),      // 0: meshbench.v1.TestResult
 	(*SweepResult)(nil),     // 1: meshbench.v1.SweepResult
-	(*Spread)(nil),          // 2: meshbench.v1.Spread
-	(*AssertionResult)(nil), // 3: meshbench.v1.AssertionResult
-	(*Counts)(nil),          // 4: meshbench.v1.Counts
-	(*Build)(nil),           // 5: meshbench.v1.Build
+	(*SweepSetup)(nil),      // 2: meshbench.v1.SweepSetup
+	(*Spread)(nil),          // 3: meshbench.v1.Spread
+	(*AssertionResult)(nil), // 4: meshbench.v1.AssertionResult
+	(*Counts)(nil),          // 5: meshbench.v1.Counts
+	(*Build)(nil),           // 6: meshbench.v1.Build
 }
 var file_meshbench_v1_result_proto_depIdxs = []int32{
-	3, // 0: meshbench.v1.TestResult.assertions:type_name -> meshbench.v1.AssertionResult
-	4, // 1: meshbench.v1.TestResult.counts:type_name -> meshbench.v1.Counts
-	5, // 2: meshbench.v1.TestResult.builds:type_name -> meshbench.v1.Build
-	2, // 3: meshbench.v1.SweepResult.spread:type_name -> meshbench.v1.Spread
+	4, // 0: meshbench.v1.TestResult.assertions:type_name -> meshbench.v1.AssertionResult
+	5, // 1: meshbench.v1.TestResult.counts:type_name -> meshbench.v1.Counts
+	6, // 2: meshbench.v1.TestResult.builds:type_name -> meshbench.v1.Build
+	3, // 3: meshbench.v1.SweepResult.spread:type_name -> meshbench.v1.Spread
 	0, // 4: meshbench.v1.SweepResult.runs:type_name -> meshbench.v1.TestResult
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	2, // 5: meshbench.v1.SweepResult.setup:type_name -> meshbench.v1.SweepSetup
+	6, // [6:6] is the sub-list for method output_type
+	6, // [6:6] is the sub-list for method input_type
+	6, // [6:6] is the sub-list for extension type_name
+	6, // [6:6] is the sub-list for extension extendee
+	0, // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_result_proto_init() }
@@ -489,7 +637,7 @@ func file_meshbench_v1_result_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_result_proto_rawDesc), len(file_meshbench_v1_result_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -210,25 +210,29 @@ func (x *Scenario) GetDescription() string {
 // What `meshctl chaos --json` prints.
 type ChaosResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The version of this format: 1.
+	// The version of this format: 2. Format 1 has no `inconclusive_seeds` or `caused`.
 	Format uint32 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
-	// The command passed with no faults, and under every schedule.
+	// The command passed with no faults and under at least one schedule, and failed under none.
 	Passed bool `protobuf:"varint,2,opt,name=passed,proto3" json:"passed,omitempty"`
 	// The run with no faults.
 	Baseline *TestResult `protobuf:"bytes,3,opt,name=baseline,proto3" json:"baseline,omitempty"`
 	// The kinds of fault that the schedules were made of: those asked for that the mesh has a place for.
 	Kinds []string `protobuf:"bytes,4,rep,name=kinds,proto3" json:"kinds,omitempty"`
-	// How many seeds passed. The search ends at the first failure that comes back.
+	// How many seeds passed with a fault at work. The search ends at the first failure that comes back.
 	SeedsPassed uint32 `protobuf:"varint,5,opt,name=seeds_passed,json=seedsPassed,proto3" json:"seeds_passed,omitempty"`
 	// Seeds that failed once, and never again.
 	UnrepeatedSeeds []uint64 `protobuf:"varint,6,rep,packed,name=unrepeated_seeds,json=unrepeatedSeeds,proto3" json:"unrepeated_seeds,omitempty"`
 	// How many runs went at once.
 	Jobs uint32 `protobuf:"varint,7,opt,name=jobs,proto3" json:"jobs,omitempty"`
 	// How often the command was run in all.
-	Runs          uint32        `protobuf:"varint,8,opt,name=runs,proto3" json:"runs,omitempty"`
-	WallS         float64       `protobuf:"fixed64,9,opt,name=wall_s,json=wallS,proto3" json:"wall_s,omitempty"`
-	Failure       *ChaosFailure `protobuf:"bytes,10,opt,name=failure,proto3" json:"failure,omitempty"`
-	Warnings      []string      `protobuf:"bytes,11,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Runs     uint32        `protobuf:"varint,8,opt,name=runs,proto3" json:"runs,omitempty"`
+	WallS    float64       `protobuf:"fixed64,9,opt,name=wall_s,json=wallS,proto3" json:"wall_s,omitempty"`
+	Failure  *ChaosFailure `protobuf:"bytes,10,opt,name=failure,proto3" json:"failure,omitempty"`
+	Warnings []string      `protobuf:"bytes,11,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// Seeds that tested nothing: no fault acted while the command ran, or an assertion could not be judged.
+	InconclusiveSeeds []uint64 `protobuf:"varint,12,rep,packed,name=inconclusive_seeds,json=inconclusiveSeeds,proto3" json:"inconclusive_seeds,omitempty"`
+	// How many faults of each kind the command survived, in the seeds that passed.
+	Caused        map[string]uint32 `protobuf:"bytes,13,rep,name=caused,proto3" json:"caused,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -336,6 +340,20 @@ func (x *ChaosResult) GetFailure() *ChaosFailure {
 func (x *ChaosResult) GetWarnings() []string {
 	if x != nil {
 		return x.Warnings
+	}
+	return nil
+}
+
+func (x *ChaosResult) GetInconclusiveSeeds() []uint64 {
+	if x != nil {
+		return x.InconclusiveSeeds
+	}
+	return nil
+}
+
+func (x *ChaosResult) GetCaused() map[string]uint32 {
+	if x != nil {
+		return x.Caused
 	}
 	return nil
 }
@@ -765,7 +783,7 @@ const file_meshbench_v1_search_proto_rawDesc = "" +
 	"\bprotocol\x18\x02 \x01(\tR\bprotocol\x12\x18\n" +
 	"\asymptom\x18\x03 \x01(\tR\asymptom\x12\x16\n" +
 	"\x06thread\x18\x04 \x01(\tR\x06thread\x12 \n" +
-	"\vdescription\x18\x05 \x01(\tR\vdescription\"\xe8\x02\n" +
+	"\vdescription\x18\x05 \x01(\tR\vdescription\"\x91\x04\n" +
 	"\vChaosResult\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x16\n" +
 	"\x06passed\x18\x02 \x01(\bR\x06passed\x124\n" +
@@ -778,7 +796,12 @@ const file_meshbench_v1_search_proto_rawDesc = "" +
 	"\x06wall_s\x18\t \x01(\x01R\x05wallS\x124\n" +
 	"\afailure\x18\n" +
 	" \x01(\v2\x1a.meshbench.v1.ChaosFailureR\afailure\x12\x1a\n" +
-	"\bwarnings\x18\v \x03(\tR\bwarnings\"\xed\x02\n" +
+	"\bwarnings\x18\v \x03(\tR\bwarnings\x12-\n" +
+	"\x12inconclusive_seeds\x18\f \x03(\x04R\x11inconclusiveSeeds\x12=\n" +
+	"\x06caused\x18\r \x03(\v2%.meshbench.v1.ChaosResult.CausedEntryR\x06caused\x1a9\n" +
+	"\vCausedEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"\xed\x02\n" +
 	"\fChaosFailure\x12\x17\n" +
 	"\x04seed\x18\x01 \x01(\x04H\x00R\x04seed\x88\x01\x01\x12/\n" +
 	"\bschedule\x18\x02 \x03(\v2\x13.meshbench.v1.FaultR\bschedule\x12+\n" +
@@ -840,7 +863,7 @@ func file_meshbench_v1_search_proto_rawDescGZIP() []byte {
 }
 
 var file_meshbench_v1_search_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_meshbench_v1_search_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_meshbench_v1_search_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_meshbench_v1_search_proto_goTypes = []any{
 	(Difference_Verdict)(0),     // 0: meshbench.v1.Difference.Verdict
 	(*ScenarioList)(nil),        // 1: meshbench.v1.ScenarioList
@@ -850,28 +873,30 @@ var file_meshbench_v1_search_proto_goTypes = []any{
 	(*CompareResult)(nil),       // 5: meshbench.v1.CompareResult
 	(*CompareArm)(nil),          // 6: meshbench.v1.CompareArm
 	(*Difference)(nil),          // 7: meshbench.v1.Difference
-	(*TestResult)(nil),          // 8: meshbench.v1.TestResult
-	(*Fault)(nil),               // 9: meshbench.v1.Fault
-	(*durationpb.Duration)(nil), // 10: google.protobuf.Duration
+	nil,                         // 8: meshbench.v1.ChaosResult.CausedEntry
+	(*TestResult)(nil),          // 9: meshbench.v1.TestResult
+	(*Fault)(nil),               // 10: meshbench.v1.Fault
+	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
 }
 var file_meshbench_v1_search_proto_depIdxs = []int32{
 	2,  // 0: meshbench.v1.ScenarioList.scenarios:type_name -> meshbench.v1.Scenario
-	8,  // 1: meshbench.v1.ChaosResult.baseline:type_name -> meshbench.v1.TestResult
+	9,  // 1: meshbench.v1.ChaosResult.baseline:type_name -> meshbench.v1.TestResult
 	4,  // 2: meshbench.v1.ChaosResult.failure:type_name -> meshbench.v1.ChaosFailure
-	9,  // 3: meshbench.v1.ChaosFailure.schedule:type_name -> meshbench.v1.Fault
-	9,  // 4: meshbench.v1.ChaosFailure.faults:type_name -> meshbench.v1.Fault
-	10, // 5: meshbench.v1.ChaosFailure.deadline:type_name -> google.protobuf.Duration
-	8,  // 6: meshbench.v1.ChaosFailure.run:type_name -> meshbench.v1.TestResult
-	6,  // 7: meshbench.v1.CompareResult.a:type_name -> meshbench.v1.CompareArm
-	6,  // 8: meshbench.v1.CompareResult.b:type_name -> meshbench.v1.CompareArm
-	7,  // 9: meshbench.v1.CompareResult.differences:type_name -> meshbench.v1.Difference
-	8,  // 10: meshbench.v1.CompareArm.runs:type_name -> meshbench.v1.TestResult
-	0,  // 11: meshbench.v1.Difference.verdict:type_name -> meshbench.v1.Difference.Verdict
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	8,  // 3: meshbench.v1.ChaosResult.caused:type_name -> meshbench.v1.ChaosResult.CausedEntry
+	10, // 4: meshbench.v1.ChaosFailure.schedule:type_name -> meshbench.v1.Fault
+	10, // 5: meshbench.v1.ChaosFailure.faults:type_name -> meshbench.v1.Fault
+	11, // 6: meshbench.v1.ChaosFailure.deadline:type_name -> google.protobuf.Duration
+	9,  // 7: meshbench.v1.ChaosFailure.run:type_name -> meshbench.v1.TestResult
+	6,  // 8: meshbench.v1.CompareResult.a:type_name -> meshbench.v1.CompareArm
+	6,  // 9: meshbench.v1.CompareResult.b:type_name -> meshbench.v1.CompareArm
+	7,  // 10: meshbench.v1.CompareResult.differences:type_name -> meshbench.v1.Difference
+	9,  // 11: meshbench.v1.CompareArm.runs:type_name -> meshbench.v1.TestResult
+	0,  // 12: meshbench.v1.Difference.verdict:type_name -> meshbench.v1.Difference.Verdict
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_search_proto_init() }
@@ -889,7 +914,7 @@ func file_meshbench_v1_search_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_search_proto_rawDesc), len(file_meshbench_v1_search_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -93,7 +93,9 @@ class MessageAssertion(_message.Message):
     max_hops: _builtins.int
     """The most relays that it may have passed."""
     never: _builtins.bool
-    """It was sent, and must not arrive."""
+    """It was sent, and must not arrive. That cannot be judged while it is on its way, nor at a node that is off or
+    does not read such messages.
+    """
     @_builtins.property
     def within(self) -> _duration_pb2.Duration:
         """Counted from when it was sent."""
@@ -332,7 +334,7 @@ Global___FramesAssertion: _TypeAlias = FramesAssertion  # noqa: Y015
 
 @_typing.final
 class AssertionResult(_message.Message):
-    """The verdict on one assertion."""
+    """The verdict on one assertion: it held (`passed`), it could not be judged (`inconclusive`), or else it failed."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -340,6 +342,8 @@ class AssertionResult(_message.Message):
     PASSED_FIELD_NUMBER: _builtins.int
     DETAIL_FIELD_NUMBER: _builtins.int
     EXPLANATION_FIELD_NUMBER: _builtins.int
+    INCONCLUSIVE_FIELD_NUMBER: _builtins.int
+    TIMELINE_ENTRY_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The assertion in words."""
     passed: _builtins.bool
@@ -347,6 +351,10 @@ class AssertionResult(_message.Message):
     """What was found."""
     explanation: _builtins.str
     """For a message that failed: its journey."""
+    inconclusive: _builtins.bool
+    """The run did not put it to the test, and `detail` says why. It has not passed."""
+    timeline_entry: _builtins.str
+    """Set if this is about something on the timeline that did not happen: a fault's id, or `traffic N` counted from 1."""
     def __init__(
         self,
         *,
@@ -354,10 +362,12 @@ class AssertionResult(_message.Message):
         passed: _builtins.bool = ...,
         detail: _builtins.str = ...,
         explanation: _builtins.str = ...,
+        inconclusive: _builtins.bool = ...,
+        timeline_entry: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "explanation", b"explanation", "name", b"name", "passed", b"passed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "explanation", b"explanation", "inconclusive", b"inconclusive", "name", b"name", "passed", b"passed", "timeline_entry", b"timeline_entry"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -11,6 +11,7 @@ from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from meshbench.v1 import assertion_pb2 as _assertion_pb2
+from meshbench.v1 import console_pb2 as _console_pb2
 from meshbench.v1 import fault_pb2 as _fault_pb2
 from meshbench.v1 import firmware_pb2 as _firmware_pb2
 from meshbench.v1 import fixture_pb2 as _fixture_pb2
@@ -1401,7 +1402,9 @@ class AdvanceRequest(_message.Message):
     def duration(self) -> _duration_pb2.Duration: ...
     @_builtins.property
     def until(self) -> _assertion_pb2.Assertion:
-        """Stops as soon as this holds, and fails if it does not within the duration."""
+        """Stops as soon as this holds, and fails if it does not within the duration. The arrival of a message, or with
+        `acked` its acknowledgement, meets one wait only.
+        """
 
     def __init__(
         self,
@@ -1426,16 +1429,22 @@ class AdvanceResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     NOW_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def now(self) -> _duration_pb2.Duration: ...
+    @_builtins.property
+    def message(self) -> _console_pb2.Message:
+        """The arrival that met a `message` in `until`. It is left out if only an acknowledgement shows that it arrived."""
+
     def __init__(
         self,
         *,
         now: _duration_pb2.Duration | None = ...,
+        message: _console_pb2.Message | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["now", b"now"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["message", b"message", "now", b"now"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["now", b"now"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["message", b"message", "now", b"now"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1612,7 +1621,15 @@ class CheckRequest(_message.Message):
 
     SESSION_FIELD_NUMBER: _builtins.int
     ASSERTIONS_FIELD_NUMBER: _builtins.int
+    RUN_ON_FIELD_NUMBER: _builtins.int
+    TIMELINE_ONLY_FIELD_NUMBER: _builtins.int
     session: _builtins.str
+    run_on: _builtins.bool
+    """Where a `never` is about a message that is still on its way: runs the mesh on until that has come to rest, for
+    10 minutes at most. All else is judged as it stands now.
+    """
+    timeline_only: _builtins.bool
+    """Judges no assertion, and reports only the faults and traffic that did not happen as written."""
     @_builtins.property
     def assertions(self) -> _containers.RepeatedCompositeFieldContainer[_assertion_pb2.Assertion]: ...
     def __init__(
@@ -1620,10 +1637,12 @@ class CheckRequest(_message.Message):
         *,
         session: _builtins.str = ...,
         assertions: _abc.Iterable[_assertion_pb2.Assertion] | None = ...,
+        run_on: _builtins.bool = ...,
+        timeline_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["assertions", b"assertions", "session", b"session"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assertions", b"assertions", "run_on", b"run_on", "session", b"session", "timeline_only", b"timeline_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -325,7 +325,8 @@ class BenchServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Check(self, request, context):
-        """Judges assertions against the run so far: those given, or else the fixture's.
+        """Judges assertions against the run so far: those given, or else the fixture's, and then also whether its faults
+        and traffic happened as written.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -83,7 +83,9 @@ class BenchStub:
     SetReadings: _grpc.UnaryUnaryMultiCallable[_bench_pb2.SetReadingsRequest, _bench_pb2.NodeState]
     """Sets what a built-in node's battery and sensors read."""
     Check: _grpc.UnaryUnaryMultiCallable[_bench_pb2.CheckRequest, _bench_pb2.CheckResponse]
-    """Judges assertions against the run so far: those given, or else the fixture's."""
+    """Judges assertions against the run so far: those given, or else the fixture's, and then also whether its faults
+    and traffic happened as written.
+    """
     Verify: _grpc.UnaryUnaryMultiCallable[_bench_pb2.VerifyRequest, _bench_pb2.VerifyResponse]
     """Compares a replay, as far as it has run, with its recording."""
     Call: _grpc.UnaryUnaryMultiCallable[_bench_pb2.CallRequest, _bench_pb2.CallResponse]
@@ -143,7 +145,9 @@ class BenchAsyncStub(BenchStub):
     SetReadings: _aio.UnaryUnaryMultiCallable[_bench_pb2.SetReadingsRequest, _bench_pb2.NodeState]  # type: ignore[assignment]
     """Sets what a built-in node's battery and sensors read."""
     Check: _aio.UnaryUnaryMultiCallable[_bench_pb2.CheckRequest, _bench_pb2.CheckResponse]  # type: ignore[assignment]
-    """Judges assertions against the run so far: those given, or else the fixture's."""
+    """Judges assertions against the run so far: those given, or else the fixture's, and then also whether its faults
+    and traffic happened as written.
+    """
     Verify: _aio.UnaryUnaryMultiCallable[_bench_pb2.VerifyRequest, _bench_pb2.VerifyResponse]  # type: ignore[assignment]
     """Compares a replay, as far as it has run, with its recording."""
     Call: _aio.UnaryUnaryMultiCallable[_bench_pb2.CallRequest, _bench_pb2.CallResponse]  # type: ignore[assignment]
@@ -338,7 +342,9 @@ class BenchServicer(metaclass=_abc_1.ABCMeta):
         request: _bench_pb2.CheckRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_bench_pb2.CheckResponse, _abc.Awaitable[_bench_pb2.CheckResponse]]:
-        """Judges assertions against the run so far: those given, or else the fixture's."""
+        """Judges assertions against the run so far: those given, or else the fixture's, and then also whether its faults
+        and traffic happened as written.
+        """
 
     @_abc_1.abstractmethod
     def Verify(

@@ -151,7 +151,9 @@ class MessagesRequest(_message.Message):
 
     @_builtins.property
     def wait(self) -> _duration_pb2.Duration:
-        """If there are none yet: how long to wait for one, in simulated time. A paused session runs meanwhile."""
+        """Returns only the oldest message that has met no wait before, and waits this long in simulated time for one.
+        A paused session runs meanwhile. The reply is empty if none came.
+        """
 
     def __init__(
         self,

@@ -71,7 +71,7 @@ class ConsoleServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Messages(self, request, context):
-        """Lists the messages that have reached a companion.
+        """Lists the messages that have reached a companion, or waits for the next. A message meets one wait only.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -38,7 +38,7 @@ class ConsoleStub:
     Send: _grpc.UnaryUnaryMultiCallable[_console_pb2.SendRequest, _console_pb2.SendResponse]
     """Sends a message from a companion, to a node or on a channel."""
     Messages: _grpc.UnaryUnaryMultiCallable[_console_pb2.MessagesRequest, _console_pb2.MessagesResponse]
-    """Lists the messages that have reached a companion."""
+    """Lists the messages that have reached a companion, or waits for the next. A message meets one wait only."""
 
 @_typing.type_check_only
 class ConsoleAsyncStub(ConsoleStub):
@@ -50,7 +50,7 @@ class ConsoleAsyncStub(ConsoleStub):
     Send: _aio.UnaryUnaryMultiCallable[_console_pb2.SendRequest, _console_pb2.SendResponse]  # type: ignore[assignment]
     """Sends a message from a companion, to a node or on a channel."""
     Messages: _aio.UnaryUnaryMultiCallable[_console_pb2.MessagesRequest, _console_pb2.MessagesResponse]  # type: ignore[assignment]
-    """Lists the messages that have reached a companion."""
+    """Lists the messages that have reached a companion, or waits for the next. A message meets one wait only."""
 
 class ConsoleServicer(metaclass=_abc_1.ABCMeta):
     """Console talks to a node as its owner would."""
@@ -77,6 +77,6 @@ class ConsoleServicer(metaclass=_abc_1.ABCMeta):
         request: _console_pb2.MessagesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_console_pb2.MessagesResponse, _abc.Awaitable[_console_pb2.MessagesResponse]]:
-        """Lists the messages that have reached a companion."""
+        """Lists the messages that have reached a companion, or waits for the next. A message meets one wait only."""
 
 def add_ConsoleServicer_to_server(servicer: ConsoleServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

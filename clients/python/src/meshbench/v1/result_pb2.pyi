@@ -61,7 +61,7 @@ class TestResult(_message.Message):
     """The id of the recording."""
     @_builtins.property
     def assertions(self) -> _containers.RepeatedCompositeFieldContainer[_assertion_pb2.AssertionResult]:
-        """The fixture's, then the command's exit status and anything else that fails the run."""
+        """The fixture's, what did not happen of its timeline, the command's exit status, and anything else that fails the run."""
 
     @_builtins.property
     def counts(self) -> _bench_pb2.Counts: ...
@@ -114,8 +114,9 @@ class SweepResult(_message.Message):
     DIGEST_FIELD_NUMBER: _builtins.int
     WALL_S_FIELD_NUMBER: _builtins.int
     RUNS_FIELD_NUMBER: _builtins.int
+    SETUP_FIELD_NUMBER: _builtins.int
     format: _builtins.int
-    """The version of this format: 1."""
+    """The version of this format: 2. Format 1 has no `setup`."""
     passed: _builtins.bool
     """Every run passed."""
     fixture: _builtins.str
@@ -126,11 +127,15 @@ class SweepResult(_message.Message):
     """A hash of the runs' digests, in the order of their seeds."""
     wall_s: _builtins.float
     @_builtins.property
-    def failed_seeds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    def failed_seeds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Those that did not pass, inconclusive ones too."""
+
     @_builtins.property
     def spread(self) -> _containers.RepeatedCompositeFieldContainer[Global___Spread]: ...
     @_builtins.property
     def runs(self) -> _containers.RepeatedCompositeFieldContainer[Global___TestResult]: ...
+    @_builtins.property
+    def setup(self) -> Global___SweepSetup: ...
     def __init__(
         self,
         *,
@@ -144,14 +149,71 @@ class SweepResult(_message.Message):
         digest: _builtins.str = ...,
         wall_s: _builtins.float = ...,
         runs: _abc.Iterable[Global___TestResult] | None = ...,
+        setup: Global___SweepSetup | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["setup", b"setup"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "failed_seeds", b"failed_seeds", "firmware", b"firmware", "fixture", b"fixture", "format", b"format", "passed", b"passed", "runs", b"runs", "seeds", b"seeds", "spread", b"spread", "wall_s", b"wall_s"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "failed_seeds", b"failed_seeds", "firmware", b"firmware", "fixture", b"fixture", "format", b"format", "passed", b"passed", "runs", b"runs", "seeds", b"seeds", "setup", b"setup", "spread", b"spread", "wall_s", b"wall_s"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SweepResult: _TypeAlias = SweepResult  # noqa: Y015
+
+@_typing.final
+class SweepSetup(_message.Message):
+    """What decides a sweep's runs, besides their seeds and builds. Shards are merged only if it is the same in all."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    FIXTURE_HASH_FIELD_NUMBER: _builtins.int
+    COMMAND_FIELD_NUMBER: _builtins.int
+    ENDPOINTS_FIELD_NUMBER: _builtins.int
+    DURATION_FIELD_NUMBER: _builtins.int
+    SPEED_FIELD_NUMBER: _builtins.int
+    EPOCH_FIELD_NUMBER: _builtins.int
+    LOCKSTEP_FIELD_NUMBER: _builtins.int
+    TERRAIN_FIELD_NUMBER: _builtins.int
+    WAIT_ATTACH_FIELD_NUMBER: _builtins.int
+    version: _builtins.str
+    """The version of meshbench."""
+    fixture_hash: _builtins.str
+    """A hash of the fixture's contents, less its seed."""
+    duration: _builtins.str
+    """As `--for` gave it."""
+    speed: _builtins.float
+    epoch: _builtins.str
+    lockstep: _builtins.str
+    terrain: _builtins.bool
+    """Terrain tiles were used."""
+    wait_attach: _builtins.bool
+    @_builtins.property
+    def command(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def endpoints(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Each as `KIND:NODE`."""
+
+    def __init__(
+        self,
+        *,
+        version: _builtins.str = ...,
+        fixture_hash: _builtins.str = ...,
+        command: _abc.Iterable[_builtins.str] | None = ...,
+        endpoints: _abc.Iterable[_builtins.str] | None = ...,
+        duration: _builtins.str = ...,
+        speed: _builtins.float = ...,
+        epoch: _builtins.str = ...,
+        lockstep: _builtins.str = ...,
+        terrain: _builtins.bool = ...,
+        wait_attach: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "duration", b"duration", "endpoints", b"endpoints", "epoch", b"epoch", "fixture_hash", b"fixture_hash", "lockstep", b"lockstep", "speed", b"speed", "terrain", b"terrain", "version", b"version", "wait_attach", b"wait_attach"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SweepSetup: _TypeAlias = SweepSetup  # noqa: Y015
 
 @_typing.final
 class Spread(_message.Message):

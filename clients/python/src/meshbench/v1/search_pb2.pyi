@@ -87,6 +87,26 @@ class ChaosResult(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class CausedEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     FORMAT_FIELD_NUMBER: _builtins.int
     PASSED_FIELD_NUMBER: _builtins.int
     BASELINE_FIELD_NUMBER: _builtins.int
@@ -98,12 +118,14 @@ class ChaosResult(_message.Message):
     WALL_S_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    INCONCLUSIVE_SEEDS_FIELD_NUMBER: _builtins.int
+    CAUSED_FIELD_NUMBER: _builtins.int
     format: _builtins.int
-    """The version of this format: 1."""
+    """The version of this format: 2. Format 1 has no `inconclusive_seeds` or `caused`."""
     passed: _builtins.bool
-    """The command passed with no faults, and under every schedule."""
+    """The command passed with no faults and under at least one schedule, and failed under none."""
     seeds_passed: _builtins.int
-    """How many seeds passed. The search ends at the first failure that comes back."""
+    """How many seeds passed with a fault at work. The search ends at the first failure that comes back."""
     jobs: _builtins.int
     """How many runs went at once."""
     runs: _builtins.int
@@ -125,6 +147,14 @@ class ChaosResult(_message.Message):
     def failure(self) -> Global___ChaosFailure: ...
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def inconclusive_seeds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Seeds that tested nothing: no fault acted while the command ran, or an assertion could not be judged."""
+
+    @_builtins.property
+    def caused(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """How many faults of each kind the command survived, in the seeds that passed."""
+
     def __init__(
         self,
         *,
@@ -139,10 +169,12 @@ class ChaosResult(_message.Message):
         wall_s: _builtins.float = ...,
         failure: Global___ChaosFailure | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        inconclusive_seeds: _abc.Iterable[_builtins.int] | None = ...,
+        caused: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "failure", b"failure"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "failure", b"failure", "format", b"format", "jobs", b"jobs", "kinds", b"kinds", "passed", b"passed", "runs", b"runs", "seeds_passed", b"seeds_passed", "unrepeated_seeds", b"unrepeated_seeds", "wall_s", b"wall_s", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "caused", b"caused", "failure", b"failure", "format", b"format", "inconclusive_seeds", b"inconclusive_seeds", "jobs", b"jobs", "kinds", b"kinds", "passed", b"passed", "runs", b"runs", "seeds_passed", b"seeds_passed", "unrepeated_seeds", b"unrepeated_seeds", "wall_s", b"wall_s", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
