@@ -65,11 +65,7 @@ func (s recorder) Trace(ctx context.Context, req *pb.TraceRequest) (*pb.TraceRes
 }
 
 func (s recorder) Describe(ctx context.Context, req *pb.RecorderDescribeRequest) (*pb.RecorderDescribeResponse, error) {
-	r, err := s.recordings.Open(req.GetSession())
-	if err != nil {
-		return nil, err
-	}
-	return r.Describe(ctx)
+	return from(ctx, s, req, (*record.Recording).DescribeAt)
 }
 
 func (s recorder) Tail(q *pb.Query, stream grpc.ServerStreamingServer[pb.TailResponse]) error {

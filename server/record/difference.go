@@ -3,8 +3,10 @@ package record
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -14,45 +16,55 @@ import (
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-// FirstDifference walks the transmissions and the frames toward apps of a recording and its replay,
-// and names the first that differs. It returns "" if none does. It compares the span that both
-// have kept, up to and at a simulated time.
+// ErrNothingToCompare says that the records which a replay would be compared with are gone.
+var ErrNothingToCompare = errors.New("no record is left to compare")
+
+// FirstDifference walks the transmissions and the frames toward apps of a recording and its replay, up to and at a
+// simulated time, and names the first that differs. It returns "" if none does. It leaves out the spans in which
+// either has lost records, to trimming or to damage.
 func FirstDifference(ctx context.Context, original, replay *Recording, until time.Duration) (string, error) {
 	var views [2]*view
-	var from time.Duration
+	var gone []lostSpan
 	for i, r := range []*Recording{original, replay} {
 		v, err := r.view(ctx)
 		if err != nil {
 			return "", err
 		}
-		if views[i] = v; v.kept.cursor > 0 {
-			from = max(from, v.kept.at+1)
+		views[i], gone = v, append(gone, v.lost...)
+		if v.kept.cursor > 0 {
+			gone = append(gone, lostSpan{to: v.kept})
 		}
 	}
 	var errs [2]error
-	nextWas, stopWas := iter.Pull(views[0].outputs(from, until, &errs[0]))
+	nextWas, stopWas := iter.Pull(views[0].outputs(gone, until, &errs[0]))
 	defer stopWas()
-	nextIs, stopIs := iter.Pull(views[1].outputs(from, until, &errs[1]))
+	nextIs, stopIs := iter.Pull(views[1].outputs(gone, until, &errs[1]))
 	defer stopIs()
-	for {
+	compared := until >= 0 && !slices.ContainsFunc(gone, func(s lostSpan) bool { return s.from.at <= until })
+	for ; ; compared = true {
 		was, _ := nextWas()
 		is, _ := nextIs()
-		if err := cmp.Or(errs[0], errs[1]); err != nil || was == nil && is == nil {
+		switch err := cmp.Or(errs[0], errs[1]); {
+		case err != nil:
 			return "", err
-		}
-		if was == nil || is == nil || !sameOutput(was, is) {
+		case was == nil && is == nil && !compared:
+			return "", ErrNothingToCompare
+		case was == nil && is == nil:
+			return "", nil
+		case was == nil || is == nil || !sameOutput(was, is):
 			return describeDifference(views[0].output(was), views[1].output(is)), nil
 		}
 	}
 }
 
-// outputs yields the transmissions and the frames toward apps.
-func (v *view) outputs(from, until time.Duration, err *error) iter.Seq[*row] {
+// outputs yields the transmissions and the frames toward apps, less those in some spans.
+func (v *view) outputs(less []lostSpan, until time.Duration, err *error) iter.Seq[*row] {
 	return func(yield func(*row) bool) {
 		stopped := false
 		*err = v.scan(0, v.end.cursor, func(r *row) bool {
 			isOutput := r.kind() == kindPacket || r.kind() == kindFrame && !r.flag()
-			stopped = r.at() > until || isOutput && r.at() >= from && !yield(r)
+			leftOut := slices.ContainsFunc(less, func(s lostSpan) bool { return s.from.at <= r.at() && r.at() <= s.to.at })
+			stopped = r.at() > until || isOutput && !leftOut && !yield(r)
 			return !stopped
 		})
 		if *err == nil && !stopped {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -38,6 +37,10 @@ type disk struct {
 	part     int         // the journal's newest
 	partSize int64
 	end      position
+	nodes    nodeStates // at end
+
+	sums         map[string]fileSum // of the files of blocks, by name
+	infoChecksum uint32
 }
 
 type sizedFile struct {
@@ -47,18 +50,25 @@ type sizedFile struct {
 
 // create fills a new directory. The info file makes it a recording, and is written even if the origin cannot be.
 func (d *disk) create(origin *pb.Origin, info *pb.Recording) error {
+	d.nodes, d.sums = nodeStates{}, map[string]fileSum{}
 	d.lock = flock.New(filepath.Join(d.dir, lockFile), flock.SetPermissions(fileMode))
 	if err := d.lock.Lock(); err != nil {
 		return err
 	}
+	if origin.GetSpec().GetSpare() {
+		if err := os.WriteFile(filepath.Join(d.dir, spareFile), nil, fileMode); err != nil {
+			return err
+		}
+	}
 	begin := func() error {
 		d.begun = true
-		return d.addInfo(info)
+		return d.addInfo(info, nil)
 	}
 	data, err := proto.Marshal(origin)
-	d.lasting.Store(int64(len(data)))
+	size := sizeInBlocks(len(data))
+	d.lasting.Store(int64(size))
 	if err = cmp.Or(err, d.checkLasting()); err == nil {
-		err = d.spend(len(data)+proto.Size(info), func() error { return errors.Join(d.append(originFile, data), begin()) })
+		err = d.spend(size+proto.Size(info), func() error { return errors.Join(d.append(originFile, data), begin()) })
 	}
 	if !d.begun {
 		return errors.Join(err, begin())
@@ -74,19 +84,44 @@ func (d *disk) checkLasting() error {
 		mebibytes(d.limits.each()), LimitVariable)
 }
 
-func (d *disk) addInfo(info *pb.Recording) error {
-	data, err := proto.Marshal(info)
+// addInfo appends to the info file. The end may be nil.
+func (d *disk) addInfo(info *pb.Recording, end *pb.StoredEnd) error {
+	data, checksum, err := sealInfo(d.infoChecksum, info, end)
 	if err != nil || !d.begun {
 		return err
 	}
-	return d.append(infoFile, data)
+	d.infoChecksum = checksum
+	return appendFile(filepath.Join(d.dir, infoFile), data)
 }
 
-func (d *disk) append(name string, data []byte) error {
+// storedEnd lists what has been written, and is not trimmed.
+func (d *disk) storedEnd() *pb.StoredEnd {
+	end := &pb.StoredEnd{Records: d.end.stored(), Files: map[string]*pb.StoredEnd_File{}}
+	for name, sum := range d.sums {
+		end.Files[name] = &pb.StoredEnd_File{Size: sum.size, Checksum: sum.checksum}
+	}
+	return end
+}
+
+// inBlocks has write put more data in a file, as blocks that are valid during the call.
+func (d *disk) inBlocks(name string, data []byte, write func(blocks []byte) error) error {
 	if len(data) == 0 {
 		return nil
 	}
-	f, err := os.OpenFile(filepath.Join(d.dir, name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, fileMode)
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	sum := cmp.Or(d.sums[name], emptySum(name))
+	*buffer = sum.appendBlocks((*buffer)[:0], data)
+	d.sums[name] = sum
+	return write(*buffer)
+}
+
+func (d *disk) append(name string, data []byte) error {
+	return d.inBlocks(name, data, func(blocks []byte) error { return appendFile(filepath.Join(d.dir, name), blocks) })
+}
+
+func appendFile(path string, data []byte) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, fileMode)
 	if err != nil {
 		return err
 	}
@@ -97,20 +132,27 @@ func (d *disk) append(name string, data []byte) error {
 	return f.Close()
 }
 
-// write adds a batch whose records end at end.
-func (d *disk) write(b *batch, end position) error {
+// write adds a batch whose records end at end, and make these changes.
+func (d *disk) write(b *batch, end position, changes []change) error {
+	journal, facts := sizeInBlocks(len(b.journal)), sizeInBlocks(len(b.facts))
+	d.lasting.Add(int64(journal+facts) - b.lasting())
 	if err := d.checkLasting(); err != nil {
 		return err
 	}
-	newPart := len(b.journal) > 0 && d.partSize >= d.limits.segment()
+	oldSize := d.partSize
+	newPart := len(b.journal) > 0 && oldSize >= d.limits.segment()
 	if newPart {
 		d.part, d.partSize = d.part+1, 0
 	}
-	if err := d.spend(b.size(), func() error { return d.writeFiles(b) }); err != nil {
+	if err := d.spend(journal+facts+sizeInBlocks(len(b.records)), func() error { return d.writeFiles(b) }); err != nil {
 		return err
 	}
-	if d.end = end; newPart {
-		return d.compressPart(d.part - 1)
+	d.end = end
+	for _, c := range changes {
+		d.nodes.apply(c)
+	}
+	if newPart {
+		return d.compressPart(d.part-1, oldSize)
 	}
 	return nil
 }
@@ -118,7 +160,7 @@ func (d *disk) write(b *batch, end position) error {
 // writeFiles keeps an order in which a reader can rely on whatever it finds: the journal's end is a
 // fact that follows its last input, and a record follows the inputs and facts that came before it.
 func (d *disk) writeFiles(b *batch) error {
-	d.trim(len(b.records))
+	d.trim(sizeInBlocks(len(b.records)))
 	if err := d.writeJournal(b.journal); err != nil {
 		return err
 	}
@@ -130,16 +172,26 @@ func (d *disk) writeFiles(b *batch) error {
 			return err
 		}
 	}
-	d.segments[len(d.segments)-1].size += int64(len(b.records))
-	_, err := d.file.Write(b.records)
-	return err
+	return d.writeSegment(b.records)
+}
+
+// writeSegment appends to the newest segment.
+func (d *disk) writeSegment(data []byte) error {
+	newest := &d.segments[len(d.segments)-1]
+	return d.inBlocks(newest.name, data, func(blocks []byte) error {
+		newest.size += int64(len(blocks))
+		_, err := d.file.Write(blocks)
+		return err
+	})
 }
 
 func (d *disk) startSegment() error {
 	if err := d.closeSegment(); err != nil {
 		return err
 	}
-	header, err := appendDelimited(nil, d.end.stored())
+	start := d.end.stored()
+	start.Nodes = d.nodes
+	header, err := appendDelimited(nil, start)
 	if err != nil {
 		return err
 	}
@@ -147,9 +199,8 @@ func (d *disk) startSegment() error {
 	if d.file, err = os.OpenFile(filepath.Join(d.dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode); err != nil {
 		return err
 	}
-	d.segments = append(d.segments, sizedFile{name, int64(len(header))})
-	_, err = d.file.Write(header)
-	return err
+	d.segments = append(d.segments, sizedFile{name: name})
+	return d.writeSegment(header)
 }
 
 // trim deletes the oldest segments until the recording is within its limit with some more bytes of records.
@@ -160,9 +211,10 @@ func (d *disk) trim(more int) {
 	}
 	for size > d.limits.each() && len(d.segments) > 1 {
 		oldest := d.segments[0]
-		if err := os.Remove(filepath.Join(d.dir, oldest.name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := trimOldest(d.dir, d.segments); err != nil {
 			return // on Windows, a reader has it open; the next write tries again
 		}
+		delete(d.sums, oldest.name)
 		d.segments, size = d.segments[1:], size-oldest.size
 	}
 }

@@ -49,6 +49,7 @@ func (r *Recording) Export(ctx context.Context, req *pb.ExportRequest, send func
 	if req.GetFollow() {
 		return e.follow(ctx, r.follow(q))
 	}
+	e.damage = w.damage()
 	if err := w.each(func(r *row) bool { return !f.match(r) || e.add(f, r) }); err != nil {
 		return err
 	}
@@ -59,6 +60,7 @@ type export struct {
 	write   rowWriter
 	send    func(*pb.ExportResponse) error
 	pending bytes.Buffer
+	damage  []string // that is still to be told
 	err     error
 }
 
@@ -70,8 +72,9 @@ func (e *export) add(f *filter, r *row) bool {
 }
 
 func (e *export) flush(trimmed bool) error {
-	if e.err == nil && (e.pending.Len() > 0 || trimmed) {
-		e.err = e.send(&pb.ExportResponse{Data: bytes.Clone(e.pending.Bytes()), Trimmed: trimmed})
+	if e.err == nil && (e.pending.Len() > 0 || trimmed || len(e.damage) > 0) {
+		e.err = e.send(&pb.ExportResponse{Data: bytes.Clone(e.pending.Bytes()), Trimmed: trimmed, Damage: e.damage})
+		e.damage = nil
 		e.pending.Reset()
 	}
 	return e.err
@@ -80,6 +83,7 @@ func (e *export) flush(trimmed bool) error {
 func (e *export) follow(ctx context.Context, f *follower) error {
 	for {
 		err := f.round(ctx, func(r *row) bool { return e.add(f.filter, r) })
+		e.damage = f.newDamage()
 		if err := e.flush(f.trimmed); err != nil {
 			return err
 		}

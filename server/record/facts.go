@@ -1,15 +1,11 @@
 package record
 
 import (
-	"bufio"
 	"errors"
-	"io"
 	"io/fs"
-	"iter"
-	"os"
 	"path/filepath"
+	"slices"
 
-	"google.golang.org/protobuf/encoding/protodelim"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/meshbenchd/meshbench/nodes"
@@ -18,7 +14,10 @@ import (
 
 // facts is what a reader has taken from the origin and the facts file. Its slices only grow.
 type facts struct {
-	offset  int64
+	offset  int64   // in the file, of what is not yet taken
+	sum     fileSum // up to there
+	partial []byte  // the start of a fact whose rest is not yet written
+
 	nodes   []*pb.Node
 	secrets []nodes.Secret
 	marks   []*pb.StoredFact_Mark
@@ -34,12 +33,30 @@ type facts struct {
 func (r *Recording) readFacts() error {
 	f := &r.facts
 	if f.nodes == nil {
-		f.nodes = append([]*pb.Node{}, r.origin.GetFixture().GetNodes()...)
-	}
-	for fact, err := range delimited[pb.StoredFact](r.dir, factsFile, &f.offset) {
-		if err != nil {
-			return err
+		f.nodes, f.sum = append([]*pb.Node{}, r.origin.GetFixture().GetNodes()...), emptySum(factsFile)
+		if r.originFlaw != nil {
+			f.nodesTold = len(f.nodes) // keys made from the wrong names would name the wrong nodes
 		}
+	}
+	raw, err := readFrom(new([]byte), filepath.Join(r.dir, factsFile), f.offset)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	data, unsound := r.take(&f.sum, raw)
+	f.offset, f.partial = f.offset+int64(len(raw)-len(unsound)), append(f.partial, data...)
+	for {
+		stored, rest, ok := nextDelimited(f.partial)
+		if !ok {
+			f.partial = slices.Clone(f.partial)
+			return nil
+		}
+		fact := &pb.StoredFact{}
+		if err := proto.Unmarshal(stored, fact); err != nil {
+			return damaged(r.dir, factsFile, err)
+		}
+		f.partial = rest
 		switch fact := fact.Fact.(type) {
 		case *pb.StoredFact_Joined:
 			f.nodes = append(f.nodes, fact.Joined)
@@ -51,7 +68,6 @@ func (r *Recording) readFacts() error {
 			f.journalEnd = fact.JournalEnd
 		}
 	}
-	return nil
 }
 
 // withDecoder runs use with a decoder that has every key that was read. The view has checked the protocol.
@@ -74,39 +90,4 @@ func (r *Recording) withDecoder(use func(nodes.Decoder)) {
 
 func (r *Recording) protocol() (nodes.Protocol, error) {
 	return r.store.lookup(r.origin.GetFixture().GetProtocol())
-}
-
-// delimited yields the whole messages of a file from *offset on, and moves it past them. A missing file has none.
-func delimited[T any, M interface {
-	*T
-	proto.Message
-}](dir, name string, offset *int64) iter.Seq2[M, error] {
-	return func(yield func(M, error) bool) {
-		file, err := os.Open(filepath.Join(dir, name))
-		if err != nil {
-			if !errors.Is(err, fs.ErrNotExist) {
-				yield(nil, err)
-			}
-			return
-		}
-		defer file.Close()
-		start := *offset
-		section := io.NewSectionReader(file, start, 1<<62)
-		buffered := bufio.NewReader(section)
-		for {
-			m := M(new(T))
-			err := protodelim.UnmarshalOptions{MaxSize: 64 << 20}.UnmarshalFrom(buffered, m)
-			if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-				return
-			} else if err != nil {
-				yield(nil, damaged(dir, name, err))
-				return
-			}
-			read, _ := section.Seek(0, io.SeekCurrent)
-			*offset = start + read - int64(buffered.Buffered())
-			if !yield(m, nil) {
-				return
-			}
-		}
-	}
 }

@@ -16,14 +16,20 @@ import (
 )
 
 // Format is the version of the stored format, which recording.proto defines.
-const Format = 2
+const Format = 3
+
+// formatWithoutChecksums is that of the first release, which is read too.
+const formatWithoutChecksums = 2
 
 // The files of a recording, besides its segments and the parts of its journal.
 const (
-	infoFile   = "info.pb"
-	originFile = "origin.pb"
-	factsFile  = "facts.pb"
-	lockFile   = "lock"
+	infoFile     = "info.pb"
+	originFile   = "origin.pb"
+	factsFile    = "facts.pb"
+	verdictsFile = "verdicts.pb"
+	trimmedFile  = "trimmed"
+	spareFile    = "spare"
+	lockFile     = "lock"
 )
 
 // largestFile is far above any segment or part that is written.
@@ -31,13 +37,25 @@ const largestFile = 256 << 20
 
 func segmentFile(before uint64) string { return fmt.Sprintf("%012d.pb", before) }
 
-func isSegmentFile(name string) bool {
+// segmentStart returns how many records come before the segment with that name.
+func segmentStart(name string) (before uint64, ok bool) {
 	digits, ok := strings.CutSuffix(name, ".pb")
 	if !ok || len(digits) != 12 {
-		return false
+		return 0, false
 	}
-	_, err := strconv.ParseUint(digits, 10, 64)
-	return err == nil
+	before, err := strconv.ParseUint(digits, 10, 64)
+	return before, err == nil
+}
+
+func isSegmentFile(name string) bool {
+	_, ok := segmentStart(name)
+	return ok
+}
+
+// isBlockFile reports whether a recording's file is one of those that are made of blocks.
+func isBlockFile(name string) bool {
+	_, isPart := partOf(name)
+	return isPart || isSegmentFile(name) || name == originFile || name == factsFile || name == verdictsFile
 }
 
 const compressedSuffix = ".zst"

@@ -1,16 +1,15 @@
 package record
 
 import (
-	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
-	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/klauspost/compress/zstd"
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -21,9 +20,11 @@ import (
 // One goroutine at a time uses it.
 type Journal struct {
 	recording   *Recording
+	end         *pb.StoredEnd // nil unless the session has ended
 	read, parts int
 	at          time.Duration // of the last input
 	rest        []byte        // of the part that is being read
+	flaw        error         // of that part; it follows rest
 	file, plain []byte        // buffers
 }
 
@@ -32,13 +33,21 @@ func (r *Recording) Journal() (*Journal, error) {
 	if r.writer != nil {
 		r.writer.flush()
 	}
+	info, err := r.readInfo()
+	if err != nil {
+		return nil, err
+	}
 	entries, err := os.ReadDir(r.dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, r.gone()
 	}
-	j := &Journal{recording: r}
+	names := slices.Collect(maps.Keys(info.end.GetFiles()))
 	for _, e := range entries {
-		if part, ok := partOf(e.Name()); ok {
+		names = append(names, e.Name())
+	}
+	j := &Journal{recording: r, end: info.end}
+	for _, name := range names {
+		if part, ok := partOf(name); ok {
 			j.parts = max(j.parts, part+1)
 		}
 	}
@@ -51,43 +60,15 @@ func (j *Journal) Next() (*pb.Input, error) {
 	if raw == nil {
 		return nil, err
 	}
-	in, err := j.unmarshal(raw)
-	if err != nil {
-		return nil, err
+	in := &pb.Input{}
+	if err := proto.Unmarshal(raw, in); err != nil {
+		return nil, j.damaged(err)
 	}
 	at := j.at + in.GetAt().AsDuration()
 	if at < j.at {
 		return nil, j.damaged(errors.New("its time goes back"))
 	}
 	j.at, in.At = at, durationpb.New(at)
-	return in, nil
-}
-
-// moves visits the requests to move a node. It decodes no other input, and so takes the place of Next.
-func (j *Journal) moves(ctx context.Context, visit func(*pb.MoveNodeRequest)) error {
-	moveField := (*pb.Input)(nil).ProtoReflect().Descriptor().Fields().ByName("move_node").Number()
-	for ctx.Err() == nil {
-		raw, err := j.nextStored()
-		if raw == nil {
-			return err
-		}
-		_, _, afterTime := protowire.ConsumeField(raw)
-		if field, _, _ := protowire.ConsumeTag(raw[max(afterTime, 0):]); field == moveField {
-			in, err := j.unmarshal(raw)
-			if err != nil {
-				return err
-			}
-			visit(in.GetMoveNode())
-		}
-	}
-	return ctx.Err()
-}
-
-func (j *Journal) unmarshal(raw []byte) (*pb.Input, error) {
-	in := &pb.Input{}
-	if err := proto.Unmarshal(raw, in); err != nil {
-		return nil, j.damaged(err)
-	}
 	return in, nil
 }
 
@@ -99,6 +80,8 @@ func (j *Journal) nextStored() ([]byte, error) {
 		case len(raw) > 0:
 			j.rest = rest
 			return raw, nil
+		case j.flaw != nil:
+			return nil, j.damaged(j.flaw)
 		case j.read == j.parts:
 			return nil, nil // what is left was cut short by a kill, or filled with zeros by a power cut
 		case len(j.rest) > 0:
@@ -116,20 +99,28 @@ var decompressor = sync.OnceValue(func() *zstd.Decoder {
 })
 
 // readPart tries the plain form first, since that is removed only once the other is whole.
-func (j *Journal) readPart() (err error) {
-	path := filepath.Join(j.recording.dir, partFile(j.read))
+func (j *Journal) readPart() error {
+	name := partFile(j.read)
 	j.read++
-	if j.rest, err = readInto(&j.plain, path); !errors.Is(err, fs.ErrNotExist) {
+	plain, found, err := j.recording.read(&j.plain, name)
+	if !errors.Is(err, fs.ErrNotExist) {
+		j.rest, j.flaw = plain, found.flaw(name, j.end)
 		return err
 	}
-	small, err := readInto(&j.file, path+compressedSuffix)
+	name += compressedSuffix
+	small, found, err := j.recording.read(&j.file, name)
 	if errors.Is(err, fs.ErrNotExist) {
 		if _, err := j.recording.readInfo(); err != nil {
 			return err
 		}
-		return j.damaged(errors.New("it is missing"))
+		return j.damaged(errMissing)
 	} else if err != nil {
 		return err
+	}
+	if flaw := found.flaw(name, j.end); flaw != nil {
+		return j.damaged(flaw)
+	} else if len(small) == 0 {
+		return j.damaged(errCutShort)
 	}
 	if j.plain, err = decompressor().DecodeAll(small, j.plain[:0]); err != nil {
 		return j.damaged(err)

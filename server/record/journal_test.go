@@ -2,6 +2,7 @@ package record
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"math/rand/v2"
 	"os"
@@ -139,7 +140,7 @@ func TestAnInputThatIsLargerThanTheLimitIsNotWritten(t *testing.T) {
 // threeParts returns a closed recording whose journal has two compressed parts and a plain one.
 func threeParts(t testing.TB) (s *scene, inputs []*pb.Input) {
 	s = newScene(t, newStore(t, t.TempDir(), small), "")
-	for _, kilobytes := range []int{9, 9, 2} {
+	for _, kilobytes := range []int{8, 8, 2} {
 		for range kilobytes {
 			inputs = append(inputs, s.write(1)...)
 			s.Flush()
@@ -151,32 +152,32 @@ func threeParts(t testing.TB) (s *scene, inputs []*pb.Input) {
 
 func TestAnyZstandardAndProtobufLibraryReadsAPart(t *testing.T) {
 	s, inputs := threeParts(t)
-	file := must(os.Open(filepath.Join(s.Path(), "journal-000001.pb.zst")))
-	defer file.Close()
+	file := bytes.NewReader(joinBlocks(t, s.Path(), "journal-000001.pb.zst"))
 	plain, got := must(zstd.NewReader(file)), &pb.Input{}
 	defer plain.Close()
 	equal(t, "read", protodelim.UnmarshalFrom(bufio.NewReader(plain), got), nil)
-	sameInputs(t, []*pb.Input{got}, []*pb.Input{{At: durationpb.New(time.Second), Input: inputs[9].Input}})
+	sameInputs(t, []*pb.Input{got}, []*pb.Input{{At: durationpb.New(time.Second), Input: inputs[8].Input}})
 }
 
 func TestAKillWhileAPartIsWrittenOrCompressedLosesNoWholeInput(t *testing.T) {
 	s, inputs := threeParts(t)
 	second, last := filepath.Join(s.Path(), partFile(1)), filepath.Join(s.Path(), partFile(2))
-	plain := must(decompressor().DecodeAll(must(os.ReadFile(second+compressedSuffix)), nil))
+	plain := inBlocks(partFile(1), must(decompressor().DecodeAll(joinBlocks(t, s.Path(), partFile(1)+compressedSuffix), nil)))
+	dropEnd(t, s.Path())
 	equal(t, "damage", errors.Join(os.WriteFile(second, plain, 0o600), os.Truncate(second+compressedSuffix, 100), os.Truncate(last, 1500)), nil)
 	sameInputs(t, must(inputsOf(s.Recording)), inputs[:len(inputs)-1])
 }
 
 func TestAJournalWithAHoleIsReadUpToItAndNoFurther(t *testing.T) {
 	for words, damage := range map[string]func(path string) error{
-		"it is missing":  func(path string) error { return os.Remove(path + compressedSuffix) },
-		"unexpected EOF": func(path string) error { return os.Truncate(path+compressedSuffix, 100) },
-		"is cut short":   func(path string) error { return os.WriteFile(path, []byte{100, 1}, 0o600) },
+		"it is missing":    func(path string) error { return os.Remove(path + compressedSuffix) },
+		"it is cut short":  func(path string) error { return os.Truncate(path+compressedSuffix, 100) },
+		"did not write it": func(path string) error { return os.WriteFile(path, []byte{100, 1}, 0o600) },
 	} {
 		s, inputs := threeParts(t)
 		equal(t, "damage", damage(filepath.Join(s.Path(), partFile(1))), nil)
 		got, err := inputsOf(s.Recording)
-		sameInputs(t, got, inputs[:9])
+		sameInputs(t, got, inputs[:8])
 		fails(t, err, apierr.Invalid, words)
 	}
 }
@@ -205,7 +206,8 @@ func FuzzADamagedJournalGivesInputsInOrderOrAnError(f *testing.F) {
 	s.journal(&pb.Input{Input: &pb.Input_MoveNode{MoveNode: &pb.MoveNodeRequest{Node: "Bob"}}})
 	s.Close(nil)
 	path := filepath.Join(s.Path(), partFile(0))
-	plain := must(os.ReadFile(path))
+	plain := joinBlocks(f, s.Path(), partFile(0))
+	dropEnd(f, s.Path())
 	equal(f, "remove", os.Remove(path), nil)
 	f.Add(plain, false)
 	f.Add(must(zstd.NewWriter(nil)).EncodeAll(plain, nil), true)
@@ -214,7 +216,7 @@ func FuzzADamagedJournalGivesInputsInOrderOrAnError(f *testing.F) {
 		if compressed {
 			path += compressedSuffix
 		}
-		equal(t, "write", os.WriteFile(path, data, 0o600), nil)
+		equal(t, "write", os.WriteFile(path, inBlocks(filepath.Base(path), data), 0o600), nil)
 		defer os.Remove(path)
 		inputs, err := inputsOf(s.Recording)
 		if err = errors.Join(err, errOf(s.Describe(t.Context()))); err != nil {

@@ -50,28 +50,35 @@ func (r *Recording) EndJournal(at time.Duration, digest, appDigest string) strin
 
 // writeJournal appends to the newest part, which is plain: a batch is as a rule too small to compress.
 func (d *disk) writeJournal(inputs []byte) error {
-	d.partSize += int64(len(inputs))
+	d.partSize += int64(sizeInBlocks(len(inputs)))
 	return d.append(partFile(d.part), inputs)
 }
 
-// compressPart replaces a part that is complete. Whenever the process or the power is lost, one form of it is whole.
-func (d *disk) compressPart(part int) error {
-	path := filepath.Join(d.dir, partFile(part))
-	plain, err := os.ReadFile(path)
+// compressPart replaces a part that is complete, and counts for size. Whenever the process or the power is lost,
+// one form of it is whole.
+func (d *disk) compressPart(part int, size int64) error {
+	name := partFile(part)
+	plain, found, err := files{d.dir, Format}.read(new([]byte), name)
 	if err != nil {
 		return err
+	} else if found.sum != d.sums[name] {
+		return damaged(d.dir, name, errChanged)
 	}
 	compressor, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
 	if err != nil {
 		return err
 	}
-	small := compressor.EncodeAll(plain, nil)
-	if err := d.spend(len(small), func() error { return writeSynced(path+compressedSuffix, small) }); err != nil {
+	path := filepath.Join(d.dir, name)
+	err = d.inBlocks(name+compressedSuffix, compressor.EncodeAll(plain, nil), func(small []byte) error {
+		d.lasting.Add(int64(len(small)))
+		return d.spend(len(small), func() error { return writeSynced(path+compressedSuffix, small) })
+	})
+	if err != nil {
 		return err
 	}
-	d.lasting.Add(int64(len(small)))
 	if os.Remove(path) == nil { // else, on Windows, a reader has it open, and both forms stay
-		d.lasting.Add(-int64(len(plain)))
+		d.lasting.Add(-size)
+		delete(d.sums, name)
 	}
 	return nil
 }

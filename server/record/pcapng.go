@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/gopacket/gopacket"
@@ -29,6 +30,9 @@ func startPcapng(out io.Writer, w *window) (rowWriter, error) {
 	about := fmt.Sprintf("Session %s of fixture %.200s, seed %d, on %.200s.", w.ID(), origin.GetFixture().GetName(), origin.GetFixture().GetSeed(), origin.GetFirmware())
 	if w.trimmed() {
 		about += fmt.Sprintf(" Records up to %s were trimmed.", Seconds(w.kept.at))
+	}
+	if damage := w.damage(); len(damage) > 0 {
+		about += " The recording is damaged: " + strings.Join(damage, "; ") + "."
 	}
 	capture, err := pcapgo.NewNgWriterInterface(out,
 		pcapgo.NgInterface{Name: "meshbench", Description: "Simulated LoRa", LinkType: linkTypeLoRaTap},

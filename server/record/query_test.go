@@ -313,7 +313,7 @@ func TestTheTimelineAndTheMeshCountWhatHappened(t *testing.T) {
 	s := newScene(t, nil, "")
 	playJourney(s)
 	s.note(carol, event.Removed, "")
-	s.emit(event.Event{Kind: event.Journaled, Input: &pb.Input{Input: &pb.Input_MoveNode{MoveNode: &pb.MoveNodeRequest{Node: "Bob", Lat: 56}}}})
+	s.move(bob, 56, 0)
 	line := must(s.Timeline(t.Context(), &pb.TimelineRequest{Buckets: 2}))
 	want := &pb.TimelineResponse_Bucket{
 		At: durationpb.New(0), Transmissions: 6, Airtime: durationpb.New(3 * time.Second), Receptions: 7, TooWeak: 1, Collided: 2, MessagesSent: 1, MessagesDelivered: 1,
@@ -329,5 +329,5 @@ func TestTheTimelineAndTheMeshCountWhatHappened(t *testing.T) {
 	for _, l := range mesh.Links {
 		got = append(got, l.From[:1]+">"+l.To[:1])
 	}
-	equal(t, "mesh", strings.Join(got, ", "), "Alice 1/1 0, East Hill 1/2 0, West Hill 2/2 0, Bob 1/2 56, A>E, E>A, E>W, W>E, W>B, B>W")
+	equal(t, "mesh", strings.Join(got, ", "), "Alice 1/1 0, East Hill 1/2 0, West Hill 2/2 0, Bob 1/2 56, A>E, E>A, E>W, W>E")
 }

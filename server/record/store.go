@@ -16,8 +16,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"google.golang.org/protobuf/encoding/protowire"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/meshbenchd/meshbench/internal/text"
@@ -32,11 +30,13 @@ type Store struct {
 	dir     string
 	limits  Limits
 	sweeper sweeper
+	spares  sweeper // accounts for spare recordings, and deletes no others
 	lookup  func(protocol string) (nodes.Protocol, error)
 
 	mu     sync.Mutex
 	live   map[string]*Recording // by directory
 	recent []*Recording          // opened lately, so that their keys are not derived for every query
+	listed map[string]*auditor   // of the last list, by directory, so that the next reads only what has changed
 }
 
 const recentRecordings = 4
@@ -47,12 +47,17 @@ func NewStore(dir string, limits Limits) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{dir: dir, limits: limits, sweeper: sweeper{dir: dir, limits: limits}, lookup: protocols.Lookup, live: map[string]*Recording{}}, nil
+	return &Store{
+		dir: dir, limits: limits, lookup: protocols.Lookup, live: map[string]*Recording{},
+		sweeper: sweeper{dir: dir, limits: limits},
+		spares:  sweeper{dir: dir, limits: limits, forSpares: true},
+	}, nil
 }
 
 // Close waits for the store's housekeeping. Close the recordings first.
 func (s *Store) Close() error {
 	s.sweeper.running.Wait()
+	s.spares.running.Wait()
 	return nil
 }
 
@@ -71,17 +76,17 @@ func (s *Store) Create(origin *pb.Origin, now func() time.Duration) (*Recording,
 			return nil, apierr.InUse.Errorf("there is a recording %q already", id)
 		}
 	}
-	fixture := origin.GetFixture()
-	info := &pb.Recording{
-		Id: id, Format: Format, Fixture: fixture.GetName(), Protocol: fixture.GetProtocol(), Seed: fixture.GetSeed(),
-		Firmware: origin.GetFirmware(), Nodes: uint32(len(fixture.GetNodes())), Started: cmp.Or(origin.GetStarted(), timestamppb.Now()),
-	}
+	info := infoOf(origin, Format)
+	info.Started = cmp.Or(info.Started, timestamppb.Now())
 	w := &writer{disk: disk{dir: dir, limits: s.limits, spend: s.sweeper.account()}}
+	if origin.GetSpec().GetSpare() {
+		w.disk.spend = s.spares.account()
+	}
 	w.pending.fixtureNodes = int32(info.Nodes)
 	w.diskMu.Lock()
 	w.timer = time.AfterFunc(time.Hour, func() { w.flush() })
 	w.timer.Stop()
-	r := &Recording{store: s, dir: dir, origin: origin, started: info.Started.AsTime(), writer: w, now: now}
+	r := &Recording{store: s, files: files{dir, Format}, origin: origin, started: info.Started.AsTime(), writer: w, now: now}
 	s.mu.Lock()
 	s.live[dir] = r
 	s.mu.Unlock()
@@ -116,13 +121,16 @@ func (s *Store) Open(name string) (*Recording, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if info.Format != Format {
-		return nil, apierr.Unsupported.Errorf("recording %s has format %d, and this meshbench reads format %d; use the version that made it", dir, info.Format, Format)
+	if !isReadable(info.Format) {
+		return nil, apierr.Unsupported.Errorf("recording %s has format %d, and this meshbench reads formats %d and %d; "+
+			"use the version that made it", dir, info.Format, formatWithoutChecksums, Format)
 	}
 	return s.openPast(dir, info)
 }
 
-func (s *Store) openPast(dir string, info *pb.Recording) (*Recording, error) {
+func isReadable(format uint32) bool { return format == Format || format == formatWithoutChecksums }
+
+func (s *Store) openPast(dir string, info summary) (*Recording, error) {
 	s.mu.Lock()
 	recent := s.recent
 	s.mu.Unlock()
@@ -131,13 +139,13 @@ func (s *Store) openPast(dir string, info *pb.Recording) (*Recording, error) {
 			return r, nil
 		}
 	}
-	r := &Recording{store: s, dir: dir, origin: &pb.Origin{}, started: info.Started.AsTime()}
-	data, err := os.ReadFile(filepath.Join(dir, originFile))
-	if err == nil {
-		err = proto.Unmarshal(data, r.origin)
-	}
-	if err != nil {
-		return nil, cmp.Or(failureOf(info), damaged(dir, originFile, err))
+	r := &Recording{store: s, files: info.files(), started: info.Started.AsTime()}
+	r.origin, r.originFlaw = r.readOrigin(info.end)
+	if r.originFlaw != nil && info.Failure != "" {
+		return nil, failureOf(info.Recording)
+	} else if r.originFlaw != nil {
+		r.origin = info.standInOrigin()
+		return r, nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -171,7 +179,7 @@ func (s *Store) locate(name string) (dir string, err error) {
 	} else if len(all) == 0 {
 		return "", apierr.NotFound.Errorf("there is no recording in %s yet; `meshctl serve` and `meshctl test` make one", s.dir)
 	}
-	return all[0].Path, nil
+	return all[0].dir, nil
 }
 
 func (s *Store) notFound(name string) error {
@@ -199,13 +207,26 @@ func (s *Store) List(req *pb.RecorderListRequest) (*pb.RecorderListResponse, err
 	if err != nil {
 		return nil, err
 	}
-	res := &pb.RecorderListResponse{Recordings: all[:min(len(all), most)], TotalMatched: uint64(len(all))}
-	for _, info := range res.Recordings {
-		info.Live, info.Size = isLive(info), uint64(measure(info.Path).size)
+	res := &pb.RecorderListResponse{TotalMatched: uint64(len(all))}
+	s.mu.Lock()
+	before := s.listed // never changed, only replaced
+	s.mu.Unlock()
+	listed := map[string]*auditor{}
+	for _, info := range all[:min(len(all), most)] {
+		listed[info.dir] = cmp.Or(before[info.dir], &auditor{})
+		if err := info.inspect(listed[info.dir]); errors.Is(err, fs.ErrNotExist) {
+			continue // it has just been removed
+		} else if err != nil {
+			info.Damage = []string{text.Valid(err.Error())}
+		}
 		if info.Final != nil {
 			info.Final.Builds = nil
 		}
+		res.Recordings = append(res.Recordings, info.Recording)
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.listed = listed
 	return res, nil
 }
 
@@ -215,7 +236,7 @@ func (s *Store) Remove(id string) error {
 		return apierr.Invalid.Errorf("%q is not a recording's id; `meshctl recordings` lists them", id)
 	}
 	dir := filepath.Join(s.dir, id)
-	if _, err := os.Stat(filepath.Join(dir, infoFile)); err != nil {
+	if measure(dir).updated == 0 {
 		return s.notFound(id)
 	}
 	if isLocked(dir) {
@@ -225,57 +246,23 @@ func (s *Store) Remove(id string) error {
 }
 
 // listInfos returns the recordings in a store, newest first, and passes over what is not one.
-func listInfos(dir string) ([]*pb.Recording, error) {
+func listInfos(dir string) ([]summary, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	var all []*pb.Recording
+	var all []summary
 	for _, e := range entries {
 		if info, err := readInfo(filepath.Join(dir, e.Name())); err == nil {
 			info.Id = text.Valid(e.Name()) // a copy may have been given another name
 			all = append(all, info)
 		}
 	}
-	slices.SortFunc(all, func(a, b *pb.Recording) int {
+	slices.SortFunc(all, func(a, b summary) int {
 		return cmp.Or(b.Started.AsTime().Compare(a.Started.AsTime()), cmp.Compare(b.Id, a.Id))
 	})
 	return all, nil
 }
-
-// readInfo returns fs.ErrNotExist for what is not a recording.
-func readInfo(dir string) (*pb.Recording, error) {
-	path := filepath.Join(dir, infoFile)
-	if stat, err := os.Stat(path); errors.Is(err, fs.ErrPermission) {
-		return nil, apierr.Denied.Errorf("recording %s cannot be read: %w", dir, err)
-	} else if err != nil || !stat.Mode().IsRegular() {
-		return nil, fs.ErrNotExist
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	whole := 0 // the last field may be cut short
-	for {
-		_, _, n := protowire.ConsumeField(data[whole:])
-		if n < 0 {
-			break
-		}
-		whole += n
-	}
-	info := &pb.Recording{}
-	if err := proto.Unmarshal(data[:whole], info); err != nil || info.Format == 0 {
-		return nil, damaged(dir, infoFile, errors.New("it does not describe a recording"))
-	}
-	info.Path = text.Valid(dir)
-	return info, nil
-}
-
-func damaged(dir, file string, cause error) error {
-	return apierr.Invalid.Errorf("recording %s is damaged: %s: %w", dir, file, cause)
-}
-
-func isLive(info *pb.Recording) bool { return info.Final == nil && isLocked(info.Path) }
 
 // isLocked reports whether some process is writing the recording.
 func isLocked(dir string) bool {

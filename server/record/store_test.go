@@ -1,7 +1,6 @@
 package record
 
 import (
-	"bufio"
 	"bytes"
 	"fmt"
 	"io"
@@ -59,9 +58,8 @@ func TestAnyProtobufLibraryReadsASegment(t *testing.T) {
 		s.emit(event.Event{Kind: event.Transmitted, Transmission: tx})
 	}
 	s.Close(nil)
-	file := must(os.Open(filepath.Join(s.Path(), segmentFile(0))))
-	defer file.Close()
-	in, packet, message, long := bufio.NewReader(file), &pb.StoredRecord{}, &pb.StoredRecord{}, &pb.StoredRecord{}
+	whole := joinBlocks(t, s.Path(), segmentFile(0))
+	in, packet, message, long := bytes.NewReader(whole), &pb.StoredRecord{}, &pb.StoredRecord{}, &pb.StoredRecord{}
 	first, relay := &pb.StoredRecord{}, &pb.StoredRecord{}
 	for _, m := range []proto.Message{&pb.StoredSegment{}, packet, message, long, first, relay} {
 		if err := protodelim.UnmarshalFrom(in, m); err != nil {
@@ -82,7 +80,6 @@ func TestAnyProtobufLibraryReadsASegment(t *testing.T) {
 	}
 	equal(t, "a long line", len(long.Data), 20_000)
 	equal(t, "a short reception", fmt.Sprint(relay.ShortReceptions, relay.Noise), fmt.Sprint([]uint32{bob<<19 | 600}, 10600))
-	whole := must(os.ReadFile(file.Name()))
 	before := whole[:bytes.LastIndex(whole, []byte{fieldKind << 3, byte(kindPacket), fieldAt<<3 | 1})-lengthRoom]
 	equal(t, "a relay's payload", fmt.Sprintf("%s+%s", relay.Data, before[len(before)-int(relay.TailBack):][:relay.TailSize]), "12|+the same sixteen")
 }
@@ -172,7 +169,7 @@ func TestAfterAKillItOpensWithAllButTheLastSecond(t *testing.T) {
 	_ = child.Wait()
 
 	r := must(newStore(t, dir, Limits{}).Open("killed"))
-	if info := must(r.Info()); info.Live || info.Final != nil {
+	if info := must(r.Info()); info.Live || info.Final != nil || !strings.Contains(fmt.Sprint(info.Damage), "has no end") {
 		t.Errorf("a killed recording is %v", info)
 	}
 	lines, inputs := must(r.Logs(t.Context(), nil)).TotalMatched, uint64(len(must(inputsOf(r))))
@@ -183,7 +180,10 @@ func TestAfterAKillItOpensWithAllButTheLastSecond(t *testing.T) {
 
 func TestASegmentCutAnywhereGivesItsWholeRecords(t *testing.T) {
 	s := newScene(t, nil, "")
-	s.chatter(3)
+	for range 3 {
+		s.chatter(1)
+		s.Flush()
+	}
 	s.Close(nil)
 	path := filepath.Join(s.Path(), segmentFile(0))
 	whole, last := must(os.ReadFile(path)), uint64(0)
@@ -319,10 +319,16 @@ func FuzzADamagedRecordingGivesAnAnswerOrAnError(f *testing.F) {
 	var whole [][]byte
 	for i, name := range files {
 		whole = append(whole, must(os.ReadFile(filepath.Join(s.Path(), name))))
-		f.Add(uint8(i), whole[i])
+		f.Add(uint8(i), whole[i], false)
+		if name != infoFile {
+			f.Add(uint8(i), joinBlocks(f, s.Path(), name), true)
+		}
 	}
-	f.Fuzz(func(t *testing.T, which uint8, data []byte) {
+	f.Fuzz(func(t *testing.T, which uint8, data []byte, withChecksums bool) {
 		i, ctx := int(which)%len(files), t.Context()
+		if withChecksums { // so that the parsers behind them are reached
+			data = inBlocks(files[i], data)
+		}
 		path := filepath.Join(s.Path(), files[i])
 		equal(t, "write", os.WriteFile(path, data, 0o600), nil)
 		defer func() { equal(t, "restore", os.WriteFile(path, whole[i], 0o600), nil) }()

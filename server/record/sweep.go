@@ -3,9 +3,7 @@ package record
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,14 +25,18 @@ const (
 const (
 	// The ledger grows by a byte for each unit that any process records, so that a short run can
 	// tell whether a sweep is due without measuring every recording.
-	ledgerFile    = ".ledger"
-	sweepLockFile = ".sweep"
+	ledgerFile      = ".ledger"
+	spareLedgerFile = ".ledger-spare"
+	sweepLockFile   = ".sweep"
 )
 
 // sweeper keeps a store within its total.
 type sweeper struct {
-	dir     string
-	limits  Limits
+	dir    string
+	limits Limits
+	// forSpares makes it the sweeper of spare recordings. With its own ledger, they start no sweep that deletes others.
+	forSpares bool
+
 	mu      sync.Mutex // taken before the lock file
 	busy    atomic.Bool
 	running sync.WaitGroup
@@ -65,13 +67,15 @@ func (s *sweeper) account() spender {
 	}
 }
 
-func (s *sweeper) ledger() string { return filepath.Join(s.dir, ledgerFile) }
+func (s *sweeper) ledger() string {
+	if s.forSpares {
+		return filepath.Join(s.dir, spareLedgerFile)
+	}
+	return filepath.Join(s.dir, ledgerFile)
+}
 
 func (s *sweeper) charge(units int64) {
-	if f, err := os.OpenFile(s.ledger(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, fileMode); err == nil {
-		_, _ = f.Write(make([]byte, units)) // a full disk fails the recording's own write
-		f.Close()
-	}
+	_ = appendFile(s.ledger(), make([]byte, units)) // a full disk fails the recording's own write
 	if s.charged() >= sweepAfter && s.busy.CompareAndSwap(false, true) {
 		s.running.Go(func() {
 			defer s.lock()()
@@ -116,28 +120,49 @@ func (s *sweeper) sweep(units int64) bool {
 	return true
 }
 
-// shrinkTo deletes the oldest finished recordings until the rest fit, and if that is not enough the
-// oldest segments of the largest live ones. It reports whether they fit.
+// shrinkTo deletes finished recordings until the rest fit, the spare ones first and then the oldest. If that is
+// not enough, it deletes the oldest segments of the largest live ones. It reports whether they fit.
+//
+// Live spare recordings have as much room again to themselves, so nothing else is deleted for their sake.
 func (s *sweeper) shrinkTo(size int64) bool {
+	var live, liveSpares, finished, finishedSpares []*usage
+	excess, spareExcess, unit := -size, -size, s.limits.unit()
 	entries, _ := os.ReadDir(s.dir)
-	var live, finished []*usage
-	excess, unit := -size, s.limits.unit()
 	for _, e := range entries {
-		switch u := measure(filepath.Join(s.dir, e.Name())); {
+		u := measure(filepath.Join(s.dir, e.Name()))
+		switch locked := u.updated != 0 && isLocked(u.dir); {
 		case u.updated == 0:
-		case isLocked(u.dir):
+		case locked && u.spare:
+			liveSpares, spareExcess = append(liveSpares, u), spareExcess+u.size+unit
+		case locked:
 			live, excess = append(live, u), excess+u.size+unit
+		case u.spare && isSpare(u.dir): // it may have been kept as it ended, since it was measured
+			finishedSpares, excess = append(finishedSpares, u), excess+max(u.size, unit)
 		default:
 			finished, excess = append(finished, u), excess+max(u.size, unit)
 		}
 	}
+	excess = s.removeOldest(finishedSpares, excess)
+	if s.forSpares {
+		return trimLargest(liveSpares, spareExcess) <= 0
+	}
+	return trimLargest(live, s.removeOldest(finished, excess)) <= 0
+}
+
+func isSpare(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, spareFile))
+	return err == nil
+}
+
+// removeOldest returns the excess that is left.
+func (s *sweeper) removeOldest(finished []*usage, excess int64) int64 {
 	slices.SortFunc(finished, func(a, b *usage) int { return cmp.Compare(a.updated, b.updated) })
 	for _, u := range finished {
 		if excess > 0 && os.RemoveAll(u.dir) == nil {
-			excess -= max(u.size, unit)
+			excess -= max(u.size, s.limits.unit())
 		}
 	}
-	return trimLargest(live, excess) <= 0
+	return excess
 }
 
 // trimLargest returns the excess that is left.
@@ -149,7 +174,7 @@ func trimLargest(live []*usage, excess int64) int64 {
 		}
 		u := slices.MaxFunc(live, func(a, b *usage) int { return cmp.Compare(a.size, b.size) })
 		oldest := u.segments[0]
-		if err := os.Remove(filepath.Join(u.dir, oldest.name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := trimOldest(u.dir, u.segments); err != nil {
 			u.segments = nil // to go on would leave a hole
 			continue
 		}
@@ -162,6 +187,7 @@ func trimLargest(live []*usage, excess int64) int64 {
 type usage struct {
 	dir      string
 	size     int64
+	spare    bool
 	segments []sizedFile // oldest first
 	updated  int64       // when it began, ended or was touched; 0 if this is not a recording
 }
@@ -179,7 +205,9 @@ func measure(dir string) *usage {
 		}
 		u.size += stat.Size()
 		switch name := e.Name(); {
-		case name == infoFile:
+		case name == spareFile:
+			u.spare = true
+		case name == infoFile || name == originFile && u.updated == 0:
 			u.updated = stat.ModTime().UnixNano()
 		case isSegmentFile(name):
 			u.segments = append(u.segments, sizedFile{name, stat.Size()})

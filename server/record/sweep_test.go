@@ -142,3 +142,29 @@ func TestManyLiveRecordingsShareTheTotal(t *testing.T) {
 		equal(t, "the last line, after a trim", fmt.Sprint(texts(logs.Lines), " ", logs.Window.Trimmed), "1000 true")
 	}
 }
+
+func TestSpareRecordingsPushOutNothingElse(t *testing.T) {
+	store := newStore(t, t.TempDir(), small)
+	record := func(id string, size int, spare bool) *Recording {
+		origin := &pb.Origin{Session: id, Spec: &pb.SessionSpec{Spare: spare}, Flash: map[string][]byte{"f": make([]byte, size)}}
+		return must(store.Create(origin, func() time.Duration { return 0 }))
+	}
+	for i := range 60 { // which leaves the store as full as it gets
+		equal(t, "close", record(fmt.Sprint("earlier", i), 20_000, false).Close(nil), nil)
+	}
+	failed := record("failed", 1000, true)
+	failed.Keep()
+	equal(t, "close", errors.Join(failed.Close(nil), store.Close()), nil)
+	before := must(store.List(nil)).Recordings
+	for i := range 100 {
+		equal(t, "close", record(fmt.Sprint("seed", i), 50_000, true).Close(nil), nil)
+	}
+	equal(t, "close", store.Close(), nil)
+	for _, info := range before {
+		equal(t, info.Id, errOf(store.Open(info.Id)), nil)
+	}
+	equal(t, "the failed seed", before[0].Id, "failed")
+	if size := diskUse(store.dir); size > small.Total*11/10 {
+		t.Errorf("the store takes %d bytes", size)
+	}
+}

@@ -2,6 +2,8 @@ package record
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -30,6 +32,8 @@ type follower struct {
 	view    *view
 	filter  *filter
 	trimmed bool
+
+	told []string // of the damage
 }
 
 // follow starts after the query's `after`, or else at its `start`.
@@ -48,7 +52,7 @@ func (f *follower) round(ctx context.Context, visit func(*row) bool) (err error)
 	}
 	from, stopped := f.cursor, false
 	err = f.view.scan(f.cursor, f.view.end.cursor, func(r *row) bool {
-		f.trimmed = f.trimmed || r.cursor > f.cursor+1
+		f.trimmed = f.trimmed || f.cursor < f.view.kept.cursor
 		f.cursor = r.cursor
 		stopped = r.at() >= f.notBefore && f.filter.match(r) && !visit(r)
 		return !stopped
@@ -56,7 +60,7 @@ func (f *follower) round(ctx context.Context, visit func(*row) bool) (err error)
 	if err != nil || stopped {
 		return err
 	}
-	f.trimmed = f.trimmed || f.cursor < f.view.end.cursor
+	f.trimmed = f.trimmed || f.cursor < f.view.kept.cursor
 	f.cursor = max(from, f.view.end.cursor)
 	return f.view.failure
 }
@@ -78,6 +82,16 @@ func (f *follower) open(ctx context.Context) (err error) {
 		return err
 	}
 	return nil
+}
+
+// newDamage returns what is wrong with the recording, less what it has returned before.
+func (f *follower) newDamage() []string {
+	if f.view == nil {
+		return nil
+	}
+	news := slices.DeleteFunc(f.view.damage(), func(flaw string) bool { return slices.Contains(f.told, flaw) })
+	f.told = append(f.told, news...)
+	return news
 }
 
 // await returns when there may be more to read, or when alarm rings.
@@ -112,6 +126,7 @@ func (r *Recording) Tail(ctx context.Context, q *pb.Query, send func(*pb.TailRes
 	flush := func() error {
 		full := res
 		full.Cursor, full.Trimmed = f.cursor, f.trimmed
+		full.Damage = append(full.Damage, f.newDamage()...)
 		res, size, f.trimmed = &pb.TailResponse{}, 0, false
 		return send(full)
 	}
@@ -125,7 +140,8 @@ func (r *Recording) Tail(ctx context.Context, q *pb.Query, send func(*pb.TailRes
 			}
 			return sendErr == nil
 		})
-		if sendErr == nil && (first && err == nil || len(res.Records) > 0 || f.trimmed) {
+		res.Damage = f.newDamage()
+		if sendErr == nil && (first && err == nil || len(res.Records) > 0 || f.trimmed || len(res.Damage) > 0) {
 			sendErr = flush()
 		}
 		switch {
@@ -172,11 +188,12 @@ func (r *Recording) Wait(ctx context.Context, req *pb.WaitRequest, nudge Nudge) 
 		waited := f.view.clock - began
 		switch {
 		case found != nil && foundAt-began <= timeout: // a fast clock may have run past the deadline
+			found.Damage = f.view.damage()
 			return found, nil
 		case !f.view.live && found == nil:
-			return nil, apierr.NotFound.Errorf("no record matches%s, and session %q has ended", f.trimNote(), r.ID())
+			return nil, apierr.NotFound.Errorf("no record matches%s, and session %q has ended", f.lossNote(), r.ID())
 		case waited >= timeout:
-			return nil, apierr.Timeout.Errorf("no record matched within %v of simulated time%s", timeout, f.trimNote())
+			return nil, apierr.Timeout.Errorf("no record matched within %v of simulated time%s", timeout, f.lossNote())
 		}
 		nudged := false
 		if nudge != nil && r.writer != nil { // and not a copy of that session's recording
@@ -193,9 +210,12 @@ func (r *Recording) Wait(ctx context.Context, req *pb.WaitRequest, nudge Nudge) 
 	}
 }
 
-func (f *follower) trimNote() string {
+func (f *follower) lossNote() (note string) {
 	if f.trimmed {
-		return " (some were trimmed before they could be searched)"
+		note = " (some were trimmed before they could be searched)"
 	}
-	return ""
+	if damage := f.view.damage(); len(damage) > 0 {
+		note += " (the recording is damaged: " + strings.Join(damage, "; ") + ")"
+	}
+	return note
 }

@@ -135,6 +135,7 @@ func (w *window) first() time.Duration {
 // describe is called once the window has been read.
 func (w *window) describe() *pb.Window {
 	out := &pb.Window{Session: w.ID(), Start: durationpb.New(w.from.at), End: durationpb.New(w.to.at)}
+	out.Damage = w.damage()
 	if w.trimmed() {
 		out.Trimmed, out.TrimmedUntil = true, durationpb.New(w.kept.at)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/event"
 )
 
 // flushAfter is the longest that a record waits in memory, and so what kill -9 can lose.
@@ -19,6 +20,7 @@ type writer struct {
 
 	mu      sync.Mutex // the session takes it, so it is never held across a system call
 	pending encoder
+	changes []change // that the pending batch makes
 	timer   *time.Timer
 	armed   bool // the timer is set
 	hurried bool // to now
@@ -28,6 +30,18 @@ type writer struct {
 	diskMu sync.Mutex // taken before mu
 	disk   disk
 	spare  batch
+}
+
+// observe adds an event to the pending batch.
+func (w *writer) observe(e *event.Event) {
+	w.add(func(c *encoder) error {
+		if e.Kind == event.Noted {
+			if made := (change{e.Node, e.Note, text.Valid(e.Text), e.Place}); made.valid() {
+				w.changes = append(w.changes, made)
+			}
+		}
+		return c.encode(e)
+	})
 }
 
 // add has encode extend the pending batch, and sees to it that the batch is written.
@@ -88,6 +102,8 @@ func (w *writer) flush() (end position, live bool) {
 func (w *writer) flushLocked() (live bool) {
 	w.mu.Lock()
 	b, end, live := w.pending.batch, w.pending.end, !w.closed
+	changes := w.changes
+	w.changes = nil
 	waited := time.Since(w.pending.batchBegan) >= flushAfter/2
 	w.pending.batch, w.armed, w.hurried = w.spare, false, false
 	w.disk.lasting.Add(b.lasting())
@@ -95,7 +111,7 @@ func (w *writer) flushLocked() (live bool) {
 	w.mu.Unlock()
 
 	if b.size() > 0 && w.failure.Load() == nil {
-		w.fail(w.disk.write(&b, end))
+		w.fail(w.disk.write(&b, end, changes))
 	}
 	w.spare = batch{}
 	if !waited || len(b.records) > cap(b.records)/16 { // else a burst is over, and its memory is given back
@@ -112,7 +128,7 @@ func (w *writer) fail(err error) {
 	err = apierr.Unavailable.Errorf("the recording stopped at %v: %w", w.disk.end.at, err)
 	w.failure.Store(&err)
 	// This fits in the block that the file already has, so it tends to work on a full disk.
-	_ = w.disk.addInfo(&pb.Recording{Failure: text.Valid(err.Error())})
+	_ = w.disk.addInfo(&pb.Recording{Failure: text.Valid(err.Error())}, nil)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.wake()
@@ -125,7 +141,7 @@ func (w *writer) err() error {
 	return nil
 }
 
-func (w *writer) close(final *pb.Session) error {
+func (w *writer) close(final *pb.Session, verdicts []*pb.RecordedVerdict) error {
 	w.diskMu.Lock()
 	defer w.diskMu.Unlock()
 	w.mu.Lock()
@@ -135,8 +151,22 @@ func (w *writer) close(final *pb.Session) error {
 	w.mu.Unlock()
 	if !again {
 		w.flushLocked()
-		w.fail(w.disk.addInfo(&pb.Recording{Final: final}))
+		w.writeEnd(final, verdicts)
 		w.fail(w.disk.close())
 	}
 	return w.err()
+}
+
+// writeEnd needs diskMu. A recording that has stopped gets no StoredEnd: its last write may not have finished.
+func (w *writer) writeEnd(final *pb.Session, verdicts []*pb.RecordedVerdict) {
+	if w.err() == nil {
+		w.fail(w.disk.writeVerdicts(verdicts))
+	}
+	var end *pb.StoredEnd
+	if w.err() == nil {
+		end = w.disk.storedEnd()
+	}
+	info := &pb.Recording{Final: final}
+	info.Verdicts, info.VerdictsPassed = countVerdicts(verdicts)
+	w.fail(w.disk.addInfo(info, end))
 }
