@@ -21,7 +21,7 @@ linters:
         engine:
           files: ["**/engine/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, github.com/meshbenchd/meshbench/engine]
+          allow: [$gostd, gonum.org/v1/gonum, github.com/meshbenchd/meshbench/engine]
           deny:
             - {pkg: net, desc: the engine knows no socket}
         nodes:

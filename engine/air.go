@@ -58,9 +58,6 @@ func (r *receiver) tune(radio rf.Radio) {
 	}
 }
 
-// decodes reports whether a signal is strong enough on a quiet channel.
-func (r *receiver) decodes(snr rf.DB) bool { return snr >= r.radio.Floor()-1e-9 }
-
 // arrive adds a signal that the radio is not locked on to.
 func (r *receiver) arrive(mw float64, alike bool, rival signal) {
 	r.signals++
@@ -144,7 +141,7 @@ func (s *Station) launch(p *Packet, notify bool) {
 
 // overhear brings the start of a packet to a station with other settings, for which it is noise at most.
 func (s *Station) overhear(f *flight, l *link, mw float64) {
-	if f.Power.Plus(-l.loss).Over(f.Radio.Noise(s.noiseFigure)) >= f.Radio.Floor() {
+	if f.Radio.Decodes(f.Power.Plus(-l.loss).Over(f.Radio.Noise(s.noiseFigure))) {
 		f.Mistuned = append(f.Mistuned, s.id)
 	}
 	mw *= s.radio.Overlap(f.Radio)
@@ -161,7 +158,7 @@ func (s *Station) hear(f *flight, l *link, mw float64) {
 	rssi := f.Power.Plus(-l.loss)
 	snr := rssi.Over(s.noiseDBm)
 	got := Reception{Station: s.id, RSSI: float32(rssi), SNR: float32(snr)}
-	audible := s.decodes(snr)
+	audible := s.radio.Decodes(snr)
 	if audible {
 		s.audible++
 	}

@@ -63,7 +63,7 @@ func (f *flight) blame(reception int, c Cause) {
 
 // blameObstacles notes those that weaken the latest reception, unless it would be too weak without them.
 func (w *World) blameObstacles(f *flight, to *Station, snr rf.DB) {
-	if !to.decodes(snr + w.ObstacleLoss(f.From, to.id)) {
+	if !to.radio.Decodes(snr + w.ObstacleLoss(f.From, to.id)) {
 		return
 	}
 	for _, o := range w.obstacles {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -12,6 +13,16 @@ type Medium interface {
 	// Paths yields the stations that from reaches, in a fixed order, each with the loss between the two
 	// radios, antennas included. It may leave out those with more loss than limit.
 	Paths(from int32, limit rf.DB) iter.Seq2[int32, rf.DB]
+}
+
+// ChangingMedium is a Medium that can answer for one path, so that a station that moves, comes or goes costs
+// the others no more than their paths to it. Its Paths are in the order of the stations' numbers.
+type ChangingMedium interface {
+	Medium
+	// Loss returns what Paths yields for one far end, or false if it yields nothing.
+	Loss(from, to int32, limit rf.DB) (rf.DB, bool)
+	// Revision changes whenever a change to one station may have changed the paths between others.
+	Revision() int
 }
 
 // Obstacle is a fault on the air. Either function may be nil.
@@ -26,6 +37,27 @@ type Obstacle struct {
 
 // reach is how far below the decoding floor a signal still matters. Weaker ones cannot harm any packet alone.
 const reach rf.DB = 8
+
+// mostChanges is how many changes a station can catch up with. Past that, it is cheaper to start afresh.
+const mostChanges = 256
+
+// linkState is what a World knows of how far its stations' links are out of date.
+type linkState struct {
+	linkVersion    int // links of another version are void
+	mediumRevision int
+	changes        int                   // how often a single station's paths have changed
+	changed        [mostChanges]*Station // a ring of the stations of the last changes
+	scratch        []link
+}
+
+// linkCache is the paths from a station, and what they were worked out for.
+type linkCache struct {
+	cachedLinks []link // in the Medium's order; packets in flight point into it, so it is never changed in place
+	linkVersion int
+	linkPower   rf.DBm
+	changesSeen int
+	lastChange  int // the number of the latest change to this station's own paths
+}
 
 // link is a path from one station to another.
 type link struct {
@@ -50,7 +82,31 @@ func (w *World) Relink() {
 	w.refreshNoise()
 }
 
+// Relink is World.Relink where only the paths from this station and to it have changed.
+func (s *Station) Relink() {
+	s.forgetLinks()
+	s.world.refreshNoise()
+}
+
 func (w *World) forgetLinks() { w.linkVersion++ }
+
+// forgetLinks drops the station's own links. The others mend their links to it when they next send.
+func (s *Station) forgetLinks() {
+	w := s.world
+	medium, ok := w.medium.(ChangingMedium)
+	if !ok {
+		w.forgetLinks()
+		return
+	}
+	if revision := medium.Revision(); revision != w.mediumRevision {
+		w.mediumRevision = revision
+		w.forgetLinks()
+		return
+	}
+	s.linkVersion, s.lastChange = 0, w.changes
+	w.changed[w.changes%mostChanges] = s
+	w.changes++
+}
 
 func (w *World) refreshNoise() {
 	for _, s := range w.emitters {
@@ -75,8 +131,8 @@ func (s *Station) Audience() iter.Seq2[*Station, rf.DB] {
 			return
 		}
 		for _, l := range s.links() {
-			snr := s.board.power.Plus(-l.loss).Over(l.to.noiseDBm)
-			if l.to.radio.Hears(s.radio) && snr >= s.radio.Floor() && !yield(l.to, snr) {
+			path := rf.Link{Sender: s.radio, Power: s.board.power, Loss: l.loss, Receiver: l.to.radio, Noise: l.to.noiseDBm}
+			if path.Heard() && !yield(l.to, path.SNR()) {
 				return
 			}
 		}
@@ -86,18 +142,71 @@ func (s *Station) Audience() iter.Seq2[*Station, rf.DB] {
 // links returns the paths from a powered station. They are worked out when it first sends, so that a
 // large mesh starts at once and a silent node costs nothing.
 func (s *Station) links() []link {
-	w, power := s.world, s.board.power
-	if s.linkVersion == w.linkVersion && s.linkPower == power {
-		return s.linkCache
+	w := s.world
+	switch {
+	case s.linkVersion != w.linkVersion || s.linkPower != s.board.power || w.changes-s.changesSeen > mostChanges:
+		s.findLinks()
+	case s.changesSeen < w.changes:
+		s.mendLinks()
 	}
-	s.linkVersion, s.linkPower = w.linkVersion, power
+	s.changesSeen = w.changes
+	return s.cachedLinks
+}
+
+// lossLimit returns the most loss with which the station's signal still matters to anyone.
+func (s *Station) lossLimit() rf.DB {
+	return s.board.power.Over(s.radio.Noise(s.world.quietest)) - s.radio.Floor() + reach
+}
+
+// linkTo returns the link over a path of the Medium, or false if the far end takes no signals.
+func (s *Station) linkTo(to *Station, loss rf.DB) (link, bool) {
+	if to == s || to.removed || to.emitter {
+		return link{}, false
+	}
+	loss += s.world.ObstacleLoss(s.id, to.id)
+	return link{to: to, loss: loss, gain: (-loss).Ratio()}, true
+}
+
+func (s *Station) findLinks() {
+	w := s.world
 	found := w.scratch[:0]
-	for id, loss := range w.medium.Paths(s.id, power.Over(s.radio.Noise(w.quietest))-s.radio.Floor()+reach) {
-		if to := w.stations[id]; to != s && !to.removed && !to.emitter {
-			loss += w.ObstacleLoss(s.id, id)
-			found = append(found, link{to: to, loss: loss, gain: (-loss).Ratio()})
+	for id, loss := range w.medium.Paths(s.id, s.lossLimit()) {
+		if l, ok := s.linkTo(w.stations[id], loss); ok {
+			found = append(found, l)
 		}
 	}
-	s.linkCache, w.scratch = slices.Clone(found), found
-	return s.linkCache
+	w.scratch = found
+	s.cachedLinks, s.linkVersion, s.linkPower = slices.Clone(found), w.linkVersion, s.board.power
+}
+
+// mendLinks works out the links to the stations that have changed, and gives what findLinks would.
+func (s *Station) mendLinks() {
+	w := s.world
+	medium, limit := w.medium.(ChangingMedium), s.lossLimit()
+	for change := s.changesSeen; change < w.changes; change++ {
+		to := w.changed[change%mostChanges]
+		if to.lastChange != change {
+			continue
+		}
+		var now []link
+		if loss, reached := medium.Loss(s.id, to.id, limit); reached {
+			if l, ok := s.linkTo(to, loss); ok {
+				now = []link{l}
+			}
+		}
+		s.replaceLink(to, now)
+	}
+}
+
+// replaceLink puts one link, or none, in place of any to that station.
+func (s *Station) replaceLink(to *Station, with []link) {
+	byID := func(l link, id int32) int { return cmp.Compare(l.to.id, id) }
+	i, had := slices.BinarySearchFunc(s.cachedLinks, to.id, byID)
+	before, after := s.cachedLinks[:i], s.cachedLinks[i:]
+	if had {
+		after = after[1:]
+	}
+	if had || len(with) > 0 {
+		s.cachedLinks = slices.Concat(before, with, after)
+	}
 }

@@ -48,7 +48,7 @@ const burst = 500 * time.Millisecond
 func (s *Station) Emit(duty float64, random *rand.Rand) {
 	s.emitter = true
 	s.world.emitters = append(s.world.emitters, s)
-	s.world.forgetLinks()
+	s.forgetLinks()
 	var on, off func()
 	span := func(mean float64) time.Duration { return time.Duration(mean*(0.5+random.Float64())) + 1 }
 	on = func() {

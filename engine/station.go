@@ -9,6 +9,7 @@ import (
 // Station is a place in the air for a node. It outlasts the node's restarts.
 type Station struct {
 	receiver
+	linkCache
 
 	world     *World
 	id        int32
@@ -23,10 +24,6 @@ type Station struct {
 	removed   bool
 	cuts      []string // see CutBy
 
-	linkCache   []link
-	linkVersion int
-	linkPower   rf.DBm
-
 	emitter, emitting bool
 	noise             []hearing
 }
@@ -40,9 +37,10 @@ func (w *World) Add(radio rf.Radio, noiseFigure rf.DB) *Station {
 	s.tune(radio)
 	if len(w.stations) == 0 || noiseFigure < w.quietest {
 		w.quietest = noiseFigure
+		w.forgetLinks() // every signal matters for longer
 	}
 	w.stations = append(w.stations, s)
-	w.forgetLinks()
+	s.forgetLinks()
 	return s
 }
 
@@ -115,7 +113,7 @@ func (s *Station) PowerOff() {
 func (s *Station) Remove() {
 	s.PowerOff()
 	s.removed = true
-	s.world.Relink()
+	s.Relink()
 }
 
 // Write gives the node's UART some bytes. They are lost if it is off.

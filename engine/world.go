@@ -27,12 +27,11 @@ type World struct {
 	stations []*Station
 	due      []*Station
 
+	linkState
 	quietest    rf.DB // the lowest noise figure of any station
-	linkVersion int
 	obstacles   []*Obstacle
 	transmitted uint64
 	emitters    []*Station
-	scratch     []link
 	spare       []*flight
 
 	landing   *flight // while its receivers get it
@@ -42,7 +41,7 @@ type World struct {
 // New returns an empty World at time zero.
 func New(c Config) *World {
 	reports, _ := c.Events.(ReportEvents)
-	return &World{events: c.Events, reports: reports, medium: c.Medium, capture: c.Capture.Ratio(), linkVersion: 1}
+	return &World{events: c.Events, reports: reports, medium: c.Medium, capture: c.Capture.Ratio(), linkState: linkState{linkVersion: 1}}
 }
 
 // Now returns the simulated time.

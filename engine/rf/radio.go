@@ -87,6 +87,9 @@ func (r Radio) Noise(figure DB) DBm {
 // Floor returns the lowest SNR that can be decoded.
 func (r Radio) Floor() DB { return DB(10 - 2.5*float64(r.SF)) }
 
+// Decodes reports whether a packet with that SNR can be decoded. One at the floor can, however its sum was rounded.
+func (r Radio) Decodes(snr DB) bool { return snr >= r.Floor()-1e-9 }
+
 // Hears reports whether r locks on to a packet sent with tx. The coding rate travels in the header.
 // Repeaters store the frequency to two decimals, and a LoRa receiver follows an offset of up to a
 // quarter of its bandwidth, so channels match within that.

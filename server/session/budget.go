@@ -3,11 +3,11 @@ package session
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/meshbenchd/meshbench/engine/rf"
+	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -60,46 +60,22 @@ func (s *Session) Budget(ctx context.Context, req *pb.BudgetRequest) (*pb.Budget
 				return nil, apierr.Unsupported.Errorf("%s is a real radio, so it has no link in the simulated air", m.name())
 			}
 		}
-		if from == to {
-			return nil, apierr.Invalid.Errorf("a link needs two nodes, and both are %s", from.name())
-		}
-		return &pb.BudgetResponse{Forward: s.budget(from, to), Reverse: s.budget(to, from), Profile: s.geography.Explain(from.id(), to.id()).Profile}, nil
+		return s.geography.Budgets(from.linkEnd(), to.linkEnd(), s.world.ObstacleLoss)
 	})
 }
 
 func (s *Session) budget(from, to *member) *pb.LinkBudget {
-	path, power := s.geography.Explain(from.id(), to.id()), from.station.Power()
-	b := &pb.LinkBudget{From: from.name(), To: to.name(), DistanceKm: path.DistanceKm, NoiseDbm: float64(to.station.Noise())}
-	if !path.Linked {
-		b.Reason = "the fixture has no link in this direction"
-		return b
+	return s.geography.Budget(from.linkEnd(), to.linkEnd(), s.world.ObstacleLoss(from.id(), to.id()))
+}
+
+// linkEnd returns the member as its radio is now.
+func (m *member) linkEnd() fixtures.LinkEnd {
+	end := m.session.geography.End(m.id(), m.spec.Node)
+	end.Radio, end.Noise, end.Off = m.station.Radio(), m.station.Noise(), !m.station.On()
+	if m.station.On() {
+		end.Power = m.station.Power()
 	}
-	if !from.station.On() {
-		power = rf.DBm(from.spec.GetTxPowerDbm())
-	}
-	b.Terms = append([]*pb.LinkBudget_Term{{Name: "transmit power", Db: float64(power)}}, path.Terms...)
-	faults := s.world.ObstacleLoss(from.id(), to.id())
-	if faults != 0 {
-		b.Terms = append(b.Terms, &pb.LinkBudget_Term{Name: "faults", Db: float64(-faults)})
-	}
-	sent, heard, rssi := from.station.Radio(), to.station.Radio(), power.Plus(-path.Loss-faults)
-	snr := rssi.Over(to.station.Noise())
-	b.RssiDbm, b.SnrDb, b.MarginDb = float64(rssi), float64(snr), float64(snr-sent.Floor())
-	switch {
-	case !from.station.On():
-		b.Reason = from.name() + " is off"
-	case !to.station.On():
-		b.Reason = to.name() + " is off"
-	case from.spec.GetRole() == pb.Role_ROLE_EMITTER || to.spec.GetRole() == pb.Role_ROLE_EMITTER:
-		b.Reason = "an emitter only makes noise"
-	case !heard.Hears(sent):
-		b.Reason = fmt.Sprintf("%s is on %v, and %s on %v", from.name(), sent, to.name(), heard)
-	case b.MarginDb < -1e-9:
-		b.Reason = fmt.Sprintf("it is %.1f dB too weak for SF%d", -b.MarginDb, sent.SF)
-	default:
-		b.Heard = true
-	}
-	return b
+	return end
 }
 
 func tenths(db rf.DB) float64 { return math.Round(float64(db)*10) / 10 }

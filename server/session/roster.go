@@ -136,7 +136,7 @@ func (s *Session) addNode(req *pb.AddNodeRequest) (*pb.NodeState, error) {
 		return nil, err
 	}
 	s.admit(m)
-	s.world.Relink()
+	m.station.Relink()
 	s.emit(event.Event{Kind: event.Joined, Node: m.id(), Spec: n})
 	if err := m.powerOn(nodes.Boot{Provision: true}); err != nil {
 		m.remove()
@@ -199,7 +199,7 @@ func (m *member) move(lat, lon float64, height *float64) error {
 	if m.place.Lat, m.place.Lon = &lat, &lon; height != nil {
 		m.place.HeightM = height
 	}
-	s.world.Relink()
+	m.station.Relink()
 	s.note(m.id(), event.Moved, "%.6f, %.6f", lat, lon)
 	return nil
 }

@@ -151,7 +151,7 @@ func (n faultNode) PlaceEmitter(name string, snr rf.DB, dutyPercent *float64) (f
 	emitter := s.byName[name]
 	// Its power is set so that the noise at the node is as asked, and others get what the geography gives them.
 	emitter.station.SetPower(emitter.station.Power().Plus(snr - rf.DB(s.budget(emitter, n.member).GetSnrDb())))
-	s.world.Relink()
+	emitter.station.Relink()
 	return emitter.remove, nil
 }
 
