@@ -88,6 +88,7 @@ func (b bench) End(_ context.Context, req *pb.EndRequest) (*pb.Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.Conclude(req)
 	return b.sessions.end(s)
 }
 

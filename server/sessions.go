@@ -34,7 +34,7 @@ func (s *Server) start(ctx context.Context, spec *pb.SessionSpec, progress func(
 		return nil, err
 	}
 	started, err := session.Start(ctx, session.Config{
-		ID: id, Spec: spec, Version: version.String(), Library: s.library, Recordings: s.recordings, Metrics: s.metrics,
+		ID: id, Spec: spec, Version: version.Exact(), Library: s.library, Recordings: s.recordings, Metrics: s.metrics,
 		NodeFS: s.nodeFS, PortDir: s.config.Home.Ports(), Progress: progress, Log: s.config.Log,
 	})
 	s.sessions.settle(id, started)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -105,21 +106,27 @@ func (wb *Workbench) AddNode(ctx context.Context, node *pb.Node, links ...*pb.Li
 }
 
 // Records yields what the recorder has that matches the query, and then what follows as it happens,
-// until the session ends, the context does, or the loop is left.
+// until the session ends, the context does, or the loop is left. If the recording is damaged, the records that are
+// sound are followed by an error that says what is not.
 func (wb *Workbench) Records(ctx context.Context, query *pb.Query) iter.Seq2[*pb.Record, error] {
 	return func(yield func(*pb.Record, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
+		var damage []string
 		for batch, err := range Each(wb.Recorder.Tail(ctx, query)) {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
+			damage = append(damage, batch.GetDamage()...)
 			for _, record := range batch.GetRecords() {
 				if !yield(record, nil) {
 					return
 				}
 			}
+		}
+		if len(damage) > 0 {
+			yield(nil, fmt.Errorf("%w: the recording is damaged: %s", ErrInvalid, strings.Join(damage, "; ")))
 		}
 	}
 }

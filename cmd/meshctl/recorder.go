@@ -180,7 +180,7 @@ func telemetry(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) e
 	if err != nil {
 		return err
 	}
-	return show(cmd, res, func() {
+	return showWindow(cmd, res, func() {
 		if printSeries(res.GetSeries()); len(res.GetSeries()) == 0 && !cmd.Args().Present() {
 			remark("No node sent a reading. `meshctl telemetry snr_db` shows the signal that nodes received.")
 		}
@@ -201,7 +201,7 @@ func trace(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error
 	if err != nil {
 		return err
 	}
-	return show(cmd, res, func() {
+	return showWindow(cmd, res, func() {
 		say("%s", strings.TrimSuffix(res.GetText(), "\n"))
 		remark("\n%s %s", count(res.GetTotalMatched(), "packet"), describeWindow(res.GetWindow()))
 	})
@@ -218,6 +218,7 @@ func tail(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error 
 		if res, err = stream.Recv(); res.GetTrimmed() {
 			remark("warning: some records were trimmed before they could be read")
 		}
+		printDamage(res.GetDamage())
 		for _, r := range res.GetRecords() {
 			if !cmd.Bool("json") {
 				printRecord(r, &width)

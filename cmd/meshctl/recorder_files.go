@@ -25,7 +25,10 @@ func recordingsCommand() *cli.Command {
 	return &cli.Command{
 		Name: "recordings", Usage: "list the recordings, newest first", Action: withAnyDaemon(listRecordings),
 		Flags:    []cli.Flag{&cli.Uint32Flag{Name: "max", Value: 20, Local: true, Usage: "list the last `N`"}, jsonFlag()},
-		Commands: []*cli.Command{{Name: "remove", Usage: "delete recordings", ArgsUsage: "ID...", Action: withAnyDaemon(removeRecordings)}},
+		Commands: []*cli.Command{
+			showRecordingCommand(),
+			{Name: "remove", Usage: "delete recordings", ArgsUsage: "ID...", Action: withAnyDaemon(removeRecordings)},
+		},
 	}
 }
 
@@ -42,10 +45,10 @@ func listRecordings(ctx context.Context, cmd *cli.Command, wb *meshbench.Workben
 			remark("There are no recordings yet. `meshctl serve` and `meshctl test` make them.")
 			return
 		}
-		t := newTable("ID", "STARTED", "FIXTURE", "SEED", "FIRMWARE", "SIZE", "STATE")
+		t := newTable("ID", "STARTED", "FIXTURE", "SEED", "FIRMWARE", "SIZE", "VERDICTS", "STATE")
 		for _, r := range res.GetRecordings() {
 			t.row(r.GetId(), r.GetStarted().AsTime().Local().Format(time.DateTime), r.GetFixture(), r.GetSeed(), cmp.Or(r.GetFinal().GetFirmware(), r.GetFirmware()),
-				fmt.Sprintf("%d KiB", (r.GetSize()+1023)>>10), recordingState(r))
+				fmt.Sprintf("%d KiB", (r.GetSize()+1023)>>10), countVerdicts(r), recordingState(r))
 		}
 		if t.Flush(); uint64(len(res.GetRecordings())) < res.GetTotalMatched() {
 			remark("%d of %d; --max gives more", len(res.GetRecordings()), res.GetTotalMatched())
@@ -54,15 +57,27 @@ func listRecordings(ctx context.Context, cmd *cli.Command, wb *meshbench.Workben
 }
 
 func recordingState(r *pb.Recording) string {
+	var state []string
 	switch {
 	case r.GetFailure() != "":
-		return r.GetFailure()
+		state = append(state, r.GetFailure())
 	case r.GetLive():
-		return "live"
+		state = append(state, "live")
 	case r.GetFinal() == nil:
-		return "cut short"
+		state = append(state, "cut short")
+	default:
+		state = append(state, "ended at "+codec.FormatDuration(r.GetFinal().GetNow().AsDuration().Round(time.Second)))
 	}
-	return "ended at " + codec.FormatDuration(r.GetFinal().GetNow().AsDuration().Round(time.Second))
+	if len(r.GetDamage()) > 0 {
+		state = append(state, "damaged")
+	}
+	if r.GetSpare() {
+		state = append(state, "spare")
+	}
+	if r.GetReplayOf() != "" {
+		state = append(state, "a replay of "+r.GetReplayOf())
+	}
+	return strings.Join(state, ", ")
 }
 
 func removeRecordings(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
@@ -140,6 +155,7 @@ func copyExport(out io.Writer, part *pb.ExportResponse, rest grpc.ServerStreamin
 		if part.GetTrimmed() {
 			remark("warning: part of the span was trimmed from the recording, and is not in the export")
 		}
+		printDamage(part.GetDamage())
 		if _, err := out.Write(part.GetData()); err != nil {
 			return err
 		}

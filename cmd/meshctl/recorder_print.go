@@ -21,16 +21,27 @@ type recorded interface {
 	GetNode() string
 }
 
+// windowed is any reply about a span of a recording.
+type windowed interface {
+	proto.Message
+	GetWindow() *pb.Window
+}
+
 // recordPage is the reply to any query.
 type recordPage interface {
-	proto.Message
+	windowed
 	GetTotalMatched() uint64
-	GetWindow() *pb.Window
+}
+
+// showWindow is show, followed by what is wrong with the recording.
+func showWindow(cmd *cli.Command, reply windowed, forPeople func()) error {
+	defer printDamage(reply.GetWindow().GetDamage())
+	return show(cmd, reply, forPeople)
 }
 
 // showPage prints the records on standard output, and what was searched on standard error.
 func showPage[R recorded](cmd *cli.Command, page recordPage, noun string, records []R, describe func(R) []string) error {
-	return show(cmd, page, func() {
+	return showWindow(cmd, page, func() {
 		width := 0
 		for _, r := range records {
 			width = max(width, utf8.RuneCountInString(text.Printable(r.GetNode())))

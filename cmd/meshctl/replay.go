@@ -48,7 +48,7 @@ func replay(ctx context.Context, cmd *cli.Command, daemon *meshbench.Workbench) 
 		return err
 	}
 	spec := &pb.SessionSpec{Replay: &pb.Replay{Recording: meshbench.Locate(args[0])}, Firmware: meshbench.FirmwareName(cmd.String("firmware"))}
-	if until > 0 {
+	if cmd.IsSet("until") {
 		spec.Replay.Until = durationpb.New(until)
 	}
 	wb, verdict, err := workflows.Replay(ctx, daemon, spec)
@@ -68,11 +68,12 @@ func replay(ctx context.Context, cmd *cli.Command, daemon *meshbench.Workbench) 
 func printReplay(v *pb.VerifyResponse) {
 	say("Replayed %v of %s on firmware %s, as recording %s.", v.GetNow().AsDuration(), v.GetOriginal(), v.GetFirmware(), v.GetRecording())
 	say("digest %s, app digest %s", v.GetDigest(), v.GetAppDigest())
+	printVerdicts(v.GetVerdicts())
 	switch {
 	case v.GetSame():
 		say("The same on air, and the same bytes toward the app.")
 	case v.GetDifference() == "":
-		say("Nothing could be compared: the records up to there were trimmed. A replay to the end is checked by its digests.")
+		say("Nothing could be compared: the records up to there were trimmed or are lost.")
 	default:
 		say("It differs from the recording, first here:\n%s", v.GetDifference())
 	}

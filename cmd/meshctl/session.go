@@ -68,6 +68,9 @@ func status(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) erro
 		}
 		t.Flush()
 		for _, s := range reply.GetSessions() {
+			if s.GetReplayOf() != "" {
+				say("%s is a replay of %s, up to %v.", s.GetId(), s.GetReplayOf(), s.GetDuration().AsDuration())
+			}
 			printWarnings(s.GetWarnings())
 			if s.GetRecordingError() != "" {
 				remark("warning: the recording of %s is incomplete: %s", s.GetId(), s.GetRecordingError())

@@ -31,6 +31,8 @@ type Plan struct {
 	Command *Command
 	// Drive, if set, takes the place of the duration, the Command and the fixture's assertions.
 	Drive func(ctx context.Context, wb *meshbench.Workbench) ([]*pb.AssertionResult, error)
+	// Retention says whether its recording may push out older ones.
+	Retention Retention
 
 	// These are told how the run goes. Any of them may be nil. Exited gets the simulated time at which the Command ended.
 	Started  func(*pb.Session)
@@ -63,7 +65,8 @@ func Run(ctx context.Context, daemon *meshbench.Workbench, plan Plan) (*pb.TestR
 	if plan.WaitsForApp() && !live {
 		return nil, apierr.Invalid.Errorf("this run waits for an app; give --endpoint tcp:NODE, or a command after --")
 	}
-	wb, err := daemon.Open(ctx, meshbench.Spec(plan.Spec), meshbench.Spec(&pb.SessionSpec{Live: live}), meshbench.Paused())
+	more := &pb.SessionSpec{Live: live, Spare: plan.Retention != KeepAlways}
+	wb, err := daemon.Open(ctx, meshbench.Spec(plan.Spec), meshbench.Spec(more), meshbench.Paused())
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +82,7 @@ func Run(ctx context.Context, daemon *meshbench.Workbench, plan Plan) (*pb.TestR
 	if err != nil {
 		return nil, err
 	}
-	final, err := wb.Bench.End(ctx, &pb.EndRequest{})
+	final, err := r.end(ctx, verdicts)
 	if err != nil {
 		return nil, err
 	}

@@ -61,6 +61,7 @@ func (search Search) Run(ctx context.Context, daemon *meshbench.Workbench) (*pb.
 	if search.Progress == nil {
 		search.Progress = func(string, ...any) {}
 	}
+	search.Plan.Retention = workflows.KeepIfFailed
 	s := &searcher{Search: search, daemon: daemon, space: Space{Kinds: search.Kinds}, result: &pb.ChaosResult{Format: format, Kinds: search.Kinds}}
 	for _, step := range []func(context.Context) error{s.check, s.baseline, s.narrow, s.chooseJobs, s.search} {
 		if err := step(ctx); err != nil {
@@ -93,6 +94,7 @@ func isBLE(e *pb.ServeRequest) bool { return e.GetKind() == pb.EndpointKind_ENDP
 func (s *searcher) baseline(ctx context.Context) error {
 	s.Progress("running the command with no faults")
 	plan := s.Plan
+	plan.Retention = workflows.KeepAlways // the search reads its recording, and its result names it
 	var session *meshbench.Workbench
 	var unsurveyed error
 	plan.Started = func(about *pb.Session) { session = s.daemon.In(about.GetId()) }

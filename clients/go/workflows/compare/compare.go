@@ -80,7 +80,7 @@ func (c Comparison) plans() (plans [2]workflows.Plan, err error) {
 			return plans, fmt.Errorf("arm %s: %w", labels[i], err)
 		}
 		lengths[i] = cmp.Or(c.For, resolved.GetDuration().AsDuration())
-		plans[i] = workflows.Plan{Spec: spec, For: lengths[i]}
+		plans[i] = workflows.Plan{Spec: spec, For: lengths[i], Retention: workflows.KeepNever}
 	}
 	if lengths[0] != lengths[1] {
 		return plans, apierr.Invalid.Errorf("arm A runs for %v and arm B for %v, so their counts cannot be compared; give one duration with --for", lengths[0], lengths[1])

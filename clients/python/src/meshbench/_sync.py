@@ -9,7 +9,7 @@ from typing import Any
 
 from meshbench._connection import Connection, SyncChannel
 from meshbench._session import allow_modem_lines, join_session, open_session
-from meshbench.errors import StateError, TimedOutError
+from meshbench.errors import InvalidError, StateError, TimedOutError
 from meshbench.v1 import bench_pb2, console_pb2, recorder_pb2
 from meshbench.v1.bench_pb2_grpc import BenchStub
 from meshbench.v1.console_pb2_grpc import ConsoleStub
@@ -158,9 +158,16 @@ class Workbench:
         self.bench.Lift(bench_pb2.LiftRequest(id=fault))
 
     def records(self, **query: Any) -> Iterator[recorder_pb2.Record]:
-        """Yields the records that match a `Query`'s fields, from time zero on and as they happen."""
+        """Yields the records that match a `Query`'s fields, from time zero on and as they happen.
+
+        If the recording is damaged, it raises `InvalidError` after the records that are sound.
+        """
+        damage: list[str] = []
         for batch in self.recorder.Tail(recorder_pb2.Query(**{"after": 0, **query})):
+            damage.extend(batch.damage)
             yield from batch.records
+        if damage:
+            raise InvalidError(f"the recording is damaged: {'; '.join(damage)}")
 
 
 class Nodes:
