@@ -18,6 +18,9 @@ type Rig struct {
 	Reboots int
 	// Instant ends each transmission at once, to empty a node's queue in little time.
 	Instant bool
+	// RealTime is set for a node that lives by the wall clock. The rig then advances it every millisecond, each
+	// time after RealTime has waited for that uptime. An error from it ends the run.
+	RealTime func(uptime time.Duration) error
 
 	board  *board
 	now    time.Duration
@@ -127,6 +130,12 @@ func (r *Rig) Idle(d time.Duration) error {
 func (r *Rig) RunUntil(limit time.Duration, done func() bool) (bool, error) {
 	end := r.now + limit
 	for !done() {
+		if r.RealTime != nil {
+			r.wakeAt = r.now + time.Millisecond
+			if err := r.RealTime(min(r.wakeAt, end)); err != nil {
+				return false, err
+			}
+		}
 		next := min(r.wakeAt, r.sentAt)
 		if next > end {
 			r.now = end

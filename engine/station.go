@@ -123,6 +123,13 @@ func (s *Station) Write(data []byte) {
 	}
 }
 
+// Wake has the node advanced now, for one that lives by the wall clock and has something to tell.
+func (s *Station) Wake() {
+	if s.board != nil {
+		stationHolder{s}.Wake(s.uptime())
+	}
+}
+
 // Inject sends a packet from the station's antenna without its node knowing, as a second radio on the
 // same mast would. It reports false if the station is off or is sending.
 func (s *Station) Inject(p *Packet) bool {

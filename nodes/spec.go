@@ -3,6 +3,8 @@
 package nodes
 
 import (
+	"time"
+
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -11,11 +13,17 @@ type Spec struct {
 	// Node has every default filled in that does not depend on the protocol. No one changes it.
 	*pb.Node
 	// Seed is the session's. Use it through engine.Derive or engine.Stream, with the node's name.
-	Seed  uint64
-	Kind  pb.NodeKind
+	Seed uint64
+	Kind pb.NodeKind
+	// Traits are those of its Backend.
+	Traits
 	Flash Flash
-	// Quirks are those of a native node's build.
-	Quirks Quirks
+
+	// Program is the file of a build, Label its name for people, and Quirks the faults that were found in it.
+	Program, Label string
+	Quirks         Quirks
+	// Lockstep, if set, is how often a build's process is ticked, whatever it does.
+	Lockstep time.Duration
 }
 
 // Quirks are the faults that probing found in a native build. The zero value is a sound build.

@@ -13,7 +13,9 @@ import (
 	"github.com/meshbenchd/meshbench/internal/version"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/radio"
 	"github.com/meshbenchd/meshbench/server/session"
+	"github.com/meshbenchd/meshbench/server/session/roster"
 )
 
 // progressEvery is how often bench.open reports the nodes that have started.
@@ -34,7 +36,7 @@ func submit[R proto.Message](ctx context.Context, s *Server, req sessionRequest,
 func (b bench) Status(ctx context.Context, _ *pb.StatusRequest) (*pb.StatusResponse, error) {
 	reply := &pb.StatusResponse{Version: version.String(), Addr: b.addr, Tcp: b.tcpAddr, Http: b.httpURL, Token: b.token}
 	for _, s := range b.sessions.list() {
-		if about, err := s.Describe(ctx, nil); err == nil { // else it has just ended
+		if about, err := describe(ctx, s); err == nil { // else it has just ended
 			reply.Sessions = append(reply.Sessions, about)
 		}
 	}
@@ -56,7 +58,7 @@ func (b bench) Open(req *pb.OpenRequest, stream grpc.ServerStreamingServer[pb.Op
 	if err != nil {
 		return err
 	}
-	about, err := s.Describe(ctx, nil)
+	about, err := describe(ctx, s)
 	if err == nil && stream.Send(&pb.OpenResponse{Started: about.GetNodes(), Total: about.GetNodes(), Session: about}) == nil {
 		if req.GetStay() {
 			return nil
@@ -75,7 +77,7 @@ func (b bench) Create(ctx context.Context, req *pb.CreateRequest) (*pb.Session, 
 	if err != nil {
 		return nil, err
 	}
-	about, err := s.Describe(ctx, nil)
+	about, err := describe(ctx, s)
 	if err != nil { // the caller will never learn its id
 		_, failure := b.sessions.end(s)
 		return nil, errors.Join(err, failure)
@@ -101,19 +103,19 @@ func (b bench) Call(ctx context.Context, req *pb.CallRequest) (*pb.CallResponse,
 }
 
 func (b bench) Describe(ctx context.Context, req *pb.DescribeRequest) (*pb.Session, error) {
-	return in(ctx, b.Server, req, (*session.Session).Describe)
+	return read(ctx, b.Server, req, (*session.State).Describe)
 }
 
 func (b bench) Nodes(ctx context.Context, req *pb.NodesRequest) (*pb.NodesResponse, error) {
-	return in(ctx, b.Server, req, (*session.Session).Nodes)
+	return read(ctx, b.Server, req, (*session.State).Nodes)
 }
 
 func (b bench) Links(ctx context.Context, req *pb.LinksRequest) (*pb.LinksResponse, error) {
-	return in(ctx, b.Server, req, (*session.Session).Links)
+	return read(ctx, b.Server, req, ofRoster((*roster.Roster).Links))
 }
 
 func (b bench) Budget(ctx context.Context, req *pb.BudgetRequest) (*pb.BudgetResponse, error) {
-	return in(ctx, b.Server, req, (*session.Session).Budget)
+	return read(ctx, b.Server, req, ofRoster((*roster.Roster).Budget))
 }
 
 func (b bench) Serve(ctx context.Context, req *pb.ServeRequest) (*pb.Endpoint, error) {
@@ -125,7 +127,9 @@ func (b bench) Drop(ctx context.Context, req *pb.DropRequest) (*pb.DropResponse,
 }
 
 func (b bench) Faults(ctx context.Context, req *pb.FaultsRequest) (*pb.FaultsResponse, error) {
-	return in(ctx, b.Server, req, (*session.Session).Faults)
+	return read(ctx, b.Server, req, func(st *session.State, _ *pb.FaultsRequest) (*pb.FaultsResponse, error) {
+		return st.Faults.List(), nil
+	})
 }
 
 func (b bench) Advance(ctx context.Context, req *pb.AdvanceRequest) (*pb.AdvanceResponse, error) {
@@ -133,7 +137,7 @@ func (b bench) Advance(ctx context.Context, req *pb.AdvanceRequest) (*pb.Advance
 }
 
 func (b bench) Pace(ctx context.Context, req *pb.PaceRequest) (*pb.Session, error) {
-	return in(ctx, b.Server, req, (*session.Session).Pace)
+	return call(ctx, b.Server, req, (*session.State).Pace)
 }
 
 func (b bench) AddNode(ctx context.Context, req *pb.AddNodeRequest) (*pb.NodeState, error) {
@@ -157,7 +161,7 @@ func (b bench) Lift(ctx context.Context, req *pb.LiftRequest) (*pb.LiftResponse,
 }
 
 func (b bench) Power(ctx context.Context, req *pb.PowerRequest) (*pb.NodeState, error) {
-	return in(ctx, b.Server, req, (*session.Session).Power)
+	return in(ctx, b.Server, req, radio.Power)
 }
 
 func (b bench) MoveNode(ctx context.Context, req *pb.MoveNodeRequest) (*pb.NodeState, error) {

@@ -13,8 +13,8 @@ import (
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/doctor"
-	"github.com/meshbenchd/meshbench/server/session"
-	"github.com/meshbenchd/meshbench/transports/ble"
+	"github.com/meshbenchd/meshbench/server/radio"
+	"github.com/meshbenchd/meshbench/transports"
 	"github.com/meshbenchd/meshbench/transports/ble/btsnoop"
 	"github.com/meshbenchd/meshbench/transports/ble/central"
 )
@@ -51,11 +51,11 @@ func (*host) Ports(context.Context, *pb.PortsRequest) (*pb.PortsResponse, error)
 }
 
 func (h *host) Attach(ctx context.Context, req *pb.AttachRequest) (*pb.NodeState, error) {
-	return in(ctx, h.server, req, (*session.Session).Attach)
+	return in(ctx, h.server, req, radio.Add)
 }
 
 func (h *host) Detach(ctx context.Context, req *pb.DetachRequest) (*pb.DetachResponse, error) {
-	return in(ctx, h.server, req, (*session.Session).Detach)
+	return in(ctx, h.server, req, radio.Remove)
 }
 
 func (h *host) BleStartCapture(ctx context.Context, req *pb.BleStartCaptureRequest) (_ *pb.BleCapture, err error) {
@@ -103,10 +103,10 @@ func (h *host) BleCheck(ctx context.Context, req *pb.BleCheckRequest) (_ *pb.Ble
 			return nil, err
 		}
 	}
-	profiles := map[string]ble.Profile{}
+	profiles := map[string]transports.GATT{}
 	for protocol := range protocols.All() {
 		if bluetooth, ok := protocol.Framing(pb.Role_ROLE_COMPANION).(nodes.Bluetooth); ok {
-			profiles[protocol.Name()] = ble.Profile(bluetooth.GATT())
+			profiles[protocol.Name()] = transports.GATT(bluetooth.GATT())
 		}
 	}
 	return h.Check(ctx, req, profiles)
@@ -116,7 +116,7 @@ func (h *host) BleCheck(ctx context.Context, req *pb.BleCheckRequest) (_ *pb.Ble
 func (h *host) servedOverBLE(ctx context.Context) (string, error) {
 	var names []string
 	for _, s := range h.server.sessions.list() {
-		about, _ := s.Describe(ctx, nil) // one that has just ended has no endpoints
+		about, _ := describe(ctx, s) // one that has just ended has no endpoints
 		for _, e := range about.GetEndpoints() {
 			if e.GetKind() == pb.EndpointKind_ENDPOINT_KIND_BLE {
 				names = append(names, e.GetAddr())

@@ -6,7 +6,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
-	"github.com/meshbenchd/meshbench/server/session"
+	"github.com/meshbenchd/meshbench/server/feed"
 )
 
 // maxRecordedBytes bounds the frames that are taken from a recording, which the journal then holds.
@@ -40,11 +40,11 @@ func (l load) Stop(ctx context.Context, req *pb.StopRequest) (*pb.LoadState, err
 }
 
 func (l load) Bridge(ctx context.Context, req *pb.BridgeRequest) (*pb.LoadState, error) {
-	return in(ctx, l.Server, req, (*session.Session).Bridge)
+	return call(ctx, l.Server, req, feed.Bridge)
 }
 
 func (l load) Progress(ctx context.Context, req *pb.ProgressRequest) (*pb.LoadState, error) {
-	return in(ctx, l.Server, req, (*session.Session).Progress)
+	return call(ctx, l.Server, req, feed.Progress)
 }
 
 // Play journals a recording's frames and not its name, so that the run replays once that recording is gone.

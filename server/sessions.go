@@ -13,7 +13,11 @@ import (
 	"github.com/meshbenchd/meshbench/internal/version"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/echo"
+	"github.com/meshbenchd/meshbench/server/feed"
+	"github.com/meshbenchd/meshbench/server/radio"
 	"github.com/meshbenchd/meshbench/server/session"
+	"github.com/meshbenchd/meshbench/server/session/roster"
 )
 
 // sessions is those that a daemon is running.
@@ -36,6 +40,7 @@ func (s *Server) start(ctx context.Context, spec *pb.SessionSpec, progress func(
 	started, err := session.Start(ctx, session.Config{
 		ID: id, Spec: spec, Version: version.Exact(), Library: s.library, Recordings: s.recordings, Metrics: s.metrics,
 		NodeFS: s.nodeFS, PortDir: s.config.Home.Ports(), Progress: progress, Log: s.config.Log,
+		Attachments: []func(*session.State){echo.Attach, feed.Attach, radio.Attach},
 	})
 	s.sessions.settle(id, started)
 	return started, err
@@ -139,4 +144,27 @@ func in[Q sessionRequest, R any](ctx context.Context, s *Server, req Q, method f
 		return none, err
 	}
 	return method(found, ctx, req)
+}
+
+// read answers from the state of the session that the request names, also while one of its nodes boots.
+func read[Q sessionRequest, R any](ctx context.Context, s *Server, req Q, method func(*session.State, Q) (R, error)) (R, error) {
+	return in(ctx, s, req, func(found *session.Session, ctx context.Context, req Q) (R, error) {
+		return session.Read(ctx, found, func(st *session.State) (R, error) { return method(st, req) })
+	})
+}
+
+// call is read for a method that changes something, or that needs the instant to be complete.
+func call[Q sessionRequest, R any](ctx context.Context, s *Server, req Q, method func(*session.State, Q) (R, error)) (R, error) {
+	return in(ctx, s, req, func(found *session.Session, ctx context.Context, req Q) (R, error) {
+		return session.Call(ctx, found, func(st *session.State) (R, error) { return method(st, req) })
+	})
+}
+
+func describe(ctx context.Context, s *session.Session) (*pb.Session, error) {
+	return session.Read(ctx, s, func(st *session.State) (*pb.Session, error) { return st.Describe(nil) })
+}
+
+// ofRoster makes a method of the roster one of the state.
+func ofRoster[Q, R any](method func(*roster.Roster, Q) (R, error)) func(*session.State, Q) (R, error) {
+	return func(st *session.State, req Q) (R, error) { return method(st.Roster, req) }
 }

@@ -123,14 +123,18 @@ func (s *Seat) Reset() {
 	s.last.leave(true)
 }
 
-// Refuse implements Endpoint.
-func (s *Seat) Refuse(on bool) {
+// Set implements Endpoint for a byte stream, which can only refuse.
+func (s *Seat) Set(c Conditions) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.refused = on; on {
+	s.refused = c.Refuse
+	if s.refused {
 		s.last.leave(true)
 	}
 }
+
+// CutFrames implements Endpoint for a byte stream, which carries frames of any size.
+func (*Seat) CutFrames() uint64 { return 0 }
 
 // Vacate throws the client off, admits no more, and waits for the last call to the Handler.
 func (s *Seat) Vacate() {

@@ -161,7 +161,7 @@ func TestResetAndRefuseThrowTheClientOffAndKeepTheAddress(t *testing.T) {
 		expect(t, app, []byte("half"))
 		expectEnd(t, app)
 		app = s.connect(t, "+-+")
-		s.Refuse(true)
+		s.Set(transports.Conditions{Refuse: true})
 		expectEnd(t, app)
 		if app, err := s.dial(s.Addr()); err == nil {
 			expectEnd(t, app)
@@ -170,7 +170,7 @@ func TestResetAndRefuseThrowTheClientOffAndKeepTheAddress(t *testing.T) {
 		if _, err := s.open(s.Addr(), s.log); !errors.Is(err, apierr.InUse) || !strings.Contains(err.Error(), s.Addr()+" is already in use") {
 			t.Errorf("a second endpoint at the address: %v", err)
 		}
-		s.Refuse(false)
+		s.Set(transports.Conditions{})
 		s.connect(t, "+-+-+")
 	})
 }

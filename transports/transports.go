@@ -14,8 +14,10 @@ type Endpoint interface {
 	Send(data []byte)
 	// Reset throws the client off, abruptly where the transport can, and goes on listening.
 	Reset()
-	// Refuse throws the client off and turns new ones away, or lets them in again. The address stays taken.
-	Refuse(on bool)
+	// Set puts new conditions in the place of the last.
+	Set(c Conditions)
+	// CutFrames returns how many frames have been too long for the link. Each is also a Handler.Warn.
+	CutFrames() uint64
 	// Close takes the endpoint away with its client, as an unplugged cable does, after a brief
 	// try at writing what is queued. The Handler is not called once it has returned.
 	Close() error

@@ -50,11 +50,16 @@ func terminal(t *testing.T) (*os.File, string) {
 }
 
 func boot(t *testing.T, p Place) *engine.Rig {
-	line, err := Dial(t.Context(), p, func() {})
-	must(t, err)
-	rig, err := engine.Boot(NewNode(line))
+	radio := &node{place: p}
+	must(t, radio.Dial(t.Context(), func() {}))
+	rig, err := engine.Boot(radio)
 	must(t, err)
 	t.Cleanup(rig.Halt)
+	began := time.Now()
+	rig.RealTime = func(uptime time.Duration) error {
+		time.Sleep(time.Until(began.Add(uptime)))
+		return nil
+	}
 	return rig
 }
 
@@ -70,7 +75,7 @@ func TestOnARigBytesPassUnchangedInRealTimeUntilTheCableIsPulled(t *testing.T) {
 	must(t, err)
 	_, err = rig.RunUntil(time.Minute, func() bool { return len(rig.Output) >= len(every) })
 	must(t, errors.Join(err, rig.Run(50*time.Millisecond)))
-	if !bytes.Equal(rig.Output, every) || time.Since(start) < rig.Now()-rigStep || rig.Radio().Valid() {
+	if !bytes.Equal(rig.Output, every) || time.Since(start) < rig.Now() || rig.Radio().Valid() {
 		t.Errorf("got %x at %v after %v, on the radio %v", rig.Output, rig.Now(), time.Since(start), rig.Radio())
 	}
 	radio.Close()

@@ -3,56 +3,51 @@ package hardware
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/proto/apierr"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-// rigStep is how often a node on a Rig looks for the radio's output.
-const rigStep = time.Millisecond
+// Backend returns the backend of the radio at a place. It serves every protocol.
+func Backend(place Place) *nodes.Backend {
+	return &nodes.Backend{
+		Name:   "hardware",
+		Kind:   pb.NodeKind_NODE_KIND_HARDWARE,
+		About:  "a real radio: what it sends goes out on real air",
+		Traits: nodes.Traits{RestartsItself: true},
+		New:    func(*nodes.Spec) (engine.Node, error) { return &node{place: place}, nil },
+	}
+}
 
-// Node is an engine.Node for one Line. Booting it and halting it do nothing to the radio.
-//
-// It starts as on a Rig, whose time it holds back to the wall clock so that a driver's timeouts are real.
-// In a World it must never wait: there its owner calls Stir, first at once and then whenever the line stirs.
-type Node struct {
+// node is a nodes.Remote. Booting it and halting it do nothing to the radio.
+type node struct {
 	engine.Listener // it hears nothing, and ignores what is handed to it past the air
+	place           Place
 	line            *Line
 	port            engine.Port
-	booted          time.Time
-	inWorld         bool
 }
 
-// NewNode returns a node that talks over a line. Halt closes the line.
-func NewNode(l *Line) *Node { return &Node{line: l} }
+func (n *node) String() string { return fmt.Sprint("the radio at ", n.place) }
 
-// Boot implements engine.Node.
-func (n *Node) Boot(port engine.Port) error {
-	n.port, n.booted, n.inWorld = port, time.Now(), false
-	port.Wake(0)
-	return context.Cause(n.line.life)
+func (n *node) Dial(ctx context.Context, wake func()) (err error) {
+	n.line, err = Dial(ctx, n.place, wake)
+	return err
 }
 
-// Halt implements engine.Node.
-func (n *Node) Halt() {
-	n.port = nil
-	n.line.Close()
+func (n *node) Boot(port engine.Port) error {
+	n.port = port
+	return nil
 }
 
-// Stir has the node pass on what the line has for it. It is called on the World's goroutine.
-func (n *Node) Stir() {
-	if n.inWorld = true; n.port != nil {
-		n.port.Wake(0)
-	}
-}
+// Halt frees the port.
+func (n *node) Halt() { n.line.Close() }
 
-// Advance implements engine.Node. It fails once the line has ended.
-func (n *Node) Advance(now time.Duration) error {
-	if !n.inWorld {
-		time.Sleep(time.Until(n.booted.Add(now)))
-		n.port.Wake(now + rigStep)
-	}
+// Advance passes on what has arrived. It fails once the line has ended.
+func (n *node) Advance(time.Duration) error {
 	ended := context.Cause(n.line.life)
 	for range len(n.line.in) {
 		n.port.Print(<-n.line.in)
@@ -60,11 +55,10 @@ func (n *Node) Advance(now time.Duration) error {
 	return ended
 }
 
-// Write implements engine.Node.
-func (n *Node) Write(_ time.Duration, data []byte) {
+func (n *node) Write(_ time.Duration, data []byte) {
 	select {
 	case n.line.out <- bytes.Clone(data):
 	default:
-		n.line.end(apierr.Unavailable.Errorf("%s has stopped taking bytes: %d writes are waiting", n.line.place, cap(n.line.out)))
+		n.line.end(apierr.Unavailable.Errorf("%s has stopped taking bytes: %d writes are waiting", n.place, cap(n.line.out)))
 	}
 }

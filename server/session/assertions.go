@@ -9,22 +9,23 @@ import (
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/check"
+	"github.com/meshbenchd/meshbench/server/session/clock"
 )
 
 // askEvery is how often a console is asked while a caller waits for its reply to change.
 const askEvery = time.Second
 
 // number is the check.Finder of a session.
-func (s *Session) number(name string) (int32, error) {
-	m, err := s.find(name)
+func (st *State) number(name string) (int32, error) {
+	m, err := st.Roster.Find(name)
 	if err != nil {
 		return 0, err
 	}
-	return m.id(), nil
+	return m.ID(), nil
 }
 
 func (s *Session) prepare(ctx context.Context, a *pb.Assertion) (*check.Check, error) {
-	return query(ctx, s, func() (*check.Check, error) { return check.For(a, s.number, s.protocol) })
+	return Read(ctx, s, func(st *State) (*check.Check, error) { return check.For(a, st.number, st.Roster.Protocol) })
 }
 
 // judge asks the check's question, if it has one, and gives its verdict.
@@ -36,8 +37,8 @@ func (s *Session) judge(ctx context.Context, c *check.Check) (check.Verdict, err
 			return check.Verdict{Detail: err.Error()}, ctx.Err()
 		}
 	}
-	return query(ctx, s, func() (check.Verdict, error) {
-		return c.Judge(s.soFar(reply.GetReply())), nil
+	return Call(ctx, s, func(st *State) (check.Verdict, error) {
+		return c.Judge(st.soFar(reply.GetReply())), nil
 	})
 }
 
@@ -60,7 +61,10 @@ func (s *Session) Check(ctx context.Context, req *pb.CheckRequest) (*pb.CheckRes
 		checks = append(checks, c)
 	}
 	if len(checks) == 0 {
-		checks = s.checks
+		var err error
+		if checks, err = Read(ctx, s, func(st *State) ([]*check.Check, error) { return st.checks, nil }); err != nil {
+			return nil, err
+		}
 	}
 	reply := &pb.CheckResponse{Passed: len(checks) > 0}
 	for _, c := range checks {
@@ -80,7 +84,7 @@ func (s *Session) Advance(ctx context.Context, req *pb.AdvanceRequest) (*pb.Adva
 	if req.Duration == nil {
 		return nil, apierr.Invalid.Errorf("give the duration to advance by, such as 90s")
 	}
-	if err := s.span("duration", limit); err != nil {
+	if err := clock.CheckSpan("duration", s.Now(), limit); err != nil {
 		return nil, err
 	}
 	c := &check.Check{Judge: func(check.Run) check.Verdict { return check.Verdict{} }}
@@ -115,29 +119,29 @@ type outcome struct {
 }
 
 func (s *Session) runUntil(ctx context.Context, c *check.Check, limit time.Duration, speed float64) (outcome, error) {
-	return await(ctx, s, func(done func(outcome, error)) func() {
+	return Await(ctx, s, func(st *State, done func(outcome, error)) func() {
 		if speed != 0 {
-			if err := s.setPacing(pb.Clock_CLOCK_PACED, speed); err != nil {
+			if err := st.Loop.Pace(pb.Clock_CLOCK_PACED, speed); err != nil {
 				done(outcome{}, err)
 				return nil
 			}
 		}
-		stop := s.until(limit, c.Awaits, func(last bool) {
-			if v := c.Judge(s.soFar("")); v.Passed || last {
-				done(outcome{v, s.world.Now()}, nil)
+		stop := st.Until(limit, c.Awaits, func(last bool) {
+			if v := c.Judge(st.soFar("")); v.Passed || last {
+				done(outcome{v, st.Now()}, nil)
 			}
 		})
 		return func() {
 			if stop(); speed != 0 {
-				_ = s.setPacing(pb.Clock_CLOCK_PAUSED, 0) // a real radio keeps it running
+				_ = st.Loop.Pace(pb.Clock_CLOCK_PAUSED, 0) // a real radio keeps it running
 			}
 		}
 	})
 }
 
 // soFar is the run as a check sees it.
-func (s *Session) soFar(reply string) check.Run {
-	return check.Run{Tally: s.tally, Start: s.timelineStart, Now: s.world.Now(), Reply: reply}
+func (st *State) soFar(reply string) check.Run {
+	return check.Run{Tally: st.Tally, Start: st.timelineStart, Now: st.Now(), Reply: reply}
 }
 
 func (s *Session) askUntil(ctx context.Context, c *check.Check, limit time.Duration, speed float64) (outcome, error) {

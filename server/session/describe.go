@@ -1,9 +1,6 @@
 package session
 
 import (
-	"cmp"
-	"context"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,46 +9,54 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/meshbenchd/meshbench/internal/text"
+	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/session/roster"
 )
 
 // Describe returns the session as it is now.
-func (s *Session) Describe(ctx context.Context, _ *pb.DescribeRequest) (*pb.Session, error) {
-	return query(ctx, s, func() (*pb.Session, error) { return s.describe(), nil })
+func (st *State) Describe(*pb.DescribeRequest) (*pb.Session, error) { return st.describe(), nil }
+
+// Pace sets how the simulated clock follows the wall clock.
+func (st *State) Pace(req *pb.PaceRequest) (*pb.Session, error) {
+	if req.GetClock() == pb.Clock_CLOCK_UNSPECIFIED && req.GetSpeed() == 0 {
+		return nil, apierr.Invalid.Errorf("say which clock: paused, paced or fast")
+	}
+	if err := st.Loop.Pace(req.GetClock(), req.GetSpeed()); err != nil {
+		return nil, err
+	}
+	return st.describe(), nil
 }
 
-func (s *Session) describe() *pb.Session {
+func (st *State) describe() *pb.Session {
 	about := &pb.Session{
-		Id:           s.ID(),
-		Fixture:      s.fixture.GetName(),
-		Protocol:     s.protocol.Name(),
-		Seed:         s.fixture.GetSeed(),
-		Epoch:        timestamppb.New(s.epoch),
-		Now:          durationpb.New(s.world.Now()),
-		Duration:     s.fixture.GetDuration(),
-		Pacing:       &pb.Pacing{Clock: cmp.Or(s.mode, pb.Clock_CLOCK_PAUSED), Speed: s.speed},
-		Lag:          durationpb.New(s.Lag()),
-		Nodes:        uint32(len(s.byName)),
-		Firmware:     s.describeFirmware(),
-		Builds:       s.firmware.builds(),
-		StateDir:     s.storage.KeptDir(),
-		Resumed:      s.storage.Resumed(),
-		Reproducible: !s.hasHardware(),
-		Counts:       s.tally.Counts(s.world.Now() - s.timelineStart),
-		FailedNodes:  slices.Clone(s.failed),
-		Digest:       s.tally.Digest(),
-		AppDigest:    s.tally.AppDigest(),
+		Id:           st.config.ID,
+		Fixture:      st.fixture.GetName(),
+		Protocol:     st.Roster.Protocol.Name(),
+		Seed:         st.fixture.GetSeed(),
+		Epoch:        timestamppb.New(st.epoch),
+		Now:          durationpb.New(st.Now()),
+		Duration:     st.fixture.GetDuration(),
+		Pacing:       st.Loop.Pacing(),
+		Lag:          durationpb.New(st.Loop.Lag()),
+		Nodes:        uint32(st.Roster.Len()),
+		Firmware:     st.Roster.Runs(),
+		Builds:       st.Roster.Firmware.Builds(),
+		StateDir:     st.storage.KeptDir(),
+		Resumed:      st.storage.Resumed(),
+		Reproducible: st.Roster.Replayable(),
+		Counts:       st.Tally.Counts(st.Now() - st.timelineStart),
+		FailedNodes:  st.Roster.Failed(),
+		Endpoints:    st.Links.Endpoints(),
+		Digest:       st.Tally.Digest(),
+		AppDigest:    st.Tally.AppDigest(),
 	}
-	if !s.held {
-		about.TimelineStart = durationpb.New(s.timelineStart)
+	if !st.held {
+		about.TimelineStart = durationpb.New(st.timelineStart)
 	}
-	for _, p := range s.served {
-		if p.plugged {
-			about.Endpoints = append(about.Endpoints, p.describe())
-		}
-	}
-	about.Warnings = slices.Concat(buildWarnings(about.GetBuilds()), s.warnings, s.faults.warnings())
-	if err := s.recording.Err(); err != nil {
+	about.Warnings = slices.Concat(buildWarnings(about.GetBuilds()), st.fixture.GetWarnings(), st.replay.warnings(),
+		st.Events.Warnings(), st.Faults.Warnings())
+	if err := st.recording.Err(); err != nil {
 		about.RecordingError = text.Valid(err.Error())
 	}
 	return about
@@ -71,36 +76,22 @@ func buildWarnings(builds []*pb.Build) (warnings []string) {
 }
 
 // Nodes lists the nodes as they are now.
-func (s *Session) Nodes(ctx context.Context, req *pb.NodesRequest) (*pb.NodesResponse, error) {
-	return query(ctx, s, func() (*pb.NodesResponse, error) {
-		members, err := s.findOrAll(req.GetNode())
-		if err != nil {
-			return nil, err
-		}
-		reply := &pb.NodesResponse{}
-		for _, m := range members {
-			reply.Nodes = append(reply.Nodes, m.state())
-		}
-		return reply, nil
-	})
+func (st *State) Nodes(req *pb.NodesRequest) (*pb.NodesResponse, error) {
+	chosen, err := st.Roster.FindOrAll(req.GetNode())
+	if err != nil {
+		return nil, err
+	}
+	reply := &pb.NodesResponse{}
+	for _, n := range chosen {
+		reply.Nodes = append(reply.Nodes, st.Links.Describe(n))
+	}
+	return reply, nil
 }
 
-func (m *member) state() *pb.NodeState {
-	radio, counts := m.station.Radio(), &m.session.tally.Nodes[m.id()]
-	state := &pb.NodeState{
-		Name: m.name(), Role: m.spec.GetRole(), Kind: m.spec.Kind, Firmware: m.label,
-		Powered: m.station.On(), Failure: m.failure,
-		Lat: m.place.Lat, Lon: m.place.Lon, HeightM: m.place.GetHeightM(), TxPowerDbm: float64(m.station.Power()),
-		Radio: &pb.Radio{
-			FreqMhz: radio.Freq.MHz(), BandwidthKhz: radio.Bandwidth.KHz(), SpreadingFactor: uint32(radio.SF), CodingRate: uint32(radio.CR),
-		},
-		Transmissions: counts.Transmissions, Receptions: counts.Receptions, Airtime: durationpb.New(counts.Airtime), Restarts: counts.Restarts,
+// nodeState describes the node that an input was for.
+func (st *State) nodeState(n *roster.Node, err error) (*pb.NodeState, error) {
+	if err != nil {
+		return nil, err
 	}
-	if m.driver != nil {
-		state.PublicKey = hex.EncodeToString(m.driver.PublicKey())
-	}
-	if m.port != nil && m.port.plugged {
-		state.Endpoint = m.port.describe()
-	}
-	return state
+	return st.Links.Describe(n), nil
 }

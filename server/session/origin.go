@@ -17,51 +17,51 @@ import (
 const defaultEpoch = "2026-09-01T00:00:00Z"
 
 // readSpec settles the fixture, the seed and the epoch. For a replay it returns the flash to start from.
-func (s *Session) readSpec(ctx context.Context) (flash map[string][]byte, err error) {
-	s.spec = proto.CloneOf(cmp.Or(s.config.Spec, &pb.SessionSpec{}))
-	if step := s.spec.GetLockstep().AsDuration(); step < 0 || step%time.Millisecond != 0 || step > time.Second {
+func (st *State) readSpec(ctx context.Context) (flash map[string][]byte, err error) {
+	st.spec = proto.CloneOf(cmp.Or(st.config.Spec, &pb.SessionSpec{}))
+	if step := st.spec.GetLockstep().AsDuration(); step < 0 || step%time.Millisecond != 0 || step > time.Second {
 		return nil, apierr.Invalid.Errorf("lockstep %v is not a whole number of milliseconds up to 1s", step)
 	}
-	if s.spec.GetReplay() != nil {
-		flash, err = s.readReplay(ctx)
+	if st.spec.GetReplay() != nil {
+		flash, err = st.readReplay(ctx)
 	} else {
-		err = s.readFixture()
+		err = st.readFixture()
 	}
 	if err != nil {
 		return nil, err
 	}
-	s.spec.Definition, s.spec.Text = nil, ""
-	if s.epoch, err = parseEpoch(s.fixture.GetEpoch()); err != nil {
+	st.spec.Definition, st.spec.Text = nil, ""
+	if st.epoch, err = parseEpoch(st.fixture.GetEpoch()); err != nil {
 		return nil, err
 	}
-	s.fixture.Epoch = s.epoch.Format(time.RFC3339)
+	st.fixture.Epoch = st.epoch.Format(time.RFC3339)
 	return flash, nil
 }
 
-func (s *Session) readFixture() (err error) {
-	f := s.spec.GetDefinition()
+func (st *State) readFixture() (err error) {
+	f := st.spec.GetDefinition()
 	switch {
-	case f != nil && s.spec.GetText() != "":
+	case f != nil && st.spec.GetText() != "":
 		return apierr.Invalid.Errorf("give a fixture as definition or as text, not both")
-	case s.spec.GetText() != "":
-		f, err = fixtures.Parse(cmp.Or(s.spec.GetFixture(), "fixture"), []byte(s.spec.GetText()))
+	case st.spec.GetText() != "":
+		f, err = fixtures.Parse(cmp.Or(st.spec.GetFixture(), "fixture"), []byte(st.spec.GetText()))
 	case f == nil:
-		f, err = fixtures.Shipped(cmp.Or(s.spec.GetFixture(), fixtures.Default))
+		f, err = fixtures.Shipped(cmp.Or(st.spec.GetFixture(), fixtures.Default))
 	}
 	if err != nil {
 		return err
 	}
-	if s.fixture, err = fixtures.Resolve(f); err != nil {
+	if st.fixture, err = fixtures.Resolve(f); err != nil {
 		return err
 	}
-	if s.spec.Seed != nil {
-		s.fixture.Seed = s.spec.GetSeed()
+	if st.spec.Seed != nil {
+		st.fixture.Seed = st.spec.GetSeed()
 	}
 	fallback := defaultEpoch
-	if s.spec.GetLive() {
+	if st.spec.GetLive() {
 		fallback = "now"
 	}
-	s.fixture.Epoch = cmp.Or(s.spec.GetEpoch(), s.fixture.GetEpoch(), fallback)
+	st.fixture.Epoch = cmp.Or(st.spec.GetEpoch(), st.fixture.GetEpoch(), fallback)
 	return nil
 }
 
@@ -78,15 +78,15 @@ func parseEpoch(text string) (time.Time, error) {
 }
 
 // origin is what a recording needs, besides the journal, to give this run again.
-func (s *Session) origin() *pb.Origin {
+func (st *State) origin() *pb.Origin {
 	return &pb.Origin{
-		Session:  s.ID(),
-		Fixture:  s.fixture,
-		Spec:     s.spec,
-		Firmware: s.describeFirmware(),
-		Builds:   s.firmware.builds(),
-		Flash:    s.storage.Initial(),
+		Session:  st.config.ID,
+		Fixture:  st.fixture,
+		Spec:     st.spec,
+		Firmware: st.Roster.Runs(),
+		Builds:   st.Roster.Firmware.Builds(),
+		Flash:    st.storage.Initial(),
 		Started:  timestamppb.Now(),
-		Version:  s.config.Version,
+		Version:  st.config.Version,
 	}
 }

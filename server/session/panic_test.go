@@ -35,7 +35,7 @@ func TestAPanicEndsItsOwnSessionCleanlyAndNoOther(t *testing.T) {
 		return s
 	}
 	doomed, other, minute := start("doomed", 1), start("other", 2), &pb.AdvanceRequest{Duration: durationpb.New(time.Minute)}
-	doomed.post(func() { doomed.world.After(time.Second, func() { panic("boom") }) })
+	doomed.Post(func(st *State) { st.Roster.World.After(time.Second, func() { panic("boom") }) })
 
 	if _, err := doomed.Advance(t.Context(), minute); err == nil || !strings.Contains(err.Error(), "has a bug (boom)") {
 		t.Errorf("its caller got %v", err)
@@ -44,7 +44,7 @@ func TestAPanicEndsItsOwnSessionCleanlyAndNoOther(t *testing.T) {
 	if !must(other.Check(t.Context(), nil)).GetPassed() {
 		t.Error("the other session fails its assertions")
 	}
-	if !must(start("again", 1).Describe(t.Context(), nil)).GetResumed() {
+	if !must(start("again", 1).End()).GetResumed() {
 		t.Error("its state was not kept")
 	}
 }

@@ -93,19 +93,19 @@ func (r *replay) warnings() (warnings []string) {
 }
 
 // readReplay takes the fixture, the settings and the journal from a recording, and returns its starting flash.
-func (s *Session) readReplay(ctx context.Context) (flash map[string][]byte, err error) {
-	asked := s.spec
-	if err := s.replay.open(ctx, s.config.Recordings, asked.GetReplay()); err != nil {
+func (st *State) readReplay(ctx context.Context) (flash map[string][]byte, err error) {
+	asked := st.spec
+	if err := st.replay.open(ctx, st.config.Recordings, asked.GetReplay()); err != nil {
 		return nil, err
 	}
-	origin := s.replay.original.Origin()
-	s.spec = proto.CloneOf(cmp.Or(origin.GetSpec(), &pb.SessionSpec{}))
-	s.spec.Replay, s.spec.Firmware, s.spec.Pacing = asked.GetReplay(), asked.GetFirmware(), asked.GetPacing()
-	s.spec.KeepState, s.spec.Fresh = false, false
-	if s.fixture, err = fixtures.Resolve(origin.GetFixture()); err != nil {
+	origin := st.replay.original.Origin()
+	st.spec = proto.CloneOf(cmp.Or(origin.GetSpec(), &pb.SessionSpec{}))
+	st.spec.Replay, st.spec.Firmware, st.spec.Pacing = asked.GetReplay(), asked.GetFirmware(), asked.GetPacing()
+	st.spec.KeepState, st.spec.Fresh = false, false
+	if st.fixture, err = fixtures.Resolve(origin.GetFixture()); err != nil {
 		return nil, err
 	}
-	s.fixture.Duration = durationpb.New(s.replay.until)
+	st.fixture.Duration = durationpb.New(st.replay.until)
 	return origin.GetFlash(), nil
 }
 
@@ -117,31 +117,37 @@ func replayTime(in *pb.Input) time.Duration {
 	return in.GetAt().AsDuration()
 }
 
-func (s *Session) replayNext() {
-	in := s.replay.next
-	if s.replay.advance(); s.replay.failure != nil {
-		s.warn(event.NoNode, "the replay has no inputs after %v: %v", in.GetAt().AsDuration(), s.replay.failure)
+func (st *State) replayNext() {
+	in := st.replay.next
+	if st.replay.advance(); st.replay.failure != nil {
+		st.Events.Warn(event.NoNode, "the replay has no inputs after %v: %v", in.GetAt().AsDuration(), st.replay.failure)
 	}
-	s.world.RunUntil(replayTime(in))
+	st.Roster.World.RunUntil(replayTime(in))
 	if failed := in.GetFailed(); failed == nil {
-		s.input(in, ignore)
-	} else if m := s.byName[failed.GetNode()]; m != nil {
-		m.station.Doom(errors.New(failed.GetReason()))
+		_ = st.InputNow(in) // what it came to is in the events
+	} else if n := st.Roster.Named(failed.GetNode()); n != nil {
+		n.Station().Doom(errors.New(failed.GetReason()))
 	}
 }
 
+// IsReplay reports whether the session runs a recording again.
+func (st *State) IsReplay() bool { return st.replay.original != nil }
+
 // Verify compares a replay, as far as it has run, with its recording.
 func (s *Session) Verify(ctx context.Context, _ *pb.VerifyRequest) (*pb.VerifyResponse, error) {
-	r := &s.replay // of which the loop changes only the journal, the next input and the failure
-	if r.original == nil {
-		return nil, apierr.State.Errorf("session %s is not a replay, so there is nothing to compare it with", s.ID())
-	}
-	now, err := query(ctx, s, func() (*pb.Session, error) { return s.describe(), r.failure })
+	var r replay
+	now, err := Call(ctx, s, func(st *State) (*pb.Session, error) {
+		if !st.IsReplay() {
+			return nil, apierr.State.Errorf("session %s is not a replay, so there is nothing to compare it with", s.id)
+		}
+		r = st.replay
+		return st.describe(), r.failure
+	})
 	if err != nil {
 		return nil, err
 	}
 	v := &pb.VerifyResponse{
-		Original: r.original.ID(), Recording: s.ID(), Now: now.GetNow(), Firmware: now.GetFirmware(), Digest: now.GetDigest(), AppDigest: now.GetAppDigest(),
+		Original: r.original.ID(), Recording: s.id, Now: now.GetNow(), Firmware: now.GetFirmware(), Digest: now.GetDigest(), AppDigest: now.GetAppDigest(),
 	}
 	then, whole := r.extent, r.byDigest(now.GetNow().AsDuration())
 	if v.Same = whole && then.Digest == now.GetDigest() && then.AppDigest == now.GetAppDigest(); v.Same {

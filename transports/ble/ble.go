@@ -16,7 +16,7 @@ import (
 // setupTime is how long bluetoothd gets to take the service and the advertisement.
 const setupTime = 10 * time.Second
 
-// Peripheral is a transports.Endpoint whose address is its advertised name. It is also transports.Limited.
+// Peripheral is a transports.Endpoint whose address is its advertised name.
 type Peripheral struct {
 	*transports.Seat
 	options Options
@@ -41,9 +41,7 @@ func Serve(ctx context.Context, o Options, h transports.Handler) (*Peripheral, e
 		return nil, err
 	}
 	p := &Peripheral{Seat: transports.NewSeat(h), options: o, pairing: pairing, handler: h, changed: make(chan struct{}, 1)}
-	if o.Battery != nil {
-		p.SetBattery(*o.Battery)
-	}
+	p.Set(transports.Conditions{Battery: o.Battery})
 	r, err := p.register(ctx)
 	if err != nil {
 		p.Vacate()
@@ -111,24 +109,21 @@ func (p *Peripheral) poke() {
 // Addr implements transports.Endpoint.
 func (p *Peripheral) Addr() string { return p.options.Name }
 
-// Refuse implements transports.Endpoint. A peripheral that refuses does not advertise.
-func (p *Peripheral) Refuse(on bool) {
-	p.refused.Store(on)
-	p.Seat.Refuse(on)
-	p.poke()
-}
-
-// SetBattery sets the level of the Battery Service, in percent.
-func (p *Peripheral) SetBattery(percent uint8) {
-	if level := int32(min(percent, 100)); p.battery.Swap(level) != level {
+// Set implements transports.Endpoint. A peripheral that refuses does not advertise.
+func (p *Peripheral) Set(c transports.Conditions) {
+	p.mtu.Store(int32(c.MTU))
+	changed := p.refused.Swap(c.Refuse) != c.Refuse
+	p.Seat.Set(c)
+	if c.Battery != nil {
+		level := int32(min(*c.Battery, 100))
+		changed = p.battery.Swap(level) != level || changed
+	}
+	if changed {
 		p.poke()
 	}
 }
 
-// LimitMTU implements transports.Limited.
-func (p *Peripheral) LimitMTU(mtu int) { p.mtu.Store(int32(mtu)) }
-
-// CutFrames implements transports.Limited.
+// CutFrames implements transports.Endpoint.
 func (p *Peripheral) CutFrames() uint64 { return p.cut.Load() }
 
 // Close implements transports.Endpoint, and puts the adapter's settings back.

@@ -20,6 +20,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/internal/testenv"
 	"github.com/meshbenchd/meshbench/proto/apierr"
+	"github.com/meshbenchd/meshbench/transports"
 	"github.com/meshbenchd/meshbench/transports/ble"
 	"github.com/meshbenchd/meshbench/transports/ble/bluez"
 	"github.com/meshbenchd/meshbench/transports/transporttest"
@@ -30,7 +31,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 func options(t testing.TB) ble.Options {
 	return ble.Options{
 		Name: "MSIM-Alice", Battery: new(uint8(80)), Dir: t.TempDir(), Framing: transporttest.Lines{},
-		Profile: ble.Profile{Service: "mesh", ToNode: "to", FromNode: "from"},
+		Profile: transports.GATT{Service: "mesh", ToNode: "to", FromNode: "from"},
 	}
 }
 
@@ -91,7 +92,7 @@ func TestAFrameTooLongForTheMTUIsCutCountedAndReported(t *testing.T) {
 	p, log := serve(t, options(t))
 	attach(t, f, log, 100)
 	for _, c := range []struct{ limit, size, arrives, cut int }{{0, 95, 95, 0}, {0, 96, 96, 1}, {0, 172, 97, 2}, {23, 20, 20, 2}, {23, 21, 20, 3}, {0, 21, 21, 3}} {
-		p.LimitMTU(c.limit)
+		p.Set(transports.Conditions{MTU: c.limit})
 		p.Send([]byte("/" + strings.Repeat("x", c.size) + "\n"))
 		expect(t, f.notified, bytes.Repeat([]byte("x"), c.arrives))
 		if int(p.CutFrames()) != c.cut || len(log.Warnings()) != c.cut {
@@ -125,7 +126,7 @@ func TestTheBatteryIsReadAndNotifiedAndMakesNoOneTheClient(t *testing.T) {
 	if got := f.read(bluez.BatteryLevel, from(mouse, 23, 0)); !bytes.Equal(got, []byte{80}) {
 		t.Errorf("the level is %v", got)
 	}
-	p.SetBattery(7)
+	p.Set(transports.Conditions{Battery: new(uint8(7))})
 	expect(t, f.notified, []byte{7})
 	must(t, p.Close())
 	if log.Comings() != "" || len(f.dropped) > 0 {
@@ -141,10 +142,10 @@ func TestRefusingStopsAdvertisingAndClosingDisconnectsAndRestores(t *testing.T) 
 	awaitState(t, f, "MSIM-Alice true MSIM-Alice")
 	attach(t, f, log, 517)
 
-	p.Refuse(true)
+	p.Set(transports.Conditions{Refuse: true})
 	expect(t, f.dropped, phone)
 	awaitState(t, f, "MSIM-Alice true ")
-	p.Refuse(false)
+	p.Set(transports.Conditions{})
 	awaitState(t, f, "MSIM-Alice true MSIM-Alice")
 
 	attach(t, f, log, 517)

@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/meshbenchd/meshbench/proto/apierr"
+	"github.com/meshbenchd/meshbench/transports"
 	"github.com/meshbenchd/meshbench/transports/ble/bluez"
 )
 
@@ -67,7 +68,7 @@ func inUse(adapter dbus.ObjectPath) error {
 	return apierr.InUse.Errorf("the Bluetooth adapter %s is in use, and can serve only one node; drop what it serves, or choose another adapter", bluez.Base(adapter))
 }
 
-func usable(all bluez.Objects, adapter dbus.ObjectPath, p Profile) error {
+func usable(all bluez.Objects, adapter dbus.ObjectPath, p transports.GATT) error {
 	ifaces := all[adapter]
 	if err := all.CanAdvertise(adapter); err != nil {
 		return err

@@ -12,12 +12,6 @@ import (
 	"github.com/meshbenchd/meshbench/transports"
 )
 
-// Profile is the GATT service through which a protocol's apps talk to a radio. See nodes.GATT, which converts to it.
-type Profile struct {
-	Service, ToNode, FromNode, Doorbell string
-	Greeting                            []byte
-}
-
 // Options say what to serve, and how.
 type Options struct {
 	// Name is advertised, cut to MaxName bytes.
@@ -26,9 +20,9 @@ type Options struct {
 	Adapter string
 	// Pairing is "off" (the default), "just_works", "numeric" or "passkey".
 	Pairing string
-	// Battery is the level in percent, until SetBattery. Without one there is no Battery Service.
+	// Battery is the level in percent, until Set changes it. Without one there is no Battery Service.
 	Battery *uint8
-	Profile Profile
+	Profile transports.GATT
 	Framing transports.Framing
 	// Dir holds the locks on adapters, and their settings until those have been put back.
 	Dir string

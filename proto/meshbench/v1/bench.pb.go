@@ -986,6 +986,11 @@ type NodeState struct {
 	Receptions    uint64               `protobuf:"varint,15,opt,name=receptions,proto3" json:"receptions,omitempty"`
 	Airtime       *durationpb.Duration `protobuf:"bytes,16,opt,name=airtime,proto3" json:"airtime,omitempty"`
 	Restarts      uint32               `protobuf:"varint,17,opt,name=restarts,proto3" json:"restarts,omitempty"`
+	// It is starting, and is not `powered` yet.
+	Booting bool `protobuf:"varint,18,opt,name=booting,proto3" json:"booting,omitempty"`
+	// What it runs, in words.
+	Runs          string      `protobuf:"bytes,19,opt,name=runs,proto3" json:"runs,omitempty"`
+	Traits        *NodeTraits `protobuf:"bytes,20,opt,name=traits,proto3" json:"traits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1139,6 +1144,109 @@ func (x *NodeState) GetRestarts() uint32 {
 	return 0
 }
 
+func (x *NodeState) GetBooting() bool {
+	if x != nil {
+		return x.Booting
+	}
+	return false
+}
+
+func (x *NodeState) GetRuns() string {
+	if x != nil {
+		return x.Runs
+	}
+	return ""
+}
+
+func (x *NodeState) GetTraits() *NodeTraits {
+	if x != nil {
+		return x.Traits
+	}
+	return nil
+}
+
+// What a node's kind can do. A real radio has none of these.
+type NodeTraits struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// It keeps the session's time, so the clock can be paused or run fast.
+	SimulatedTime bool `protobuf:"varint,1,opt,name=simulated_time,json=simulatedTime,proto3" json:"simulated_time,omitempty"`
+	// It sends and hears on the simulated air, so its packets are recorded.
+	SimulatedAir bool `protobuf:"varint,2,opt,name=simulated_air,json=simulatedAir,proto3" json:"simulated_air,omitempty"`
+	// The bench sets it up from the fixture, and may wipe it.
+	Provisioned bool `protobuf:"varint,3,opt,name=provisioned,proto3" json:"provisioned,omitempty"`
+	// A session with it can be replayed.
+	Replayable bool `protobuf:"varint,4,opt,name=replayable,proto3" json:"replayable,omitempty"`
+	// It is a model, and not the firmware.
+	Modelled      bool `protobuf:"varint,5,opt,name=modelled,proto3" json:"modelled,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NodeTraits) Reset() {
+	*x = NodeTraits{}
+	mi := &file_meshbench_v1_bench_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NodeTraits) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NodeTraits) ProtoMessage() {}
+
+func (x *NodeTraits) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_bench_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NodeTraits.ProtoReflect.Descriptor instead.
+func (*NodeTraits) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *NodeTraits) GetSimulatedTime() bool {
+	if x != nil {
+		return x.SimulatedTime
+	}
+	return false
+}
+
+func (x *NodeTraits) GetSimulatedAir() bool {
+	if x != nil {
+		return x.SimulatedAir
+	}
+	return false
+}
+
+func (x *NodeTraits) GetProvisioned() bool {
+	if x != nil {
+		return x.Provisioned
+	}
+	return false
+}
+
+func (x *NodeTraits) GetReplayable() bool {
+	if x != nil {
+		return x.Replayable
+	}
+	return false
+}
+
+func (x *NodeTraits) GetModelled() bool {
+	if x != nil {
+		return x.Modelled
+	}
+	return false
+}
+
 // Where an app finds a node.
 type Endpoint struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1158,7 +1266,7 @@ type Endpoint struct {
 
 func (x *Endpoint) Reset() {
 	*x = Endpoint{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[6]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1170,7 +1278,7 @@ func (x *Endpoint) String() string {
 func (*Endpoint) ProtoMessage() {}
 
 func (x *Endpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[6]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1183,7 +1291,7 @@ func (x *Endpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Endpoint.ProtoReflect.Descriptor instead.
 func (*Endpoint) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{6}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Endpoint) GetNode() string {
@@ -1237,7 +1345,7 @@ type StatusRequest struct {
 
 func (x *StatusRequest) Reset() {
 	*x = StatusRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[7]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1249,7 +1357,7 @@ func (x *StatusRequest) String() string {
 func (*StatusRequest) ProtoMessage() {}
 
 func (x *StatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[7]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1262,7 +1370,7 @@ func (x *StatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusRequest.ProtoReflect.Descriptor instead.
 func (*StatusRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{7}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{8}
 }
 
 // The daemon's status.
@@ -1284,7 +1392,7 @@ type StatusResponse struct {
 
 func (x *StatusResponse) Reset() {
 	*x = StatusResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[8]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1296,7 +1404,7 @@ func (x *StatusResponse) String() string {
 func (*StatusResponse) ProtoMessage() {}
 
 func (x *StatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[8]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1309,7 +1417,7 @@ func (x *StatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusResponse.ProtoReflect.Descriptor instead.
 func (*StatusResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{8}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *StatusResponse) GetVersion() string {
@@ -1363,7 +1471,7 @@ type FixturesRequest struct {
 
 func (x *FixturesRequest) Reset() {
 	*x = FixturesRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[9]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1375,7 +1483,7 @@ func (x *FixturesRequest) String() string {
 func (*FixturesRequest) ProtoMessage() {}
 
 func (x *FixturesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[9]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1388,7 +1496,7 @@ func (x *FixturesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesRequest.ProtoReflect.Descriptor instead.
 func (*FixturesRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{9}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{10}
 }
 
 // The shipped fixtures.
@@ -1401,7 +1509,7 @@ type FixturesResponse struct {
 
 func (x *FixturesResponse) Reset() {
 	*x = FixturesResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[10]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1413,7 +1521,7 @@ func (x *FixturesResponse) String() string {
 func (*FixturesResponse) ProtoMessage() {}
 
 func (x *FixturesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[10]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1426,7 +1534,7 @@ func (x *FixturesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesResponse.ProtoReflect.Descriptor instead.
 func (*FixturesResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{10}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *FixturesResponse) GetFixtures() []*FixturesResponse_Entry {
@@ -1448,7 +1556,7 @@ type OpenRequest struct {
 
 func (x *OpenRequest) Reset() {
 	*x = OpenRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[11]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1460,7 +1568,7 @@ func (x *OpenRequest) String() string {
 func (*OpenRequest) ProtoMessage() {}
 
 func (x *OpenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[11]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1473,7 +1581,7 @@ func (x *OpenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenRequest.ProtoReflect.Descriptor instead.
 func (*OpenRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{11}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *OpenRequest) GetSpec() *SessionSpec {
@@ -1503,7 +1611,7 @@ type OpenResponse struct {
 
 func (x *OpenResponse) Reset() {
 	*x = OpenResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[12]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1515,7 +1623,7 @@ func (x *OpenResponse) String() string {
 func (*OpenResponse) ProtoMessage() {}
 
 func (x *OpenResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[12]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1528,7 +1636,7 @@ func (x *OpenResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenResponse.ProtoReflect.Descriptor instead.
 func (*OpenResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{12}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *OpenResponse) GetStarted() uint32 {
@@ -1562,7 +1670,7 @@ type CreateRequest struct {
 
 func (x *CreateRequest) Reset() {
 	*x = CreateRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[13]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1574,7 +1682,7 @@ func (x *CreateRequest) String() string {
 func (*CreateRequest) ProtoMessage() {}
 
 func (x *CreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[13]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1587,7 +1695,7 @@ func (x *CreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateRequest.ProtoReflect.Descriptor instead.
 func (*CreateRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{13}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *CreateRequest) GetSpec() *SessionSpec {
@@ -1611,7 +1719,7 @@ type EndRequest struct {
 
 func (x *EndRequest) Reset() {
 	*x = EndRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[14]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1623,7 +1731,7 @@ func (x *EndRequest) String() string {
 func (*EndRequest) ProtoMessage() {}
 
 func (x *EndRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[14]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1636,7 +1744,7 @@ func (x *EndRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRequest.ProtoReflect.Descriptor instead.
 func (*EndRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{14}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *EndRequest) GetSession() string {
@@ -1670,7 +1778,7 @@ type DescribeRequest struct {
 
 func (x *DescribeRequest) Reset() {
 	*x = DescribeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[15]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1682,7 +1790,7 @@ func (x *DescribeRequest) String() string {
 func (*DescribeRequest) ProtoMessage() {}
 
 func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[15]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1695,7 +1803,7 @@ func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeRequest.ProtoReflect.Descriptor instead.
 func (*DescribeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{15}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *DescribeRequest) GetSession() string {
@@ -1717,7 +1825,7 @@ type NodesRequest struct {
 
 func (x *NodesRequest) Reset() {
 	*x = NodesRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[16]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1729,7 +1837,7 @@ func (x *NodesRequest) String() string {
 func (*NodesRequest) ProtoMessage() {}
 
 func (x *NodesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[16]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1742,7 +1850,7 @@ func (x *NodesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodesRequest.ProtoReflect.Descriptor instead.
 func (*NodesRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{16}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *NodesRequest) GetSession() string {
@@ -1769,7 +1877,7 @@ type NodesResponse struct {
 
 func (x *NodesResponse) Reset() {
 	*x = NodesResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[17]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1781,7 +1889,7 @@ func (x *NodesResponse) String() string {
 func (*NodesResponse) ProtoMessage() {}
 
 func (x *NodesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[17]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1794,7 +1902,7 @@ func (x *NodesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodesResponse.ProtoReflect.Descriptor instead.
 func (*NodesResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{17}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *NodesResponse) GetNodes() []*NodeState {
@@ -1818,7 +1926,7 @@ type LinksRequest struct {
 
 func (x *LinksRequest) Reset() {
 	*x = LinksRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[18]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1830,7 +1938,7 @@ func (x *LinksRequest) String() string {
 func (*LinksRequest) ProtoMessage() {}
 
 func (x *LinksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[18]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1843,7 +1951,7 @@ func (x *LinksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinksRequest.ProtoReflect.Descriptor instead.
 func (*LinksRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{18}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *LinksRequest) GetSession() string {
@@ -1877,7 +1985,7 @@ type LinksResponse struct {
 
 func (x *LinksResponse) Reset() {
 	*x = LinksResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[19]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1889,7 +1997,7 @@ func (x *LinksResponse) String() string {
 func (*LinksResponse) ProtoMessage() {}
 
 func (x *LinksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[19]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1902,7 +2010,7 @@ func (x *LinksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinksResponse.ProtoReflect.Descriptor instead.
 func (*LinksResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{19}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *LinksResponse) GetLinks() []*Link {
@@ -1924,7 +2032,7 @@ type BudgetRequest struct {
 
 func (x *BudgetRequest) Reset() {
 	*x = BudgetRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[20]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1936,7 +2044,7 @@ func (x *BudgetRequest) String() string {
 func (*BudgetRequest) ProtoMessage() {}
 
 func (x *BudgetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[20]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1949,7 +2057,7 @@ func (x *BudgetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BudgetRequest.ProtoReflect.Descriptor instead.
 func (*BudgetRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{20}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *BudgetRequest) GetSession() string {
@@ -1986,7 +2094,7 @@ type BudgetResponse struct {
 
 func (x *BudgetResponse) Reset() {
 	*x = BudgetResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[21]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1998,7 +2106,7 @@ func (x *BudgetResponse) String() string {
 func (*BudgetResponse) ProtoMessage() {}
 
 func (x *BudgetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[21]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2011,7 +2119,7 @@ func (x *BudgetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BudgetResponse.ProtoReflect.Descriptor instead.
 func (*BudgetResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{21}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *BudgetResponse) GetForward() *LinkBudget {
@@ -2057,7 +2165,7 @@ type LinkBudget struct {
 
 func (x *LinkBudget) Reset() {
 	*x = LinkBudget{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[22]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2069,7 +2177,7 @@ func (x *LinkBudget) String() string {
 func (*LinkBudget) ProtoMessage() {}
 
 func (x *LinkBudget) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[22]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2082,7 +2190,7 @@ func (x *LinkBudget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinkBudget.ProtoReflect.Descriptor instead.
 func (*LinkBudget) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{22}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *LinkBudget) GetFrom() string {
@@ -2169,7 +2277,7 @@ type ProfilePoint struct {
 
 func (x *ProfilePoint) Reset() {
 	*x = ProfilePoint{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[23]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2181,7 +2289,7 @@ func (x *ProfilePoint) String() string {
 func (*ProfilePoint) ProtoMessage() {}
 
 func (x *ProfilePoint) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[23]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2194,7 +2302,7 @@ func (x *ProfilePoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProfilePoint.ProtoReflect.Descriptor instead.
 func (*ProfilePoint) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{23}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ProfilePoint) GetDistanceKm() float64 {
@@ -2248,7 +2356,7 @@ type ServeRequest struct {
 
 func (x *ServeRequest) Reset() {
 	*x = ServeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[24]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2260,7 +2368,7 @@ func (x *ServeRequest) String() string {
 func (*ServeRequest) ProtoMessage() {}
 
 func (x *ServeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[24]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2273,7 +2381,7 @@ func (x *ServeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ServeRequest.ProtoReflect.Descriptor instead.
 func (*ServeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{24}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ServeRequest) GetSession() string {
@@ -2344,7 +2452,7 @@ type DropRequest struct {
 
 func (x *DropRequest) Reset() {
 	*x = DropRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[25]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2356,7 +2464,7 @@ func (x *DropRequest) String() string {
 func (*DropRequest) ProtoMessage() {}
 
 func (x *DropRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[25]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2369,7 +2477,7 @@ func (x *DropRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DropRequest.ProtoReflect.Descriptor instead.
 func (*DropRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{25}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *DropRequest) GetSession() string {
@@ -2397,7 +2505,7 @@ type DropResponse struct {
 
 func (x *DropResponse) Reset() {
 	*x = DropResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[26]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2409,7 +2517,7 @@ func (x *DropResponse) String() string {
 func (*DropResponse) ProtoMessage() {}
 
 func (x *DropResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[26]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2422,7 +2530,7 @@ func (x *DropResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DropResponse.ProtoReflect.Descriptor instead.
 func (*DropResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{26}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *DropResponse) GetDropped() uint32 {
@@ -2444,7 +2552,7 @@ type StrayRequest struct {
 
 func (x *StrayRequest) Reset() {
 	*x = StrayRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[27]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2456,7 +2564,7 @@ func (x *StrayRequest) String() string {
 func (*StrayRequest) ProtoMessage() {}
 
 func (x *StrayRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[27]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2469,7 +2577,7 @@ func (x *StrayRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StrayRequest.ProtoReflect.Descriptor instead.
 func (*StrayRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{27}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *StrayRequest) GetSession() string {
@@ -2495,7 +2603,7 @@ type StrayResponse struct {
 
 func (x *StrayResponse) Reset() {
 	*x = StrayResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[28]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2507,7 +2615,7 @@ func (x *StrayResponse) String() string {
 func (*StrayResponse) ProtoMessage() {}
 
 func (x *StrayResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[28]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2520,7 +2628,7 @@ func (x *StrayResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StrayResponse.ProtoReflect.Descriptor instead.
 func (*StrayResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{28}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{29}
 }
 
 // The fault is set.
@@ -2533,7 +2641,7 @@ type FaultResponse struct {
 
 func (x *FaultResponse) Reset() {
 	*x = FaultResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[29]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2545,7 +2653,7 @@ func (x *FaultResponse) String() string {
 func (*FaultResponse) ProtoMessage() {}
 
 func (x *FaultResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[29]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2558,7 +2666,7 @@ func (x *FaultResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FaultResponse.ProtoReflect.Descriptor instead.
 func (*FaultResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{29}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *FaultResponse) GetId() string {
@@ -2578,7 +2686,7 @@ type FaultsRequest struct {
 
 func (x *FaultsRequest) Reset() {
 	*x = FaultsRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[30]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2590,7 +2698,7 @@ func (x *FaultsRequest) String() string {
 func (*FaultsRequest) ProtoMessage() {}
 
 func (x *FaultsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[30]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2603,7 +2711,7 @@ func (x *FaultsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FaultsRequest.ProtoReflect.Descriptor instead.
 func (*FaultsRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{30}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *FaultsRequest) GetSession() string {
@@ -2623,7 +2731,7 @@ type FaultsResponse struct {
 
 func (x *FaultsResponse) Reset() {
 	*x = FaultsResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[31]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2635,7 +2743,7 @@ func (x *FaultsResponse) String() string {
 func (*FaultsResponse) ProtoMessage() {}
 
 func (x *FaultsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[31]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2648,7 +2756,7 @@ func (x *FaultsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FaultsResponse.ProtoReflect.Descriptor instead.
 func (*FaultsResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{31}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *FaultsResponse) GetFaults() []*Fault {
@@ -2670,7 +2778,7 @@ type LiftRequest struct {
 
 func (x *LiftRequest) Reset() {
 	*x = LiftRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[32]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2682,7 +2790,7 @@ func (x *LiftRequest) String() string {
 func (*LiftRequest) ProtoMessage() {}
 
 func (x *LiftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[32]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2695,7 +2803,7 @@ func (x *LiftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LiftRequest.ProtoReflect.Descriptor instead.
 func (*LiftRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{32}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *LiftRequest) GetSession() string {
@@ -2722,7 +2830,7 @@ type LiftResponse struct {
 
 func (x *LiftResponse) Reset() {
 	*x = LiftResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[33]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2734,7 +2842,7 @@ func (x *LiftResponse) String() string {
 func (*LiftResponse) ProtoMessage() {}
 
 func (x *LiftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[33]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2747,7 +2855,7 @@ func (x *LiftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LiftResponse.ProtoReflect.Descriptor instead.
 func (*LiftResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{33}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *LiftResponse) GetLifted() uint32 {
@@ -2769,7 +2877,7 @@ type PowerRequest struct {
 
 func (x *PowerRequest) Reset() {
 	*x = PowerRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[34]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2781,7 +2889,7 @@ func (x *PowerRequest) String() string {
 func (*PowerRequest) ProtoMessage() {}
 
 func (x *PowerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[34]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2794,7 +2902,7 @@ func (x *PowerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PowerRequest.ProtoReflect.Descriptor instead.
 func (*PowerRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{34}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *PowerRequest) GetSession() string {
@@ -2834,7 +2942,7 @@ type AdvanceRequest struct {
 
 func (x *AdvanceRequest) Reset() {
 	*x = AdvanceRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[35]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2846,7 +2954,7 @@ func (x *AdvanceRequest) String() string {
 func (*AdvanceRequest) ProtoMessage() {}
 
 func (x *AdvanceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[35]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2859,7 +2967,7 @@ func (x *AdvanceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdvanceRequest.ProtoReflect.Descriptor instead.
 func (*AdvanceRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{35}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *AdvanceRequest) GetSession() string {
@@ -2902,7 +3010,7 @@ type AdvanceResponse struct {
 
 func (x *AdvanceResponse) Reset() {
 	*x = AdvanceResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[36]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2914,7 +3022,7 @@ func (x *AdvanceResponse) String() string {
 func (*AdvanceResponse) ProtoMessage() {}
 
 func (x *AdvanceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[36]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2927,7 +3035,7 @@ func (x *AdvanceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdvanceResponse.ProtoReflect.Descriptor instead.
 func (*AdvanceResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{36}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *AdvanceResponse) GetNow() *durationpb.Duration {
@@ -2957,7 +3065,7 @@ type PaceRequest struct {
 
 func (x *PaceRequest) Reset() {
 	*x = PaceRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[37]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2969,7 +3077,7 @@ func (x *PaceRequest) String() string {
 func (*PaceRequest) ProtoMessage() {}
 
 func (x *PaceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[37]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2982,7 +3090,7 @@ func (x *PaceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PaceRequest.ProtoReflect.Descriptor instead.
 func (*PaceRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{37}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *PaceRequest) GetSession() string {
@@ -3019,7 +3127,7 @@ type AddNodeRequest struct {
 
 func (x *AddNodeRequest) Reset() {
 	*x = AddNodeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[38]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3031,7 +3139,7 @@ func (x *AddNodeRequest) String() string {
 func (*AddNodeRequest) ProtoMessage() {}
 
 func (x *AddNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[38]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3044,7 +3152,7 @@ func (x *AddNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddNodeRequest.ProtoReflect.Descriptor instead.
 func (*AddNodeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{38}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *AddNodeRequest) GetSession() string {
@@ -3082,7 +3190,7 @@ type MoveNodeRequest struct {
 
 func (x *MoveNodeRequest) Reset() {
 	*x = MoveNodeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[39]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3094,7 +3202,7 @@ func (x *MoveNodeRequest) String() string {
 func (*MoveNodeRequest) ProtoMessage() {}
 
 func (x *MoveNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[39]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3107,7 +3215,7 @@ func (x *MoveNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveNodeRequest.ProtoReflect.Descriptor instead.
 func (*MoveNodeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{39}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *MoveNodeRequest) GetSession() string {
@@ -3156,7 +3264,7 @@ type RemoveNodeRequest struct {
 
 func (x *RemoveNodeRequest) Reset() {
 	*x = RemoveNodeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[40]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3168,7 +3276,7 @@ func (x *RemoveNodeRequest) String() string {
 func (*RemoveNodeRequest) ProtoMessage() {}
 
 func (x *RemoveNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[40]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3181,7 +3289,7 @@ func (x *RemoveNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveNodeRequest.ProtoReflect.Descriptor instead.
 func (*RemoveNodeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{40}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *RemoveNodeRequest) GetSession() string {
@@ -3207,7 +3315,7 @@ type RemoveNodeResponse struct {
 
 func (x *RemoveNodeResponse) Reset() {
 	*x = RemoveNodeResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[41]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3219,7 +3327,7 @@ func (x *RemoveNodeResponse) String() string {
 func (*RemoveNodeResponse) ProtoMessage() {}
 
 func (x *RemoveNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[41]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3232,7 +3340,7 @@ func (x *RemoveNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveNodeResponse.ProtoReflect.Descriptor instead.
 func (*RemoveNodeResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{41}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{42}
 }
 
 // New readings for a node.
@@ -3247,7 +3355,7 @@ type SetReadingsRequest struct {
 
 func (x *SetReadingsRequest) Reset() {
 	*x = SetReadingsRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[42]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3259,7 +3367,7 @@ func (x *SetReadingsRequest) String() string {
 func (*SetReadingsRequest) ProtoMessage() {}
 
 func (x *SetReadingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[42]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3272,7 +3380,7 @@ func (x *SetReadingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetReadingsRequest.ProtoReflect.Descriptor instead.
 func (*SetReadingsRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{42}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *SetReadingsRequest) GetSession() string {
@@ -3312,7 +3420,7 @@ type CheckRequest struct {
 
 func (x *CheckRequest) Reset() {
 	*x = CheckRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[43]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3324,7 +3432,7 @@ func (x *CheckRequest) String() string {
 func (*CheckRequest) ProtoMessage() {}
 
 func (x *CheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[43]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3337,7 +3445,7 @@ func (x *CheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckRequest.ProtoReflect.Descriptor instead.
 func (*CheckRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{43}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *CheckRequest) GetSession() string {
@@ -3380,7 +3488,7 @@ type CheckResponse struct {
 
 func (x *CheckResponse) Reset() {
 	*x = CheckResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[44]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3392,7 +3500,7 @@ func (x *CheckResponse) String() string {
 func (*CheckResponse) ProtoMessage() {}
 
 func (x *CheckResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[44]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3405,7 +3513,7 @@ func (x *CheckResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckResponse.ProtoReflect.Descriptor instead.
 func (*CheckResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{44}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *CheckResponse) GetPassed() bool {
@@ -3434,7 +3542,7 @@ type RecordedVerdict struct {
 
 func (x *RecordedVerdict) Reset() {
 	*x = RecordedVerdict{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3446,7 +3554,7 @@ func (x *RecordedVerdict) String() string {
 func (*RecordedVerdict) ProtoMessage() {}
 
 func (x *RecordedVerdict) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3459,7 +3567,7 @@ func (x *RecordedVerdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordedVerdict.ProtoReflect.Descriptor instead.
 func (*RecordedVerdict) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{45}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *RecordedVerdict) GetAt() *durationpb.Duration {
@@ -3486,7 +3594,7 @@ type VerifyRequest struct {
 
 func (x *VerifyRequest) Reset() {
 	*x = VerifyRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3498,7 +3606,7 @@ func (x *VerifyRequest) String() string {
 func (*VerifyRequest) ProtoMessage() {}
 
 func (x *VerifyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3511,7 +3619,7 @@ func (x *VerifyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyRequest.ProtoReflect.Descriptor instead.
 func (*VerifyRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{46}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *VerifyRequest) GetSession() string {
@@ -3546,7 +3654,7 @@ type VerifyResponse struct {
 
 func (x *VerifyResponse) Reset() {
 	*x = VerifyResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3558,7 +3666,7 @@ func (x *VerifyResponse) String() string {
 func (*VerifyResponse) ProtoMessage() {}
 
 func (x *VerifyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3571,7 +3679,7 @@ func (x *VerifyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyResponse.ProtoReflect.Descriptor instead.
 func (*VerifyResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{47}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *VerifyResponse) GetSame() bool {
@@ -3659,7 +3767,7 @@ type CallRequest struct {
 
 func (x *CallRequest) Reset() {
 	*x = CallRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3671,7 +3779,7 @@ func (x *CallRequest) String() string {
 func (*CallRequest) ProtoMessage() {}
 
 func (x *CallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3684,7 +3792,7 @@ func (x *CallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallRequest.ProtoReflect.Descriptor instead.
 func (*CallRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{48}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *CallRequest) GetSession() string {
@@ -3719,7 +3827,7 @@ type CallResponse struct {
 
 func (x *CallResponse) Reset() {
 	*x = CallResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[49]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3731,7 +3839,7 @@ func (x *CallResponse) String() string {
 func (*CallResponse) ProtoMessage() {}
 
 func (x *CallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[49]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3744,7 +3852,7 @@ func (x *CallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallResponse.ProtoReflect.Descriptor instead.
 func (*CallResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{49}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *CallResponse) GetResult() string {
@@ -3766,7 +3874,7 @@ type FixturesResponse_Entry struct {
 
 func (x *FixturesResponse_Entry) Reset() {
 	*x = FixturesResponse_Entry{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[50]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3778,7 +3886,7 @@ func (x *FixturesResponse_Entry) String() string {
 func (*FixturesResponse_Entry) ProtoMessage() {}
 
 func (x *FixturesResponse_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[50]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3791,7 +3899,7 @@ func (x *FixturesResponse_Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesResponse_Entry.ProtoReflect.Descriptor instead.
 func (*FixturesResponse_Entry) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{10, 0}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{11, 0}
 }
 
 func (x *FixturesResponse_Entry) GetName() string {
@@ -3826,7 +3934,7 @@ type LinkBudget_Term struct {
 
 func (x *LinkBudget_Term) Reset() {
 	*x = LinkBudget_Term{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[51]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3838,7 +3946,7 @@ func (x *LinkBudget_Term) String() string {
 func (*LinkBudget_Term) ProtoMessage() {}
 
 func (x *LinkBudget_Term) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[51]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3851,7 +3959,7 @@ func (x *LinkBudget_Term) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinkBudget_Term.ProtoReflect.Descriptor instead.
 func (*LinkBudget_Term) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{22, 0}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{23, 0}
 }
 
 func (x *LinkBudget_Term) GetName() string {
@@ -3952,7 +4060,7 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x0emessages_acked\x18\x0e \x01(\x04R\rmessagesAcked\x12@\n" +
 	"\x0emedian_latency\x18\x0f \x01(\v2\x19.google.protobuf.DurationR\rmedianLatency\x12<\n" +
 	"\fmean_latency\x18\x10 \x01(\v2\x19.google.protobuf.DurationR\vmeanLatency\x120\n" +
-	"\x14highest_duty_percent\x18\x11 \x01(\x01R\x12highestDutyPercent\"\xd3\x04\n" +
+	"\x14highest_duty_percent\x18\x11 \x01(\x01R\x12highestDutyPercent\"\xb3\x05\n" +
 	"\tNodeState\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12&\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x12.meshbench.v1.RoleR\x04role\x12*\n" +
@@ -3975,9 +4083,21 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"receptions\x18\x0f \x01(\x04R\n" +
 	"receptions\x123\n" +
 	"\aairtime\x18\x10 \x01(\v2\x19.google.protobuf.DurationR\aairtime\x12\x1a\n" +
-	"\brestarts\x18\x11 \x01(\rR\brestartsB\x06\n" +
+	"\brestarts\x18\x11 \x01(\rR\brestarts\x12\x18\n" +
+	"\abooting\x18\x12 \x01(\bR\abooting\x12\x12\n" +
+	"\x04runs\x18\x13 \x01(\tR\x04runs\x120\n" +
+	"\x06traits\x18\x14 \x01(\v2\x18.meshbench.v1.NodeTraitsR\x06traitsB\x06\n" +
 	"\x04_latB\x06\n" +
-	"\x04_lon\"\xbf\x01\n" +
+	"\x04_lon\"\xb6\x01\n" +
+	"\n" +
+	"NodeTraits\x12%\n" +
+	"\x0esimulated_time\x18\x01 \x01(\bR\rsimulatedTime\x12#\n" +
+	"\rsimulated_air\x18\x02 \x01(\bR\fsimulatedAir\x12 \n" +
+	"\vprovisioned\x18\x03 \x01(\bR\vprovisioned\x12\x1e\n" +
+	"\n" +
+	"replayable\x18\x04 \x01(\bR\n" +
+	"replayable\x12\x1a\n" +
+	"\bmodelled\x18\x05 \x01(\bR\bmodelled\"\xbf\x01\n" +
 	"\bEndpoint\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12.\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1a.meshbench.v1.EndpointKindR\x04kind\x12\x12\n" +
@@ -4225,7 +4345,7 @@ func file_meshbench_v1_bench_proto_rawDescGZIP() []byte {
 }
 
 var file_meshbench_v1_bench_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_meshbench_v1_bench_proto_msgTypes = make([]protoimpl.MessageInfo, 52)
+var file_meshbench_v1_bench_proto_msgTypes = make([]protoimpl.MessageInfo, 53)
 var file_meshbench_v1_bench_proto_goTypes = []any{
 	(Clock)(0),                     // 0: meshbench.v1.Clock
 	(NodeKind)(0),                  // 1: meshbench.v1.NodeKind
@@ -4237,175 +4357,177 @@ var file_meshbench_v1_bench_proto_goTypes = []any{
 	(*Session)(nil),                // 7: meshbench.v1.Session
 	(*Counts)(nil),                 // 8: meshbench.v1.Counts
 	(*NodeState)(nil),              // 9: meshbench.v1.NodeState
-	(*Endpoint)(nil),               // 10: meshbench.v1.Endpoint
-	(*StatusRequest)(nil),          // 11: meshbench.v1.StatusRequest
-	(*StatusResponse)(nil),         // 12: meshbench.v1.StatusResponse
-	(*FixturesRequest)(nil),        // 13: meshbench.v1.FixturesRequest
-	(*FixturesResponse)(nil),       // 14: meshbench.v1.FixturesResponse
-	(*OpenRequest)(nil),            // 15: meshbench.v1.OpenRequest
-	(*OpenResponse)(nil),           // 16: meshbench.v1.OpenResponse
-	(*CreateRequest)(nil),          // 17: meshbench.v1.CreateRequest
-	(*EndRequest)(nil),             // 18: meshbench.v1.EndRequest
-	(*DescribeRequest)(nil),        // 19: meshbench.v1.DescribeRequest
-	(*NodesRequest)(nil),           // 20: meshbench.v1.NodesRequest
-	(*NodesResponse)(nil),          // 21: meshbench.v1.NodesResponse
-	(*LinksRequest)(nil),           // 22: meshbench.v1.LinksRequest
-	(*LinksResponse)(nil),          // 23: meshbench.v1.LinksResponse
-	(*BudgetRequest)(nil),          // 24: meshbench.v1.BudgetRequest
-	(*BudgetResponse)(nil),         // 25: meshbench.v1.BudgetResponse
-	(*LinkBudget)(nil),             // 26: meshbench.v1.LinkBudget
-	(*ProfilePoint)(nil),           // 27: meshbench.v1.ProfilePoint
-	(*ServeRequest)(nil),           // 28: meshbench.v1.ServeRequest
-	(*DropRequest)(nil),            // 29: meshbench.v1.DropRequest
-	(*DropResponse)(nil),           // 30: meshbench.v1.DropResponse
-	(*StrayRequest)(nil),           // 31: meshbench.v1.StrayRequest
-	(*StrayResponse)(nil),          // 32: meshbench.v1.StrayResponse
-	(*FaultResponse)(nil),          // 33: meshbench.v1.FaultResponse
-	(*FaultsRequest)(nil),          // 34: meshbench.v1.FaultsRequest
-	(*FaultsResponse)(nil),         // 35: meshbench.v1.FaultsResponse
-	(*LiftRequest)(nil),            // 36: meshbench.v1.LiftRequest
-	(*LiftResponse)(nil),           // 37: meshbench.v1.LiftResponse
-	(*PowerRequest)(nil),           // 38: meshbench.v1.PowerRequest
-	(*AdvanceRequest)(nil),         // 39: meshbench.v1.AdvanceRequest
-	(*AdvanceResponse)(nil),        // 40: meshbench.v1.AdvanceResponse
-	(*PaceRequest)(nil),            // 41: meshbench.v1.PaceRequest
-	(*AddNodeRequest)(nil),         // 42: meshbench.v1.AddNodeRequest
-	(*MoveNodeRequest)(nil),        // 43: meshbench.v1.MoveNodeRequest
-	(*RemoveNodeRequest)(nil),      // 44: meshbench.v1.RemoveNodeRequest
-	(*RemoveNodeResponse)(nil),     // 45: meshbench.v1.RemoveNodeResponse
-	(*SetReadingsRequest)(nil),     // 46: meshbench.v1.SetReadingsRequest
-	(*CheckRequest)(nil),           // 47: meshbench.v1.CheckRequest
-	(*CheckResponse)(nil),          // 48: meshbench.v1.CheckResponse
-	(*RecordedVerdict)(nil),        // 49: meshbench.v1.RecordedVerdict
-	(*VerifyRequest)(nil),          // 50: meshbench.v1.VerifyRequest
-	(*VerifyResponse)(nil),         // 51: meshbench.v1.VerifyResponse
-	(*CallRequest)(nil),            // 52: meshbench.v1.CallRequest
-	(*CallResponse)(nil),           // 53: meshbench.v1.CallResponse
-	(*FixturesResponse_Entry)(nil), // 54: meshbench.v1.FixturesResponse.Entry
-	(*LinkBudget_Term)(nil),        // 55: meshbench.v1.LinkBudget.Term
-	(*Fixture)(nil),                // 56: meshbench.v1.Fixture
-	(*durationpb.Duration)(nil),    // 57: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),  // 58: google.protobuf.Timestamp
-	(*Build)(nil),                  // 59: meshbench.v1.Build
-	(Role)(0),                      // 60: meshbench.v1.Role
-	(*Radio)(nil),                  // 61: meshbench.v1.Radio
-	(*AssertionResult)(nil),        // 62: meshbench.v1.AssertionResult
-	(*Link)(nil),                   // 63: meshbench.v1.Link
-	(*Fault)(nil),                  // 64: meshbench.v1.Fault
-	(*Assertion)(nil),              // 65: meshbench.v1.Assertion
-	(*Message)(nil),                // 66: meshbench.v1.Message
-	(*Node)(nil),                   // 67: meshbench.v1.Node
-	(*Readings)(nil),               // 68: meshbench.v1.Readings
+	(*NodeTraits)(nil),             // 10: meshbench.v1.NodeTraits
+	(*Endpoint)(nil),               // 11: meshbench.v1.Endpoint
+	(*StatusRequest)(nil),          // 12: meshbench.v1.StatusRequest
+	(*StatusResponse)(nil),         // 13: meshbench.v1.StatusResponse
+	(*FixturesRequest)(nil),        // 14: meshbench.v1.FixturesRequest
+	(*FixturesResponse)(nil),       // 15: meshbench.v1.FixturesResponse
+	(*OpenRequest)(nil),            // 16: meshbench.v1.OpenRequest
+	(*OpenResponse)(nil),           // 17: meshbench.v1.OpenResponse
+	(*CreateRequest)(nil),          // 18: meshbench.v1.CreateRequest
+	(*EndRequest)(nil),             // 19: meshbench.v1.EndRequest
+	(*DescribeRequest)(nil),        // 20: meshbench.v1.DescribeRequest
+	(*NodesRequest)(nil),           // 21: meshbench.v1.NodesRequest
+	(*NodesResponse)(nil),          // 22: meshbench.v1.NodesResponse
+	(*LinksRequest)(nil),           // 23: meshbench.v1.LinksRequest
+	(*LinksResponse)(nil),          // 24: meshbench.v1.LinksResponse
+	(*BudgetRequest)(nil),          // 25: meshbench.v1.BudgetRequest
+	(*BudgetResponse)(nil),         // 26: meshbench.v1.BudgetResponse
+	(*LinkBudget)(nil),             // 27: meshbench.v1.LinkBudget
+	(*ProfilePoint)(nil),           // 28: meshbench.v1.ProfilePoint
+	(*ServeRequest)(nil),           // 29: meshbench.v1.ServeRequest
+	(*DropRequest)(nil),            // 30: meshbench.v1.DropRequest
+	(*DropResponse)(nil),           // 31: meshbench.v1.DropResponse
+	(*StrayRequest)(nil),           // 32: meshbench.v1.StrayRequest
+	(*StrayResponse)(nil),          // 33: meshbench.v1.StrayResponse
+	(*FaultResponse)(nil),          // 34: meshbench.v1.FaultResponse
+	(*FaultsRequest)(nil),          // 35: meshbench.v1.FaultsRequest
+	(*FaultsResponse)(nil),         // 36: meshbench.v1.FaultsResponse
+	(*LiftRequest)(nil),            // 37: meshbench.v1.LiftRequest
+	(*LiftResponse)(nil),           // 38: meshbench.v1.LiftResponse
+	(*PowerRequest)(nil),           // 39: meshbench.v1.PowerRequest
+	(*AdvanceRequest)(nil),         // 40: meshbench.v1.AdvanceRequest
+	(*AdvanceResponse)(nil),        // 41: meshbench.v1.AdvanceResponse
+	(*PaceRequest)(nil),            // 42: meshbench.v1.PaceRequest
+	(*AddNodeRequest)(nil),         // 43: meshbench.v1.AddNodeRequest
+	(*MoveNodeRequest)(nil),        // 44: meshbench.v1.MoveNodeRequest
+	(*RemoveNodeRequest)(nil),      // 45: meshbench.v1.RemoveNodeRequest
+	(*RemoveNodeResponse)(nil),     // 46: meshbench.v1.RemoveNodeResponse
+	(*SetReadingsRequest)(nil),     // 47: meshbench.v1.SetReadingsRequest
+	(*CheckRequest)(nil),           // 48: meshbench.v1.CheckRequest
+	(*CheckResponse)(nil),          // 49: meshbench.v1.CheckResponse
+	(*RecordedVerdict)(nil),        // 50: meshbench.v1.RecordedVerdict
+	(*VerifyRequest)(nil),          // 51: meshbench.v1.VerifyRequest
+	(*VerifyResponse)(nil),         // 52: meshbench.v1.VerifyResponse
+	(*CallRequest)(nil),            // 53: meshbench.v1.CallRequest
+	(*CallResponse)(nil),           // 54: meshbench.v1.CallResponse
+	(*FixturesResponse_Entry)(nil), // 55: meshbench.v1.FixturesResponse.Entry
+	(*LinkBudget_Term)(nil),        // 56: meshbench.v1.LinkBudget.Term
+	(*Fixture)(nil),                // 57: meshbench.v1.Fixture
+	(*durationpb.Duration)(nil),    // 58: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),  // 59: google.protobuf.Timestamp
+	(*Build)(nil),                  // 60: meshbench.v1.Build
+	(Role)(0),                      // 61: meshbench.v1.Role
+	(*Radio)(nil),                  // 62: meshbench.v1.Radio
+	(*AssertionResult)(nil),        // 63: meshbench.v1.AssertionResult
+	(*Link)(nil),                   // 64: meshbench.v1.Link
+	(*Fault)(nil),                  // 65: meshbench.v1.Fault
+	(*Assertion)(nil),              // 66: meshbench.v1.Assertion
+	(*Message)(nil),                // 67: meshbench.v1.Message
+	(*Node)(nil),                   // 68: meshbench.v1.Node
+	(*Readings)(nil),               // 69: meshbench.v1.Readings
 }
 var file_meshbench_v1_bench_proto_depIdxs = []int32{
-	56, // 0: meshbench.v1.SessionSpec.definition:type_name -> meshbench.v1.Fixture
+	57, // 0: meshbench.v1.SessionSpec.definition:type_name -> meshbench.v1.Fixture
 	6,  // 1: meshbench.v1.SessionSpec.pacing:type_name -> meshbench.v1.Pacing
-	57, // 2: meshbench.v1.SessionSpec.lockstep:type_name -> google.protobuf.Duration
+	58, // 2: meshbench.v1.SessionSpec.lockstep:type_name -> google.protobuf.Duration
 	5,  // 3: meshbench.v1.SessionSpec.replay:type_name -> meshbench.v1.Replay
-	57, // 4: meshbench.v1.Replay.until:type_name -> google.protobuf.Duration
+	58, // 4: meshbench.v1.Replay.until:type_name -> google.protobuf.Duration
 	0,  // 5: meshbench.v1.Pacing.clock:type_name -> meshbench.v1.Clock
-	58, // 6: meshbench.v1.Session.epoch:type_name -> google.protobuf.Timestamp
-	57, // 7: meshbench.v1.Session.now:type_name -> google.protobuf.Duration
+	59, // 6: meshbench.v1.Session.epoch:type_name -> google.protobuf.Timestamp
+	58, // 7: meshbench.v1.Session.now:type_name -> google.protobuf.Duration
 	6,  // 8: meshbench.v1.Session.pacing:type_name -> meshbench.v1.Pacing
-	57, // 9: meshbench.v1.Session.lag:type_name -> google.protobuf.Duration
-	59, // 10: meshbench.v1.Session.builds:type_name -> meshbench.v1.Build
-	10, // 11: meshbench.v1.Session.endpoints:type_name -> meshbench.v1.Endpoint
+	58, // 9: meshbench.v1.Session.lag:type_name -> google.protobuf.Duration
+	60, // 10: meshbench.v1.Session.builds:type_name -> meshbench.v1.Build
+	11, // 11: meshbench.v1.Session.endpoints:type_name -> meshbench.v1.Endpoint
 	8,  // 12: meshbench.v1.Session.counts:type_name -> meshbench.v1.Counts
-	57, // 13: meshbench.v1.Session.duration:type_name -> google.protobuf.Duration
-	57, // 14: meshbench.v1.Session.timeline_start:type_name -> google.protobuf.Duration
-	57, // 15: meshbench.v1.Counts.airtime:type_name -> google.protobuf.Duration
-	57, // 16: meshbench.v1.Counts.median_latency:type_name -> google.protobuf.Duration
-	57, // 17: meshbench.v1.Counts.mean_latency:type_name -> google.protobuf.Duration
-	60, // 18: meshbench.v1.NodeState.role:type_name -> meshbench.v1.Role
+	58, // 13: meshbench.v1.Session.duration:type_name -> google.protobuf.Duration
+	58, // 14: meshbench.v1.Session.timeline_start:type_name -> google.protobuf.Duration
+	58, // 15: meshbench.v1.Counts.airtime:type_name -> google.protobuf.Duration
+	58, // 16: meshbench.v1.Counts.median_latency:type_name -> google.protobuf.Duration
+	58, // 17: meshbench.v1.Counts.mean_latency:type_name -> google.protobuf.Duration
+	61, // 18: meshbench.v1.NodeState.role:type_name -> meshbench.v1.Role
 	1,  // 19: meshbench.v1.NodeState.kind:type_name -> meshbench.v1.NodeKind
-	61, // 20: meshbench.v1.NodeState.radio:type_name -> meshbench.v1.Radio
-	10, // 21: meshbench.v1.NodeState.endpoint:type_name -> meshbench.v1.Endpoint
-	57, // 22: meshbench.v1.NodeState.airtime:type_name -> google.protobuf.Duration
-	2,  // 23: meshbench.v1.Endpoint.kind:type_name -> meshbench.v1.EndpointKind
-	7,  // 24: meshbench.v1.StatusResponse.sessions:type_name -> meshbench.v1.Session
-	54, // 25: meshbench.v1.FixturesResponse.fixtures:type_name -> meshbench.v1.FixturesResponse.Entry
-	4,  // 26: meshbench.v1.OpenRequest.spec:type_name -> meshbench.v1.SessionSpec
-	7,  // 27: meshbench.v1.OpenResponse.session:type_name -> meshbench.v1.Session
-	4,  // 28: meshbench.v1.CreateRequest.spec:type_name -> meshbench.v1.SessionSpec
-	62, // 29: meshbench.v1.EndRequest.verdicts:type_name -> meshbench.v1.AssertionResult
-	9,  // 30: meshbench.v1.NodesResponse.nodes:type_name -> meshbench.v1.NodeState
-	63, // 31: meshbench.v1.LinksResponse.links:type_name -> meshbench.v1.Link
-	26, // 32: meshbench.v1.BudgetResponse.forward:type_name -> meshbench.v1.LinkBudget
-	26, // 33: meshbench.v1.BudgetResponse.reverse:type_name -> meshbench.v1.LinkBudget
-	27, // 34: meshbench.v1.BudgetResponse.profile:type_name -> meshbench.v1.ProfilePoint
-	55, // 35: meshbench.v1.LinkBudget.terms:type_name -> meshbench.v1.LinkBudget.Term
-	2,  // 36: meshbench.v1.ServeRequest.kind:type_name -> meshbench.v1.EndpointKind
-	64, // 37: meshbench.v1.FaultsResponse.faults:type_name -> meshbench.v1.Fault
-	3,  // 38: meshbench.v1.PowerRequest.state:type_name -> meshbench.v1.PowerState
-	57, // 39: meshbench.v1.AdvanceRequest.duration:type_name -> google.protobuf.Duration
-	65, // 40: meshbench.v1.AdvanceRequest.until:type_name -> meshbench.v1.Assertion
-	57, // 41: meshbench.v1.AdvanceResponse.now:type_name -> google.protobuf.Duration
-	66, // 42: meshbench.v1.AdvanceResponse.message:type_name -> meshbench.v1.Message
-	0,  // 43: meshbench.v1.PaceRequest.clock:type_name -> meshbench.v1.Clock
-	67, // 44: meshbench.v1.AddNodeRequest.node:type_name -> meshbench.v1.Node
-	63, // 45: meshbench.v1.AddNodeRequest.links:type_name -> meshbench.v1.Link
-	68, // 46: meshbench.v1.SetReadingsRequest.readings:type_name -> meshbench.v1.Readings
-	65, // 47: meshbench.v1.CheckRequest.assertions:type_name -> meshbench.v1.Assertion
-	62, // 48: meshbench.v1.CheckResponse.assertions:type_name -> meshbench.v1.AssertionResult
-	57, // 49: meshbench.v1.RecordedVerdict.at:type_name -> google.protobuf.Duration
-	62, // 50: meshbench.v1.RecordedVerdict.result:type_name -> meshbench.v1.AssertionResult
-	57, // 51: meshbench.v1.VerifyResponse.now:type_name -> google.protobuf.Duration
-	49, // 52: meshbench.v1.VerifyResponse.verdicts:type_name -> meshbench.v1.RecordedVerdict
-	11, // 53: meshbench.v1.Bench.Status:input_type -> meshbench.v1.StatusRequest
-	13, // 54: meshbench.v1.Bench.Fixtures:input_type -> meshbench.v1.FixturesRequest
-	15, // 55: meshbench.v1.Bench.Open:input_type -> meshbench.v1.OpenRequest
-	17, // 56: meshbench.v1.Bench.Create:input_type -> meshbench.v1.CreateRequest
-	18, // 57: meshbench.v1.Bench.End:input_type -> meshbench.v1.EndRequest
-	19, // 58: meshbench.v1.Bench.Describe:input_type -> meshbench.v1.DescribeRequest
-	20, // 59: meshbench.v1.Bench.Nodes:input_type -> meshbench.v1.NodesRequest
-	22, // 60: meshbench.v1.Bench.Links:input_type -> meshbench.v1.LinksRequest
-	24, // 61: meshbench.v1.Bench.Budget:input_type -> meshbench.v1.BudgetRequest
-	28, // 62: meshbench.v1.Bench.Serve:input_type -> meshbench.v1.ServeRequest
-	29, // 63: meshbench.v1.Bench.Drop:input_type -> meshbench.v1.DropRequest
-	31, // 64: meshbench.v1.Bench.Stray:input_type -> meshbench.v1.StrayRequest
-	64, // 65: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
-	34, // 66: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
-	36, // 67: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
-	38, // 68: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
-	39, // 69: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
-	41, // 70: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
-	42, // 71: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
-	43, // 72: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
-	44, // 73: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
-	46, // 74: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
-	47, // 75: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
-	50, // 76: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
-	52, // 77: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
-	12, // 78: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
-	14, // 79: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
-	16, // 80: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
-	7,  // 81: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
-	7,  // 82: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
-	7,  // 83: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
-	21, // 84: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
-	23, // 85: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
-	25, // 86: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
-	10, // 87: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
-	30, // 88: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
-	32, // 89: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
-	33, // 90: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
-	35, // 91: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
-	37, // 92: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
-	9,  // 93: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
-	40, // 94: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
-	7,  // 95: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
-	9,  // 96: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
-	9,  // 97: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
-	45, // 98: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
-	9,  // 99: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
-	48, // 100: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
-	51, // 101: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
-	53, // 102: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
-	78, // [78:103] is the sub-list for method output_type
-	53, // [53:78] is the sub-list for method input_type
-	53, // [53:53] is the sub-list for extension type_name
-	53, // [53:53] is the sub-list for extension extendee
-	0,  // [0:53] is the sub-list for field type_name
+	62, // 20: meshbench.v1.NodeState.radio:type_name -> meshbench.v1.Radio
+	11, // 21: meshbench.v1.NodeState.endpoint:type_name -> meshbench.v1.Endpoint
+	58, // 22: meshbench.v1.NodeState.airtime:type_name -> google.protobuf.Duration
+	10, // 23: meshbench.v1.NodeState.traits:type_name -> meshbench.v1.NodeTraits
+	2,  // 24: meshbench.v1.Endpoint.kind:type_name -> meshbench.v1.EndpointKind
+	7,  // 25: meshbench.v1.StatusResponse.sessions:type_name -> meshbench.v1.Session
+	55, // 26: meshbench.v1.FixturesResponse.fixtures:type_name -> meshbench.v1.FixturesResponse.Entry
+	4,  // 27: meshbench.v1.OpenRequest.spec:type_name -> meshbench.v1.SessionSpec
+	7,  // 28: meshbench.v1.OpenResponse.session:type_name -> meshbench.v1.Session
+	4,  // 29: meshbench.v1.CreateRequest.spec:type_name -> meshbench.v1.SessionSpec
+	63, // 30: meshbench.v1.EndRequest.verdicts:type_name -> meshbench.v1.AssertionResult
+	9,  // 31: meshbench.v1.NodesResponse.nodes:type_name -> meshbench.v1.NodeState
+	64, // 32: meshbench.v1.LinksResponse.links:type_name -> meshbench.v1.Link
+	27, // 33: meshbench.v1.BudgetResponse.forward:type_name -> meshbench.v1.LinkBudget
+	27, // 34: meshbench.v1.BudgetResponse.reverse:type_name -> meshbench.v1.LinkBudget
+	28, // 35: meshbench.v1.BudgetResponse.profile:type_name -> meshbench.v1.ProfilePoint
+	56, // 36: meshbench.v1.LinkBudget.terms:type_name -> meshbench.v1.LinkBudget.Term
+	2,  // 37: meshbench.v1.ServeRequest.kind:type_name -> meshbench.v1.EndpointKind
+	65, // 38: meshbench.v1.FaultsResponse.faults:type_name -> meshbench.v1.Fault
+	3,  // 39: meshbench.v1.PowerRequest.state:type_name -> meshbench.v1.PowerState
+	58, // 40: meshbench.v1.AdvanceRequest.duration:type_name -> google.protobuf.Duration
+	66, // 41: meshbench.v1.AdvanceRequest.until:type_name -> meshbench.v1.Assertion
+	58, // 42: meshbench.v1.AdvanceResponse.now:type_name -> google.protobuf.Duration
+	67, // 43: meshbench.v1.AdvanceResponse.message:type_name -> meshbench.v1.Message
+	0,  // 44: meshbench.v1.PaceRequest.clock:type_name -> meshbench.v1.Clock
+	68, // 45: meshbench.v1.AddNodeRequest.node:type_name -> meshbench.v1.Node
+	64, // 46: meshbench.v1.AddNodeRequest.links:type_name -> meshbench.v1.Link
+	69, // 47: meshbench.v1.SetReadingsRequest.readings:type_name -> meshbench.v1.Readings
+	66, // 48: meshbench.v1.CheckRequest.assertions:type_name -> meshbench.v1.Assertion
+	63, // 49: meshbench.v1.CheckResponse.assertions:type_name -> meshbench.v1.AssertionResult
+	58, // 50: meshbench.v1.RecordedVerdict.at:type_name -> google.protobuf.Duration
+	63, // 51: meshbench.v1.RecordedVerdict.result:type_name -> meshbench.v1.AssertionResult
+	58, // 52: meshbench.v1.VerifyResponse.now:type_name -> google.protobuf.Duration
+	50, // 53: meshbench.v1.VerifyResponse.verdicts:type_name -> meshbench.v1.RecordedVerdict
+	12, // 54: meshbench.v1.Bench.Status:input_type -> meshbench.v1.StatusRequest
+	14, // 55: meshbench.v1.Bench.Fixtures:input_type -> meshbench.v1.FixturesRequest
+	16, // 56: meshbench.v1.Bench.Open:input_type -> meshbench.v1.OpenRequest
+	18, // 57: meshbench.v1.Bench.Create:input_type -> meshbench.v1.CreateRequest
+	19, // 58: meshbench.v1.Bench.End:input_type -> meshbench.v1.EndRequest
+	20, // 59: meshbench.v1.Bench.Describe:input_type -> meshbench.v1.DescribeRequest
+	21, // 60: meshbench.v1.Bench.Nodes:input_type -> meshbench.v1.NodesRequest
+	23, // 61: meshbench.v1.Bench.Links:input_type -> meshbench.v1.LinksRequest
+	25, // 62: meshbench.v1.Bench.Budget:input_type -> meshbench.v1.BudgetRequest
+	29, // 63: meshbench.v1.Bench.Serve:input_type -> meshbench.v1.ServeRequest
+	30, // 64: meshbench.v1.Bench.Drop:input_type -> meshbench.v1.DropRequest
+	32, // 65: meshbench.v1.Bench.Stray:input_type -> meshbench.v1.StrayRequest
+	65, // 66: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
+	35, // 67: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
+	37, // 68: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
+	39, // 69: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
+	40, // 70: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
+	42, // 71: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
+	43, // 72: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
+	44, // 73: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
+	45, // 74: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
+	47, // 75: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
+	48, // 76: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
+	51, // 77: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
+	53, // 78: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
+	13, // 79: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
+	15, // 80: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
+	17, // 81: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
+	7,  // 82: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
+	7,  // 83: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
+	7,  // 84: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
+	22, // 85: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
+	24, // 86: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
+	26, // 87: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
+	11, // 88: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
+	31, // 89: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
+	33, // 90: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
+	34, // 91: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
+	36, // 92: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
+	38, // 93: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
+	9,  // 94: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
+	41, // 95: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
+	7,  // 96: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
+	9,  // 97: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
+	9,  // 98: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
+	46, // 99: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
+	9,  // 100: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
+	49, // 101: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
+	52, // 102: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
+	54, // 103: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
+	79, // [79:104] is the sub-list for method output_type
+	54, // [54:79] is the sub-list for method input_type
+	54, // [54:54] is the sub-list for extension type_name
+	54, // [54:54] is the sub-list for extension extendee
+	0,  // [0:54] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_bench_proto_init() }
@@ -4421,14 +4543,14 @@ func file_meshbench_v1_bench_proto_init() {
 	file_meshbench_v1_node_proto_init()
 	file_meshbench_v1_bench_proto_msgTypes[0].OneofWrappers = []any{}
 	file_meshbench_v1_bench_proto_msgTypes[5].OneofWrappers = []any{}
-	file_meshbench_v1_bench_proto_msgTypes[39].OneofWrappers = []any{}
+	file_meshbench_v1_bench_proto_msgTypes[40].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_bench_proto_rawDesc), len(file_meshbench_v1_bench_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   52,
+			NumMessages:   53,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -14,7 +14,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
-	"github.com/meshbenchd/meshbench/transports/ble"
+	"github.com/meshbenchd/meshbench/transports"
 	"github.com/meshbenchd/meshbench/transports/ble/bluez"
 	"github.com/meshbenchd/meshbench/transports/ble/btsnoop"
 )
@@ -31,13 +31,13 @@ func (s skipped) Error() string { return string(s) }
 type check struct {
 	*Central
 	req      *pb.BleCheckRequest
-	profiles map[string]ble.Profile
+	profiles map[string]transports.GATT
 
 	view    *view
 	known   []string // the addresses that the adapter knew at the start
 	peer    *peer
 	before  *pb.BleDevice
-	profile ble.Profile
+	profile transports.GATT
 	capture *btsnoop.Capture
 	greeted bool
 }
@@ -50,7 +50,7 @@ type step struct {
 }
 
 // Check implements Host.BleCheck, for a device with one of the profiles, which are given by their protocols' names.
-func (c *Central) Check(ctx context.Context, req *pb.BleCheckRequest, profiles map[string]ble.Profile) (*pb.BleCheckResponse, error) {
+func (c *Central) Check(ctx context.Context, req *pb.BleCheckRequest, profiles map[string]transports.GATT) (*pb.BleCheckResponse, error) {
 	v, err := c.look(ctx, req.Adapter)
 	if err = cmp.Or(checkPasskey(req.GetPasskey()), err); err != nil {
 		return nil, err

@@ -21,6 +21,7 @@ import (
 	"github.com/meshbenchd/meshbench/internal/testenv"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/transports"
 	"github.com/meshbenchd/meshbench/transports/ble"
 	"github.com/meshbenchd/meshbench/transports/ble/bluez"
 	"github.com/meshbenchd/meshbench/transports/ble/central"
@@ -103,7 +104,7 @@ func notifications(t *testing.T, take func(context.Context, *pb.BleNotifications
 	return values
 }
 
-var echoProfile = ble.Profile{
+var echoProfile = transports.GATT{
 	Service: "0b0b0001" + bluez.BaseUUID, ToNode: "0b0b0002" + bluez.BaseUUID, FromNode: "0b0b0003" + bluez.BaseUUID, Greeting: []byte("hello"),
 }
 

@@ -501,6 +501,9 @@ class NodeState(_message.Message):
     RECEPTIONS_FIELD_NUMBER: _builtins.int
     AIRTIME_FIELD_NUMBER: _builtins.int
     RESTARTS_FIELD_NUMBER: _builtins.int
+    BOOTING_FIELD_NUMBER: _builtins.int
+    RUNS_FIELD_NUMBER: _builtins.int
+    TRAITS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     role: _node_pb2.Role.ValueType
     kind: Global___NodeKind.ValueType
@@ -517,6 +520,10 @@ class NodeState(_message.Message):
     transmissions: _builtins.int
     receptions: _builtins.int
     restarts: _builtins.int
+    booting: _builtins.bool
+    """It is starting, and is not `powered` yet."""
+    runs: _builtins.str
+    """What it runs, in words."""
     @_builtins.property
     def radio(self) -> _node_pb2.Radio:
         """The settings that its radio really has."""
@@ -525,6 +532,8 @@ class NodeState(_message.Message):
     def endpoint(self) -> Global___Endpoint: ...
     @_builtins.property
     def airtime(self) -> _duration_pb2.Duration: ...
+    @_builtins.property
+    def traits(self) -> Global___NodeTraits: ...
     def __init__(
         self,
         *,
@@ -545,10 +554,13 @@ class NodeState(_message.Message):
         receptions: _builtins.int = ...,
         airtime: _duration_pb2.Duration | None = ...,
         restarts: _builtins.int = ...,
+        booting: _builtins.bool = ...,
+        runs: _builtins.str = ...,
+        traits: Global___NodeTraits | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "airtime", b"airtime", "endpoint", b"endpoint", "lat", b"lat", "lon", b"lon", "radio", b"radio"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "airtime", b"airtime", "endpoint", b"endpoint", "lat", b"lat", "lon", b"lon", "radio", b"radio", "traits", b"traits"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "airtime", b"airtime", "endpoint", b"endpoint", "failure", b"failure", "firmware", b"firmware", "height_m", b"height_m", "kind", b"kind", "lat", b"lat", "lon", b"lon", "name", b"name", "powered", b"powered", "public_key", b"public_key", "radio", b"radio", "receptions", b"receptions", "restarts", b"restarts", "role", b"role", "transmissions", b"transmissions", "tx_power_dbm", b"tx_power_dbm"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "airtime", b"airtime", "booting", b"booting", "endpoint", b"endpoint", "failure", b"failure", "firmware", b"firmware", "height_m", b"height_m", "kind", b"kind", "lat", b"lat", "lon", b"lon", "name", b"name", "powered", b"powered", "public_key", b"public_key", "radio", b"radio", "receptions", b"receptions", "restarts", b"restarts", "role", b"role", "runs", b"runs", "traits", b"traits", "transmissions", b"transmissions", "tx_power_dbm", b"tx_power_dbm"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__lat: _TypeAlias = _typing.Literal["lat"]  # noqa: Y015
     _WhichOneofArgType__lat: _TypeAlias = _typing.Literal["_lat", b"_lat"]  # noqa: Y015
@@ -560,6 +572,44 @@ class NodeState(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__lon) -> _WhichOneofReturnType__lon | None: ...
 
 Global___NodeState: _TypeAlias = NodeState  # noqa: Y015
+
+@_typing.final
+class NodeTraits(_message.Message):
+    """What a node's kind can do. A real radio has none of these."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SIMULATED_TIME_FIELD_NUMBER: _builtins.int
+    SIMULATED_AIR_FIELD_NUMBER: _builtins.int
+    PROVISIONED_FIELD_NUMBER: _builtins.int
+    REPLAYABLE_FIELD_NUMBER: _builtins.int
+    MODELLED_FIELD_NUMBER: _builtins.int
+    simulated_time: _builtins.bool
+    """It keeps the session's time, so the clock can be paused or run fast."""
+    simulated_air: _builtins.bool
+    """It sends and hears on the simulated air, so its packets are recorded."""
+    provisioned: _builtins.bool
+    """The bench sets it up from the fixture, and may wipe it."""
+    replayable: _builtins.bool
+    """A session with it can be replayed."""
+    modelled: _builtins.bool
+    """It is a model, and not the firmware."""
+    def __init__(
+        self,
+        *,
+        simulated_time: _builtins.bool = ...,
+        simulated_air: _builtins.bool = ...,
+        provisioned: _builtins.bool = ...,
+        replayable: _builtins.bool = ...,
+        modelled: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["modelled", b"modelled", "provisioned", b"provisioned", "replayable", b"replayable", "simulated_air", b"simulated_air", "simulated_time", b"simulated_time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NodeTraits: _TypeAlias = NodeTraits  # noqa: Y015
 
 @_typing.final
 class Endpoint(_message.Message):

@@ -1,0 +1,56 @@
+package nodes
+
+import (
+	"context"
+
+	"github.com/meshbenchd/meshbench/engine"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// Backend is one kind of node for one protocol. Package backends lists those that a fixture can run on.
+// Code asks for a trait, and never for a kind.
+type Backend struct {
+	// Name is the kind's word in results, such as "builtin" or "native", and Kind its value in the API.
+	Name string
+	Kind pb.NodeKind
+	// Remark follows Name where that alone could mislead.
+	Remark string
+	// About says what such a node runs, such as "the built-in model of MeshCore".
+	About string
+	Traits
+	// New makes a node that is switched off.
+	New func(spec *Spec) (engine.Node, error)
+}
+
+// Traits is what the bench has to know of a kind of node. A real radio has RestartsItself alone.
+type Traits struct {
+	// SimulatedTime: its time is the session's, and what it does takes no other. Without it, the node is a Remote.
+	SimulatedTime bool
+	// SimulatedAir: it sends and hears on the session's air, where the bench sees its packets.
+	SimulatedAir bool
+	// Provisioned: the bench owns its flash. It applies the fixture, knows the keys, and may wipe or damage it.
+	Provisioned bool
+	// Replayable: the same inputs make it do the same again.
+	Replayable bool
+	// RestartsItself: its commands to restart, switch off and erase work. Otherwise its driver does that for it.
+	RestartsItself bool
+	// ReportsPower: it tells the air its transmit power. Otherwise its driver does, from its settings.
+	ReportsPower bool
+	// Modelled: it is the bench's own code. Its tables have the sizes that the fixture gives, and its flash
+	// need not be a directory.
+	Modelled bool
+}
+
+// ModelTraits are those of a protocol's built-in model.
+var ModelTraits = Traits{
+	SimulatedTime: true, SimulatedAir: true, Provisioned: true, Replayable: true,
+	RestartsItself: true, ReportsPower: true, Modelled: true,
+}
+
+// Remote is the engine.Node of a device that lives by the wall clock, and that may come and go.
+type Remote interface {
+	engine.Node
+	// Dial reaches the device, before each Boot. It may take seconds. Until the next Halt, wake is called
+	// from other goroutines whenever the node has to be advanced.
+	Dial(ctx context.Context, wake func()) error
+}

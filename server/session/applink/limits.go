@@ -1,0 +1,103 @@
+package applink
+
+import (
+	"slices"
+
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/proto/apierr"
+	"github.com/meshbenchd/meshbench/server/nodefs"
+	"github.com/meshbenchd/meshbench/transports"
+)
+
+// limits is what the faults in force do to a link's endpoint, so that one that is lifted does not undo another.
+type limits struct {
+	unplugs  int
+	refusals int
+	mtus     []int
+}
+
+// Unplug keeps the endpoint away until replug is called, which brings it back at the address that it had.
+func (l *Link) Unplug() (replug func(), err error) {
+	if !l.Drop() && l.unplugs == 0 {
+		return nil, apierr.State.Errorf("%s is not served, so there is nothing to unplug", l.node.Name())
+	}
+	l.unplugs++
+	return func() {
+		l.unplugs--
+		if l.unplugs == 0 && !l.plugged && !l.node.Removed() {
+			l.plugged = true
+			l.noteServed()
+			l.reopen()
+		}
+	}, nil
+}
+
+// Reset throws the client off.
+func (l *Link) Reset() {
+	if l.endpoint != nil {
+		l.endpoint.Reset()
+	}
+}
+
+// Refuse throws the client off, and turns new ones away until allow is called.
+func (l *Link) Refuse() (allow func()) {
+	l.refusals++
+	l.setConditions()
+	return func() {
+		l.refusals--
+		l.setConditions()
+	}
+}
+
+// LimitMTU cuts frames until restore is called. It succeeds or fails by the request alone, as it must in a replay.
+func (l *Link) LimitMTU(size int) (restore func(), err error) {
+	check := l.transport().CheckMTU
+	if check == nil {
+		return nil, apierr.State.Errorf("%s is not served over BLE, and no other link has an MTU", l.node.Name())
+	}
+	if err := check(l.device()); err != nil {
+		return nil, err
+	}
+	l.mtus = append(l.mtus, size)
+	l.setConditions()
+	return func() {
+		at := slices.Index(l.mtus, size)
+		l.mtus = slices.Delete(l.mtus, at, at+1)
+		l.setConditions()
+	}, nil
+}
+
+// ReadingsChanged implements roster.App.
+func (l *Link) ReadingsChanged() { l.setConditions() }
+
+func (l *Link) setConditions() {
+	if l.endpoint != nil {
+		l.endpoint.Set(l.conditions())
+	}
+}
+
+func (l *Link) conditions() transports.Conditions {
+	c := transports.Conditions{Refuse: l.refusals > 0}
+	if len(l.mtus) > 0 {
+		c.MTU = slices.Min(l.mtus)
+	}
+	if bluetooth, ok := l.framing.(nodes.Bluetooth); ok && l.node.Spec().Provisioned {
+		c.Battery = new(bluetooth.BatteryPercent(l.node.Readings()))
+	}
+	return c
+}
+
+// device returns the node as a transport shows it to an app.
+func (l *Link) device() transports.Device {
+	d := transports.Device{
+		Name: l.node.Name(), FileName: nodefs.FileName(l.node.Name()),
+		Protocol: l.links.Roster.Protocol.Name(), Framing: l.framing, Conditions: l.conditions(),
+	}
+	if bluetooth, ok := l.framing.(nodes.Bluetooth); ok {
+		d.GATT = new(transports.GATT(bluetooth.GATT()))
+	}
+	if announcer, ok := l.framing.(nodes.Announcer); ok {
+		d.Announcement = transports.Announcement(announcer.Announce(l.node.Spec()))
+	}
+	return d
+}

@@ -1,0 +1,163 @@
+package applink
+
+import (
+	"bytes"
+
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/proto/codec"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/event"
+	"github.com/meshbenchd/meshbench/server/session/roster"
+	"github.com/meshbenchd/meshbench/server/tally"
+	"github.com/meshbenchd/meshbench/transports"
+	"github.com/meshbenchd/meshbench/transports/link"
+	"github.com/meshbenchd/meshbench/transports/registry"
+)
+
+// Link is one node's link to its app.
+type Link struct {
+	links   *Links
+	node    *roster.Node
+	framing nodes.Framing
+
+	toApp    *link.Pipe
+	toNode   *link.Pipe
+	atApp    link.Stage       // counts the frames that come out of toApp
+	atNode   link.Stage       // and of toNode
+	request  *pb.ServeRequest // as it was last served
+	plugged  bool
+	attached bool
+
+	limits
+	opened
+}
+
+func newLink(ls *Links, n *roster.Node) *Link {
+	l := &Link{links: ls, node: n, framing: ls.Roster.Protocol.Framing(n.Spec().GetRole())}
+	l.toApp, l.toNode = link.NewPipe(l.reachApp), link.NewPipe(l.reachNode)
+	l.atApp, l.atNode = l.frameCounter(false), l.frameCounter(true)
+	return l
+}
+
+// Framing returns where the frames of its stream end.
+func (l *Link) Framing() nodes.Framing { return l.framing }
+
+// Attached reports whether it has a client.
+func (l *Link) Attached() bool { return l.attached }
+
+// Pipe returns one direction of its stream, for a fault to sit in.
+func (l *Link) Pipe(toNode bool) *link.Pipe {
+	if toNode {
+		return l.toNode
+	}
+	return l.toApp
+}
+
+// Attach applies the input of a client that has come.
+func (l *Link) Attach() {
+	l.Detach()
+	l.attached = true
+	l.node.Driver().Attach()
+	l.note(event.Attached, "")
+	l.links.Attached()
+}
+
+// Detach applies the input of a client that has gone.
+func (l *Link) Detach() {
+	if !l.attached {
+		return
+	}
+	l.attached = false
+	l.toApp.Reset()
+	l.toNode.Reset()
+	l.atApp.Flush()
+	l.atNode.Flush()
+	l.node.Driver().Detach()
+	l.note(event.Detached, "")
+}
+
+// FromApp applies the input of bytes that the client wrote.
+func (l *Link) FromApp(data []byte) { l.toNode.Write(data) }
+
+// ToApp implements roster.App.
+func (l *Link) ToApp(token []byte) {
+	l.links.Roster.Events.Emit(event.Event{Kind: event.Frame, Node: l.node.ID(), Data: token})
+	l.toApp.Write(token)
+}
+
+// Disconnect implements roster.App.
+func (l *Link) Disconnect() {
+	if !l.transport().Wire {
+		l.Reset()
+	}
+}
+
+// OverNetwork implements roster.App.
+func (l *Link) OverNetwork() bool { return l.transport().Network }
+
+// Drop takes the endpoint away with its client, and reports whether there was one.
+func (l *Link) Drop() bool {
+	if !l.plugged {
+		return false
+	}
+	l.Detach()
+	l.plugged = false
+	l.closeEndpoint()
+	l.note(event.Dropped, "")
+	return true
+}
+
+// reachNode is the end of the link's faults toward the node.
+func (l *Link) reachNode(data []byte) {
+	if l.node.Running() {
+		l.atNode.Write(data)
+		l.node.Driver().FromApp(data)
+	}
+}
+
+// reachApp is the end of the link's faults toward the app.
+func (l *Link) reachApp(data []byte) {
+	if !l.attached {
+		return
+	}
+	l.links.Roster.Tally.ToApp(l.node.ID(), data)
+	l.atApp.Write(data)
+	if l.endpoint != nil {
+		l.endpoint.Send(bytes.Clone(data))
+	}
+}
+
+// frameCounter returns a stage that tallies the whole frames in what it is given. A Flush forgets half a frame.
+func (l *Link) frameCounter(toNode bool) link.Stage {
+	r := l.links.Roster
+	return link.Tokens(l.framing.Split(toNode), link.Func(func(token []byte) {
+		if name := l.framing.Name(token, toNode); name != "" {
+			r.Tally.Crossed(l.node.ID(), tally.FrameKind{Name: name, ToNode: toNode}, r.World.Now())
+			r.Events.Touch(event.Frame) // on a slow link, the frame's own event is long past
+		}
+	}), func([]byte) {})
+}
+
+func (l *Link) transport() transports.Transport { return registry.For(l.request.GetKind()) }
+
+func (l *Link) attachments() uint32 { return l.links.Roster.Tally.Nodes[l.node.ID()].Attachments }
+
+func (l *Link) describe() *pb.Endpoint {
+	e := &pb.Endpoint{
+		Node: l.node.Name(), Kind: l.request.GetKind(), Addr: l.addr(), Attached: l.attached, Attachments: l.attachments(),
+	}
+	if l.endpoint != nil {
+		e.CutFrames = l.endpoint.CutFrames()
+	}
+	return e
+}
+
+func (l *Link) note(kind event.Note, format string, args ...any) {
+	l.links.Roster.Events.Note(l.node.ID(), kind, format, args...)
+}
+
+func (l *Link) noteServed() { l.note(event.Served, "%s %s", codec.Word(l.request.GetKind()), l.addr()) }
+
+func (l *Link) warn(format string, args ...any) {
+	l.links.Roster.Events.Warn(l.node.ID(), format, args...)
+}

@@ -1,0 +1,47 @@
+package roster
+
+import (
+	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/internal/text"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/event"
+)
+
+// air takes what the engine reports, for the event stream and the nodes' drivers.
+type air struct{ *Roster }
+
+func (a air) Transmitted(t *engine.Transmission) {
+	id := a.Protocol.Identify(t.Packet)
+	relay := a.Tally.Relayed(id, t.From, t.End)
+	a.Events.Emit(event.Event{Kind: event.Transmitted, Node: t.From, Transmission: t, PacketID: id, Relay: relay})
+	if sender := a.nodes[t.From]; sender.Running() {
+		sender.last = t.Packet
+		sender.driver.Transmitted(t.Packet)
+	}
+	for i := range t.Receptions {
+		if got := &t.Receptions[i]; got.Outcome == engine.Received {
+			if n := a.nodes[got.Station]; n.Running() {
+				n.last = t.Packet
+				n.driver.Heard(t.Packet)
+			}
+		}
+	}
+}
+
+func (a air) Printed(at *engine.Station, data []byte) {
+	if n := a.nodes[at.ID()]; n.Running() {
+		n.driver.Printed(data)
+	}
+}
+
+func (a air) Rebooting(at *engine.Station) { host{a.nodes[at.ID()]}.Reboot() }
+
+// Failed journals the failure: whether a node hangs is judged by the wall clock.
+func (a air) Failed(at *engine.Station, err error) {
+	n := a.nodes[at.ID()]
+	a.Journal(&pb.Input{Input: &pb.Input_Failed{Failed: &pb.NodeFailure{Node: n.Name(), Reason: text.Valid(err.Error())}}})
+	n.fail(err)
+	if !n.spec.SimulatedTime {
+		n.Reconnect()
+	}
+}

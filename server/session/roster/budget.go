@@ -1,0 +1,78 @@
+package roster
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/meshbenchd/meshbench/engine/rf"
+	"github.com/meshbenchd/meshbench/fixtures"
+	"github.com/meshbenchd/meshbench/proto/apierr"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// maxListedLinks bounds one reply of Links.
+const maxListedLinks = 1_000_000
+
+// Links lists the links that can carry a packet now.
+func (r *Roster) Links(req *pb.LinksRequest) (*pb.LinksResponse, error) {
+	chosen, err := r.FindOrAll(req.GetNode())
+	if err != nil {
+		return nil, err
+	}
+	reply := &pb.LinksResponse{}
+	for _, n := range chosen {
+		if reply.Links = append(reply.Links, n.links(int(req.GetStrongest()))...); len(reply.Links) > maxListedLinks {
+			return nil, apierr.Limit.Errorf("there are more than %d links; ask for one node's, or for the strongest few of each", maxListedLinks)
+		}
+	}
+	return reply, nil
+}
+
+// links returns the node's links: all of them, or that many of the strongest.
+func (n *Node) links(strongest int) (links []*pb.Link) {
+	for to, snr := range n.station.Audience() {
+		links = append(links, &pb.Link{From: n.Name(), To: n.roster.nodes[to.ID()].Name(), SnrDb: tenths(snr), OneWay: true})
+	}
+	if strongest == 0 || strongest >= len(links) {
+		return links
+	}
+	slices.SortStableFunc(links, func(a, b *pb.Link) int { return cmp.Compare(b.GetSnrDb(), a.GetSnrDb()) })
+	return links[:strongest]
+}
+
+// Budget explains the link between two nodes, both ways.
+func (r *Roster) Budget(req *pb.BudgetRequest) (*pb.BudgetResponse, error) {
+	from, err := r.Find(req.GetFrom())
+	if err != nil {
+		return nil, err
+	}
+	to, err := r.Find(req.GetTo())
+	if err != nil {
+		return nil, err
+	}
+	for _, n := range []*Node{from, to} {
+		if !n.spec.SimulatedAir {
+			return nil, apierr.Unsupported.Errorf("%s is a real radio, so it has no link in the simulated air", n.Name())
+		}
+	}
+	return r.Geography.Budgets(from.linkEnd(), to.linkEnd(), r.World.ObstacleLoss)
+}
+
+// BudgetTo explains the link from this node to another.
+func (n *Node) BudgetTo(to *Node) *pb.LinkBudget {
+	r := n.roster
+	return r.Geography.Budget(n.linkEnd(), to.linkEnd(), r.World.ObstacleLoss(n.ID(), to.ID()))
+}
+
+// linkEnd returns the node as its radio is now.
+func (n *Node) linkEnd() fixtures.LinkEnd {
+	end := n.roster.Geography.End(n.ID(), n.spec.Node)
+	end.Radio, end.Noise, end.Off = n.station.Radio(), n.station.Noise(), !n.station.On()
+	if n.station.On() {
+		end.Power = n.station.Power()
+	}
+	return end
+}
+
+func tenths(db rf.DB) float64 { return math.Round(float64(db)*10) / 10 }

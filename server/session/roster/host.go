@@ -1,0 +1,112 @@
+package roster
+
+import (
+	"time"
+
+	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/engine/rf"
+	"github.com/meshbenchd/meshbench/internal/text"
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/server/event"
+)
+
+// handOverGap is the time between packets that reach a node past the air.
+const handOverGap = 20 * time.Millisecond
+
+// host is a node as the nodes.Host of its driver.
+type host struct{ *Node }
+
+var _ nodes.Networked = host{}
+
+func (h host) Now() time.Duration { return h.roster.World.Now() }
+func (h host) Date() time.Time    { return h.roster.date() }
+func (h host) Write(data []byte)  { h.station.Write(data) }
+func (h host) SetPower(p rf.DBm)  { h.station.SetPower(p) }
+func (h host) Keep()              { h.keep() }
+func (h host) OverTCP() bool      { return h.App != nil && h.App.OverNetwork() }
+
+func (h host) After(d time.Duration, f func()) *engine.Timer { return h.roster.World.After(d, f) }
+
+// Deliver hands the node a packet past the air. It queues the packet, since the radio takes one at a time.
+func (n *Node) Deliver(packet []byte) {
+	n.inbox = append(n.inbox, packet)
+	if len(n.inbox) == 1 {
+		n.roster.World.After(0, n.handOver)
+	}
+}
+
+func (n *Node) handOver() {
+	if len(n.inbox) == 0 {
+		return
+	}
+	if n.station.Idle() {
+		p := &engine.Packet{Data: n.inbox[0]}
+		n.driver.Heard(p)
+		n.station.Deliver(p, engine.Signal{RSSI: n.station.Noise().Plus(10), SNR: 10})
+		n.inbox = n.inbox[1:]
+	}
+	if len(n.inbox) > 0 {
+		n.roster.World.After(handOverGap, n.handOver)
+	}
+}
+
+func (h host) Reboot() {
+	if h.nextBoot == nil && h.spec.SimulatedTime {
+		// A node that does not come back has been reported as failed.
+		h.nextBoot = h.After(0, func() { _ = h.Restart(Restart{Why: "it was asked to reboot"}) })
+	}
+}
+
+func (h host) Disconnect() {
+	if h.App != nil {
+		h.App.Disconnect()
+	}
+}
+
+func (h host) ToApp(token []byte) {
+	if h.App != nil {
+		h.App.ToApp(token)
+	}
+}
+
+func (h host) emit(e event.Event) {
+	e.Node = h.ID()
+	h.roster.Events.Emit(e)
+}
+
+func (h host) Record(token []byte, toNode, bench bool) {
+	h.emit(event.Event{Kind: event.Frame, Data: token, ToNode: toNode, Bench: bench})
+}
+
+func (h host) Log(line string)           { h.emit(event.Event{Kind: event.Log, Text: text.Valid(line)}) }
+func (h host) Learn(secret nodes.Secret) { h.emit(event.Event{Kind: event.Learnt, Secret: secret}) }
+
+func (h host) Sent(sent nodes.Message) {
+	entry, fresh := h.roster.Tally.Sent(sent, h.Now())
+	if !fresh {
+		return
+	}
+	if h.spec.SimulatedAir {
+		h.roster.Tally.Expect(h.roster.audience(sent))
+	}
+	h.emit(event.Event{Kind: event.MessageSent, Message: &entry.Message})
+}
+
+func (h host) Received(got nodes.Message) {
+	entry, fresh := h.roster.Tally.Arrived(got, h.ID(), h.Now())
+	if !fresh {
+		return
+	}
+	arrival := entry.Message
+	arrival.Hops = got.Hops
+	h.emit(event.Event{Kind: event.MessageDelivered, Message: &arrival})
+	for _, f := range h.roster.onMessage {
+		f(h.Node, got)
+	}
+}
+
+func (h host) Acked(key string) {
+	if entry, fresh := h.roster.Tally.Acked(key, h.Now()); fresh {
+		h.emit(event.Event{Kind: event.MessageAcked, Message: &entry.Message})
+	}
+}

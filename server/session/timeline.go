@@ -1,0 +1,68 @@
+package session
+
+import (
+	"fmt"
+
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/check"
+	"github.com/meshbenchd/meshbench/server/event"
+	"github.com/meshbenchd/meshbench/server/session/roster"
+)
+
+// checkTimeline refuses a fixture whose faults or assertions could not be honoured, before any node starts.
+func (st *State) checkTimeline() error {
+	for i, f := range st.fixture.GetFaults() {
+		if err := st.Faults.Check(f); err != nil {
+			return fmt.Errorf("%s: fault %d: %w", st.fixture.GetName(), i+1, err)
+		}
+	}
+	for i, a := range st.fixture.GetAssertions() {
+		c, err := check.For(a, st.number, st.Roster.Protocol)
+		if err != nil {
+			return fmt.Errorf("%s: assertion %d: %w", st.fixture.GetName(), i+1, err)
+		}
+		st.checks = append(st.checks, c)
+	}
+	return nil
+}
+
+// clientAttached starts a timeline that has waited for the last of its clients.
+func (st *State) clientAttached() {
+	if st.held && st.Links.AllAttached() {
+		st.startTimeline()
+	}
+}
+
+// startTimeline schedules the fixture's traffic and faults, with their times counted from now.
+func (st *State) startTimeline() {
+	st.held, st.timelineStart = false, st.Now()
+	for _, t := range st.fixture.GetTraffic() {
+		var fire func()
+		fire = func() {
+			if every := t.GetEvery().AsDuration(); every > 0 {
+				st.Roster.World.After(every, fire)
+			}
+			st.sendTraffic(t)
+		}
+		st.Roster.World.After(t.GetAt().AsDuration(), fire)
+	}
+	st.Faults.Schedule(st.fixture.GetFaults(), false)
+}
+
+func (st *State) sendTraffic(t *pb.Traffic) {
+	if n := st.Roster.Named(t.GetFrom()); n == nil || n.Life() != roster.On {
+		return
+	}
+	report := func(err error) {
+		if err != nil {
+			st.Events.Warn(event.NoNode, "the fixture's traffic from %s was not sent: %v", t.GetFrom(), err)
+		}
+	}
+	if t.GetCommand() != "" {
+		req := &pb.TypeRequest{Node: t.GetFrom(), Command: t.GetCommand()}
+		st.Roster.Type(req, func(_ *pb.TypeResponse, err error) { report(err) })
+		return
+	}
+	req := &pb.SendRequest{Node: t.GetFrom(), To: t.GetTo(), Channel: t.GetChannel(), Text: t.GetText()}
+	st.Roster.Send(req, func(_ *pb.SendResponse, err error) { report(err) })
+}
