@@ -24,7 +24,7 @@ import (
 func recordingsCommand() *cli.Command {
 	return &cli.Command{
 		Name: "recordings", Usage: "list the recordings, newest first", Action: withAnyDaemon(listRecordings),
-		Flags:    []cli.Flag{&cli.Uint32Flag{Name: "max", Value: 20, Local: true, Usage: "list the last `N`"}, jsonFlag()},
+		Flags: []cli.Flag{&cli.Uint32Flag{Name: "max", Value: 20, Local: true, Usage: "list the last `N`"}, jsonFlag()},
 		Commands: []*cli.Command{
 			showRecordingCommand(),
 			{Name: "remove", Usage: "delete recordings", ArgsUsage: "ID...", Action: withAnyDaemon(removeRecordings)},
