@@ -802,16 +802,24 @@ type Counts struct {
 	Faulted      uint64               `protobuf:"varint,9,opt,name=faulted,proto3" json:"faulted,omitempty"`
 	Airtime      *durationpb.Duration `protobuf:"bytes,10,opt,name=airtime,proto3" json:"airtime,omitempty"`
 	MessagesSent uint64               `protobuf:"varint,11,opt,name=messages_sent,json=messagesSent,proto3" json:"messages_sent,omitempty"`
-	// Arrivals of a message at a companion; a channel message can have many.
+	// Arrivals of the session's own messages at a companion or a room; one message can have many.
 	MessagesDelivered uint64 `protobuf:"varint,12,opt,name=messages_delivered,json=messagesDelivered,proto3" json:"messages_delivered,omitempty"`
-	// The arrivals there would be if nothing were lost.
+	// The arrivals there would be if nothing were lost. They are never fewer than `messages_delivered`.
 	MessagesExpected   uint64               `protobuf:"varint,13,opt,name=messages_expected,json=messagesExpected,proto3" json:"messages_expected,omitempty"`
 	MessagesAcked      uint64               `protobuf:"varint,14,opt,name=messages_acked,json=messagesAcked,proto3" json:"messages_acked,omitempty"`
 	MedianLatency      *durationpb.Duration `protobuf:"bytes,15,opt,name=median_latency,json=medianLatency,proto3" json:"median_latency,omitempty"`
 	MeanLatency        *durationpb.Duration `protobuf:"bytes,16,opt,name=mean_latency,json=meanLatency,proto3" json:"mean_latency,omitempty"`
 	HighestDutyPercent float64              `protobuf:"fixed64,17,opt,name=highest_duty_percent,json=highestDutyPercent,proto3" json:"highest_duty_percent,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// Of the expected arrivals that have not come, those whose message is still under way. They are not lost yet.
+	MessagesPending uint64 `protobuf:"varint,18,opt,name=messages_pending,json=messagesPending,proto3" json:"messages_pending,omitempty"`
+	// Messages that asked for an acknowledgement. They are never fewer than `messages_acked`.
+	AcksExpected uint64 `protobuf:"varint,19,opt,name=acks_expected,json=acksExpected,proto3" json:"acks_expected,omitempty"`
+	// Of those that have had none, the ones that are still under way.
+	AcksPending uint64 `protobuf:"varint,20,opt,name=acks_pending,json=acksPending,proto3" json:"acks_pending,omitempty"`
+	// Arrivals of messages that no node of the session sent. They are no deliveries, and have no latency.
+	MessagesFromOutside uint64 `protobuf:"varint,21,opt,name=messages_from_outside,json=messagesFromOutside,proto3" json:"messages_from_outside,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *Counts) Reset() {
@@ -959,6 +967,34 @@ func (x *Counts) GetMeanLatency() *durationpb.Duration {
 func (x *Counts) GetHighestDutyPercent() float64 {
 	if x != nil {
 		return x.HighestDutyPercent
+	}
+	return 0
+}
+
+func (x *Counts) GetMessagesPending() uint64 {
+	if x != nil {
+		return x.MessagesPending
+	}
+	return 0
+}
+
+func (x *Counts) GetAcksExpected() uint64 {
+	if x != nil {
+		return x.AcksExpected
+	}
+	return 0
+}
+
+func (x *Counts) GetAcksPending() uint64 {
+	if x != nil {
+		return x.AcksPending
+	}
+	return 0
+}
+
+func (x *Counts) GetMessagesFromOutside() uint64 {
+	if x != nil {
+		return x.MessagesFromOutside
 	}
 	return 0
 }
@@ -4036,7 +4072,7 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x0frecording_error\x18\x15 \x01(\tR\x0erecordingError\x12!\n" +
 	"\ffailed_nodes\x18\x16 \x03(\tR\vfailedNodes\x12@\n" +
 	"\x0etimeline_start\x18\x17 \x01(\v2\x19.google.protobuf.DurationR\rtimelineStart\x12\x1b\n" +
-	"\treplay_of\x18\x18 \x01(\tR\breplayOf\"\xab\x05\n" +
+	"\treplay_of\x18\x18 \x01(\tR\breplayOf\"\xd2\x06\n" +
 	"\x06Counts\x12$\n" +
 	"\rtransmissions\x18\x01 \x01(\x04R\rtransmissions\x12\x1e\n" +
 	"\n" +
@@ -4060,7 +4096,11 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x0emessages_acked\x18\x0e \x01(\x04R\rmessagesAcked\x12@\n" +
 	"\x0emedian_latency\x18\x0f \x01(\v2\x19.google.protobuf.DurationR\rmedianLatency\x12<\n" +
 	"\fmean_latency\x18\x10 \x01(\v2\x19.google.protobuf.DurationR\vmeanLatency\x120\n" +
-	"\x14highest_duty_percent\x18\x11 \x01(\x01R\x12highestDutyPercent\"\xb3\x05\n" +
+	"\x14highest_duty_percent\x18\x11 \x01(\x01R\x12highestDutyPercent\x12)\n" +
+	"\x10messages_pending\x18\x12 \x01(\x04R\x0fmessagesPending\x12#\n" +
+	"\racks_expected\x18\x13 \x01(\x04R\facksExpected\x12!\n" +
+	"\facks_pending\x18\x14 \x01(\x04R\vacksPending\x122\n" +
+	"\x15messages_from_outside\x18\x15 \x01(\x04R\x13messagesFromOutside\"\xb3\x05\n" +
 	"\tNodeState\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12&\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x12.meshbench.v1.RoleR\x04role\x12*\n" +

@@ -402,7 +402,9 @@ type Message struct {
 	SentAt     *durationpb.Duration `protobuf:"bytes,6,opt,name=sent_at,json=sentAt,proto3" json:"sent_at,omitempty"`
 	ReceivedAt *durationpb.Duration `protobuf:"bytes,7,opt,name=received_at,json=receivedAt,proto3" json:"received_at,omitempty"`
 	// The relays that it passed.
-	Hops          uint32 `protobuf:"varint,8,opt,name=hops,proto3" json:"hops,omitempty"`
+	Hops uint32 `protobuf:"varint,8,opt,name=hops,proto3" json:"hops,omitempty"`
+	// `hops` says nothing, since a real MeshCore radio does not tell those of a direct message.
+	HopsUnknown   bool `protobuf:"varint,9,opt,name=hops_unknown,json=hopsUnknown,proto3" json:"hops_unknown,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -493,6 +495,13 @@ func (x *Message) GetHops() uint32 {
 	return 0
 }
 
+func (x *Message) GetHopsUnknown() bool {
+	if x != nil {
+		return x.HopsUnknown
+	}
+	return false
+}
+
 var File_meshbench_v1_console_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_console_proto_rawDesc = "" +
@@ -520,7 +529,7 @@ const file_meshbench_v1_console_proto_rawDesc = "" +
 	"\x04wait\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04wait\x12\x1a\n" +
 	"\bcontains\x18\x05 \x01(\tR\bcontains\"E\n" +
 	"\x10MessagesResponse\x121\n" +
-	"\bmessages\x18\x01 \x03(\v2\x15.meshbench.v1.MessageR\bmessages\"\xef\x01\n" +
+	"\bmessages\x18\x01 \x03(\v2\x15.meshbench.v1.MessageR\bmessages\"\x92\x02\n" +
 	"\aMessage\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x0e\n" +
@@ -530,7 +539,8 @@ const file_meshbench_v1_console_proto_rawDesc = "" +
 	"\asent_at\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x06sentAt\x12:\n" +
 	"\vreceived_at\x18\a \x01(\v2\x19.google.protobuf.DurationR\n" +
 	"receivedAt\x12\x12\n" +
-	"\x04hops\x18\b \x01(\rR\x04hops2\xd7\x01\n" +
+	"\x04hops\x18\b \x01(\rR\x04hops\x12!\n" +
+	"\fhops_unknown\x18\t \x01(\bR\vhopsUnknown2\xd7\x01\n" +
 	"\aConsole\x12=\n" +
 	"\x04Type\x12\x19.meshbench.v1.TypeRequest\x1a\x1a.meshbench.v1.TypeResponse\x12=\n" +
 	"\x04Send\x12\x19.meshbench.v1.SendRequest\x1a\x1a.meshbench.v1.SendResponse\x12N\n" +

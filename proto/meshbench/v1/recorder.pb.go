@@ -1477,7 +1477,11 @@ type MessageStep struct {
 	// The simulated time since it was sent.
 	Latency *durationpb.Duration `protobuf:"bytes,11,opt,name=latency,proto3" json:"latency,omitempty"`
 	// For `delivered`: the relays that it passed.
-	Hops          uint32 `protobuf:"varint,12,opt,name=hops,proto3" json:"hops,omitempty"`
+	Hops uint32 `protobuf:"varint,12,opt,name=hops,proto3" json:"hops,omitempty"`
+	// For `delivered`: no node of the session sent it, so its `latency` says nothing.
+	FromOutside bool `protobuf:"varint,13,opt,name=from_outside,json=fromOutside,proto3" json:"from_outside,omitempty"`
+	// For `delivered`: `hops` says nothing, since a real MeshCore radio does not tell those of a direct message.
+	HopsUnknown   bool `protobuf:"varint,14,opt,name=hops_unknown,json=hopsUnknown,proto3" json:"hops_unknown,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1594,6 +1598,20 @@ func (x *MessageStep) GetHops() uint32 {
 		return x.Hops
 	}
 	return 0
+}
+
+func (x *MessageStep) GetFromOutside() bool {
+	if x != nil {
+		return x.FromOutside
+	}
+	return false
+}
+
+func (x *MessageStep) GetHopsUnknown() bool {
+	if x != nil {
+		return x.HopsUnknown
+	}
+	return false
 }
 
 // A record of any kind. One field is set.
@@ -3963,7 +3981,7 @@ type TimelineResponse_Bucket struct {
 	Faulted uint64 `protobuf:"varint,9,opt,name=faulted,proto3" json:"faulted,omitempty"`
 	// Messages that nodes took to send.
 	MessagesSent uint64 `protobuf:"varint,10,opt,name=messages_sent,json=messagesSent,proto3" json:"messages_sent,omitempty"`
-	// Arrivals of a message at a companion.
+	// Arrivals of the session's own messages at a companion or a room.
 	MessagesDelivered uint64 `protobuf:"varint,11,opt,name=messages_delivered,json=messagesDelivered,proto3" json:"messages_delivered,omitempty"`
 	// Acknowledgements that reached a sender.
 	MessagesAcked uint64 `protobuf:"varint,12,opt,name=messages_acked,json=messagesAcked,proto3" json:"messages_acked,omitempty"`
@@ -4189,7 +4207,7 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\x04wall\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04wall\x12\x12\n" +
 	"\x04node\x18\x04 \x01(\tR\x04node\x12\x12\n" +
 	"\x04type\x18\x05 \x01(\tR\x04type\x12\x12\n" +
-	"\x04text\x18\x06 \x01(\tR\x04text\"\xd3\x02\n" +
+	"\x04text\x18\x06 \x01(\tR\x04text\"\x99\x03\n" +
 	"\vMessageStep\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\x04R\x06cursor\x12)\n" +
 	"\x02at\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x02at\x12.\n" +
@@ -4203,7 +4221,9 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\achannel\x18\n" +
 	" \x01(\tR\achannel\x123\n" +
 	"\alatency\x18\v \x01(\v2\x19.google.protobuf.DurationR\alatency\x12\x12\n" +
-	"\x04hops\x18\f \x01(\rR\x04hops\"\x82\x02\n" +
+	"\x04hops\x18\f \x01(\rR\x04hops\x12!\n" +
+	"\ffrom_outside\x18\r \x01(\bR\vfromOutside\x12!\n" +
+	"\fhops_unknown\x18\x0e \x01(\bR\vhopsUnknown\"\x82\x02\n" +
 	"\x06Record\x12,\n" +
 	"\x06packet\x18\x01 \x01(\v2\x14.meshbench.v1.PacketR\x06packet\x12)\n" +
 	"\x05frame\x18\x02 \x01(\v2\x13.meshbench.v1.FrameR\x05frame\x12'\n" +

@@ -440,7 +440,7 @@ type StoredRecord struct {
 	Node uint32 `protobuf:"varint,4,opt,name=node,proto3" json:"node,omitempty"`
 	// A packet's payload up to its tail, a frame's bytes, or the text.
 	Data []byte `protobuf:"bytes,5,opt,name=data,proto3" json:"data,omitempty"`
-	// A packet is a relay; a frame goes to the node.
+	// A packet is a relay; a frame goes to the node; a delivered message is from outside the session.
 	Flag bool `protobuf:"varint,6,opt,name=flag,proto3" json:"flag,omitempty"`
 	// Of the transmission or the message.
 	Id uint64 `protobuf:"varint,7,opt,name=id,proto3" json:"id,omitempty"`
@@ -463,7 +463,8 @@ type StoredRecord struct {
 	// From the lowest bit: 16 of SNR, 3 of outcome (0 received, in the order of Outcome), 29 of node (from 0) and
 	// 16 of noise. The SNR, and the RSSI that is the SNR less the noise, are signed 16-bit hundredths of a dB.
 	Receptions []uint64 `protobuf:"fixed64,16,rep,packed,name=receptions,proto3" json:"receptions,omitempty"`
-	// The relays that a message passed.
+	// The relays that a message passed, or those that a packet has passed and its bytes do not show.
+	// A delivered message is without it where they are not known.
 	Hops uint32 `protobuf:"varint,17,opt,name=hops,proto3" json:"hops,omitempty"`
 	// Of an event or a message step.
 	Type string `protobuf:"bytes,18,opt,name=type,proto3" json:"type,omitempty"`

@@ -26,7 +26,7 @@ const (
 type Difference_Verdict int32
 
 const (
-	// There are too few pairs to say.
+	// It cannot be told: there are too few pairs, or the nodes cannot answer the question. `caveats` says which.
 	Difference_VERDICT_UNSPECIFIED Difference_Verdict = 0
 	// No pair differs.
 	Difference_VERDICT_SAME Difference_Verdict = 1
@@ -678,9 +678,11 @@ type Difference struct {
 	// The mean of B less A.
 	Mean float64 `protobuf:"fixed64,5,opt,name=mean,proto3" json:"mean,omitempty"`
 	// Its 95% confidence interval, by Student's t. It takes two pairs.
-	Low           *float64           `protobuf:"fixed64,6,opt,name=low,proto3,oneof" json:"low,omitempty"`
-	High          *float64           `protobuf:"fixed64,7,opt,name=high,proto3,oneof" json:"high,omitempty"`
-	Verdict       Difference_Verdict `protobuf:"varint,8,opt,name=verdict,proto3,enum=meshbench.v1.Difference_Verdict" json:"verdict,omitempty"`
+	Low     *float64           `protobuf:"fixed64,6,opt,name=low,proto3,oneof" json:"low,omitempty"`
+	High    *float64           `protobuf:"fixed64,7,opt,name=high,proto3,oneof" json:"high,omitempty"`
+	Verdict Difference_Verdict `protobuf:"varint,8,opt,name=verdict,proto3,enum=meshbench.v1.Difference_Verdict" json:"verdict,omitempty"`
+	// What bears on the verdict, or why there is none: a build's fault, a model's gap, a split mesh, too few seeds.
+	Caveats       []string `protobuf:"bytes,9,rep,name=caveats,proto3" json:"caveats,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -771,6 +773,13 @@ func (x *Difference) GetVerdict() Difference_Verdict {
 	return Difference_VERDICT_UNSPECIFIED
 }
 
+func (x *Difference) GetCaveats() []string {
+	if x != nil {
+		return x.Caveats
+	}
+	return nil
+}
+
 var File_meshbench_v1_search_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_search_proto_rawDesc = "" +
@@ -830,7 +839,7 @@ const file_meshbench_v1_search_proto_rawDesc = "" +
 	"\bfirmware\x18\x02 \x01(\tR\bfirmware\x12\x1a\n" +
 	"\bsettings\x18\x03 \x03(\tR\bsettings\x12!\n" +
 	"\ffailed_seeds\x18\x04 \x03(\x04R\vfailedSeeds\x12,\n" +
-	"\x04runs\x18\x05 \x03(\v2\x18.meshbench.v1.TestResultR\x04runs\"\xe7\x02\n" +
+	"\x04runs\x18\x05 \x03(\v2\x18.meshbench.v1.TestResultR\x04runs\"\x81\x03\n" +
 	"\n" +
 	"Difference\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
@@ -840,7 +849,8 @@ const file_meshbench_v1_search_proto_rawDesc = "" +
 	"\x04mean\x18\x05 \x01(\x01R\x04mean\x12\x15\n" +
 	"\x03low\x18\x06 \x01(\x01H\x00R\x03low\x88\x01\x01\x12\x17\n" +
 	"\x04high\x18\a \x01(\x01H\x01R\x04high\x88\x01\x01\x12:\n" +
-	"\averdict\x18\b \x01(\x0e2 .meshbench.v1.Difference.VerdictR\averdict\"p\n" +
+	"\averdict\x18\b \x01(\x0e2 .meshbench.v1.Difference.VerdictR\averdict\x12\x18\n" +
+	"\acaveats\x18\t \x03(\tR\acaveats\"p\n" +
 	"\aVerdict\x12\x17\n" +
 	"\x13VERDICT_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fVERDICT_SAME\x10\x01\x12\x13\n" +

@@ -423,6 +423,10 @@ class Counts(_message.Message):
     MEDIAN_LATENCY_FIELD_NUMBER: _builtins.int
     MEAN_LATENCY_FIELD_NUMBER: _builtins.int
     HIGHEST_DUTY_PERCENT_FIELD_NUMBER: _builtins.int
+    MESSAGES_PENDING_FIELD_NUMBER: _builtins.int
+    ACKS_EXPECTED_FIELD_NUMBER: _builtins.int
+    ACKS_PENDING_FIELD_NUMBER: _builtins.int
+    MESSAGES_FROM_OUTSIDE_FIELD_NUMBER: _builtins.int
     transmissions: _builtins.int
     receptions: _builtins.int
     """Successful ones."""
@@ -438,11 +442,19 @@ class Counts(_message.Message):
     faulted: _builtins.int
     messages_sent: _builtins.int
     messages_delivered: _builtins.int
-    """Arrivals of a message at a companion; a channel message can have many."""
+    """Arrivals of the session's own messages at a companion or a room; one message can have many."""
     messages_expected: _builtins.int
-    """The arrivals there would be if nothing were lost."""
+    """The arrivals there would be if nothing were lost. They are never fewer than `messages_delivered`."""
     messages_acked: _builtins.int
     highest_duty_percent: _builtins.float
+    messages_pending: _builtins.int
+    """Of the expected arrivals that have not come, those whose message is still under way. They are not lost yet."""
+    acks_expected: _builtins.int
+    """Messages that asked for an acknowledgement. They are never fewer than `messages_acked`."""
+    acks_pending: _builtins.int
+    """Of those that have had none, the ones that are still under way."""
+    messages_from_outside: _builtins.int
+    """Arrivals of messages that no node of the session sent. They are no deliveries, and have no latency."""
     @_builtins.property
     def airtime(self) -> _duration_pb2.Duration: ...
     @_builtins.property
@@ -469,10 +481,14 @@ class Counts(_message.Message):
         median_latency: _duration_pb2.Duration | None = ...,
         mean_latency: _duration_pb2.Duration | None = ...,
         highest_duty_percent: _builtins.float = ...,
+        messages_pending: _builtins.int = ...,
+        acks_expected: _builtins.int = ...,
+        acks_pending: _builtins.int = ...,
+        messages_from_outside: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["airtime", b"airtime", "mean_latency", b"mean_latency", "median_latency", b"median_latency"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["airtime", b"airtime", "collided", b"collided", "deliveries", b"deliveries", "faulted", b"faulted", "highest_duty_percent", b"highest_duty_percent", "mean_latency", b"mean_latency", "median_latency", b"median_latency", "messages_acked", b"messages_acked", "messages_delivered", b"messages_delivered", "messages_expected", b"messages_expected", "messages_sent", b"messages_sent", "powered_off", b"powered_off", "receptions", b"receptions", "relays", b"relays", "too_weak", b"too_weak", "transmissions", b"transmissions", "transmitting", b"transmitting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acks_expected", b"acks_expected", "acks_pending", b"acks_pending", "airtime", b"airtime", "collided", b"collided", "deliveries", b"deliveries", "faulted", b"faulted", "highest_duty_percent", b"highest_duty_percent", "mean_latency", b"mean_latency", "median_latency", b"median_latency", "messages_acked", b"messages_acked", "messages_delivered", b"messages_delivered", "messages_expected", b"messages_expected", "messages_from_outside", b"messages_from_outside", "messages_pending", b"messages_pending", "messages_sent", b"messages_sent", "powered_off", b"powered_off", "receptions", b"receptions", "relays", b"relays", "too_weak", b"too_weak", "transmissions", b"transmissions", "transmitting", b"transmitting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -208,6 +208,7 @@ class Message(_message.Message):
     SENT_AT_FIELD_NUMBER: _builtins.int
     RECEIVED_AT_FIELD_NUMBER: _builtins.int
     HOPS_FIELD_NUMBER: _builtins.int
+    HOPS_UNKNOWN_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """As `console.send` returned it."""
     to: _builtins.str
@@ -217,6 +218,8 @@ class Message(_message.Message):
     text: _builtins.str
     hops: _builtins.int
     """The relays that it passed."""
+    hops_unknown: _builtins.bool
+    """`hops` says nothing, since a real MeshCore radio does not tell those of a direct message."""
     @_builtins.property
     def sent_at(self) -> _duration_pb2.Duration: ...
     @_builtins.property
@@ -231,10 +234,11 @@ class Message(_message.Message):
         sent_at: _duration_pb2.Duration | None = ...,
         received_at: _duration_pb2.Duration | None = ...,
         hops: _builtins.int = ...,
+        hops_unknown: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["received_at", b"received_at", "sent_at", b"sent_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel", b"channel", "from", b"from", "hops", b"hops", "id", b"id", "received_at", b"received_at", "sent_at", b"sent_at", "text", b"text", "to", b"to"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel", b"channel", "from", b"from", "hops", b"hops", "hops_unknown", b"hops_unknown", "id", b"id", "received_at", b"received_at", "sent_at", b"sent_at", "text", b"text", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

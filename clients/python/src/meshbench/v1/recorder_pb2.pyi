@@ -765,6 +765,8 @@ class MessageStep(_message.Message):
     CHANNEL_FIELD_NUMBER: _builtins.int
     LATENCY_FIELD_NUMBER: _builtins.int
     HOPS_FIELD_NUMBER: _builtins.int
+    FROM_OUTSIDE_FIELD_NUMBER: _builtins.int
+    HOPS_UNKNOWN_FIELD_NUMBER: _builtins.int
     cursor: _builtins.int
     """Numbers a recording's records of all kinds, from 1."""
     node: _builtins.str
@@ -781,6 +783,10 @@ class MessageStep(_message.Message):
     """Empty for a direct message."""
     hops: _builtins.int
     """For `delivered`: the relays that it passed."""
+    from_outside: _builtins.bool
+    """For `delivered`: no node of the session sent it, so its `latency` says nothing."""
+    hops_unknown: _builtins.bool
+    """For `delivered`: `hops` says nothing, since a real MeshCore radio does not tell those of a direct message."""
     @_builtins.property
     def at(self) -> _duration_pb2.Duration:
         """The simulated time."""
@@ -807,10 +813,12 @@ class MessageStep(_message.Message):
         channel: _builtins.str = ...,
         latency: _duration_pb2.Duration | None = ...,
         hops: _builtins.int = ...,
+        from_outside: _builtins.bool = ...,
+        hops_unknown: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "latency", b"latency", "wall", b"wall"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "channel", b"channel", "cursor", b"cursor", "from", b"from", "hops", b"hops", "id", b"id", "latency", b"latency", "node", b"node", "text", b"text", "to", b"to", "type", b"type", "wall", b"wall"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "channel", b"channel", "cursor", b"cursor", "from", b"from", "from_outside", b"from_outside", "hops", b"hops", "hops_unknown", b"hops_unknown", "id", b"id", "latency", b"latency", "node", b"node", "text", b"text", "to", b"to", "type", b"type", "wall", b"wall"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1387,7 +1395,7 @@ class TimelineResponse(_message.Message):
         messages_sent: _builtins.int
         """Messages that nodes took to send."""
         messages_delivered: _builtins.int
-        """Arrivals of a message at a companion."""
+        """Arrivals of the session's own messages at a companion or a room."""
         messages_acked: _builtins.int
         """Acknowledgements that reached a sender."""
         @_builtins.property

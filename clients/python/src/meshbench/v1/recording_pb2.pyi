@@ -340,7 +340,7 @@ class StoredRecord(_message.Message):
     data: _builtins.bytes
     """A packet's payload up to its tail, a frame's bytes, or the text."""
     flag: _builtins.bool
-    """A packet is a relay; a frame goes to the node."""
+    """A packet is a relay; a frame goes to the node; a delivered message is from outside the session."""
     id: _builtins.int
     """Of the transmission or the message."""
     span: _builtins.int
@@ -354,7 +354,9 @@ class StoredRecord(_message.Message):
     tail_size: _builtins.int
     """The bytes of that rest, or 0."""
     hops: _builtins.int
-    """The relays that a message passed."""
+    """The relays that a message passed, or those that a packet has passed and its bytes do not show.
+    A delivered message is without it where they are not known.
+    """
     type: _builtins.str
     """Of an event or a message step."""
     to: _builtins.str

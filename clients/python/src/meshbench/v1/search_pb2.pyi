@@ -350,7 +350,7 @@ class Difference(_message.Message):
     class _VerdictEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[Difference._Verdict.ValueType], _builtins.type):
         DESCRIPTOR: _descriptor.EnumDescriptor
         VERDICT_UNSPECIFIED: Difference._Verdict.ValueType  # 0
-        """There are too few pairs to say."""
+        """It cannot be told: there are too few pairs, or the nodes cannot answer the question. `caveats` says which."""
         VERDICT_SAME: Difference._Verdict.ValueType  # 1
         """No pair differs."""
         VERDICT_UNCLEAR: Difference._Verdict.ValueType  # 2
@@ -362,7 +362,7 @@ class Difference(_message.Message):
         """What the interval says of B."""
 
     VERDICT_UNSPECIFIED: Difference.Verdict.ValueType  # 0
-    """There are too few pairs to say."""
+    """It cannot be told: there are too few pairs, or the nodes cannot answer the question. `caveats` says which."""
     VERDICT_SAME: Difference.Verdict.ValueType  # 1
     """No pair differs."""
     VERDICT_UNCLEAR: Difference.Verdict.ValueType  # 2
@@ -378,6 +378,7 @@ class Difference(_message.Message):
     LOW_FIELD_NUMBER: _builtins.int
     HIGH_FIELD_NUMBER: _builtins.int
     VERDICT_FIELD_NUMBER: _builtins.int
+    CAVEATS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     pairs: _builtins.int
     """The seeds with which both arms have this figure: a run that delivers nothing has no latency."""
@@ -389,6 +390,10 @@ class Difference(_message.Message):
     """Its 95% confidence interval, by Student's t. It takes two pairs."""
     high: _builtins.float
     verdict: Global___Difference.Verdict.ValueType
+    @_builtins.property
+    def caveats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What bears on the verdict, or why there is none: a build's fault, a model's gap, a split mesh, too few seeds."""
+
     def __init__(
         self,
         *,
@@ -400,10 +405,11 @@ class Difference(_message.Message):
         low: _builtins.float | None = ...,
         high: _builtins.float | None = ...,
         verdict: Global___Difference.Verdict.ValueType = ...,
+        caveats: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "high", b"high", "low", b"low"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "high", b"high", "low", b"low", "mean", b"mean", "mean_a", b"mean_a", "mean_b", b"mean_b", "name", b"name", "pairs", b"pairs", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_high", b"_high", "_low", b"_low", "caveats", b"caveats", "high", b"high", "low", b"low", "mean", b"mean", "mean_a", b"mean_a", "mean_b", b"mean_b", "name", b"name", "pairs", b"pairs", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__high: _TypeAlias = _typing.Literal["high"]  # noqa: Y015
     _WhichOneofArgType__high: _TypeAlias = _typing.Literal["_high", b"_high"]  # noqa: Y015
