@@ -75,6 +75,7 @@ func (s *Session) Check(ctx context.Context, req *pb.CheckRequest) (*pb.CheckRes
 		reply.Passed = reply.Passed && v.Passed
 		reply.Assertions = append(reply.Assertions, &pb.AssertionResult{Name: c.Name, Passed: v.Passed, Detail: v.Detail, Explanation: s.explain(v)})
 	}
+	s.recording.AddVerdicts(s.Now(), reply.Assertions)
 	return reply, nil
 }
 
@@ -120,6 +121,11 @@ type outcome struct {
 
 func (s *Session) runUntil(ctx context.Context, c *check.Check, limit time.Duration, speed float64) (outcome, error) {
 	return Await(ctx, s, func(st *State, done func(outcome, error)) func() {
+		limit, err := st.spanToRun(limit)
+		if err != nil {
+			done(outcome{}, err)
+			return nil
+		}
 		if speed != 0 {
 			if err := st.Loop.Pace(pb.Clock_CLOCK_PACED, speed); err != nil {
 				done(outcome{}, err)

@@ -22,6 +22,9 @@ func (st *State) Pace(req *pb.PaceRequest) (*pb.Session, error) {
 	if req.GetClock() == pb.Clock_CLOCK_UNSPECIFIED && req.GetSpeed() == 0 {
 		return nil, apierr.Invalid.Errorf("say which clock: paused, paced or fast")
 	}
+	if err := st.replay.mayRun(); err != nil && req.GetClock() != pb.Clock_CLOCK_PAUSED {
+		return nil, err
+	}
 	if err := st.Loop.Pace(req.GetClock(), req.GetSpeed()); err != nil {
 		return nil, err
 	}
@@ -43,6 +46,7 @@ func (st *State) describe() *pb.Session {
 		Firmware:     st.Roster.Runs(),
 		Builds:       st.Roster.Firmware.Builds(),
 		StateDir:     st.storage.KeptDir(),
+		ReplayOf:     st.replay.of(),
 		Resumed:      st.storage.Resumed(),
 		Reproducible: st.Roster.Replayable(),
 		Counts:       st.Tally.Counts(st.Now() - st.timelineStart),
@@ -54,8 +58,8 @@ func (st *State) describe() *pb.Session {
 	if !st.held {
 		about.TimelineStart = durationpb.New(st.timelineStart)
 	}
-	about.Warnings = slices.Concat(buildWarnings(about.GetBuilds()), st.fixture.GetWarnings(), st.replay.warnings(),
-		st.Events.Warnings(), st.Faults.Warnings())
+	about.Warnings = slices.Concat(buildWarnings(about.GetBuilds()), st.fixture.GetWarnings(),
+		st.replay.warnings(st.config.Version), st.Events.Warnings(), st.Faults.Warnings())
 	if err := st.recording.Err(); err != nil {
 		about.RecordingError = text.Valid(err.Error())
 	}

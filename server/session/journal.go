@@ -28,6 +28,7 @@ func Submit[R proto.Message](ctx context.Context, s *Session, in *pb.Input) (R, 
 
 // Input is the one way by which anything outside changes the world.
 func (st *State) Input(in *pb.Input, done Result) {
+	st.replay.held = false
 	st.journal(in)
 	st.apply(in, done)
 }

@@ -26,6 +26,9 @@ type replay struct {
 	journal *record.Journal
 	next    *pb.Input // nil once there are no more
 	failure error     // why the journal could not be read on
+
+	reached bool // the clock has come to until
+	held    bool // it stands at the recording's end, and nothing has changed the world since
 }
 
 // open checks that a recording can be run again as far as is asked, and reads its first input.
@@ -40,7 +43,9 @@ func (r *replay) open(ctx context.Context, recordings *record.Store, asked *pb.R
 	if r.until = r.extent.End; asked.GetUntil() != nil {
 		r.until = asked.GetUntil().AsDuration()
 	}
-	if r.until > r.extent.End && r.extent.Cut != "" {
+	if r.until < 0 {
+		return apierr.Invalid.Errorf("until %v is before time zero", r.until)
+	} else if r.until > r.extent.End && r.extent.Cut != "" {
 		return apierr.Invalid.Errorf("recording %s cannot be replayed as far as %v: %s", r.original.ID(), r.until, r.extent.Cut)
 	} else if r.until > r.extent.End {
 		return apierr.Invalid.Errorf("recording %s ends at %v, before %v", r.original.ID(), r.extent.End, r.until)
@@ -82,14 +87,73 @@ func (r *replay) advance() {
 func (r *replay) byDigest(at time.Duration) bool { return at == r.extent.End && r.extent.Digest != "" }
 
 // warnings says where the replay, or the comparison, covers less than the user may think.
-func (r *replay) warnings() (warnings []string) {
+func (r *replay) warnings(version string) (warnings []string) {
+	if r.original == nil {
+		return nil
+	}
+	id := r.original.ID()
+	if made := r.original.Origin().GetVersion(); made != version {
+		warnings = append(warnings, fmt.Sprintf(
+			"recording %s was made by meshbench %s, and this is %s, so a difference may be meshbench's own", id, made, version))
+	}
+	for _, flaw := range r.extent.Damage {
+		warnings = append(warnings, fmt.Sprintf("recording %s is damaged: %s", id, flaw))
+	}
 	if r.extent.Cut != "" && r.until == r.extent.End {
-		warnings = append(warnings, fmt.Sprintf("session %s went on after this replay's end: %s", r.original.ID(), r.extent.Cut))
+		warnings = append(warnings, fmt.Sprintf("session %s went on after this replay's end: %s", id, r.extent.Cut))
 	}
 	if trimmed := r.extent.TrimmedUntil; trimmed > 0 && !r.byDigest(r.until) {
-		warnings = append(warnings, fmt.Sprintf("the records of %s were trimmed, so the replay is not compared with it up to %v", r.original.ID(), min(trimmed, r.until)))
+		warnings = append(warnings, fmt.Sprintf(
+			"the records of %s were trimmed, so the replay is not compared with it up to %v", id, min(trimmed, r.until)))
 	}
 	return warnings
+}
+
+// of returns the id of the recording, or "" for none.
+func (r *replay) of() string {
+	if r.original == nil {
+		return ""
+	}
+	return r.original.ID()
+}
+
+// running reports whether there is a replay whose end is still to come.
+func (r *replay) running() bool { return r.original != nil && !r.reached }
+
+// due returns when the replay next has something to do: an input, or to stop. It is running.
+func (r *replay) due() time.Duration {
+	if r.next != nil {
+		return replayTime(r.next)
+	}
+	return r.until
+}
+
+// stopAtEnd pauses the clock as it comes to the replay's end.
+func (st *State) stopAtEnd() {
+	if r := &st.replay; r.running() && st.Now() >= r.until {
+		r.reached, r.held = true, r.until == r.extent.End
+		st.Loop.Pause()
+	}
+}
+
+// mayRun returns an error if the clock is held at the recording's end.
+func (r *replay) mayRun() error {
+	if !r.held {
+		return nil
+	}
+	return apierr.State.Errorf("the replay has come to the end of recording %s, at %v; serve a node to go on from there",
+		r.original.ID(), r.until)
+}
+
+// spanToRun returns how much of a wait the clock will run for: a replay stops at its end.
+func (st *State) spanToRun(wait time.Duration) (time.Duration, error) {
+	switch {
+	case wait == 0:
+		return 0, nil
+	case st.replay.running():
+		return min(wait, st.replay.until-st.Now()), nil
+	}
+	return wait, st.replay.mayRun()
 }
 
 // readReplay takes the fixture, the settings and the journal from a recording, and returns its starting flash.
@@ -100,7 +164,8 @@ func (st *State) readReplay(ctx context.Context) (flash map[string][]byte, err e
 	}
 	origin := st.replay.original.Origin()
 	st.spec = proto.CloneOf(cmp.Or(origin.GetSpec(), &pb.SessionSpec{}))
-	st.spec.Replay, st.spec.Firmware, st.spec.Pacing = asked.GetReplay(), asked.GetFirmware(), asked.GetPacing()
+	st.spec.Replay = &pb.Replay{Recording: st.replay.of(), Until: asked.GetReplay().GetUntil()}
+	st.spec.Firmware, st.spec.Pacing, st.spec.Spare = asked.GetFirmware(), asked.GetPacing(), asked.GetSpare()
 	st.spec.KeepState, st.spec.Fresh = false, false
 	if st.fixture, err = fixtures.Resolve(origin.GetFixture()); err != nil {
 		return nil, err
@@ -136,34 +201,39 @@ func (st *State) IsReplay() bool { return st.replay.original != nil }
 // Verify compares a replay, as far as it has run, with its recording.
 func (s *Session) Verify(ctx context.Context, _ *pb.VerifyRequest) (*pb.VerifyResponse, error) {
 	var r replay
+	v := &pb.VerifyResponse{Recording: s.id}
 	now, err := Call(ctx, s, func(st *State) (*pb.Session, error) {
 		if !st.IsReplay() {
 			return nil, apierr.State.Errorf("session %s is not a replay, so there is nothing to compare it with", s.id)
 		}
-		r = st.replay
+		r, v.Warnings = st.replay, st.replay.warnings(st.config.Version)
 		return st.describe(), r.failure
 	})
 	if err != nil {
 		return nil, err
 	}
-	v := &pb.VerifyResponse{
-		Original: r.original.ID(), Recording: s.id, Now: now.GetNow(), Firmware: now.GetFirmware(), Digest: now.GetDigest(), AppDigest: now.GetAppDigest(),
+	v.Original, v.Now, v.Firmware = r.of(), now.GetNow(), now.GetFirmware()
+	v.Digest, v.AppDigest = now.GetDigest(), now.GetAppDigest()
+	if v.Verdicts, err = r.original.Verdicts(); err != nil {
+		return nil, err
 	}
-	then, whole := r.extent, r.byDigest(now.GetNow().AsDuration())
-	if v.Same = whole && then.Digest == now.GetDigest() && then.AppDigest == now.GetAppDigest(); v.Same {
-		return v, nil
-	}
-	if !whole && then.TrimmedUntil > 0 && now.GetNow().AsDuration() <= then.TrimmedUntil {
-		return v, nil
-	}
-	last := then.End
-	if then.Cut != "" {
-		last-- // the session may have done more in that instant
-	}
-	v.Difference, err = record.FirstDifference(ctx, r.original, s.recording, min(now.GetNow().AsDuration(), last))
-	if whole && v.Difference == "" {
-		v.Difference = fmt.Sprintf("recorded: digest %s, app digest %s\nNo record shows where: it may have been trimmed.", then.Digest, then.AppDigest)
-	}
-	v.Same = v.Difference == ""
+	v.Same, v.Difference, err = r.compare(ctx, s.recording, now)
 	return v, err
+}
+
+// compare reports false with no difference if there was nothing to compare.
+func (r *replay) compare(ctx context.Context, own *record.Recording, now *pb.Session) (same bool, difference string, err error) {
+	then, at := r.extent, now.GetNow().AsDuration()
+	if r.byDigest(at) && then.Digest == now.GetDigest() && then.AppDigest == now.GetAppDigest() {
+		return true, "", nil
+	}
+	difference, err = record.FirstDifference(ctx, r.original, own, min(at, r.until, then.Complete))
+	if err != nil && !errors.Is(err, record.ErrNothingToCompare) {
+		return false, "", err
+	}
+	if r.byDigest(at) && difference == "" {
+		difference = fmt.Sprintf("recorded: digest %s, app digest %s\nNo record shows where: it may have been trimmed or lost.",
+			then.Digest, then.AppDigest)
+	}
+	return err == nil && difference == "", difference, nil
 }

@@ -144,6 +144,11 @@ func (s *Session) Nudge(ctx context.Context, d time.Duration) (bool, error) {
 			done(false, err)
 			return nil
 		}
+		d, err := st.spanToRun(d)
+		if err != nil {
+			done(false, err)
+			return nil
+		}
 		return st.Roster.World.After(d, func() { done(true, nil) }).Stop
 	})
 }

@@ -230,8 +230,8 @@ type world struct{ *State }
 
 func (w world) Next() time.Duration {
 	next := w.Roster.World.Next()
-	if w.replay.next != nil {
-		return min(next, max(replayTime(w.replay.next), w.Now()))
+	if w.replay.running() {
+		return min(next, max(w.replay.due(), w.Now()))
 	}
 	return next
 }
@@ -241,6 +241,7 @@ func (w world) RunTo(t time.Duration) {
 		w.replayNext()
 	}
 	w.Roster.World.RunUntil(t)
+	w.stopAtEnd()
 	w.Events.Settle()
 }
 

@@ -63,6 +63,13 @@ func (l *Loop) AutoStart() {
 	}
 }
 
+// Pause stops a clock that runs by itself, and leaves it to AutoStart.
+func (l *Loop) Pause() {
+	if !l.Paused() {
+		l.set(pb.Clock_CLOCK_UNSPECIFIED, l.speed)
+	}
+}
+
 // KeepRealTime runs the clock in real time from now on, and has Pace refuse anything else.
 func (l *Loop) KeepRealTime() {
 	l.realTime = true

@@ -169,6 +169,7 @@ func (n *Node) Restart(how Restart) error {
 	n.powerOff()
 	if how.Erase && n.slot != nil {
 		if err := n.slot.Erase(); err != nil {
+			n.note(event.PowerOff, "its flash could not be wiped")
 			return n.wrap(err)
 		}
 	}

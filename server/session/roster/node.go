@@ -122,7 +122,10 @@ func (n *Node) Move(lat, lon float64, height *float64) error {
 	n.place.Lat, n.place.Lon = &lat, &lon
 	n.place.HeightM = cmp.Or(height, n.place.HeightM)
 	n.station.Relink()
-	n.note(event.Moved, "%.6f, %.6f", lat, lon)
+	n.roster.Events.Emit(event.Event{
+		Kind: event.Noted, Node: n.ID(), Note: event.Moved, Text: fmt.Sprintf("%.6f, %.6f", lat, lon),
+		Place: &pb.StoredPlace{Lat: lat, Lon: lon, HeightM: n.place.GetHeightM()},
+	})
 	return nil
 }
 
