@@ -103,6 +103,8 @@ func (n *Node) Ready() error {
 		return apierr.State.Errorf("%s runs no firmware: it is an emitter or an observer", n.Name())
 	case n.failure != "" && n.Away():
 		return apierr.Unavailable.Errorf("%s is away (%s); it is attached again as soon as it is back", n.Name(), n.failure)
+	case n.failure != "" && !n.spec.SimulatedTime:
+		return apierr.Unavailable.Errorf("%s is away: %s", n.Name(), n.failure)
 	case n.failure != "":
 		return apierr.State.Errorf("%s has stopped (%s); start it again with bench.power", n.Name(), n.failure)
 	case n.life == Booting || n.Away():
