@@ -2,7 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { call } from "./api";
-import type { Counts, RecorderDescribeResponse, Session } from "./api.gen";
+import type { Counts, RecorderDescribeResponse, Session, Window } from "./api.gen";
 import { Clock } from "./clock";
 import { Companions } from "./companions";
 import { Dock } from "./dock/dock";
@@ -11,11 +11,12 @@ import { count, figure, seconds, span, stopwatch, visible } from "./format";
 import { MapView } from "./map/view";
 import { pickedNode, traced, useLiveMesh, type Mesh } from "./mesh";
 import { once, usePoll } from "./poll";
+import { RecordingBadges } from "./recordings";
 import { Send } from "./send";
 import { Kind, SessionPicker, Shell } from "./shell";
 import { openSession, show } from "./start";
 import { refreshStatus, sessions } from "./state";
-import { Badge, Button, ConfirmButton, Empty, Facts, PollProblem, Prose } from "./ui";
+import { Badge, Button, ConfirmButton, Empty, Facts, Field, PollProblem, Prose } from "./ui";
 
 export function Bench({ id }: { id: string }) {
   useEffect(
@@ -35,6 +36,7 @@ function Live({ session }: { session: Session }) {
   const bar = (
     <>
       <Kind of={session} />
+      {session.replay_of && <Badge tone="info">Replay</Badge>}
       <Clock session={session} />
     </>
   );
@@ -51,6 +53,7 @@ function Live({ session }: { session: Session }) {
           <p class="muted">
             {count(session.nodes, "node")} · seed {session.seed}
           </p>
+          {session.replay_of && <AboutReplay session={session} />}
           <Warnings list={[session.recording_error, ...session.warnings]} />
         </section>
         {mesh && (
@@ -65,25 +68,62 @@ function Live({ session }: { session: Session }) {
   );
 }
 
+function AboutReplay({ session: { replay_of, now, duration } }: { session: Session }) {
+  const [at, end] = [seconds(now), seconds(duration)];
+  const progress = at < end ? "It stops at" : at === end ? "It has reached its end," : "It has gone on past its end,";
+  return (
+    <p role="status">
+      A replay of <RecordingLink id={replay_of} />. {progress} {stopwatch(end)}.
+    </p>
+  );
+}
+
+const RecordingLink = ({ id }: { id: string }) => <a href={`#/session/${id}`}>{visible(id)}</a>;
+
 function Past({ id }: { id: string }) {
   // Another process, such as `meshctl test`, may still be writing it.
   const [growing, setGrowing] = useState(false);
+  // The time that the map shows, in seconds; the end by default.
+  const [at, setAt] = useState<number>();
   const { value, error } = usePoll(growing ? 2000 : once, (stop) => call("recorder.describe", { session: id }, stop), []);
+  const earlier = usePoll(once, async (stop) => (at === undefined ? undefined : call("recorder.describe", { session: id, at: `${at}s` }, stop)), [at]);
+  const shown = earlier.value ?? value;
   const recording = value?.recording;
   useEffect(() => setGrowing(!!recording?.live), [recording]);
-  const mesh = useMemo(() => value && { id, live: false, growing, nodes: value.nodes, links: value.links, faults: [] }, [value, growing]);
+  const mesh = useMemo(
+    () => shown && { id, live: false, growing, nodes: shown.nodes, links: shown.links, faults: [], verdicts: shown.verdicts },
+    [shown, growing],
+  );
   const bar = recording && (
     <>
       <Kind of={recording.final ?? recording} />
       <Badge tone="info">{growing ? "Running in another process" : "Recording"}</Badge>
+      <RecordingBadges recording={recording} />
     </>
   );
   return (
     <Shell bar={bar}>
       <Views mesh={mesh} error={error} counts={recording?.final?.counts}>
         {value && <AboutRecording {...value} />}
+        {value?.window && (
+          <section>
+            <Scrubber whole={value.window} shown={seconds(shown?.window?.end)} pick={setAt} />
+            <PollProblem error={earlier.error} />
+          </section>
+        )}
       </Views>
     </Shell>
+  );
+}
+
+/** Picks the time that the map shows. The far end is picked as undefined. */
+function Scrubber({ whole, shown, pick }: { whole: Window; shown: number; pick: (at?: number) => void }) {
+  const [first, last] = [Math.ceil(seconds(whole.trimmed_until)), Math.ceil(seconds(whole.end))];
+  const change = (at: number) => pick(at < last ? at : undefined);
+  return (
+    <Field label={`The map at ${stopwatch(shown)}`}>
+      <input type="range" min={first} max={last} defaultValue={last} onChange={(e) => change(e.currentTarget.valueAsNumber)} />
+    </Field>
   );
 }
 
@@ -91,10 +131,22 @@ function AboutRecording({ recording, window }: RecorderDescribeResponse) {
   if (!recording) return null;
   const replay = async () => show(await openSession({ replay: { recording: recording.id }, pacing: { clock: "paced" } }));
   const trimmed = window?.trimmed ? `Records up to ${stopwatch(seconds(window.trimmed_until))} were deleted to bound the disk use.` : "";
-  const cutShort = recording.live || recording.final ? "" : "Its daemon was killed, so it has no totals.";
   return (
     <section>
       <h1>{visible(recording.fixture)}</h1>
+      {recording.replay_of && (
+        <p>
+          A replay of <RecordingLink id={recording.replay_of} />.
+        </p>
+      )}
+      {recording.damage.length > 0 && (
+        <div class="problem" role="alert">
+          This recording is damaged, and only what is sound is shown.
+          {recording.damage.map((flaw) => (
+            <p>{visible(flaw)}</p>
+          ))}
+        </div>
+      )}
       <Facts
         facts={[
           ["Started", new Date(recording.started ?? 0).toLocaleString()],
@@ -105,7 +157,7 @@ function AboutRecording({ recording, window }: RecorderDescribeResponse) {
           ["Digest", recording.final?.digest],
         ]}
       />
-      <Warnings list={[recording.failure, trimmed, cutShort, ...(recording.final?.warnings ?? [])]} />
+      <Warnings list={[recording.failure, trimmed, ...(recording.final?.warnings ?? [])]} />
       <div class="row">
         <Button icon="play" title="Run it again from its journal, as a new session" disabled={recording.live} onClick={replay}>
           Replay

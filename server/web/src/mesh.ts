@@ -2,7 +2,7 @@
 import { signal } from "@preact/signals";
 import { useMemo } from "preact/hooks";
 import { call } from "./api";
-import type { Fault, Link, NodeState } from "./api.gen";
+import type { Fault, Link, NodeState, RecordedVerdict } from "./api.gen";
 import { once, usePoll } from "./poll";
 
 /** How many of each node's links the map draws. All of them would be a blot. */
@@ -17,6 +17,8 @@ export interface Mesh {
   nodes: NodeState[];
   links: Link[];
   faults: Fault[];
+  /** Those that its recording keeps, unless it is live. */
+  verdicts?: RecordedVerdict[];
 }
 
 /** A message or a packet whose way the map shows. */

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { call } from "./api";
+import type { Recording } from "./api.gen";
 import { bytes, figure, seconds, stopwatch, visible } from "./format";
 import { usePoll } from "./poll";
 import { Kind } from "./shell";
@@ -39,11 +40,7 @@ export function Recordings() {
               <tr key={r.id}>
                 <td>
                   <a href={`#/session/${r.id}`}>{visible(r.fixture) || r.id}</a> {r.live && <Badge tone="info">Running</Badge>}
-                  {r.failure && (
-                    <Badge tone="bad" title={r.failure}>
-                      Incomplete
-                    </Badge>
-                  )}
+                  <RecordingBadges recording={r} />
                 </td>
                 <td>{new Date(r.started ?? 0).toLocaleString()}</td>
                 <td>
@@ -63,5 +60,29 @@ export function Recordings() {
         </p>
       )}
     </div>
+  );
+}
+
+/** What to know of a recording before reading it. */
+export function RecordingBadges({ recording: r }: { recording: Recording }) {
+  return (
+    <>
+      {r.replay_of && <Badge title={`A replay of ${r.replay_of}`}>Replay</Badge>}
+      {r.verdicts > 0 && (
+        <Badge tone={r.verdicts_passed === r.verdicts ? "good" : "bad"}>
+          {r.verdicts_passed} of {r.verdicts} passed
+        </Badge>
+      )}
+      {r.failure && (
+        <Badge tone="bad" title={r.failure}>
+          Incomplete
+        </Badge>
+      )}
+      {r.damage.length > 0 && (
+        <Badge tone="bad" title={r.damage.join("\n")}>
+          Damaged
+        </Badge>
+      )}
+    </>
   );
 }

@@ -1,15 +1,15 @@
 // The verdicts on the fixture's assertions. They are judged on demand, since one may type on a console.
 import { signal } from "@preact/signals";
 import { call } from "../api";
-import type { AssertionResult } from "../api.gen";
+import type { AssertionResult, RecordedVerdict } from "../api.gen";
 import { count, seconds, stopwatch, visible } from "../format";
 import type { Mesh } from "../mesh";
 import { Badge, Button, Empty, Tree } from "../ui";
 
 const last = signal<{ session: string; at: number; results: AssertionResult[] } | undefined>(undefined);
 
-export function Assertions({ mesh: { id: session, live } }: { mesh: Mesh }) {
-  if (!live) return <Empty title="A recording holds no verdicts">Replay it, and check the assertions at any point of the run.</Empty>;
+export function Assertions({ mesh: { id: session, live, verdicts = [] } }: { mesh: Mesh }) {
+  if (!live) return <Recorded verdicts={verdicts} />;
   const check = async () => {
     const { now } = await call("bench.describe", { session });
     last.value = { session, at: seconds(now), results: (await call("bench.check", { session })).assertions };
@@ -38,6 +38,26 @@ export function Assertions({ mesh: { id: session, live } }: { mesh: Mesh }) {
             ))}
           </ul>
         )}
+      </div>
+    </>
+  );
+}
+
+function Recorded({ verdicts }: { verdicts: RecordedVerdict[] }) {
+  if (verdicts.length === 0) {
+    return <Empty title="This recording keeps no verdicts">Replay it, and check the assertions at any point of the run.</Empty>;
+  }
+  const held = verdicts.filter((v) => v.result?.passed).length;
+  const lastAt = verdicts.reduce((latest, v) => Math.max(latest, seconds(v.at)), 0);
+  return (
+    <>
+      <div class="row tools">
+        <span role="status">{`${held} of ${count(verdicts.length, "assertion")} held when last checked, by ${stopwatch(lastAt)}.`}</span>
+      </div>
+      <div class="split">
+        <ul class="verdicts" tabIndex={0}>
+          {verdicts.map(({ result }) => result && <Verdict {...result} />)}
+        </ul>
       </div>
     </>
   );

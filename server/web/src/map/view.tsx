@@ -128,7 +128,7 @@ function Finder({ mesh }: { mesh: Mesh }) {
 function Legend({ mesh, tracing }: { mesh: Mesh; tracing: boolean }) {
   const roles = (Object.keys(shapes) as NodeState["role"][]).filter((role) => mesh.nodes.some((n) => n.role === role));
   const geographic = useMemo(() => !!Projection.of(mesh.nodes), [mesh.nodes.length]);
-  const hint = !geographic ? "Laid out by links, not to scale" : mesh.live ? "Drag a node to move it" : "Nodes where they last were";
+  const hint = !geographic ? "Laid out by links, not to scale" : mesh.live ? "Drag a node to move it" : "Nodes where they were at the time shown";
   return (
     <div class="legend">
       {roles.map((role) => (
