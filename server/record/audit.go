@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -28,6 +29,7 @@ type auditedFile struct {
 	modified time.Time
 	condition
 	segmentAudit
+	malformed bool // its data does not end with a whole message, which is all that tells of a cut in format 2
 }
 
 // audit is the state of a recording's files at one time.
@@ -53,6 +55,8 @@ func (a *auditor) audit(ctx context.Context, s summary, live bool, written *posi
 	for name, file := range found {
 		if flaw := file.flaw(name, s.end); flaw != nil {
 			report.flaws[name] = flaw
+		} else if file.malformed && s.Failure == "" && (s.Final != nil || name == originFile) {
+			report.flaws[name] = errCutOrChanged
 		}
 	}
 	report.placeSegments(s, found, written)
@@ -120,10 +124,22 @@ func (a *auditor) auditFile(f files, e fs.DirEntry, growing bool) (auditedFile, 
 	defer buffers.Put(buffer)
 	data, found, err := f.read(buffer, e.Name())
 	file := auditedFile{size: stat.Size(), modified: stat.ModTime(), condition: found}
-	if isSegmentFile(e.Name()) {
-		file.segmentAudit = auditSegment(e.Name(), data)
+	switch name := e.Name(); {
+	case isSegmentFile(name):
+		file.segmentAudit, file.malformed = auditSegment(name, data)
+	case name == originFile:
+		file.malformed = parseOrigin(data) == nil
+	case !strings.HasSuffix(name, compressedSuffix):
+		file.malformed = !isWholeMessages(data)
 	}
 	return file, err
+}
+
+func isWholeMessages(data []byte) bool {
+	for ok := true; ok; {
+		_, data, ok = nextDelimited(data)
+	}
+	return len(data) == 0
 }
 
 // forget has the next audit read every file.

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,7 +14,6 @@ import (
 type segmentAudit struct {
 	hasHeader  bool
 	start, end position
-	unread     bool // more data follows the last record
 	trusted    bool // it has grown since, up to where its writer says
 }
 
@@ -37,18 +35,17 @@ func splitSegment(name string, data []byte) (*pb.StoredSegment, []byte) {
 	return header, records
 }
 
-func auditSegment(name string, data []byte) segmentAudit {
+func auditSegment(name string, data []byte) (_ segmentAudit, malformed bool) {
 	header, records := splitSegment(name, data)
 	if header == nil {
-		return segmentAudit{unread: len(data) > 0}
+		return segmentAudit{}, true
 	}
 	a := segmentAudit{hasHeader: true, start: positionOf(header), end: positionOf(header)}
 	var r row
 	for {
 		raw, rest, ok := nextDelimited(records)
 		if !ok || !r.parse(raw) || !r.findTail(data[:len(data)-len(records)]) {
-			a.unread = len(records) > 0
-			return a
+			return a, len(records) > 0
 		}
 		a.end.pass(r.kind(), r.at(), r.wall())
 		records = rest
@@ -59,9 +56,6 @@ func auditSegment(name string, data []byte) segmentAudit {
 func (a *audit) placeSegments(s summary, found map[string]auditedFile, written *position) {
 	for _, name := range slices.Sorted(maps.Keys(found)) {
 		file := found[name]
-		if file.unread && s.Format == formatWithoutChecksums && s.Final != nil && s.Failure == "" {
-			a.flaws[name] = errors.New("it is cut short, or has been changed")
-		}
 		if !file.hasHeader || file.start.cursor < a.end.cursor {
 			continue
 		}

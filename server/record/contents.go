@@ -15,9 +15,10 @@ import (
 
 // The ways in which a file is damaged.
 var (
-	errMissing  = errors.New("it is missing")
-	errCutShort = errors.New("it is cut short")
-	errChanged  = errors.New("it has been changed")
+	errMissing      = errors.New("it is missing")
+	errCutShort     = errors.New("it is cut short")
+	errChanged      = errors.New("it has been changed")
+	errCutOrChanged = errors.New("it is cut short, or has been changed")
 )
 
 // files is a recording's directory, as its format has it read.

@@ -25,14 +25,17 @@ var ErrNothingToCompare = errors.New("no record is left to compare")
 func FirstDifference(ctx context.Context, original, replay *Recording, until time.Duration) (string, error) {
 	var views [2]*view
 	var gone []lostSpan
+	// Silence on both sides counts as compared, unless damage may have caused it.
+	compared := until >= 0
 	for i, r := range []*Recording{original, replay} {
 		v, err := r.view(ctx)
 		if err != nil {
 			return "", err
 		}
 		views[i], gone = v, append(gone, v.lost...)
+		compared = compared && (len(v.lost) == 0 || until < v.lost[0].from.at)
 		if v.kept.cursor > 0 {
-			gone = append(gone, lostSpan{to: v.kept})
+			gone, compared = append(gone, lostSpan{to: v.kept}), compared && until > v.kept.at
 		}
 	}
 	var errs [2]error
@@ -40,7 +43,6 @@ func FirstDifference(ctx context.Context, original, replay *Recording, until tim
 	defer stopWas()
 	nextIs, stopIs := iter.Pull(views[1].outputs(gone, until, &errs[1]))
 	defer stopIs()
-	compared := until >= 0 && !slices.ContainsFunc(gone, func(s lostSpan) bool { return s.from.at <= until })
 	for ; ; compared = true {
 		was, _ := nextWas()
 		is, _ := nextIs()

@@ -112,7 +112,7 @@ func parseInfo(data []byte) (s summary) {
 		sound = whole
 	}
 	if whole < len(data) {
-		s.flaw = errors.New("it is cut short, or has been changed")
+		s.flaw = errCutOrChanged
 	} else if sound < len(data) {
 		s.flaw = errChanged
 	}
@@ -163,11 +163,20 @@ func (f files) readOrigin(end *pb.StoredEnd) (*pb.Origin, error) {
 	if flaw := found.flaw(originFile, end); flaw != nil {
 		return nil, flaw
 	}
-	origin := &pb.Origin{}
-	if found.torn || proto.Unmarshal(data, origin) != nil || origin.Session == "" {
-		return nil, errChanged
+	origin := parseOrigin(data)
+	if found.torn || origin == nil {
+		return nil, errCutOrChanged
 	}
 	return origin, nil
+}
+
+// parseOrigin returns nil for anything else.
+func parseOrigin(data []byte) *pb.Origin {
+	origin := &pb.Origin{}
+	if proto.Unmarshal(data, origin) != nil || origin.Session == "" {
+		return nil
+	}
+	return origin
 }
 
 // standInOrigin is enough of an origin to read the records by. Its nodes have numbers for names.
