@@ -245,7 +245,7 @@ func (w *World) handOver(f *flight) {
 			w.landingAt = int32(i)
 			s.node.Receive(s.uptime(), f.Packet, Signal{rf.DBm(got.RSSI), rf.DB(got.SNR)})
 		} else {
-			s.node.Lose(s.uptime())
+			s.node.Lose(s.uptime(), f.Packet)
 		}
 	}
 	w.landing = nil

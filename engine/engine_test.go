@@ -53,7 +53,7 @@ func (p *probe) note(what string, now time.Duration) {
 	p.told = append(p.told, fmt.Sprint(what, " ", now.Round(ms)))
 }
 func (p *probe) Detect(now time.Duration)                                     { p.note("detect", now) }
-func (p *probe) Lose(now time.Duration)                                       { p.note("lose", now) }
+func (p *probe) Lose(now time.Duration, _ *engine.Packet)                     { p.note("lose", now) }
 func (p *probe) Sent(now time.Duration)                                       { p.note("sent", now) }
 func (p *probe) Receive(now time.Duration, _ *engine.Packet, _ engine.Signal) { p.note("receive", now) }
 

@@ -30,8 +30,8 @@ type Node interface {
 	Detect(now time.Duration)
 	// Receive ends a detected packet that arrived whole.
 	Receive(now time.Duration, p *Packet, s Signal)
-	// Lose ends a detected packet that arrived damaged.
-	Lose(now time.Duration)
+	// Lose ends a detected packet that arrived damaged, or was cut short. p is the packet as it was sent.
+	Lose(now time.Duration, p *Packet)
 	// Sent says that the node's own packet has left the antenna.
 	Sent(now time.Duration)
 	// Write gives the node's UART some bytes, which it must copy to keep.

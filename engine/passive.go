@@ -32,7 +32,7 @@ func (Listener) Detect(time.Duration) {}
 func (Listener) Receive(time.Duration, *Packet, Signal) {}
 
 // Lose does nothing.
-func (Listener) Lose(time.Duration) {}
+func (Listener) Lose(time.Duration, *Packet) {}
 
 // Sent does nothing.
 func (Listener) Sent(time.Duration) {}

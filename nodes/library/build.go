@@ -33,7 +33,9 @@ func (b *Build) String() string {
 func (b *Build) Proto() *pb.Build {
 	out := &pb.Build{Label: b.Label, Role: b.Role, Sha256: b.SHA256, Version: b.Firmware}
 	for _, c := range b.Checks {
-		out.Checks = append(out.Checks, &pb.BuildCheck{Name: c.Name, Passed: c.Passed, Note: c.Note, Detail: c.Detail})
+		out.Checks = append(out.Checks, &pb.BuildCheck{
+			Name: c.Name, Passed: c.Passed, Note: c.Note, Detail: c.Detail, Effect: c.Effect,
+		})
 	}
 	return out
 }

@@ -83,7 +83,7 @@ func TestAnAdvertThatABusyChannelHoldsBackDoesNotTimeOut(t *testing.T) {
 		must(t, rig.Run(time.Hour-200*time.Millisecond))
 		rig.Node().Detect(rig.Now())
 		must(t, rig.Run(1500*time.Millisecond))
-		rig.Node().Lose(rig.Now())
+		rig.Node().Lose(rig.Now(), flood(1).OnAir())
 		must(t, rig.Run(10*time.Second))
 		equal(t, "the count of adverts", len(rig.Transmitted), 1)
 		noneTimedOut(t, rig)

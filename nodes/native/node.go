@@ -48,16 +48,19 @@ type life struct {
 	process  *process
 	schedule schedule
 	tape     tape
-	err      error // waits for Advance to report it
+	err      error         // waits for Advance to report it
+	rebootAt time.Duration // positive once the process has ended for a reboot
 
-	in      []byte        // read from the build, and not yet a whole message
-	acked   time.Duration // the last tick that the build has answered
-	chip    bridge.Chip
-	printed tail
+	in       []byte        // read from the build, and not yet a whole message
+	acked    time.Duration // the last tick that the build has answered
+	chip     bridge.Chip
+	hasStats bool
+	printed  tail
 
-	busy    bool     // the radio is locked on to a packet
-	sending bool     // the node's own packet is on the air
-	outbox  [][]byte // packets that wait for that one to end
+	busy      bool // the radio is locked on to a packet
+	busySince time.Duration
+	sending   bool     // the node's own packet is on the air
+	outbox    [][]byte // packets that wait for that one to end
 }
 
 func (n *node) Boot(port engine.Port) error {
@@ -102,6 +105,10 @@ func (n *node) Prepare(now time.Duration) {
 }
 
 func (n *node) Advance(now time.Duration) error {
+	if n.rebootAt > 0 {
+		n.reboot(now)
+		return nil
+	}
 	if n.err == nil && n.tape.ticks == 0 {
 		n.Prepare(now)
 	}
@@ -109,6 +116,11 @@ func (n *node) Advance(now time.Duration) error {
 		if n.in, n.err = n.process.read(n.in); n.err == nil {
 			n.err = n.digest(now)
 		}
+	}
+	if n.err != nil && now > 0 && n.process.endedWell(n.err) {
+		n.rebootAt = now + rebootTime
+		n.reboot(now)
+		return nil
 	}
 	if n.err != nil {
 		return n.fail()
@@ -123,8 +135,24 @@ func (n *node) Advance(now time.Duration) error {
 	return nil
 }
 
+// rebootTime is from the end of a process until its node restarts. A driver that saw the order acts sooner.
+const rebootTime = 50 * time.Millisecond
+
+// reboot restarts a node whose process has ended with status 0, which is the only reboot that a process has.
+func (n *node) reboot(now time.Duration) {
+	if now < n.rebootAt {
+		n.port.Wake(n.rebootAt)
+		return
+	}
+	n.port.Reboot()
+}
+
 // fail stops the process, and makes a sentence of why.
 func (n *node) fail() error {
+	if errors.Is(n.err, bridge.ErrTooOld) {
+		n.process.stop()
+		return fmt.Errorf("the firmware %w", n.err)
+	}
 	if errors.Is(n.err, ErrClockWraps) {
 		n.process.stop()
 		return n.err
@@ -144,7 +172,10 @@ func (n *node) digest(now time.Duration) error {
 		if !ok {
 			break
 		}
-		if err := n.take(now, kind, payload); err != nil {
+		err := n.take(now, kind, payload)
+		if errors.Is(err, bridge.ErrTooOld) {
+			return err
+		} else if err != nil {
 			return fmt.Errorf("broke the bridge protocol: %w", err)
 		}
 		unread = rest
@@ -168,10 +199,15 @@ func (n *node) take(now time.Duration, kind bridge.Kind, payload []byte) (err er
 		n.port.Print(payload)
 	case bridge.Stats:
 		was := n.chip.Radio
-		if n.chip, err = bridge.ParseChip(payload); err == nil && n.chip.Radio != was {
+		n.chip, err = bridge.ParseChip(payload)
+		n.hasStats = true
+		if err == nil && n.chip.Radio != was {
 			n.retune(n.chip.Radio)
 		}
 	case bridge.Ack:
+		if !n.hasStats {
+			return bridge.ErrNoStats
+		}
 		n.tape.ticks--
 		n.acked, err = bridge.ParseTime(payload)
 		if err == nil && n.tape.ticks == 0 && n.acked != n.tape.clock {
@@ -197,34 +233,6 @@ func (n *node) plan(now time.Duration) {
 	}
 	heldOff := n.busy && n.tape.busy && n.chip.HeaderSeen && !n.config.Spec.Quirks.NeverBusy
 	n.port.Wake(n.schedule.next(now, radioState{clock: n.tape.clock, sending: n.sending, heldOff: heldOff}))
-}
-
-func (n *node) Detect(time.Duration) { n.busy = true }
-
-func (n *node) Receive(now time.Duration, p *engine.Packet, _ engine.Signal) {
-	n.endPacket(now, n.schedule.received(now, p), bridge.Frame, p.Data)
-}
-
-func (n *node) Lose(now time.Duration) {
-	switch {
-	case n.chip.TakesDamaged:
-		n.endPacket(now, n.schedule.lost(now), bridge.Damaged, nil)
-	case n.tape.busy:
-		// An empty frame has the firmware listen anew, which clears the radio's flags as a CRC error does.
-		n.endPacket(now, n.schedule.lost(now), bridge.Frame, nil)
-	default:
-		n.busy = false
-	}
-}
-
-func (n *node) endPacket(now, at time.Duration, kind bridge.Kind, data []byte) {
-	n.busy = false
-	if n.tape.doneAt <= now {
-		at = max(at, n.tape.doneAt) // the radio is deaf until then
-	}
-	n.tape.radioEvent(at, kind, data)
-	n.tape.setBusy(false)
-	n.plan(now)
 }
 
 func (n *node) Sent(now time.Duration) {

@@ -48,6 +48,15 @@ func TestEachBootIsANewProcessOnTheSameFlashAndSeed(t *testing.T) {
 	}
 }
 
+func TestAProcessThatEndsWithStatusZeroHasRebooted(t *testing.T) {
+	rig := boot(t, puppetConfig(t))
+	rig.Write([]byte("exit"))
+	must(t, rig.Run(time.Second))
+	equal(t, "the count of reboots", rig.Reboots, 1)
+	must(t, rig.Cycle())
+	equal(t, "the answer after it", ask(t, rig, "busy"), "false")
+}
+
 func TestFlashInMemoryIsRefused(t *testing.T) {
 	c := puppetConfig(t)
 	c.Spec.Flash = nodes.Memory{}
@@ -79,7 +88,7 @@ func TestPacketsThatArriveTogetherAllReachTheFirmwareInOrder(t *testing.T) {
 func TestBusyLastsFromDetectToTheEndOfThePacket(t *testing.T) {
 	ends := map[string]func(*engine.Rig){
 		"Receive": func(r *engine.Rig) { r.Node().Receive(r.Now(), flood(1).OnAir(), engine.Signal{}) },
-		"Lose":    func(r *engine.Rig) { r.Node().Lose(r.Now()) },
+		"Lose":    func(r *engine.Rig) { r.Node().Lose(r.Now(), flood(1).OnAir()) },
 		"a send":  func(r *engine.Rig) { ask(t, r, "send 0") },
 		"tuning":  func(r *engine.Rig) { ask(t, r, "tune 9") },
 	}

@@ -140,11 +140,23 @@ func (p *process) awaitEnd() {
 	}
 }
 
+// hungUp reports whether an error shows that the process has closed its socket. If so, it has been waited for.
+func (p *process) hungUp(err error) bool {
+	_, broken := errors.AsType[*net.OpError](err)
+	if !broken && !errors.Is(err, io.EOF) {
+		return false
+	}
+	p.awaitEnd()
+	p.stop()
+	return true
+}
+
+// endedWell reports whether an error shows that the process has ended with status 0.
+func (p *process) endedWell(err error) bool { return p.hungUp(err) && p.cmd.ProcessState.Success() }
+
 // fail stops the process, and returns why it failed with its last output, given the error that showed it.
 func (p *process) fail(err error) error {
-	if _, broken := errors.AsType[*net.OpError](err); broken || errors.Is(err, io.EOF) {
-		p.awaitEnd()
-		p.stop()
+	if p.hungUp(err) {
 		err = fmt.Errorf("ended (%v)", p.cmd.ProcessState)
 	}
 	p.stop()

@@ -26,11 +26,19 @@ import (
 func TestMain(m *testing.M) {
 	switch {
 	case len(os.Args) > 1 && os.Args[1] == "--bridge":
-		os.Exit(bridge.Main(os.Args[1:], func(seed uint32) engine.Node { return &puppet{seed: seed} }))
+		os.Exit(bridge.Main(os.Args[1:], puppetBoard(), func(seed uint32) engine.Node { return &puppet{seed: seed} }))
 	case len(os.Args) > 1 && os.Args[1] == "daemon":
 		beDaemon(os.Args[2])
 	}
 	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/meshbenchd/meshbench/nodes/native.spawnForever"))
+}
+
+// laterChipFile, on a puppet's flash, holds the features of its board in one byte.
+const laterChipFile = "features"
+
+func puppetBoard() bridge.Board {
+	features, _ := os.ReadFile(laterChipFile)
+	return bridge.Board{Features: bridge.Features(append(features, 0)[0])}
 }
 
 type puppet struct {
@@ -46,10 +54,10 @@ func (p *puppet) Boot(port engine.Port) error {
 	return nil
 }
 
-func (p *puppet) Halt()                {}
-func (p *puppet) Detect(time.Duration) {}
-func (p *puppet) Lose(time.Duration)   { p.events = append(p.events, "lost") }
-func (p *puppet) Sent(time.Duration)   { p.events = append(p.events, "sent") }
+func (p *puppet) Halt()                              {}
+func (p *puppet) Detect(time.Duration)               {}
+func (p *puppet) Lose(time.Duration, *engine.Packet) { p.events = append(p.events, "lost") }
+func (p *puppet) Sent(time.Duration)                 { p.events = append(p.events, "sent") }
 
 func (p *puppet) Receive(_ time.Duration, packet *engine.Packet, _ engine.Signal) {
 	p.events = append(p.events, fmt.Sprintf("%x", packet.Data))
@@ -94,6 +102,8 @@ func (p *puppet) Write(now time.Duration, data []byte) {
 	case "crash":
 		fmt.Fprintln(os.Stderr, "assertion failed")
 		os.Exit(7)
+	case "exit":
+		os.Exit(0)
 	case "sleep":
 		time.Sleep(time.Hour)
 	case "spin":

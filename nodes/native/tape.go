@@ -14,9 +14,10 @@ type tape struct {
 	clock time.Duration // the last tick
 	ticks int           // how many the build has not answered
 
-	doneAt time.Duration // when the build's own packet ends, or engine.Never
-	unread bool          // the radio holds an event that the firmware has had no tick to read
-	busy   bool          // what the radio was last told
+	doneAt    time.Duration // when the build's own packet ends, or engine.Never
+	lastEvent time.Duration // the end of the last packet, sent or heard, after which the radio listened anew
+	unread    bool          // the radio holds an event that the firmware has had no tick to read
+	busy      bool          // what the radio was last told
 }
 
 // seek moves to a time, unless the tape is there or past it.
@@ -53,7 +54,7 @@ func (t *tape) radioEvent(at time.Duration, kind bridge.Kind, payload []byte) {
 		t.tick(t.clock)
 	}
 	t.data = bridge.Append(t.data, kind, payload)
-	t.unread = true
+	t.unread, t.lastEvent = true, t.clock
 }
 
 func (t *tape) setBusy(busy bool) {

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"bytes"
 	"slices"
 	"testing"
 	"time"
@@ -33,21 +34,39 @@ func kinds(data []byte) (all []bridge.Kind) {
 }
 
 func TestALostPacketIsToldInTheWayThatTheBuildKnows(t *testing.T) {
+	const later, latest = bridge.TakesDamaged, bridge.TakesDamaged | bridge.TakesNoLock
+	radio, packet := meshcore.DefaultRadio, bytes.Repeat([]byte{0xAB}, 100)
+	damaged := func(reason bridge.Reason, size int) []byte {
+		return bridge.Append(nil, bridge.Damaged, append([]byte{byte(reason)}, packet[:size]...))
+	}
 	for _, c := range []struct {
-		takesDamaged, toldBusy bool
-		want                   []bridge.Kind
+		features bridge.Features
+		lasted   time.Duration
+		want     []byte
 	}{
-		{false, false, nil},
-		{false, true, []bridge.Kind{bridge.Frame, bridge.Busy}},
-		{true, true, []bridge.Kind{bridge.Damaged, bridge.Busy}},
+		{0, radio.Airtime(100), bridge.Append(nil, bridge.Frame, nil)},
+		{later, radio.Airtime(100), damaged(bridge.BadCRC, 100)},
+		{later, radio.Airtime(49), damaged(bridge.BadCRC, 50)}, // in whole symbols, these take as long
+		{latest, radio.Symbols(radio.Preamble + 5), damaged(bridge.BadHeader, 1)},
+		{later, radio.Symbols(5), damaged(bridge.BadHeader, 1)},
+		{latest, radio.Symbols(5), damaged(bridge.NoLock, 1)},
 	} {
 		n := unplugged()
-		n.chip.TakesDamaged, n.tape.busy = c.takesDamaged, c.toldBusy
-		n.Detect(0)
-		n.Lose(0)
-		if got := kinds(n.tape.data); !slices.Equal(got, c.want) {
-			t.Errorf("%+v: the tape has %v", c, got)
+		n.chip, n.tape.busy = bridge.Chip{Radio: radio, Features: c.features}, true
+		n.Detect(time.Second)
+		n.Lose(time.Second+c.lasted, &engine.Packet{Data: packet})
+		if want := bridge.Append(c.want, bridge.Busy, []byte{0}); !bytes.HasSuffix(n.tape.data, want) {
+			t.Errorf("features %b, after %v: the tape has %x, want %x", c.features, c.lasted, n.tape.data, want)
 		}
+	}
+}
+
+func TestAnEarlyBuildIsNotToldOfALossThatItNeverSawBegin(t *testing.T) {
+	n := unplugged()
+	n.Detect(0)
+	n.Lose(0, &engine.Packet{Data: []byte{1}})
+	if len(n.tape.data) > 0 {
+		t.Errorf("the tape has %v", kinds(n.tape.data))
 	}
 }
 

@@ -87,7 +87,7 @@ func TestAWeakerFloodIsHeldBackForLonger(t *testing.T) {
 func TestADamagedPacketIsCounted(t *testing.T) {
 	b := builtinBench(t, specOf(repeater, memory()))
 	b.rig.Node().Detect(b.rig.Now())
-	b.rig.Node().Lose(b.rig.Now())
+	b.rig.Node().Lose(b.rig.Now(), &engine.Packet{})
 	if stats := b.ask("stats-packets"); !strings.HasSuffix(stats, `"recv_errors":1}`) {
 		t.Errorf("stats-packets gives %s", stats)
 	}

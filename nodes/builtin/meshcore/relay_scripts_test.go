@@ -155,7 +155,7 @@ func crowdedChannel(b *bench) {
 			must(b.t, b.rig.Run(time.Duration(150+chance.IntN(200))*time.Millisecond))
 			gap := time.Duration(2+chance.IntN(20)) * time.Millisecond
 			b.coarsely(gap) // each tick is one more pass of its loop, and so one more sample of the noise
-			node.Lose(b.rig.Now())
+			node.Lose(b.rig.Now(), &engine.Packet{})
 			must(b.t, b.rig.Run(gap))
 		}
 		waited += b.rig.Transmitted[0].At - asked
@@ -178,7 +178,7 @@ func busyChannel(b *bench) {
 		b.wait(2 * time.Second)
 		b.lines("stats-core")
 	}
-	lose := func() { b.rig.Node().Lose(b.rig.Now()) }
+	lose := func() { b.rig.Node().Lose(b.rig.Now(), &engine.Packet{}) }
 	waited(time.Second, lose)
 	waited(3*time.Second, lose)
 	b.lines("set radio 869.5,62.5,10,8")

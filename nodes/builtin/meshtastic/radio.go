@@ -61,7 +61,7 @@ func (n *node) airtime(o *outgoing) time.Duration {
 func (n *node) Detect(time.Duration) { n.receiving = true }
 
 // Lose implements engine.Node.
-func (n *node) Lose(now time.Duration) {
+func (n *node) Lose(now time.Duration, _ *engine.Packet) {
 	n.now, n.receiving = now, false
 	n.stats.NumPacketsRxBad++
 	n.backOff()

@@ -10,49 +10,10 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine/rf"
-	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshcore"
 	"github.com/meshbenchd/meshbench/nodes/native"
 	"github.com/meshbenchd/meshbench/nodes/native/bridge"
-	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
-
-func companions(r pb.Role) bool { return r == pb.Role_ROLE_COMPANION }
-func consoles(r pb.Role) bool   { return r != pb.Role_ROLE_COMPANION }
-
-var probes = []probe{
-	{name: "airtime", find: wrongAirtime, remedy: "its timeouts and delays will not match the air"},
-	{name: "repeatable", find: unrepeatable, remedy: "a seed will not repeat a run"},
-	{
-		name: "own_random_numbers", find: sharedRandom, quirk: func(q *nodes.Quirks) *bool { return &q.SharedRandom },
-		remedy: "the bench moves each node's generator by its own amount at every boot",
-	},
-	{
-		name: "no_phantom_packets", find: onNode(phantomPackets), quirk: func(q *nodes.Quirks) *bool { return &q.PhantomPackets },
-		remedy: "the bench never tells it that the channel is busy",
-	},
-	{
-		name: "listen_before_talk", find: onNode(neverBusy), quirk: func(q *nodes.Quirks) *bool { return &q.NeverBusy },
-		remedy: "the bench cannot mend this, so there are more collisions than on hardware",
-	},
-	{
-		name: "lists_contacts", only: companions, find: onNode(noContacts), quirk: func(q *nodes.Quirks) *bool { return &q.NoContacts },
-		remedy: "the bench cannot mend this, so apps cannot pick the others; build it with one MAX_CONTACTS in every file",
-	},
-	{
-		name: "keeps_radio", only: companions, find: onNode(forgetsRadio), quirk: func(q *nodes.Quirks) *bool { return &q.ForgetsRadio },
-		note: true, remedy: "the bench sets the radio at every boot",
-	},
-	{
-		name: "limits_numbers", only: func(r pb.Role) bool { return companions(r) || r == pb.Role_ROLE_REPEATER }, find: onNode(brokenMin),
-		note: true, remedy: "its min() gives nonsense, which also spoils `rxdelay`; use built-in nodes for these",
-	},
-	{name: "keeps_frequency", only: consoles, find: onNode(roundsFrequency), note: true, remedy: "channels match within a quarter of the bandwidth"},
-	{name: "keeps_clock", find: onNode(forgetsClock), note: true, remedy: "the bench sets the clock at every boot"},
-	{name: "reboots", only: consoles, find: onNode(ignoresReboot), note: true, remedy: "the bench restarts the process"},
-	{name: "reports_power", only: consoles, find: onNode(hidesPower), note: true, remedy: "the bench takes the power from the node's settings"},
-	{name: "sees_signal", only: consoles, find: onNode(fixedSignal), note: true, remedy: "the recording has the true figures"},
-}
 
 // onNode makes a probe of an experiment on one node.
 func onNode(experiment func(s *subject) string) func(context.Context, target) (string, error) {
@@ -111,12 +72,9 @@ func draws(s *subject) string {
 	}
 	const floods = 8
 	s.ask("set repeat on")
+	var relays strings.Builder
 	for n := range uint32(floods) {
 		s.hear(n)
-		s.run(step)
-	}
-	var relays strings.Builder
-	for range floods {
 		fmt.Fprint(&relays, s.mustSend("a relay"))
 	}
 	return relays.String()
@@ -135,7 +93,8 @@ func phantomPackets(s *subject) string {
 	return when(heard > 1, "in %v of a busy channel it read its last packet %d more times", busy, heard-1)
 }
 
-func neverBusy(s *subject) string {
+// holdsBack has an advert come due while a packet arrives, and reports whether the node keeps it back.
+func holdsBack(s *subject) bool {
 	// Long enough for the radio to see a header, and too short for the firmware to distrust it.
 	const margin = 200 * time.Millisecond
 	asked := s.rig.Now()
@@ -152,12 +111,35 @@ func neverBusy(s *subject) string {
 		s.run(margin)
 		s.advert()
 	}
-	if _, sent := s.sends(2 * margin); sent {
+	_, sent := s.sends(2 * margin)
+	return !sent
+}
+
+func neverBusy(s *subject) string {
+	if !holdsBack(s) {
 		return "it sends over a packet that it is receiving"
 	}
 	s.lose()
 	s.mustSend("once the channel is free")
 	return ""
+}
+
+func staysBusy(s *subject) string {
+	// Twice the firmware's longest back-off. It distrusts the chip's flags only after 2 s.
+	const prompt = 800 * time.Millisecond
+	if !holdsBack(s) {
+		return ""
+	}
+	s.lose()
+	lost := s.rig.Now()
+	late := s.mustSend("once the channel is free").At - lost
+	return when(late > prompt, "it takes the channel for busy for %v after a lost packet", late.Round(10*step))
+}
+
+func hidesKey(s *subject) string {
+	s.write(meshcore.AppendFrame(nil, meshcore.CmdExportPrivateKey.Frame(), true))
+	exported := s.runUntil(replyTime, func() bool { return len(s.frames(meshcore.RespPrivateKey)) > 0 })
+	return when(!exported, "a companion cannot export its private key")
 }
 
 func noContacts(s *subject) string {
@@ -222,8 +204,12 @@ func forgetsClock(s *subject) string {
 
 func ignoresReboot(s *subject) string {
 	s.run(time.Second + step)
-	if s.try("reboot"); s.ended() { // which is the only reboot that a process has
+	s.write([]byte("reboot\r"))
+	if s.runUntil(4*replyTime, func() bool { return s.rig.Reboots > 0 }) {
 		return ""
+	}
+	if s.ended() {
+		s.giveUp("`reboot` ends it with a status other than 0, which the bench takes for a crash")
 	}
 	return when(s.figure("stats-core", "uptime_secs") > 0, "`reboot` does nothing")
 }
@@ -238,6 +224,6 @@ func hidesPower(s *subject) string {
 func fixedSignal(s *subject) string {
 	s.hear(1)
 	s.run(2 * step)
-	got := s.figure("stats-radio", "last_rssi")
-	return when(got != heardAt, "it sees every packet at %g dBm", got)
+	rssi, snr := s.lastSignal()
+	return when(rssi != heardAt, "it sees every packet at %g dBm and %g dB", rssi, snr)
 }

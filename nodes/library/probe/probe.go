@@ -12,11 +12,12 @@ import (
 
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/native/bridge"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
 // Version goes up when a probe is added or changed, so that kept reports are made anew.
-const Version = 2
+const Version = 3
 
 // Report is what probing found.
 type Report struct {
@@ -39,6 +40,7 @@ type Check struct {
 	Passed bool   `json:"passed"`
 	Note   bool   `json:"note,omitempty"`
 	Detail string `json:"detail,omitempty"`
+	Effect string `json:"effect,omitempty"`
 }
 
 // ErrNotABuild is in the error for a program that does not start and answer as a build does.
@@ -47,7 +49,9 @@ var ErrNotABuild = errors.New("is not a native MeshCore build for this machine")
 // Run probes the build at an absolute path. The hint is its role if it does not give one itself.
 func Run(ctx context.Context, path string, hint pb.Role) (*Report, error) {
 	report, err := identify(path, hint)
-	if err != nil {
+	if errors.Is(err, bridge.ErrTooOld) {
+		return nil, errors.Unwrap(err) // the caller names the build
+	} else if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotABuild, err)
 	}
 	t := target{path: path, role: report.Role}
@@ -99,6 +103,8 @@ type probe struct {
 	find func(ctx context.Context, t target) (string, error)
 	// remedy says what the bench does about it.
 	remedy string
+	// effect is what the fault does to results all the same, in words that follow "has".
+	effect string
 	// note is true for a fault that the bench makes up for, that no build can mend, or that default settings do not meet.
 	note  bool
 	quirk func(*nodes.Quirks) *bool
@@ -110,8 +116,10 @@ func (p probe) check(ctx context.Context, t target, quirks *nodes.Quirks) (Check
 	}
 	seen, err := p.find(ctx, t)
 	switch {
+	case errors.Is(err, errUnanswered) && p.note:
+		return Check{Name: p.name, Passed: true, Note: true, Detail: err.Error()}, nil
 	case errors.Is(err, errUnanswered):
-		return Check{Name: p.name, Passed: p.note, Note: p.note, Detail: err.Error()}, nil
+		return Check{Name: p.name, Detail: err.Error(), Effect: "no answer to the check " + p.name}, nil
 	case err != nil:
 		return Check{}, fmt.Errorf("failed in the probe %s: %w", p.name, err)
 	case seen == "":
@@ -119,5 +127,5 @@ func (p probe) check(ctx context.Context, t target, quirks *nodes.Quirks) (Check
 	case p.quirk != nil:
 		*p.quirk(quirks) = true
 	}
-	return Check{Name: p.name, Passed: p.note, Note: p.note, Detail: seen + "; " + p.remedy}, nil
+	return Check{Name: p.name, Passed: p.note, Note: p.note, Detail: seen + "; " + p.remedy, Effect: p.effect}, nil
 }

@@ -2,6 +2,8 @@ package probe_test
 
 import (
 	"errors"
+	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/nodes/library/probe"
+	"github.com/meshbenchd/meshbench/nodes/native/bridge"
 	"github.com/meshbenchd/meshbench/nodes/native/nativetest"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -41,49 +43,86 @@ func names(report *probe.Report, keep func(probe.Check) bool) (kept []string) {
 
 func failed(c probe.Check) bool { return !c.Passed }
 
-func TestSoundBuildsGiveTheirRoleAndPassWithNotes(t *testing.T) {
-	for _, role := range nativetest.Roles {
-		report := run(t, nativetest.StandIn{Role: role}.Write(t, t.TempDir()))
-		if report.Role != role || report.Firmware == "" || report.Quirks != (nodes.Quirks{}) || names(report, failed) != nil {
-			t.Errorf("%v: %+v", role, report)
-		}
-		notes := names(report, func(c probe.Check) bool { return c.Note })
-		if role == pb.Role_ROLE_REPEATER && !slices.Equal(notes, []string{"keeps_clock", "reboots", "sees_signal"}) {
-			t.Errorf("a repeater has the notes %v", notes)
+func found(c probe.Check) bool { return !c.Passed || c.Note }
+
+// switches has, for each check, the stand-in's switch and whether the fault fails the build.
+var switches = map[string]struct {
+	turnOn func(s *nativetest.StandIn)
+	fails  bool
+}{
+	"airtime":            {func(s *nativetest.StandIn) { s.WrongAirtime = true }, true},
+	"repeatable":         {func(s *nativetest.StandIn) { s.Unrepeatable = true }, true},
+	"own_random_numbers": {func(s *nativetest.StandIn) { s.Quirks.SharedRandom = true }, true},
+	"no_phantom_packets": {func(s *nativetest.StandIn) { s.Quirks.PhantomPackets = true }, true},
+	"listen_before_talk": {func(s *nativetest.StandIn) { s.Quirks.NeverBusy = true }, true},
+	"frees_channel":      {func(s *nativetest.StandIn) { s.StaysBusy = true }, true},
+	"lists_contacts":     {func(s *nativetest.StandIn) { s.Quirks.NoContacts = true }, true},
+	"keeps_radio":        {func(s *nativetest.StandIn) { s.Quirks.ForgetsRadio = true }, false},
+	"exports_key":        {func(s *nativetest.StandIn) { s.HidesKey = true }, false},
+	"limits_numbers":     {func(s *nativetest.StandIn) { s.BrokenMin = true }, false},
+	"keeps_frequency":    {func(s *nativetest.StandIn) { s.RoundsFrequency = true }, false},
+	"keeps_clock":        {func(s *nativetest.StandIn) { s.ForgetsClock = true }, false},
+	"reboots":            {func(s *nativetest.StandIn) { s.IgnoresReboot = true }, false},
+	"reports_power":      {func(s *nativetest.StandIn) { s.HidesPower = true }, false},
+}
+
+// findsExactly probes a stand-in with some switches on. The bridge carries no signal, so that is always noted.
+func findsExactly(t *testing.T, s nativetest.StandIn, on ...string) *probe.Report {
+	t.Helper()
+	for _, name := range on {
+		switches[name].turnOn(&s)
+	}
+	report := run(t, s.Write(t, t.TempDir()))
+	for _, c := range report.Checks {
+		want := slices.Contains(on, c.Name) || c.Name == "sees_signal"
+		if found(c) != want || failed(c) != (want && switches[c.Name].fails) {
+			t.Errorf("a %v with the features %b and the faults %v has %+v", s.Role, s.Features, on, c)
 		}
 	}
+	if s.Role != pb.Role_ROLE_COMPANION {
+		s.Quirks.NoContacts, s.Quirks.ForgetsRadio = false, false
+	}
+	if report.Quirks != s.Quirks || report.Role != s.Role || report.Firmware == "" {
+		t.Errorf("%+v was found to be %+v", s, report)
+	}
+	return report
 }
 
 func TestEachFaultIsFoundAlone(t *testing.T) {
-	const companion, repeater = pb.Role_ROLE_COMPANION, pb.Role_ROLE_REPEATER
-	for _, c := range []struct {
-		roles  []pb.Role
-		quirks nodes.Quirks
-		fails  []string
-	}{
-		{[]pb.Role{companion, repeater}, nodes.Quirks{SharedRandom: true}, []string{"own_random_numbers"}},
-		{[]pb.Role{companion, repeater}, nodes.Quirks{PhantomPackets: true}, []string{"no_phantom_packets"}},
-		{[]pb.Role{companion, repeater}, nodes.Quirks{NeverBusy: true}, []string{"listen_before_talk"}},
-		{[]pb.Role{companion}, nodes.Quirks{NoContacts: true}, []string{"lists_contacts"}},
-		{[]pb.Role{companion}, nodes.Quirks{ForgetsRadio: true}, nil},
-	} {
-		for _, role := range c.roles {
-			report := run(t, nativetest.StandIn{Role: role, Quirks: c.quirks}.Write(t, t.TempDir()))
-			if report.Quirks != c.quirks || !slices.Equal(names(report, failed), c.fails) {
-				t.Errorf("%v with %+v: found %+v, failed %v", role, c.quirks, report.Quirks, names(report, failed))
+	for _, role := range []pb.Role{pb.Role_ROLE_COMPANION, pb.Role_ROLE_REPEATER} {
+		s := nativetest.StandIn{Role: role, Features: nativetest.LaterBridge}
+		for _, c := range findsExactly(t, s).Checks {
+			if _, has := switches[c.Name]; has {
+				s.Features ^= nativetest.LaterBridge // the two bridges take turns
+				findsExactly(t, s, c.Name)
+			} else if c.Name != "sees_signal" {
+				t.Errorf("the stand-in has no switch for %s", c.Name)
 			}
 		}
 	}
 }
 
-func TestABrokenMinIsNotedAndFailsNothing(t *testing.T) {
-	for _, role := range []pb.Role{pb.Role_ROLE_COMPANION, pb.Role_ROLE_REPEATER} {
-		for _, broken := range []bool{false, true} {
-			report := run(t, nativetest.StandIn{Role: role, BrokenMin: broken}.Write(t, t.TempDir()))
-			notes := names(report, func(c probe.Check) bool { return c.Note })
-			if slices.Contains(notes, "limits_numbers") != broken || !report.Passed() {
-				t.Errorf("%v, broken %v: %+v", role, broken, report)
+func TestFaultsAreFoundTogetherInEveryRole(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range 2 * len(nativetest.Roles) {
+		s := nativetest.StandIn{Role: nativetest.Roles[i/2], Features: nativetest.LaterBridge * bridge.Features(i%2)}
+		on := slices.DeleteFunc(slices.Sorted(maps.Keys(switches)), func(string) bool { return random.IntN(2) == 0 })
+		// The first of each pair hides the second.
+		for _, pair := range [][2]string{{"repeatable", "own_random_numbers"}, {"listen_before_talk", "frees_channel"}} {
+			if slices.Contains(on, pair[0]) {
+				on = slices.DeleteFunc(on, func(name string) bool { return name == pair[1] })
 			}
+		}
+		findsExactly(t, s, on...)
+	}
+}
+
+func TestABuildWithShortOrNoStatsIsCalledTooOld(t *testing.T) {
+	for size, sign := range map[int]string{16: "its radio statistics have only 16 bytes", -1: "it sends no radio statistics"} {
+		path := nativetest.StandIn{Role: pb.Role_ROLE_SENSOR, CutStats: size}.Write(t, t.TempDir())
+		_, err := probe.Run(t.Context(), path, 0)
+		if !errors.Is(err, bridge.ErrTooOld) || !strings.HasPrefix(err.Error(), "is too old for the bench: "+sign) {
+			t.Errorf("with %d bytes the error is %v", size, err)
 		}
 	}
 }
@@ -96,17 +135,6 @@ func wrapped(t *testing.T, line string) string {
 		t.Fatal(err)
 	}
 	return path
-}
-
-func TestAWrongAirtimeAndASeedThatIsIgnoredFail(t *testing.T) {
-	for want, line := range map[string]string{
-		"airtime":    `[ "$1" = --print-airtime ] && exec echo 100`,
-		"repeatable": `set -- "$@" --seed $$`,
-	} {
-		if got := names(run(t, wrapped(t, line)), failed); !slices.Equal(got, []string{want}) {
-			t.Errorf("after `%s` these fail: %v", line, got)
-		}
-	}
 }
 
 func TestAProgramThatDoesNotDialInIsNotABuild(t *testing.T) {

@@ -152,17 +152,37 @@ func (s *subject) command(payload []byte, reply meshcore.Code) []byte {
 	return s.frames(reply)[0]
 }
 
-// hear gives the node the n-th of a series of short floods.
+// flood returns the n-th of a series of short floods.
+func flood(n uint32) *engine.Packet {
+	payload := binary.LittleEndian.AppendUint32(nil, n)
+	return meshcore.Packet{Route: meshcore.RouteFlood, Type: meshcore.TypeAck, Payload: payload}.OnAir()
+}
+
+// hear gives the node a flood. It listens for the airtime first, as later chips require, and is not told
+// of a busy channel, which earlier ones cannot bear.
 func (s *subject) hear(n uint32) {
-	flood := meshcore.Packet{Route: meshcore.RouteFlood, Type: meshcore.TypeAck, Payload: binary.LittleEndian.AppendUint32(nil, n)}
-	s.detect()
-	s.unlessFailed(func() { s.rig.Node().Receive(s.rig.Now(), flood.OnAir(), engine.Signal{RSSI: heardAt, SNR: 9}) })
+	packet := flood(n)
+	s.unlessFailed(func() { s.err = s.rig.Idle(s.rig.Radio().Airtime(len(packet.Data))) })
+	s.unlessFailed(func() { s.rig.Node().Receive(s.rig.Now(), packet, engine.Signal{RSSI: heardAt, SNR: 9}) })
 }
 
 const heardAt = -70
 
+// lastSignal returns the RSSI and SNR that the firmware gives for the packet that it has just heard.
+func (s *subject) lastSignal() (rssi, snr float64) {
+	if !s.companion() {
+		return s.figure("stats-radio", "last_rssi"), s.figure("stats-radio", "last_snr")
+	}
+	logged := s.frames(meshcore.PushLogRXData)
+	if len(logged) == 0 || len(logged[0]) < 3 {
+		s.giveUp("it does not tell its app of a packet")
+		return 0, 0
+	}
+	return float64(int8(logged[0][2])), float64(int8(logged[0][1])) / 4
+}
+
 func (s *subject) detect() { s.unlessFailed(func() { s.rig.Node().Detect(s.rig.Now()) }) }
-func (s *subject) lose()   { s.unlessFailed(func() { s.rig.Node().Lose(s.rig.Now()) }) }
+func (s *subject) lose()   { s.unlessFailed(func() { s.rig.Node().Lose(s.rig.Now(), flood(0)) }) }
 
 func (s *subject) unlessFailed(event func()) {
 	if s.err == nil {

@@ -6,6 +6,7 @@ package bridge
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -27,8 +28,43 @@ const (
 	UARTOut Kind = 7  // from the build, at the end of a tick
 	Busy    Kind = 8  // to the build: one byte, which holds until it is changed
 	Stats   Kind = 9  // from the build, before each Ack: see Chip
-	Damaged Kind = 10 // to a build whose Chip.TakesDamaged: a packet failed its CRC
+	Damaged Kind = 10 // to a build with TakesDamaged: a Reason, and then the packet
 )
+
+// Reason says how far a damaged packet got.
+type Reason byte
+
+// The reasons. A chip passes over the first two unless it was listening for the whole of the packet.
+const (
+	BadCRC    Reason = 1
+	BadHeader Reason = 2
+	NoLock    Reason = 3 // to a build with TakesNoLock: the preamble came to nothing
+)
+
+// Features are the parts of the protocol that only later builds have.
+type Features byte
+
+const (
+	// TakesDamaged is set by a build that knows the kind Damaged. Its chip also takes a packet only if it has
+	// been listening since the preamble, which it tells from the packet's length.
+	TakesDamaged Features = 1 << iota
+	// TakesNoLock is set by a build that knows the reason NoLock.
+	TakesNoLock
+)
+
+// Has reports whether a feature is there.
+func (f Features) Has(feature Features) bool { return f&feature != 0 }
+
+// ErrTooOld is in the error for a build that does not report its radio's settings.
+var ErrTooOld = errors.New("is too old for the bench")
+
+// ErrNoStats is the error for a build that answers a tick without Stats.
+var ErrNoStats = tooOld("it sends no radio statistics")
+
+func tooOld(sign string) error {
+	return fmt.Errorf("%w: %s, so its frequency and speed are unknown; use one made by meshcore-native "+
+		"of 16 August 2026 or later", ErrTooOld, sign)
+}
 
 const (
 	headerSize = 3
@@ -83,24 +119,27 @@ type Chip struct {
 	Sending bool
 	// HeaderSeen is the flag by which the firmware holds its own packets back.
 	HeaderSeen bool
-	// TakesDamaged is true if the build knows the kind Damaged.
-	TakesDamaged bool
+	Features   Features
 }
 
 // Where things are in a Stats payload, which grows from release to release.
 const (
-	atPA, atMode, atSF, atCR          = 17, 19, 20, 21
-	atFreq, atBandwidth, atPreamble   = 22, 26, 30
-	atFlags, atFeatures               = 35, 47
-	modeListening, modeSending        = 1, 2
-	flagHeaderSeen, featureOfDamaged  = 0x10, 0x01
-	shortestStats, statsBeforeDamaged = atPreamble + 2, 37
+	atPA, atMode, atSF, atCR            = 17, 19, 20, 21
+	atFreq, atBandwidth, atPreamble     = 22, 26, 30
+	atFlags, atFeatures                 = 35, 47
+	modeListening, modeSending          = 1, 2
+	flagHeaderSeen                      = 0x10
+	shortestStats, statsWithoutFeatures = atPreamble + 2, 37
 )
 
 // ParseChip reads the payload of Stats.
 func ParseChip(p []byte) (Chip, error) {
 	if len(p) < shortestStats {
-		return Chip{}, fmt.Errorf("its radio statistics have %d bytes, too few to hold the radio's settings; use a newer build", len(p))
+		return Chip{}, tooOld(fmt.Sprintf("its radio statistics have only %d bytes", len(p)))
+	}
+	var features Features
+	if len(p) > atFeatures {
+		features = Features(p[atFeatures])
 	}
 	return Chip{
 		Radio: rf.Radio{
@@ -111,10 +150,10 @@ func ParseChip(p []byte) (Chip, error) {
 			Preamble:  int(binary.BigEndian.Uint16(p[atPreamble:])),
 			SyncWord:  meshcore.SyncWord,
 		},
-		PA:           int8(p[atPA]),
-		Sending:      p[atMode] == modeSending,
-		HeaderSeen:   len(p) > atFlags && p[atFlags]&flagHeaderSeen != 0,
-		TakesDamaged: len(p) > atFeatures && p[atFeatures]&featureOfDamaged != 0,
+		PA:         int8(p[atPA]),
+		Sending:    p[atMode] == modeSending,
+		HeaderSeen: len(p) > atFlags && p[atFlags]&flagHeaderSeen != 0,
+		Features:   features,
 	}, nil
 }
 
@@ -131,9 +170,9 @@ func AppendChip(buf []byte, c Chip) []byte {
 	if c.HeaderSeen {
 		p[atFlags] = flagHeaderSeen
 	}
-	if !c.TakesDamaged {
-		return Append(buf, Stats, p[:statsBeforeDamaged])
+	if c.Features == 0 {
+		return Append(buf, Stats, p[:statsWithoutFeatures])
 	}
-	p[atFeatures] = featureOfDamaged
+	p[atFeatures] = byte(c.Features)
 	return Append(buf, Stats, p[:])
 }

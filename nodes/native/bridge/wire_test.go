@@ -2,6 +2,7 @@ package bridge_test
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"testing"
 
@@ -31,13 +32,17 @@ func TestStatsAreReadByTheirLength(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := bridge.Chip{
 			Radio: meshcore.Radio(rf.Hz(rapid.Uint32().Draw(t, "freq")), rf.KHz(62.5), rapid.IntRange(5, 12).Draw(t, "sf"), 7),
-			PA:    rapid.Int8().Draw(t, "pa"), Sending: rapid.Bool().Draw(t, "sending"), HeaderSeen: true, TakesDamaged: true,
+			PA:    rapid.Int8().Draw(t, "pa"), Sending: rapid.Bool().Draw(t, "sending"), HeaderSeen: true,
+			Features: bridge.TakesDamaged | bridge.TakesNoLock,
 		}
 		_, stats, _, _ := bridge.Cut(bridge.AppendChip(nil, want))
 		size := rapid.IntRange(0, 60).Draw(t, "size")
 		got, err := bridge.ParseChip(append(stats, make([]byte, 12)...)[:size])
-		want.HeaderSeen, want.TakesDamaged = size > 35, size > 47
-		if (err != nil) != (size < 32) || err == nil && got != want {
+		want.HeaderSeen = size > 35
+		if size <= 47 {
+			want.Features = 0
+		}
+		if errors.Is(err, bridge.ErrTooOld) != (size < 32) || err == nil && got != want {
 			t.Fatalf("got %+v and %v, want %+v", got, err, want)
 		}
 	})
@@ -45,13 +50,14 @@ func TestStatsAreReadByTheirLength(t *testing.T) {
 
 func FuzzServe(f *testing.F) {
 	f.Add(bridge.AppendTime(bridge.Append(bridge.Append(nil, bridge.Busy, []byte{1}), bridge.Frame, []byte{1, 2}), bridge.Tick, 0))
+	f.Add(bridge.AppendTime(bridge.Append(nil, bridge.Damaged, []byte{1, 2, 3, 4}), bridge.Tick, 0))
 	f.Add([]byte{2, 0, 1, 0, 99, 0, 0})
 	f.Fuzz(func(t *testing.T, input []byte) {
 		var out bytes.Buffer
 		_ = bridge.Serve(struct {
 			io.Reader
 			io.Writer
-		}{bytes.NewReader(input), &out}, engine.Listener{})
+		}{bytes.NewReader(input), &out}, engine.Listener{}, bridge.Board{Features: bridge.Features(len(input))})
 		rest := out.Bytes()
 		for ok := true; ok; {
 			_, _, rest, ok = bridge.Cut(rest)

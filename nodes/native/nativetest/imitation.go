@@ -1,11 +1,12 @@
 package nativetest
 
 import (
-	"bytes"
-	"strings"
+	"strconv"
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/engine/rf"
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshcore"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -14,37 +15,48 @@ import (
 type imitation struct {
 	engine.Node
 	StandIn
-	port engine.Port
-	last *engine.Packet
-	// muted drops the reply to a command of the imitation's own.
-	muted bool
+	uart
+	flash   nodes.Flash
+	port    engine.Port
+	booted  bool
+	retuned bool // since the boot
+	last    *engine.Packet
 }
+
+// uart stands between the model's UART and the board's.
+type uart interface {
+	typed(now time.Duration, data []byte)
+	printed(data []byte)
+	// restoreClock sets the model's clock, and keeps the reply to itself.
+	restoreClock(date uint32)
+}
+
+// clockFile stands for a clock with a battery. It holds the last date that the node was given.
+const clockFile = "stand-in-clock"
 
 func (m *imitation) Boot(port engine.Port) error {
 	m.port = port
-	err := m.Node.Boot(imitationPort{port, m})
-	if err == nil && m.Quirks.ForgetsRadio && m.Role == pb.Role_ROLE_COMPANION {
-		m.muted = true
-		reset := meshcore.CmdSetRadioParams.Frame(meshcore.ParamsOf(meshcore.DefaultRadio).Append(nil))
-		m.Node.Write(0, meshcore.AppendFrame(nil, reset, true))
+	if err := m.Node.Boot(imitationPort{port, m}); err != nil {
+		return err
 	}
-	return err
+	m.booted = true
+	kept, _ := m.flash.Read(clockFile)
+	if date, err := strconv.ParseUint(string(kept), 10, 32); err == nil {
+		m.restoreClock(uint32(date))
+	}
+	return nil
 }
 
-func (m *imitation) Write(now time.Duration, data []byte) {
-	switch line := string(data); {
-	case line == "reboot\r":
-		m.port.Print([]byte(line + "\n"))
-	case line == "ver\r" && m.Version != "" && m.Role != pb.Role_ROLE_COMPANION:
-		m.port.Print([]byte(line + "\n  -> " + m.Version + "\r\n"))
-	case m.BrokenMin && strings.HasPrefix(line, "neighbor.remove "):
-		m.Node.Write(now, []byte("neighbor.remove x\r"))
-	case m.BrokenMin && len(data) > meshcore.FrameHeader && meshcore.Command(data[meshcore.FrameHeader]) == meshcore.CmdSetAutoAddConfig:
-		m.Node.Write(now, meshcore.AppendFrame(nil, meshcore.CmdSetAutoAddConfig.Frame([]byte{0, 0}), true))
-	default:
-		m.Node.Write(now, data)
+func (m *imitation) keepClock(date uint32) {
+	if m.ForgetsClock {
+		return
+	}
+	if err := m.flash.Write(clockFile, strconv.AppendUint(nil, uint64(date), 10)); err != nil {
+		panic(err)
 	}
 }
+
+func (m *imitation) Write(now time.Duration, data []byte) { m.typed(now, data) }
 
 func (m *imitation) Detect(now time.Duration) {
 	if m.Quirks.PhantomPackets && m.last != nil && m.port.Active() {
@@ -65,15 +77,20 @@ type imitationPort struct {
 	*imitation
 }
 
-func (p imitationPort) Active() bool { return !p.Quirks.NeverBusy && p.Port.Active() }
+func (p imitationPort) Active() bool      { return !p.Quirks.NeverBusy && p.Port.Active() }
+func (p imitationPort) Print(data []byte) { p.printed(data) }
 
-func (p imitationPort) Print(data []byte) {
-	payload, _ := meshcore.Unframe(data, false)
-	switch {
-	case p.muted && len(payload) > 0:
-		p.muted = false
-	case p.Quirks.NoContacts && bytes.HasPrefix(payload, meshcore.RespContact.Frame()):
-	default:
-		p.Port.Print(data)
+func (p imitationPort) Tune(r rf.Radio) {
+	if !p.booted && p.Quirks.ForgetsRadio && p.Role == pb.Role_ROLE_COMPANION {
+		r = meshcore.DefaultRadio
 	}
+	p.retuned = p.booted
+	p.Port.Tune(r)
+}
+
+func (p imitationPort) SetPower(dbm rf.DBm) {
+	if p.HidesPower {
+		dbm = min(dbm+6, 22)
+	}
+	p.Port.SetPower(dbm)
 }

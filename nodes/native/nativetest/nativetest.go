@@ -8,17 +8,20 @@ package nativetest
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
 	builtin "github.com/meshbenchd/meshbench/nodes/builtin/meshcore"
 	"github.com/meshbenchd/meshbench/nodes/library"
+	"github.com/meshbenchd/meshbench/nodes/meshcore"
 	"github.com/meshbenchd/meshbench/nodes/native/bridge"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -26,26 +29,62 @@ import (
 // Roles are those that have builds.
 var Roles = []pb.Role{pb.Role_ROLE_COMPANION, pb.Role_ROLE_REPEATER, pb.Role_ROLE_ROOM, pb.Role_ROLE_SENSOR}
 
-// StandIn describes one stand-in. Those that differ have different hashes.
+// StandIn describes one stand-in. It has a switch for each fault that the probes know, but for the fixed
+// signal, which is the bridge's own. Stand-ins that differ have different hashes.
 type StandIn struct {
 	Role pb.Role
-	// Quirks are the faults that it imitates.
-	Quirks nodes.Quirks
-	// BrokenMin has it imitate a min() that gives zero.
-	BrokenMin bool
 	// Version, if set, is what a role with a console gives as its version.
 	Version string
+	// Features are those of its bridge.
+	Features bridge.Features
+	// CutStats makes it too old to run, as for a bridge.Board.
+	CutStats int
+
+	// Quirks are the faults that a driver is told of.
+	Quirks nodes.Quirks
+
+	WrongAirtime    bool // its chip takes 20 ms longer for every packet
+	Unrepeatable    bool // its random numbers do not follow from its seed
+	StaysBusy       bool // its flags stay up after a lost packet, whatever it is told
+	BrokenMin       bool // its min() gives zero
+	RoundsFrequency bool // a console stores the frequency to two decimals
+	ForgetsClock    bool
+	IgnoresReboot   bool
+	HidesPower      bool // its amplifier's setting is not in dBm
+	HidesKey        bool // a companion neither exports nor imports its key
 }
 
-// Builds returns a new directory with a sound stand-in for each role, as `--firmware` takes it.
+// Stand-ins for the builds that users have. They have no role.
+var (
+	// August is MeshCore 1.17.1 as meshcore-native built it in August 2026.
+	August = StandIn{
+		Quirks: nodes.Quirks{
+			SharedRandom: true, PhantomPackets: true, NeverBusy: true, NoContacts: true, ForgetsRadio: true,
+		},
+		BrokenMin: true, RoundsFrequency: true, ForgetsClock: true, IgnoresReboot: true, HidesPower: true, HidesKey: true,
+	}
+	// Mended is that with all mended that fails a check.
+	Mended = StandIn{ForgetsClock: true, IgnoresReboot: true, HidesPower: true, HidesKey: true}
+)
+
+// LaterBridge has the features of the builds of October 2026.
+const LaterBridge = bridge.TakesDamaged | bridge.TakesNoLock
+
+// Builds returns a new directory with a stand-in for each role that passes every check, as `--firmware` takes it.
 func Builds(t testing.TB) string { return Faulty(t, nodes.Quirks{}) }
 
 // Faulty is Builds for stand-ins with faults.
 func Faulty(t testing.TB, quirks nodes.Quirks) string {
 	t.Helper()
+	return StandIn{Quirks: quirks, ForgetsClock: true, IgnoresReboot: true}.Dir(t)
+}
+
+// Dir returns a new directory with a stand-in like this one for each role.
+func (s StandIn) Dir(t testing.TB) string {
+	t.Helper()
 	dir := t.TempDir()
-	for _, role := range Roles {
-		StandIn{Role: role, Quirks: quirks}.Write(t, dir)
+	for _, s.Role = range Roles {
+		s.Write(t, dir)
 	}
 	return dir
 }
@@ -87,16 +126,38 @@ func init() {
 	if err := json.Unmarshal([]byte(os.Args[2]), &s); err != nil {
 		panic(err)
 	}
-	os.Exit(bridge.Main(os.Args[3:], s.node))
+	os.Exit(bridge.Main(os.Args[3:], s.board(), s.node))
+}
+
+func (s StandIn) board() bridge.Board {
+	board := bridge.Board{
+		Features: s.Features, Reboots: !s.IgnoresReboot, IgnoresLosses: s.StaysBusy, CutStats: s.CutStats,
+	}
+	if s.WrongAirtime {
+		board.AirtimeError = 20 * time.Millisecond
+	}
+	return board
 }
 
 func (s StandIn) node(seed uint32) engine.Node {
-	if s.Quirks.SharedRandom {
-		seed = 0
+	spec := &nodes.Spec{Node: &pb.Node{Role: s.Role}, Seed: uint64(seed), Flash: nodes.Disk(".")}
+	switch {
+	case s.Unrepeatable:
+		spec.Seed = rand.Uint64()
+	case s.Quirks.SharedRandom:
+		spec.Seed = 0
 	}
-	node, err := builtin.New(&nodes.Spec{Node: &pb.Node{Role: s.Role}, Seed: uint64(seed), Flash: nodes.Disk(".")})
+	if s.Quirks.NoContacts && s.Role == pb.Role_ROLE_COMPANION {
+		spec.MaxContacts = contactSlots
+	}
+	node, err := builtin.New(spec)
 	if err != nil {
 		panic(err)
 	}
-	return &imitation{Node: node, StandIn: s}
+	m := &imitation{Node: node, StandIn: s, flash: spec.Flash}
+	m.uart = &console{imitation: m}
+	if s.Role == pb.Role_ROLE_COMPANION {
+		m.uart = &companion{imitation: m, input: meshcore.Splitter{ToNode: true}}
+	}
+	return m
 }

@@ -3,6 +3,7 @@ package core
 import (
 	"time"
 
+	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/engine/rf"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore"
 )
@@ -107,7 +108,7 @@ func (n *Node) channelBusy() bool {
 func (n *Node) Detect(now time.Duration) { n.carrier.begin(now) }
 
 // Lose implements engine.Node.
-func (n *Node) Lose(now time.Duration) {
+func (n *Node) Lose(now time.Duration, _ *engine.Packet) {
 	n.carrier.end(now)
 	n.Stats.Damaged++
 }
