@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/nodes/library"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -42,13 +43,20 @@ func (f *firmwareService) Pull(req *pb.FirmwarePullRequest, stream grpc.ServerSt
 	if req.GetIfMissing() && f.server.library.Has(version) {
 		return nil
 	}
-	return f.server.library.Pull(stream.Context(), f.releases, version, func(p library.Progress) {
+	err := f.server.library.Pull(stream.Context(), f.releases, version, func(p library.Progress) {
 		reply := &pb.FirmwarePullResponse{Asset: p.Asset, DoneBytes: uint32(p.Done), TotalBytes: uint32(p.Total)}
 		if p.Build != nil {
 			reply.Build = p.Build.Proto()
 		}
+		if p.Failure != nil {
+			reply.Failure = text.Valid(p.Failure.Error())
+		}
 		_ = stream.Send(reply) // a failure ends the stream's context, and so the pull
 	})
+	if req.GetIfMissing() && f.server.library.Has(version) {
+		return nil // the mesh may not need the role that is lacking, and says so if it does
+	}
+	return err
 }
 
 func (f *firmwareService) Remove(ctx context.Context, req *pb.FirmwareRemoveRequest) (*pb.FirmwareRemoveResponse, error) {

@@ -103,19 +103,25 @@ func pullIfMissing(ctx context.Context, wb *meshbench.Workbench, firmware string
 	return err
 }
 
+// pull returns the builds that it got, and warns of those that it could do without.
 func pull(ctx context.Context, wb *meshbench.Workbench, req *pb.FirmwarePullRequest) (builds []*pb.Build, _ error) {
 	var bar progress
-	defer bar.clear()
+	var failures []string
 	for p, err := range meshbench.Each(wb.Firmware.Pull(ctx, req)) {
 		switch {
 		case err != nil:
+			bar.clear()
 			return nil, err
 		case p.GetBuild() != nil:
 			builds = append(builds, p.GetBuild())
+		case p.GetFailure() != "":
+			failures = append(failures, p.GetFailure())
 		default:
 			bar.update("Downloading %s: %d of %d kB", p.GetAsset(), p.GetDoneBytes()/1000, p.GetTotalBytes()/1000)
 		}
 	}
+	bar.clear()
+	printWarnings(failures)
 	return builds, nil
 }
 

@@ -24,8 +24,10 @@ func TestNothingIsDownloadedUnlessAskedForAndMissing(t *testing.T) {
 			_, _ = w.Write(program)
 			return
 		}
-		fmt.Fprintf(w, `[{"tag_name":"companion-v1.2.3","assets":[{"name":%q,"size":%d,"digest":"sha256:%x","browser_download_url":"http://%s/file"}]}]`,
-			library.FileName(pb.Role_ROLE_COMPANION), len(program), sha256.Sum256(program), r.Host)
+		fmt.Fprintf(w, `[{"tag_name":"companion-v1.2.3","assets":[{"name":%q,"size":%d,"digest":"sha256:%x","browser_download_url":"http://%s/file"}]},
+			{"tag_name":"room-server-v1.2.3","assets":[{"name":%q}]}]`,
+			library.FileName(pb.Role_ROLE_COMPANION), len(program), sha256.Sum256(program), r.Host,
+			library.FileName(pb.Role_ROLE_ROOM))
 	}))
 	defer hub.Close()
 	home := t.TempDir()
@@ -37,7 +39,8 @@ func TestNothingIsDownloadedUnlessAskedForAndMissing(t *testing.T) {
 		{"test --fixture pair --pull --firmware builtin", "firmware builtin", 0},
 		{"test --fixture pair --pull", "firmware native v1.2.3", 2},
 		{"test --fixture pair --pull --firmware 1.2.3", "firmware native v1.2.3", 0},
-		{"firmware pull", "v1.2.3  companion", 1},
+		{"firmware pull companion-v1.2.3", "v1.2.3  companion", 1},
+		{"firmware pull", "cannot pull the room of v1.2.3: its release gives no sha256", 1},
 		{"firmware pull 4.5", "the newest are v1.2.3", 1},
 	} {
 		cmd := exec.CommandContext(t.Context(), "meshctl", strings.Fields(step.command)...)

@@ -5,20 +5,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/meshbenchd/meshbench/proto/apierr"
+	"github.com/meshbenchd/meshbench/proto/codec"
 )
 
 // Progress is how far the download of one file has come.
 type Progress struct {
 	Asset       string
 	Done, Total int
-	// Build is set in the last report for the file.
-	Build *Build
+	// Build or Failure is set in the last report for the file.
+	Build   *Build
+	Failure error
 }
 
 // Has reports whether a name, as Resolve takes it, stands for any listed build.
@@ -29,8 +32,10 @@ func (l *Library) Has(name string) bool {
 
 // Pull downloads and lists the published builds of a version or a tag. With Newest it takes each role's
 // highest version, or its build from `main` if the role has no versions. It runs nothing whose hash is
-// not the published one, and downloads nothing that the library holds. If one of them fails, the list
-// stays as it was, so that half a version never passes for the whole.
+// not the published one, and downloads nothing that the library holds.
+//
+// A role that cannot be had does not cost the others: they are listed, and then Pull fails. But where the
+// build was only one from `main` for want of a version, the failure is reported and is no error.
 func (l *Library) Pull(ctx context.Context, from Source, version string, report func(Progress)) error {
 	releases, err := from.releases(ctx)
 	if err != nil {
@@ -41,20 +46,43 @@ func (l *Library) Pull(ctx context.Context, from Source, version string, report 
 		return err
 	}
 	var builds []*Build
+	var failures []error
+	lacksVersion := false
 	for _, o := range offers {
-		progress := Progress{Asset: o.tag + "/" + o.Name, Total: int(o.Size)}
-		build, err := l.fetch(ctx, from, o, func(done int) {
-			progress.Done = done
-			report(progress)
-		})
-		if err != nil {
-			return fmt.Errorf("cannot pull %s: %w", progress.Asset, err)
+		last := l.pullOne(ctx, from, o, report)
+		if ctx.Err() != nil {
+			return ctx.Err()
 		}
-		progress.Done, progress.Build = progress.Total, build
-		report(progress)
-		builds = append(builds, build)
+		report(last)
+		if last.Failure == nil {
+			builds = append(builds, last.Build)
+			continue
+		}
+		failures = append(failures, last.Failure)
+		lacksVersion = lacksVersion || version != Newest || o.stable
 	}
-	return l.list(ctx, builds...)
+	if len(builds) == 0 {
+		return errors.Join(failures...)
+	}
+	if err := l.list(ctx, builds...); err != nil || !lacksVersion {
+		return err
+	}
+	return fmt.Errorf("%w; the other roles are in the library", errors.Join(failures...))
+}
+
+// pullOne reports the progress of one download, and returns how it ended.
+func (l *Library) pullOne(ctx context.Context, from Source, o offer, report func(Progress)) Progress {
+	progress := Progress{Asset: o.tag + "/" + o.Name, Total: int(o.Size)}
+	build, err := l.fetch(ctx, from, o, func(done int) {
+		progress.Done = done
+		report(progress)
+	})
+	if err != nil {
+		progress.Failure = fmt.Errorf("cannot pull the %s of %s: %w", codec.Word(roleOfFile(o.Name)), o.label, err)
+		return progress
+	}
+	progress.Done, progress.Build = progress.Total, build
+	return progress
 }
 
 func (l *Library) fetch(ctx context.Context, from Source, o offer, progress func(int)) (*Build, error) {
@@ -114,12 +142,31 @@ func choose(releases []release, version string) ([]offer, error) {
 	case len(chosen) > 0:
 		return chosen, nil
 	case len(labels) == 0:
-		return nil, apierr.NotFound.Errorf("no builds are published for %s/%s; make your own and use `meshctl firmware import`", runtime.GOOS, runtime.GOARCH)
+		return nil, apierr.NotFound.Errorf("no builds are published for %s/%s%s; make your own and use `meshctl firmware import`",
+			runtime.GOOS, runtime.GOARCH, otherPlatforms(releases))
 	}
 	slices.SortFunc(labels, func(a, b string) int { return cmp.Or(compareVersions(b, a), strings.Compare(a, b)) })
 	labels = slices.Compact(labels)
 	return nil, apierr.NotFound.Errorf("no build %q is published for %s/%s; the newest are %s",
 		version, runtime.GOOS, runtime.GOARCH, strings.Join(labels[:min(len(labels), 6)], ", "))
+}
+
+var buildName = regexp.MustCompile(`^meshcore-\w+-([a-z]+)-([a-z0-9]+)(\.exe)?$`)
+
+// otherPlatforms says which platforms have builds, as the end of a sentence.
+func otherPlatforms(releases []release) string {
+	platforms := map[string]bool{}
+	for _, r := range releases {
+		for _, a := range r.Assets {
+			if parts := buildName.FindStringSubmatch(a.Name); parts != nil && !r.Draft {
+				platforms[parts[1]+"/"+parts[2]] = true
+			}
+		}
+	}
+	if len(platforms) == 0 {
+		return ""
+	}
+	return ", only for " + strings.Join(slices.Sorted(maps.Keys(platforms)), ", ")
 }
 
 // offersOf returns the releases' files with a name, highest version first.

@@ -138,20 +138,46 @@ func TestAFileThatCannotBeVerifiedIsNotKept(t *testing.T) {
 	}
 }
 
-func TestAPullThatBreaksOffListsNothingAndIsTakenUpAgain(t *testing.T) {
+func TestAPullThatBreaksOffKeepsTheOtherRolesAndIsTakenUpAgain(t *testing.T) {
 	h, lib := newHub(t), open(t, t.TempDir())
 	h.publish(t, "dev", repeater, room)
-	path := "/dev/" + library.FileName(room)
+	path := "/dev/" + library.FileName(repeater)
 	whole := h.programs[path]
 	h.programs[path] = whole[:10]
-	if refused(t, lib.Pull(t.Context(), h.Source, "dev", quiet), apierr.Unavailable, "try again"); lib.Has("dev") {
-		t.Errorf("it lists %s", listing(t, lib))
+	refused(t, lib.Pull(t.Context(), h.Source, "dev", quiet), apierr.Unavailable, "cannot pull the repeater of dev")
+	if list := listing(t, lib); list != "dev room" {
+		t.Errorf("it lists %s", list)
 	}
 	h.programs[path] = whole
 	must(t, lib.Pull(t.Context(), h.Source, "dev", quiet))
 	if all, n := got(lib.List(t.Context()))(t), h.downloads.Load(); len(all) != 2 || n != 3 {
 		t.Errorf("after %d downloads it lists %v", n, all)
 	}
+}
+
+func TestASensorFromMainThatIsTooOldDoesNotFailAPlainPull(t *testing.T) {
+	h, lib := newHub(t), open(t, t.TempDir())
+	h.publish(t, "repeater-v1.18.0", repeater)
+	old := nativetest.StandIn{Role: pb.Role_ROLE_SENSOR, CutStats: 16}.Program(t)
+	h.publish(t, "main", pb.Role_ROLE_SENSOR)[0]["digest"] = fmt.Sprintf("sha256:%x", sha256.Sum256(old))
+	h.programs["/main/"+library.FileName(pb.Role_ROLE_SENSOR)] = old
+	var last library.Progress
+	must(t, lib.Pull(t.Context(), h.Source, library.Newest, func(p library.Progress) { last = p }))
+	refused(t, last.Failure, apierr.Invalid, "is too old for the bench: its radio statistics have only 16 bytes")
+	if list := listing(t, lib); list != "v1.18.0 repeater" {
+		t.Errorf("it lists %s", list)
+	}
+	refused(t, lib.Pull(t.Context(), h.Source, "main", quiet), apierr.Invalid, "cannot pull the sensor of main")
+}
+
+func TestAPlatformWithoutBuildsIsToldWhichHaveThem(t *testing.T) {
+	h := newHub(t)
+	assets := h.publish(t, "main", repeater, room, companion)
+	assets[0]["name"] = "meshcore-simple_repeater-plan-mips"
+	assets[1]["name"] = "meshcore-simple_room_server-haiku-386.exe"
+	assets[2]["name"] = "radioserver-aix-ppc64"
+	err := open(t, t.TempDir()).Pull(t.Context(), h.Source, library.Newest, quiet)
+	refused(t, err, apierr.NotFound, ", only for haiku/386, plan/mips; make your own")
 }
 
 func TestAServerThatWillNotAnswerIsExplained(t *testing.T) {
