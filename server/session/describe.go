@@ -1,14 +1,13 @@
 package session
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/meshbenchd/meshbench/internal/text"
+	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/session/roster"
@@ -58,25 +57,12 @@ func (st *State) describe() *pb.Session {
 	if !st.held {
 		about.TimelineStart = durationpb.New(st.timelineStart)
 	}
-	about.Warnings = slices.Concat(buildWarnings(about.GetBuilds()), st.fixture.GetWarnings(),
+	about.Warnings = slices.Concat(library.Warnings(about.GetBuilds()), st.fixture.GetWarnings(),
 		st.replay.warnings(st.config.Version), st.Events.Warnings(), st.Faults.Warnings())
 	if err := st.recording.Err(); err != nil {
 		about.RecordingError = text.Valid(err.Error())
 	}
 	return about
-}
-
-// buildWarnings names each fault of the builds once, whichever of them have it.
-func buildWarnings(builds []*pb.Build) (warnings []string) {
-	for _, build := range builds {
-		for _, c := range build.GetChecks() {
-			fault := fmt.Sprintf("firmware %s fails the check %s: ", build.GetLabel(), c.GetName())
-			if !c.GetPassed() && !slices.ContainsFunc(warnings, func(w string) bool { return strings.HasPrefix(w, fault) }) {
-				warnings = append(warnings, fault+c.GetDetail())
-			}
-		}
-	}
-	return warnings
 }
 
 // Nodes lists the nodes as they are now.
