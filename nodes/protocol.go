@@ -65,9 +65,11 @@ type Decoder interface {
 	Packet(sender string, data []byte) PacketInfo
 	// Frame decodes a token of the stream between an app and the named node. It makes what it can of any bytes.
 	Frame(node string, token []byte, toNode bool) FrameInfo
-	// WhyNotRelayed says why a node, as its fixture sets it up, would not pass on a packet that it
-	// received for the first time. It returns "" if it knows of no reason.
-	WhyNotRelayed(node string, data []byte) string
+	// WhyNotRelayed infers why a node would not pass on a packet that it received for the first time.
+	// It returns 0 unless the packet and what is known of the settings forbid it.
+	WhyNotRelayed(at Receiver, data []byte) Reason
+	// Explain says a reason for people, with what the packet and the settings add to it.
+	Explain(at Receiver, data []byte, why Reason) string
 }
 
 // Secret is a key that a node was given after it was provisioned. The protocol defines the kinds.
@@ -88,7 +90,13 @@ type PacketInfo struct {
 	To      string
 	Channel string
 	Text    string
-	Fields  []Field
+	// Message is the Key of the text message that it is a try of.
+	Message string
+	// Author wrote the post that a room passes on with it.
+	Author string
+	// Receipt names the acknowledgement that it asks for, and Answers is the Receipt that it bears.
+	Receipt, Answers string
+	Fields           []Field
 	// Telemetry holds the readings that it carries, by names such as "battery_v" and "temperature_c".
 	Telemetry map[string]float64
 }

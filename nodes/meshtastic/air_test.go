@@ -89,7 +89,7 @@ func TestTheHopLimitEndsAFlood(t *testing.T) {
 	b := start(t, "A-R1 R1-R2 R2-B", first, router("R1"), router("R2"), client("B"))
 	b.named("A").say("", "hello")
 	want(t, "senders", b.senders("text"), "A R1")
-	want(t, "why", b.decoder.WhyNotRelayed("R2", b.air[1].data), "the packet has used up its hop limit")
+	want(t, "why", b.decoder.WhyNotRelayed(nodes.Receiver{Name: "R2"}, b.air[1].data), nodes.HopsSpent)
 }
 
 func TestWithItsAcksLostAMessageIsSentThreeTimesDeliveredOnceAndReportedAsFailed(t *testing.T) {

@@ -75,7 +75,8 @@ type decoder struct {
 // known is a node of the session.
 type known struct {
 	*profile
-	name string
+	name    string
+	passive bool // it has no firmware
 	// identities are the keys that it has had. That of the profile is worked out when it is first needed.
 	identities []*wire.Identity
 }
@@ -94,6 +95,7 @@ func newDecoder(seed uint64) *decoder {
 func (d *decoder) Add(n *pb.Node) {
 	profile, _ := newProfile(d.seed, n) // it has passed Check
 	k := &known{profile: profile, name: n.GetName()}
+	k.passive = n.GetRole() == pb.Role_ROLE_OBSERVER || n.GetRole() == pb.Role_ROLE_EMITTER
 	d.byName[k.name], d.byNum[k.num] = k, k
 	for _, c := range profile.channels {
 		d.addChannel(c)
@@ -144,6 +146,15 @@ func (d *decoder) Packet(_ string, data []byte) nodes.PacketInfo {
 		said, info.Channel = data, channel.Name
 	}
 	d.describe(&info, said)
+	if said.GetPortnum() == mt.Port_PORT_TEXT {
+		info.Message = messageKey(p.From, p.ID)
+	}
+	if p.To != wire.Broadcast {
+		info.Receipt = messageKey(p.From, p.ID)
+	}
+	if request := said.GetRequestId(); request != 0 {
+		info.Answers = messageKey(p.To, request)
+	}
 	return info
 }
 
@@ -281,17 +292,22 @@ func (d *decoder) Frame(_ string, token []byte, toNode bool) nodes.FrameInfo {
 	return nodes.FrameInfo{Name: name, Text: info.Text, Fields: info.Fields}
 }
 
-func (d *decoder) WhyNotRelayed(node string, data []byte) string {
-	k, p := d.byName[node], wire.Parse(data)
+// WhyNotRelayed goes by the fixture's role only where nothing better was recorded: the model reports its own reasons.
+func (d *decoder) WhyNotRelayed(at nodes.Receiver, data []byte) nodes.Reason {
+	k, p := d.byName[at.Name], wire.Parse(data)
 	switch {
 	case k == nil:
-		return ""
+		return 0
+	case k.passive:
+		return nodes.NoFirmware
 	case p == nil:
-		return "the packet is malformed"
+		return nodes.Malformed
+	case at.Unfollowed:
+		return wire.WhyNotRelayed(p.Header, k.num, &mt.DeviceConfig{Role: k.role})
 	}
-	why := wire.WhyNotRelayed(p.Header, k.num, &mt.DeviceConfig{Role: k.role})
-	if why == "" && k.role != mt.Role_ROLE_ROUTER && k.role != mt.Role_ROLE_ROUTER_LATE {
-		return "it is a client, which keeps quiet once it has heard another node relay or answer the packet"
-	}
-	return why
+	return wire.WhyNotRelayed(p.Header, k.num, nil)
+}
+
+func (d *decoder) Explain(_ nodes.Receiver, _ []byte, why nodes.Reason) string {
+	return nodes.Words(why)
 }

@@ -49,6 +49,11 @@ func (d *toyDecoder) Packet(_ string, data []byte) nodes.PacketInfo {
 	} else if info.Type == "sealed" && !d.keyed || info.Type == "ack" {
 		info.Text = ""
 	}
+	if info.Type == "text" {
+		info.Message, info.Receipt = info.Text, "1"
+	} else if info.Type == "ack" {
+		info.Answers = parts[2]
+	}
 	return info
 }
 
@@ -57,11 +62,19 @@ func (d *toyDecoder) Frame(_ string, token []byte, _ bool) nodes.FrameInfo {
 	return nodes.FrameInfo{Name: name, Text: text}
 }
 
-func (d *toyDecoder) WhyNotRelayed(node string, _ []byte) string {
-	if d.roles[node] == pb.Role_ROLE_COMPANION {
-		return "a companion does not relay"
+// WhyNotRelayed takes any settings to say that the node does not relay.
+func (d *toyDecoder) WhyNotRelayed(at nodes.Receiver, _ []byte) nodes.Reason {
+	switch {
+	case d.roles[at.Name] == pb.Role_ROLE_COMPANION:
+		return nodes.Companion
+	case at.Settings != nil:
+		return nodes.RepeatOff
 	}
-	return ""
+	return 0
+}
+
+func (*toyDecoder) Explain(_ nodes.Receiver, _ []byte, why nodes.Reason) string {
+	return nodes.Words(why)
 }
 
 func must[T any](v T, err error) T {

@@ -87,7 +87,12 @@ func (tr *tree) judge(s *step) {
 		return
 	}
 	// A node that overheard a routed packet before its turn has not taken it yet.
-	tr.withDecoder(func(d nodes.Decoder) { s.reason = d.WhyNotRelayed(tr.name(node), s.hop.data()) })
+	tr.withDecoder(func(d nodes.Decoder) {
+		at := nodes.Receiver{Name: tr.name(node), Unfollowed: true}
+		if why := d.WhyNotRelayed(at, s.hop.data()); why != 0 {
+			s.reason = d.Explain(at, s.hop.data(), why)
+		}
+	})
 	if held != nil && s.reason != "" && (s.reason == held.reason || tr.of.first.Route != "direct") {
 		s.fate = pb.Fate_FATE_DUPLICATE
 		return

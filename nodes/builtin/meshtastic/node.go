@@ -29,11 +29,12 @@ type node struct {
 
 // ram is all that a restart loses.
 type ram struct {
-	port    engine.Port
-	now     time.Duration
-	due     [jobs]time.Duration
-	random  *rand.Rand
-	failure error
+	port     engine.Port
+	reporter engine.Reporter
+	now      time.Duration
+	due      [jobs]time.Duration
+	random   *rand.Rand
+	failure  error
 
 	// bootDate is the date at uptime zero, in seconds, or 0 while nothing has set the clock.
 	bootDate int64
@@ -85,7 +86,10 @@ func (n *node) SetReadings(r *pb.Readings) { proto.Merge(n.readings, r) }
 // Boot implements engine.Node.
 func (n *node) Boot(port engine.Port) error {
 	n.boots++
-	n.ram = ram{port: port, announced: longAgo, radio: newRadio(), admin: admin{passkeyAt: longAgo}}
+	n.ram = ram{
+		port: port, reporter: engine.ReporterOf(port),
+		announced: longAgo, radio: newRadio(), admin: admin{passkeyAt: longAgo},
+	}
 	n.db.limit = int(cmp.Or(n.spec.MaxContacts, wire.DefaultNodes)) - 1
 	if err := n.load(); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/engine/rf"
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
 )
@@ -77,7 +78,10 @@ func (n *node) Receive(now time.Duration, p *engine.Packet, s engine.Signal) {
 	n.backOff()
 	if packet := wire.Read(p); packet == nil {
 		n.stats.NumPacketsRxBad++
-	} else if n.lora().Region != mt.Region_REGION_UNSET {
+		n.reporter.Report(nodes.Malformed)
+	} else if n.lora().Region == mt.Region_REGION_UNSET {
+		n.reporter.Report(nodes.NoRegion)
+	} else {
 		n.postponeRetries(airtime, 0)
 		n.receive(packet, s)
 	}
@@ -101,6 +105,7 @@ func (n *node) enqueue(o *outgoing) mt.Reason {
 		if n.queue[last].priority >= o.priority {
 			return wire.QueueFull
 		}
+		n.reporter.ReportLater(n.queue[last].Key(), nodes.QueueFull)
 		n.queue = n.queue[:last]
 	}
 	n.queue = append(n.queue, o)

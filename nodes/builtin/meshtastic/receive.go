@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
 )
@@ -28,8 +29,13 @@ type arrival struct {
 }
 
 func (n *node) receive(p *wire.Packet, s engine.Signal) {
-	if p.From == 0 || p.From == wire.Broadcast || p.ViaMQTT && n.lora().IgnoreMqtt ||
+	if p.From == 0 || p.From == wire.Broadcast {
+		n.reporter.Report(nodes.Malformed)
+		return
+	}
+	if p.ViaMQTT && n.lora().IgnoreMqtt ||
 		slices.Contains(n.lora().IgnoreIncoming, p.From) || n.db.info(p.From).GetIsIgnored() {
+		n.reporter.Report(nodes.Ignored)
 		return
 	}
 	if p.From == n.num {
@@ -48,7 +54,9 @@ func (n *node) receive(p *wire.Packet, s engine.Signal) {
 	n.history.note(p.Header)
 	a := n.open(p, s)
 	n.overhear(a)
-	n.relay(a)
+	if why := n.relay(a); why != 0 {
+		n.reporter.Report(why)
+	}
 	if a.To == n.num || a.To == wire.Broadcast {
 		n.accept(a)
 	}
@@ -89,14 +97,21 @@ func (n *node) overhear(a *arrival) {
 	request := wire.Key(a.To, a.data.RequestId)
 	n.learnRoute(a, n.history.byKey[request])
 	n.settle(request)
-	n.withdraw(request)
+	if n.withdraw(request) {
+		n.reporter.ReportLater(request, nodes.Answered)
+	}
 }
 
 // accept handles a packet for this node or for everyone.
 func (n *node) accept(a *arrival) {
 	n.toApp(n.forApp(a))
-	if a.data != nil {
+	switch {
+	case a.data != nil:
 		n.heard(a)
+	case a.To == n.num:
+		n.reporter.Report(nodes.NoKey)
+	default:
+		n.reporter.Report(nodes.NoChannel)
 	}
 	if answer := n.answer(a); answer != nil {
 		n.reply(a, answer, n.hopsBack(a), a.WantAck)

@@ -5,14 +5,20 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
 )
 
-// relay passes a packet on, if that is this node's to do, and reports whether it did.
-func (n *node) relay(a *arrival) bool {
-	if wire.WhyNotRelayed(a.Header, n.num, n.device()) != "" || !n.modeRelays(a) || !n.dutyLeft(1) {
-		return false
+// relay passes a packet on, if that is this node's to do, and returns 0. Otherwise it says why not.
+func (n *node) relay(a *arrival) nodes.Reason {
+	switch why := wire.WhyNotRelayed(a.Header, n.num, n.device()); {
+	case why != 0:
+		return why
+	case !n.modeRelays(a):
+		return nodes.RebroadcastMode
+	case !n.dutyLeft(1):
+		return nodes.DutyCycleSpent
 	}
 	o := &outgoing{Header: a.Header, body: a.body, priority: defaultPriority(a.data, a.WantAck), snr: a.signal.SNR}
 	if !n.freeHop(a.Header) {
@@ -23,8 +29,13 @@ func (n *node) relay(a *arrival) bool {
 			n.expect(o, a.slot, 1)
 		}
 	}
-	n.forward(o)
-	return true
+	switch n.forward(o) {
+	case wire.QueueFull:
+		return nodes.QueueFull
+	case wire.RadioDisabled:
+		return nodes.CannotSend
+	}
+	return 0
 }
 
 // modeRelays applies the rebroadcast modes that depend on what a packet holds or on who sent it.
@@ -76,10 +87,16 @@ func (n *node) duplicate(p *wire.Packet, s engine.Signal, seen *sighting) {
 	switch {
 	case waiting != nil && p.HopLimit > waiting.HopLimit+1:
 		n.cancel(p.Key()) // this copy can go further
-		n.relay(n.open(p, s))
+		if why := n.relay(n.open(p, s)); why != 0 {
+			n.reporter.ReportLater(p.Key(), why)
+		}
 	case fellBack || p.FirstHand():
 		// The sender has missed the relay or the ACK.
-		if a := n.open(p, s); waiting == nil && !n.relay(a) && p.To == n.num && p.WantAck && a.data != nil {
+		a := n.open(p, s)
+		if waiting != nil {
+			return
+		}
+		if n.relay(a) == nodes.Addressed && p.WantAck && a.data != nil {
 			n.reply(a, wire.Verdict(p.ID, mt.Reason_REASON_NONE), 0, false)
 		}
 	case waiting != nil && p.NextHop != me:
@@ -95,15 +112,18 @@ func (n *node) yield(o *outgoing) {
 		n.sortQueue()
 	case !routes(role) && !n.favours(o.Header):
 		n.withdraw(o.Key())
+		n.reporter.Report(nodes.Yielded)
 	}
 }
 
-// withdraw cancels a relay that is no longer needed.
-func (n *node) withdraw(key uint64) {
-	if n.cancel(key) {
-		n.stats.NumTxRelayCanceled++
-		n.history.retract(key, wire.LastByte(n.num))
+// withdraw cancels a relay that is no longer needed, and reports whether there was one.
+func (n *node) withdraw(key uint64) bool {
+	if !n.cancel(key) {
+		return false
 	}
+	n.stats.NumTxRelayCanceled++
+	n.history.retract(key, wire.LastByte(n.num))
+	return true
 }
 
 // learnRoute takes the relay of an answer as the way to its sender, if the request went that way too.

@@ -105,6 +105,14 @@ func TestKeysThatAreLearntOpenPackets(t *testing.T) {
 	}
 }
 
+func whyNotRelayed(d nodes.Decoder, node string, data []byte) string {
+	at := nodes.Receiver{Name: node}
+	if why := d.WhyNotRelayed(at, data); why != 0 {
+		return d.Explain(at, data, why)
+	}
+	return ""
+}
+
 func TestWhyNotRelayedGivesTheFirmwaresReason(t *testing.T) {
 	alice := identity("Alice")
 	flood, direct := text(alice, identity("Bob")), via(text(alice, identity("Bob")), "Hill")
@@ -132,10 +140,11 @@ func TestWhyNotRelayedGivesTheFirmwaresReason(t *testing.T) {
 		{"Hill", meshcore.Packet{Route: meshcore.RouteDirect}, "no hops left"},
 		{"Hill", meshcore.Packet{Route: meshcore.RouteFlood, Type: meshcore.TypeRawCustom}, "never flooded"},
 		{"Hall", flood, "repeat off"},
-		{"Bob", flood, "companion"},
+		{"Bob", flood, "is for it"},
+		{"Bob", advert, "companion"},
 		{"Ear", flood, "no firmware"},
 	} {
-		if got := decoder().WhyNotRelayed(c.node, c.packet.Encode()); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+		if got := whyNotRelayed(decoder(), c.node, c.packet.Encode()); !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%s, %v: got %q, want %q", c.node, c.packet.Type, got, c.want)
 		}
 	}
@@ -184,7 +193,7 @@ func FuzzAnyBytesDecodeToValidText(f *testing.F) {
 			packets = append(packets, append([]byte{header, 0}, meshcore.SealGroup(meshcore.PublicChannelKey, data)...))
 		}
 		for _, packet := range packets {
-			if info := d.Packet("Hill", packet); info.Type == "" || !utf8.ValidString(fmt.Sprint(info, d.WhyNotRelayed("Hill", packet))) {
+			if info := d.Packet("Hill", packet); info.Type == "" || !utf8.ValidString(fmt.Sprint(info, whyNotRelayed(d, "Hill", packet))) {
 				t.Errorf("%x is %+v", packet, info)
 			}
 		}

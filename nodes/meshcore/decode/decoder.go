@@ -36,6 +36,8 @@ type Decoder struct {
 	// relays has who sent a packet with a path, and requests what was asked with a tag.
 	relays   recent.Map[relay, string]
 	requests recent.Map[request, string]
+	// signatures says which adverts are valid, by their packets' hashes.
+	signatures recent.Map[uint64, bool]
 }
 
 type member struct {
@@ -66,6 +68,7 @@ func New(seed uint64) *Decoder {
 		known: map[[16]byte]keyKinds{}, hashtags: map[string]bool{"*": true}, talking: map[[2]byte][]pair{},
 	}
 	d.secrets.Limit, d.relays.Limit, d.requests.Limit = remembered, remembered, remembered
+	d.signatures.Limit = remembered
 	d.addChannel(meshcore.PublicChannel, meshcore.PublicChannelKey)
 	return d
 }
@@ -84,7 +87,11 @@ func (d *Decoder) Add(n *pb.Node) {
 	} else {
 		d.byAirName[airName] = m
 	}
-	for _, name := range policyOf(m).regions {
+	names := meshcore.RegionsOf(n)
+	for _, region := range meshcore.RulesOf(n).Regions {
+		names = append(names, region.Name)
+	}
+	for _, name := range names {
 		if !d.hashtags[name] {
 			d.hashtags[name] = true
 			d.addRegion(name, meshcore.RegionKeyOf(name))

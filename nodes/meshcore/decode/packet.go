@@ -146,20 +146,27 @@ func (r *reading) advert() {
 	if data.HasPosition {
 		r.field("position", data.Position)
 	}
-	id := relay{r.packet.Hash(), "signature"}
-	verdict, checked := r.relays.Get(id)
-	if !checked {
-		if verdict = "wrong"; advert.Verify() {
-			verdict = "valid"
-		}
-		r.relays.Put(id, verdict)
+	verdict := "wrong"
+	if r.signed(&r.packet, &advert) {
+		verdict = "valid"
 	}
 	r.field("signature", verdict)
 }
 
+// signed checks an advert's signature, once for all of its hops.
+func (d *Decoder) signed(p *meshcore.Packet, advert *meshcore.Advert) bool {
+	valid, checked := d.signatures.Get(p.Hash())
+	if !checked {
+		valid = advert.Verify()
+		d.signatures.Put(p.Hash(), valid)
+	}
+	return valid
+}
+
 func (r *reading) ack(payload []byte) {
 	if code, ok := meshcore.ParseAck(payload); ok {
-		r.field("ack", fmt.Sprintf("%08x", code))
+		r.Answers = fmt.Sprintf("%08x", code)
+		r.field("ack", r.Answers)
 	} else {
 		r.cutShort()
 	}
@@ -177,14 +184,14 @@ func (r *reading) group() {
 		}
 		if plain, ok := e.Open(channel.key.Secret()); ok {
 			r.Channel = channel.name
-			r.groupPlain(plain)
+			r.groupPlain(channel.key, plain)
 			return
 		}
 	}
 	r.bytes("channel_hash", []byte{e.To})
 }
 
-func (r *reading) groupPlain(plain []byte) {
+func (r *reading) groupPlain(key meshcore.ChannelKey, plain []byte) {
 	if r.packet.Type == meshcore.TypeGroupData {
 		data, _ := meshcore.ParseGroupData(plain)
 		r.field("data_type", fmt.Sprintf("%04x", data.Type))
@@ -193,7 +200,7 @@ func (r *reading) groupPlain(plain []byte) {
 	}
 	text, _ := meshcore.ParseText(plain)
 	sender, words := meshcore.SplitSender(meshcore.Readable(text.Text))
-	r.From, r.Text = sender, words
+	r.From, r.Text, r.Message = sender, words, meshcore.MessageKey(key[:], text)
 	if r.origin != nil && r.origin.kind == meshcore.NodeCompanion {
 		r.From = r.origin.GetName()
 	} else if m := r.byAirName[sender]; m != nil {

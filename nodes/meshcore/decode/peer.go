@@ -69,10 +69,15 @@ func (r *reading) text(ends pair, plain []byte) {
 	r.field("attempt", text.Attempt)
 	switch text.Type {
 	case meshcore.TextPlain:
-		r.field("ack", fmt.Sprintf("%08x", text.Ack(ends.from.id.Public)))
+		r.Message = meshcore.DirectKey(ends.from.id.Public.Prefix(), ends.to.id.Public.Prefix(), text)
+		r.Receipt = fmt.Sprintf("%08x", text.Ack(ends.from.id.Public))
+		r.field("ack", r.Receipt)
 	case meshcore.TextSigned:
-		r.field("author", r.nameOf(text.Author[:], false))
-		r.field("ack", fmt.Sprintf("%08x", text.Ack(ends.to.id.Public)))
+		r.Message = meshcore.DirectKey(ends.from.id.Public.Prefix(), ends.to.id.Public.Prefix(), text)
+		r.Author = r.nameOf(text.Author[:], false)
+		r.field("author", r.Author)
+		r.Receipt = fmt.Sprintf("%08x", text.Ack(ends.to.id.Public))
+		r.field("ack", r.Receipt)
 	}
 }
 

@@ -2,142 +2,190 @@ package decode
 
 import (
 	"fmt"
+	"math"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshcore"
 )
 
-// policy is what a node relays, as its fixture sets it up.
-type policy struct {
-	repeat bool
-	// limits are the hop limits, by their names on the console.
-	limits map[string]int
-	// regions has the regions whose floods are relayed, and `*` for floods with none.
-	regions []string
+func rulesOf(m *member, at nodes.Receiver) meshcore.Rules {
+	if at.Settings != nil {
+		return meshcore.ParseRules(at.Settings)
+	}
+	return meshcore.RulesOf(m.Node)
 }
 
-func policyOf(m *member) policy {
-	p := policy{
-		repeat:  m.kind == meshcore.NodeRepeater,
-		limits:  map[string]int{"flood.max": 64, "flood.max.unscoped": 64, "flood.max.advert": 8},
-		regions: append(meshcore.RegionsOf(m.Node), "*"),
-	}
-	if m.FloodMaxAdvert != nil {
-		p.limits["flood.max.advert"] = int(m.GetFloodMaxAdvert())
-	}
-	for _, line := range m.GetCommands() {
-		words := append(strings.Fields(line), "", "", "")
-		switch name := meshcore.RegionName(words[2]); words[0] + " " + words[1] {
-		case "set repeat":
-			p.repeat = words[2] != "off"
-		case "set flood.max", "set flood.max.unscoped", "set flood.max.advert":
-			p.limits[words[1]], _ = strconv.Atoi(words[2])
-		case "region put", "region allowf", "region default":
-			p.regions = append(p.regions, name)
-		case "region denyf", "region remove":
-			p.regions = slices.DeleteFunc(p.regions, func(old string) bool { return old == name })
-		}
-	}
-	return p
-}
-
-// WhyNotRelayed implements nodes.Decoder.
-func (d *Decoder) WhyNotRelayed(node string, data []byte) string {
-	m := d.byName[node]
-	if m == nil {
-		return ""
-	}
+// WhyNotRelayed implements nodes.Decoder. It tries the reasons in the firmware's order.
+func (d *Decoder) WhyNotRelayed(at nodes.Receiver, data []byte) nodes.Reason {
+	m := d.byName[at.Name]
 	p, err := meshcore.ParsePacket(data)
-	switch rules := policyOf(m); {
+	switch {
+	case m == nil:
+		return 0
 	case m.kind == meshcore.NodeNone:
-		return "it has no firmware"
+		return nodes.NoFirmware
 	case err != nil:
-		return "it cannot read the packet: " + err.Error()
-	case m.kind == meshcore.NodeCompanion:
-		return "a companion does not relay"
-	case !rules.repeat:
-		return fmt.Sprintf("it is a %v with repeat off", m.kind)
-	case p.Route.Flood():
-		if why := d.whyNotFlooded(m, p); why != "" {
-			return why
-		}
-		return rules.refuses(d, m, p)
-	default:
-		return d.whyNotForwarded(m, p)
+		return nodes.Malformed
 	}
+	if why := d.whyNoOneWould(m, &p); why != 0 {
+		return why
+	}
+	rules := rulesOf(m, at)
+	off := rules.Repeat.Or(1) == 0
+	switch {
+	case off && m.kind == meshcore.NodeCompanion:
+		return nodes.Companion
+	case off:
+		return nodes.RepeatOff
+	case m.kind == meshcore.NodeCompanion || !p.Route.Flood():
+		return 0
+	}
+	return d.whyNotFlooded(m, &p, rules)
 }
 
-func (d *Decoder) whyNotForwarded(m *member, p meshcore.Packet) string {
-	ahead := p.Path.Hashes
-	width := p.Path.Width()
+// whyNoOneWould gives the reasons that lie in the packet and the node's key, whatever its settings.
+func (d *Decoder) whyNoOneWould(m *member, p *meshcore.Packet) nodes.Reason {
+	if !p.Route.Flood() {
+		switch next := nextHop(p); {
+		case next == nil && d.isFor(m, p):
+			return nodes.Addressed
+		case next == nil:
+			return nodes.PathEnded
+		case !d.owns(m, next):
+			return nodes.NotNextHop
+		}
+		return 0
+	}
+	if why := p.Unreadable(); why != 0 {
+		return why
+	}
+	advert, _ := meshcore.ParseAdvert(p.Payload)
+	switch isAdvert := p.Type == meshcore.TypeAdvert; {
+	case p.Type == meshcore.TypeMultipart:
+		return nodes.NeverFlooded
+	case isAdvert && d.owns(m, advert.Key[:]):
+		return nodes.OwnPacket
+	case isAdvert && !d.signed(p, &advert):
+		return nodes.BadSignature
+	case d.isFor(m, p):
+		return nodes.Addressed
+	case len(p.Path.Hashes)+p.Path.Width() > meshcore.MaxPath:
+		return nodes.PathFull
+	}
+	return 0
+}
+
+// nextHop returns the hash of the node that is to relay a direct packet, or nil at the end of its path.
+func nextHop(p *meshcore.Packet) []byte {
+	ahead, width := p.Path.Hashes, p.Path.Width()
 	if trace, ok := meshcore.ParseTrace(p.Payload); ok && p.Type == meshcore.TypeTrace {
 		width = trace.Width()
 		ahead = trace.Hashes[min(len(p.Path.Hashes)*width, len(trace.Hashes)):]
 	}
-	switch {
-	case len(ahead) < width:
-		return "the packet is sent direct, and has no hops left"
-	case !d.owns(m, ahead[:width]):
-		return "the packet is sent direct, and its next hop is " + d.nameOf(ahead[:width], true)
+	if len(ahead) < width {
+		return nil
 	}
-	return ""
+	return ahead[:width]
 }
 
-// whyNotFlooded gives the reasons that lie in the packet.
-func (d *Decoder) whyNotFlooded(m *member, p meshcore.Packet) string {
+// isFor reports whether a packet is sealed for the node.
+func (d *Decoder) isFor(m *member, p *meshcore.Packet) bool {
 	e, sealed := meshcore.ParseEnvelope(p.Type, p.Payload)
-	switch {
-	case p.Type > meshcore.TypePath:
-		return fmt.Sprintf("a %v packet is never flooded on", p.Type)
-	case len(p.Path.Hashes)+p.Path.Width() > meshcore.MaxPath:
-		return "the packet's path is full"
-	case p.Type == meshcore.TypeAdvert:
-		if advert, ok := meshcore.ParseAdvert(p.Payload); !ok || !advert.Verify() {
-			return "the advert's signature is wrong"
-		} else if d.owns(m, advert.Key[:]) {
-			return "the advert is its own"
-		}
-	case p.Type == meshcore.TypeAck && len(p.Payload) < 4, p.Type != meshcore.TypeAck && !sealed:
-		return "the packet is cut short"
-	case p.Type == meshcore.TypeAnonRequest && d.owns(m, []byte{e.To}):
-		if _, ok := e.Open(m.id.Shared(e.Sender)); ok {
-			return "the packet is for it"
-		}
-	case sealed && p.Type != meshcore.TypeGroupText && p.Type != meshcore.TypeGroupData && d.owns(m, []byte{e.To}):
-		if ends, _ := d.open(p.Type, e, nil); ends.to == m {
-			return "the packet is for it"
-		}
+	if !sealed || !d.owns(m, []byte{e.To}) {
+		return false
 	}
-	return ""
+	switch p.Type {
+	case meshcore.TypeAnonRequest:
+		_, opened := e.Open(m.id.Shared(e.Sender))
+		return opened
+	case meshcore.TypeText, meshcore.TypeRequest, meshcore.TypeResponse, meshcore.TypePath:
+		ends, _ := d.open(p.Type, e, nil)
+		return ends.to == m
+	}
+	return false
 }
 
-// refuses gives the reasons that lie in the node's settings. A sensor has only one of them, and a room no regions.
-func (rules policy) refuses(d *Decoder, m *member, p meshcore.Packet) string {
-	limits := []string{"flood.max"}
-	if m.kind != meshcore.NodeSensor && !p.Route.Scoped() {
-		limits = append(limits, "flood.max.unscoped")
+// whyNotFlooded gives the reasons that lie in the settings. A sensor heeds only flood.max, and a room no regions.
+func (d *Decoder) whyNotFlooded(m *member, p *meshcore.Packet, rules meshcore.Rules) nodes.Reason {
+	const none = math.MaxInt
+	limits := meshcore.HopLimits{Any: rules.FloodMax.Or(none), Unscoped: none, Advert: none}
+	if m.kind != meshcore.NodeSensor {
+		limits.Unscoped, limits.Advert = rules.FloodMaxUnscoped.Or(none), rules.FloodMaxAdvert.Or(none)
 	}
-	if m.kind != meshcore.NodeSensor && p.Type == meshcore.TypeAdvert {
-		limits = append(limits, "flood.max.advert")
-	}
-	for _, name := range limits {
-		if p.Path.Hops() >= rules.limits[name] {
-			return fmt.Sprintf("the packet has made %d hops, and its %s is %d", p.Path.Hops(), name, rules.limits[name])
+	allows := func(r meshcore.Region) bool {
+		if r.Name == "*" || !p.Route.Scoped() {
+			return r.Allowed && r.Name == "*" && !p.Route.Scoped()
 		}
+		return r.Allowed && meshcore.RegionKeyOf(r.Name).Code(p.Type, p.Payload) == p.Codes[0]
 	}
-	allows := func(name string) bool {
-		if name == "*" || !p.Route.Scoped() {
-			return name == "*" && !p.Route.Scoped()
-		}
-		return meshcore.RegionKeyOf(name).Code(p.Type, p.Payload) == p.Codes[0]
+	switch why := limits.Reached(p); {
+	case why != 0 || m.kind != meshcore.NodeRepeater:
+		return why
+	case rules.Regions != nil && !slices.ContainsFunc(rules.Regions, allows):
+		return nodes.RegionDenied
+	case p.Path.Loops(&d.identity(m).Public, rules.LoopDetect.Value):
+		return nodes.Looped
 	}
+	return 0
+}
+
+// Explain implements nodes.Decoder.
+func (d *Decoder) Explain(at nodes.Receiver, data []byte, why nodes.Reason) string {
+	m := d.byName[at.Name]
+	p, err := meshcore.ParsePacket(data)
 	switch {
-	case m.kind != meshcore.NodeRepeater || slices.ContainsFunc(rules.regions, allows):
-		return ""
-	case p.Route.Scoped():
+	case err != nil && why == nodes.Malformed:
+		return "it cannot read the packet: " + err.Error()
+	case err != nil || m == nil:
+	case why == nodes.RepeatOff:
+		return fmt.Sprintf("it is a %v with repeat off", m.kind)
+	case why == nodes.NeverFlooded:
+		return fmt.Sprintf("a %v packet is never flooded on", p.Type)
+	case why == nodes.NotNextHop && nextHop(&p) != nil:
+		return "the packet is sent direct, and its next hop is " + d.nameOf(nextHop(&p), true)
+	case why == nodes.RegionDenied && p.Route.Scoped():
 		return fmt.Sprintf("the packet is scoped to %s, which is not one of its regions", d.regionOf(p))
+	case why == nodes.FloodMax:
+		return explainLimit(&p, "flood.max", rulesOf(m, at).FloodMax)
+	case why == nodes.FloodMaxUnscoped:
+		return explainLimit(&p, "flood.max.unscoped", rulesOf(m, at).FloodMaxUnscoped)
+	case why == nodes.FloodMaxAdvert:
+		return explainLimit(&p, "flood.max.advert", rulesOf(m, at).FloodMaxAdvert)
+	case why == nodes.Looped:
+		return d.explainLoop(m, p.Path)
 	}
-	return "it denies floods that have no region"
+	return nodes.Words(why)
+}
+
+func explainLimit(p *meshcore.Packet, name string, limit meshcore.Setting) string {
+	made := fmt.Sprintf("the packet has made %d hops", p.Path.Hops())
+	if p.Path.Hops() == 1 {
+		made = "the packet has made 1 hop"
+	}
+	if !limit.Known {
+		return fmt.Sprintf("%s, which is its %s or more", made, name)
+	}
+	return fmt.Sprintf("%s, and its %s is %d", made, name, limit.Value)
+}
+
+// explainLoop names the other relays that can have put the repeater's prefix in the path.
+func (d *Decoder) explainLoop(m *member, path meshcore.Path) string {
+	const mostNamed = 3
+	prefix := d.identity(m).Public[:path.Width()]
+	var others []string
+	for _, other := range d.owners(prefix) {
+		if other.GetName() != m.GetName() && other.kind != meshcore.NodeCompanion {
+			others = append(others, other.GetName())
+		}
+	}
+	words := fmt.Sprintf("loop detection: the path has its prefix %x", prefix)
+	switch {
+	case len(others) > mostNamed:
+		return fmt.Sprintf("%s, which it shares with %d other nodes", words, len(others))
+	case len(others) > 0:
+		return words + ", which it shares with " + strings.Join(others, ", ")
+	}
+	return words
 }

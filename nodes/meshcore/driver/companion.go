@@ -103,6 +103,7 @@ func (c *companion) changed(command []byte) {
 		c.host.Keep()
 	case meshcore.CmdSetRadioParams:
 		c.kept.Radio = slices.Clone(command)
+		c.tellRules()
 		c.host.Keep()
 	case meshcore.CmdSetRadioTXPower:
 		if c.native() {

@@ -218,6 +218,7 @@ func (c *console) finish() {
 	c.current, c.timer = nil, nil
 	r := parseResponse(c.output, current.line())
 	if r.echoed {
+		c.followLine(current.line(), r.reply)
 		c.answered(current.line(), r.reply)
 	}
 	if current.call != nil && r.echoed {

@@ -257,6 +257,7 @@ func (s consoleSetup) ask(lines ...string) ([]string, error) {
 			if !whole {
 				return replies, apierr.Timeout.Errorf("it gave no answer to %q; is its firmware that of a MeshCore %v?", line, s.kind)
 			}
+			s.rules.Follow(line, r.reply)
 			replies, read = append(replies, r.reply), read+r.size
 		}
 	}
@@ -268,7 +269,9 @@ func (s consoleSetup) try(line string) (string, error) {
 	s.rig.Output = s.rig.Output[:0]
 	s.rig.Write([]byte(line + "\r"))
 	_, err := s.rig.RunUntil(s.quiet(), func() bool { return parseResponse(s.rig.Output, line).whole })
-	return parseResponse(s.rig.Output, line).reply, err
+	reply := parseResponse(s.rig.Output, line).reply
+	s.rules.Follow(bare(line), reply)
+	return reply, err
 }
 
 func unexpected(command string, reply any) error {

@@ -91,7 +91,7 @@ func (c *console) Heard(packet *engine.Packet) {
 	case peer == nil:
 	case text.Type == meshcore.TextPlain && c.kind == meshcore.NodeRoom:
 		c.postAck, c.post = text.Ack(peer.listed), nodes.Message{
-			Key: directKey(peer.listed.Prefix(), c.self.Public.Prefix(), text), From: peer.spec.GetName(), To: c.spec.GetName(),
+			Key: meshcore.DirectKey(peer.listed.Prefix(), c.self.Public.Prefix(), text), From: peer.spec.GetName(), To: c.spec.GetName(),
 			Text: meshcore.Readable(text.Text), Hops: c.hopsFrom(peer, pathLenOf(p)),
 		}
 	case text.Type == meshcore.TextCommand || text.Type == meshcore.TextPlain && c.kind == meshcore.NodeRepeater:
@@ -100,6 +100,7 @@ func (c *console) Heard(packet *engine.Packet) {
 				c.stamps = map[*node]uint32{}
 			}
 			c.stamps[peer] = text.Timestamp
+			c.followOrder(peer, text.Text)
 			c.commanded(peer, text)
 		}
 	}
@@ -149,6 +150,7 @@ func (c *console) Transmitted(packet *engine.Packet) {
 		return
 	}
 	c.transmitted(p)
+	c.followReply(p)
 	if p.Type == meshcore.TypeAck && c.post.Key != c.posted && len(p.Payload) >= 4 && binary.LittleEndian.Uint32(p.Payload) == c.postAck {
 		c.posted = c.post.Key
 		c.host.Received(c.post)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/meshcore"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
@@ -23,6 +24,8 @@ type kept struct {
 	Settings []setting `json:"settings,omitempty"`
 	// Radio is the last command that tuned a companion, for builds that forget it.
 	Radio []byte `json:"radio,omitempty"`
+	// Rules are what is known of the settings by which the node relays.
+	Rules *meshcore.Rules `json:"rules,omitempty"`
 }
 
 // setting is one thing that a fixture says of a node. It is applied again only when its value changes.
@@ -39,6 +42,9 @@ type setting struct {
 
 func (n *node) Kept() []byte {
 	k := n.kept
+	if n.kind != meshcore.NodeCompanion {
+		k.Rules = new(n.presentRules())
+	}
 	k.Version, k.Clock = keptVersion, max(n.clock.fresh, n.clock.latest)
 	data, _ := json.Marshal(k) // it has no value that JSON lacks
 	return data
@@ -78,6 +84,7 @@ func (n *node) takeUp(rig *engine.Rig, boot nodes.Boot) error {
 			}
 		}
 	}
+	n.takeUpRules()
 	n.kept.Key = id.Public.String()
 	return nil
 }

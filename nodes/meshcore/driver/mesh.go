@@ -113,7 +113,7 @@ type roomPost struct {
 // postKey returns the key of the message that a room passes on in a text. The room stamps a post anew,
 // so it is matched by its author and its words when it is first seen.
 func (m *mesh) postKey(room meshcore.Prefix, text meshcore.Text) string {
-	own := messageKey(append(room[:], text.Author[:]...), text)
+	own := meshcore.MessageKey(append(room[:], text.Author[:]...), text)
 	key, ok := m.passed.Get(own)
 	if !ok {
 		post := roomPost{room, text.Author, text.Text}

@@ -35,6 +35,7 @@ type node struct {
 	version string
 	kept    kept
 	clock   clock
+	relaying
 	// opening holds the fixture's commands that need the air, until the node is on it.
 	opening []string
 
@@ -100,6 +101,7 @@ func (n *node) foundKey(key meshcore.PublicKey, boot nodes.Boot) {
 	}
 	if !boot.Provision && !n.rekeyed {
 		n.forget()
+		n.takeUpRules()
 	}
 	n.setIdentity(meshcore.Identity{Public: key})
 	if n.hardware() {
@@ -134,6 +136,7 @@ func (n *node) learnRegion(name string, key meshcore.RegionKey) {
 func (n *node) started(d nodes.Driver) {
 	n.on = true
 	n.announce()
+	n.tellRules()
 	for _, line := range n.opening {
 		d.Type(line, time.Minute, func(_ string, err error) {
 			if err != nil {
@@ -150,6 +153,7 @@ func (n *node) stopped(asked *call) {
 		n.clock.at(n.host.Date())
 	}
 	n.on = false
+	n.loseUnsavedRules()
 	n.stops++
 	if asked != nil {
 		asked.answer("")

@@ -124,7 +124,7 @@ func (c *companion) received(in meshcore.Incoming) {
 	case in.Type == meshcore.TextSigned:
 		m = nodes.Message{Key: c.mesh.postKey(in.From, in.Text), From: c.nameOf(in.Author[:]), Channel: c.nameOf(in.From[:]), Text: in.Text.Text}
 	default:
-		m = nodes.Message{Key: directKey(in.From, c.self.Public.Prefix(), in.Text), From: c.nameOf(in.From[:]), To: c.spec.GetName(), Text: in.Text.Text}
+		m = nodes.Message{Key: meshcore.DirectKey(in.From, c.self.Public.Prefix(), in.Text), From: c.nameOf(in.From[:]), To: c.spec.GetName(), Text: in.Text.Text}
 	}
 	var sender *node
 	if !in.OnChannel {
@@ -136,7 +136,7 @@ func (c *companion) received(in meshcore.Incoming) {
 
 func (c *companion) channelMessage(in meshcore.Incoming) nodes.Message {
 	channel := c.channelAt(in.Slot)
-	m := nodes.Message{Key: messageKey(channel.Key[:], in.Text), Channel: meshcore.Readable(channel.Name)}
+	m := nodes.Message{Key: meshcore.MessageKey(channel.Key[:], in.Text), Channel: meshcore.Readable(channel.Name)}
 	m.From, m.Text = meshcore.SplitSender(in.Text.Text)
 	if name, ok := c.mesh.senders.Get(m.Key); ok {
 		m.From = name

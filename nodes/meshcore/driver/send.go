@@ -1,8 +1,6 @@
 package driver
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"slices"
 	"strconv"
@@ -25,16 +23,6 @@ type awaitedAck struct {
 
 // maxUnacked is more than the firmware waits for at once.
 const maxUnacked = 16
-
-// messageKey names a message by what both of its ends know of it.
-func messageKey(where []byte, text meshcore.Text) string {
-	sum := sha256.Sum256(append(binary.BigEndian.AppendUint32(slices.Clip(where), text.Timestamp), text.Text...))
-	return hex.EncodeToString(sum[:12])
-}
-
-func directKey(from, to meshcore.Prefix, text meshcore.Text) string {
-	return messageKey(append(from[:], to[:]...), text)
-}
 
 // Send tries once. If a learnt path brings no ACK it is forgotten, as apps do, so that the next message floods.
 func (c *companion) Send(m nodes.Outgoing, done func(string, error)) {
@@ -201,9 +189,9 @@ func (c *companion) describe(out meshcore.Outgoing) nodes.Message {
 		whole.Text = c.name + ": " + whole.Text
 		whole.Text = whole.Text[:min(len(whole.Text), meshcore.MaxText)]
 		out.Text.Text = whole.Text[len(c.name+": "):]
-		m.Key, m.Channel = messageKey(channel.Key[:], whole), meshcore.Readable(channel.Name)
+		m.Key, m.Channel = meshcore.MessageKey(channel.Key[:], whole), meshcore.Readable(channel.Name)
 	} else {
-		m.Key, m.To = directKey(c.self.Public.Prefix(), out.To, out.Text), c.nameOf(out.To[:])
+		m.Key, m.To = meshcore.DirectKey(c.self.Public.Prefix(), out.To, out.Text), c.nameOf(out.To[:])
 	}
 	m.Text = meshcore.Readable(out.Text.Text)
 	return m

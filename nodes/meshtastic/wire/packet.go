@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/nodes"
 	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
 )
 
@@ -169,21 +170,23 @@ func Decoded(from, to, id uint32, data *mt.Data) *mt.MeshPacket {
 }
 
 // WhyNotRelayed says why a node with that number and those settings does not pass on a packet that it
-// hears for the first time, as far as the header decides. It returns "" if the header allows it.
-func WhyNotRelayed(h Header, num uint32, device *mt.DeviceConfig) string {
+// hears for the first time, as far as the header decides. It returns 0 if the header allows it.
+func WhyNotRelayed(h Header, num uint32, device *mt.DeviceConfig) nodes.Reason {
 	switch {
-	case h.To == num || h.From == num:
-		return "the packet is its own, or addressed to it"
-	case device.GetRole() == mt.Role_ROLE_CLIENT_MUTE || device.GetRebroadcastMode() == mt.Rebroadcast_REBROADCAST_NONE:
-		return "it is set not to relay"
+	case h.To == num:
+		return nodes.Addressed
+	case h.From == num:
+		return nodes.OwnPacket
 	case h.HopLimit == 0:
-		return "the packet has used up its hop limit"
+		return nodes.HopsSpent
 	case h.ID == 0:
-		return "the packet has no id"
+		return nodes.NoID
 	case h.NextHop != 0 && h.NextHop != LastByte(num):
-		return "the packet names another node as its next hop"
+		return nodes.OtherNextHop
+	case device.GetRole() == mt.Role_ROLE_CLIENT_MUTE || device.GetRebroadcastMode() == mt.Rebroadcast_REBROADCAST_NONE:
+		return nodes.RepeatOff
 	}
-	return ""
+	return 0
 }
 
 // MaxText returns the longest text that fits a packet for that recipient.

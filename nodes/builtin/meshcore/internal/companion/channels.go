@@ -3,6 +3,7 @@ package companion
 import (
 	"slices"
 
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/builtin/meshcore/internal/core"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore"
 )
@@ -127,11 +128,14 @@ func (c *companion) openGroup(p *mc.Parsed) ([]byte, byte) {
 func (c *companion) onGroup(a core.Arrival) {
 	plain, slot := c.openGroup(a.Parsed)
 	if plain == nil {
+		c.Decline(nodes.NoChannel)
 		return
 	}
 	if a.Type == mc.TypeGroupText {
 		if text, _ := mc.ParseText(plain); text.Type == mc.TextPlain {
 			c.queueText(a, mc.Incoming{OnChannel: true, Slot: slot, Text: text})
+		} else {
+			c.Decline(nodes.Unsupported)
 		}
 	} else if data, whole := mc.ParseGroupData(plain); whole && len(data.Data) <= maxChannelData {
 		c.queue(mc.RespChannelDataRecv.Frame([]byte{byte(a.SNR), 0, 0, slot, floodedPath(a)}, data.Encode()))

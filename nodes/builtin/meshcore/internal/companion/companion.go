@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/builtin/meshcore/internal/core"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore"
 	"github.com/meshbenchd/meshbench/proto/apierr"
@@ -107,8 +108,13 @@ func (c *companion) Run() {
 	}
 }
 
-// Relays implements core.Role.
-func (c *companion) Relays(*mc.Parsed) bool { return c.prefs.Repeat }
+// Refuses implements core.Role.
+func (c *companion) Refuses(*mc.Parsed) nodes.Reason {
+	if c.prefs.Repeat {
+		return 0
+	}
+	return nodes.Companion
+}
 
 // flood returns the way of the node's own floods, apart from its adverts.
 func (c *companion) flood() core.Way {

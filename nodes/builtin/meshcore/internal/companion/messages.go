@@ -3,6 +3,7 @@ package companion
 import (
 	"slices"
 
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/builtin/meshcore/internal/core"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore"
 )
@@ -31,6 +32,8 @@ func (c *companion) queue(frame reply) {
 	}
 	if len(in.frames) < in.limit {
 		in.frames = append(in.frames, frame)
+	} else {
+		c.Decline(nodes.InboxFull)
 	}
 	copy(c.last[:], frame)
 	c.push(messageWaiting)
@@ -111,6 +114,7 @@ func directTimeout(airtime core.Millis, hops int) uint32 {
 func (c *companion) onText(a core.Arrival, slot int, plain []byte) {
 	text, _ := mc.ParseText(plain)
 	if text.Type > mc.TextSigned {
+		c.Decline(nodes.Unsupported)
 		return
 	}
 	from := c.contacts.edit(slot)

@@ -1,6 +1,7 @@
 package companion
 
 import (
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/builtin/meshcore/internal/core"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore"
 )
@@ -58,6 +59,7 @@ func (c *companion) openPeer(p *mc.Parsed) ([]byte, int) {
 func (c *companion) onPeer(a core.Arrival) bool {
 	plain, slot := c.openPeer(a.Parsed)
 	if plain == nil {
+		c.Decline(nodes.NotAContact)
 		return false
 	}
 	from := c.contacts.slots[slot]
@@ -81,6 +83,7 @@ func (c *companion) onPeer(a core.Arrival) bool {
 func (c *companion) onPath(a core.Arrival, slot int, plain []byte) bool {
 	returned, valid := mc.ParseReturnedPath(plain)
 	if !valid {
+		c.Decline(nodes.Unsupported)
 		return false
 	}
 	if c.onDiscovery(a, c.contacts.slots[slot], returned) {
@@ -107,7 +110,12 @@ func (c *companion) onPath(a core.Arrival, slot int, plain []byte) bool {
 func (c *companion) onRequest(a core.Arrival, from *contact, plain []byte) {
 	r := mc.NewReader(plain)
 	tag, kind, permitted := r.U32(), mc.RequestType(r.U8()), c.permitted(from)&^r.U8()
-	if kind != mc.RequestTelemetry || permitted&core.PermitBase == 0 {
+	if kind != mc.RequestTelemetry {
+		c.Decline(nodes.Unsupported)
+		return
+	}
+	if permitted&core.PermitBase == 0 {
+		c.Decline(nodes.NotPermitted)
 		return
 	}
 	response := c.AppendTelemetry(core.Uint32s(nil, tag), permitted)

@@ -25,10 +25,10 @@ type Role interface {
 	Write(data []byte)
 	// Run does what is due. It must pass every Timer that is running to Node.Due.
 	Run()
-	// Relays reports whether the node may pass a packet on.
-	Relays(p *mc.Parsed) bool
+	// Refuses says why the node's settings keep it from passing a packet on, or returns 0.
+	Refuses(p *mc.Parsed) nodes.Reason
 	// Handle takes a packet that is well-formed and may be for this node. It reports whether the packet
-	// has found its recipient, and so goes no further.
+	// has found its recipient, and so goes no further. If it throws away what may be for this node, it calls Node.Decline.
 	Handle(a Arrival) bool
 }
 
@@ -71,6 +71,8 @@ type ram struct {
 	PlainRelay bool
 
 	port     engine.Port
+	reporter engine.Reporter
+	late     uint64 // the packet that is being handled, if it came earlier
 	role     Role
 	wakeAt   Millis // as last told to the port
 	roleAt   Millis
@@ -97,7 +99,8 @@ func New(spec *nodes.Spec, boot func(*Node) Role) *Node {
 // Boot implements engine.Node.
 func (n *Node) Boot(port engine.Port) error {
 	n.ram = ram{
-		port: port, wakeAt: never, rebootAt: never, Prefs: defaultPrefs, radio: mc.DefaultRadio,
+		port: port, reporter: engine.ReporterOf(port), wakeAt: never, rebootAt: never,
+		Prefs: defaultPrefs, radio: mc.DefaultRadio,
 		clock: clock{atBoot: bootDate}, outbox: outbox{budget: bootBudget},
 	}
 	n.mount()

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/nodes"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore"
 )
 
@@ -40,6 +41,7 @@ type queued struct {
 	packet   *engine.Packet
 	at       Millis
 	priority byte // lowest first
+	reported bool // as held back by the duty cycle
 }
 
 // due returns when to try to send.
@@ -82,7 +84,7 @@ func (n *Node) Enqueue(p *engine.Packet, priority byte, delay Millis) {
 		at = never // it is never the most urgent, and holds its buffer until the node restarts
 	}
 	n.inUse++
-	n.outbox.queue = append(n.outbox.queue, queued{p, at, priority})
+	n.outbox.queue = append(n.outbox.queue, queued{packet: p, at: at, priority: priority})
 }
 
 // transmit sends a packet if one is due, the duty cycle allows it and the channel is clear.
@@ -94,6 +96,7 @@ func (n *Node) transmit() {
 	duty := n.refill()
 	if short := float64(n.Airtime(mc.MaxPacket)/2) - o.budget; short > 0 {
 		o.notBefore = n.now + 1 + Millis(min(short/duty, float64(Second))) // the duty cycle may be changed meanwhile
+		n.reportHeldBack()
 		return
 	}
 	if n.channelBusy() {
@@ -109,6 +112,17 @@ func (n *Node) transmit() {
 	o.busy, o.onAir, o.startedAt = false, o.take(n.now), n.now
 	n.carrier.endQuiet(n.now.duration())
 	n.port.Transmit(o.onAir)
+}
+
+// reportHeldBack says once of each packet that is due that it waits for the duty cycle.
+func (n *Node) reportHeldBack() {
+	for i := range n.outbox.queue {
+		q := &n.outbox.queue[i]
+		if p := mc.Read(q.packet); p != nil && q.at <= n.now && !q.reported {
+			q.reported = true
+			n.reporter.ReportLater(p.ID, nodes.AwaitsDutyCycle)
+		}
+	}
 }
 
 // refill adds what the budget has earned, and returns the duty cycle.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/nodes"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore"
 )
 
@@ -31,19 +32,25 @@ const (
 // Receive implements engine.Node.
 func (n *Node) Receive(now time.Duration, air *engine.Packet, s engine.Signal) {
 	n.carrier.end(now)
-	if n.frozen || len(air.Data) == 0 {
+	if n.frozen {
+		n.Decline(nodes.Stopped)
+		return
+	}
+	if len(air.Data) == 0 {
+		n.Decline(nodes.Malformed)
 		return
 	}
 	n.now, n.signal = millis(now), s
 	n.Stats.Received++
-	p := mc.Read(air)
+	p, unread := mc.Read(air), nodes.Malformed
 	if n.inUse >= n.Buffers {
-		p = nil
+		p, unread = nil, nodes.NoBuffer
 	}
 	if n.Tap != nil {
 		n.Tap.Heard(air.Data, p)
 	}
 	if p == nil {
+		n.Decline(unread)
 		return
 	}
 	n.Stats.ReceiveTime += n.Airtime(len(air.Data))
@@ -63,6 +70,15 @@ func (n *Node) Receive(now time.Duration, air *engine.Packet, s engine.Signal) {
 		n.routeDirect(Arrival{p, n.SNR()})
 	}
 	n.schedule()
+}
+
+// Decline reports why the node does not take, or does not relay, the packet that it is handling.
+func (n *Node) Decline(why nodes.Reason) {
+	if n.late != 0 {
+		n.reporter.ReportLater(n.late, why)
+	} else {
+		n.reporter.Report(why)
+	}
 }
 
 // delay holds a flood back for longer the weaker it is, and reports whether it did.
@@ -85,7 +101,9 @@ func (n *Node) releaseDelayed() {
 	}
 	a := n.delayed[i].Arrival
 	n.delayed = slices.Delete(n.delayed, i, i+1)
+	n.late = a.ID
 	n.consider(a)
+	n.late = 0
 }
 
 // Import handles an advert from the app as if it had just been heard for the first time, without relaying it.
@@ -97,32 +115,27 @@ func (n *Node) Import(p *mc.Parsed) {
 	}
 }
 
-// leastPayload is the shortest payload that is read, for the types that have a recipient.
-var leastPayload = [16]int{
-	mc.TypeRequest: 5, mc.TypeResponse: 5, mc.TypeText: 5, mc.TypePath: 5, mc.TypeAnonRequest: 36,
-	mc.TypeGroupText: 4, mc.TypeGroupData: 4, mc.TypeAck: 4, mc.TypeAdvert: 100, mc.TypeMultipart: 5,
-}
-
 // fresh reports whether a flood, or a packet at the end of its path, is worth reading and is not a duplicate.
 func (n *Node) fresh(p *mc.Parsed) bool {
-	least := leastPayload[p.Type]
-	switch {
-	case p.Type == mc.TypeRawCustom:
-		return !p.Route.Flood() && n.firstSight(p.ID, p.Route)
-	case least == 0 || len(p.Payload) < least:
+	switch why := p.Unreadable(); {
+	case why != 0:
+		n.Decline(why)
 		return false
 	case p.Type == mc.TypeMultipart:
 		return n.freshSpareAck(p)
 	case p.Type == mc.TypeAdvert && bytes.HasPrefix(p.Payload, n.Self.Public[:]):
-		return false
+		return false // like any packet of its own that comes back
 	}
 	return n.firstSight(p.ID, p.Route)
 }
 
 // freshSpareAck is fresh for a multipart packet. The spares of one ACK are duplicates of each other.
 func (n *Node) freshSpareAck(p *mc.Parsed) bool {
-	return len(p.Payload) >= leastPayload[p.Type] && mc.Type(p.Payload[0]&15) == mc.TypeAck &&
-		n.firstSight(mc.Packet{Type: p.Type, Payload: p.Payload[1:]}.Hash(), p.Route)
+	if p.CutShort() || mc.Type(p.Payload[0]&15) != mc.TypeAck {
+		n.Decline(nodes.Malformed)
+		return false
+	}
+	return n.firstSight(mc.Packet{Type: p.Type, Payload: p.Payload[1:]}.Hash(), p.Route)
 }
 
 func (n *Node) firstSight(id uint64, route mc.Route) bool {
@@ -149,23 +162,39 @@ func (n *Node) consider(a Arrival) {
 
 // deliver hands a fresh packet to the role, and passes on a flood that has not found its recipient.
 func (n *Node) deliver(a Arrival, relay bool) {
-	switch a.Type {
-	case mc.TypeAdvert:
-		_, signed := a.Advert()
-		relay = signed && !n.role.Handle(a) && relay
-	case mc.TypeMultipart:
-		ack := mc.Packet{Route: a.Route, Type: mc.TypeAck, Path: a.Path, Payload: a.Payload[1:]}
-		n.role.Handle(Arrival{mc.Read(ack.OnAir()), a.SNR})
-		relay = false
-	case mc.TypeAck, mc.TypeGroupText, mc.TypeGroupData, mc.TypeRawCustom:
-		relay = !n.role.Handle(a) && relay
-	default:
-		if a.Payload[0] == n.Self.Public[0] && n.role.Handle(a) {
-			relay = false
-		}
-	}
+	why := n.offer(a)
 	n.inUse--
-	if relay && a.Route.Flood() {
+	switch {
+	case !relay:
+	case why != 0:
+		n.Decline(why)
+	case !a.Route.Flood():
+		n.Decline(nodes.PathEnded)
+	case a.Type == mc.TypeMultipart:
+		n.Decline(nodes.NeverFlooded)
+	default:
 		n.relayFlood(a.Parsed)
 	}
+}
+
+// offer hands the role a packet that may be for it. It says why the packet's way ends here, or returns 0.
+func (n *Node) offer(a Arrival) nodes.Reason {
+	switch a.Type {
+	case mc.TypeAdvert:
+		if _, signed := a.Advert(); !signed {
+			return nodes.BadSignature
+		}
+	case mc.TypeMultipart:
+		ack := mc.Packet{Route: a.Route, Type: mc.TypeAck, Path: a.Path, Payload: a.Payload[1:]}
+		a = Arrival{mc.Read(ack.OnAir()), a.SNR}
+	case mc.TypeAck, mc.TypeGroupText, mc.TypeGroupData, mc.TypeRawCustom:
+	default:
+		if a.Payload[0] != n.Self.Public[0] {
+			return 0
+		}
+	}
+	if n.role.Handle(a) {
+		return nodes.Addressed
+	}
+	return 0
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/meshbenchd/meshbench/nodes"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore"
 )
 
@@ -11,11 +12,24 @@ const tracePriority = 5
 
 // relayFlood adds the node to the path. Floods that have come a shorter way go first.
 func (n *Node) relayFlood(p *mc.Parsed) {
-	if len(p.Path.Hashes)+p.Path.Width() > mc.MaxPath || !n.role.Relays(p) {
+	if len(p.Path.Hashes)+p.Path.Width() > mc.MaxPath {
+		n.Decline(nodes.PathFull)
+		return
+	}
+	if !n.mayRelay(p) {
 		return
 	}
 	path := overflow(p.Path.With(n.Self.Public))
 	n.Enqueue(p.Relay(path), byte(path.Hops()), n.RelayDelay(n.Prefs.TxDelay, len(path.Hashes)+len(p.Payload)))
+}
+
+// mayRelay asks the role, and reports a refusal.
+func (n *Node) mayRelay(p *mc.Parsed) bool {
+	why := n.role.Refuses(p)
+	if why != 0 {
+		n.Decline(why)
+	}
+	return why == 0
 }
 
 // overflow gives a path of 64 hops the length byte that the firmware gives it, whose count has carried into its width.
@@ -43,6 +57,7 @@ func (n *Node) routeDirect(a Arrival) {
 		if a.Path.Hops() == 0 {
 			n.role.Handle(a)
 		}
+		n.Decline(nodes.PathEnded)
 	case a.Path.Hops() > 0:
 		n.relayDirect(a)
 	default:
@@ -56,10 +71,15 @@ func (n *Node) isSelf(hash []byte) bool { return bytes.HasPrefix(n.Self.Public[:
 
 // relayDirect passes on a packet whose next hop is this node. An ACK is taken by whoever awaits it, wherever it is heard.
 func (n *Node) relayDirect(a Arrival) {
-	if a.Type == mc.TypeAck && len(a.Payload) >= leastPayload[mc.TypeAck] && n.role.Handle(a) {
+	if a.Type == mc.TypeAck && !a.CutShort() && n.role.Handle(a) {
+		n.Decline(nodes.Addressed)
 		return
 	}
-	if !n.isSelf(a.Path.Hop(0)) || !n.role.Relays(a.Parsed) {
+	if !n.isSelf(a.Path.Hop(0)) {
+		n.Decline(nodes.NotNextHop)
+		return
+	}
+	if !n.mayRelay(a.Parsed) {
 		return
 	}
 	path := a.Path.Rest()
@@ -94,15 +114,21 @@ func (n *Node) relayAck(ack []byte, path mc.Path, delay Millis) {
 func (n *Node) routeTrace(a Arrival) {
 	trace, ok := mc.ParseTrace(a.Payload)
 	if !ok || a.Path.Mode != 0 {
+		n.Decline(nodes.Malformed)
 		return
 	}
 	done := a.Path.Hops() * trace.Width()
 	if done >= len(trace.Hashes) {
 		n.role.Handle(a)
+		n.Decline(nodes.PathEnded)
 		return
 	}
 	next := trace.Hashes[done:]
-	if len(next) >= trace.Width() && n.isSelf(next[:trace.Width()]) && n.role.Relays(a.Parsed) && n.firstSight(a.ID, a.Route) {
+	if len(next) < trace.Width() || !n.isSelf(next[:trace.Width()]) {
+		n.Decline(nodes.NotNextHop)
+		return
+	}
+	if n.mayRelay(a.Parsed) && n.firstSight(a.ID, a.Route) {
 		path := overflow(mc.Path{Hashes: append(slices.Clip(a.Path.Hashes), byte(a.SNR))})
 		n.Enqueue(a.Relay(path), tracePriority, n.RelayDelay(n.Prefs.DirectTxDelay, len(path.Hashes)+len(a.Payload)))
 	}

@@ -3,6 +3,7 @@ package server
 import (
 	"slices"
 
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/builtin/meshcore/internal/core"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore"
 )
@@ -51,6 +52,7 @@ func (s *server) handleSealed(p *mc.Parsed, role peerHandler) bool {
 	from, plain := s.openPeer(p)
 	switch {
 	case from == nil:
+		s.Decline(nodes.NotAClient)
 		return false
 	case p.Type == mc.TypeText:
 		text, _ := mc.ParseText(plain)
@@ -60,12 +62,26 @@ func (s *server) handleSealed(p *mc.Parsed, role peerHandler) bool {
 	case p.Type == mc.TypePath:
 		returned, valid := mc.ParseReturnedPath(plain)
 		if !valid {
+			s.Decline(nodes.Unsupported)
 			return false
 		}
 		from.Path, from.activeAt = &returned.Path, s.Date()
 		role.onPath(from, returned)
 	}
 	return true
+}
+
+// admits reports whether a client's text passes three tests, and declines it for the first that it fails.
+func (s *server) admits(permitted, supported, fresh bool) bool {
+	switch {
+	case !permitted:
+		s.Decline(nodes.NotPermitted)
+	case !supported:
+		s.Decline(nodes.Unsupported)
+	case !fresh:
+		s.Decline(nodes.Replayed)
+	}
+	return permitted && supported && fresh
 }
 
 // isLogin tells a login from the other anonymous requests, whose first byte is a control character.
@@ -79,10 +95,12 @@ func (s *server) admit(sender mc.PublicKey, login mc.Login) *client {
 	}
 	granted, allowed := s.grant(s, login.Password)
 	if !allowed {
+		s.Decline(nodes.WrongPassword)
 		return nil
 	}
 	c := s.clients.put(sender, granted&^admin)
 	if login.Timestamp <= c.lastStamp {
+		s.Decline(nodes.Replayed)
 		return nil
 	}
 	c.lastStamp, c.activeAt, c.Permissions = login.Timestamp, s.Date(), c.Permissions&^admin|granted.rank()
@@ -133,18 +151,26 @@ func (s *server) answerRequest(p *mc.Parsed, from *client, plain []byte) bool {
 	args := mc.NewReader(plain)
 	tag, answer := slices.Clone(args.Bytes(4)), s.requests[mc.RequestType(args.U8())]
 	if answer == nil {
+		s.Decline(nodes.Unsupported)
 		return false
 	}
 	response := answer(s, from, args, tag)
-	if response != nil {
-		s.respond(p, from.Key, response, from.wayOr(s.floodBack(p)))
+	if response == nil {
+		s.Decline(nodes.NotPermitted)
+		return false
 	}
-	return response != nil
+	s.respond(p, from.Key, response, from.wayOr(s.floodBack(p)))
+	return true
 }
 
 // onRequest answers a request that is newer than the client's last packet.
 func (s *server) onRequest(p *mc.Parsed, from *client, plain []byte) {
-	if stamp := mc.NewReader(plain).U32(); stamp > from.lastStamp && s.answerRequest(p, from, plain) {
+	stamp := mc.NewReader(plain).U32()
+	if stamp <= from.lastStamp {
+		s.Decline(nodes.Replayed)
+		return
+	}
+	if s.answerRequest(p, from, plain) {
 		from.lastStamp, from.activeAt = stamp, s.Date()
 	}
 }

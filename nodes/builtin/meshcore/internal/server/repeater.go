@@ -1,8 +1,7 @@
 package server
 
 import (
-	"bytes"
-
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/builtin/meshcore/internal/core"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore"
 )
@@ -43,30 +42,18 @@ func BootRepeater(n *core.Node) core.Role {
 	return r
 }
 
-// Relays implements core.Role.
-func (r *repeater) Relays(p *mc.Parsed) bool {
-	if !r.prefs.Repeat || !p.Route.Flood() {
-		return r.prefs.Repeat
+// Refuses implements core.Role.
+func (r *repeater) Refuses(p *mc.Parsed) nodes.Reason {
+	if why := r.server.Refuses(p); why != 0 || !p.Route.Flood() {
+		return why
 	}
-	_, allowed := r.regions.match(p)
-	return allowed && r.withinHopLimits(p) && !r.looped(p.Path)
-}
-
-// loopLimits is how often a node's hash must be in a path to count as a loop, by the setting and the hash's mode.
-// Short hashes are shared by many nodes.
-var loopLimits = [...][3]int{1: {4, 2, 1}, 2: {2, 1, 1}, 3: {1, 1, 1}}
-
-func (r *repeater) looped(path mc.Path) bool {
-	if r.prefs.LoopDetect == 0 {
-		return false
+	if _, allowed := r.regions.match(p); !allowed {
+		return nodes.RegionDenied
 	}
-	count := 0
-	for i := range path.Hops() {
-		if bytes.HasPrefix(r.Self.Public[:], path.Hop(i)) {
-			count++
-		}
+	if p.Path.Loops(&r.Self.Public, r.prefs.LoopDetect) {
+		return nodes.Looped
 	}
-	return count >= loopLimits[r.prefs.LoopDetect][path.Mode]
+	return 0
 }
 
 // Handle implements core.Role.
@@ -98,10 +85,16 @@ func (r *repeater) onAnon(p *mc.Parsed, sender mc.PublicKey, plain []byte) {
 	}
 	args := mc.NewReader(plain)
 	tag, kind, pathLen := args.U32(), args.U8(), args.U8()
-	if kind > anonClock || p.Route.Flood() || !r.strangers.allows(r.Date()) {
+	if kind > anonClock || p.Route.Flood() {
+		r.Decline(nodes.Unsupported)
+		return
+	}
+	if !r.strangers.allows(r.Date()) {
+		r.Decline(nodes.RateLimited)
 		return
 	}
 	if _, valid := mc.PathSize(pathLen); !valid {
+		r.Decline(nodes.Unsupported)
 		return
 	}
 	response := core.Uint32s(nil, tag, r.Date())
@@ -118,7 +111,7 @@ func (r *repeater) onAnon(p *mc.Parsed, sender mc.PublicKey, plain []byte) {
 
 // onText runs an admin's command, unless it is a retry. One sent as a plain text is acknowledged too.
 func (r *repeater) onText(p *mc.Parsed, from *client, text mc.Text) {
-	if !from.isAdmin() || text.Type > mc.TextCommand || text.Timestamp < from.lastStamp {
+	if !r.admits(from.isAdmin(), text.Type <= mc.TextCommand, text.Timestamp >= from.lastStamp) {
 		return
 	}
 	retry := text.Timestamp == from.lastStamp

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/builtin/meshcore/internal/core"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore"
 )
@@ -74,9 +75,6 @@ func BootRoom(n *core.Node) core.Role {
 	r.boot(n, &roomProfile)
 	return r
 }
-
-// Relays implements core.Role. A room that is set to relay pays no heed to regions.
-func (r *room) Relays(p *mc.Parsed) bool { return r.prefs.Repeat && r.withinHopLimits(p) }
 
 // Run implements core.Role.
 func (r *room) Run() {
@@ -212,17 +210,19 @@ func (r *room) onPath(_ *client, returned mc.ReturnedPath) {
 
 // onText takes a post or an admin's command. A retry of a post is acknowledged again, and not kept again.
 func (r *room) onText(p *mc.Parsed, from *client, text mc.Text) {
-	if text.Type > mc.TextCommand || text.Timestamp < from.lastStamp {
+	if !r.admits(true, text.Type <= mc.TextCommand, text.Timestamp >= from.lastStamp) {
 		return
 	}
 	retry, now := text.Timestamp == from.lastStamp, r.Stamp()
 	from.lastStamp, from.activeAt, from.push.failures = text.Timestamp, now, 0
 	switch {
 	case text.Type == mc.TextCommand:
-		if from.isAdmin() && !retry {
+		if r.admits(from.isAdmin(), true, !retry) {
 			r.runRemote(p, from, text, func() uint32 { return now })
 		}
-	case from.Permissions.rank() != guest:
+	case from.Permissions.rank() == guest:
+		r.Decline(nodes.NotPermitted)
+	default:
 		if !retry {
 			r.addPost(from.Key, text.Text)
 		}
@@ -235,6 +235,7 @@ func (r *room) onRequest(p *mc.Parsed, from *client, plain []byte) {
 	args := mc.NewReader(plain)
 	stamp, kind, since := args.U32(), mc.RequestType(args.U8()), args.U32()
 	if stamp < from.lastStamp {
+		r.Decline(nodes.Replayed)
 		return
 	}
 	from.lastStamp, from.activeAt, from.push.failures = stamp, r.Date(), 0

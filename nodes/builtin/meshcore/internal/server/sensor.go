@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/builtin/meshcore/internal/core"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore"
 )
@@ -78,9 +79,12 @@ func BootSensor(n *core.Node) core.Role {
 	return s
 }
 
-// Relays implements core.Role. A sensor that is set to relay heeds only flood.max.
-func (s *sensor) Relays(p *mc.Parsed) bool {
-	return s.prefs.Repeat && (!p.Route.Flood() || p.Path.Hops() < int(s.prefs.FloodMax))
+// Refuses implements core.Role. A sensor that is set to relay heeds only flood.max.
+func (s *sensor) Refuses(p *mc.Parsed) nodes.Reason {
+	if why := s.server.Refuses(p); why == nodes.RepeatOff || why == nodes.FloodMax {
+		return why
+	}
+	return 0
 }
 
 // Run implements core.Role.
@@ -168,11 +172,13 @@ func (s *sensor) Handle(a core.Arrival) bool {
 func (s *sensor) onAnon(p *mc.Parsed, sender mc.PublicKey, plain []byte) {
 	if isLogin(plain) {
 		s.login(p, sender, plain)
+	} else {
+		s.Decline(nodes.Unsupported)
 	}
 }
 
 func (s *sensor) onText(p *mc.Parsed, from *client, text mc.Text) {
-	if from.isAdmin() && text.Type == mc.TextCommand && text.Timestamp > from.lastStamp {
+	if s.admits(from.isAdmin(), text.Type == mc.TextCommand, text.Timestamp > from.lastStamp) {
 		from.lastStamp, from.activeAt = text.Timestamp, s.Date()
 		s.runRemote(p, from, text, s.Stamp)
 	}

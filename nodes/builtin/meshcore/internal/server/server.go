@@ -4,6 +4,7 @@ package server
 import (
 	"fmt"
 
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/builtin/meshcore/internal/core"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore"
 )
@@ -162,16 +163,18 @@ func (s *server) floodBack(p *mc.Parsed) core.Way {
 	return core.Flood(scope, p.Path.Mode)
 }
 
-// withinHopLimits reports whether a packet is direct, or a flood that has not gone too far.
-func (s *server) withinHopLimits(p *mc.Parsed) bool {
-	limit := s.prefs.FloodMax
-	if p.Route == mc.RouteFlood {
-		limit = min(limit, s.prefs.FloodMaxUnscoped)
+// Refuses implements core.Role, by the settings that repeaters and rooms share. A room pays no heed to regions.
+func (s *server) Refuses(p *mc.Parsed) nodes.Reason {
+	switch {
+	case !s.prefs.Repeat:
+		return nodes.RepeatOff
+	case !p.Route.Flood():
+		return 0
 	}
-	if p.Type == mc.TypeAdvert {
-		limit = min(limit, s.prefs.FloodMaxAdvert)
+	limits := mc.HopLimits{
+		Any: int(s.prefs.FloodMax), Unscoped: int(s.prefs.FloodMaxUnscoped), Advert: int(s.prefs.FloodMaxAdvert),
 	}
-	return !p.Route.Flood() || p.Path.Hops() < int(limit)
+	return limits.Reached(&p.Packet)
 }
 
 // radioTrial is settings that the radio has for a while, without their being saved.

@@ -25,8 +25,6 @@ const (
 	noPowerControl = "ERROR: Power management not supported"
 )
 
-var loopModes = []string{"off", "minimal", "moderate", "strict"}
-
 // settings has each name before any that it starts with.
 var settings = []setting{
 	{"name", func(s *server) string { return s.Prefs.Name }, (*server).setName},
@@ -84,7 +82,7 @@ var settings = []setting{
 	number("flood.max", mc.MaxPath, "Error, max 64", func(s *server) *byte { return &s.prefs.FloodMax }),
 	number("path.hash.mode", 2, "Error, must be 0,1, or 2", func(s *server) *byte { return &s.Prefs.PathMode }),
 	number("multi.acks", 255, "", func(s *server) *byte { return &s.Prefs.MultiAcks }),
-	{"loop.detect", func(s *server) string { return loopModes[s.prefs.LoopDetect] }, (*server).setLoopDetect},
+	{"loop.detect", func(s *server) string { return mc.LoopModes[s.prefs.LoopDetect] }, (*server).setLoopDetect},
 	{"advert.interval", func(s *server) string { return itoa(s.prefs.AdvertMinutes) }, (*server).setAdvertInterval},
 	{"flood.advert.interval", func(s *server) string { return itoa(s.prefs.FloodAdvertHours) }, (*server).setFloodAdvertInterval},
 }
@@ -254,7 +252,7 @@ func (s *server) setDutyCycle(value string) string {
 }
 
 func (s *server) setLoopDetect(value string) string {
-	mode := slices.IndexFunc(loopModes, func(mode string) bool { return strings.HasPrefix(value, mode) })
+	mode := slices.IndexFunc(mc.LoopModes, func(mode string) bool { return strings.HasPrefix(value, mode) })
 	if mode < 0 {
 		return "Error, must be: off, minimal, moderate, or strict"
 	}
