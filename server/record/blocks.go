@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// blockData is the most data in a StoredBlock, and so about the most that is lost in front of a damaged byte.
-	blockData = 4 << 10
+	// blockData is the most data in a StoredBlock, and so the most that is lost in front of a damaged byte.
+	blockData = 512
 	// blockOverhead is the most that a block adds to its data.
 	blockOverhead = 10
 

@@ -223,3 +223,30 @@ func TestAWaitSaysThatItCouldNotSearchEverything(t *testing.T) {
 	fails(t, errOf(s.Wait(t.Context(), &pb.WaitRequest{Contains: "begun"}, nil)), apierr.NotFound, "is damaged")
 	equal(t, "damage", len(must(s.Wait(t.Context(), &pb.WaitRequest{Timeout: durationpb.New(time.Hour)}, nil)).Damage), 2)
 }
+
+func FuzzADamagedRecordingOfFormat2GivesAnAnswerOrAnError(f *testing.F) {
+	const released = "../testdata/released/recording"
+	names := must(os.ReadDir(released))
+	for i, e := range names {
+		f.Add(uint8(i), must(os.ReadFile(filepath.Join(released, e.Name()))))
+	}
+	f.Fuzz(func(t *testing.T, which uint8, data []byte) {
+		dir := t.TempDir()
+		equal(t, "copy", os.CopyFS(dir, os.DirFS(released)), nil)
+		equal(t, "write", os.WriteFile(filepath.Join(dir, names[int(which)%len(names)].Name()), data, fileMode), nil)
+		r, err := toyStore(dir, Limits{}).Open(dir)
+		if err != nil {
+			return
+		}
+		if res, err := r.Describe(t.Context()); err == nil {
+			must(proto.Marshal(res))
+		}
+		var last uint64
+		for record, err := range r.Records(t.Context(), &pb.Query{Kinds: []pb.RecordKind{pb.RecordKind_RECORD_KIND_PACKET}}) {
+			if cursor := record.GetPacket().GetCursor(); err == nil && cursor <= last {
+				t.Fatalf("record %d follows %d", cursor, last)
+			}
+			last = record.GetPacket().GetCursor()
+		}
+	})
+}
