@@ -41,11 +41,11 @@ func pastALimit() map[string]string {
 		"padded-bomb.yaml": "pad: {" + repeat("a,", 249_000) + "}\n" + bomb.String(),
 		"own-alias.yaml":   "nodes: &a [*a]",
 		"long-alias.yaml":  "name: &a " + repeat("x", 1<<20) + "\nwarnings: [" + repeat("*a,", 100) + "]",
-		"dense.yaml":       "nodes: {" + repeat("a,", 1_990_000) + "}",
+		"dense.yaml":       "nodes: {" + repeat("a,", 2_000_000) + "}",
 		"wide-alias.yaml":  "pad: &a [" + repeat("a,", 1000) + "]\nmore: [" + repeat("*a,", 2001) + "]",
-		"comments.yaml":    "name:\n" + repeat("#\n\n", 1_900_000),
+		"comments.yaml":    "name:\n" + repeat("#\n\n", 2_000_000),
 		"deep.yaml":        "nodes: " + repeat("[", 1000) + repeat("]", 1000),
-		"nodes.yaml":       "nodes:\n" + repeat("  - {name: a, role: room, lat: 1}\n", 250_000),
+		"nodes.yaml":       "nodes:\n" + repeat("  - {name: a}\n", 200_001),
 		"nodes.json":       `{"nodes": [` + repeat(`{"a":0,"b":0,"c":0,"d":0},`, 990_000) + "{}]}",
 		"dense.json":       `{"links": [` + repeat("[0,0,0,0,0,0,0,0,0],", 510_000) + "0]}",
 	}
@@ -60,7 +60,7 @@ func TestAFilePastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		}
 		cmd := underMemoryCap(t, dir, "meshctl", append(command, path)...)
 		out, _ := cmd.CombinedOutput()
-		if cmd.ProcessState.ExitCode() != 2 || !bytes.Contains(out, []byte("limit of")) && !bytes.Contains(out, []byte("or use JSON")) {
+		if cmd.ProcessState.ExitCode() != 2 || !bytes.Contains(out, []byte("limit of")) {
 			t.Errorf("%s: %v: %.300s", name, cmd.ProcessState, out)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	"github.com/meshbenchd/meshbench/internal/home"
+	"github.com/meshbenchd/meshbench/internal/invoke"
 	"github.com/meshbenchd/meshbench/internal/version"
 	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/proto/apierr"
@@ -30,7 +31,7 @@ import (
 // Limits, set above what users bring.
 const (
 	// MaxRequest is the most bytes in one request, which may hold a fixture.
-	MaxRequest = 64 << 20
+	MaxRequest = invoke.MaxRequest
 	// MaxSessions is the most sessions that run at once.
 	MaxSessions = 1000
 	// MaxStreams is the most streaming calls that are open at once.
@@ -101,6 +102,7 @@ func Start(c Config) (_ *Server, err error) {
 	}
 	pb.RegisterBenchServer(s, bench{Server: s})
 	pb.RegisterConsoleServer(s, console{Server: s})
+	pb.RegisterFixturesServer(s, Fixtures{})
 	s.registerFirmware()
 	s.registerRecorder()
 	s.registerHost()

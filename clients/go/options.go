@@ -7,7 +7,6 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/meshbenchd/meshbench/fixtures"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -16,6 +15,7 @@ type Option func(*opening) error
 
 type opening struct {
 	spec     *pb.SessionSpec
+	fixture  *string // a path or a name, to be read in place of the spec's definition
 	progress func(started, total int)
 }
 
@@ -26,7 +26,7 @@ func Spec(spec *pb.SessionSpec) Option {
 		rest := &pb.SessionSpec{}
 		for field, value := range spec.ProtoReflect().Range {
 			if field.Name() == "definition" {
-				o.spec.Definition = spec.GetDefinition()
+				o.spec.Definition, o.fixture = spec.GetDefinition(), nil
 			} else {
 				rest.ProtoReflect().Set(field, value)
 			}
@@ -38,9 +38,9 @@ func Spec(spec *pb.SessionSpec) Option {
 
 // Fixture uses a fixture file, or a shipped fixture by its name: `pair`, `line`, `fife-strict` or `meshtastic-town`.
 func Fixture(pathOrName string) Option {
-	return func(o *opening) (err error) {
-		o.spec.Definition, err = fixtures.Load(pathOrName)
-		return err
+	return func(o *opening) error {
+		o.fixture = &pathOrName
+		return nil
 	}
 }
 

@@ -41,6 +41,7 @@ type Workbench struct {
 	Bench    pb.BenchClient
 	Console  pb.ConsoleClient
 	Firmware pb.FirmwareClient
+	Fixtures pb.FixturesClient
 	Recorder pb.RecorderClient
 	Load     pb.LoadClient
 	Host     pb.HostClient
@@ -56,7 +57,8 @@ func bind(conn *boundConn, release func() error) *Workbench {
 	return &Workbench{
 		Bench: pb.NewBenchClient(conn), Console: pb.NewConsoleClient(conn), Firmware: pb.NewFirmwareClient(conn),
 		Recorder: pb.NewRecorderClient(conn), Load: pb.NewLoadClient(conn), Host: pb.NewHostClient(conn),
-		conn: conn, close: sync.OnceValue(release),
+		Fixtures: pb.NewFixturesClient(conn),
+		conn:     conn, close: sync.OnceValue(release),
 	}
 }
 
@@ -87,6 +89,12 @@ func (wb *Workbench) Open(ctx context.Context, options ...Option) (*Workbench, e
 	o := opening{spec: &pb.SessionSpec{}}
 	for _, option := range options {
 		if err := option(&o); err != nil {
+			return nil, err
+		}
+	}
+	if o.fixture != nil {
+		var err error
+		if o.spec.Definition, err = wb.ReadFixture(ctx, *o.fixture); err != nil {
 			return nil, err
 		}
 	}

@@ -78,8 +78,8 @@ func call(ctx context.Context, cmd *cli.Command) error {
 		return err
 	}
 	connect := withDaemon
-	if service := method.Parent().Name(); service == "Firmware" || service == "Recorder" {
-		connect = withAnyDaemon // the library and past recordings need no running daemon
+	if service := method.Parent().Name(); service == "Firmware" || service == "Recorder" || service == "Fixtures" {
+		connect = withAnyDaemon // the library, past recordings and fixtures need no running daemon
 	}
 	return connect(func(ctx context.Context, _ *cli.Command, wb *meshbench.Workbench) error {
 		marshal := codec.MarshalIndent

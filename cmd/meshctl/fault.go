@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -25,23 +24,21 @@ func faultCommand() *cli.Command {
 	return c
 }
 
-// fieldsOf returns the fields of a message, or of one of its oneofs.
-func fieldsOf(fields protoreflect.FieldDescriptors) (list []protoreflect.FieldDescriptor) {
-	for i := range fields.Len() {
-		list = append(list, fields.Get(i))
+// kindFields returns the fields of every kind of fault, one of each name. The codec refuses those that a kind lacks.
+func kindFields() (fields []protoreflect.FieldDescriptor) {
+	seen := map[protoreflect.Name]bool{}
+	for _, kind := range kindsOf(&pb.Fault{}) {
+		for _, field := range flaggedFields(kind.Message()) {
+			if !seen[field.Name()] {
+				seen[field.Name()] = true
+				fields = append(fields, field)
+			}
+		}
 	}
-	return list
+	return fields
 }
 
-func faultKinds() []protoreflect.FieldDescriptor {
-	return fieldsOf(new(pb.Fault).ProtoReflect().Descriptor().Oneofs().ByName("kind").Fields())
-}
-
-func flagName(field protoreflect.FieldDescriptor) string {
-	return strings.ReplaceAll(string(field.Name()), "_", "-")
-}
-
-// faultFlags has a flag for each field of any kind. The codec refuses those that the chosen kind lacks.
+// faultFlags shows the flags that all kinds have, and leaves the others to `fault kinds`.
 func faultFlags() []cli.Flag {
 	flags := []cli.Flag{
 		&cli.StringFlag{Name: "node", Local: true, DefaultText: "the served node", Usage: "the node's `NAME`"},
@@ -50,35 +47,17 @@ func faultFlags() []cli.Flag {
 		&cli.StringFlag{Name: "duration", Local: true, Aliases: []string{"for"}, Usage: "lift it after this `DURATION`"},
 		&cli.StringFlag{Name: "id", Local: true, Usage: "the `NAME` to lift it by"},
 	}
-	for _, kind := range faultKinds() {
-		for _, field := range fieldsOf(kind.Message().Fields()) {
-			switch name := flagName(field); {
-			case slices.ContainsFunc(flags, func(f cli.Flag) bool { return f.Names()[0] == name }):
-			case field.IsList():
-				flags = append(flags, &cli.StringSliceFlag{Name: name, Hidden: true, Local: true})
-			case field.Kind() == protoreflect.BoolKind:
-				flags = append(flags, &cli.BoolFlag{Name: name, Hidden: true, Local: true})
-			default:
-				flags = append(flags, &cli.StringFlag{Name: name, Hidden: true, Local: true})
-			}
-		}
+	for _, field := range kindFields() {
+		flags = append(flags, fieldFlag(field, flagOptions{hidden: true, local: true}))
 	}
 	return flags
 }
 
 func setFault(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
-	params := map[string]any{"kind": strings.ReplaceAll(cmd.Args().First(), "-", "_")}
-	for _, flag := range faultFlags() {
-		if name := flag.Names()[0]; cmd.IsSet(name) {
-			params[strings.ReplaceAll(name, "-", "_")] = cmd.Value(name)
-		}
-	}
-	data, err := json.Marshal(params)
-	if err != nil {
-		return err
-	}
 	f := &pb.Fault{}
-	if err := codec.Unmarshal(data, f); err != nil {
+	params := flagValues(cmd, slices.Concat(flaggedFields(f.ProtoReflect().Descriptor()), kindFields()))
+	params["kind"] = cmd.Args().First()
+	if err := fromParams(params, f); err != nil {
 		return err
 	}
 	reply, err := wb.Bench.Fault(ctx, f)
@@ -115,7 +94,7 @@ func liftFault(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) e
 
 func listKinds(_ context.Context, cmd *cli.Command) error {
 	var rows [][2]string
-	for _, kind := range faultKinds() {
+	for _, kind := range kindsOf(&pb.Fault{}) {
 		about := []string{codec.Comment(kind.Message())}
 		for _, field := range fieldsOf(kind.Message().Fields()) {
 			about = append(about, "--"+flagName(field))

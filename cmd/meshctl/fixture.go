@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -11,7 +12,9 @@ import (
 
 	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/proto/apierr"
+	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server"
 )
 
 func fixtureCommands() []*cli.Command {
@@ -55,19 +58,33 @@ func listFixtures(_ context.Context, cmd *cli.Command) error {
 	})
 }
 
-func showFixture(_ context.Context, cmd *cli.Command) error {
+// fixtureService is called in this process, so that the commands need no daemon and no home,
+// and their files need not fit in a request.
+func fixtureService(cmd *cli.Command) pb.FixturesServer {
+	return server.Fixtures{Terrain: cmd.String("terrain")}
+}
+
+// sourceOf reads a file or, if there is none, the shipped fixture with that name.
+func sourceOf(pathOrName string) (*pb.FixtureSource, error) {
+	file, data, err := fixtures.Source(pathOrName)
+	return &pb.FixtureSource{Fixture: file, Data: data}, err
+}
+
+func showFixture(ctx context.Context, cmd *cli.Command) error {
 	args, err := arguments(cmd, 1, 1)
 	if err != nil {
 		return err
 	}
-	f, err := fixtures.Load(args[0])
-	if err == nil && cmd.Bool("defaults") {
-		f, err = fixtures.Resolve(f)
-	}
+	source, err := sourceOf(args[0])
 	if err != nil {
 		return err
 	}
-	return writeFixture(cmd, f)
+	req := &pb.FixturesReadRequest{Source: source, Defaults: cmd.Bool("defaults"), Form: formOf(cmd)}
+	reply, err := fixtureService(cmd).Read(ctx, req)
+	if err != nil {
+		return err
+	}
+	return writeFixture(cmd, reply)
 }
 
 // fixtureOutputFlags are the flags of writeFixture.
@@ -91,14 +108,18 @@ func mayReplace(cmd *cli.Command, path string) error {
 	return nil
 }
 
-func writeFixture(cmd *cli.Command, f *pb.Fixture) error {
-	path := cmd.String("output")
-	data, err := fixtures.Encode(f, cmd.Bool("json") || fixtures.IsJSON(path))
-	if err != nil {
-		return err
+// formOf reads fixtureOutputFlags.
+func formOf(cmd *cli.Command) pb.FixtureForm {
+	if cmd.Bool("json") || fixtures.IsJSON(cmd.String("output")) {
+		return pb.FixtureForm_FIXTURE_FORM_JSON
 	}
+	return pb.FixtureForm_FIXTURE_FORM_YAML
+}
+
+func writeFixture(cmd *cli.Command, f *pb.FixtureReply) error {
+	path, data := cmd.String("output"), []byte(f.GetText())
 	if path == "" || path == "-" {
-		_, err = os.Stdout.Write(data)
+		_, err := os.Stdout.Write(data)
 		return err
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
@@ -110,46 +131,63 @@ func writeFixture(cmd *cli.Command, f *pb.Fixture) error {
 	if err := maybe.WriteFile(path, data, 0o644); err != nil {
 		return apierr.Invalid.Errorf("cannot write %s: %w", path, err)
 	}
-	remark("wrote %s to %s", count(len(f.GetNodes()), "node"), path)
+	remark("wrote %s to %s", count(f.GetNodes(), "node"), path)
 	return nil
 }
 
-func checkFixtures(_ context.Context, cmd *cli.Command) error {
+func checkFixtures(ctx context.Context, cmd *cli.Command) error {
 	args, err := arguments(cmd, 1, many)
 	if err != nil {
 		return err
 	}
-	var reports []*fixtures.Report
+	var reports []*pb.FixtureReport
 	var mistakes, warnings int
 	for _, name := range args {
-		report := &fixtures.Report{File: name, Warnings: []fixtures.Finding{}}
-		if file, data, err := fixtures.Source(name); err != nil {
-			report.Mistakes = []fixtures.Finding{{Text: err.Error()}}
-		} else {
-			report = fixtures.Review(file, data, cmd.String("terrain"))
-		}
-		reports, mistakes, warnings = append(reports, report), mistakes+len(report.Mistakes), warnings+len(report.Warnings)
+		report := checkFixture(ctx, cmd, name)
+		reports = append(reports, report)
+		mistakes += len(report.GetMistakes())
+		warnings += len(report.GetWarnings())
 		if !cmd.Bool("json") {
 			printReview(report)
 		}
 	}
+	switch {
+	case mistakes > 0:
+		err = apierr.Invalid.Errorf("found %s", count(mistakes, "mistake"))
+	case warnings > 0 && cmd.Bool("strict"):
+		err = errCheckFailed
+	}
 	if cmd.Bool("json") {
-		out := json.NewEncoder(os.Stdout)
-		out.SetIndent("", "  ")
-		if err := out.Encode(map[string]any{"passed": mistakes == 0 && (warnings == 0 || !cmd.Bool("strict")), "fixtures": reports}); err != nil {
+		return cmp.Or(printReviewsAsJSON(reports, err == nil), err)
+	}
+	return err
+}
+
+// checkFixture takes a file that cannot be read for one more mistake, so that the others are still checked.
+func checkFixture(ctx context.Context, cmd *cli.Command, name string) (report *pb.FixtureReport) {
+	source, err := sourceOf(name)
+	if err == nil {
+		report, err = fixtureService(cmd).Check(ctx, &pb.FixturesCheckRequest{Source: source})
+	}
+	if err != nil {
+		return &pb.FixtureReport{File: name, Mistakes: []*pb.FixtureReport_Finding{{Text: err.Error()}}}
+	}
+	return report
+}
+
+func printReviewsAsJSON(reports []*pb.FixtureReport, passed bool) (err error) {
+	encoded := make([]json.RawMessage, len(reports))
+	for i, report := range reports {
+		if encoded[i], err = codec.Marshal(report); err != nil {
 			return err
 		}
 	}
-	switch {
-	case mistakes > 0:
-		return apierr.Invalid.Errorf("found %s", count(mistakes, "mistake"))
-	case warnings > 0 && cmd.Bool("strict"):
-		return errCheckFailed
-	}
-	return nil
+	out := json.NewEncoder(os.Stdout)
+	out.SetIndent("", "  ")
+	return out.Encode(map[string]any{"passed": passed, "fixtures": encoded})
 }
 
-func printReview(r *fixtures.Report) {
+func printReview(r *pb.FixtureReport) {
 	for _, f := range r.Mistakes {
 		say("%s: %s", fileAndLine(r.File, f.Line), f.Text)
 	}
@@ -161,7 +199,7 @@ func printReview(r *fixtures.Report) {
 	}
 }
 
-func fileAndLine(file string, line int) string {
+func fileAndLine(file string, line uint32) string {
 	if line == 0 {
 		return file
 	}

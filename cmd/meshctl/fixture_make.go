@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v3"
+	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/fixtures/generate"
 	"github.com/meshbenchd/meshbench/fixtures/importer"
-	"github.com/meshbenchd/meshbench/nodes/protocols"
+	"github.com/meshbenchd/meshbench/internal/files"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -23,8 +23,8 @@ func generateCommand() *cli.Command {
 	return &cli.Command{
 		Name: "generate", ArgsUsage: strings.Join(generate.Shapes(), "|"), Usage: "make a mesh of any size", Action: generateFixture,
 		Flags: append([]cli.Flag{
-			&cli.IntFlag{Name: "nodes", Value: 20, Usage: "make `N` nodes in all"},
-			&cli.IntFlag{Name: "companions", DefaultText: "2, or one in ten where there are positions", Usage: "make `N` of them companions"},
+			&cli.Int32Flag{Name: "nodes", Value: 20, Usage: "make `N` nodes in all"},
+			&cli.Int32Flag{Name: "companions", DefaultText: "2, or one in ten where there are positions", Usage: "make `N` of them companions"},
 			&cli.Uint64Flag{Name: "seed", Value: 1, Usage: "lay the mesh out by seed `N`"},
 			&cli.FloatFlag{Name: "spacing", DefaultText: "12, or 30 between clusters", Usage: "put repeaters `KM` apart on average"},
 			&cli.StringFlag{Name: "flood-every", Value: "1m", Usage: "send a channel message each `DURATION`; 0 is no traffic"},
@@ -34,26 +34,28 @@ func generateCommand() *cli.Command {
 	}
 }
 
-func generateFixture(_ context.Context, cmd *cli.Command) error {
+func generateFixture(ctx context.Context, cmd *cli.Command) error {
 	args, err := arguments(cmd, 1, 1)
 	if err != nil {
 		return err
 	}
-	options := generate.Options{
-		Shape: args[0], Nodes: cmd.Int("nodes"), Companions: cmd.Int("companions"), Seed: cmd.Uint64("seed"),
-		SpacingKm: cmd.Float("spacing"), Protocol: cmd.String("protocol"),
-	}
-	if options.FloodEvery, err = codec.ParseDuration(cmd.String("flood-every")); err != nil {
+	floodEvery, err := codec.ParseDuration(cmd.String("flood-every"))
+	if err != nil {
 		return apierr.Invalid.Errorf("--flood-every: %w", err)
 	}
-	if options.Duration, err = durationOf(cmd, "duration"); err != nil {
-		return err
-	}
-	f, err := generate.Fixture(options)
+	duration, err := durationOf(cmd, "duration")
 	if err != nil {
 		return err
 	}
-	return writeFixture(cmd, f)
+	reply, err := fixtureService(cmd).Generate(ctx, &pb.FixturesGenerateRequest{
+		Shape: args[0], Nodes: new(cmd.Int32("nodes")), Companions: cmd.Int32("companions"),
+		Seed: new(cmd.Uint64("seed")), SpacingKm: cmd.Float("spacing"), Protocol: cmd.String("protocol"),
+		FloodEvery: durationpb.New(floodEvery), Duration: durationpb.New(duration), Form: formOf(cmd),
+	})
+	if err != nil {
+		return err
+	}
+	return writeFixture(cmd, reply)
 }
 
 func importCommand() *cli.Command {
@@ -72,73 +74,59 @@ func importCommand() *cli.Command {
 	}
 }
 
-func importFixture(_ context.Context, cmd *cli.Command) error {
-	files, err := arguments(cmd, 1, many)
+func importFixture(ctx context.Context, cmd *cli.Command) error {
+	req, err := importRequest(cmd)
 	if err != nil {
 		return err
 	}
-	im, err := newImporter(cmd)
+	reply, err := fixtureService(cmd).Import(ctx, req)
+	printImportRemarks(reply)
 	if err != nil {
 		return err
 	}
-	for _, file := range files {
-		data, err := fixtures.ReadFile(file, importer.MaxFileBytes)
-		if err == nil {
-			err = im.Read(file, data)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	leftOut := printImportRemarks(im.Remarks, cmd.Bool("verbose"))
-	f, err := im.Fixture(cmd.String("name"))
-	if err != nil {
-		return err
-	}
-	remark("imported %s, and left out %s", count(len(f.GetNodes()), "node"), count(leftOut, "row"))
-	return writeFixture(cmd, f)
+	remark("imported %s, and left out %s", count(reply.GetFixture().GetNodes(), "node"), count(reply.GetLeftOut(), "row"))
+	return writeFixture(cmd, reply.GetFixture())
 }
 
-func newImporter(cmd *cli.Command) (im *importer.Importer, err error) {
-	im = &importer.Importer{Protocol: cmd.String("protocol")}
-	if _, err := protocols.Lookup(im.Protocol); err != nil {
+func importRequest(cmd *cli.Command) (*pb.FixturesImportRequest, error) {
+	paths, err := arguments(cmd, 1, many)
+	if err != nil {
 		return nil, err
 	}
-	if im.Role, err = codec.ParseWord[pb.Role](cmd.String("role")); err != nil {
+	req := &pb.FixturesImportRequest{
+		Bbox: cmd.String("bbox"), Near: cmd.String("near"), Radius: cmd.String("radius"), Name: cmd.String("name"),
+		Protocol: cmd.String("protocol"), Verbose: cmd.Bool("verbose"), Form: formOf(cmd),
+	}
+	if req.Role, err = codec.ParseWord[pb.Role](cmd.String("role")); err != nil {
 		return nil, apierr.Invalid.Errorf("--role: %w", err)
 	}
-	switch box, near := cmd.IsSet("bbox"), cmd.IsSet("near"); {
-	case near != cmd.IsSet("radius") || box && near:
-		err = apierr.Invalid.Errorf("give the area as --bbox, or as --near with --radius")
-	case box:
-		im.Area, err = importer.Box(cmd.String("bbox"))
-	case near:
-		im.Area, err = importer.Circle(cmd.String("near"), cmd.String("radius"))
+	for _, flag := range []string{"bbox", "near", "radius"} {
+		if cmd.IsSet(flag) && cmd.String(flag) == "" {
+			return nil, apierr.Invalid.Errorf("--%s is empty; leave it out to keep every node", flag)
+		}
 	}
-	return im, err
+	for _, path := range paths {
+		data, err := files.Read(path, importer.MaxFileBytes)
+		if err != nil {
+			return nil, err
+		}
+		req.Files = append(req.Files, &pb.FixturesImportRequest_File{Name: path, Data: data})
+	}
+	return req, nil
 }
 
-// printImportRemarks returns the number of rows left out. A world map has too many outside the area to list.
-func printImportRemarks(remarks []importer.Remark, all bool) (leftOut int) {
-	const mostOutside = 20
-	outside := 0
-	for _, r := range remarks {
+func printImportRemarks(reply *pb.FixturesImportResponse) {
+	for _, r := range reply.GetRemarks() {
 		subject := ""
-		if r.Line > 0 {
-			subject = codec.Quote(r.Name) + ": "
+		if r.GetLine() > 0 {
+			subject = codec.Quote(r.GetName()) + ": "
 		}
-		if r.LeftOut {
-			leftOut, subject = leftOut+1, "left out "+subject
+		if r.GetLeftOut() {
+			subject = "left out " + subject
 		}
-		if r.Reason == importer.Outside {
-			if outside++; outside > mostOutside && !all {
-				continue
-			}
-		}
-		remark("%s: %s%s", fileAndLine(r.File, r.Line), subject, r.Reason)
+		remark("%s: %s%s", fileAndLine(r.GetFile(), r.GetLine()), subject, r.GetReason())
 	}
-	if outside > mostOutside && !all {
-		remark("left out %d more outside the area; --verbose lists them", outside-mostOutside)
+	if reply.GetUnlisted() > 0 {
+		remark("left out %d more outside the area; --verbose lists them", reply.GetUnlisted())
 	}
-	return leftOut
 }

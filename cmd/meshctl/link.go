@@ -27,25 +27,25 @@ func linkCommand() *cli.Command {
 				return err
 			}
 			if cmd.IsSet("fixture") || cmd.IsSet("terrain") || !cmd.IsSet("session") && !daemonRunning(ctx) {
-				return withPrivateDaemon(explainFixtureLink)(ctx, cmd)
+				return explainFixtureLink(ctx, cmd)
 			}
 			return withDaemon(explainLink)(ctx, cmd)
 		},
 	}
 }
 
-func explainFixtureLink(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
-	spec, err := specOf(ctx, cmd, wb)
+func explainFixtureLink(ctx context.Context, cmd *cli.Command) error {
+	source, err := sourceOf(cmd.String("fixture"))
 	if err != nil {
 		return err
 	}
-	spec.Firmware = "builtin" // the air is the same for all
-	session, err := wb.Open(ctx, meshbench.Spec(spec))
+	req := &pb.FixturesBudgetRequest{Source: source, From: cmd.Args().Get(0), To: cmd.Args().Get(1)}
+	reply, err := fixtureService(cmd).Budget(ctx, req)
 	if err != nil {
 		return err
 	}
-	defer session.Close()
-	return explainLink(ctx, cmd, session)
+	printWarnings(reply.GetWarnings())
+	return showLink(cmd, reply.GetBudget())
 }
 
 func explainLink(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
@@ -53,6 +53,10 @@ func explainLink(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench)
 	if err != nil {
 		return err
 	}
+	return showLink(cmd, reply)
+}
+
+func showLink(cmd *cli.Command, reply *pb.BudgetResponse) error {
 	return show(cmd, reply, func() {
 		printBudget(reply.GetForward())
 		say("")

@@ -2,19 +2,15 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v3"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
-	"github.com/meshbenchd/meshbench/fixtures"
+	"github.com/meshbenchd/meshbench/internal/files"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -55,11 +51,10 @@ func loadCommands() []*cli.Command {
 func injectCommand() *cli.Command {
 	c := &cli.Command{Name: "inject", Usage: "hand the app one packet, and print its id"}
 	request := &pb.InjectRequest{}
-	for _, kind := range fieldsOf(request.ProtoReflect().Descriptor().Oneofs().ByName("kind").Fields()) {
-		own := request.ProtoReflect().NewField(kind).Message().Interface()
+	for _, kind := range kindsOf(request) {
+		fields := slices.Concat(flaggedFields(request.ProtoReflect().Descriptor()), flaggedFields(kind.Message()))
 		inject := func(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
-			req, params := &pb.InjectRequest{}, flagValues(cmd, request)
-			maps.Copy(params, flagValues(cmd, own))
+			req, params := &pb.InjectRequest{}, flagValues(cmd, fields)
 			params["kind"] = kind.Name()
 			if err := fromParams(params, req); err != nil {
 				return err
@@ -67,64 +62,9 @@ func injectCommand() *cli.Command {
 			return showInjected(cmd)(wb.Load.Inject(ctx, req))
 		}
 		c.Commands = append(c.Commands, inSession(flagName(kind), "", codec.Comment(kind.Message()), 0, 0, inject,
-			slices.Concat(requestFlags(request), requestFlags(own))...))
+			fieldFlags(fields)...))
 	}
 	return c
-}
-
-// nested reports whether a field is a message whose own fields become flags.
-func nested(field protoreflect.FieldDescriptor) bool {
-	return field.Message() != nil && field.Message().FullName().Parent() != "google.protobuf"
-}
-
-// flaggedFields returns the fields of a request that flags can set.
-func flaggedFields(request proto.Message) []protoreflect.FieldDescriptor {
-	return slices.DeleteFunc(fieldsOf(request.ProtoReflect().Descriptor().Fields()), func(field protoreflect.FieldDescriptor) bool {
-		return field.Name() == "session" || field.Name() == "dictionary" || nested(field) && (field.IsList() || field.ContainingOneof() != nil)
-	})
-}
-
-// requestFlags returns a flag for each field of a request, described by the field's comment.
-func requestFlags(request proto.Message) (flags []cli.Flag) {
-	for _, field := range flaggedFields(request) {
-		name, usage := flagName(field), strings.ReplaceAll(codec.Comment(field), "`", "")
-		switch {
-		case nested(field):
-			flags = append(flags, requestFlags(request.ProtoReflect().Get(field).Message().Interface())...)
-		case field.IsList():
-			flags = append(flags, &cli.StringSliceFlag{Name: name, Usage: usage})
-		case field.Kind() == protoreflect.BoolKind:
-			flags = append(flags, &cli.BoolFlag{Name: name, Usage: usage})
-		default:
-			flags = append(flags, &cli.StringFlag{Name: name, Usage: usage})
-		}
-	}
-	return flags
-}
-
-// flagValues returns those of requestFlags that are set, as the codec takes them.
-func flagValues(cmd *cli.Command, request proto.Message) map[string]any {
-	params := map[string]any{}
-	for _, field := range flaggedFields(request) {
-		switch name, flag := string(field.Name()), flagName(field); {
-		case nested(field):
-			params[name] = flagValues(cmd, request.ProtoReflect().Get(field).Message().Interface())
-		case !cmd.IsSet(flag):
-		case field.IsList() && field.Enum() != nil:
-			params[name] = strings.Split(strings.Join(cmd.StringSlice(flag), ","), ",") // unlike names, words hold no commas
-		default:
-			params[name] = cmd.Value(flag)
-		}
-	}
-	return params
-}
-
-func fromParams(params map[string]any, request proto.Message) error {
-	data, err := json.Marshal(params)
-	if err != nil {
-		return err
-	}
-	return codec.Unmarshal(data, request)
 }
 
 // readLoadFile returns a file's contents, or nil for no path.
@@ -132,7 +72,7 @@ func readLoadFile(path string) ([]byte, error) {
 	if path == "" {
 		return nil, nil
 	}
-	data, err := fixtures.ReadFile(path, maxLoadFile)
+	data, err := files.Read(path, maxLoadFile)
 	if err == nil && len(data) == 0 {
 		err = apierr.Invalid.Errorf("%s is empty", path)
 	}
@@ -149,7 +89,7 @@ func populate(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) er
 
 func play(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
 	req := &pb.PlayRequest{}
-	if err := fromParams(flagValues(cmd, req), req); err != nil {
+	if err := fromFlags(cmd, req); err != nil {
 		return err
 	}
 	if req.Recording = meshbench.Locate(req.GetRecording()); req.GetLoop() && cmd.Bool("wait") {
@@ -196,7 +136,7 @@ func bridge(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) (err
 
 // withDictionary fills a request from its flags, and returns the contents of --dictionary.
 func withDictionary(cmd *cli.Command, request proto.Message) ([]byte, error) {
-	if err := fromParams(flagValues(cmd, request), request); err != nil {
+	if err := fromFlags(cmd, request); err != nil {
 		return nil, err
 	}
 	return readLoadFile(cmd.String("dictionary"))

@@ -12,6 +12,7 @@ import (
 	"github.com/meshbenchd/meshbench/clients/go/workflows"
 	"github.com/meshbenchd/meshbench/clients/go/workflows/report"
 	"github.com/meshbenchd/meshbench/fixtures"
+	"github.com/meshbenchd/meshbench/internal/files"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -125,7 +126,7 @@ func mergeCommand() *cli.Command {
 }
 
 func readShard(path string) (*pb.SweepResult, error) {
-	data, err := fixtures.ReadFile(path, maxShardFile)
+	data, err := files.Read(path, maxShardFile)
 	if err != nil {
 		return nil, err
 	}

@@ -19,8 +19,12 @@ import (
 	"github.com/meshbenchd/meshbench/proto/codec"
 )
 
-// MaxReply is the most bytes that a client takes in one reply.
-const MaxReply = 256 << 20
+const (
+	// MaxRequest is the most bytes that the daemon takes in one request.
+	MaxRequest = 64 << 20
+	// MaxReply is the most bytes that a client takes in one reply.
+	MaxReply = 256 << 20
+)
 
 // Request parses the params of a method.
 func Request(method protoreflect.MethodDescriptor, params []byte) (proto.Message, error) {

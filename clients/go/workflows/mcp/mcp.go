@@ -72,7 +72,11 @@ func (c *caller) answer(ctx context.Context, method protoreflect.MethodDescripto
 	if err != nil {
 		return nil, err
 	}
+	preferText(req)
 	reply, err := readPage(req, func() (proto.Message, error) { return c.call(ctx, method, req) })
+	if err == nil {
+		err = wholeFixture(reply)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -35,6 +35,9 @@ var offered = map[string]effect{
 
 	"firmware.list": harmless,
 
+	"fixtures.read": harmless, "fixtures.check": harmless, "fixtures.generate": harmless, "fixtures.import": harmless,
+	"fixtures.budget": harmless,
+
 	"recorder.list": harmless, "recorder.packets": harmless, "recorder.frames": harmless, "recorder.logs": harmless,
 	"recorder.events": harmless, "recorder.messages": harmless, "recorder.telemetry": harmless, "recorder.timeline": harmless,
 	"recorder.wait": harmless, "recorder.mark": harmless, "recorder.trace": harmless,

@@ -4,6 +4,7 @@ with Workbench.headless(fixture="line") as wb:
     address = wb.nodes["Alice"].serve()
 """
 
+from meshbench import fixtures
 from meshbench._connection import Daemon
 from meshbench._sync import Console, Node, Workbench
 from meshbench.aio import AsyncConsole, AsyncNode, AsyncWorkbench
@@ -46,5 +47,6 @@ __all__ = [
     "acked",
     "arrived",
     "attached",
+    "fixtures",
     "marker",
 ]

@@ -10,18 +10,30 @@ from meshbench._connection import Connection, Daemon, SyncChannel
 from meshbench.errors import NotFoundError, UnavailableError
 from meshbench.v1.bench_pb2 import DescribeRequest, EndRequest, OpenRequest, SessionSpec
 from meshbench.v1.bench_pb2_grpc import BenchStub
+from meshbench.v1.fixtures_pb2 import FixturesReadRequest
+from meshbench.v1.fixtures_pb2_grpc import FixturesStub
+from meshbench.values import Fixture, fixture_source
 
 _run_once = cache(runpy.run_path)
 
 
-def open_session(spec: SessionSpec, address: str | None) -> Connection:
+def connect(address: str | None, resources: ExitStack) -> Connection:
+    """Connects to the daemon that is named, or else to one of its own that ends with the resources."""
+    address = address or os.environ.get("MESHBENCH_ADDR")
+    if not address:
+        daemon = Daemon()
+        resources.callback(daemon.close)
+        address = daemon.address
+    return Connection(address, resources=resources)
+
+
+def open_session(fixture: Fixture | None, spec: SessionSpec, address: str | None) -> Connection:
     """Starts a session that ends with the connection, in a daemon of its own unless one is named."""
     with ExitStack() as resources:
-        if not (address := address or os.environ.get("MESHBENCH_ADDR")):
-            daemon = Daemon()
-            resources.callback(daemon.close)
-            address = daemon.address
-        connection = Connection(address, resources=resources)
+        connection = connect(address, resources)
+        if fixture is not None:
+            request = FixturesReadRequest(source=fixture_source(fixture))
+            spec.definition.CopyFrom(FixturesStub(SyncChannel.of(connection)).Read(request).definition)
         bench = BenchStub(SyncChannel.of(connection))
         # The session lasts as long as this call does, so it also ends if this process is killed.
         ownership = bench.Open(OpenRequest(spec=spec))

@@ -14,6 +14,7 @@ from meshbench.v1 import bench_pb2, console_pb2, recorder_pb2
 from meshbench.v1.bench_pb2_grpc import BenchStub
 from meshbench.v1.console_pb2_grpc import ConsoleStub
 from meshbench.v1.firmware_pb2_grpc import FirmwareStub
+from meshbench.v1.fixtures_pb2_grpc import FixturesStub
 from meshbench.v1.host_pb2_grpc import HostStub
 from meshbench.v1.load_pb2_grpc import LoadStub
 from meshbench.v1.recorder_pb2_grpc import RecorderStub
@@ -36,7 +37,7 @@ POLL_S = 0.05
 class Workbench:
     """One session of a daemon.
 
-    `bench`, `console`, `firmware`, `recorder`, `load` and `host` are the generated stubs, for typed calls.
+    `bench`, `console`, `firmware`, `fixtures`, `recorder`, `load` and `host` are the generated stubs, for typed calls.
     Their requests go to this session unless they name another.
     """
 
@@ -46,6 +47,7 @@ class Workbench:
         self.bench = BenchStub(channel)
         self.console = ConsoleStub(channel)
         self.firmware = FirmwareStub(channel)
+        self.fixtures = FixturesStub(channel)
         self.recorder = RecorderStub(channel)
         self.load = LoadStub(channel)
         self.host = HostStub(channel)
@@ -68,11 +70,11 @@ class Workbench:
         node is served and then follows the wall clock, unless `speed` sets a pace from the start; 0 keeps it paused.
         With `live`, the mesh is dated just before now, and not at a fixed epoch.
         """
-        spec = session_spec(fixture, seed, firmware)
+        spec = session_spec(seed, firmware)
         spec.live = live
         if speed is not None:
             spec.pacing.clock, spec.pacing.speed = _clock(speed), speed
-        return cls(SyncChannel.blocking(lambda: open_session(spec, address)))
+        return cls(SyncChannel.blocking(lambda: open_session(fixture, spec, address)))
 
     @classmethod
     def attach(cls, address: str | None = None, session: str | None = None) -> Workbench:

@@ -13,11 +13,15 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from meshbench.errors import InvalidError
+from meshbench.errors import InvalidError, LimitError
 from meshbench.v1.bench_pb2 import SessionSpec
+from meshbench.v1.fixtures_pb2 import FixtureSource
 
 #: Seconds, a timedelta, or text such as "90s" or "5m".
 Duration = float | timedelta | str
+
+#: The most bytes that the daemon takes in one request.
+MAX_REQUEST = 64 << 20
 
 _UNITS = {"ms": 1e-3, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _SPAN = rf"(\d+(?:\.\d+)?)({'|'.join(_UNITS)})"
@@ -130,18 +134,31 @@ def to_json(value: Any) -> str:
     return json.dumps(value, default=plain)
 
 
-def session_spec(fixture: Fixture | None, seed: int | None, firmware: str | os.PathLike[str] | None) -> SessionSpec:
-    """Reads the files that a session is to start from, since the daemon reads none for its callers."""
+def session_spec(seed: int | None, firmware: str | os.PathLike[str] | None) -> SessionSpec:
+    """Returns what a session is to start from, but for its fixture."""
     spec = SessionSpec(seed=seed, firmware=os.fspath(firmware or ""))
     if spec.firmware not in ("", "native", "builtin") and (os.sep in spec.firmware or Path(spec.firmware).is_dir()):
         spec.firmware = str(Path(spec.firmware).resolve())
-    if isinstance(fixture, Mapping):
-        spec.text = to_json(fixture)
-    elif fixture is not None:
-        spec.fixture, path = os.fspath(fixture), Path(fixture)
-        if path.is_file() or path.suffix or len(path.parts) > 1:
-            try:
-                spec.text = path.read_text(encoding="utf-8") or "\n"
-            except (OSError, UnicodeError) as error:
-                raise InvalidError(f"the fixture {path} cannot be read as UTF-8 text: {error}") from error
     return spec
+
+
+def fixture_source(fixture: Fixture) -> FixtureSource:
+    """Reads a fixture's file if it has one, since the daemon reads none for its callers."""
+    if isinstance(fixture, Mapping):
+        return FixtureSource(text=to_json(fixture))
+    path = Path(fixture)
+    is_file = path.exists() and not path.is_dir()
+    data = read_file(path) if is_file or path.suffix or len(path.parts) > 1 else None
+    return FixtureSource(fixture=os.fspath(fixture), data=data)
+
+
+def read_file(path: str | os.PathLike[str]) -> bytes:
+    """Returns the bytes of a file or a pipe, which the daemon turns into text."""
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(MAX_REQUEST + 1)
+    except OSError as error:
+        raise InvalidError(f"{path} cannot be read: {error.strerror}") from error
+    if len(data) > MAX_REQUEST:
+        raise LimitError(f"{path} is past the limit of {MAX_REQUEST >> 20} MiB")
+    return data
