@@ -28,13 +28,14 @@ type CauseKind uint8
 
 // The kinds of cause. Recordings store these numbers.
 const (
-	ReceiverOff CauseKind = iota // PoweredOff: the receiver had no power
-	SenderOff                    // PoweredOff: the sender lost power before the packet's end
-	StartedOver                  // PoweredOff: the sender began another packet
-	Retuned                      // PoweredOff: the receiver changed its settings
-	Dropped                      // Faulted: an Obstacle dropped it
-	Weakened                     // TooWeak only because of an Obstacle, or Collided while one weakened it
-	Noise                        // Collided: an emitter drowned it
+	ReceiverOff  CauseKind = iota // PoweredOff: the receiver had no power
+	SenderOff                     // PoweredOff: the sender lost power before the packet's end
+	StartedOver                   // PoweredOff: the sender began another packet
+	Retuned                       // PoweredOff: the receiver changed its settings
+	Dropped                       // Faulted: an Obstacle dropped it
+	Weakened                      // TooWeak only because of an Obstacle, or Collided while one weakened it
+	Noise                         // Collided: an emitter drowned it
+	NotListening                  // PoweredOff: the receiver was in standby, asleep or checking the channel
 )
 
 // CutBy names a fault as the cause of the station's having no power, until the function that it returns is called.

@@ -59,6 +59,9 @@ type Port interface {
 	// Active is channel activity detection: a packet that the radio could decode is on the air,
 	// whether or not it caught the preamble.
 	Active() bool
+	// Miss says that the radio was not listening to the packet that it has been told of by Detect.
+	// Neither Receive nor Lose follows.
+	Miss()
 	// Print is the UART's output. The port copies what it keeps.
 	Print(data []byte)
 	// Reboot asks for a restart, once the current call has returned.

@@ -48,6 +48,7 @@ type holder interface {
 	Wake(at time.Duration)
 	Transmit(p *Packet)
 	Active() bool
+	Miss()
 	Print(data []byte)
 	Reboot()
 	Origin() time.Duration
@@ -162,6 +163,7 @@ type rigHolder struct{ *Rig }
 
 func (r rigHolder) Wake(at time.Duration) { r.wakeAt = max(at, r.now) }
 func (r rigHolder) Active() bool          { return false }
+func (r rigHolder) Miss()                 {}
 func (r rigHolder) Print(data []byte)     { r.Output = append(r.Output, data...) }
 func (r rigHolder) Reboot()               { r.Reboots++ }
 func (r rigHolder) Origin() time.Duration { return 0 }

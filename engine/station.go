@@ -192,6 +192,7 @@ func (s stationHolder) Transmit(p *Packet) {
 }
 
 func (s stationHolder) Active() bool          { return s.audible > 0 }
+func (s stationHolder) Miss()                 { s.abandon(PoweredOff, Cause{Kind: NotListening}) }
 func (s stationHolder) Print(data []byte)     { s.world.events.Printed(s.Station, data) }
 func (s stationHolder) Reboot()               { s.world.events.Rebooting(s.Station) }
 func (s stationHolder) Origin() time.Duration { return s.origin }

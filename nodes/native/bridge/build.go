@@ -166,6 +166,7 @@ func (p buildPort) Active() bool          { return p.busy }
 func (p buildPort) Print(data []byte)     { p.printed = append(p.printed, data...) }
 func (p buildPort) Reboot()               { p.rebooted = p.Reboots }
 func (p buildPort) Origin() time.Duration { return 0 }
+func (p buildPort) Miss()                 {}
 
 func (p buildPort) Tune(r rf.Radio) {
 	if r != p.chip.Radio {
