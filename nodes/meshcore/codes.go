@@ -99,6 +99,7 @@ const (
 	CmdSetDefaultFloodScope Command = 63
 	CmdGetDefaultFloodScope Command = 64
 	CmdSendRawPacket        Command = 65
+	CmdRunCLICommand        Command = 66 // from MeshCore 1.18
 )
 
 // The responses.
@@ -132,6 +133,7 @@ const (
 	RespAllowedRepeatFreq Code = 26
 	RespChannelDataRecv   Code = 27
 	RespDefaultFloodScope Code = 28
+	RespCLIReply          Code = 29 // from MeshCore 1.18
 )
 
 // The pushes.
@@ -224,6 +226,7 @@ var commandNames = [256]string{
 	CmdSetDefaultFloodScope: "set_default_flood_scope",
 	CmdGetDefaultFloodScope: "get_default_flood_scope",
 	CmdSendRawPacket:        "send_raw_packet",
+	CmdRunCLICommand:        "run_cli_command",
 }
 
 var codeNames = [256]string{
@@ -256,6 +259,7 @@ var codeNames = [256]string{
 	RespAllowedRepeatFreq:     "allowed_repeat_freq",
 	RespChannelDataRecv:       "channel_data_recv",
 	RespDefaultFloodScope:     "default_flood_scope",
+	RespCLIReply:              "cli_reply",
 	PushAdvert:                "advert",
 	PushPathUpdated:           "path_updated",
 	PushSendConfirmed:         "send_confirmed",

@@ -12,16 +12,17 @@ type TextType byte
 
 // The text types.
 const (
-	TextPlain   TextType = iota
-	TextCommand          // a console line for a remote node, or its reply
-	TextSigned           // a post that a room passes on, with its author
+	TextPlain      TextType = iota
+	TextCommand             // a console line for a remote node, or its reply
+	TextSigned              // a post that a room passes on, with its author
+	TextCLICommand          // from MeshCore 1.18: a console line for a remote companion
 )
 
 func (t TextType) String() string {
-	if t > TextSigned {
+	if t > TextCLICommand {
 		return fmt.Sprintf("type_%d", byte(t))
 	}
-	return [...]string{"plain", "command", "signed"}[t]
+	return [...]string{"plain", "command", "signed", "cli_command"}[t]
 }
 
 // Text is the plaintext of a text or a group text.

@@ -227,7 +227,7 @@ func plausible(t meshcore.Type, plain []byte) bool {
 	switch t {
 	case meshcore.TypeText:
 		text, ok := meshcore.ParseText(plain)
-		return ok && text.Type <= meshcore.TextSigned
+		return ok && text.Type <= meshcore.TextCLICommand
 	case meshcore.TypePath:
 		path, ok := meshcore.ParseReturnedPath(plain)
 		return ok && slices.Contains([]meshcore.Type{meshcore.TypeAck, meshcore.TypeResponse, meshcore.TypeRawCustom}, path.ExtraType)

@@ -65,6 +65,7 @@ var commandLayouts = map[meshcore.Command]string{
 	meshcore.CmdSendChannelData:      "channel:u8 path:path data_type:u16 data:hex",
 	meshcore.CmdSetDefaultFloodScope: scopeLayout,
 	meshcore.CmdSendRawPacket:        "priority:u8 packet:packet",
+	meshcore.CmdRunCLICommand:        "line:message",
 }
 
 var codeLayouts = map[meshcore.Code]string{
@@ -95,6 +96,7 @@ var codeLayouts = map[meshcore.Code]string{
 	meshcore.RespAllowedRepeatFreq: "ranges_khz:ranges",
 	meshcore.RespChannelDataRecv:   "snr_db:snr :u16 channel:u8 hops:hops data_type:u16 :u8 data:hex",
 	meshcore.RespDefaultFloodScope: scopeLayout,
+	meshcore.RespCLIReply:          "reply:message",
 
 	meshcore.PushAdvert:                "contact:node",
 	meshcore.PushPathUpdated:           "contact:node",

@@ -121,6 +121,8 @@ func (c *companion) received(in meshcore.Incoming) {
 	case in.Type == meshcore.TextCommand:
 		c.answerText(in)
 		return
+	case in.Type == meshcore.TextCLICommand: // an order, and no message
+		return
 	case in.Type == meshcore.TextSigned:
 		m = nodes.Message{Key: c.mesh.postKey(in.From, in.Text), From: c.nameOf(in.Author[:]), Channel: c.nameOf(in.From[:]), Text: in.Text.Text}
 	default:
