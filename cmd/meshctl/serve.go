@@ -15,6 +15,7 @@ import (
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/cmd/internal/daemon"
+	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -161,7 +162,7 @@ func printBanner(ctx context.Context, wb *meshbench.Workbench, endpoints []*pb.E
 		lines = append(lines, fmt.Sprintf("%s  %s", codec.Word(e.GetKind()), e.GetAddr()), "node "+e.GetNode())
 	}
 	lines = append(lines, "")
-	lines = append(lines, describeKinds(nodes)...)
+	lines = append(lines, describeKinds(nodes, about.GetBuilds())...)
 	if about.GetResumed() && about.GetStateDir() != "" {
 		lines = append(lines, "The nodes have kept their state from the last run, as hardware does; --fresh clears it.")
 	} else if about.GetStateDir() != "" {
@@ -187,7 +188,7 @@ func pageLink(status *pb.StatusResponse) string {
 }
 
 // describeKinds says what the nodes run, a line for each kind.
-func describeKinds(nodes []*pb.NodeState) (lines []string) {
+func describeKinds(nodes []*pb.NodeState, builds []*pb.Build) (lines []string) {
 	counts := map[pb.NodeKind]int{}
 	var labels []string
 	for _, n := range nodes {
@@ -200,7 +201,8 @@ func describeKinds(nodes []*pb.NodeState) (lines []string) {
 			lines = append(lines, count(counts[kind], "node")+" "+what)
 		}
 	}
-	add(pb.NodeKind_NODE_KIND_NATIVE, "running real MeshCore firmware, as native builds ("+strings.Join(labels, ", ")+").")
+	native := "running real MeshCore firmware, as native builds (" + strings.Join(labels, ", ") + "). "
+	add(pb.NodeKind_NODE_KIND_NATIVE, strings.TrimSpace(native+library.Limits(builds)))
 	add(pb.NodeKind_NODE_KIND_BUILTIN, "running the built-in model of MeshCore (builtin); `meshctl firmware pull` gets the firmware itself.")
 	add(pb.NodeKind_NODE_KIND_MESHTASTIC, "running the built-in model of Meshtastic (builtin).")
 	add(pb.NodeKind_NODE_KIND_HARDWARE, "on a real radio: what it sends goes out on real air.")
