@@ -17,8 +17,13 @@ export function Library() {
 
   const pull = async () => {
     try {
-      for await (const step of stream("firmware.pull", {})) setPulling(step);
-      notify("The library has the newest published builds.");
+      const failures: string[] = [];
+      for await (const step of stream("firmware.pull", {})) {
+        setPulling(step);
+        if (step.failure) failures.push(step.failure);
+      }
+      const but = failures.length > 0 ? `, but ${failures.join("; ")}` : "";
+      notify(`The library has the newest published builds${but}.`);
     } finally {
       setPulling(undefined);
     }
