@@ -16,10 +16,13 @@ import (
 // Run is what an assertion is judged against.
 type Run struct {
 	*tally.Tally
+	History *History
 	// Start is when the fixture's traffic began, which is time zero unless it waited for an app.
 	Start, Now time.Duration
 	// Reply is what the console said to the Question, for a Check that has one.
 	Reply string
+
+	index *messageIndex // set by JudgeAll where it pays
 }
 
 // Check is one assertion, ready to be judged any number of times.
@@ -32,14 +35,38 @@ type Check struct {
 	Awaits []event.Kind
 	// Question is a console line that must be asked first.
 	Question *pb.TypeRequest
+
+	message *messageCheck // for one that is about messages
 }
+
+// Answer is what a check comes to. Only Held passes.
+type Answer uint8
+
+// The answers.
+const (
+	Failed Answer = iota
+	Held
+	Inconclusive // the run has not put it to the test
+)
 
 // Verdict is the outcome of a Check.
 type Verdict struct {
-	Passed bool
+	Answer Answer
 	Detail string
-	// Trace is the text of a message whose journey explains a failure, and TraceTo the node that it should have reached.
-	Trace, TraceTo string
+	// Message is the one whose journey explains a failure, and MessageTo the node that it should have reached.
+	Message   *tally.Message
+	MessageTo string
+	// Arrival is the one by which a message assertion holds, if a node reported it.
+	Arrival *tally.Arrival
+	// Again is set while time alone will settle the answer. It judges the same messages in the run as it is later.
+	Again func(later Run) Verdict
+}
+
+// Result returns the verdict on the assertion with that name, as the API has it.
+func (v Verdict) Result(name string) *pb.AssertionResult {
+	return &pb.AssertionResult{
+		Name: name, Passed: v.Answer == Held, Inconclusive: v.Answer == Inconclusive, Detail: v.Detail,
+	}
 }
 
 // Finder returns the number of the node with that name, or an error for the user.
@@ -59,11 +86,11 @@ func For(a *pb.Assertion, find Finder, protocol nodes.Protocol) (*Check, error) 
 	case *pb.Assertion_Message:
 		return message(a.Message, find)
 	case *pb.Assertion_Delivered:
-		return counted("delivered", "first reception", a.Delivered, a.Delivered.AtMost, find, func(n *tally.Node) uint64 { return n.Deliveries })
+		return deliveries.check(a.Delivered, a.Delivered.AtMost, find)
 	case *pb.Assertion_DutyBelow:
 		return dutyBelow(a.DutyBelow, find)
 	case *pb.Assertion_Relays:
-		return counted("relays", "relay", a.Relays, a.Relays.AtMost, find, func(n *tally.Node) uint64 { return n.Relays })
+		return relays.check(a.Relays, a.Relays.AtMost, find)
 	case *pb.Assertion_Receives:
 		return receives(a.Receives, find)
 	case *pb.Assertion_Console:
@@ -73,11 +100,43 @@ func For(a *pb.Assertion, find Finder, protocol nodes.Protocol) (*Check, error) 
 	case *pb.Assertion_Frames:
 		return frames(a.Frames, find, protocol)
 	}
-	return nil, apierr.Invalid.Errorf("an assertion needs one of message, delivered, duty_below, relays, receives, console, attached or frames")
+	return nil, apierr.Invalid.Errorf(
+		"an assertion needs one of message, delivered, duty_below, relays, receives, console, attached or frames")
 }
 
-func verdict(passed bool, format string, args ...any) Verdict {
-	return Verdict{Passed: passed, Detail: fmt.Sprintf(format, args...)}
+// JudgeAll judges checks at one instant, in time that grows with their number plus that of the messages.
+// It leaves out those that have a Question.
+func JudgeAll(checks []*Check, run Run) []Verdict {
+	if len(checks) >= worthIndexing {
+		run.index = &messageIndex{all: run.Messages}
+	}
+	verdicts := make([]Verdict, len(checks))
+	for i, c := range checks {
+		if c.Question == nil {
+			verdicts[i] = c.Judge(run)
+		}
+	}
+	return verdicts
+}
+
+func verdict(held bool, format string, args ...any) Verdict {
+	v := Verdict{Detail: fmt.Sprintf(format, args...)}
+	if held {
+		v.Answer = Held
+	}
+	return v
+}
+
+func inconclusive(format string, args ...any) Verdict {
+	return Verdict{Answer: Inconclusive, Detail: fmt.Sprintf(format, args...)}
+}
+
+// notNegative checks the `within` of an assertion, which would otherwise pass for no limit.
+func notNegative(kind string, within time.Duration) error {
+	if within < 0 {
+		return apierr.Invalid.Errorf("a %s assertion cannot have within %v; leave it out for any time", kind, within)
+	}
+	return nil
 }
 
 // brief rounds a time for reading.

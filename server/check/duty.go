@@ -21,6 +21,9 @@ func dutyBelow(a *pb.DutyAssertion, find Finder) (*Check, error) {
 		name = a.GetNode() + " has a " + name
 	}
 	return &Check{Name: name, Judge: func(run Run) Verdict {
+		if why := couldNotSend(run, only); why != "" {
+			return inconclusive("%s", why)
+		}
 		busiest := &run.Nodes[max(only, 0)]
 		for i := range run.Nodes {
 			if only == event.NoNode && run.Nodes[i].Airtime > busiest.Airtime {
@@ -30,4 +33,16 @@ func dutyBelow(a *pb.DutyAssertion, find Finder) (*Check, error) {
 		duty := busiest.DutyPercent(run.Now - run.Start)
 		return verdict(duty < a.GetPercent(), "%.1f%% at %s", duty, busiest.Name)
 	}}, nil
+}
+
+// couldNotSend says why the run gave a node, or the mesh for event.NoNode, no occasion to send; or returns "".
+func couldNotSend(run Run, node int32) string {
+	switch {
+	case node == event.NoNode:
+	case run.History.nodes[node].role == pb.Role_ROLE_EMITTER:
+		return run.Nodes[node].Name + " is an emitter, whose noise is not counted"
+	case run.Nodes[node].Transmissions > 0:
+		return ""
+	}
+	return nothingSent(run, node)
 }

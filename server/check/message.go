@@ -7,17 +7,40 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/proto/apierr"
+	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/event"
 	"github.com/meshbenchd/meshbench/server/tally"
 )
+
+const noneSent = "no such message was sent"
 
 // messageCheck holds if any matching message arrived as asked; with `never`, if one was sent and none did.
 type messageCheck struct {
 	*pb.MessageAssertion
 	to     int32
 	within time.Duration
+	// since is the time that an arrival must be later than.
+	since time.Duration
+	// reported says that an acknowledgement does not stand for an arrival.
+	reported bool
 }
+
+// finding is the verdict on one message, and how far that got.
+type finding struct {
+	Verdict
+	stage stage
+}
+
+type stage int
+
+const (
+	alreadyTaken stage = iota + 1
+	notArrived
+	outOfBounds // too late, or over too many hops
+	arrived
+	acknowledged
+)
 
 func message(a *pb.MessageAssertion, find Finder) (*Check, error) {
 	if _, err := find.optional(a.GetFrom()); err != nil {
@@ -30,15 +53,19 @@ func message(a *pb.MessageAssertion, find Finder) (*Check, error) {
 	if a.GetNever() && a.GetAcked() {
 		return nil, apierr.Invalid.Errorf("a message assertion cannot have both never and acked")
 	}
-	m := messageCheck{a, to, a.GetWithin().AsDuration()}
-	c := &Check{Name: m.name(), Judge: m.judge}
-	if !a.GetNever() {
-		c.Awaits = []event.Kind{event.MessageDelivered, event.MessageAcked}
-	}
-	return c, nil
+	m := &messageCheck{MessageAssertion: a, to: to, within: a.GetWithin().AsDuration(), since: -1}
+	return m.check(), notNegative("message", m.within)
 }
 
-func (c messageCheck) name() string {
+func (c *messageCheck) check() *Check {
+	check := &Check{Name: c.name(), Judge: c.judge, message: c}
+	if !c.Never {
+		check.Awaits = []event.Kind{event.MessageDelivered, event.MessageAcked}
+	}
+	return check
+}
+
+func (c *messageCheck) name() string {
 	words := []string{"a message"}
 	add := func(when bool, format string, args ...any) {
 		if when {
@@ -58,63 +85,132 @@ func (c messageCheck) name() string {
 	return strings.Join(words, " ")
 }
 
-func (c messageCheck) judge(run Run) Verdict {
-	nearest, progress := verdict(false, "no such message was sent"), -1
-	for _, m := range run.Messages {
-		if c.From != "" && m.From != c.From || !strings.Contains(m.Text, c.Text) {
-			continue
-		}
-		v, steps := c.follow(m, run)
-		if v.Passed && !c.Never {
-			return v
-		}
-		v.Trace, v.TraceTo = m.Text, cmp.Or(c.To, m.To)
-		if v.Passed {
-			v.Passed = false
-			return v
-		}
-		if steps > progress {
-			nearest, progress = v, steps
+func (c *messageCheck) matches(m *tally.Message) bool {
+	return (c.From == "" || m.From == c.From) && strings.Contains(m.Text, c.Text)
+}
+
+// matching returns the messages that the assertion is about, oldest first.
+func (c *messageCheck) matching(run Run) (sent []*tally.Message) {
+	for _, m := range run.candidates(c.From, c.Text) {
+		if c.matches(m) {
+			sent = append(sent, m)
 		}
 	}
+	return sent
+}
+
+func (c *messageCheck) judge(run Run) Verdict {
+	if c.Never {
+		return c.judgeNever(c.matching(run), run)
+	}
+	v := c.nearest(c.matching(run), run, false)
+	if v.Answer == Failed && run.Forgotten > 0 {
+		return inconclusive("%s, but the oldest %s can no longer be checked", v.Detail, plural(run.Forgotten, "message"))
+	}
+	return v
+}
+
+// nearest returns the verdict on the first message that arrived as asked, or else on the one that came nearest.
+// Of those that came as near, a check tells of the oldest and a wait of the newest.
+func (c *messageCheck) nearest(sent []*tally.Message, run Run, waiting bool) Verdict {
+	nearest := finding{Verdict: verdict(false, noneSent)}
+	for _, m := range sent {
+		found := c.follow(m, run, waiting)
+		if found.Answer == Held {
+			return found.Verdict
+		}
+		if found.stage > nearest.stage || waiting && found.stage == nearest.stage {
+			nearest = found
+		}
+	}
+	return nearest.Verdict
+}
+
+// follow judges one message. For a wait, what has met an earlier one does not count.
+func (c *messageCheck) follow(m *tally.Message, run Run, waiting bool) finding {
+	found := c.followArrivals(m, run)
+	if found.stage > notArrived && waiting && c.taken(m, found.Arrival) {
+		detail := "the one sent at %v met an earlier wait, and no other was sent"
+		return finding{verdict(false, detail, brief(m.SentAt)), alreadyTaken}
+	}
+	found.Message, found.MessageTo = m, cmp.Or(c.To, m.To)
+	return found
+}
+
+func (c *messageCheck) followArrivals(m *tally.Message, run Run) (best finding) {
+	if !c.reported && len(m.Arrivals) == 0 && m.Acked && m.To != "" && (c.To == "" || c.To == m.To) {
+		return c.byAcknowledgement(m)
+	}
+	for i := range m.Arrivals {
+		got := &m.Arrivals[i]
+		if c.to != event.NoNode && got.Node != c.to || got.At <= c.since {
+			continue
+		}
+		found := c.byArrival(got, run)
+		found.Arrival = got
+		if found.Answer == Held {
+			return found
+		}
+		if found.stage > best.stage {
+			best = found
+		}
+	}
+	if best.stage > 0 {
+		return best
+	}
+	if why := c.unobservable(m, run); why != "" {
+		return finding{inconclusive("%s", why), notArrived}
+	}
+	return finding{verdict(false, "sent at %v and has not arrived", brief(m.SentAt)), notArrived}
+}
+
+// byAcknowledgement judges a message to a node that tells no one what it has got, such as a real radio.
+func (c *messageCheck) byAcknowledgement(m *tally.Message) finding {
+	took := m.AckedAt - m.SentAt
 	switch {
-	case run.Forgotten > 0:
-		return verdict(false, "%s, but the oldest %s can no longer be checked", nearest.Detail, plural(run.Forgotten, "message"))
-	case c.Never && progress >= 0:
-		return verdict(true, "%s", nearest.Detail)
+	case c.MaxHops != nil:
+		return finding{inconclusive("acknowledged in %v, but %s does not report the hops", brief(took), m.To), arrived}
+	case c.Never && !c.inTime(took):
+		return finding{inconclusive("acknowledged in %v, but %s does not report when it came", brief(took), m.To), arrived}
 	}
-	return nearest
+	return finding{verdict(c.inTime(took), "acknowledged in %v", brief(took)), arrived}
 }
 
-// follow judges one message, and counts the conditions that it met before one that it did not.
-func (c messageCheck) follow(m *tally.Message, run Run) (Verdict, int) {
-	best, steps := verdict(false, "sent at %v and has not arrived", brief(m.SentAt)), 0
-	if len(m.Arrivals) == 0 && m.Acked && (c.To == "" || c.To == m.To) && m.To != "" {
-		// A room or a real radio tells no one what it has got. Its acknowledgement is the proof.
-		took := m.AckedAt - m.SentAt
-		return verdict(c.inTime(took) && c.MaxHops == nil, "acknowledged in %v", brief(took)), 1
+func (c *messageCheck) byArrival(got *tally.Arrival, run Run) finding {
+	m, name := got.Message, run.Nodes[got.Node].Name
+	took := got.At - m.SentAt
+	found := fmt.Sprintf("reached %s in %v over %s", name, brief(took), plural(got.Hops, "hop"))
+	switch {
+	case !c.inTime(took) || c.MaxHops != nil && uint32(got.Hops) > c.GetMaxHops():
+		return finding{verdict(false, "%s", found), outOfBounds}
+	case m.Outside && c.within > 0:
+		return finding{inconclusive("reached %s at %v, but the bench did not see it sent", name, brief(got.At)), outOfBounds}
+	case !c.Acked:
+		return finding{verdict(true, "%s", found), arrived}
+	case !m.Acked:
+		return finding{verdict(false, "%s, and has not been acknowledged", found), arrived}
 	}
-	for _, got := range m.Arrivals {
-		if c.to != event.NoNode && got.Node != c.to {
-			continue
-		}
-		took := got.At - m.SentAt
-		found := fmt.Sprintf("reached %s in %v over %s", run.Nodes[got.Node].Name, brief(took), plural(got.Hops, "hop"))
-		switch {
-		case !c.inTime(took) || c.MaxHops != nil && uint32(got.Hops) > c.GetMaxHops():
-			if steps < 1 {
-				best, steps = verdict(false, "%s", found), 1
-			}
-		case !c.Acked:
-			return verdict(true, "%s", found), 2
-		case !m.Acked:
-			best, steps = verdict(false, "%s, and has not been acknowledged", found), 2
-		default:
-			took = m.AckedAt - m.SentAt
-			return verdict(c.inTime(took), "%s, acknowledged in %v", found, brief(took)), 3
-		}
-	}
-	return best, steps
+	took = m.AckedAt - m.SentAt
+	return finding{verdict(c.inTime(took), "%s, acknowledged in %v", found, brief(took)), acknowledged}
 }
 
-func (c messageCheck) inTime(took time.Duration) bool { return c.within <= 0 || took <= c.within }
+// unobservable says why the bench would not know if the message had arrived, or returns "".
+func (c *messageCheck) unobservable(m *tally.Message, run Run) string {
+	node, known := c.to, true
+	if node == event.NoNode && m.To == "" {
+		return ""
+	} else if node == event.NoNode {
+		node, known = run.History.numbers[m.To]
+	}
+	if !known {
+		return fmt.Sprintf("it is for %s, which is no node of the session", m.To)
+	}
+	role, name := run.History.nodes[node].role, run.Nodes[node].Name
+	if role == pb.Role_ROLE_COMPANION || role == pb.Role_ROLE_ROOM && m.To == name {
+		return ""
+	}
+	return fmt.Sprintf("the %s %s does not read such a message, even if it hears or relays it; "+
+		"name a companion, or assert on its packets with receives or relays", codec.Word(role), name)
+}
+
+func (c *messageCheck) inTime(took time.Duration) bool { return c.within <= 0 || took <= c.within }

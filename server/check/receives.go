@@ -22,5 +22,5 @@ func receives(a *pb.ReceivesAssertion, find Finder) (*Check, error) {
 			return verdict(false, "it has received nothing")
 		}
 		return verdict(within <= 0 || n.FirstHeard-run.Start <= within, "the first came at %v", brief(n.FirstHeard))
-	}}, nil
+	}}, notNegative("receives", within)
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -12,8 +13,12 @@ import (
 	"github.com/meshbenchd/meshbench/server/session/clock"
 )
 
-// askEvery is how often a console is asked while a caller waits for its reply to change.
-const askEvery = time.Second
+const (
+	// askEvery is how often a verdict that no event announces is asked for again.
+	askEvery = time.Second
+	// longestRunOn bounds how long Check runs the mesh for messages to come to rest.
+	longestRunOn = 10 * time.Minute
+)
 
 // number is the check.Finder of a session.
 func (st *State) number(name string) (int32, error) {
@@ -24,59 +29,113 @@ func (st *State) number(name string) (int32, error) {
 	return m.ID(), nil
 }
 
-func (s *Session) prepare(ctx context.Context, a *pb.Assertion) (*check.Check, error) {
-	return Read(ctx, s, func(st *State) (*check.Check, error) { return check.For(a, st.number, st.Roster.Protocol) })
-}
-
-// judge asks the check's question, if it has one, and gives its verdict.
-func (s *Session) judge(ctx context.Context, c *check.Check) (check.Verdict, error) {
-	var reply *pb.TypeResponse
-	if c.Question != nil {
-		var err error
-		if reply, err = Submit[*pb.TypeResponse](ctx, s, &pb.Input{Input: &pb.Input_Type{Type: c.Question}}); err != nil {
-			return check.Verdict{Detail: err.Error()}, ctx.Err()
+func (s *Session) prepare(ctx context.Context, assertions ...*pb.Assertion) ([]*check.Check, error) {
+	return Read(ctx, s, func(st *State) (checks []*check.Check, _ error) {
+		for _, a := range assertions {
+			c, err := check.For(a, st.number, st.Roster.Protocol)
+			if err != nil {
+				return nil, err
+			}
+			checks = append(checks, c)
 		}
-	}
-	return Call(ctx, s, func(st *State) (check.Verdict, error) {
-		return c.Judge(st.soFar(reply.GetReply())), nil
+		return checks, nil
 	})
 }
 
-// explain tells the journey of the message that a failed verdict is about.
-func (s *Session) explain(v check.Verdict) string {
-	if v.Passed || v.Trace == "" {
-		return ""
-	}
-	return s.recording.TraceTo(v.Trace, v.TraceTo)
+// soFar is the run as a check sees it.
+func (st *State) soFar() check.Run {
+	return check.Run{Tally: st.Tally, History: st.history, Start: st.timelineStart, Now: st.Now()}
 }
 
-// Check judges the assertions given, or else the fixture's.
+// Check judges the assertions given, or else the fixture's and its timeline.
 func (s *Session) Check(ctx context.Context, req *pb.CheckRequest) (*pb.CheckResponse, error) {
-	var checks []*check.Check
-	for _, a := range req.GetAssertions() {
-		c, err := s.prepare(ctx, a)
-		if err != nil {
-			return nil, err
-		}
-		checks = append(checks, c)
+	checks, err := s.prepare(ctx, req.GetAssertions()...)
+	if err != nil {
+		return nil, err
 	}
-	if len(checks) == 0 {
-		var err error
-		if checks, err = Read(ctx, s, func(st *State) ([]*check.Check, error) { return st.checks, nil }); err != nil {
-			return nil, err
+	ofFixture := len(checks) == 0
+	if req.GetTimelineOnly() && !ofFixture {
+		return nil, apierr.Invalid.Errorf("timeline_only judges no assertions; give one or the other")
+	}
+	var unmet []*pb.AssertionResult
+	verdicts, err := Call(ctx, s, func(st *State) ([]check.Verdict, error) {
+		if ofFixture && !req.GetTimelineOnly() {
+			checks = st.checks
+		}
+		if ofFixture {
+			unmet = st.timeline.Unmet(st.soFar(), st.held)
+		}
+		return check.JudgeAll(checks, st.soFar()), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i, c := range checks {
+		if err == nil && c.Question != nil {
+			verdicts[i], err = s.ask(ctx, c)
 		}
 	}
-	reply := &pb.CheckResponse{Passed: len(checks) > 0}
-	for _, c := range checks {
-		v, err := s.judge(ctx, c)
-		if err != nil {
-			return nil, err
-		}
-		reply.Passed = reply.Passed && v.Passed
-		reply.Assertions = append(reply.Assertions, &pb.AssertionResult{Name: c.Name, Passed: v.Passed, Detail: v.Detail, Explanation: s.explain(v)})
+	if err == nil && req.GetRunOn() {
+		err = s.runOn(ctx, verdicts)
 	}
-	s.recording.AddVerdicts(s.Now(), reply.Assertions)
+	if err != nil {
+		return nil, err
+	}
+	reply := &pb.CheckResponse{}
+	for i, explanation := range s.explain(ctx, verdicts...) {
+		result := verdicts[i].Result(checks[i].Name)
+		result.Explanation = explanation
+		reply.Assertions = append(reply.Assertions, result)
+	}
+	reply.Assertions = append(reply.Assertions, unmet...)
+	allHeld := !slices.ContainsFunc(reply.Assertions, func(a *pb.AssertionResult) bool { return !a.GetPassed() })
+	reply.Passed = allHeld && len(checks) > 0
+	if !req.GetTimelineOnly() {
+		s.recording.AddVerdicts(s.Now(), reply.Assertions)
+	}
 	return reply, nil
+}
+
+// ask asks a check's question, and gives its verdict on the reply.
+func (s *Session) ask(ctx context.Context, c *check.Check) (check.Verdict, error) {
+	reply, err := Submit[*pb.TypeResponse](ctx, s, &pb.Input{Input: &pb.Input_Type{Type: c.Question}})
+	if err != nil {
+		return check.Verdict{Answer: check.Inconclusive, Detail: "there was no reply: " + err.Error()}, ctx.Err()
+	}
+	return c.Judge(check.Run{Reply: reply.GetReply()}), nil
+}
+
+// runOn runs the mesh until the verdicts that time alone will settle are settled, and replaces them.
+func (s *Session) runOn(ctx context.Context, verdicts []check.Verdict) error {
+	open := func(v check.Verdict) bool { return v.Again != nil }
+	for ran := time.Duration(0); ran < longestRunOn && slices.ContainsFunc(verdicts, open); ran += askEvery {
+		if _, err := s.Advance(ctx, &pb.AdvanceRequest{Duration: durationpb.New(askEvery)}); err != nil {
+			return err
+		}
+		_, err := Call(ctx, s, func(st *State) (any, error) {
+			for i, v := range verdicts {
+				if open(v) {
+					verdicts[i] = v.Again(st.soFar())
+				}
+			}
+			return nil, nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// explain tells, for each verdict that failed for a message, that message's journey.
+func (s *Session) explain(_ context.Context, verdicts ...check.Verdict) []string {
+	explanations := make([]string, len(verdicts))
+	for i, v := range verdicts {
+		if v.Answer == check.Failed && v.Message != nil {
+			explanations[i] = s.recording.TraceTo(v.Message.Text, v.MessageTo)
+		}
+	}
+	return explanations
 }
 
 // Advance runs the mesh for a span of simulated time, or until an assertion holds.
@@ -88,16 +147,17 @@ func (s *Session) Advance(ctx context.Context, req *pb.AdvanceRequest) (*pb.Adva
 	if err := clock.CheckSpan("duration", s.Now(), limit); err != nil {
 		return nil, err
 	}
-	c := &check.Check{Judge: func(check.Run) check.Verdict { return check.Verdict{} }}
 	if req.GetUntil() == nil {
-		end, err := s.runUntil(ctx, c, limit, req.GetSpeed())
+		endless := &check.Check{Judge: func(check.Run) check.Verdict { return check.Verdict{} }}
+		end, err := s.runUntil(ctx, endless, limit, req.GetSpeed())
 		return &pb.AdvanceResponse{Now: durationpb.New(end.at)}, err
 	}
-	c, err := s.prepare(ctx, req.GetUntil())
+	checks, err := s.prepare(ctx, req.GetUntil())
 	if err != nil {
 		return nil, err
 	}
 	var end outcome
+	c := checks[0]
 	switch {
 	case c.Question != nil:
 		end, err = s.askUntil(ctx, c, limit, req.GetSpeed())
@@ -106,17 +166,20 @@ func (s *Session) Advance(ctx context.Context, req *pb.AdvanceRequest) (*pb.Adva
 	default:
 		err = apierr.Invalid.Errorf("there is no moment at which %q comes true; advance, then check it", c.Name)
 	}
-	if err == nil && !end.Passed {
-		if err = apierr.Timeout.Errorf("not within %v: %s (%s)", limit, c.Name, end.Detail); end.Trace != "" {
-			err = apierr.Timeout.Errorf("%w\n%s", err, s.explain(end.Verdict))
+	if err == nil && end.Answer != check.Held {
+		err = apierr.Timeout.Errorf("not within %v: %s (%s)", limit, c.Name, end.Detail)
+		if journey := s.explain(ctx, end.Verdict)[0]; journey != "" {
+			err = apierr.Timeout.Errorf("%w\n%s", err, journey)
 		}
 	}
-	return &pb.AdvanceResponse{Now: durationpb.New(end.at)}, err
+	return &pb.AdvanceResponse{Now: durationpb.New(end.at), Message: end.arrival}, err
 }
 
+// outcome is how a wait ended.
 type outcome struct {
 	check.Verdict
-	at time.Duration
+	at      time.Duration
+	arrival *pb.Message // that met it
 }
 
 func (s *Session) runUntil(ctx context.Context, c *check.Check, limit time.Duration, speed float64) (outcome, error) {
@@ -132,33 +195,40 @@ func (s *Session) runUntil(ctx context.Context, c *check.Check, limit time.Durat
 				return nil
 			}
 		}
+		wait, over := c.Wait(st.soFar()), false
 		stop := st.Until(limit, c.Awaits, func(last bool) {
-			if v := c.Judge(st.soFar("")); v.Passed || last {
-				done(outcome{v, st.Now()}, nil)
+			if over || ctx.Err() != nil {
+				return // it would take a message that no one gets
+			}
+			v, met := wait.Poll(st.soFar())
+			if !met && last {
+				v = wait.Unmet(st.soFar())
+			}
+			over = met || last
+			if over {
+				done(outcome{v, st.Now(), st.messageOf(v.Arrival)}, nil)
 			}
 		})
 		return func() {
-			if stop(); speed != 0 {
+			stop()
+			wait.Stop()
+			if speed != 0 {
 				_ = st.Loop.Pace(pb.Clock_CLOCK_PAUSED, 0) // a real radio keeps it running
 			}
 		}
 	})
 }
 
-// soFar is the run as a check sees it.
-func (st *State) soFar(reply string) check.Run {
-	return check.Run{Tally: st.Tally, Start: st.timelineStart, Now: st.Now(), Reply: reply}
-}
-
 func (s *Session) askUntil(ctx context.Context, c *check.Check, limit time.Duration, speed float64) (outcome, error) {
 	end := s.Now() + limit
 	for {
-		v, err := s.judge(ctx, c)
+		v, err := s.ask(ctx, c)
 		now := s.Now()
-		if err != nil || v.Passed || now >= end {
-			return outcome{v, now}, err
+		if err != nil || v.Answer == check.Held || now >= end {
+			return outcome{Verdict: v, at: now}, err
 		}
-		if _, err := s.Advance(ctx, &pb.AdvanceRequest{Duration: durationpb.New(min(askEvery, end-now)), Speed: speed}); err != nil {
+		step := &pb.AdvanceRequest{Duration: durationpb.New(min(askEvery, end-now)), Speed: speed}
+		if _, err := s.Advance(ctx, step); err != nil {
 			return outcome{}, err
 		}
 	}

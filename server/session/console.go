@@ -4,48 +4,70 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
-	"github.com/meshbenchd/meshbench/server/event"
+	"github.com/meshbenchd/meshbench/server/check"
 	"github.com/meshbenchd/meshbench/server/session/clock"
 	"github.com/meshbenchd/meshbench/server/session/roster"
+	"github.com/meshbenchd/meshbench/server/tally"
 )
 
 // maxMessages bounds one reply of Messages, which keeps the newest.
 const maxMessages = 10_000
 
-// Messages lists the messages that have reached a companion, and waits for one if asked to.
+// Messages lists the messages that have reached a companion, or waits for the next that has met no wait.
 func (s *Session) Messages(ctx context.Context, req *pb.MessagesRequest) (*pb.MessagesResponse, error) {
-	return Await(ctx, s, func(st *State, done func(*pb.MessagesResponse, error)) func() {
+	reply, wait, since := &pb.MessagesResponse{}, req.GetWait().AsDuration(), time.Duration(-1)
+	if req.Since != nil {
+		since = req.GetSince().AsDuration()
+	}
+	node, err := Call(ctx, s, func(st *State) (int32, error) {
 		m, err := st.Roster.Find(req.GetNode())
-		wait := req.GetWait().AsDuration()
 		if err == nil && m.Driver() == nil {
 			err = apierr.Invalid.Errorf("%s runs no firmware, so no messages reach it", m.Name())
 		}
 		if err = cmp.Or(err, clock.CheckSpan("wait", st.Now(), wait)); err != nil {
-			done(nil, err)
-			return nil
+			return 0, err
 		}
-		return st.Until(wait, []event.Kind{event.MessageDelivered}, func(last bool) {
-			if found := st.messagesAt(m, req); len(found) > 0 || last {
-				done(&pb.MessagesResponse{Messages: found}, nil)
-			}
-		})
+		if wait == 0 {
+			reply.Messages = st.messagesAt(m, req.GetContains(), since)
+		}
+		return m.ID(), nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	if wait == 0 {
+		return reply, nil
+	}
+	end, err := s.runUntil(ctx, check.NextMessage(node, req.GetNode(), req.GetContains(), since), wait, 0)
+	if end.Answer == check.Held {
+		reply.Messages = []*pb.Message{end.arrival}
+	}
+	return reply, err
 }
 
-func (st *State) messagesAt(m *roster.Node, req *pb.MessagesRequest) (found []*pb.Message) {
+func (st *State) messagesAt(m *roster.Node, part string, since time.Duration) (found []*pb.Message) {
 	for _, got := range st.Tally.At(m.ID()) {
-		sent := got.Message
-		if (req.Since == nil || got.At > req.GetSince().AsDuration()) && strings.Contains(sent.Text, req.GetContains()) {
-			found = append(found, &pb.Message{
-				Id: sent.ID, From: sent.From, To: m.Name(), Channel: sent.Channel, Text: sent.Text,
-				SentAt: durationpb.New(sent.SentAt), ReceivedAt: durationpb.New(got.At), Hops: uint32(got.Hops),
-			})
+		if got.At > since && strings.Contains(got.Message.Text, part) {
+			found = append(found, st.messageOf(&got))
 		}
 	}
 	return found[max(0, len(found)-maxMessages):]
+}
+
+// messageOf returns an arrival as the API has it, or nil for none.
+func (st *State) messageOf(got *tally.Arrival) *pb.Message {
+	if got == nil {
+		return nil
+	}
+	sent := got.Message
+	return &pb.Message{
+		Id: sent.ID, From: sent.From, To: st.Tally.Nodes[got.Node].Name, Channel: sent.Channel, Text: sent.Text,
+		SentAt: durationpb.New(sent.SentAt), ReceivedAt: durationpb.New(got.At), Hops: uint32(got.Hops),
+	}
 }

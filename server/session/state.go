@@ -64,6 +64,8 @@ type State struct {
 	held          bool // the timeline waits for clients
 	timelineStart time.Duration
 	checks        []*check.Check // the fixture's assertions
+	timeline      check.Timeline
+	history       *check.History
 
 	attached []Attachment
 }
@@ -123,7 +125,8 @@ func (st *State) start(ctx context.Context) error {
 		attach(st)
 	}
 	st.Roster.Start()
-	st.Faults.Schedule(st.fixture.GetFaults(), true)
+	st.planTimeline()
+	st.Faults.Schedule(true)
 	st.held = st.spec.GetWaitAttach() || st.fixture.GetWaitAttach()
 	if !st.held {
 		st.startTimeline()
@@ -160,7 +163,7 @@ func (st *State) build(ctx context.Context, flash map[string][]byte) (err error)
 		Roster: st.Roster, Dir: st.config.PortDir, Session: st.config.ID,
 		Input: st.InputNow, Served: func() { st.Faults.StartOverdue() }, Attached: st.clientAttached,
 	})
-	st.Faults = scheduler.New(st.Roster, st.Links)
+	st.Faults = scheduler.New(st.Roster, st.Links, &st.timeline)
 	return nil
 }
 
@@ -185,7 +188,8 @@ func (st *State) record() error {
 	st.series = st.config.Metrics.Session(origin, func() metrics.State {
 		return metrics.State{Now: s.Now(), Lag: s.Lag(), RecordingFailed: recording.Err() != nil}
 	})
-	st.Events.Add(st.Tally, st.recording, st.series)
+	st.history = check.NewHistory(&st.Tally.Ledger)
+	st.Events.Add(st.Tally, st.history, &st.timeline, st.recording, st.series)
 	return nil
 }
 

@@ -3,6 +3,7 @@ package session
 import (
 	"fmt"
 
+	"github.com/meshbenchd/meshbench/nodes"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/check"
 	"github.com/meshbenchd/meshbench/server/event"
@@ -26,6 +27,16 @@ func (st *State) checkTimeline() error {
 	return nil
 }
 
+// planTimeline has the fixture's faults and traffic followed, from before they are scheduled.
+func (st *State) planTimeline() {
+	for _, f := range st.fixture.GetFaults() {
+		st.timeline.AddFault(f)
+	}
+	for _, t := range st.fixture.GetTraffic() {
+		st.timeline.AddTraffic(t)
+	}
+}
+
 // clientAttached starts a timeline that has waited for the last of its clients.
 func (st *State) clientAttached() {
 	if st.held && st.Links.AllAttached() {
@@ -36,7 +47,7 @@ func (st *State) clientAttached() {
 // startTimeline schedules the fixture's traffic and faults, with their times counted from now.
 func (st *State) startTimeline() {
 	st.held, st.timelineStart = false, st.Now()
-	for _, t := range st.fixture.GetTraffic() {
+	for _, t := range st.timeline.Traffic() {
 		var fire func()
 		fire = func() {
 			if every := t.GetEvery().AsDuration(); every > 0 {
@@ -46,23 +57,37 @@ func (st *State) startTimeline() {
 		}
 		st.Roster.World.After(t.GetAt().AsDuration(), fire)
 	}
-	st.Faults.Schedule(st.fixture.GetFaults(), false)
+	st.Faults.Schedule(false)
 }
 
-func (st *State) sendTraffic(t *pb.Traffic) {
-	if n := st.Roster.Named(t.GetFrom()); n == nil || n.Life() != roster.On {
-		return
-	}
+func (st *State) sendTraffic(t *check.Traffic) {
+	t.Due()
+	n := st.Roster.Named(t.GetFrom())
 	report := func(err error) {
-		if err != nil {
-			st.Events.Warn(event.NoNode, "the fixture's traffic from %s was not sent: %v", t.GetFrom(), err)
+		if err == nil {
+			return
+		}
+		st.Events.Warn(event.NoNode, "the fixture's traffic from %s was not sent: %v", t.GetFrom(), err)
+		if n != nil && n.Life() == roster.On {
+			t.Refused(st.Now(), err)
+		} else {
+			t.Skipped(st.Now(), err, st.Faults.CutsPower(n))
 		}
 	}
-	if t.GetCommand() != "" {
-		req := &pb.TypeRequest{Node: t.GetFrom(), Command: t.GetCommand()}
-		st.Roster.Type(req, func(_ *pb.TypeResponse, err error) { report(err) })
+	if t.GetCommand() == "" {
+		req := &pb.SendRequest{Node: t.GetFrom(), To: t.GetTo(), Channel: t.GetChannel(), Text: t.GetText()}
+		st.Roster.Send(req, func(_ *pb.SendResponse, err error) { report(err) })
 		return
 	}
-	req := &pb.SendRequest{Node: t.GetFrom(), To: t.GetTo(), Channel: t.GetChannel(), Text: t.GetText()}
-	st.Roster.Send(req, func(_ *pb.SendResponse, err error) { report(err) })
+	st.Roster.Type(&pb.TypeRequest{Node: t.GetFrom(), Command: t.GetCommand()}, func(typed *pb.TypeResponse, err error) {
+		if err == nil && refused(n, typed.GetReply()) {
+			err = fmt.Errorf("it answered %q with %q", t.GetCommand(), typed.GetReply())
+		}
+		report(err)
+	})
+}
+
+func refused(n *roster.Node, reply string) bool {
+	console, ok := n.Driver().(nodes.Refuser)
+	return ok && console.Refused(reply)
 }

@@ -19,8 +19,9 @@ type Ledger struct {
 	// Forgotten counts the messages that are no longer in Messages.
 	Forgotten uint64
 
-	byKey map[string]*Message
-	size  int
+	byKey    map[string]*Message
+	size     int
+	watchers []*func(*Message)
 }
 
 // Message is one message and what became of it.
@@ -29,10 +30,19 @@ type Message struct {
 	Arrivals []Arrival
 	Acked    bool
 	AckedAt  time.Duration
+	// Outside says that no node of the session sent it, so that SentAt is only when it first arrived.
+	Outside bool
+	// Departure is the first packet that its sender started after taking it. It is zero until there is one.
+	Departure Span
+	// Taken and AckTaken say that an arrival of it, and its acknowledgement, have met a wait.
+	Taken, AckTaken bool
 
 	key     string
 	reached nodeSet
 }
+
+// Span is a stretch of simulated time.
+type Span struct{ Start, End time.Duration }
 
 // Arrival is a message at one node.
 type Arrival struct {
@@ -40,6 +50,8 @@ type Arrival struct {
 	Node    int32
 	Hops    int32
 	At      time.Duration
+	// Taken says that it has met a wait.
+	Taken bool
 }
 
 // Sent enters a message, and reports whether it is new and not a retry.
@@ -67,12 +79,14 @@ func (l *Ledger) Sent(m nodes.Message, now time.Duration) (*Message, bool) {
 
 // Arrived enters an arrival, and reports whether it is the first of that message at that node.
 func (l *Ledger) Arrived(m nodes.Message, node int32, now time.Duration) (*Message, bool) {
-	entry, _ := l.Sent(m, now)
+	entry, unknown := l.Sent(m, now)
+	entry.Outside = entry.Outside || unknown
 	if !entry.reached.add(node) {
 		return entry, false
 	}
 	entry.Arrivals = append(entry.Arrivals, Arrival{Message: entry, Node: node, Hops: int32(m.Hops), At: now})
 	l.size++
+	l.changed(entry)
 	return entry, true
 }
 
@@ -83,7 +97,22 @@ func (l *Ledger) Acked(key string, now time.Duration) (*Message, bool) {
 		return entry, false
 	}
 	entry.Acked, entry.AckedAt = true, now
+	l.changed(entry)
 	return entry, true
+}
+
+// Watch has changed called with each message as it arrives somewhere or is acknowledged, until stop is.
+func (l *Ledger) Watch(changed func(*Message)) (stop func()) {
+	l.watchers = append(l.watchers, &changed)
+	return func() {
+		l.watchers = slices.DeleteFunc(l.watchers, func(other *func(*Message)) bool { return other == &changed })
+	}
+}
+
+func (l *Ledger) changed(m *Message) {
+	for _, watcher := range l.watchers {
+		(*watcher)(m)
+	}
 }
 
 // At returns the arrivals at one node, oldest first.
@@ -99,6 +128,14 @@ func (l *Ledger) At(node int32) (arrivals []Arrival) {
 
 // Find returns the message with that key, or nil.
 func (l *Ledger) Find(key string) *Message { return l.byKey[key] }
+
+// Numbered returns the message with that ID, or nil.
+func (l *Ledger) Numbered(id uint64) *Message {
+	if id <= l.Forgotten || id > l.Forgotten+uint64(len(l.Messages)) {
+		return nil
+	}
+	return l.Messages[id-l.Forgotten-1]
+}
 
 // ID returns the number of the message with that key, or 0.
 func (l *Ledger) ID(key string) uint64 {

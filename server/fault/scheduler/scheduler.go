@@ -14,6 +14,7 @@ import (
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/check"
 	"github.com/meshbenchd/meshbench/server/event"
 	"github.com/meshbenchd/meshbench/server/fault"
 	"github.com/meshbenchd/meshbench/server/session/applink"
@@ -25,20 +26,21 @@ const maxFaults = 10_000
 
 // Scheduler is the faults that are waiting or in force.
 type Scheduler struct {
-	roster *roster.Roster
-	links  *applink.Links
-	world  *engine.World
-	events *event.Stream
+	roster   *roster.Roster
+	links    *applink.Links
+	world    *engine.World
+	events   *event.Stream
+	timeline *check.Timeline
 
 	set    []*setFault    // oldest first
 	counts map[string]int // of each kind so far, for ids
 	holds  map[*roster.Node]*holds
 }
 
-// New returns a Scheduler with no faults.
-func New(r *roster.Roster, links *applink.Links) *Scheduler {
+// New returns a Scheduler with no faults, which tells the timeline what becomes of those that are on it.
+func New(r *roster.Roster, links *applink.Links, timeline *check.Timeline) *Scheduler {
 	s := &Scheduler{
-		roster: r, links: links, world: r.World, events: r.Events,
+		roster: r, links: links, world: r.World, events: r.Events, timeline: timeline,
 		counts: map[string]int{}, holds: map[*roster.Node]*holds{},
 	}
 	r.OnRemove(func(n *roster.Node) { delete(s.holds, n) })
@@ -52,6 +54,8 @@ type setFault struct {
 	lift  func()        // once it is in force
 	// overdue starts a fault of the timeline that is for the served node, and whose time came before any was served.
 	overdue func()
+	// written is nil unless it is on the timeline.
+	written *check.Fault
 }
 
 // List returns the faults that are waiting or in force.
@@ -69,19 +73,26 @@ func (s *Scheduler) Check(f *pb.Fault) error {
 	return err
 }
 
-// Schedule sets those of a timeline's faults that are standing, or the others, with their times counted from now.
-func (s *Scheduler) Schedule(timeline []*pb.Fault, standing bool) {
-	for _, f := range timeline {
-		if fault.Standing(f) != standing {
+// Schedule sets those of the timeline's faults that are standing, or the others, with their times counted from now.
+func (s *Scheduler) Schedule(standing bool) {
+	for _, written := range s.timeline.Faults() {
+		if fault.Standing(written.Fault) != standing {
 			continue
 		}
-		set, start, err := s.listFault(f, s.world.Now()+f.GetAt().AsDuration())
-		s.events.WarnOf(err)
-		if err == nil {
-			s.startLater(set, start)
+		set, start, err := s.listFault(written.Fault, s.world.Now()+written.GetAt().AsDuration())
+		if err != nil {
+			s.events.WarnOf(err)
+			written.Failed(err)
+			continue
 		}
+		set.written = written
+		written.Named(set.GetId())
+		s.startLater(set, start)
 	}
 }
+
+// CutsPower reports whether a fault in force has switched the node off.
+func (s *Scheduler) CutsPower(n *roster.Node) bool { return s.holds[n] != nil && s.holds[n].cuts > 0 }
 
 // Set starts a fault now, or at the time that it gives.
 func (s *Scheduler) Set(f *pb.Fault) (*pb.FaultResponse, error) {
@@ -100,7 +111,7 @@ func (s *Scheduler) Set(f *pb.Fault) (*pb.FaultResponse, error) {
 	return &pb.FaultResponse{Id: set.GetId()}, nil
 }
 
-// startLater starts a fault at its time, or once a node is served if it is for that node. A failure is a warning.
+// startLater starts a fault at its time, or once a node is served if it is for that node.
 func (s *Scheduler) startLater(f *setFault, start fault.Start) {
 	f.timer = s.world.After(f.GetAt().AsDuration()-s.world.Now(), func() {
 		if _, err := s.links.FindServed(""); errors.Is(err, apierr.State) && forTheServed(f.Fault) {
@@ -156,20 +167,28 @@ func (s *Scheduler) listFault(asked *pb.Fault, at time.Duration) (*setFault, fau
 }
 
 func (s *Scheduler) startFault(f *setFault, start fault.Start) (err error) {
+	var node fault.Node
+	var app fault.App
 	if m, err := s.links.FindServed(f.GetNode()); err == nil && (f.GetNode() != "" || forTheServed(f.Fault)) {
-		f.node = m.ID()
+		f.node, node, app = m.ID(), faultNode{m, s}, s.appAt(m)
 	}
 	f.lift, err = start(fault.Env{
 		World: faultWorld{s}, Fault: f.Fault,
 		Random: engine.Stream(s.roster.Fixture.GetSeed(), "fault", f.GetId()),
 		Fired: func(format string, args ...any) {
 			s.events.Note(f.node, event.Fault, "%s: %s", f.GetId(), fmt.Sprintf(format, args...))
+			if f.written != nil {
+				f.written.Fired()
+			}
 		},
 		Failed: func(err error) { s.faultFailed(f, err) },
 	})
 	if err == nil {
 		about, _ := codec.MarshalBrief(f.Fault) // it has been through the codec or the wire already
 		s.events.Note(f.node, event.Fault, "%s: %s", f.GetId(), about)
+	}
+	if err == nil && f.written != nil {
+		f.written.Started(fault.TargetOf(f.Fault, faultWorld{s}, node, app))
 	}
 	if f.lift == nil || err != nil {
 		s.forget(f)
@@ -179,9 +198,25 @@ func (s *Scheduler) startFault(f *setFault, start fault.Start) (err error) {
 	return err
 }
 
+func (s *Scheduler) appAt(n *roster.Node) fault.App {
+	switch {
+	case s.roster.Tally.Nodes[n.ID()].Attachments == 0:
+		return fault.NoApp
+	case s.links.Existing(n).Attached():
+		return fault.AppAttached
+	}
+	return fault.AppGone
+}
+
 func (s *Scheduler) faultFailed(f *setFault, err error) {
-	if err != nil {
-		s.events.Warn(f.node, "fault %s could not be caused: %v", f.GetId(), err)
+	if err == nil {
+		return
+	}
+	s.events.Warn(f.node, "fault %s could not be caused: %v", f.GetId(), err)
+	if f.written != nil {
+		f.written.Failed(err)
+	} else {
+		s.timeline.AddFailure(f.GetId(), err)
 	}
 }
 
@@ -189,6 +224,9 @@ func (s *Scheduler) liftFault(f *setFault) {
 	f.timer.Stop()
 	s.forget(f)
 	s.events.Note(f.node, event.Lifted, "%s", f.GetId())
+	if f.written != nil {
+		f.written.Lifted(s.world.Now())
+	}
 	if f.lift != nil {
 		f.lift()
 	}

@@ -63,10 +63,10 @@ function Recorded({ verdicts }: { verdicts: RecordedVerdict[] }) {
   );
 }
 
-function Verdict({ name, passed, detail, explanation }: AssertionResult) {
+function Verdict({ name, passed, inconclusive, detail, explanation }: AssertionResult) {
   return (
     <li>
-      <Badge tone={passed ? "good" : "bad"}>{passed ? "Pass" : "Fail"}</Badge>
+      {inconclusive ? <Badge tone="warn">Inconclusive</Badge> : <Badge tone={passed ? "good" : "bad"}>{passed ? "Pass" : "Fail"}</Badge>}
       <div class="grow">
         {visible(name)} <span class="muted">· {visible(detail)}</span>
         {explanation && (
