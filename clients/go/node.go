@@ -1,7 +1,6 @@
 package meshbench
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -66,23 +65,21 @@ func (n Node) Post(ctx context.Context, channel, text string) error {
 	return err
 }
 
-// Messages lists the messages that have reached the node.
+// Messages lists the messages that have reached the node, whether or not they have met a wait.
 func (n Node) Messages(ctx context.Context) ([]*pb.Message, error) {
 	reply, err := n.wb.Console.Messages(ctx, &pb.MessagesRequest{Node: n.Name})
 	return reply.GetMessages(), err
 }
 
-// Await runs the mesh until a message with that text has reached the node, and returns it.
-// If none does within limit of simulated time, the error is ErrTimeout and tells the message's journey.
+// Await runs the mesh until a message with that text has reached the node, and returns it. It may have come
+// already, but a message meets one wait only. If none comes within limit of simulated time, the error is
+// ErrTimeout and tells the message's journey.
 func (n Node) Await(ctx context.Context, text string, limit time.Duration) (*pb.Message, error) {
-	if err := n.wb.RunUntil(ctx, limit, Arrived(text, n.Name)); err != nil {
-		return nil, err
+	reply, err := n.wb.Bench.Advance(ctx, &pb.AdvanceRequest{Duration: durationpb.New(limit), Until: Arrived(text, n.Name)})
+	if err == nil && reply.GetMessage() == nil {
+		err = apierr.State.Errorf("%s has acknowledged the message, but does not report what it gets", n.Name)
 	}
-	reply, err := n.wb.Console.Messages(ctx, &pb.MessagesRequest{Node: n.Name, Contains: text})
-	if err != nil || len(reply.GetMessages()) == 0 {
-		return nil, cmp.Or(err, apierr.State.Errorf("%s has acknowledged the message, but does not report what it gets", n.Name))
-	}
-	return reply.GetMessages()[0], nil
+	return reply.GetMessage(), err
 }
 
 // PowerOn switches the node on.

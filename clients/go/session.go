@@ -18,6 +18,14 @@ import (
 // ErrAssertion is the kind of error that Assert returns for what does not hold.
 var ErrAssertion = errors.New("assertion failed")
 
+// ErrInconclusive is the ErrAssertion for what the run has not put to the test.
+var ErrInconclusive error = inconclusive{}
+
+type inconclusive struct{}
+
+func (inconclusive) Error() string { return "assertion inconclusive" }
+func (inconclusive) Unwrap() error { return ErrAssertion }
+
 // pollEvery is how often RunUntilFunc asks, in simulated time.
 const pollEvery = 50 * time.Millisecond
 
@@ -35,7 +43,7 @@ func (wb *Workbench) Advance(ctx context.Context, d time.Duration) error {
 }
 
 // RunUntil runs the mesh until the assertion holds. If it does not within limit of simulated time,
-// the error is ErrTimeout and says why.
+// the error is ErrTimeout and says why. The arrival of a message meets one wait only, and so does its acknowledgement.
 func (wb *Workbench) RunUntil(ctx context.Context, limit time.Duration, until *pb.Assertion) error {
 	_, err := wb.Bench.Advance(ctx, &pb.AdvanceRequest{Duration: durationpb.New(limit), Until: until})
 	return err
@@ -80,14 +88,19 @@ func Attached(node string, times uint32) *pb.Assertion {
 }
 
 // Assert returns an ErrAssertion for each of the assertions, or else the fixture's, that does not hold now.
+// With the fixture's, its faults and traffic must have happened as written too.
 func (wb *Workbench) Assert(ctx context.Context, assertions ...*pb.Assertion) error {
 	reply, err := wb.Bench.Check(ctx, &pb.CheckRequest{Assertions: assertions})
 	if err == nil && len(reply.GetAssertions()) == 0 {
 		return fmt.Errorf("%w: there is nothing to check", ErrAssertion)
 	}
 	for _, a := range reply.GetAssertions() {
+		kind := ErrAssertion
+		if a.GetInconclusive() {
+			kind = ErrInconclusive
+		}
 		if !a.GetPassed() {
-			err = errors.Join(err, fmt.Errorf("%w: %s: %s\n%s", ErrAssertion, a.GetName(), a.GetDetail(), a.GetExplanation()))
+			err = errors.Join(err, fmt.Errorf("%w: %s: %s\n%s", kind, a.GetName(), a.GetDetail(), a.GetExplanation()))
 		}
 	}
 	return err

@@ -131,9 +131,22 @@ func chaosVerdict(r *pb.ChaosResult) report.Case {
 	failure := r.GetFailure()
 	c := report.Case{Name: "the command survives the faults", Passed: r.GetPassed(), Took: time.Duration(r.GetWallS() * float64(time.Second))}
 	switch {
+	case failure == nil && !r.GetPassed():
+		c.Inconclusive = true
+		c.Detail = fmt.Sprintf("none of %s tested it: no fault acted while it ran, or an assertion could not be judged; "+
+			"have it stay longer and use what the faults break", count(len(r.GetInconclusiveSeeds()), "seed"))
+		return c
 	case failure == nil:
 		c.Detail = fmt.Sprintf("%s passed, %d at a time, in %.1fs", count(r.GetSeedsPassed(), "seed"), r.GetJobs(), r.GetWallS())
+		if n := len(r.GetInconclusiveSeeds()); n > 0 {
+			c.Detail += fmt.Sprintf("; %d more tested nothing", n)
+		}
+		if untried := untriedKinds(r); len(untried) > 0 {
+			c.Detail += "; never caused: " + strings.Join(untried, ", ")
+		}
 		return c
+	case failure.Seed == nil && workflows.Decisive(failure.GetRun().GetAssertions()).GetInconclusive():
+		c.Inconclusive, c.Detail = true, "the run with no faults is inconclusive, so none were tried"
 	case failure.Seed == nil:
 		c.Detail = "it fails with no faults, so none were tried"
 	case len(failure.GetFaults()) == 0:
@@ -146,6 +159,11 @@ func chaosVerdict(r *pb.ChaosResult) report.Case {
 	}
 	c.Explanation = explainFailure(failure)
 	return c
+}
+
+// untriedKinds returns those of a search's kinds that acted in no seed that passed.
+func untriedKinds(r *pb.ChaosResult) []string {
+	return slices.DeleteFunc(slices.Clone(r.GetKinds()), func(kind string) bool { return r.GetCaused()[kind] > 0 })
 }
 
 func explainFailure(failure *pb.ChaosFailure) string {

@@ -29,7 +29,7 @@ func consoleCommands() []*cli.Command {
 			&cli.StringFlag{Name: "channel", DefaultText: "the first", Usage: "send it on the channel with this `NAME` or slot"}),
 		inSession("messages", "NODE", "list the messages that have reached a companion", 1, 1, messages,
 			&cli.StringFlag{Name: "contains", Usage: "only those with this `TEXT`"},
-			&cli.StringFlag{Name: "wait", Usage: "if there are none, wait this `DURATION` of simulated time for one, and fail without it"}),
+			&cli.StringFlag{Name: "wait", Usage: "wait this `DURATION` of simulated time for one that has met no wait before, and fail without it"}),
 	}
 }
 
@@ -114,7 +114,7 @@ func messages(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) er
 		t.Flush()
 	})
 	if err == nil && wait > 0 && len(reply.GetMessages()) == 0 {
-		remark("No such message came within %v.", wait)
+		remark("No such message came within %v. One that met an earlier wait does not count.", wait)
 		return errCheckFailed
 	}
 	return err

@@ -16,7 +16,11 @@ import (
 // errCheckFailed ends a command with status 1, once it has printed what failed.
 var errCheckFailed = daemon.ErrCheckFailed
 
-func main() { os.Exit(daemon.Main(root())) }
+func main() {
+	cmd := root()
+	clearReports(cmd, os.Args[1:])
+	os.Exit(daemon.Main(cmd))
+}
 
 func root() *cli.Command {
 	return &cli.Command{

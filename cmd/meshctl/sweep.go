@@ -58,7 +58,9 @@ func sweep(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench, plan 
 	if bar.clear(); err != nil {
 		return err
 	}
-	return concludeSweep(cmd, workflows.Summarise(runs, cmd.String("seeds"), time.Since(began)))
+	result := workflows.Summarise(runs, cmd.String("seeds"), time.Since(began))
+	result.Setup = plan.Setup()
+	return concludeSweep(cmd, result)
 }
 
 func concludeSweep(cmd *cli.Command, result *pb.SweepResult) error {
@@ -82,15 +84,19 @@ func printSweep(r *pb.SweepResult) {
 	}
 	t.Flush()
 	say("")
+	var seeds []report.Case
 	shown := 0
 	for _, run := range r.GetRuns() {
-		if i := slices.IndexFunc(run.GetAssertions(), func(a *pb.AssertionResult) bool { return !a.GetPassed() }); i >= 0 && shown < shownFailures {
+		c := report.CaseOf(workflows.Decisive(run.GetAssertions()))
+		c.Passed = run.GetPassed()
+		seeds = append(seeds, c)
+		if !c.Passed && shown < shownFailures {
 			shown++
-			say("FAIL  --seed %d  %s: %s", run.GetSeed(), run.GetAssertions()[i].GetName(), run.GetAssertions()[i].GetDetail())
+			say("%s  --seed %d  %s: %s", c.Word(), run.GetSeed(), c.Name, c.Detail)
 		}
 	}
 	say("digest %s, in %.2fs", r.GetDigest(), r.GetWallS())
-	say("%d passed, %d failed", len(r.GetRuns())-len(r.GetFailedSeeds()), len(r.GetFailedSeeds()))
+	say("%s", report.Totals(seeds))
 }
 
 // figure writes a number with the digits that matter.

@@ -132,15 +132,9 @@ func conclude(cmd *cli.Command, result proto.Message, passed bool, forPeople fun
 func printResult(r *pb.TestResult, suite report.Suite) {
 	say("%s, seed %d, firmware %s\n", r.GetFixture(), r.GetSeed(), r.GetFirmware())
 	suite.Print(os.Stdout)
-	failed := 0
-	for _, a := range r.GetAssertions() {
-		if !a.GetPassed() {
-			failed++
-		}
-	}
 	simulated := time.Duration(r.GetSimulatedS() * float64(time.Second)).Round(time.Second / 10)
 	say("\n%v simulated in %s: %s, %s, %d lost in collisions", simulated, fmt.Sprintf("%.2fs", r.GetWallS()),
 		count(r.GetTransmissions(), "transmission"), count(r.GetReceptions(), "reception"), r.GetCounts().GetCollided())
 	say("digest %s, recording %s", r.GetDigest(), r.GetRecording())
-	say("%d passed, %d failed", len(r.GetAssertions())-failed, failed)
+	say("%s", report.Totals(suite.Cases))
 }

@@ -22,6 +22,7 @@ import (
 const lastPackets = 15
 
 // New starts a daemon in this process and a session in it. Both end with the test.
+// The test fails if one of the fixture's faults could not be caused, or a node refused its traffic.
 // If the test has failed, it logs the seed and the last packets.
 func New(t testing.TB, options ...meshbench.Option) *meshbench.Workbench {
 	t.Helper()
@@ -60,11 +61,24 @@ func Open(t testing.TB, daemon *meshbench.Workbench, options ...meshbench.Option
 	}
 	closeWith(t, wb.Close)
 	t.Cleanup(func() {
+		checkTimeline(t, wb)
 		if t.Failed() {
 			t.Log(postMortem(wb))
 		}
 	})
 	return wb
+}
+
+// checkTimeline only logs what had yet to come or to act, since a test need not run its fixture to the end.
+func checkTimeline(t testing.TB, wb *meshbench.Workbench) {
+	reply, _ := wb.Bench.Check(context.Background(), &pb.CheckRequest{TimelineOnly: true}) // the test may have ended it
+	for _, a := range reply.GetAssertions() {
+		if a.GetInconclusive() {
+			t.Logf("meshbench: inconclusive: %s: %s", a.GetName(), a.GetDetail())
+		} else {
+			t.Errorf("meshbench: failed: %s: %s", a.GetName(), a.GetDetail())
+		}
+	}
 }
 
 func closeWith(t testing.TB, release func() error) {

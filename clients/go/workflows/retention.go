@@ -20,7 +20,7 @@ const (
 )
 
 // end ends the session, and has its recording keep the verdicts on the whole run.
-func (r runner) end(ctx context.Context, verdicts []*pb.AssertionResult) (*pb.Session, error) {
+func (r *runner) end(ctx context.Context, verdicts []*pb.AssertionResult) (*pb.Session, error) {
 	if r.Retention == KeepNever {
 		return r.wb.Bench.End(ctx, &pb.EndRequest{})
 	}

@@ -34,11 +34,12 @@ type Plan struct {
 	// Retention says whether its recording may push out older ones.
 	Retention Retention
 
-	// These are told how the run goes. Any of them may be nil. Exited gets the simulated time at which the Command ended.
+	// These are told how the run goes. Any of them may be nil. Exited gets the simulated time at which the Command
+	// ended, and what of the timeline had not happened by then.
 	Started  func(*pb.Session)
 	Served   func(*pb.Endpoint)
 	Progress func(now, end time.Duration)
-	Exited   func(now time.Duration)
+	Exited   func(now time.Duration, unmet []*pb.AssertionResult)
 }
 
 // WaitsForApp reports whether the fixture's traffic is held until an app is at every endpoint.
@@ -71,7 +72,7 @@ func Run(ctx context.Context, daemon *meshbench.Workbench, plan Plan) (*pb.TestR
 		return nil, err
 	}
 	defer wb.Close()
-	r := runner{Plan: plan, wb: wb, length: cmp.Or(plan.For, wb.Started().GetDuration().AsDuration())}
+	r := &runner{Plan: plan, wb: wb, length: cmp.Or(plan.For, wb.Started().GetDuration().AsDuration())}
 	if r.speed = plan.Spec.GetPacing().GetSpeed(); r.speed == 0 && live {
 		r.speed = 1
 	}
@@ -86,6 +87,9 @@ func Run(ctx context.Context, daemon *meshbench.Workbench, plan Plan) (*pb.TestR
 	if err != nil {
 		return nil, err
 	}
+	if r.ended != nil {
+		final.Now, final.Counts = r.ended.GetNow(), r.ended.GetCounts()
+	}
 	return result(final, verdicts, time.Since(began)), nil
 }
 
@@ -94,9 +98,11 @@ type runner struct {
 	wb     *meshbench.Workbench
 	length time.Duration
 	speed  float64 // or 0 for as fast as it can
+	// ended is the session as the run ended. Its figures leave out the time that the mesh runs on for a verdict.
+	ended *pb.Session
 }
 
-func (r runner) run(ctx context.Context) ([]*pb.AssertionResult, error) {
+func (r *runner) run(ctx context.Context) ([]*pb.AssertionResult, error) {
 	endpoints, err := r.serve(ctx)
 	if err != nil {
 		return nil, err
@@ -118,12 +124,21 @@ func (r runner) run(ctx context.Context) ([]*pb.AssertionResult, error) {
 	if err := r.advance(ctx, r.length, r.speed); err != nil {
 		return nil, err
 	}
-	checked, err := r.wb.Bench.Check(ctx, &pb.CheckRequest{})
+	return r.judge(ctx)
+}
+
+// judge returns the verdicts at the end of the run. The mesh runs on for one that a message in flight holds up.
+func (r *runner) judge(ctx context.Context) ([]*pb.AssertionResult, error) {
+	var err error
+	if r.ended, err = r.wb.Describe(ctx); err != nil {
+		return nil, err
+	}
+	checked, err := r.wb.Bench.Check(ctx, &pb.CheckRequest{RunOn: true})
 	return checked.GetAssertions(), err
 }
 
 // awaitApps returns a failed verdict if an endpoint has had no client within attachPatience.
-func (r runner) awaitApps(ctx context.Context, endpoints []*pb.Endpoint) (*pb.AssertionResult, error) {
+func (r *runner) awaitApps(ctx context.Context, endpoints []*pb.Endpoint) (*pb.AssertionResult, error) {
 	for _, e := range endpoints {
 		limit := durationpb.New(time.Duration(float64(attachPatience) * r.speed))
 		_, err := r.wb.Bench.Advance(ctx, &pb.AdvanceRequest{Duration: limit, Speed: r.speed, Until: meshbench.Attached(e.GetNode(), 1)})
@@ -136,7 +151,7 @@ func (r runner) awaitApps(ctx context.Context, endpoints []*pb.Endpoint) (*pb.As
 	return nil, nil
 }
 
-func (r runner) serve(ctx context.Context) (endpoints []*pb.Endpoint, err error) {
+func (r *runner) serve(ctx context.Context) (endpoints []*pb.Endpoint, err error) {
 	for _, req := range r.Endpoints {
 		endpoint, err := r.wb.Bench.Serve(ctx, req)
 		if err != nil {
@@ -156,7 +171,7 @@ func (r runner) serve(ctx context.Context) (endpoints []*pb.Endpoint, err error)
 }
 
 // advance runs the mesh for exactly d, at a speed or else as fast as it can, and leaves it paused.
-func (r runner) advance(ctx context.Context, d time.Duration, speed float64) error {
+func (r *runner) advance(ctx context.Context, d time.Duration, speed float64) error {
 	done := make(chan error, 1)
 	go func() {
 		_, err := r.wb.Bench.Advance(ctx, &pb.AdvanceRequest{Duration: durationpb.New(d), Speed: speed})
@@ -181,7 +196,7 @@ func (r runner) advance(ctx context.Context, d time.Duration, speed float64) err
 
 // runCommand runs the mesh for as long as the command does. A fixture with assertions then runs on at full
 // speed, so that its verdicts do not depend on how quick the command was.
-func (r runner) runCommand(ctx context.Context, endpoints []*pb.Endpoint) ([]*pb.AssertionResult, error) {
+func (r *runner) runCommand(ctx context.Context, endpoints []*pb.Endpoint) ([]*pb.AssertionResult, error) {
 	limited := ctx
 	if r.For > 0 {
 		var cancel func()
@@ -200,20 +215,43 @@ func (r runner) runCommand(ctx context.Context, endpoints []*pb.Endpoint) ([]*pb
 		return nil, err
 	}
 	now := about.GetNow().AsDuration()
+	checked, err := r.wb.Bench.Check(ctx, &pb.CheckRequest{})
+	if err != nil {
+		return nil, err
+	}
+	verdicts := checked.GetAssertions()
+	unmet := slices.DeleteFunc(slices.Clone(verdicts), isCheck)
 	if r.Exited != nil {
-		r.Exited(now)
+		r.Exited(now, unmet)
 	}
 	if about.GetTimelineStart() == nil {
 		return []*pb.AssertionResult{{Name: "a client attaches to every endpoint", Detail: "the command ended first"}, exit}, nil
 	}
-	checked, err := r.wb.Bench.Check(ctx, &pb.CheckRequest{})
-	if err == nil && len(checked.GetAssertions()) > 0 {
-		left := about.GetTimelineStart().AsDuration() + about.GetDuration().AsDuration() - now
-		if err = r.advance(ctx, max(left, settle), 0); err == nil {
-			checked, err = r.wb.Bench.Check(ctx, &pb.CheckRequest{})
+	if len(verdicts) == len(unmet) {
+		return append(unmet, exit), nil
+	}
+	left := about.GetTimelineStart().AsDuration() + about.GetDuration().AsDuration() - now
+	if err := r.advance(ctx, max(left, settle), 0); err != nil {
+		return nil, err
+	}
+	verdicts, err = r.judge(ctx)
+	return append(verdicts, exit), err
+}
+
+// isCheck reports whether a verdict is on something other than the timeline.
+func isCheck(a *pb.AssertionResult) bool { return a.GetTimelineEntry() == "" }
+
+// Decisive returns the verdict that says best why a run has not passed: the first that failed, or else the first
+// that is inconclusive. It returns nil if all passed.
+func Decisive(verdicts []*pb.AssertionResult) (decisive *pb.AssertionResult) {
+	for _, v := range verdicts {
+		if v.GetInconclusive() {
+			decisive = cmp.Or(decisive, v)
+		} else if !v.GetPassed() {
+			return v
 		}
 	}
-	return append(checked.GetAssertions(), exit), err
+	return decisive
 }
 
 func result(final *pb.Session, verdicts []*pb.AssertionResult, took time.Duration) *pb.TestResult {
@@ -222,7 +260,8 @@ func result(final *pb.Session, verdicts []*pb.AssertionResult, took time.Duratio
 			verdicts = append(verdicts, &pb.AssertionResult{Name: name, Detail: detail})
 		}
 	}
-	fail(len(verdicts) == 0, "there is something to check", "nothing to check: the fixture has no assertions, and there is no command")
+	fail(!slices.ContainsFunc(verdicts, isCheck), "there is something to check",
+		"nothing to check: the fixture has no assertions, and there is no command")
 	fail(len(final.GetFailedNodes()) > 0, "no node crashes or hangs", strings.Join(final.GetFailedNodes(), ", ")+" did")
 	fail(final.GetRecordingError() != "", "the run is recorded", final.GetRecordingError())
 	r := &pb.TestResult{
@@ -262,7 +301,7 @@ func Suite(r *pb.TestResult) report.Suite {
 		s.Properties = append(s.Properties, report.Property{Name: "warning", Value: warning})
 	}
 	for _, a := range r.GetAssertions() {
-		s.Cases = append(s.Cases, report.Case{Name: a.GetName(), Passed: a.GetPassed(), Detail: a.GetDetail(), Explanation: a.GetExplanation()})
+		s.Cases = append(s.Cases, report.CaseOf(a))
 	}
 	return s
 }

@@ -23,7 +23,7 @@ import (
 const (
 	// MaxSeeds is the most seeds in one list.
 	MaxSeeds    = 1_000_000
-	sweepFormat = 1
+	sweepFormat = 2
 )
 
 // ParseSeeds reads seeds and ranges of them, such as `1..100` or `3,7,20..29`, and returns them sorted.
@@ -56,6 +56,10 @@ func Shard(seeds []uint64, shard string) (part []uint64, err error) {
 	n, err2 := strconv.Atoi(count)
 	if err1 != nil || err2 != nil || i < 0 || i >= n {
 		return nil, apierr.Invalid.Errorf("shard %q is not I/N with I from 0 to N-1, such as 0/4", shard)
+	}
+	if i >= len(seeds) {
+		return nil, apierr.Invalid.Errorf("shard %s has none of the seeds, and would test nothing; "+
+			"use no more shards than the %d that there are seeds for", shard, len(seeds))
 	}
 	for k, seed := range seeds {
 		if k%n == i {
@@ -144,45 +148,11 @@ func Summarise(runs []*pb.TestResult, seeds string, took time.Duration) *pb.Swee
 			sweep.FailedSeeds = append(sweep.FailedSeeds, run.GetSeed())
 		}
 	}
-	sweep.Passed, sweep.Digest = len(sweep.FailedSeeds) == 0, fmt.Sprintf("%x", digests.Sum(nil)[:16])
+	sweep.Passed, sweep.Digest = len(runs) > 0 && len(sweep.FailedSeeds) == 0, fmt.Sprintf("%x", digests.Sum(nil)[:16])
 	for _, f := range Figures {
-		if len(runs) > 0 { // a shard can be empty
+		if len(runs) > 0 {
 			sweep.Spread = append(sweep.Spread, SpreadOf(f.Name, f.Values(runs)))
 		}
 	}
 	return sweep
-}
-
-// Merge puts the results of shards together. It refuses shards of different sweeps, and a set with a seed missing or twice.
-func Merge(shards []*pb.SweepResult) (*pb.SweepResult, error) {
-	var runs []*pb.TestResult
-	var took float64
-	for _, shard := range shards {
-		switch {
-		case shard.GetFormat() != sweepFormat:
-			return nil, apierr.Invalid.Errorf("a shard has format %d, and this version reads %d, as `meshctl test --seeds --json` writes it", shard.GetFormat(), sweepFormat)
-		case shard.GetSeeds() != shards[0].GetSeeds():
-			return nil, apierr.Invalid.Errorf("one shard is of seeds %s and another of %s", shards[0].GetSeeds(), shard.GetSeeds())
-		}
-		runs, took = append(runs, shard.GetRuns()...), max(took, shard.GetWallS())
-	}
-	seeds, err := ParseSeeds(shards[0].GetSeeds())
-	if err != nil {
-		return nil, err
-	}
-	slices.SortStableFunc(runs, func(a, b *pb.TestResult) int { return cmp.Compare(a.GetSeed(), b.GetSeed()) })
-	for i, run := range runs {
-		switch {
-		case run.GetFixture() != runs[0].GetFixture() || run.GetFirmware() != runs[0].GetFirmware():
-			return nil, apierr.Invalid.Errorf("one shard ran %s on %s and another %s on %s", runs[0].GetFixture(), runs[0].GetFirmware(), run.GetFixture(), run.GetFirmware())
-		case i >= len(seeds) || run.GetSeed() < seeds[i]:
-			return nil, apierr.Invalid.Errorf("seed %d is in two shards, or is none of %s", run.GetSeed(), shards[0].GetSeeds())
-		case run.GetSeed() > seeds[i]:
-			return nil, apierr.Invalid.Errorf("no shard has seed %d", seeds[i])
-		}
-	}
-	if len(runs) < len(seeds) {
-		return nil, apierr.Invalid.Errorf("no shard has seed %d", seeds[len(runs)])
-	}
-	return Summarise(runs, shards[0].GetSeeds(), time.Duration(took*float64(time.Second))), nil
 }

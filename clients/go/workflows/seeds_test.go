@@ -45,7 +45,7 @@ func TestShardsMergeToTheWholeInAnyOrder(t *testing.T) {
 			}
 			return workflows.Summarise(runs, list, 0)
 		}
-		shards := make([]*pb.SweepResult, rapid.IntRange(1, 8).Draw(t, "shards"))
+		shards := make([]*pb.SweepResult, rapid.IntRange(1, min(8, len(seeds))).Draw(t, "shards"))
 		for i := range shards {
 			part, _ := workflows.Shard(seeds, fmt.Sprint(i, "/", len(shards)))
 			shards[i] = sweep(part)

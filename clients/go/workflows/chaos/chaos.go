@@ -24,7 +24,7 @@ import (
 )
 
 const (
-	format = 1
+	format = 2
 	// A run mostly waits, so each core takes several by default.
 	jobsPerCore, mostJobs = 4, 16
 )
@@ -63,6 +63,7 @@ func (search Search) Run(ctx context.Context, daemon *meshbench.Workbench) (*pb.
 	}
 	search.Plan.Retention = workflows.KeepIfFailed
 	s := &searcher{Search: search, daemon: daemon, space: Space{Kinds: search.Kinds}, result: &pb.ChaosResult{Format: format, Kinds: search.Kinds}}
+	s.result.Caused = map[string]uint32{}
 	for _, step := range []func(context.Context) error{s.check, s.baseline, s.narrow, s.chooseJobs, s.search} {
 		if err := step(ctx); err != nil {
 			return nil, err
@@ -71,7 +72,8 @@ func (search Search) Run(ctx context.Context, daemon *meshbench.Workbench) (*pb.
 			break
 		}
 	}
-	s.result.Passed, s.result.Runs = s.result.Failure == nil, s.runs.Load()
+	s.result.Passed, s.result.Runs = s.result.Failure == nil && s.result.SeedsPassed > 0, s.runs.Load()
+	slices.Sort(s.result.InconclusiveSeeds)
 	s.result.WallS = time.Since(began).Round(ms).Seconds()
 	return s.result, nil
 }
@@ -203,20 +205,43 @@ func (s *searcher) tryUntilFailure(ctx context.Context, seeds []uint64) (tried [
 		tried = append(tried, e)
 		group.Go(func() error {
 			defer s.slots.Release(1)
-			o, err := s.run(ctx, s.Plan, e.faults)
+			o, err := s.runSchedule(ctx, e)
 			mu.Lock()
 			defer mu.Unlock()
-			if err != nil || !o.GetPassed() {
+			if err != nil || o.failed() {
 				e.add(o)
 				failed.Store(true)
 				return err
 			}
-			s.result.SeedsPassed++
-			s.Progress("%d of %d seeds passed", s.result.SeedsPassed, len(s.Seeds))
+			s.count(seed, o)
 			return nil
 		})
 	}
 	return tried, cmp.Or(group.Wait(), err)
+}
+
+// runSchedule runs a seed's schedule. If none of its faults met the app at its time, they get a second run with
+// all of them there as it attaches, and that becomes the schedule.
+func (s *searcher) runSchedule(ctx context.Context, e *evidence) (outcome, error) {
+	o, err := s.run(ctx, s.Plan, e.faults)
+	if err != nil || o.failed() || len(o.acted) > 0 || !slices.ContainsFunc(e.faults, hasTime) {
+		return o, err
+	}
+	e.faults = withoutTimes(e.faults)
+	return s.run(ctx, s.Plan, e.faults)
+}
+
+// count enters a seed that did not fail.
+func (s *searcher) count(seed uint64, o outcome) {
+	if !o.survived() {
+		s.result.InconclusiveSeeds = append(s.result.InconclusiveSeeds, seed)
+		return
+	}
+	for _, f := range o.acted {
+		s.result.Caused[kindOf(f)]++
+	}
+	s.result.SeedsPassed++
+	s.Progress("%d of %d seeds passed", s.result.SeedsPassed, len(s.Seeds))
 }
 
 func (s *searcher) shrink(ctx context.Context, seed uint64, whole *evidence) error {

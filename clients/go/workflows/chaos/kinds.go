@@ -115,12 +115,17 @@ var kinds = map[string]kind{
 }
 
 // needs has the kinds that not every site has a place for.
-var needs = map[string]need{"move": aPlace, "cut_link": aLink, "weaken_link": aLink, "raw_packet": aNeighbour}
+var needs = map[string]need{
+	"move": aPlace, "cut_link": aLink, "weaken_link": aLink, "raw_packet": aNeighbour,
+	"backlog": aCompanion, "contact_flood": aCompanion, "full_contacts": aCompanion, "clock_offset": aCompanion,
+}
 
 // loses reports whether a fault can leave an app waiting for something that never comes.
 func loses(f *pb.Fault) bool {
-	return !slices.Contains(Default, kinds[string(f.ProtoReflect().WhichOneof(kindField).Name())].group)
+	return !slices.Contains(Default, kinds[kindOf(f)].group)
 }
+
+func kindOf(f *pb.Fault) string { return string(f.ProtoReflect().WhichOneof(kindField).Name()) }
 
 var kindField = (*pb.Fault)(nil).ProtoReflect().Descriptor().Oneofs().ByName("kind")
 

@@ -49,7 +49,11 @@ func (s *searcher) run(ctx context.Context, plan workflows.Plan, faults []*pb.Fa
 	plan = plan.WithSeed(f.GetSeed())
 	plan.Spec.Definition, plan.For = f, s.deadline(faults)
 	plan.Command = &workflows.Command{Args: plan.Command.Args, Stdout: output, Stderr: output}
-	plan.Exited = func(now time.Duration) { o.took = now }
+	plan.Exited = func(now time.Duration, unmet []*pb.AssertionResult) {
+		o.took, o.acted = now, slices.DeleteFunc(slices.Clone(faults), func(f *pb.Fault) bool {
+			return slices.ContainsFunc(unmet, func(a *pb.AssertionResult) bool { return a.GetTimelineEntry() == f.GetId() })
+		})
+	}
 	s.runs.Add(1)
 	o.TestResult, err = workflows.Run(ctx, s.daemon, plan)
 	o.output = strings.ToValidUTF8(string(*output), "\uFFFD")

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/meshbenchd/meshbench/clients/go/workflows"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -30,7 +31,25 @@ type outcome struct {
 	*pb.TestResult
 	took   time.Duration // in simulated time
 	output string
+	// acted has the drawn faults that acted while the command ran.
+	acted []*pb.Fault
 }
+
+// decisive returns the verdict by which the run has not passed, or nil. It leaves out those on the timeline: the run
+// with no faults has shown that the fixture's own can happen, and a drawn fault may well get in its way.
+func (o outcome) decisive() *pb.AssertionResult {
+	onTimeline := func(a *pb.AssertionResult) bool { return a.GetTimelineEntry() != "" }
+	return workflows.Decisive(slices.DeleteFunc(slices.Clone(o.GetAssertions()), onTimeline))
+}
+
+// failed reports whether the run counts against the app.
+func (o outcome) failed() bool {
+	v := o.decisive()
+	return v != nil && !v.GetInconclusive()
+}
+
+// survived reports whether the run counts for the app.
+func (o outcome) survived() bool { return len(o.acted) > 0 && o.decisive() == nil }
 
 // evidence is what is known of one schedule.
 type evidence struct {
@@ -42,7 +61,8 @@ type evidence struct {
 
 func (e *evidence) add(o outcome) {
 	e.slowestS = max(e.slowestS, o.GetWallS())
-	if e.runs++; !o.GetPassed() {
+	e.runs++
+	if o.failed() {
 		e.failures, e.failed = e.failures+1, o
 	}
 }
@@ -93,11 +113,7 @@ func (run trial) shrink(ctx context.Context, whole *evidence) (*evidence, error)
 		return none, err
 	}
 	// A fault may be needed only to slow the app until another's time comes, so each part is first tried without its times.
-	untimed := make([]*pb.Fault, len(whole.faults))
-	for i, f := range whole.faults {
-		untimed[i] = proto.CloneOf(f)
-		untimed[i].At = nil
-	}
+	untimed := withoutTimes(whole.faults)
 	for size := 1; size < len(whole.faults); size++ {
 		timed := slices.DeleteFunc(subsets(whole.faults, size), func(e *evidence) bool { return !slices.ContainsFunc(e.faults, hasTime) })
 		for _, parts := range [][]*evidence{subsets(untimed, size), timed} {
@@ -107,6 +123,16 @@ func (run trial) shrink(ctx context.Context, whole *evidence) (*evidence, error)
 		}
 	}
 	return whole, nil
+}
+
+// withoutTimes returns the faults so that they are all there as the app attaches.
+func withoutTimes(faults []*pb.Fault) []*pb.Fault {
+	untimed := make([]*pb.Fault, len(faults))
+	for i, f := range faults {
+		untimed[i] = proto.CloneOf(f)
+		untimed[i].At = nil
+	}
+	return untimed
 }
 
 func hasTime(f *pb.Fault) bool { return f.GetAt() != nil }

@@ -43,8 +43,12 @@ func app(needs string, chance float64, seed uint64) trial {
 			streams[given] = rand.New(rand.NewPCG(seed, uint64(len(given))))
 		}
 		lacking := strings.ContainsFunc(needs, func(id rune) bool { return !strings.ContainsRune(given, id) })
-		return outcome{TestResult: &pb.TestResult{Passed: lacking || streams[given].Float64() >= chance}}, nil
+		return exits(lacking || streams[given].Float64() >= chance), nil
 	}
+}
+
+func exits(well bool) outcome {
+	return outcome{TestResult: &pb.TestResult{Assertions: []*pb.AssertionResult{{Passed: well}}}}
 }
 
 // least returns what a failure of all four faults is shrunk to.
@@ -70,7 +74,7 @@ func TestAFaultThatOnlyKeepsTheAppUntilAnothersTimeIsLeftOut(t *testing.T) {
 	whole.faults[1].At = rounded(time.Second)
 	part, _ := trial(func(_ context.Context, faults []*pb.Fault) (outcome, error) {
 		fails := ids(faults) == "ab" || ids(faults) == "b" && !hasTime(faults[0])
-		return outcome{TestResult: &pb.TestResult{Passed: !fails}}, nil
+		return exits(!fails), nil
 	}).shrink(t.Context(), whole)
 	if ids(part.faults) != "b" {
 		t.Errorf("it shrinks to %v", part.faults)

@@ -17,6 +17,7 @@ type need struct {
 }
 
 var (
+	aCompanion = need{func(s Site) bool { return !s.Server }, "needs an endpoint at a companion"}
 	aPlace     = need{func(s Site) bool { return s.Place != nil }, "needs a fixture with positions and no links"}
 	aLink      = need{func(s Site) bool { return len(s.Links) > 0 }, "needs a node that hears the app's; add one to the fixture"}
 	aNeighbour = need{func(s Site) bool { return len(s.Neighbours) > 0 }, "needs a node that the app's hears and is heard by; add one to the fixture"}

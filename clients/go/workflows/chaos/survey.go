@@ -19,6 +19,8 @@ const strongest, reach = 3, 3
 type Site struct {
 	Name    string
 	Framing nodes.Framing
+	// Server says that it is no companion, and so has no contacts or queue for an app.
+	Server bool
 	// Place has its lat and lon. It is nil unless positions decide who hears it.
 	Place *pb.NodeState
 	// Links is those near it that work, with one for each direction.
@@ -38,6 +40,7 @@ func Survey(ctx context.Context, wb *meshbench.Workbench, f *pb.Fixture, node st
 	if err != nil {
 		return site, err
 	}
+	site.Server = state.GetRole() != pb.Role_ROLE_COMPANION
 	if site.Framing = protocol.Framing(state.GetRole()); len(f.GetLinks()) == 0 && state.Lat != nil {
 		site.Place = state
 	}

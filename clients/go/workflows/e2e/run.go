@@ -136,6 +136,9 @@ func (r *run) all(ctx context.Context) (*pb.LoopsResult, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.checkTimeline(ctx); err != nil {
+		return nil, err
+	}
 	r.conclude(after)
 	r.result.WallS = time.Since(began).Round(time.Millisecond).Seconds()
 	return r.result, nil
@@ -244,6 +247,18 @@ func (r *run) warn(format string, args ...any) {
 	if r.result.Warnings = append(r.result.Warnings, warning); r.Warned != nil {
 		r.Warned(warning)
 	}
+}
+
+// checkTimeline makes a problem of each fault or line of traffic in the run's own fixture that did not happen.
+func (r *run) checkTimeline(ctx context.Context) error {
+	if r.borrowed {
+		return nil
+	}
+	reply, err := r.wb.Bench.Check(ctx, &pb.CheckRequest{TimelineOnly: true})
+	for _, a := range reply.GetAssertions() {
+		r.result.Problems = append(r.result.Problems, a.GetName()+": "+a.GetDetail())
+	}
+	return err
 }
 
 func (r *run) conclude(after *pb.Session) {

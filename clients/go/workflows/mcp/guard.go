@@ -13,6 +13,7 @@ import (
 // withheld is the fields that a model cannot set, each with the reason and the way out.
 var withheld = map[protoreflect.FullName]string{
 	"meshbench.v1.OpenRequest.stay":         "its sessions end with it; `meshctl serve` starts one that does not",
+	"meshbench.v1.EndRequest.verdicts":      "a recording's verdicts are the bench's own; use bench_check",
 	"meshbench.v1.SessionSpec.definition":   "its schema would be a quarter of all the tools'; give the fixture as `text`",
 	"meshbench.v1.SessionSpec.terrain":      "it names a directory; use `meshctl serve --terrain`",
 	"meshbench.v1.SessionSpec.keep_state":   "the kept state is the user's; use `meshctl serve`",

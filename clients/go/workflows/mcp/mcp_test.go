@@ -192,7 +192,7 @@ func TestEveryTextThatAModelCanSendIsKnownToNameNothingOutsideTheBench(t *testin
 	known := strings.Fields(`session recording firmware listen terrain state_key
 		adapter admin_password alias channel characteristic command commands contacts contains description device device_role end epoch
 		field fixture frames from guest_password hex id key name names node nodes packet_id pairing pattern preset private_key protocol
-		bbox near radius shape
+		bbox near radius shape detail explanation timeline_entry
 		region regions scope sender short_name start subscription text to type types warnings`)
 	tools, seen := connect(t).tools(), map[protoreflect.FullName]bool{}
 	var walk func(m protoreflect.MessageDescriptor)
@@ -247,6 +247,9 @@ func TestTheFixtureInTheToolsDescriptionRuns(t *testing.T) {
 	c.call(nil, "bench_open", `{"spec":{"text":%q}}`, regexp.MustCompile(`\{nodes: [^"]*`).Find(schema))
 	if text := c.call(nil, "console_messages", `{"node":"B","wait":"20s"}`); !strings.Contains(text, `"text":"hi"`) {
 		t.Errorf("B has no message: %s", text)
+	}
+	if texts, failed := c.try("console_messages", `{"node":"B","wait":"20s"}`); !failed {
+		t.Errorf("the message has met a second wait: %s", texts)
 	}
 }
 

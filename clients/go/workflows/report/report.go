@@ -13,6 +13,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/proto/apierr"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
 // Suite is a group of verdicts.
@@ -34,20 +35,45 @@ type Case struct {
 	Name    string
 	Passed  bool
 	Skipped bool
-	Took    time.Duration
+	// Inconclusive says that the run did not put it to the test. JUnit has that as an error.
+	Inconclusive bool
+	Took         time.Duration
 	// Detail is what was found, on one line. Explanation may have many.
 	Detail, Explanation string
 }
 
-// Word returns PASS, FAIL or SKIP.
+// CaseOf returns the verdict on an assertion as a Case.
+func CaseOf(a *pb.AssertionResult) Case {
+	return Case{
+		Name: a.GetName(), Passed: a.GetPassed(), Inconclusive: a.GetInconclusive(),
+		Detail: a.GetDetail(), Explanation: a.GetExplanation(),
+	}
+}
+
+// Word returns PASS, FAIL, INCONCLUSIVE or SKIP.
 func (c Case) Word() string {
 	switch {
 	case c.Skipped:
 		return "SKIP"
 	case c.Passed:
 		return "PASS"
+	case c.Inconclusive:
+		return "INCONCLUSIVE"
 	}
 	return "FAIL"
+}
+
+// Totals returns a line such as `3 passed, 0 failed`, which counts the inconclusive too if there are any.
+func Totals(cases []Case) string {
+	counts := map[string]int{}
+	for _, c := range cases {
+		counts[c.Word()]++
+	}
+	line := fmt.Sprintf("%d passed, %d failed", counts["PASS"], counts["FAIL"])
+	if n := counts["INCONCLUSIVE"]; n > 0 {
+		line += fmt.Sprintf(", %d inconclusive", n)
+	}
+	return line
 }
 
 // Print writes a line for each case, and then the explanations of those that failed.
@@ -80,6 +106,7 @@ type junitCase struct {
 	Class   string       `xml:"classname,attr"`
 	Time    string       `xml:"time,attr"`
 	Failure *junitReason `xml:"failure"`
+	Error   *junitReason `xml:"error"`
 	Skipped *junitReason `xml:"skipped"`
 	Output  string       `xml:"system-out,omitempty"`
 }
@@ -95,11 +122,15 @@ func WriteJUnit(path string, suites ...Suite) error {
 		XMLName  xml.Name     `xml:"testsuites"`
 		Tests    int          `xml:"tests,attr"`
 		Failures int          `xml:"failures,attr"`
+		Errors   int          `xml:"errors,attr"`
 		Suites   []junitSuite `xml:"testsuite"`
 	}
 	for _, s := range suites {
 		suite := s.junit()
-		doc.Tests, doc.Failures, doc.Suites = doc.Tests+suite.Tests, doc.Failures+suite.Failures, append(doc.Suites, suite)
+		doc.Tests += suite.Tests
+		doc.Failures += suite.Failures
+		doc.Errors += suite.Errors
+		doc.Suites = append(doc.Suites, suite)
 	}
 	data, err := xml.MarshalIndent(doc, "", "  ")
 	if err != nil {
@@ -129,6 +160,9 @@ func (s Suite) junit() junitSuite {
 		case c.Skipped:
 			out.Skipped = reason
 			suite.Skipped++
+		case c.Inconclusive:
+			out.Error = &junitReason{"inconclusive: " + c.Detail, c.Explanation}
+			suite.Errors++
 		case !c.Passed:
 			out.Failure = reason
 			suite.Failures++

@@ -10,6 +10,7 @@ from meshbench._sync import Console, Node, Workbench
 from meshbench.aio import AsyncConsole, AsyncNode, AsyncWorkbench
 from meshbench.errors import (
     DeniedError,
+    InconclusiveError,
     InUseError,
     InvalidError,
     LimitError,
@@ -32,6 +33,7 @@ __all__ = [
     "Daemon",
     "DeniedError",
     "InUseError",
+    "InconclusiveError",
     "InvalidError",
     "LimitError",
     "Mesh",

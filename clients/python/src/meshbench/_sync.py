@@ -9,8 +9,8 @@ from typing import Any
 
 from meshbench._connection import Connection, SyncChannel
 from meshbench._session import allow_modem_lines, join_session, open_session
-from meshbench.errors import InvalidError, StateError, TimedOutError
-from meshbench.v1 import bench_pb2, console_pb2, recorder_pb2
+from meshbench.errors import InconclusiveError, InvalidError, StateError, TimedOutError
+from meshbench.v1 import assertion_pb2, bench_pb2, console_pb2, recorder_pb2
 from meshbench.v1.bench_pb2_grpc import BenchStub
 from meshbench.v1.console_pb2_grpc import ConsoleStub
 from meshbench.v1.firmware_pb2_grpc import FirmwareStub
@@ -23,7 +23,6 @@ from meshbench.values import (
     Assertion,
     Duration,
     Fixture,
-    arrived,
     duration_text,
     seconds,
     session_spec,
@@ -121,7 +120,10 @@ class Workbench:
         self.bench.Pace(bench_pb2.PaceRequest(clock=_clock(speed), speed=speed))
 
     def run_until(self, condition: Assertion | Callable[[], object], timeout: Duration = 60) -> None:
-        """Runs the mesh until an assertion holds or a function says so, for `timeout` of simulated time at most."""
+        """Runs the mesh until an assertion holds or a function says so, for `timeout` of simulated time at most.
+
+        The arrival of a message meets one wait only, and so does its acknowledgement.
+        """
         __tracebackhide__ = True
         if not callable(condition):
             self.call("bench.advance", {"duration": duration_text(timeout), "until": condition})
@@ -134,14 +136,22 @@ class Workbench:
             self.advance(min(left, POLL_S))
 
     def check(self, *assertions: Assertion) -> None:
-        """Raises AssertionError unless these assertions, or else the fixture's, hold now."""
+        """Raises AssertionError unless these assertions, or else the fixture's, hold now.
+
+        With the fixture's, its faults and traffic must have happened as written too. If nothing failed but something
+        could not be judged, the error is an InconclusiveError.
+        """
         __tracebackhide__ = True
         result = self.call("bench.check", {"assertions": assertions})
-        if not result["passed"]:
-            failed = [
-                f"{a['name']}: {a['detail']}\n{a['explanation']}" for a in result["assertions"] if not a["passed"]
-            ]
-            raise AssertionError("\n".join(failed).rstrip() or "there is nothing to check")
+        if result["passed"]:
+            return
+        unmet = [a for a in result["assertions"] if not a["passed"]]
+        lines = [
+            f"{'inconclusive: ' if a['inconclusive'] else ''}{a['name']}: {a['detail']}\n{a['explanation']}".rstrip()
+            for a in unmet
+        ]
+        kind = InconclusiveError if all(a["inconclusive"] for a in unmet) else AssertionError
+        raise kind("\n".join(lines) or "there is nothing to check")
 
     def add_node(
         self, name: str, role: str = "companion", *, links: Mapping[str, float] | None = None, **fields: Any
@@ -219,12 +229,18 @@ class Node:
         return list((self._wb.console.Messages(request)).messages)
 
     def wait_for(self, text: str, timeout: Duration = 60) -> console_pb2.Message:
-        """Runs the mesh until a message with that text has reached the node. A timeout tells the message's journey."""
+        """Runs the mesh until a message with that text has reached the node. A timeout tells the message's journey.
+
+        The message may have come already, but it meets one wait only.
+        """
         __tracebackhide__ = True
-        self._wb.run_until(arrived(text, self.name), timeout)
-        for message in self.messages(text):
-            return message
-        raise StateError(f"{self.name} has acknowledged the message, but does not report what it gets")
+        until = assertion_pb2.Assertion(message=assertion_pb2.MessageAssertion(text=text, to=self.name))
+        request = bench_pb2.AdvanceRequest(until=until)
+        request.duration.FromNanoseconds(round(seconds(timeout) * 1e9))
+        reply = self._wb.bench.Advance(request)
+        if not reply.HasField("message"):
+            raise StateError(f"{self.name} has acknowledged the message, but does not report what it gets")
+        return reply.message
 
     def power(self, state: str) -> None:
         """Switches the node `on` or `off`, or restarts it with `cycle`. Its flash is kept."""

@@ -69,6 +69,10 @@ class UnavailableError(MeshbenchError, ConnectionError):
     code = "unavailable"
 
 
+class InconclusiveError(AssertionError):
+    """No check failed, but the run did not put one to the test."""
+
+
 def error_for(code: str, message: str) -> MeshbenchError:
     """Returns the exception for a code such as `not_found`."""
     kinds = {kind.code: kind for kind in MeshbenchError.__subclasses__()}

@@ -1,12 +1,14 @@
 """Gives each test a mesh of its own: the fixtures `mesh` and, for asyncio, `amesh`."""
 
 import os
+import warnings
 from collections.abc import Generator, Iterator
 from typing import Any
 
 import pytest
 
 from meshbench import AsyncWorkbench, Daemon, MeshbenchError, Workbench
+from meshbench.v1.bench_pb2 import CheckRequest
 from meshbench.v1.recorder_pb2 import Packet, Query
 
 #: How many packets a failed test shows.
@@ -59,6 +61,30 @@ def mesh(request: pytest.FixtureRequest, meshbench_address: str) -> Iterator[Wor
 def amesh(mesh: Workbench) -> AsyncWorkbench:
     """The same session as `mesh`, for asyncio."""
     return AsyncWorkbench(mesh.connection)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    yield
+    if _WORKBENCH in item.stash:
+        _check_timeline(item.stash[_WORKBENCH])
+
+
+def _check_timeline(workbench: Workbench) -> None:
+    """Fails a test whose fixture had a fault that could not be caused, or traffic that a node refused.
+
+    What had yet to come or to act is a warning, since a test need not run its fixture to the end.
+    """
+    try:
+        unmet = workbench.bench.Check(CheckRequest(timeline_only=True)).assertions
+    except (MeshbenchError, ValueError):  # the test has ended the session, or closed its channel
+        return
+    for a in unmet:
+        if a.inconclusive:
+            warnings.warn(f"meshbench: inconclusive: {a.name}: {a.detail}", stacklevel=1)
+    failed = [f"{a.name}: {a.detail}" for a in unmet if not a.inconclusive]
+    if failed:
+        pytest.fail("\n".join(failed), pytrace=False)
 
 
 @pytest.hookimpl(wrapper=True)
