@@ -122,7 +122,7 @@ func WriteJUnit(path string, suites ...Suite) error {
 		XMLName  xml.Name     `xml:"testsuites"`
 		Tests    int          `xml:"tests,attr"`
 		Failures int          `xml:"failures,attr"`
-		Errors   int          `xml:"errors,attr"`
+		Errors   int          `xml:"errors,attr,omitempty"`
 		Suites   []junitSuite `xml:"testsuite"`
 	}
 	for _, s := range suites {
