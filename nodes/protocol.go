@@ -16,6 +16,8 @@ type Protocol interface {
 	Check(n *pb.Node) error
 	// Radio returns the settings of a node that passed Check, with the protocol's defaults filled in.
 	Radio(n *pb.Node) rf.Radio
+	// Power returns what the firmware of such a node sends with, which may be less than its fixture asks for.
+	Power(n *pb.Node) rf.DBm
 	// Framing returns how a node of that role talks to an app.
 	Framing(role pb.Role) Framing
 	// Identify returns a number that is the same for a packet at every hop, and differs between packets.

@@ -90,7 +90,7 @@ func TestAnEmptyFileIsNotTakenForTheShippedFixtureOfItsName(t *testing.T) {
 func TestAFixturesBudgetIsThatOfItsSession(t *testing.T) {
 	const placed = `
 nodes:
-  - {name: A, role: companion, lat: 56, lon: -3, tx_power_dbm: 17, noise_figure_db: 9}
+  - {name: A, role: companion, lat: 56, lon: -3, tx_power_dbm: 17.4, noise_figure_db: 9}
   - {name: B, role: repeater, lat: 56.05, lon: -3, beam: {bearing_deg: 150}}
   - {name: C, role: companion, lat: 56.4, lon: -3}
   - {name: D, role: emitter, lat: 56.1, lon: -3}
@@ -100,7 +100,8 @@ nodes: [{name: A, role: companion}, {name: B, role: repeater}, {name: C, role: r
 links: [{from: A, to: B, snr_db: -10, reverse_snr_db: -10.1}, {from: A, to: D, one_way: true}]
 `
 	ctx, daemon := t.Context(), benchtest.DaemonIn(t, t.TempDir())
-	for _, text := range []string{placed, "protocol: meshtastic" + placed, atTheFloor} {
+	capped := "protocol: meshtastic" + strings.ReplaceAll(placed, "lon: -3", "lon: -3, meshtastic: {region: jp}")
+	for _, text := range []string{placed, "protocol: meshtastic" + placed, capped, atTheFloor} {
 		wb := benchtest.Open(t, daemon, meshbench.Spec(&pb.SessionSpec{Text: text}), meshbench.Firmware("builtin"))
 		listed := map[string]bool{}
 		for _, l := range answer(wb.Bench.Links(ctx, &pb.LinksRequest{Node: "A"}))(t).GetLinks() {

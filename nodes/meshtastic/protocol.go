@@ -35,6 +35,11 @@ func (protocol) Radio(n *pb.Node) rf.Radio {
 	return wire.Radio(lora, "")
 }
 
+func (protocol) Power(n *pb.Node) rf.DBm {
+	lora, _ := loraOf(n)
+	return wire.Power(lora)
+}
+
 func (protocol) Identify(p *engine.Packet) uint64 {
 	if parsed := wire.Read(p); parsed != nil {
 		return parsed.Key()

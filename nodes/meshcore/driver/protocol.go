@@ -24,6 +24,7 @@ type protocol struct{}
 func (protocol) Name() string                         { return "meshcore" }
 func (protocol) Check(n *pb.Node) error               { return check(n) }
 func (protocol) Radio(n *pb.Node) rf.Radio            { return radioOf(n) }
+func (protocol) Power(n *pb.Node) rf.DBm              { return rf.DBm(powerOf(n)) }
 func (protocol) NewMesh(seed uint64) nodes.Mesh       { return newMesh(seed) }
 func (protocol) NewDecoder(seed uint64) nodes.Decoder { return decode.New(seed) }
 
