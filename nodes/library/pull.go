@@ -46,7 +46,7 @@ func (l *Library) Pull(ctx context.Context, from Source, version string, report 
 		return err
 	}
 	var builds []*Build
-	var failures []error
+	var failed error
 	lacksVersion := false
 	for _, o := range offers {
 		last := l.pullOne(ctx, from, o, report)
@@ -58,16 +58,20 @@ func (l *Library) Pull(ctx context.Context, from Source, version string, report 
 			builds = append(builds, last.Build)
 			continue
 		}
-		failures = append(failures, last.Failure)
+		if failed == nil {
+			failed = last.Failure
+		} else {
+			failed = fmt.Errorf("%w; %w", failed, last.Failure)
+		}
 		lacksVersion = lacksVersion || version != Newest || o.stable
 	}
 	if len(builds) == 0 {
-		return errors.Join(failures...)
+		return failed
 	}
 	if err := l.list(ctx, builds...); err != nil || !lacksVersion {
 		return err
 	}
-	return fmt.Errorf("%w; the other roles are in the library", errors.Join(failures...))
+	return fmt.Errorf("%w; the other roles are in the library", failed)
 }
 
 // pullOne reports the progress of one download, and returns how it ended.

@@ -26,7 +26,7 @@ func Warnings(builds []*pb.Build) []string {
 	}
 	var clauses []string
 	for _, label := range labels {
-		clauses = append(clauses, fmt.Sprintf("firmware %s has %s", label, strings.Join(effects[label], " and ")))
+		clauses = append(clauses, fmt.Sprintf("firmware %s has %s", label, inWords(effects[label])))
 	}
 	return []string{strings.Join(clauses, ", and ") + "; `meshctl firmware check` on it says more"}
 }
@@ -50,6 +50,15 @@ func Limits(builds []*pb.Build) string {
 	}
 	slices.Sort(limits)
 	return "They " + strings.Join(limits, ", and ") + "."
+}
+
+// inWords returns "a", "a and b" or "a, b and c".
+func inWords(items []string) string {
+	last := len(items) - 1
+	if last == 0 {
+		return items[0]
+	}
+	return strings.Join(items[:last], ", ") + " and " + items[last]
 }
 
 func appendNew(list []string, item string) []string {
