@@ -17,8 +17,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/meshbenchd/meshbench/clients/go/workflows"
 	"github.com/meshbenchd/meshbench/fixtures"
+	"github.com/meshbenchd/meshbench/internal/child"
 	"github.com/meshbenchd/meshbench/internal/testenv"
 )
 
@@ -104,10 +104,10 @@ func (r reader) shell(script string) {
 	ctx, stop := context.WithCancel(context.Background())
 	cmd := exec.CommandContext(ctx, "bash", "-e", "-o", "pipefail", "-c", script)
 	cmd.Dir, cmd.Env = r.dir, r.env
-	sweep := workflows.Confine(cmd)
+	var sweep func()
 	output, input, err := os.Pipe()
 	if cmd.Stdout, cmd.Stderr = input, input; err == nil {
-		err = cmd.Start()
+		sweep, err = child.StartTree(cmd)
 	}
 	if _ = input.Close(); err != nil {
 		r.Fatal(err)

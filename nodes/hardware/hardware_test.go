@@ -23,7 +23,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	goleak.VerifyTestMain(m, goleak.IgnoreTopFunction("github.com/meshbenchd/meshbench/nodes/native.spawnForever"))
+	goleak.VerifyTestMain(m, goleak.IgnoreTopFunction("github.com/meshbenchd/meshbench/internal/child.spawnForever"))
 }
 
 func must(t *testing.T, err error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/native/bridge"
+	"github.com/meshbenchd/meshbench/nodes/process"
 )
 
 // Config describes a node.
@@ -45,7 +46,7 @@ type node struct {
 // life is what a node has from one Boot to the next Halt.
 type life struct {
 	port     engine.Port
-	process  *process
+	program  *program
 	schedule schedule
 	tape     tape
 	err      error         // waits for Advance to report it
@@ -55,7 +56,7 @@ type life struct {
 	acked    time.Duration // the last tick that the build has answered
 	chip     bridge.Chip
 	hasStats bool
-	printed  tail
+	printed  process.Tail
 
 	busy      bool // the radio is locked on to a packet
 	busySince time.Duration
@@ -73,7 +74,7 @@ func (n *node) Boot(port engine.Port) error {
 	if err != nil {
 		return fmt.Errorf("the firmware %w", err)
 	}
-	n.life = &life{port: port, process: p, tape: tape{doneAt: engine.Never}}
+	n.life = &life{port: port, program: p, tape: tape{doneAt: engine.Never}}
 	if step := n.config.Lockstep; step > 0 {
 		n.schedule = &lockstep{port: port, step: ceil(step, time.Millisecond)}
 	} else {
@@ -86,7 +87,7 @@ func (n *node) Boot(port engine.Port) error {
 // Chip returns the virtual radio of a node made by New, as it was at the last tick.
 func Chip(n engine.Node) bridge.Chip { return n.(*node).chip }
 
-func (n *node) Halt() { n.process.stop() }
+func (n *node) Halt() { n.program.stop() }
 
 func (n *node) Prepare(now time.Duration) {
 	if n.err != nil {
@@ -100,7 +101,7 @@ func (n *node) Prepare(now time.Duration) {
 	// moment whose channel it must see.
 	n.tape.setBusy(n.busy && !n.config.Spec.Quirks.PhantomPackets)
 	n.tape.finish(floor(now, time.Millisecond))
-	n.err = n.process.write(n.tape.data)
+	n.err = n.program.write(n.tape.data)
 	n.tape.data = n.tape.data[:0]
 }
 
@@ -113,11 +114,11 @@ func (n *node) Advance(now time.Duration) error {
 		n.Prepare(now)
 	}
 	for n.err == nil && n.tape.ticks > 0 {
-		if n.in, n.err = n.process.read(n.in); n.err == nil {
+		if n.in, n.err = n.program.read(n.in); n.err == nil {
 			n.err = n.digest(now)
 		}
 	}
-	if n.err != nil && now > 0 && n.process.endedWell(n.err) {
+	if n.err != nil && now > 0 && n.program.endedWell(n.err) {
 		n.rebootAt = now + rebootTime
 		n.reboot(now)
 		return nil
@@ -150,14 +151,14 @@ func (n *node) reboot(now time.Duration) {
 // fail stops the process, and makes a sentence of why.
 func (n *node) fail() error {
 	if errors.Is(n.err, bridge.ErrTooOld) {
-		n.process.stop()
+		n.program.stop()
 		return fmt.Errorf("the firmware %w", n.err)
 	}
 	if errors.Is(n.err, ErrClockWraps) {
-		n.process.stop()
+		n.program.stop()
 		return n.err
 	}
-	err := fmt.Errorf("the firmware %w", n.process.fail(n.err))
+	err := fmt.Errorf("the firmware %w", n.program.fail(n.err))
 	if uart := n.printed.String(); uart != "" {
 		err = fmt.Errorf("%w; its UART last had %q", err, uart)
 	}

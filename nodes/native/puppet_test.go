@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 	case len(os.Args) > 1 && os.Args[1] == "daemon":
 		beDaemon(os.Args[2])
 	}
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/meshbenchd/meshbench/nodes/native.spawnForever"))
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/meshbenchd/meshbench/internal/child.spawnForever"))
 }
 
 // laterChipFile, on a puppet's flash, holds the features of its board in one byte.

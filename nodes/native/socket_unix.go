@@ -9,9 +9,11 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/meshbenchd/meshbench/nodes/process"
 )
 
-// socket is the connection to a build. A call on it fails with os.ErrDeadlineExceeded after lookEvery.
+// socket is the connection to a build. A call on it fails with os.ErrDeadlineExceeded after process.LookEvery.
 //
 // It blocks in the kernel, and Go's poller does not know it. A build answers each tick with four
 // writes, and the poller would be woken by every one, from every build that is running.
@@ -30,7 +32,7 @@ func adopt(conn *net.TCPConn) (*socket, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	timeout := unix.NsecToTimeval(lookEvery.Nanoseconds())
+	timeout := unix.NsecToTimeval(process.LookEvery.Nanoseconds())
 	err = errors.Join(unix.SetNonblock(s.fd, false),
 		unix.SetsockoptTimeval(s.fd, unix.SOL_SOCKET, unix.SO_RCVTIMEO, &timeout),
 		unix.SetsockoptTimeval(s.fd, unix.SOL_SOCKET, unix.SO_SNDTIMEO, &timeout))

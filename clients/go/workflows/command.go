@@ -11,6 +11,7 @@ import (
 	"time"
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
+	"github.com/meshbenchd/meshbench/internal/child"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -65,11 +66,11 @@ func (c *Command) run(ctx context.Context, wb *meshbench.Workbench, endpoints []
 	}
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = Environment(wb, endpoints), c.Stdin, c.Stdout, c.Stderr, grace
-	sweep := Confine(cmd)
-	if err := cmd.Start(); err != nil {
+	sweep, err := child.StartTree(cmd)
+	if err != nil {
 		return nil, apierr.Invalid.Errorf("the command cannot be started: %w", err)
 	}
-	err := cmd.Wait()
+	err = cmd.Wait()
 	sweep()
 	v := &pb.AssertionResult{Name: "`" + strings.Join(c.Args, " ") + "` succeeds", Detail: cmd.ProcessState.String()}
 	if v.Passed = err == nil || errors.Is(err, exec.ErrWaitDelay); ctx.Err() != nil {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/meshbenchd/meshbench/internal/child"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
@@ -61,11 +62,13 @@ func (c *Capture) run(life context.Context, btmon string) {
 	var complaints bytes.Buffer
 	cmd := exec.CommandContext(life, btmon, "--write", c.Path)
 	// With a pipe for its output it ends at the next packet after this process, even where
-	// its capabilities have made the kernel forget endWithParent.
+	// its capabilities have made the kernel forget to end it.
 	cmd.Stdout, cmd.Stderr = io.Discard, &complaints
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 3*time.Second
-	endWithParent(cmd)
-	err := cmd.Run()
+	err := child.Start(cmd)
+	if err == nil {
+		err = cmd.Wait()
+	}
 	switch said := strings.TrimSpace(complaints.String()); {
 	case life.Err() != nil:
 	case strings.Contains(said, "not permitted") || strings.Contains(said, "Permission denied"):

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/meshbenchd/meshbench/clients/go/workflows"
+	"github.com/meshbenchd/meshbench/internal/child"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
@@ -46,8 +46,9 @@ func (c *Command) Connect(ctx context.Context, target Target) error {
 		return err
 	}
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	cmd, sweep := c.command(life, c.log, "start", target.Endpoint.GetAddr())
-	if err := cmd.Start(); err != nil {
+	cmd := c.command(life, c.log, "start", target.Endpoint.GetAddr())
+	sweep, err := child.StartTree(cmd)
+	if err != nil {
 		cancel()
 		return apierr.Invalid.Errorf("the driver cannot be started: %w", err)
 	}
@@ -90,16 +91,17 @@ func (c *Command) prepare(target Target) (err error) {
 }
 
 // command gives the program files and no pipes, so that nothing waits for what it leaves running.
-func (c *Command) command(ctx context.Context, stdout *os.File, words ...string) (cmd *exec.Cmd, sweep func()) {
-	cmd = exec.CommandContext(ctx, c.Args[0], slices.Concat(c.Args[1:], words)...)
+func (c *Command) command(ctx context.Context, stdout *os.File, words ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, c.Args[0], slices.Concat(c.Args[1:], words)...)
 	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.env, stdout, c.log, stopGrace
 	fmt.Fprintf(c.log, "--- %s %q\n", time.Now().Format(time.RFC3339Nano), words)
-	return cmd, workflows.Confine(cmd)
+	return cmd
 }
 
 func (c *Command) run(ctx context.Context, stdout *os.File, words ...string) error {
-	cmd, sweep := c.command(ctx, stdout, words...)
-	if err := cmd.Start(); err != nil {
+	cmd := c.command(ctx, stdout, words...)
+	sweep, err := child.StartTree(cmd)
+	if err != nil {
 		return c.failure(words[0], err)
 	}
 	defer sweep()

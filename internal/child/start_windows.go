@@ -1,17 +1,16 @@
-package native
+package child
 
 import (
 	"os"
 	"os/exec"
 	"sync"
 	"syscall"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
 
-// job holds every build. Windows ends its processes when the last handle to it closes, as this program ends.
+// job holds every child, and what they start. Windows ends its processes when the last handle to it closes, as this program ends.
 var job = sync.OnceValues(func() (windows.Handle, error) {
 	handle, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
@@ -24,17 +23,25 @@ var job = sync.OnceValues(func() (windows.Handle, error) {
 	return handle, err
 })
 
-// spawn starts a process that cannot outlive this one, and that a Ctrl-C at the terminal does not reach.
+func startApart(cmd *exec.Cmd) error {
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
+	return spawn(cmd)
+}
+
+// startTree leaves what the command has started to end with this process.
+func startTree(cmd *exec.Cmd) (sweep func(), err error) { return func() {}, spawn(cmd) }
+
 func spawn(cmd *exec.Cmd) error {
 	handle, err := job()
 	if err != nil {
 		return err
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	_ = cmd.Process.WithHandle(func(process uintptr) { err = windows.AssignProcessToJobObject(handle, windows.Handle(process)) })
+	_ = cmd.Process.WithHandle(func(process uintptr) {
+		err = windows.AssignProcessToJobObject(handle, windows.Handle(process))
+	})
 	if err != nil {
 		kill(cmd.Process)
 		_ = cmd.Wait()
@@ -43,5 +50,3 @@ func spawn(cmd *exec.Cmd) error {
 }
 
 func kill(p *os.Process) { _ = p.Kill() }
-
-func inspect(int) (activity, time.Duration) { return unknown, 0 }

@@ -1,4 +1,4 @@
-package native
+package process
 
 import (
 	"errors"
@@ -6,10 +6,11 @@ import (
 	"time"
 )
 
+// LookEvery is how long one try of Await should take before it times out.
+const LookEvery = 100 * time.Millisecond
+
 // The watchdog counts its looks and not the wall clock, so a daemon that was suspended blames no one.
 const (
-	lookEvery = 100 * time.Millisecond
-
 	stoppedLimit = 500 * time.Millisecond // stopped by a signal
 	spinLimit    = time.Second            // of processor time; the longest tick takes under a millisecond
 	asleepLimit  = 3 * time.Second        // waiting for something other than the processor or a disk
@@ -36,7 +37,7 @@ type watchdog struct {
 	lasted   time.Duration
 }
 
-// look is called each lookEvery. It returns an error once the process is hung.
+// look is called each LookEvery. It returns an error once the process is hung.
 func (w *watchdog) look() error { return w.judge(inspect(w.pid)) }
 
 func (w *watchdog) judge(doing activity, cpu time.Duration) error {
@@ -46,8 +47,8 @@ func (w *watchdog) judge(doing activity, cpu time.Duration) error {
 	if doing != w.last {
 		w.last, w.lasted = doing, 0
 	}
-	w.waited += lookEvery
-	w.lasted += lookEvery
+	w.waited += LookEvery
+	w.lasted += LookEvery
 	switch {
 	case doing == stopped && w.lasted >= stoppedLimit:
 		return errors.New("hangs: its process was stopped")

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package process
+
+import "time"
+
+func inspect(int) (activity, time.Duration) { return unknown, 0 }

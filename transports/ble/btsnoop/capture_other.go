@@ -1,7 +1,0 @@
-//go:build !linux
-
-package btsnoop
-
-import "os/exec"
-
-func endWithParent(*exec.Cmd) {}
