@@ -12,6 +12,8 @@ import (
 type Spec struct {
 	// Node has every default filled in that does not depend on the protocol. No one changes it.
 	*pb.Node
+	// Fixture is the session's, to be read only. It may lack the node, or be nil.
+	Fixture *pb.Fixture
 	// Seed is the session's. Use it through engine.Derive or engine.Stream, with the node's name.
 	Seed uint64
 	Kind pb.NodeKind
