@@ -20,8 +20,11 @@ type Driver interface {
 	Start(rig *engine.Rig, boot Boot) error
 	// Started says that the node is on the air, and that the Host may be used.
 	Started()
-	// Stop says that the node has lost power. Requests under way fail.
+	// Stop says that the node has lost power. Requests under way fail. A real radio may only be out of reach, and
+	// what the driver holds for its app outlasts Stop and the next Start, during which the rest may be called.
 	Stop()
+	// Flush runs a node that has left the air for good until it has saved all that it was about to.
+	Flush(rig *engine.Rig) error
 
 	// PublicKey returns the node's key, as last read from it.
 	PublicKey() []byte
@@ -39,7 +42,7 @@ type Driver interface {
 
 	// Serve gives the node's message queue to the app for the rest of the session.
 	Serve()
-	// Attach says that a new client has come, so that half a frame of the last one is dropped.
+	// Attach says that a new client has come, which gets no reply to what the last one sent.
 	Attach()
 	// Detach says that the client has gone.
 	Detach()
@@ -86,7 +89,7 @@ type Host interface {
 	Reboot()
 	// Disconnect throws off an app that is connected over TCP or BLE. A serial port stays open.
 	Disconnect()
-	// Keep says that Driver.Kept has changed.
+	// Keep says that Driver.Kept or the flash may have changed.
 	Keep()
 
 	// ToApp sends the app, if there is one, a token of the stream: a whole frame, or other bytes.
@@ -96,6 +99,8 @@ type Host interface {
 	Record(token []byte, toNode, bench bool)
 	// Log records a line of console output.
 	Log(line string)
+	// Warn tells the user that something was lost, or will not work. The text names the node.
+	Warn(text string)
 	// Learn gives decoders a key that the node has been given.
 	Learn(s Secret)
 

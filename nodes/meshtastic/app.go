@@ -24,7 +24,16 @@ type app struct {
 	fromApp            wire.Stream
 	// parked is the app's frames that wait for the end of a handshake of the bench's.
 	parked [][]byte
-	held   wire.Backlog
+	// parkedBytes counts those, and overflowing is set while there is no room for more.
+	parkedBytes int
+	overflowing bool
+	// nonce is that of the app's last request for a handshake, and begun says that the node has begun to answer it.
+	// What comes before is the rest of a handshake that an earlier client asked for.
+	nonce uint32
+	begun bool
+	// midHandshake is set from a request for a handshake until the node ends one.
+	midHandshake bool
+	held         wire.Backlog
 
 	idleLimit time.Duration // 0 for none
 	idle      *engine.Timer
@@ -33,7 +42,23 @@ type app struct {
 // idleLimit is how long the firmware keeps a TCP client that sends nothing.
 const idleLimit = 15 * time.Minute
 
-func (d *driver) Serve() { d.served = true }
+// maxParked bounds the app's bytes that wait for the bench. A real UART loses far sooner.
+const maxParked = 1 << 20
+
+// Serve also makes the node known to each that echoes and had no place for it, so that the app gets its answers.
+func (d *driver) Serve() {
+	d.served = true
+	if d.hardware() {
+		return
+	}
+	for _, echo := range d.mesh.drivers {
+		byDefault := echo.spec.GetEcho() && len(echo.spec.GetContacts()) == 0
+		if byDefault && echo != d && echo.running && !slices.Contains(echo.peers, d) {
+			echo.peers = append(echo.peers, d)
+			echo.host.Deliver(echo.broadcastBy(d.profile.num, wire.Carry(mt.Port_PORT_NODEINFO, d.card)))
+		}
+	}
+}
 
 func (d *driver) Attach() {
 	d.forgetApp()
@@ -49,7 +74,7 @@ func (d *driver) Detach() {
 
 // forgetApp ends the app's conversation with the node, though not its connection.
 func (d *driver) forgetApp() {
-	d.shaking, d.fromApp, d.parked = false, wire.Stream{}, nil
+	d.shaking, d.fromApp, d.parked, d.parkedBytes = false, wire.Stream{}, nil, 0
 	d.listen(false)
 }
 
@@ -79,11 +104,22 @@ func (d *driver) FromApp(data []byte) {
 	d.watchIdle()
 	d.fromApp.Feed(data, func(token []byte) {
 		if d.reading != nil {
-			d.parked = append(d.parked, slices.Clone(token))
+			d.park(token)
 		} else {
 			d.pass(token)
 		}
 	})
+}
+
+func (d *driver) park(token []byte) {
+	full := d.parkedBytes >= maxParked
+	if full && !d.overflowing {
+		d.host.Warn(fmt.Sprintf("frames from the app were dropped: %d MiB of them were already waiting for %s; send fewer at once",
+			maxParked>>20, d.spec.Name))
+	}
+	if d.overflowing = full; !full {
+		d.parked, d.parkedBytes = append(d.parked, slices.Clone(token)), d.parkedBytes+len(token)
+	}
 }
 
 // pass gives the node a token from the app.
@@ -95,7 +131,8 @@ func (d *driver) pass(token []byte) {
 	}
 	switch frame := m.Frame.(type) {
 	case *mt.ToRadio_WantConfigId:
-		d.shaking = true
+		d.shaking, d.nonce, d.begun = true, frame.WantConfigId, !d.midHandshake
+		d.midHandshake = true
 		d.listen(false)
 		d.view.asked(frame.WantConfigId)
 	case *mt.ToRadio_Disconnect:

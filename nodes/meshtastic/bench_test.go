@@ -54,6 +54,7 @@ type radio struct {
 	ids             uint32
 	sent, received  []nodes.Message
 	acked, log      []string
+	warnings        []string
 	drops, restarts int
 }
 
@@ -279,6 +280,7 @@ func (h host) Record([]byte, bool, bool)                     {}
 func (h host) OverTCP() bool                                 { return true }
 func (h host) Disconnect()                                   { h.r.drops++ }
 func (h host) Log(line string)                               { h.r.log = append(h.r.log, line) }
+func (h host) Warn(text string)                              { h.r.warnings = append(h.r.warnings, text) }
 func (h host) Learn(s nodes.Secret)                          { h.r.decoder.Learn(s) }
 func (h host) Sent(m nodes.Message)                          { h.r.sent = append(h.r.sent, m) }
 func (h host) Received(m nodes.Message)                      { h.r.received = append(h.r.received, m) }

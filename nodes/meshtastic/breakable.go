@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/load"
@@ -33,6 +34,8 @@ func (d *driver) ShiftClock(by time.Duration, done func(error)) {
 		if date <= 0 || date > math.MaxUint32 {
 			return nil, apierr.Invalid.Errorf("a Meshtastic node's clock runs from 1970 to 2106")
 		}
+		d.kept.Shifted = true
+		d.host.Keep()
 		return []*mt.AdminMessage{setTime(date)}, nil
 	}, done)
 }
@@ -50,11 +53,13 @@ func (d *driver) FillContacts(count int, done func(error)) {
 			num, user := load.Stranger(d.spec.Seed, fmt.Sprint("Contact ", n+1))
 			if !known[num] {
 				known[num] = true
+				d.markMadeUp(num)
 				messages = append(messages,
 					&mt.AdminMessage{Verb: &mt.AdminMessage_AddContact{AddContact: &mt.SharedContact{NodeNum: num, User: user}}},
 					&mt.AdminMessage{Verb: &mt.AdminMessage_RemoveFavoriteNode{RemoveFavoriteNode: num}})
 			}
 		}
+		d.host.Keep()
 		return messages, nil
 	}, done)
 }
@@ -69,8 +74,25 @@ func (d *driver) Backlog(n int) []byte {
 	return d.fromOutside(num, &mt.Data{Portnum: mt.Port_PORT_TEXT, Payload: fmt.Append(nil, "backlog ", n+1)})
 }
 
-// fromOutside returns a made-up node's broadcast on the primary channel.
+// markMadeUp notes a node that the next session must forget, and reports whether it is new.
+func (d *driver) markMadeUp(num uint32) bool {
+	i, known := slices.BinarySearch(d.kept.MadeUp, num)
+	if !known {
+		d.kept.MadeUp = slices.Insert(d.kept.MadeUp, i, num)
+	}
+	return !known
+}
+
+// fromOutside returns a made-up node's broadcast.
 func (d *driver) fromOutside(from uint32, data *mt.Data) []byte {
+	if d.markMadeUp(from) {
+		d.host.Keep()
+	}
+	return d.broadcastBy(from, data)
+}
+
+// broadcastBy returns a packet on the primary channel, as the node would hear it from another.
+func (d *driver) broadcastBy(from uint32, data *mt.Data) []byte {
 	channel := cmp.Or(d.view.channels()[d.view.primary()], defaultChannels[0])
 	return unrelayed(channel, from, d.packet(0, 0, nil).Id, data)
 }

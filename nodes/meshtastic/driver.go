@@ -34,6 +34,9 @@ type driver struct {
 	view   view
 	kept   kept
 	learnt map[string]bool
+	// peers are the contacts that the fixture gave the node.
+	peers []*driver
+	radio realRadio
 	// later is the fixture's commands that wait for the air.
 	later []string
 
@@ -66,8 +69,8 @@ func (d *driver) companion() bool { return d.spec.GetRole() == pb.Role_ROLE_COMP
 // capacity returns how many other nodes the database has room for.
 func (d *driver) capacity() int { return int(cmp.Or(d.spec.GetMaxContacts(), wire.DefaultNodes)) - 1 }
 
-func (d *driver) PublicKey() []byte { return d.view.own.GetUser().GetPublicKey() }
-func (d *driver) Version() string   { return d.view.metadata.GetFirmwareVersion() }
+func (d *driver) PublicKey() []byte { return d.latestView().own.GetUser().GetPublicKey() }
+func (d *driver) Version() string   { return d.latestView().metadata.GetFirmwareVersion() }
 
 // Heard and Transmitted have nothing to add to what the node's frames say.
 func (d *driver) Heard(*engine.Packet)       {}
@@ -77,11 +80,8 @@ func (d *driver) Started() {
 	d.running = true
 	d.teach()
 	if d.hardware() {
-		d.mesh.renumber(d, d.view.num())
+		d.takeReading()
 		d.beat()
-		for _, p := range d.held {
-			d.observe(p)
-		}
 	} else if d.attached {
 		// Start has taken the frame by which a node tells a serial port of its restart.
 		d.host.ToApp(wire.Frame(&mt.FromRadio{Frame: &mt.FromRadio_Rebooted{Rebooted: true}}))
@@ -112,6 +112,7 @@ func (d *driver) beat() {
 
 func (d *driver) Stop() {
 	d.running, d.connected, d.fromNode, d.line = false, false, wire.Stream{}, nil
+	d.midHandshake = false
 	d.keepAlive.Stop()
 	if d.texts = (texts{}); !d.hardware() {
 		d.held = nil // a real radio may only have been out of reach
@@ -174,9 +175,16 @@ func (d *driver) routeHandshake(token []byte, m *mt.FromRadio) {
 		d.connected = true
 		d.teach()
 	}
-	if d.reading == nil && d.shaking {
+	d.begun = d.begun || m.GetMyInfo() != nil || d.nonce == wire.OnlyNodes && m.GetNodeInfo().GetNum() == d.view.num()
+	if d.reading == nil && d.shaking && d.begun && (!complete || m.GetConfigCompleteId() == d.nonce) {
+		d.midHandshake = !complete
 		d.handshakeToApp(token, m)
 		return
+	}
+	if complete && d.shaking {
+		d.begun = true // what follows is the app's own
+	} else if complete {
+		d.midHandshake = false
 	}
 	d.host.Record(token, false, true)
 	if complete {

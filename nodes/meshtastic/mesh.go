@@ -18,6 +18,7 @@ type mesh struct {
 	drivers []*driver // in the order in which they were added
 	byName  map[string]*driver
 	byNum   map[uint32]*driver
+	needs   *nodes.Needs
 }
 
 func (m *mesh) Add(spec *nodes.Spec, host nodes.Host) nodes.Driver {
@@ -25,6 +26,9 @@ func (m *mesh) Add(spec *nodes.Spec, host nodes.Host) nodes.Driver {
 	d := &driver{
 		mesh: m, spec: spec, host: host, profile: profile, random: engine.Stream(spec.Seed, "meshtastic driver", spec.Name),
 		app: app{idleLimit: idleLimit}, learnt: map[string]bool{},
+	}
+	if m.needs == nil {
+		m.needs = nodes.NeedsOf(spec.Fixture)
 	}
 	d.card = &mt.User{
 		Id: wire.ID(profile.num), LongName: spec.Name, ShortName: wire.ShortName(spec.Node, profile.num),
@@ -54,8 +58,8 @@ func (m *mesh) renumber(d *driver, num uint32) {
 	}
 }
 
-// contacts returns the nodes that one knows at time zero: those that its fixture names, or else the
-// nearest, up to four fifths of its database.
+// contacts returns the nodes that one knows at time zero: those that its fixture names, or else those
+// that it needs and then the nearest, up to four fifths of its database.
 func (m *mesh) contacts(d *driver) (known []*driver) {
 	if names := d.spec.GetContacts(); len(names) > 0 {
 		for _, name := range names {
@@ -79,8 +83,15 @@ func (m *mesh) contacts(d *driver) (known []*driver) {
 		}
 	}
 	slices.SortFunc(near, func(a, b neighbour) int { return cmp.Or(cmp.Compare(a.distance, b.distance), a.order-b.order) })
-	for _, n := range near[:min(len(near), d.capacity()*4/5)] {
-		known = append(known, n.driver)
+	needed := m.needs.Of(d.spec.Node)
+	needed = needed[:min(len(needed), d.capacity())]
+	places := d.capacity()*4/5 - len(needed)
+	for _, n := range near {
+		if slices.Contains(needed, n.spec.Name) {
+			known = append(known, n.driver)
+		} else if places > 0 {
+			known, places = append(known, n.driver), places-1
+		}
 	}
 	return known
 }

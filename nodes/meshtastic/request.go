@@ -79,7 +79,7 @@ func (d *driver) proceedIn(wait time.Duration) {
 func (d *driver) startNext() {
 	for d.reading == nil && len(d.parked) > 0 {
 		token := d.parked[0]
-		d.parked = d.parked[1:]
+		d.parked, d.parkedBytes = d.parked[1:], d.parkedBytes-len(token)
 		d.pass(token)
 	}
 	if d.reading != nil || d.shaking {

@@ -1,13 +1,9 @@
 package meshtastic
 
 import (
-	"bytes"
 	"cmp"
-	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
@@ -19,23 +15,8 @@ import (
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-// kept is what a node's flash has been given of its fixture.
-type kept struct {
-	Version int `json:"version"`
-	// Applied holds a short hash of each step of provisioning.
-	Applied []string `json:"applied"`
-}
-
-const (
-	keptVersion = 1
-	// answerWithin allows for a radio that restarts when its port is opened, and for a full database at 115,200 baud.
-	answerWithin = 30 * time.Second
-)
-
-func (d *driver) Kept() []byte {
-	data, _ := json.Marshal(kept{keptVersion, d.kept.Applied}) // it has only numbers and strings
-	return data
-}
+// answerWithin allows for a radio that restarts when its port is opened, and for a full database at 115,200 baud.
+const answerWithin = 30 * time.Second
 
 // Install has nothing to do: the node's number is its board's, and its key is set as its other settings are.
 func (d *driver) Install() error { return nil }
@@ -44,17 +25,16 @@ func (d *driver) Install() error { return nil }
 type workbench struct {
 	*driver
 	rig *engine.Rig
-	// before is the steps that the flash had in an earlier session.
-	before []string
+	// before is what the flash had been given in an earlier session.
+	before kept
 }
 
 func (d *driver) Start(rig *engine.Rig, boot nodes.Boot) error {
+	if d.hardware() {
+		return d.readRadio(rig)
+	}
 	w := &workbench{driver: d, rig: rig}
 	d.connected = true
-	if d.hardware() {
-		rig.Write(bytes.Repeat([]byte{wakeByte}, wakeBytes))
-		return w.read(everything)
-	}
 	if boot.Provision {
 		if err := w.provision(boot); err != nil {
 			return err
@@ -97,7 +77,7 @@ func (w *workbench) read(nonce uint32) error {
 		complete, err := w.await(patience, func(m *mt.FromRadio) bool {
 			heard = w.view.take(m) || heard
 			if p := m.GetPacket(); p != nil && w.hardware() {
-				w.keep(p) // it has waited for an app
+				w.held = append(w.held, p) // it has waited for an app
 			}
 			return m.GetConfigCompleteId() == nonce && w.view.info != nil
 		})
@@ -136,21 +116,15 @@ func (w *workbench) admin(m *mt.AdminMessage) (refused error) {
 
 // provision applies the fixture in one edit, and restarts the node.
 func (w *workbench) provision(boot nodes.Boot) error {
-	var before kept
-	if boot.Kept != nil && (json.Unmarshal(boot.Kept, &before) != nil || before.Version != keptVersion) {
-		return apierr.State.Errorf("its kept state is damaged, or not in format %d; start from fresh state", keptVersion)
+	if err := w.takeUp(boot.Kept); err != nil {
+		return err
 	}
-	w.before, w.kept, w.later = before.Applied, kept{}, nil
 	if err := w.read(wire.OnlyConfig); err != nil {
 		return err
 	}
 	w.setClock(boot.Date)
 	w.rig.Write(wire.Frame(wire.ToNode(w.adminPacket(&mt.AdminMessage{Verb: &mt.AdminMessage_BeginEditSettings{BeginEditSettings: true}}))))
-	if err := w.run(w.settings()); err != nil {
-		return err
-	}
-	w.introduceContacts()
-	if err := w.run(w.spec.GetCommands()); err != nil {
+	if err := w.applyFixture(); err != nil {
 		return err
 	}
 	w.rig.Write(wire.Frame(wire.ToNode(w.adminPacket(&mt.AdminMessage{Verb: &mt.AdminMessage_CommitEditSettings{CommitEditSettings: true}}))))
@@ -164,6 +138,9 @@ func (w *workbench) provision(boot nodes.Boot) error {
 	return w.age()
 }
 
+// Flush waits out the minute after which the firmware saves what it has learnt of other nodes.
+func (d *driver) Flush(rig *engine.Rig) error { return rig.Idle(time.Minute) }
+
 // age runs the node for a time of its own, so that the mesh starts as one that has long been running:
 // without every node announcing itself at once, and with their regular broadcasts spread out.
 func (w *workbench) age() error {
@@ -175,35 +152,6 @@ func (w *workbench) age() error {
 	err := w.rig.Run(uptime)
 	w.rig.Instant, w.rig.Transmitted = false, nil
 	return err
-}
-
-// fresh notes a step of provisioning, and reports whether the flash has yet to get it.
-func (w *workbench) fresh(step string) bool {
-	sum := sha256.Sum256([]byte(step))
-	hash := hex.EncodeToString(sum[:6])
-	w.kept.Applied = append(w.kept.Applied, hash)
-	return !slices.Contains(w.before, hash)
-}
-
-// run applies the console lines that change a setting, and leaves the others for the air.
-func (w *workbench) run(lines []string) error {
-	for _, line := range lines {
-		c, args, err := findCommand(line)
-		switch {
-		case err != nil:
-		case c.edit == nil:
-			w.later = append(w.later, line)
-		case w.fresh(line):
-			var m *mt.AdminMessage
-			if m, err = c.edit(w.driver, args); err == nil {
-				err = w.admin(m)
-			}
-		}
-		if err != nil {
-			return fmt.Errorf("%q: %w", line, err)
-		}
-	}
-	return nil
 }
 
 // settings returns the fixture's node as console lines. It gives the defaults too, so that kept state
@@ -234,30 +182,6 @@ func (w *workbench) settings() []string {
 		return append(lines, "position off")
 	}
 	return append(lines, fmt.Sprint("position ", n.GetLat(), " ", n.GetLon()))
-}
-
-// introduceContacts has the node hear its contacts announce themselves. An admin message would make
-// them favourites, which changes how routers count hops.
-func (w *workbench) introduceContacts() {
-	channel := w.view.channels()[w.view.primary()]
-	hear := func(from uint32, data *mt.Data) {
-		p := &engine.Packet{Data: unrelayed(channel, from, 1+w.random.Uint32()>>1, data)}
-		w.rig.Node().Receive(w.rig.Now(), p, engine.Signal{})
-	}
-	for _, other := range w.mesh.contacts(w.driver) {
-		if channel == nil || !w.fresh(fmt.Sprintf("contact %s %x", other.card.Id, other.card.PublicKey)) {
-			continue
-		}
-		if w.before != nil {
-			// The node would hold on to an older key. If it is managed, it keeps that.
-			_ = w.admin(forgetNode(other.profile.num))
-		}
-		hear(other.profile.num, wire.Carry(mt.Port_PORT_NODEINFO, other.card))
-		if position := positionOf(other.spec.Node); position != nil {
-			hear(other.profile.num, wire.Carry(mt.Port_PORT_POSITION, position))
-		}
-		w.rig.Output = nil
-	}
 }
 
 // unrelayed returns a broadcast that its receiver will not pass on.

@@ -4,43 +4,38 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
+
+	"github.com/meshbenchd/meshbench/nodes"
 )
 
-const checkpointDir = ".checkpoint"
+const checkpointFile = "checkpoint"
 
-// Checkpoint has the next session start from kept storage as it is now, whatever happens to it from here on.
-// Only the first call of a session does anything, and reports true.
-func (s *Storage) Checkpoint() (first bool, err error) {
-	if !s.keep || s.checkpointed {
-		return false, nil
+// NeedsCheckpoint reports whether the slot is kept, and has had no checkpoint in this session.
+func (s *Slot) NeedsCheckpoint() bool { return s.keep && !s.checkpointed }
+
+// Checkpoint has the next session start from the slot as it is now, whatever happens to it from here on.
+func (s *Slot) Checkpoint() error {
+	files, err := s.read()
+	if err != nil {
+		return err
 	}
 	s.checkpointed = true
-	slots, err := os.ReadDir(s.dir)
-	partial := filepath.Join(s.dir, checkpointDir+".new")
-	err = errors.Join(err, os.RemoveAll(partial), os.Mkdir(partial, 0o700))
-	for _, slot := range slots {
-		if !strings.HasPrefix(slot.Name(), ".") {
-			err = errors.Join(err, os.CopyFS(filepath.Join(partial, slot.Name()), os.DirFS(filepath.Join(s.dir, slot.Name()))))
-		}
-	}
-	if err != nil {
-		return true, err
-	}
-	return true, os.Rename(partial, filepath.Join(s.dir, checkpointDir))
+	return nodes.Disk(s.dir).Write(checkpointFile, files.encode())
 }
 
-// DropCheckpoint takes the slot out of its storage's checkpoint, so that a wipe lasts.
+// DropCheckpoint takes back Checkpoint, so that a wipe lasts.
 func (s *Slot) DropCheckpoint() error {
-	if !s.keep {
+	if !s.checkpointed {
 		return nil
 	}
-	return os.RemoveAll(filepath.Join(filepath.Dir(s.dir), checkpointDir, filepath.Base(s.dir)))
+	s.checkpointed = false
+	return os.Remove(filepath.Join(s.dir, checkpointFile))
 }
 
-// rollBack puts a checkpoint in its storage's place. If it is cut short, it can be run again.
+// rollBack migrates the checkpoint that the first release made of all slots at once, by putting it in their place.
+// If it is cut short, it can be run again.
 func rollBack(dir string) error {
-	checkpoint := filepath.Join(dir, checkpointDir)
+	checkpoint := filepath.Join(dir, ".checkpoint")
 	slots, _ := os.ReadDir(checkpoint) // usually there is none
 	for _, slot := range slots {
 		place := filepath.Join(dir, slot.Name())

@@ -3,7 +3,10 @@
 //	fresh/SESSION/NODE/flash/...          removed with the session
 //	kept-1/FIXTURE-KEY/NODE-KEY/flash/... what the node wrote
 //	kept-1/FIXTURE-KEY/NODE-KEY/driver    what its driver needs to take that up again
-//	kept-1/FIXTURE-KEY/.checkpoint/...    what the next session starts from instead, if it is there
+//	kept-1/FIXTURE-KEY/NODE-KEY/backup    a whole copy of those two, while real firmware runs on them
+//	kept-1/FIXTURE-KEY/NODE-KEY/checkpoint  a copy from before a fault erased them
+//
+// A session starts from the checkpoint if there is one, and else from the backup if there is one.
 //
 // The 1 is the layout's version. A directory is in use while the file beside it, NAME.lock, is locked.
 package nodefs

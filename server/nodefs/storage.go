@@ -2,11 +2,13 @@ package nodefs
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -23,12 +25,14 @@ const (
 
 // Storage is the flash of one session's nodes. One goroutine uses it at a time.
 type Storage struct {
-	dir          string
-	keep         bool
-	lock         *flock.Flock
-	initial      map[string][]byte // by the node's FileName, then the path in its slot
-	sealed       bool
-	checkpointed bool
+	dir     string
+	keep    bool
+	lock    *flock.Flock
+	initial map[string][]byte // by the node's FileName, then the path in its slot
+	sealed  bool
+	slots   []*Slot                 // those that are kept
+	atRest  func(work func() error) // nil until the session has started
+	closed  chan struct{}
 }
 
 // Slot is one node's part of a Storage.
@@ -37,8 +41,12 @@ type Slot struct {
 	// Kept is what was last saved, or nil if the flash is blank.
 	Kept []byte
 
-	dir  string
-	keep bool
+	storage      *Storage
+	dir          string
+	keep         bool
+	found        image   // what the session started from
+	backup       *backup // nil for a slot that needs none
+	checkpointed bool
 }
 
 // Slot returns the storage of a node whose firmware is pinned. Flash is in memory where nothing needs it on disk.
@@ -54,59 +62,60 @@ func (s *Storage) Slot(n *pb.Node, onDisk bool) (*Slot, error) {
 		}
 	}
 	name := FileName(n.GetName())
-	slot := &Slot{dir: filepath.Join(s.dir, name+"-"+key(n.GetRole(), n.GetPrivateKey(), n.GetFirmware())), keep: s.keep}
+	slot := &Slot{storage: s, keep: s.keep}
+	slot.dir = filepath.Join(s.dir, name+"-"+key(n.GetRole(), n.GetPrivateKey(), n.GetFirmware()))
 	slot.Flash = nodes.Disk(filepath.Join(slot.dir, flashDir))
 	if err := os.MkdirAll(slot.Flash.Dir(), 0o700); err != nil {
 		return nil, err
 	}
-	var err error
-	if s.keep {
-		err = s.snapshot(name, slot)
-	} else {
-		err = s.restore(name, slot)
+	if !s.keep {
+		return slot, slot.write(s.recorded(name))
 	}
-	if err == nil && slot.Kept == nil {
-		err = slot.Erase() // a session that was killed while it provisioned may have left half of it
+	if err := s.resume(name, slot); err != nil {
+		return nil, err
 	}
-	return slot, err
+	if s.sealed { // a node of this name may have been removed
+		s.slots = slices.DeleteFunc(s.slots, func(old *Slot) bool { return old.dir == slot.dir })
+	}
+	s.slots = append(s.slots, slot)
+	if !onDisk {
+		return slot, nil
+	}
+	slot.backup = &backup{}
+	return slot, slot.backUp()
 }
 
-// snapshot reads what an earlier session left. A node that joins later starts blank, since the recording
-// could not hold its flash.
-func (s *Storage) snapshot(name string, slot *Slot) error {
-	files := os.DirFS(slot.dir)
-	kept, err := fs.ReadFile(files, driverFile)
-	if s.sealed || errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	slot.Kept = kept
-	return errors.Join(err, fs.WalkDir(files, ".", func(file string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			s.initial[path.Join(name, file)], err = fs.ReadFile(files, file)
-		}
+// resume takes up what an earlier session left. A node that joins later starts blank, since the recording
+// could not hold its flash. So does one whose first provisioning was cut short.
+func (s *Storage) resume(name string, slot *Slot) (err error) {
+	if err := cmp.Or(slot.restore(backupFile), slot.restore(checkpointFile)); err != nil {
 		return err
-	}))
+	}
+	slot.Kept, err = os.ReadFile(filepath.Join(slot.dir, driverFile))
+	if s.sealed || errors.Is(err, fs.ErrNotExist) {
+		return slot.Erase()
+	} else if err != nil {
+		return err
+	}
+	slot.found, err = slot.read()
+	for file, data := range slot.found {
+		s.initial[path.Join(name, file)] = data
+	}
+	return err
 }
 
-func (s *Storage) restore(name string, slot *Slot) error {
-	if slot.Kept = s.initial[path.Join(name, driverFile)]; slot.Kept == nil || s.sealed {
-		slot.Kept = nil
+// recorded returns what a node of a replay starts from.
+func (s *Storage) recorded(name string) image {
+	if s.sealed || s.initial[path.Join(name, driverFile)] == nil {
 		return nil
 	}
+	files := image{}
 	for file, data := range s.initial {
-		file, ours := strings.CutPrefix(file, name+"/")
-		if !ours {
-			continue
-		}
-		if !filepath.IsLocal(file) {
-			return apierr.Invalid.Errorf("the recording names the flash file %q, which is outside the node's storage", file)
-		}
-		file = filepath.Join(slot.dir, file)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, data, 0o600)); err != nil {
-			return err
+		if file, ours := strings.CutPrefix(file, name+"/"); ours {
+			files[file] = data
 		}
 	}
-	return nil
+	return files
 }
 
 // Initial returns the flash that the nodes so far have started from. Later nodes start blank.
@@ -128,20 +137,28 @@ func (s *Storage) KeptDir() string {
 
 // Close unlocks the storage, and removes it unless it is kept. The nodes must have halted.
 func (s *Storage) Close() error {
+	if s.closed != nil {
+		close(s.closed)
+	}
 	if s.lock == nil {
 		return nil
 	}
 	if s.keep {
-		return s.lock.Unlock()
+		var err error
+		for _, slot := range s.slots {
+			err = errors.Join(err, slot.close())
+		}
+		return errors.Join(err, s.lock.Unlock())
 	}
 	return errors.Join(os.RemoveAll(s.dir), s.lock.Unlock(), os.RemoveAll(s.lock.Path()))
 }
 
-// Save stores what kept returns, if the slot outlasts its session.
+// Save stores what kept returns, if the slot outlasts its session. The flash may have changed too.
 func (s *Slot) Save(kept func() []byte) error {
 	if !s.keep {
 		return nil
 	}
+	s.backUpSoon()
 	data := kept()
 	if bytes.Equal(data, s.Kept) {
 		return nil

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"time"
 
@@ -26,6 +27,12 @@ type arbiter struct {
 	listing bool
 	// progress is when the app's commands last moved on.
 	progress time.Duration
+	// orphaned says that the commands under way are those of a client that has gone, as are the first orphans
+	// of held. The next client's frames wait for them, and it gets none of their replies.
+	orphaned bool
+	orphans  int
+	// overflowing is set while the app's frames are being dropped.
+	overflowing bool
 
 	queue   []*request
 	current *request
@@ -36,8 +43,10 @@ type arbiter struct {
 	watchdog *engine.Timer
 }
 
-// watcher is told what passes on the UART, whoever asked for it.
+// watcher is told what passes on the UART, whoever asked for it, and works around the faults of a build.
 type watcher interface {
+	before(command []byte) *request
+	amend(token, reply []byte) []byte
 	written(command []byte)
 	replied(command, reply []byte)
 	pushed(frame []byte)
@@ -50,7 +59,9 @@ type request struct {
 	call *call
 	// unserved drops the request if the node is served by its turn.
 	unserved bool
-	done     func(replies [][]byte)
+	// unrecorded keeps the request and its replies out of the recording.
+	unrecorded bool
+	done       func(replies [][]byte)
 }
 
 // exchange is some commands and their replies so far.
@@ -93,7 +104,12 @@ func asksOwnTelemetry(command []byte) bool {
 // maxHeld bounds the app's bytes that wait for the bench. A real UART loses far sooner.
 const maxHeld = 1 << 20
 
-func (a *arbiter) Attach() { a.fromApp.Reset() }
+func (a *arbiter) Attach() {
+	a.fromApp.Reset()
+	a.expire()
+	a.orphaned, a.orphans = true, len(a.held)
+}
+
 func (a *arbiter) Detach() { a.fromApp.Reset() }
 
 // reset forgets all that was under way.
@@ -105,12 +121,33 @@ func (a *arbiter) FromApp(data []byte) {
 	if !a.on {
 		return
 	}
-	a.fromApp.Write(data, func(token []byte) {
-		if a.heldBytes < maxHeld {
-			a.held, a.heldBytes = append(a.held, slices.Clone(token)), a.heldBytes+len(token)
-		}
-	})
+	a.fromApp.Write(data, a.hold)
 	a.pump()
+}
+
+// hold queues a token of the app's, if there is room.
+func (a *arbiter) hold(token []byte) {
+	if a.heldBytes >= maxHeld {
+		a.pump()
+	}
+	full := a.heldBytes >= maxHeld
+	if full && !a.overflowing {
+		a.warn("frames from the app were dropped: %d MiB of them were already waiting for %s; wait for its replies",
+			maxHeld>>20, a.spec.GetName())
+	}
+	if a.overflowing = full; !full {
+		a.held, a.heldBytes = append(a.held, slices.Clone(token)), a.heldBytes+len(token)
+	}
+}
+
+// answering reports whether the node still owes the app a reply.
+func (a *arbiter) answering() bool { return a.listing || len(a.awaited) > 0 }
+
+// expire stops waiting for replies that are long overdue.
+func (a *arbiter) expire() {
+	if a.host.Now()-a.progress > patience {
+		a.awaited, a.listing = nil, false
+	}
 }
 
 // submit queues a request.
@@ -129,12 +166,14 @@ func (a *arbiter) pump() {
 		return
 	}
 	for a.on && !a.closing && a.current == nil {
+		a.orphaned = a.orphaned && (a.orphans > 0 || a.answering())
+		mayPass := len(a.held) > 0 && (!a.orphaned || a.orphans > 0)
 		switch {
-		case len(a.held) > 0 && (a.appsTurn || len(a.queue) == 0):
+		case mayPass && (a.appsTurn || len(a.queue) == 0):
 			a.pass()
-		case len(a.queue) == 0:
+		case len(a.queue)+len(a.held) == 0:
 			return
-		case a.listing || len(a.awaited) > 0:
+		case a.answering():
 			a.watch()
 			return
 		default:
@@ -143,16 +182,19 @@ func (a *arbiter) pump() {
 	}
 }
 
-// pass writes the app's next token.
+// pass writes the app's next token, unless a request must come first.
 func (a *arbiter) pass() {
 	token := a.held[0]
-	a.held, a.heldBytes = a.held[1:], a.heldBytes-len(token)
-	a.appsTurn = a.appsTurn && len(a.held) > 0
-	if a.host.Now()-a.progress > patience {
-		a.awaited, a.listing = nil, false
+	command, _ := meshcore.Unframe(token, true)
+	if first := a.before(command); first != nil {
+		a.queue, a.appsTurn = slices.Insert(a.queue, 0, first), false
+		return
 	}
+	a.held, a.heldBytes, a.orphans = a.held[1:], a.heldBytes-len(token), max(a.orphans-1, 0)
+	a.appsTurn = a.appsTurn && len(a.held) > 0
+	a.expire()
 	a.host.Record(token, true, false)
-	if command, _ := meshcore.Unframe(token, true); len(command) > 0 {
+	if len(command) > 0 {
 		command = command[:min(len(command), meshcore.MaxFrame)]
 		if a.progress = a.host.Now(); !endsRun(command) {
 			a.awaited = append(a.awaited, command)
@@ -173,7 +215,9 @@ func (a *arbiter) issue() {
 	for _, command := range r.commands {
 		start := len(stream)
 		stream = meshcore.AppendFrame(stream, command, true)
-		a.host.Record(stream[start:], true, true)
+		if !r.unrecorded {
+			a.host.Record(stream[start:], true, true)
+		}
 		a.written(command)
 	}
 	a.appsTurn = true
@@ -213,21 +257,32 @@ func (a *arbiter) route(token []byte) {
 	switch {
 	case !framed:
 		a.host.ToApp(token)
+	case len(a.awaited) > 0 && asksOwnTelemetry(a.awaited[0]) && is(frame, meshcore.PushTelemetryResponse):
+		a.reply(token, frame)
+		a.awaited = a.awaited[1:]
+		a.movedOn()
 	case meshcore.Code(frame[0]).Push():
 		if a.served || !is(frame, meshcore.PushLogRXData) { // which would record each reception a second time
 			a.host.ToApp(token)
 		}
 		a.pushed(frame)
-		if len(a.awaited) > 0 && asksOwnTelemetry(a.awaited[0]) && is(frame, meshcore.PushTelemetryResponse) {
-			a.awaited = a.awaited[1:]
-			a.movedOn()
-		}
 	case a.current != nil:
-		a.host.Record(token, false, true)
+		if !a.current.unrecorded {
+			a.host.Record(token, false, true)
+		}
 		a.answerBench(slices.Clone(frame))
 	default:
-		a.host.ToApp(token)
+		a.reply(token, frame)
 		a.answerApp(frame)
+	}
+}
+
+// reply gives the app the answer to a command, if it is the client that sent it.
+func (a *arbiter) reply(token, frame []byte) {
+	if a.orphaned && a.answering() {
+		a.host.Log(fmt.Sprintf("dropped a reply (%v) to a client that has gone", meshcore.Code(frame[0])))
+	} else {
+		a.host.ToApp(a.amend(token, frame))
 	}
 }
 

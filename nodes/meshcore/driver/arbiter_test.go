@@ -172,11 +172,9 @@ func TestFaultsComeAboutThroughTheFirmware(t *testing.T) {
 				t.Errorf("the clock of %s reads %s", s.spec.GetName(), clock)
 			}
 		}
-		if !alice.spec.Quirks.NoContacts {
-			do(func(done func(error)) { breakable.FillContacts(10, done) })
-			if list := alice.ask("contacts"); strings.Count(list, "\n") != 9 {
-				t.Errorf("the contacts are %s", list)
-			}
+		do(func(done func(error)) { breakable.FillContacts(10, done) })
+		if list := alice.ask("contacts"); strings.Count(list, "\n") != 9 {
+			t.Errorf("the contacts are %s", list)
 		}
 		do(func(done func(error)) { breakable.FillContacts(0, done) })
 		alice.Serve()
@@ -199,9 +197,6 @@ func TestARealRadioIsOnlyRead(t *testing.T) {
 	eachKind(t, func(t *testing.T, native bool) {
 		b := newBench(t, native, companion("Desk"), companion("A Friend"))
 		radio, friend := b.stations[0], b.stations[1]
-		if radio.spec.Quirks.NoContacts {
-			t.Skip("this build lists no contacts")
-		}
 		radio.powerOff()
 		var written []meshcore.Command
 		radio.node = tap{radio.node, &meshcore.Splitter{ToNode: true}, &written}

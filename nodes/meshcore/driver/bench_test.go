@@ -45,7 +45,7 @@ type station struct {
 
 	boots          int
 	app            []byte
-	logs           []string
+	logs, warnings []string
 	sent, received []nodes.Message
 	acked          []string
 }
@@ -63,7 +63,11 @@ func sensor(name string) *pb.Node { return &pb.Node{Name: name, Role: pb.Role_RO
 
 func newBench(t testing.TB, native bool, fixture ...*pb.Node) *bench {
 	t.Helper()
-	b := unstarted(t, native, nil, fixture)
+	return unstarted(t, native, nil, fixture).start()
+}
+
+func (b *bench) start() *bench {
+	b.Helper()
 	for _, s := range b.stations {
 		s.must(s.Install())
 		s.must(s.powerOn(nodes.Boot{Provision: true}))
@@ -76,7 +80,10 @@ func (b *bench) resumed(fixture ...*pb.Node) *bench {
 	b.Helper()
 	next := unstarted(b.TB, b.native, b, fixture)
 	for _, s := range b.stations {
-		s.powerOff()
+		rig := s.place.Lift()
+		s.must(s.Flush(rig))
+		rig.Halt()
+		s.Stop()
 	}
 	for i, s := range next.stations {
 		s.must(s.powerOn(nodes.Boot{Provision: true, Kept: b.stations[i].Kept()}))
@@ -297,6 +304,7 @@ func (h host) Disconnect()                                   {}
 func (h host) ToApp(token []byte)                            { h.s.app = append(h.s.app, token...) }
 func (h host) Record([]byte, bool, bool)                     {}
 func (h host) Log(line string)                               { h.s.logs = append(h.s.logs, line) }
+func (h host) Warn(text string)                              { h.s.warnings = append(h.s.warnings, text) }
 func (h host) Learn(s nodes.Secret)                          { h.s.decoder.Learn(s) }
 func (h host) Sent(m nodes.Message)                          { h.s.sent = append(h.s.sent, m) }
 func (h host) Received(m nodes.Message)                      { h.s.received = append(h.s.received, m) }

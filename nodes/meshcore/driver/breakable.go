@@ -41,6 +41,7 @@ func (c *companion) ShiftClock(by time.Duration, done func(error)) {
 	if call := c.breaking(done); call != nil {
 		c.command(call, getTime, func(reply []byte) {
 			if later, ok := shifted(call, meshcore.NewReader(reply[1:]).U32(), by); ok {
+				c.markShifted()
 				c.command(call, timeCommand(later), func([]byte) { call.answer("") })
 			}
 		})
@@ -89,13 +90,14 @@ func (c *companion) FillContacts(count int, done func(error)) {
 			if !slices.ContainsFunc(have, func(old meshcore.Contact) bool { return old.Key == id.Public }) {
 				stamp := c.clock.at(c.host.Date()) - 1
 				contact := meshcore.Contact{Key: id.Public, Type: meshcore.NodeCompanion, PathLen: meshcore.NoPath, Name: name, LastAdvert: stamp, Modified: stamp}
-				commands = append(commands, contact.Encode(byte(meshcore.CmdAddUpdateContact)))
+				commands = append(commands, putContact(contact))
 			}
 		}
 		if len(commands) == 0 {
 			call.answer("")
 			return
 		}
+		c.markMadeUp()
 		// The only refusal is that the table is full, which is the aim.
 		c.submit(&request{exchange: ask(commands...), call: call, done: func([][]byte) { call.answer("") }})
 	}})
@@ -109,6 +111,7 @@ func (n *node) madeUpNode(kind string, number int) (meshcore.Identity, string) {
 
 // Stranger returns an advert for those in range only, which no node passes on.
 func (n *node) Stranger(number int) []byte {
+	n.markMadeUp()
 	id, name := n.madeUpNode("Stranger", number)
 	data := meshcore.AdvertData{Type: meshcore.NodeCompanion, Name: name}.Encode()
 	return meshcore.Packet{Route: meshcore.RouteDirect, Type: meshcore.TypeAdvert, Payload: meshcore.SignAdvert(&id, uint32(n.host.Date().Unix()), data)}.Encode()

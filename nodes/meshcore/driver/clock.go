@@ -14,6 +14,8 @@ type clock struct {
 	ahead time.Duration
 	// fresh is the earliest time at which it may resume, and latest the last reading that was worked out.
 	fresh, latest uint32
+	// beforeShift is where the next session resumes it once a fault has shifted it, and otherwise 0.
+	beforeShift uint32
 }
 
 // at returns what the clock reads at a date of the world.

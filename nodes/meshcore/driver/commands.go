@@ -153,9 +153,6 @@ func (c *companion) typeContacts(call *call, _ string) {
 			}
 			lines = append(lines, fmt.Sprintf("%.12s  %-9v  %-7s  %s", contact.Key, contact.Type, way, c.nameOf(contact.Key[:])))
 		}
-		if c.spec.Quirks.NoContacts {
-			lines = append(lines, "(this build leaves contacts out of its list; see `meshctl firmware check`)")
-		}
 		call.answer(strings.Join(lines, "\n"))
 	}})
 }

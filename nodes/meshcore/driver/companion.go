@@ -28,6 +28,9 @@ type companion struct {
 	waiting *awaitedAnswer
 	// madeUp counts the contacts that FillContacts has made.
 	madeUp int
+	// peers are the contacts that the fixture gave the node.
+	peers []*node
+	hiding
 }
 
 func newCompanion(n *node) *companion {
@@ -38,6 +41,11 @@ func newCompanion(n *node) *companion {
 }
 
 func (c *companion) Started() {
+	if r := c.takeReading(); r != nil {
+		read := r.companion
+		c.name, c.device, c.fromNode = read.name, read.device, read.fromNode
+		c.channels, c.strangers = read.channels, read.strangers
+	}
 	planned, _ := channelsOf(c.spec.Node) // Check has passed
 	for _, channel := range c.channels {
 		if !slices.Contains(planned, channel) {
@@ -49,7 +57,10 @@ func (c *companion) Started() {
 
 func (c *companion) Stop() {
 	c.reset()
-	c.unacked, c.heard, c.waiting = nil, nil, nil
+	c.heard, c.waiting, c.hiding = nil, nil, hiding{}
+	if !c.hardware() { // a real radio may only be out of reach
+		c.unacked = nil
+	}
 	c.stopped(nil)
 }
 
@@ -75,6 +86,7 @@ func (c *companion) replied(command, reply []byte) {
 	case meshcore.RespOK:
 		if command != nil {
 			c.changed(command)
+			c.host.Keep()
 		}
 	case meshcore.RespSent:
 		if is(command, meshcore.CmdSendTxtMsg) {
@@ -100,11 +112,9 @@ func (c *companion) changed(command []byte) {
 		c.sent(command, nil)
 	case meshcore.CmdSetDeviceTime:
 		c.clock.set(c.host.Date(), r.U32())
-		c.host.Keep()
 	case meshcore.CmdSetRadioParams:
 		c.kept.Radio = slices.Clone(command)
 		c.tellRules()
-		c.host.Keep()
 	case meshcore.CmdSetRadioTXPower:
 		if c.native() {
 			c.host.SetPower(rf.DBm(int8(r.U8())))
@@ -168,6 +178,8 @@ func (c *companion) pushed(frame []byte) {
 		c.confirmed(meshcore.NewReader(frame[1:]).U32())
 	case meshcore.PushLoginSuccess, meshcore.PushLoginFail, meshcore.PushStatusResponse:
 		c.answerPushed(frame)
+	case meshcore.PushContactDeleted:
+		c.overwritten(meshcore.NewReader(frame[1:]).Key())
 	case meshcore.PushAdvert:
 		if key := meshcore.NewReader(frame[1:]).Key(); c.hardware() && !c.served {
 			c.submit(&request{exchange: ask(meshcore.CmdGetContactByKey.Frame(key[:]))})

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/engine/rf"
@@ -21,9 +20,6 @@ var (
 	getContacts = meshcore.CmdGetContacts.Frame()
 )
 
-// lazyWrite is how long the firmware waits before it saves a change to its contacts.
-const lazyWrite = 5*time.Second + 10*time.Millisecond
-
 // companionSetup is one Start of a companion.
 type companionSetup struct {
 	*companion
@@ -33,17 +29,18 @@ type companionSetup struct {
 }
 
 func (c *companion) Start(rig *engine.Rig, boot nodes.Boot) error {
-	s := &companionSetup{companion: c, rig: rig, boot: boot}
 	defer leave(rig)
-	c.reset()
 	if c.hardware() {
-		return inOrder(s.identify, s.readChannels, s.readContacts)
+		return c.readRadio(rig)
 	}
+	s := &companionSetup{companion: c, rig: rig, boot: boot}
+	c.reset()
 	rig.Instant = true
 	if err := c.takeUp(rig, boot); err != nil {
 		return err
 	}
-	return inOrder(s.identify, s.restoreRadio, s.stir, s.stagger, s.provision, s.readChannels, s.setClock)
+	return inOrder(s.restorePlaceholders, s.identify, s.undoFaults, s.restoreRadio, s.stir, s.stagger,
+		s.addPlaceholders, s.provision, s.readChannels, s.setClock)
 }
 
 func (s *companionSetup) stagger() error { return s.headStart(s.rig, s.boot) }
@@ -126,6 +123,7 @@ func (s *companionSetup) provision() error {
 	if err != nil {
 		return err
 	}
+	s.checkKept(s.name, fmt.Sprintf("%X", s.self.Public[:4]))
 	changed, undo := s.kept.changes(wanted)
 	if _, err := s.ask(undo...); err != nil { // whatever the replies, since the app may have got there first
 		return err
@@ -143,7 +141,7 @@ func (s *companionSetup) provision() error {
 	if err := s.identify(); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(changed, func(c setting) bool { return c.Name == "radio" }) {
+	if slices.ContainsFunc(changed, func(c *setting) bool { return c.Name == "radio" }) {
 		return readBack(s.info.Radio.Radio(), radioOf(s.spec.Node))
 	}
 	return nil
@@ -171,21 +169,25 @@ func inOrder(steps ...func() error) error {
 	return nil
 }
 
-func (s *companionSetup) applySettings(changed []setting) error {
-	commands := make([][]byte, len(changed))
-	for i, setting := range changed {
-		commands[i] = setting.commands[0]
+func (s *companionSetup) applySettings(changed []*setting) error {
+	var commands [][]byte
+	for _, setting := range changed {
+		commands = append(commands, setting.commands...)
 		if setting.Name == "radio" {
-			s.kept.Radio = commands[i]
+			s.kept.Radio = setting.commands[0]
 		}
 	}
+	if err := s.mergeContacts(commands); err != nil {
+		return err
+	}
+	commands = append(s.placeholdersDue(), commands...)
 	replies, err := s.ask(commands...)
 	for i, reply := range replies {
-		if is(reply, meshcore.RespOK) {
-			continue
-		}
-		// Where the app has filled the table, the default contacts give way.
-		if !is(commands[i], meshcore.CmdAddUpdateContact) || len(s.spec.GetContacts()) > 0 {
+		switch {
+		case is(reply, meshcore.RespOK):
+		case is(commands[i], meshcore.CmdAddUpdateContact) && len(s.spec.GetContacts()) == 0:
+			s.noRoomFor(commands[i])
+		default:
 			return failure(commands[i], reply)
 		}
 	}

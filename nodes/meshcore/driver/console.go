@@ -2,7 +2,6 @@ package driver
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -40,6 +39,8 @@ type entry struct {
 	call *call
 	// echoed counts the bytes of the echo that the app already has.
 	echoed int
+	// orphan says that the client that typed it has gone, so that its reply is for no one.
+	orphan bool
 }
 
 // maxQueuedLines bounds what an app can type ahead. A real UART loses far sooner.
@@ -59,14 +60,28 @@ func (c *console) quiet() time.Duration {
 	return 30 * time.Millisecond
 }
 
-func (c *console) Started() { c.started(c) }
-func (c *console) Attach()  { c.draft, c.overlong = entry{}, false }
-func (c *console) Detach()  { c.Attach() }
+func (c *console) Started() {
+	c.takeReading()
+	c.started(c)
+}
+
+func (c *console) Attach() {
+	c.dropDraft()
+	for _, e := range c.queue {
+		e.orphan = true
+	}
+	if c.current != nil {
+		c.current.orphan = true
+	}
+}
+
+func (c *console) Detach()    { c.dropDraft() }
+func (c *console) dropDraft() { c.draft, c.overlong = entry{}, false }
 
 func (c *console) Stop() {
 	current := c.current
 	c.queue, c.current, c.timer, c.closing, c.unlogged = nil, nil, nil, false, nil
-	c.Attach()
+	c.dropDraft()
 	var restarted *call
 	if current != nil && restarts(current.line()) {
 		restarted, c.ordered = current.call, current.line()
@@ -125,11 +140,12 @@ func (c *console) compose(part []byte, ended bool) {
 		return
 	}
 	if c.overlong || len(c.queue) >= maxQueuedLines {
-		c.host.Log(fmt.Sprintf("dropped a line from the app: the console takes %d bytes a line, and %d lines ahead", longest, maxQueuedLines))
+		c.warn("a line from the app was dropped: the console of %s takes %d bytes a line, and %d lines ahead",
+			c.spec.GetName(), longest, maxQueuedLines)
 	} else {
 		c.queue = append(c.queue, new(c.draft))
 	}
-	c.Attach()
+	c.dropDraft()
 }
 
 // pump writes the next line if the node is free. With nothing to write, it echoes the app's draft.
@@ -193,7 +209,7 @@ func (c *console) Printed(data []byte) {
 		return
 	}
 	c.output = append(c.output, data...)
-	if current.call == nil {
+	if current.call == nil && !current.orphan {
 		known := min(current.echoed, len(data))
 		current.echoed -= known
 		c.toApp(data[known:])
@@ -220,6 +236,7 @@ func (c *console) finish() {
 	if r.echoed {
 		c.followLine(current.line(), r.reply)
 		c.answered(current.line(), r.reply)
+		c.host.Keep()
 	}
 	if current.call != nil && r.echoed {
 		current.call.answer(r.reply)

@@ -41,7 +41,12 @@ func consoleSettings(spec *nodes.Spec) []setting {
 		}
 	}
 	if spec.FloodMaxAdvert != nil {
-		add("flood.max.advert", fmt.Sprint("set flood.max.advert ", usualFloodAdverts), fmt.Sprint("set flood.max.advert ", spec.GetFloodMaxAdvert()))
+		usual := usualFloodAdverts
+		if spec.GetRole() == pb.Role_ROLE_SENSOR {
+			usual = 0
+		}
+		const set = "set flood.max.advert "
+		add("flood.max.advert", fmt.Sprint(set, usual), fmt.Sprint(set, spec.GetFloodMaxAdvert()))
 	}
 	// Saving a setting turns the adverts of a new node off, but leaves the timer of its first one running.
 	add("advert.interval", "", "set advert.interval 0")
@@ -58,7 +63,7 @@ func consoleSettings(spec *nodes.Spec) []setting {
 	}
 	for _, line := range own {
 		if line, _ = oneLine(line, spec.GetRole()); !needsAir(line) && !restarts(line) {
-			s := setting{Name: "command " + line, Value: []byte(line), Undo: undoOf(line)}
+			s := ownLine(line, undoOf(line))
 			if aboutRegions(line) {
 				s.Name += edition
 			}
@@ -66,36 +71,6 @@ func consoleSettings(spec *nodes.Spec) []setting {
 		}
 	}
 	return list
-}
-
-// due returns what must be typed after the undoing: the lines of settings, and then the fixture's own.
-// Besides what has changed, that is whatever an earlier line has just overwritten.
-func due(role pb.Role, wanted, changed []setting, undo [][]byte) (lines []string, own []*setting) {
-	var overwritten []string
-	for _, line := range undo {
-		overwritten = append(overwritten, subject(string(line)))
-	}
-	regionsUndone := slices.Contains(overwritten, "region")
-	for i := range wanted {
-		s, about := &wanted[i], subject(string(wanted[i].Value))
-		isOwn, isChanged := s.commands == nil, len(changed) > 0 && changed[0].Name == s.Name
-		if isChanged {
-			changed, overwritten = changed[1:], append(overwritten, about)
-		}
-		switch {
-		case !isChanged && (about == "region" || !slices.Contains(overwritten, about)):
-		case isOwn:
-			own = append(own, s)
-		default:
-			for _, line := range s.commands {
-				lines = append(lines, string(line))
-			}
-		}
-	}
-	if regionsUndone && role != pb.Role_ROLE_SENSOR {
-		lines = append(lines, saveRegions)
-	}
-	return lines, own
 }
 
 // openingLines returns the fixture's own lines that wait until the node is on the air.

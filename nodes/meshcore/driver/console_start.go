@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"bytes"
 	"encoding/hex"
 	"fmt"
 	"slices"
@@ -22,11 +23,11 @@ type consoleSetup struct {
 }
 
 func (c *console) Start(rig *engine.Rig, boot nodes.Boot) error {
-	s := consoleSetup{c, rig, boot}
 	defer leave(rig)
 	if c.hardware() {
-		return s.identify()
+		return c.readRadio(rig)
 	}
+	s := consoleSetup{c, rig, boot}
 	rig.Instant = true
 	if err := c.takeUp(rig, boot); err != nil {
 		return err
@@ -54,16 +55,24 @@ func (s consoleSetup) resume(settings ...string) error {
 
 // provision applies what has changed in the fixture. The radio comes first, since it may take a restart.
 func (s consoleSetup) provision() error {
+	if err := s.checkName(); err != nil {
+		return err
+	}
 	wanted := consoleSettings(s.spec)
 	changed, undo := s.kept.changes(wanted)
-	for _, lines := range undo {
-		for line := range strings.SplitSeq(string(lines), "\r") {
-			if _, err := s.try(line); err != nil { // whatever the reply, since the app may have got there first
-				return err
-			}
+	if err := s.takeBack(undo); err != nil {
+		return err
+	}
+	var lines []string
+	var own []*setting
+	for _, setting := range changed {
+		if setting.own() {
+			own = append(own, setting)
+		}
+		for _, line := range setting.commands {
+			lines = append(lines, string(line))
 		}
 	}
-	lines, own := due(s.spec.GetRole(), wanted, changed, undo)
 	if len(lines) > 0 && strings.HasPrefix(lines[0], "set radio ") {
 		if err := s.tune(lines[0]); err != nil {
 			return err
@@ -84,6 +93,41 @@ func (s consoleSetup) provision() error {
 	}
 	return s.settle()
 }
+
+// factoryNames are what nodes call themselves on blank flash.
+var factoryNames = map[meshcore.NodeType]string{
+	meshcore.NodeRepeater: "repeater", meshcore.NodeRoom: "Test BBS", meshcore.NodeSensor: "sensor",
+}
+
+func (s consoleSetup) checkName() error {
+	if s.boot.Kept == nil {
+		return nil
+	}
+	replies, err := s.ask("get name")
+	if err == nil {
+		s.checkKept(strings.TrimPrefix(replies[0], "> "), factoryNames[s.kind])
+	}
+	return err
+}
+
+// takeBack types the lines that undo settings, and sees their effect on to the flash, since a restart may follow.
+func (s consoleSetup) takeBack(undo [][]byte) error {
+	lines := strings.FieldsFunc(string(bytes.Join(undo, []byte("\r"))), func(r rune) bool { return r == '\r' })
+	if slices.ContainsFunc(lines, aboutRegions) && s.kind != meshcore.NodeSensor {
+		lines = append(lines, saveRegions)
+	}
+	for _, line := range lines {
+		if _, err := s.try(line); err != nil { // whatever the reply, since the app may have got there first
+			return err
+		}
+	}
+	if slices.ContainsFunc(lines, setsKey) {
+		return s.rig.Cycle()
+	}
+	return nil
+}
+
+func setsKey(line string) bool { return subject(line) == "set prv.key" }
 
 // tune sets the radio, restarts the node if its chip has other settings, and reads them back.
 func (s consoleSetup) tune(line string) error {
@@ -131,7 +175,7 @@ func (s consoleSetup) runCommand(setting *setting) error {
 	if err == nil && refusal(reply) {
 		return apierr.Invalid.Errorf("commands: it answered %q with %q", line, reply)
 	}
-	s.rekeyed = s.rekeyed || strings.HasPrefix(line, "set prv.key ")
+	s.rekeyed = s.rekeyed || setsKey(line)
 	return err
 }
 
@@ -264,13 +308,16 @@ func (s consoleSetup) ask(lines ...string) ([]string, error) {
 	return replies, nil
 }
 
-// try types a line that may have no reply.
+// try types a line that may have no reply, and waits until the node has saved what it sets.
 func (s consoleSetup) try(line string) (string, error) {
 	s.rig.Output = s.rig.Output[:0]
 	s.rig.Write([]byte(line + "\r"))
 	_, err := s.rig.RunUntil(s.quiet(), func() bool { return parseResponse(s.rig.Output, line).whole })
 	reply := parseResponse(s.rig.Output, line).reply
 	s.rules.Follow(bare(line), reply)
+	if err == nil && subject(line) == "setperm" {
+		err = s.rig.Idle(lazyWrite)
+	}
 	return reply, err
 }
 

@@ -1,9 +1,12 @@
 package driver
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
@@ -11,7 +14,8 @@ import (
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
-const keptVersion = 1
+// keptVersion 1 differs only in that it lacks Rules, Capacity and the marks of faults.
+const keptVersion = 2
 
 // kept is what a later session needs to take up a node's flash.
 type kept struct {
@@ -26,6 +30,12 @@ type kept struct {
 	Radio []byte `json:"radio,omitempty"`
 	// Rules are what is known of the settings by which the node relays.
 	Rules *meshcore.Rules `json:"rules,omitempty"`
+	// Capacity is the size that a companion's table of contacts had.
+	Capacity int `json:"capacity,omitempty"`
+	faultMarks
+
+	// lost says that the node no longer has its Settings.
+	lost bool
 }
 
 // setting is one thing that a fixture says of a node. It is applied again only when its value changes.
@@ -40,12 +50,36 @@ type setting struct {
 	commands [][]byte
 }
 
+// ownLine returns the setting for a line of the fixture's `commands`.
+func ownLine(line string, undo []byte) setting {
+	return setting{Name: ownPrefix + line, Value: []byte(line), Undo: undo}
+}
+
+const ownPrefix = "command "
+
+func (s setting) own() bool { return strings.HasPrefix(s.Name, ownPrefix) }
+
+// topic is the same for settings that overwrite each other, such as the field for the power and `set tx 14`.
+func (s setting) topic() string {
+	if !s.own() {
+		return s.Name
+	}
+	switch name := strings.TrimPrefix(subject(string(s.Value)), "set "); name {
+	case "freq":
+		return "radio"
+	case "dutycycle":
+		return "af"
+	default:
+		return name
+	}
+}
+
 func (n *node) Kept() []byte {
 	k := n.kept
 	if n.kind != meshcore.NodeCompanion {
 		k.Rules = new(n.presentRules())
 	}
-	k.Version, k.Clock = keptVersion, max(n.clock.fresh, n.clock.latest)
+	k.Version, k.Clock = keptVersion, cmp.Or(n.clock.beforeShift, max(n.clock.fresh, n.clock.latest))
 	data, _ := json.Marshal(k) // it has no value that JSON lacks
 	return data
 }
@@ -71,8 +105,10 @@ func (n *node) takeUp(rig *engine.Rig, boot nodes.Boot) error {
 	}
 	n.forget()
 	if boot.Kept != nil {
-		if err := json.Unmarshal(boot.Kept, &n.kept); err != nil || n.kept.Version != keptVersion {
-			return apierr.State.Errorf("its kept state is damaged or not of version %d; start with --fresh, or run `meshctl firmware wipe`", keptVersion)
+		err := json.Unmarshal(boot.Kept, &n.kept)
+		if err != nil || n.kept.Version < 1 || n.kept.Version > keptVersion {
+			return apierr.State.Errorf(
+				"its kept state is damaged, or from a later meshbench; start with --fresh, or run `meshctl firmware wipe`")
 		}
 		n.clock.fresh = max(n.clock.fresh, n.kept.Clock)
 		if n.kept.Key != id.Public.String() {
@@ -89,31 +125,49 @@ func (n *node) takeUp(rig *engine.Rig, boot nodes.Boot) error {
 	return nil
 }
 
-// changes returns the settings that are new or changed, and the commands that take back those that are gone.
-func (k *kept) changes(wanted []setting) (changed []setting, undo [][]byte) {
-	if len(k.Settings) == 0 {
-		return wanted, nil
+// checkKept has a node provisioned in full if its name shows that it has lost the settings that it was given.
+func (n *node) checkKept(name, factoryName string) {
+	given := func(s setting) bool { return s.topic() == "name" && bytes.HasSuffix(s.Value, []byte(name)) }
+	if name != factoryName || len(n.kept.Settings) == 0 || slices.ContainsFunc(n.kept.Settings, given) {
+		return
 	}
-	had := make(map[string]setting, len(k.Settings))
-	for _, s := range k.Settings {
-		had[s.Name] = s
+	n.warn("%s had lost its kept settings, and was provisioned again from the fixture", n.spec.GetName())
+	n.kept.lost = true
+}
+
+// changes returns what turns the settings that were applied into those that are wanted: first the commands in undo,
+// and then the settings in changed. Where anything on a topic differs, all that is on it is done anew.
+func (k *kept) changes(wanted []setting) (changed []*setting, undo [][]byte) {
+	had, want := byTopic(k.Settings), map[string][]*setting(nil)
+	if len(had) > 0 {
+		want = byTopic(wanted)
 	}
-	for i, s := range wanted {
-		old, ok := had[s.Name]
-		if s.Undo == nil {
-			wanted[i].Undo = old.Undo
+	same := func(topic string) bool {
+		return !k.lost && len(had[topic]) > 0 && slices.EqualFunc(had[topic], want[topic], func(a, b *setting) bool {
+			return a.Name == b.Name && bytes.Equal(a.Value, b.Value)
+		})
+	}
+	for i := range wanted {
+		s := &wanted[i]
+		if topic := s.topic(); !same(topic) {
+			changed = append(changed, s)
+		} else if s.Undo == nil {
+			s.Undo = had[topic][slices.Index(want[topic], s)].Undo
 		}
-		if !ok || !slices.Equal(old.Value, s.Value) {
-			changed = append(changed, wanted[i])
-		}
 	}
-	for _, s := range wanted {
-		delete(had, s.Name)
-	}
-	for _, s := range slices.Backward(k.Settings) {
-		if _, gone := had[s.Name]; gone && s.Undo != nil {
-			undo = append(undo, s.Undo)
+	for _, old := range slices.Backward(k.Settings) {
+		overwrites := func(s *setting) bool { return !s.own() && s.Name == old.Name && bytes.Equal(s.Undo, old.Undo) }
+		if topic := old.topic(); old.Undo != nil && !same(topic) && !slices.ContainsFunc(want[topic], overwrites) {
+			undo = append(undo, old.Undo)
 		}
 	}
 	return changed, undo
+}
+
+func byTopic(settings []setting) map[string][]*setting {
+	topics := make(map[string][]*setting, len(settings))
+	for i, s := range settings {
+		topics[s.topic()] = append(topics[s.topic()], &settings[i])
+	}
+	return topics
 }

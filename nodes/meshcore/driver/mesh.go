@@ -21,8 +21,10 @@ type mesh struct {
 	byName map[string]*node
 	atlas  *atlas // nil until it is needed, and after each change
 	draws  map[int]bool
+	needs  *nodes.Needs
 
 	// The rest belongs to the session's goroutine.
+	echoes  []*companion
 	byHash  [256][]*node                 // the nodes that have started, by the first byte of their keys
 	senders recent.Map[string, string]   // the names of those who sent on a channel, by message key
 	posts   recent.Map[roomPost, string] // the key of the last message of its kind that was sent to a room
@@ -43,13 +45,20 @@ func (m *mesh) Add(spec *nodes.Spec, host nodes.Host) nodes.Driver {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.nodes, m.byName[spec.GetName()], m.atlas = append(m.nodes, n), n, nil
+	if m.needs == nil {
+		m.needs = nodes.NeedsOf(spec.Fixture)
+	}
 	if spec.Quirks.SharedRandom {
 		n.draws = m.claimDraws(spec)
 	}
-	if spec.GetRole() == pb.Role_ROLE_COMPANION {
-		return newCompanion(n)
+	if spec.GetRole() != pb.Role_ROLE_COMPANION {
+		return newConsole(n)
 	}
-	return newConsole(n)
+	c := newCompanion(n)
+	if spec.GetEcho() {
+		m.echoes = append(m.echoes, c)
+	}
+	return c
 }
 
 func (m *mesh) Remove(name string) {
@@ -58,6 +67,7 @@ func (m *mesh) Remove(name string) {
 	if n := m.byName[name]; n != nil {
 		m.nodes, m.atlas = without(m.nodes, n), nil
 		m.byHash[n.listed[0]] = without(m.byHash[n.listed[0]], n)
+		m.echoes = slices.DeleteFunc(m.echoes, func(c *companion) bool { return c.node == n })
 		delete(m.byName, name)
 		delete(m.draws, n.draws)
 	}
@@ -72,6 +82,25 @@ func (m *mesh) named(name string) *node {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.byName[name]
+}
+
+// all returns the session's nodes.
+func (m *mesh) all() []*node {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.nodes)
+}
+
+// needed returns the nodes that one must know for the fixture to work, the most needed first.
+func (m *mesh) needed(n *node) (peers []*node) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, name := range m.needs.Of(n.spec.Node) {
+		if peer := m.byName[name]; peer != nil && !peer.hardware() {
+			peers = append(peers, peer)
+		}
+	}
+	return peers
 }
 
 // names returns the names of the session's nodes.

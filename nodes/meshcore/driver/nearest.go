@@ -39,9 +39,10 @@ func compareRanked(a, b ranked) int {
 	return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(a.order, b.order))
 }
 
-// neighbours returns the default contacts of a companion, nearest first. Where not all fit, companions
-// and rooms have first claim on two thirds of the places, since only they can be written to.
-func (m *mesh) neighbours(n *node, places int) []*node {
+// neighbours returns the default contacts of a companion, nearest first, after any that it needs and would lack.
+// Where not all fit, companions and rooms have first claim on two thirds of the places, since only they can be
+// written to.
+func (m *mesh) neighbours(n *node, needed []*node, places int) []*node {
 	m.mu.Lock()
 	if m.atlas == nil {
 		m.atlas = newAtlas(m.nodes)
@@ -62,7 +63,18 @@ func (m *mesh) neighbours(n *node, places int) []*node {
 	for i, r := range chosen {
 		found[i] = r.node
 	}
-	return found
+	return makeRoom(found, needed, places)
+}
+
+// makeRoom adds the needed nodes to those that were chosen, at the cost of the farthest others.
+func makeRoom(chosen, needed []*node, places int) []*node {
+	missing := slices.DeleteFunc(slices.Clone(needed), func(n *node) bool { return slices.Contains(chosen, n) })
+	for i := len(chosen) - 1; i >= 0 && len(missing)+len(chosen) > places; i-- {
+		if !slices.Contains(needed, chosen[i]) {
+			chosen = slices.Delete(chosen, i, i+1)
+		}
+	}
+	return append(missing, chosen...)
 }
 
 func newAtlas(members []*node) *atlas {

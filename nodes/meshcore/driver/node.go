@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
@@ -38,6 +39,9 @@ type node struct {
 	relaying
 	// opening holds the fixture's commands that need the air, until the node is on it.
 	opening []string
+	// warnings wait for the same, since Start has no Host.
+	warnings []string
+	reading  atomic.Pointer[reading]
 
 	// The rest belongs to the session's goroutine, where other nodes' drivers read it too.
 	listed     meshcore.PublicKey
@@ -64,14 +68,38 @@ func (n *node) native() bool   { return n.spec.Kind == pb.NodeKind_NODE_KIND_NAT
 func (n *node) hardware() bool { return n.spec.Kind == pb.NodeKind_NODE_KIND_HARDWARE }
 func (n *node) placed() bool   { return n.spec.Lat != nil && n.spec.Lon != nil }
 
-func (n *node) Version() string { return n.version }
-func (n *node) Serve()          { n.served = true }
+func (n *node) Serve() { n.served = true }
+
+func (n *node) Version() string {
+	if r := n.reading.Load(); r != nil {
+		return r.version
+	}
+	return n.version
+}
 
 func (n *node) PublicKey() []byte {
+	if r := n.reading.Load(); r != nil {
+		return slices.Clone(r.key[:])
+	}
 	if n.self.Public == (meshcore.PublicKey{}) {
 		return nil
 	}
 	return slices.Clone(n.self.Public[:])
+}
+
+func (n *node) plannedKey() meshcore.PublicKey {
+	id, _ := n.planned() // Check has passed
+	return id.Public
+}
+
+// warn tells the user of something that is lost or does not work, now or else when the node is on the air.
+func (n *node) warn(format string, args ...any) {
+	warning := fmt.Sprintf(format, args...)
+	if n.on {
+		n.host.Warn(warning)
+	} else {
+		n.warnings = append(n.warnings, warning)
+	}
 }
 
 func (n *node) Install() error {
@@ -137,6 +165,9 @@ func (n *node) started(d nodes.Driver) {
 	n.on = true
 	n.announce()
 	n.tellRules()
+	for _, warning := range n.warnings {
+		n.host.Warn(warning)
+	}
 	for _, line := range n.opening {
 		d.Type(line, time.Minute, func(_ string, err error) {
 			if err != nil {
@@ -144,7 +175,7 @@ func (n *node) started(d nodes.Driver) {
 			}
 		})
 	}
-	n.opening = nil
+	n.opening, n.warnings = nil, nil
 }
 
 // stopped ends a time on the air, with its timers and its calls. Only the call that asked for it, if any, succeeds.

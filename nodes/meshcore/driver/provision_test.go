@@ -156,7 +156,7 @@ func TestAnyNameWorks(t *testing.T) {
 	})
 }
 
-// contacts asks for each node by its key, since some builds list none.
+// contacts returns the nodes of the bench that the companion knows.
 func (s *station) contacts() (names []string) {
 	for _, peer := range s.stations {
 		key := peer.key()
@@ -257,7 +257,7 @@ func TestAnEditTakesEffectOnKeptStateAndTheAppsChangesStay(t *testing.T) {
 			b = b.resumed(alice, hill, companion("Bob"))
 			app, relay := b.stations[0], b.stations[1]
 			app.expect("get name", "> Renamed")
-			app.expect("channels", "0  Public\n1  #new\n2  #stays\n3  Mine\n4  #newer")
+			app.expect("channels", "0  Public\n1  #new\n2  #newer\n3  Mine\n4  #stays")
 			app.expectRadio(otherRadio)
 			app.expectPower(10)
 			if got, scope := app.contacts(), app.command(meshcore.CmdGetDefaultFloodScope.Frame()); !slices.Equal(got, []string{"Bob"}) || len(scope) > 1 {
@@ -279,7 +279,7 @@ func TestAnEditTakesEffectOnKeptStateAndTheAppsChangesStay(t *testing.T) {
 
 func TestKeptStateOfAnotherVersionIsRefused(t *testing.T) {
 	s := unstarted(t, false, nil, []*pb.Node{repeater("Hill")}).stations[0]
-	if err := s.powerOn(nodes.Boot{Provision: true, Kept: []byte(`{"version":2}`)}); err == nil || !strings.Contains(err.Error(), "--fresh") {
+	if err := s.powerOn(nodes.Boot{Provision: true, Kept: []byte(`{"version":3}`)}); err == nil || !strings.Contains(err.Error(), "--fresh") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -137,8 +137,7 @@ func (c *companion) resolve(call *call, name string, then func(meshcore.Contact)
 		then(meshcore.Contact{Key: peer.listed, Type: peer.kind})
 		return
 	case peer != nil && !peer.hardware():
-		contact, _ := contactOf(peer) // Check has passed
-		then(contact)
+		then(contactOf(peer, c.host.Date()))
 		return
 	}
 	c.submit(&request{exchange: ask(getContacts), call: call, done: func(replies [][]byte) {

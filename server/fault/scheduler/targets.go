@@ -84,7 +84,7 @@ func (n faultNode) Restart(erase bool) error {
 		return err
 	}
 	if erase {
-		n.s.roster.Checkpoint()
+		n.Checkpoint()
 	}
 	return n.Node.Restart(roster.Restart{Why: "by a fault", Erase: erase})
 }
@@ -104,7 +104,6 @@ func (n faultNode) Breakable() (nodes.Breakable, error) {
 	if !ok || n.Spec().GetRole() != pb.Role_ROLE_COMPANION || !n.Spec().Provisioned {
 		return nil, apierr.Unsupported.Errorf("%s is not a simulated companion, which this fault needs", n.Name())
 	}
-	n.s.roster.Checkpoint()
 	return driver, nil
 }
 

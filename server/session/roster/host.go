@@ -79,6 +79,7 @@ func (h host) Record(token []byte, toNode, bench bool) {
 }
 
 func (h host) Log(line string)           { h.emit(event.Event{Kind: event.Log, Text: text.Valid(line)}) }
+func (h host) Warn(warning string)       { h.roster.Events.Warn(h.ID(), "%s", warning) }
 func (h host) Learn(secret nodes.Secret) { h.emit(event.Event{Kind: event.Learnt, Secret: secret}) }
 
 func (h host) Sent(sent nodes.Message) {

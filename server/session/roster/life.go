@@ -107,17 +107,8 @@ func (n *Node) fail(err error) {
 
 // shutDown halts the node as the session ends.
 func (n *Node) shutDown() {
-	if n.Running() {
-		n.keep()
-	}
+	n.flush()
 	n.station.PowerOff()
-}
-
-// keep saves what the driver needs to take up the node's flash in a later session.
-func (n *Node) keep() {
-	if n.slot != nil {
-		n.roster.Events.WarnOf(n.wrap(n.slot.Save(n.driver.Kept)))
-	}
 }
 
 // Switchable returns an error unless the bench can switch the node's power at an instant of its choice.
@@ -186,17 +177,6 @@ func (n *Node) Wipe() (bool, error) {
 		return false, err
 	}
 	return true, n.Restart(Restart{Why: "its flash was wiped", Erase: true, Boot: nodes.Boot{Provision: true}})
-}
-
-// Checkpoint comes before a fault that leaves a mark in flash, such as a clock that is years ahead. Peers
-// remember such things too, so the next session starts from the whole mesh as it is now.
-func (r *Roster) Checkpoint() {
-	first, err := r.Storage.Checkpoint()
-	r.Events.WarnOf(err)
-	if first {
-		r.Events.Note(event.NoNode, event.Warning,
-			"a fault is changing a node's flash, so the next run will start from the state that the nodes had before it")
-	}
 }
 
 func (r *Roster) date() time.Time { return r.Epoch.Add(r.World.Now()) }

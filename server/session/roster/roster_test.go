@@ -74,7 +74,9 @@ func TestARemoteNodeThatNeverAnswersStopsNothingAndLeavesNothing(t *testing.T) {
 	spec := &pb.Node{Name: "Far", Role: pb.Role_ROLE_COMPANION}
 	ctx, giveUp := context.WithCancel(t.Context())
 	result := make(chan error, 1)
-	h.Post(func(m *rostertest.Mesh) { m.Attach(ctx, spec, backend, func(_ *roster.Node, err error) { result <- err }) })
+	h.Post(func(m *rostertest.Mesh) {
+		m.Attach(ctx, spec, backend, func(_ *roster.Node, err error) { result <- err })
+	})
 	<-remote.dialed
 
 	_, err := clock.Await(t.Context(), h, func(m *rostertest.Mesh, done func(*pb.SendResponse, error)) func() {
