@@ -2,6 +2,8 @@ package chaos
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -9,7 +11,6 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/meshbenchd/meshbench/engine"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -52,7 +53,7 @@ func (s Space) sitesFor(kind string) []Site {
 // Schedule returns a seed's faults, in the order of their times, which count from when the app attaches.
 // Another Window gives the same faults at other times.
 func (s Space) Schedule(seed uint64) []*pb.Fault {
-	random := engine.Stream(seed, "chaos", "")
+	random := randomOf(seed)
 	faults := make([]*pb.Fault, 1+random.IntN(maxFaults))
 	for i := range faults {
 		d := dice{Rand: random, window: s.Window}
@@ -68,6 +69,12 @@ func (s Space) Schedule(seed uint64) []*pb.Fault {
 	}
 	slices.SortStableFunc(faults, func(a, b *pb.Fault) int { return cmp.Compare(a.GetAt().AsDuration(), b.GetAt().AsDuration()) })
 	return faults
+}
+
+// randomOf hashes the seed, so that neighbouring seeds give unrelated schedules.
+func randomOf(seed uint64) *rand.Rand {
+	key := sha256.Sum256(append(binary.BigEndian.AppendUint64(nil, seed), "chaos\x00"...))
+	return rand.New(rand.NewPCG(binary.BigEndian.Uint64(key[:]), binary.BigEndian.Uint64(key[8:])))
 }
 
 // dice draws the fields of one fault.

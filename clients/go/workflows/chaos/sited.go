@@ -3,7 +3,8 @@ package chaos
 import (
 	"math"
 
-	"github.com/meshbenchd/meshbench/engine/rf"
+	"gonum.org/v1/gonum/spatial/r3"
+
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -36,13 +37,20 @@ const (
 	maxKept = 20
 )
 
+const earthRadiusKm, degree = 6371, math.Pi / 180
+
+// onSphere takes radians.
+func onSphere(lat, lon float64) r3.Vec {
+	return r3.Vec{X: math.Cos(lat) * math.Cos(lon), Y: math.Cos(lat) * math.Sin(lon), Z: math.Sin(lat)}
+}
+
 func move(d dice) *pb.Fault {
-	from := rf.At(d.site.Place.GetLat(), d.site.Place.GetLon())
+	from := onSphere(d.site.Place.GetLat()*degree, d.site.Place.GetLon()*degree)
 	// Any other point on earth gives a direction, and the poles and the date line need no care.
-	toward := rf.At(math.Asin(2*d.Float64()-1)*180/math.Pi, 360*d.Float64()-180)
+	toward := onSphere(math.Asin(2*d.Float64()-1), (360*d.Float64()-180)*degree)
 	km := nearestKm * math.Pow(furthestKm/nearestKm, d.Float64())
-	angle, step := from.DistanceKm(toward)/rf.EarthRadiusKm, km/rf.EarthRadiusKm
-	lat, lon := from.Toward(toward, math.Sin(step)/(math.Sin(step)+math.Sin(angle-step))).LatLon()
+	to := r3.Rotate(from, km/earthRadiusKm, r3.Cross(from, toward))
+	lat, lon := math.Atan2(to.Z, math.Hypot(to.X, to.Y))/degree, math.Atan2(to.Y, to.X)/degree
 	short := func(degrees float64) *float64 { return new(math.Round(degrees*1e4) / 1e4) }
 	return d.brief(&pb.Fault{Kind: &pb.Fault_Move{Move: &pb.MoveFault{Lat: short(lat), Lon: short(lon)}}})
 }
@@ -72,7 +80,7 @@ func rawPacket(d dice) *pb.Fault {
 func inject(d dice) *pb.Fault {
 	data := d.bytes(maxNoise)
 	if d.either() {
-		frame := d.site.Framing.Wrap(data, false)
+		frame := d.site.FrameHeader.frame(data)
 		data = frame[:d.upTo(uint32(max(len(frame)-1, 1)))]
 	}
 	return toApp(&pb.Fault{Kind: &pb.Fault_Inject{Inject: &pb.InjectFault{Data: data}}})

@@ -16,7 +16,7 @@ import (
 // fullSite has a place for every kind.
 func fullSite(name string, lat, lon float64) Site {
 	return Site{
-		Name: name, Framing: driver.Protocol.Framing(pb.Role_ROLE_COMPANION), Place: &pb.NodeState{Lat: &lat, Lon: &lon},
+		Name: name, FrameHeader: frameHeaderOf("", pb.Role_ROLE_COMPANION), Place: &pb.NodeState{Lat: &lat, Lon: &lon},
 		Links: []*pb.LinkBudget{{From: "Hill", To: "Mast", MarginDb: 20}}, Neighbours: []string{"Hill"},
 	}
 }
@@ -64,13 +64,13 @@ func TestAWeakenedLinkEndsUpOnEitherSideOfTheBrink(t *testing.T) {
 
 func TestSomeOfWhatIsInjectedLeavesTheAppWithinAFrameAndNoneIsAWholeOne(t *testing.T) {
 	site, unfinished := fullSite("A", 0, 0), 0
-	faults := drawn("inject", site)
+	faults, framing := drawn("inject", site), driver.Protocol.Framing(pb.Role_ROLE_COMPANION)
 	for _, f := range faults {
 		data := f.GetInject().GetData()
-		if len(data) == 0 || site.Framing.Name(data, false) != "" {
+		if len(data) == 0 || framing.Name(data, false) != "" {
 			t.Errorf("it injects %x", data)
 		}
-		if taken, _, _ := site.Framing.Split(false)(data, false); taken == 0 {
+		if taken, _, _ := framing.Split(false)(data, false); taken == 0 {
 			unfinished++
 		}
 	}

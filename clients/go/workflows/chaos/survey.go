@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
-	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/protocols"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -17,8 +15,8 @@ const strongest, reach = 3, 3
 
 // Site is a node that the app is attached to, and what there is to break around it.
 type Site struct {
-	Name    string
-	Framing nodes.Framing
+	Name        string
+	FrameHeader FrameHeader
 	// Server says that it is no companion, and so has no contacts or queue for an app.
 	Server bool
 	// Place has its lat and lon. It is nil unless positions decide who hears it.
@@ -32,16 +30,13 @@ type Site struct {
 // Survey returns the site of a node in a session of that fixture. It must be called before any fault has started.
 func Survey(ctx context.Context, wb *meshbench.Workbench, f *pb.Fixture, node string) (Site, error) {
 	site := Site{Name: node}
-	protocol, err := protocols.Lookup(f.GetProtocol())
-	if err != nil {
-		return site, err
-	}
 	state, err := wb.Node(node).State(ctx)
 	if err != nil {
 		return site, err
 	}
 	site.Server = state.GetRole() != pb.Role_ROLE_COMPANION
-	if site.Framing = protocol.Framing(state.GetRole()); len(f.GetLinks()) == 0 && state.Lat != nil {
+	site.FrameHeader = frameHeaderOf(f.GetProtocol(), state.GetRole())
+	if len(f.GetLinks()) == 0 && state.Lat != nil {
 		site.Place = state
 	}
 	hops, queue := map[string]int{node: 0}, []string{node}
