@@ -15,7 +15,8 @@ import (
 )
 
 // releasedRecording returns a copy of a recording of format 2, which the first release wrote. An app talks to Alice
-// under a fault, a fault moves Van, Bob is moved to Greenwich, a move of Alice is refused, and Hill is cycled while off.
+// under a fault, a fault moves Van, Bob is moved to Greenwich, a move of Alice is refused,
+// and Hill is cycled while off.
 func releasedRecording(t *testing.T) string { return copyOf(t, "testdata/released/recording") }
 
 func copyOf(t *testing.T, recording string) string {
@@ -32,7 +33,8 @@ func describeRecording(t *testing.T, daemon *meshbench.Workbench, id, at string)
 func placesAndPower(nodes []*pb.NodeState) string {
 	var all []string
 	for _, n := range nodes {
-		all = append(all, fmt.Sprint(n.GetName(), " ", n.GetLat(), n.GetLon(), n.GetHeightM(), n.GetPowered(), n.GetRestarts()))
+		all = append(all, fmt.Sprint(n.GetName(), " ", n.GetLat(), n.GetLon(), n.GetHeightM(),
+			n.GetPowered(), n.GetRestarts()))
 	}
 	return strings.Join(all, ", ")
 }
@@ -88,7 +90,8 @@ func TestAReleasedRecordingIsDescribedAndReplayed(t *testing.T) {
 		t.Errorf("the nodes are\n%s, want\n%s", got, want)
 	}
 	verdict, warnings := replayTo(t, daemon, dir, nil)
-	if !verdict.GetSame() || !strings.Contains(warnings, "was made by meshbench v0.0.0-") || len(verdict.GetWarnings()) != 1 {
+	if !verdict.GetSame() || !strings.Contains(warnings, "was made by meshbench v0.0.0-") ||
+		len(verdict.GetWarnings()) != 1 {
 		t.Errorf("got %v, with the warnings %q", verdict, warnings)
 	}
 }
@@ -101,7 +104,8 @@ func TestAReleasedRecordingThatWasCutSaysSo(t *testing.T) {
 		ok(t, os.Truncate(filepath.Join(dir, name), size))
 		res := answer(daemon.Recorder.Packets(t.Context(), &pb.Query{Session: dir}))(t)
 		if !strings.Contains(fmt.Sprint(res.GetWindow().GetDamage()), name) || len(res.GetPackets()) == 0 {
-			t.Errorf("with %s cut, it has %d packets and the damage %q", name, len(res.GetPackets()), res.GetWindow().GetDamage())
+			t.Errorf("with %s cut, it has %d packets and the damage %q",
+				name, len(res.GetPackets()), res.GetWindow().GetDamage())
 		}
 	}
 }

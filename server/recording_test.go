@@ -111,20 +111,27 @@ func TestAReplayStopsAtItsEndAndFailsAsItsRecordingDid(t *testing.T) {
 		if pacing.GetClock() == pb.Clock_CLOCK_PAUSED {
 			m.advance(time.Hour)
 		}
-		testenv.Eventually(t, "the end", func() bool { return m.about().GetPacing().GetClock() == pb.Clock_CLOCK_PAUSED })
+		paused := func() bool { return m.about().GetPacing().GetClock() == pb.Clock_CLOCK_PAUSED }
+		testenv.Eventually(t, "the end", paused)
 		refused(t, m.Advance(t.Context(), time.Minute), meshbench.ErrState, "the end of recording")
 		refused(t, m.Pace(t.Context(), 60), meshbench.ErrState, "the end of recording")
 		about, checked := m.about(), m.call("bench.check", `{}`)
-		if about.GetNow().AsDuration() != 30*time.Second || about.GetReplayOf() != run.GetRecording() || checked["passed"] != false {
+		if about.GetNow().AsDuration() != 30*time.Second || about.GetReplayOf() != run.GetRecording() ||
+			checked["passed"] != false {
 			t.Errorf("paced %v, it is %v with the verdicts %v", pacing, about, checked)
 		}
 		m.attach("Alice")
 		m.advance(time.Millisecond)
 		ok(t, m.Close())
-		if own := describeRecording(t, daemon, m.ID(), "").GetRecording(); own.GetReplayOf() != run.GetRecording() || own.GetVerdicts() == 0 {
+		own := describeRecording(t, daemon, m.ID(), "").GetRecording()
+		if own.GetReplayOf() != run.GetRecording() || own.GetVerdicts() == 0 {
 			t.Errorf("its own recording is %v", own)
 		}
 	}
+	waiting := openIn(t, daemon, meshbench.Spec(&pb.SessionSpec{Replay: &pb.Replay{Recording: run.GetRecording()}}))
+	_, err := waiting.Node("Alice").Await(t.Context(), "late", time.Hour)
+	refused(t, err, meshbench.ErrState, "the end of recording")
+
 	verdict, warnings := replayTo(t, daemon, run.GetRecording(), nil)
 	if !verdict.GetSame() || len(verdict.GetVerdicts()) != len(run.GetAssertions()) || warnings != "" {
 		t.Errorf("got %v, with the warnings %q", verdict, warnings)
@@ -148,7 +155,8 @@ func TestAKilledSessionsUnrecordedMomentsAreNoDifference(t *testing.T) {
 	ok(t, os.WriteFile(filepath.Join(killed, journal), answer(os.ReadFile(filepath.Join(live, journal)))(t), 0o600))
 
 	verdict, warnings := replayTo(t, daemon, killed, nil)
-	if !verdict.GetSame() || verdict.GetNow().AsDuration() != 10*time.Second || !strings.Contains(warnings, "has no end") {
+	if !verdict.GetSame() || verdict.GetNow().AsDuration() != 10*time.Second ||
+		!strings.Contains(warnings, "has no end") {
 		t.Errorf("got %v, with the warnings %q", verdict, warnings)
 	}
 }
@@ -166,17 +174,20 @@ func TestADamagedRecordingReplaysAsFarAsItIsSound(t *testing.T) {
 		return dir
 	}
 	noRecords := without("000000000000.pb")
-	if verdict, warnings := replayTo(t, daemon, noRecords, nil); !verdict.GetSame() || !strings.Contains(warnings, "are lost") {
+	verdict, warnings := replayTo(t, daemon, noRecords, nil)
+	if !verdict.GetSame() || !strings.Contains(warnings, "are lost") {
 		t.Errorf("by its digests: got %v, with the warnings %q", verdict, warnings)
 	}
-	if verdict, _ := replayTo(t, daemon, noRecords, durationpb.New(10*time.Second)); verdict.GetSame() || verdict.GetDifference() != "" {
+	verdict, _ = replayTo(t, daemon, noRecords, durationpb.New(10*time.Second))
+	if verdict.GetSame() || verdict.GetDifference() != "" {
 		t.Errorf("with nothing to compare: got %v", verdict)
 	}
 	for _, name := range []string{"journal-000000.pb", "origin.pb"} {
 		dir := without(name)
 		_, _, err := workflows.Replay(t.Context(), daemon, &pb.SessionSpec{Replay: &pb.Replay{Recording: dir}})
 		refused(t, err, meshbench.ErrInvalid, name+": it is missing")
-		answer(daemon.Recorder.Trace(t.Context(), &pb.TraceRequest{Session: dir, PacketId: firstPacket(t, daemon, dir).GetPacketId()}))(t)
+		packet := firstPacket(t, daemon, dir).GetPacketId()
+		answer(daemon.Recorder.Trace(t.Context(), &pb.TraceRequest{Session: dir, PacketId: packet}))(t)
 		var last error
 		for _, last = range daemon.In(dir).Events(t.Context()) {
 		}
@@ -197,8 +208,8 @@ traffic: [{at: 1s, from: Bob, to: Alice, text: hello}]
 faults: [{kind: lose_packets, probability: 0.3}]
 assertions: [{message: {to: Alice, text: hello}}]
 `)
-	spare := map[bool]int{}
-	for _, run := range answer(workflows.Sweep(t.Context(), daemon, plan, answer(workflows.ParseSeeds("1..20"))(t), 0, nil))(t) {
+	spare, seeds := map[bool]int{}, answer(workflows.ParseSeeds("1..20"))(t)
+	for _, run := range answer(workflows.Sweep(t.Context(), daemon, plan, seeds, 0, nil))(t) {
 		r := describeRecording(t, daemon, run.GetRecording(), "").GetRecording()
 		spare[r.GetSpare()]++
 		if r.GetSpare() != run.GetPassed() || (r.GetVerdictsPassed() == r.GetVerdicts()) != run.GetPassed() {

@@ -18,8 +18,9 @@ import (
 func showRecordingCommand() *cli.Command {
 	return &cli.Command{
 		Name: "show", Usage: "describe a recording, with its verdicts and any damage", ArgsUsage: "[RECORDING]",
-		Description: "RECORDING is an id, or a recording's directory. It is the live session by default, or else the newest recording.",
-		Action:      withAnyDaemon(showRecording),
+		Description: "RECORDING is an id, or a recording's directory. " +
+			"It is the live session by default, or else the newest recording.",
+		Action: withAnyDaemon(showRecording),
 	}
 }
 
@@ -34,7 +35,8 @@ func showRecording(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbenc
 	r := res.GetRecording()
 	printDamage(r.GetDamage())
 	return show(cmd, res, func() {
-		say("%s, seed %d, firmware %s", r.GetFixture(), r.GetSeed(), cmp.Or(r.GetFinal().GetFirmware(), r.GetFirmware()))
+		firmware := cmp.Or(r.GetFinal().GetFirmware(), r.GetFirmware())
+		say("%s, seed %d, firmware %s", r.GetFixture(), r.GetSeed(), firmware)
 		say("recording %s: %s", r.GetId(), recordingState(r))
 		say("started %s by meshbench %s", r.GetStarted().AsTime().Local().Format(time.DateTime), r.GetVersion())
 		if len(res.GetVerdicts()) == 0 {

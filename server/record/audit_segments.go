@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -19,6 +20,9 @@ type segmentAudit struct {
 
 // lostSpan is records that are gone, and were not trimmed.
 type lostSpan struct{ from, to position }
+
+// covers reports whether a record of that time may be among them.
+func (s lostSpan) covers(at time.Duration) bool { return s.from.at <= at && at <= s.to.at }
 
 func (s lostSpan) String() string {
 	return fmt.Sprintf("records %d to %d, from %s to %s, are lost",
@@ -99,7 +103,7 @@ func (a *audit) skipTo(s summary, next position) {
 // countPackets finds the loss of the last records of format 2, as far as the session's own count shows it.
 func (a *audit) countPackets(sent uint64) {
 	if have := a.end.kinds[kindPacket]; have < sent {
-		a.flaws[segmentFile(a.end.cursor)] = fmt.Errorf("the records end here, at %s, with %d of the session's %d packets",
-			Seconds(a.end.at), have, sent)
+		a.flaws[segmentFile(a.end.cursor)] = fmt.Errorf(
+			"the records end here, at %s, with %d of the session's %d packets", Seconds(a.end.at), have, sent)
 	}
 }

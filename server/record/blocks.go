@@ -53,7 +53,8 @@ func (s *fileSum) appendBlocks(b, data []byte) []byte {
 	return b
 }
 
-// takeBlocks returns the data of the sound blocks that raw begins with, and the rest of raw. It overwrites those blocks.
+// takeBlocks returns the data of the sound blocks that raw begins with, and the rest of raw.
+// It overwrites those blocks.
 func (s *fileSum) takeBlocks(raw []byte) (data, rest []byte) {
 	data = raw[:0]
 	for {

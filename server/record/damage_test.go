@@ -35,7 +35,8 @@ func joinBlocks(t testing.TB, dir, name string) (data []byte) {
 			t.Fatal(err)
 		}
 		data = append(data, block.Data...)
-		equal(t, "checksum", block.Checksum, crc32.Checksum(append([]byte(name), data...), crc32.MakeTable(crc32.Castagnoli)))
+		want := crc32.Checksum(append([]byte(name), data...), crc32.MakeTable(crc32.Castagnoli))
+		equal(t, "checksum", block.Checksum, want)
 	}
 }
 
@@ -76,7 +77,8 @@ func tailOf(t *testing.T, r *Recording) (records map[uint64]string, damage []str
 		for _, record := range res.Records {
 			line, packet := record.GetLog(), record.GetPacket()
 			cursor := line.GetCursor() + packet.GetCursor() + record.GetEvent().GetCursor()
-			records[cursor] = fmt.Sprint(line.GetAt().AsDuration(), line.GetText(), packet.GetAt().AsDuration(), packet.GetHex())
+			records[cursor] = fmt.Sprint(line.GetAt().AsDuration(), line.GetText(),
+				packet.GetAt().AsDuration(), packet.GetHex())
 		}
 		damage = append(damage, res.Damage...)
 		return nil
@@ -201,7 +203,8 @@ func TestTrimmingAndALiveRecordingAreNotDamage(t *testing.T) {
 		default:
 		}
 		for _, r := range []*Recording{live.Recording, other} {
-			equal(t, "damage", fmt.Sprint(must(r.Logs(t.Context(), &pb.Query{Max: 1})).Window.Damage, must(r.Info()).Damage), "[] []")
+			logs := must(r.Logs(t.Context(), &pb.Query{Max: 1}))
+			equal(t, "damage", fmt.Sprint(logs.Window.Damage, must(r.Info()).Damage), "[] []")
 		}
 	}
 }
@@ -212,7 +215,8 @@ func TestTheLossOfTheOldestSegmentIsNotTakenForATrim(t *testing.T) {
 	equal(t, "remove", os.Remove(filepath.Join(s.Path(), oldest)), nil)
 	damage := strings.Join(must(s.Logs(t.Context(), nil)).Window.Damage, "; ")
 	first, _ := segmentStart(oldest)
-	if !strings.Contains(damage, fmt.Sprint("records ", first+1, " to ")) || !strings.Contains(damage, oldest+": it is missing") {
+	if !strings.Contains(damage, fmt.Sprint("records ", first+1, " to ")) ||
+		!strings.Contains(damage, oldest+": it is missing") {
 		t.Errorf("the damage is %q", damage)
 	}
 }
@@ -221,7 +225,8 @@ func TestAWaitSaysThatItCouldNotSearchEverything(t *testing.T) {
 	s := everyKindOfFile(t, 24)
 	equal(t, "remove", os.Remove(filepath.Join(s.Path(), segmentFile(0))), nil)
 	fails(t, errOf(s.Wait(t.Context(), &pb.WaitRequest{Contains: "begun"}, nil)), apierr.NotFound, "is damaged")
-	equal(t, "damage", len(must(s.Wait(t.Context(), &pb.WaitRequest{Timeout: durationpb.New(time.Hour)}, nil)).Damage), 2)
+	found := must(s.Wait(t.Context(), &pb.WaitRequest{Timeout: durationpb.New(time.Hour)}, nil))
+	equal(t, "damage", len(found.Damage), 2)
 }
 
 func FuzzADamagedRecordingOfFormat2GivesAnAnswerOrAnError(f *testing.F) {
@@ -242,7 +247,8 @@ func FuzzADamagedRecordingOfFormat2GivesAnAnswerOrAnError(f *testing.F) {
 			must(proto.Marshal(res))
 		}
 		var last uint64
-		for record, err := range r.Records(t.Context(), &pb.Query{Kinds: []pb.RecordKind{pb.RecordKind_RECORD_KIND_PACKET}}) {
+		packets := &pb.Query{Kinds: []pb.RecordKind{pb.RecordKind_RECORD_KIND_PACKET}}
+		for record, err := range r.Records(t.Context(), packets) {
 			if cursor := record.GetPacket().GetCursor(); err == nil && cursor <= last {
 				t.Fatalf("record %d follows %d", cursor, last)
 			}

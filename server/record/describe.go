@@ -22,7 +22,9 @@ func (r *Recording) Describe(ctx context.Context) (*pb.RecorderDescribeResponse,
 }
 
 // DescribeAt answers recorder.describe. It tells what it can of a recording that stopped early, too.
-func (r *Recording) DescribeAt(ctx context.Context, req *pb.RecorderDescribeRequest) (*pb.RecorderDescribeResponse, error) {
+func (r *Recording) DescribeAt(
+	ctx context.Context, req *pb.RecorderDescribeRequest,
+) (*pb.RecorderDescribeResponse, error) {
 	w, err := r.windowUpTo(ctx, cmp.Or(req.GetAt(), "now"))
 	if err != nil {
 		return nil, err

@@ -13,7 +13,8 @@ import (
 )
 
 func (s *scene) move(node int32, lat, lon float64) {
-	s.emit(event.Event{Kind: event.Noted, Node: node, Note: event.Moved, Place: &pb.StoredPlace{Lat: lat, Lon: lon, HeightM: 7}})
+	place := &pb.StoredPlace{Lat: lat, Lon: lon, HeightM: 7}
+	s.emit(event.Event{Kind: event.Noted, Node: node, Note: event.Moved, Place: place})
 }
 
 func linksAt(t *testing.T, r *Recording, at string) string {

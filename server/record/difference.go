@@ -65,7 +65,7 @@ func (v *view) outputs(less []lostSpan, until time.Duration, err *error) iter.Se
 		stopped := false
 		*err = v.scan(0, v.end.cursor, func(r *row) bool {
 			isOutput := r.kind() == kindPacket || r.kind() == kindFrame && !r.flag()
-			leftOut := slices.ContainsFunc(less, func(s lostSpan) bool { return s.from.at <= r.at() && r.at() <= s.to.at })
+			leftOut := slices.ContainsFunc(less, func(s lostSpan) bool { return s.covers(r.at()) })
 			stopped = r.at() > until || isOutput && !leftOut && !yield(r)
 			return !stopped
 		})

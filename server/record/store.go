@@ -86,7 +86,8 @@ func (s *Store) Create(origin *pb.Origin, now func() time.Duration) (*Recording,
 	w.diskMu.Lock()
 	w.timer = time.AfterFunc(time.Hour, func() { w.flush() })
 	w.timer.Stop()
-	r := &Recording{store: s, files: files{dir, Format}, origin: origin, started: info.Started.AsTime(), writer: w, now: now}
+	r := &Recording{store: s, files: files{dir, Format}, origin: origin, started: info.Started.AsTime()}
+	r.writer, r.now = w, now
 	s.mu.Lock()
 	s.live[dir] = r
 	s.mu.Unlock()
@@ -122,8 +123,8 @@ func (s *Store) Open(name string) (*Recording, error) {
 		return nil, err
 	}
 	if !isReadable(info.Format) {
-		return nil, apierr.Unsupported.Errorf("recording %s has format %d, and this meshbench reads formats %d and %d; "+
-			"use the version that made it", dir, info.Format, formatWithoutChecksums, Format)
+		return nil, apierr.Unsupported.Errorf("recording %s has format %d, and this meshbench reads "+
+			"formats %d and %d; use the version that made it", dir, info.Format, formatWithoutChecksums, Format)
 	}
 	return s.openPast(dir, info)
 }

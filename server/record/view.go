@@ -133,7 +133,7 @@ func (v *view) scanSegment(segment int, after, upTo uint64, visit func(*row) boo
 		r.cursor++
 		if !ok || r.cursor > after && (!r.parse(raw) || !r.findTail(before)) {
 			v.auditor.forget()
-			return damaged(v.dir, name, fmt.Errorf("record %d can no longer be read; ask again for what is sound", r.cursor))
+			return damaged(v.dir, name, fmt.Errorf("record %d has just changed; ask again", r.cursor))
 		}
 		if r.cursor > after && !visit(&r) {
 			return nil

@@ -184,7 +184,7 @@ type outcome struct {
 
 func (s *Session) runUntil(ctx context.Context, c *check.Check, limit time.Duration, speed float64) (outcome, error) {
 	return Await(ctx, s, func(st *State, done func(outcome, error)) func() {
-		limit, err := st.spanToRun(limit)
+		span, err := st.spanToRun(limit)
 		if err != nil {
 			done(outcome{}, err)
 			return nil
@@ -196,7 +196,7 @@ func (s *Session) runUntil(ctx context.Context, c *check.Check, limit time.Durat
 			}
 		}
 		wait, over := c.Wait(st.soFar()), false
-		stop := st.Until(limit, c.Awaits, func(last bool) {
+		stop := st.Until(span, c.Awaits, func(last bool) {
 			if over || ctx.Err() != nil {
 				return // it would take a message that no one gets
 			}
@@ -205,7 +205,9 @@ func (s *Session) runUntil(ctx context.Context, c *check.Check, limit time.Durat
 				v = wait.Unmet(st.soFar())
 			}
 			over = met || last
-			if over {
+			if !met && last && span < limit && len(c.Awaits) > 0 {
+				done(outcome{}, st.replay.errEnded())
+			} else if over {
 				done(outcome{v, st.Now(), st.messageOf(v.Arrival)}, nil)
 			}
 		})

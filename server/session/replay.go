@@ -93,8 +93,8 @@ func (r *replay) warnings(version string) (warnings []string) {
 	}
 	id := r.original.ID()
 	if made := r.original.Origin().GetVersion(); made != version {
-		warnings = append(warnings, fmt.Sprintf(
-			"recording %s was made by meshbench %s, and this is %s, so a difference may be meshbench's own", id, made, version))
+		warnings = append(warnings, fmt.Sprintf("recording %s was made by meshbench %s, and this is %s, "+
+			"so a difference may be meshbench's own", id, made, version))
 	}
 	for _, flaw := range r.extent.Damage {
 		warnings = append(warnings, fmt.Sprintf("recording %s is damaged: %s", id, flaw))
@@ -103,8 +103,8 @@ func (r *replay) warnings(version string) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("session %s went on after this replay's end: %s", id, r.extent.Cut))
 	}
 	if trimmed := r.extent.TrimmedUntil; trimmed > 0 && !r.byDigest(r.until) {
-		warnings = append(warnings, fmt.Sprintf(
-			"the records of %s were trimmed, so the replay is not compared with it up to %v", id, min(trimmed, r.until)))
+		warnings = append(warnings, fmt.Sprintf("the records of %s were trimmed, "+
+			"so the replay is not compared with it up to %v", id, min(trimmed, r.until)))
 	}
 	return warnings
 }
@@ -141,8 +141,12 @@ func (r *replay) mayRun() error {
 	if !r.held {
 		return nil
 	}
-	return apierr.State.Errorf("the replay has come to the end of recording %s, at %v; serve a node to go on from there",
-		r.original.ID(), r.until)
+	return r.errEnded()
+}
+
+func (r *replay) errEnded() error {
+	return apierr.State.Errorf("the replay has come to the end of recording %s, at %v; "+
+		"serve a node to go on from there", r.of(), r.until)
 }
 
 // spanToRun returns how much of a wait the clock will run for: a replay stops at its end.
@@ -221,19 +225,19 @@ func (s *Session) Verify(ctx context.Context, _ *pb.VerifyRequest) (*pb.VerifyRe
 	return v, err
 }
 
-// compare reports false with no difference if there was nothing to compare.
-func (r *replay) compare(ctx context.Context, own *record.Recording, now *pb.Session) (same bool, difference string, err error) {
+// compare reports whether the runs are the same, and the first difference. It has none if nothing could be compared.
+func (r *replay) compare(ctx context.Context, own *record.Recording, now *pb.Session) (bool, string, error) {
 	then, at := r.extent, now.GetNow().AsDuration()
 	if r.byDigest(at) && then.Digest == now.GetDigest() && then.AppDigest == now.GetAppDigest() {
 		return true, "", nil
 	}
-	difference, err = record.FirstDifference(ctx, r.original, own, min(at, r.until, then.Complete))
+	difference, err := record.FirstDifference(ctx, r.original, own, min(at, r.until, then.Complete))
 	if err != nil && !errors.Is(err, record.ErrNothingToCompare) {
 		return false, "", err
 	}
 	if r.byDigest(at) && difference == "" {
-		difference = fmt.Sprintf("recorded: digest %s, app digest %s\nNo record shows where: it may have been trimmed or lost.",
-			then.Digest, then.AppDigest)
+		difference = fmt.Sprintf("recorded: digest %s, app digest %s\n"+
+			"No record shows where: it may have been trimmed or lost.", then.Digest, then.AppDigest)
 	}
 	return err == nil && difference == "", difference, nil
 }

@@ -24,7 +24,8 @@ func Replay(ctx context.Context, daemon *meshbench.Workbench, spec *pb.SessionSp
 		return nil, nil, err
 	}
 	var verdict *pb.VerifyResponse
-	_, err = wb.Bench.Advance(ctx, &pb.AdvanceRequest{Duration: wb.Started().GetDuration(), Speed: speedOf(spec.GetPacing())})
+	toTheEnd := &pb.AdvanceRequest{Duration: wb.Started().GetDuration(), Speed: speedOf(spec.GetPacing())}
+	_, err = wb.Bench.Advance(ctx, toTheEnd)
 	if err == nil {
 		verdict, err = wb.Bench.Verify(ctx, &pb.VerifyRequest{})
 	}
