@@ -5,8 +5,10 @@ GOLANGCI_LINT := v2.15.0
 VENV := .tools/venv/bin
 BUF := .tools/node/node_modules/.bin/buf
 PAGE := server/web
+PRELOAD := nodes/process/preload
 CLIENTS := .tools/venv/.installed .tools/node/.installed
-PYTHON_SOURCE := clients/python/src clients/python/*.py transports/pty/python examples/bot/bot.py examples/e2e deploy/app/app.py
+PYTHON_SOURCE := clients/python/src clients/python/*.py transports/pty/python examples/bot/bot.py examples/e2e deploy/app/app.py \
+	$(PRELOAD)/testdata nodes/meshtastic/native/testdata
 
 # As releases and wheels are built, so that all of them share one build cache.
 export CGO_ENABLED := 0
@@ -16,7 +18,7 @@ export GOFLAGS := -trimpath $(shell go env GOFLAGS)
 INSTALLED := PATH="$(CURDIR)/bin:$(CURDIR)/$(VENV):$$PATH" PYTHONPATH="$(CURDIR)/clients/python/src" \
 	PYTEST_PLUGINS=meshbench.pytest_plugin
 
-.PHONY: build tools generate lint test soak bluez fuzz bench
+.PHONY: build tools generate preload lint test soak bluez fuzz bench
 
 build:
 	go build -o bin/ ./cmd/...
@@ -39,12 +41,20 @@ fuzz:
 bench: build $(CLIENTS)
 	go test ./internal/bench -run '^$$' -bench . -benchtime 1x -timeout 0
 
-generate: $(CLIENTS) $(PAGE)/node_modules
+generate: preload $(CLIENTS) $(PAGE)/node_modules
 	$(BUF) generate
 	$(VENV)/python clients/python/generate.py
 	cd $(PAGE) && npm run --silent build
 	go run ./cmd/meshctl fixture schema > fixtures/fixture.schema.json
 	go test ./cmd/meshctl -run ReferencePages -update
+
+# The library is committed, so that `go install` needs no C compiler. The pinned Zig gives the same bytes anywhere.
+PRELOAD_CC := "$(CURDIR)/$(VENV)/python" -m ziglang cc -shared -fPIC -O2 -s -fvisibility=hidden -Wall -Werror \
+	$(sort $(notdir $(wildcard $(PRELOAD)/src/*.c))) -ldl
+preload: .tools/venv/.installed
+	cd $(PRELOAD)/src && $(PRELOAD_CC) -target x86_64-linux-gnu.2.31 -o ../lib/amd64.so
+	cd $(PRELOAD)/src && $(PRELOAD_CC) -target aarch64-linux-gnu.2.31 -o ../lib/arm64.so
+	chmod -x $(PRELOAD)/lib/*.so
 
 lint: tools
 	$(BUF) lint

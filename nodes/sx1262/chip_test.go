@@ -275,7 +275,9 @@ func TestHasItsVersionAndDrawsRandomNumbersWhileItListens(t *testing.T) {
 }
 
 func TestIsOffTheAirWithSettingsThatItDoesNotCarry(t *testing.T) {
-	for _, setting := range [][]byte{{0x8A, 0}, {0x8C, 0, 16, 1, 9, 1, 0}, {0x8C, 0, 16, 0, 9, 1, 1}, {0x8B, 4, 5, 1, 0}} {
+	gfsk, sf4 := []byte{0x8A, 0}, []byte{0x8B, 4, 5, 1, 0}
+	implicitHeader, invertedIQ := []byte{0x8C, 0, 16, 1, 9, 1, 0}, []byte{0x8C, 0, 16, 0, 9, 1, 1}
+	for _, setting := range [][]byte{gfsk, sf4, implicitHeader, invertedIQ} {
 		b := newBench(t)
 		b.listenForever()
 		b.do(setting...)
