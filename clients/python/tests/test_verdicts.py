@@ -1,6 +1,6 @@
 import pytest
 
-from meshbench import InconclusiveError, TimedOutError, arrived
+from meshbench import InconclusiveError, InvalidError, TimedOutError, arrived
 
 
 @pytest.mark.mesh("pair")
@@ -24,6 +24,15 @@ def test_a_check_that_tested_nothing_is_inconclusive_unless_another_failed(mesh)
     with pytest.raises(AssertionError) as failure:
         mesh.check(quiet, arrived("hello"))
     assert failure.type is AssertionError
+
+
+@pytest.mark.mesh("pair")
+def test_a_coroutine_does_not_pass_for_a_condition_that_holds(mesh):
+    async def never():
+        return False
+
+    with pytest.raises(InvalidError, match="coroutine"):
+        mesh.run_until(never)
 
 
 def test_a_fault_that_could_not_be_caused_fails_the_test(pytester):

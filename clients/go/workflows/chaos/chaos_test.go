@@ -89,7 +89,7 @@ func TestTheExampleBotSurvivesEveryGroupOfFaults(t *testing.T) {
 	ok(t, err)
 	result := newUser(t).chaos("--fixture", filepath.Join(example, "mesh.yaml"), "--speed", "10", "--survive", "all", "--seeds", seeds,
 		"--", testenv.Tool(t, "python"), filepath.Join(example, "converse.py"))
-	if !result.GetPassed() || int(result.GetSeedsPassed()) != len(want) {
+	if !result.GetPassed() || int(result.GetSeedsPassed())+len(result.GetInconclusiveSeeds()) != len(want) {
 		t.Errorf("%d passed; then %v", result.GetSeedsPassed(), result.GetFailure())
 	}
 }

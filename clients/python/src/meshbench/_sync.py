@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -129,7 +130,7 @@ class Workbench:
             self.call("bench.advance", {"duration": duration_text(timeout), "until": condition})
             return
         end = self.now() + seconds(timeout)
-        while not condition():
+        while not _holds(condition):
             left = end - self.now()
             if left < 1e-6:
                 raise TimedOutError(f"the condition did not hold within {seconds(timeout):g} s of simulated time")
@@ -267,6 +268,14 @@ class Console:
         request = console_pb2.TypeRequest(node=self._node, command=command)
         request.timeout.FromNanoseconds(round(seconds(timeout) * 1e9))
         return (self._wb.console.Type(request)).reply
+
+
+def _holds(condition: Callable[[], object]) -> bool:
+    answer = condition()
+    if inspect.iscoroutine(answer):
+        answer.close()
+        raise InvalidError("the condition returned a coroutine, which is always true; give a plain function")
+    return bool(answer)
 
 
 def _clock(speed: float) -> bench_pb2.Clock.ValueType:
