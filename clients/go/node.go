@@ -75,7 +75,8 @@ func (n Node) Messages(ctx context.Context) ([]*pb.Message, error) {
 // already, but a message meets one wait only. If none comes within limit of simulated time, the error is
 // ErrTimeout and tells the message's journey.
 func (n Node) Await(ctx context.Context, text string, limit time.Duration) (*pb.Message, error) {
-	reply, err := n.wb.Bench.Advance(ctx, &pb.AdvanceRequest{Duration: durationpb.New(limit), Until: Arrived(text, n.Name)})
+	req := &pb.AdvanceRequest{Duration: durationpb.New(limit), Until: Arrived(text, n.Name)}
+	reply, err := n.wb.Bench.Advance(ctx, req)
 	if err == nil && reply.GetMessage() == nil {
 		err = apierr.State.Errorf("%s has acknowledged the message, but does not report what it gets", n.Name)
 	}

@@ -133,8 +133,9 @@ func chaosVerdict(r *pb.ChaosResult) report.Case {
 	switch {
 	case failure == nil && !r.GetPassed():
 		c.Inconclusive = true
-		c.Detail = fmt.Sprintf("none of %s tested it: no fault acted while it ran, or an assertion could not be judged; "+
-			"have it stay longer and use what the faults break", count(len(r.GetInconclusiveSeeds()), "seed"))
+		c.Detail = fmt.Sprintf("none of %s tested it: no fault acted while it ran, "+
+			"or an assertion could not be judged; have it stay longer and use what the faults break",
+			count(len(r.GetInconclusiveSeeds()), "seed"))
 		return c
 	case failure == nil:
 		c.Detail = fmt.Sprintf("%s passed, %d at a time, in %.1fs", count(r.GetSeedsPassed(), "seed"), r.GetJobs(), r.GetWallS())

@@ -29,7 +29,10 @@ func consoleCommands() []*cli.Command {
 			&cli.StringFlag{Name: "channel", DefaultText: "the first", Usage: "send it on the channel with this `NAME` or slot"}),
 		inSession("messages", "NODE", "list the messages that have reached a companion", 1, 1, messages,
 			&cli.StringFlag{Name: "contains", Usage: "only those with this `TEXT`"},
-			&cli.StringFlag{Name: "wait", Usage: "wait this `DURATION` of simulated time for one that has met no wait before, and fail without it"}),
+			&cli.StringFlag{
+				Name:  "wait",
+				Usage: "wait this `DURATION` of simulated time for one that has met no wait before, and fail without it",
+			}),
 	}
 }
 

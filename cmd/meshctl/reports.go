@@ -27,7 +27,8 @@ func clearReports(cmd *cli.Command, args []string) {
 	for i, arg := range args {
 		name, path, joined := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		isNamed := func(f cli.Flag) bool { return slices.Contains(f.Names(), name) }
-		if !strings.HasPrefix(arg, "-") || !slices.Contains(reportFlags, name) || !slices.ContainsFunc(cmd.Flags, isNamed) {
+		isReport := strings.HasPrefix(arg, "-") && slices.Contains(reportFlags, name)
+		if !isReport || !slices.ContainsFunc(cmd.Flags, isNamed) {
 			continue
 		}
 		if !joined && i+1 < len(args) {

@@ -22,10 +22,15 @@ type counter struct {
 	idle func(run Run, node int32) string
 }
 
-var (
-	deliveries = counter{"delivered", "first reception", func(n *tally.Node) uint64 { return n.Deliveries }, nothingSent}
-	relays     = counter{"relays", "relay", func(n *tally.Node) uint64 { return n.Relays }, nothingToRelay}
-)
+var deliveries = counter{
+	kind: "delivered", noun: "first reception",
+	of: func(n *tally.Node) uint64 { return n.Deliveries }, idle: nothingSent,
+}
+
+var relays = counter{
+	kind: "relays", noun: "relay",
+	of: func(n *tally.Node) uint64 { return n.Relays }, idle: nothingToRelay,
+}
 
 func (k counter) check(a bounds, atMost *uint64, find Finder) (*Check, error) {
 	only, err := find.optional(a.GetNode())

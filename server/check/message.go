@@ -105,7 +105,8 @@ func (c *messageCheck) judge(run Run) Verdict {
 	}
 	v := c.nearest(c.matching(run), run, false)
 	if v.Answer == Failed && run.Forgotten > 0 {
-		return inconclusive("%s, but the oldest %s can no longer be checked", v.Detail, plural(run.Forgotten, "message"))
+		return inconclusive("%s, but the oldest %s can no longer be checked",
+			v.Detail, plural(run.Forgotten, "message"))
 	}
 	return v
 }
@@ -171,7 +172,8 @@ func (c *messageCheck) byAcknowledgement(m *tally.Message) finding {
 	case c.MaxHops != nil:
 		return finding{inconclusive("acknowledged in %v, but %s does not report the hops", brief(took), m.To), arrived}
 	case c.Never && !c.inTime(took):
-		return finding{inconclusive("acknowledged in %v, but %s does not report when it came", brief(took), m.To), arrived}
+		v := inconclusive("acknowledged in %v, but %s does not report when it came", brief(took), m.To)
+		return finding{v, arrived}
 	}
 	return finding{verdict(c.inTime(took), "acknowledged in %v", brief(took)), arrived}
 }
@@ -184,7 +186,8 @@ func (c *messageCheck) byArrival(got *tally.Arrival, run Run) finding {
 	case !c.inTime(took) || c.MaxHops != nil && uint32(got.Hops) > c.GetMaxHops():
 		return finding{verdict(false, "%s", found), outOfBounds}
 	case m.Outside && c.within > 0:
-		return finding{inconclusive("reached %s at %v, but the bench did not see it sent", name, brief(got.At)), outOfBounds}
+		v := inconclusive("reached %s at %v, but the bench did not see it sent", name, brief(got.At))
+		return finding{v, outOfBounds}
 	case !c.Acked:
 		return finding{verdict(true, "%s", found), arrived}
 	case !m.Acked:

@@ -139,7 +139,9 @@ func (t *Timeline) Observe(e *event.Event) {
 	for _, f := range t.watching {
 		f.acted = f.acted || began < f.liftedAt && f.target.Meets(e)
 	}
-	t.watching = slices.DeleteFunc(t.watching, func(f *Fault) bool { return f.acted || e.At-longestPacket > f.liftedAt })
+	t.watching = slices.DeleteFunc(t.watching, func(f *Fault) bool {
+		return f.acted || e.At-longestPacket > f.liftedAt
+	})
 }
 
 // Unmet returns a result for each entry that has not happened as written. None of them has passed.

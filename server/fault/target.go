@@ -55,7 +55,9 @@ func TargetOf(f *pb.Fault, world World, node Node, app App) Target {
 	case *pb.Fault_Move:
 		return packets(world, "no packet was sent", func(*engine.Transmission) bool { return true })
 	case *pb.Fault_LowerPower:
-		return packets(world, node.Name()+" sent no packet", func(t *engine.Transmission) bool { return t.From == number(node) })
+		return packets(world, node.Name()+" sent no packet", func(t *engine.Transmission) bool {
+			return t.From == number(node)
+		})
 	case *pb.Fault_Emitter:
 		return paths(world, "no packet came to "+node.Name(), func(_, to int32) bool { return to == number(node) })
 	case *pb.Fault_CutLink:
@@ -64,7 +66,9 @@ func TargetOf(f *pb.Fault, world World, node Node, app App) Target {
 		return overLink(world, node, k.WeakenLink.GetTo(), k.WeakenLink.GetOneWay())
 	case *pb.Fault_Partition:
 		inside := numbers(world, k.Partition.GetNodes()...)
-		return paths(world, "no packet would have crossed it", func(from, to int32) bool { return inside[from] != inside[to] })
+		return paths(world, "no packet would have crossed it", func(from, to int32) bool {
+			return inside[from] != inside[to]
+		})
 	case *pb.Fault_LosePackets:
 		return losable(world, f.GetNode(), k.LosePackets.GetTypes())
 	case *pb.Fault_RawPacket, *pb.Fault_Reset_, *pb.Fault_HalfOpen, *pb.Fault_Stray, *pb.Fault_Inject:
@@ -147,13 +151,16 @@ func packets(world World, lacks string, meets func(*engine.Transmission) bool) T
 
 func paths(world World, lacks string, affects func(from, to int32) bool) Target {
 	return packets(world, lacks, func(t *engine.Transmission) bool {
-		return slices.ContainsFunc(t.Receptions, func(got engine.Reception) bool { return affects(t.From, got.Station) })
+		return slices.ContainsFunc(t.Receptions, func(got engine.Reception) bool {
+			return affects(t.From, got.Station)
+		})
 	})
 }
 
 func overLink(world World, node Node, other string, oneWay bool) Target {
 	near, far := number(node), numbers(world, other)
-	return paths(world, fmt.Sprintf("no packet took the link from %s to %s", node.Name(), other), func(from, to int32) bool {
+	lacks := fmt.Sprintf("no packet took the link from %s to %s", node.Name(), other)
+	return paths(world, lacks, func(from, to int32) bool {
 		return from == near && far[to] || !oneWay && far[from] && to == near
 	})
 }

@@ -79,7 +79,8 @@ func (st *State) sendTraffic(t *check.Traffic) {
 		st.Roster.Send(req, func(_ *pb.SendResponse, err error) { report(err) })
 		return
 	}
-	st.Roster.Type(&pb.TypeRequest{Node: t.GetFrom(), Command: t.GetCommand()}, func(typed *pb.TypeResponse, err error) {
+	req := &pb.TypeRequest{Node: t.GetFrom(), Command: t.GetCommand()}
+	st.Roster.Type(req, func(typed *pb.TypeResponse, err error) {
 		if err == nil && refused(n, typed.GetReply()) {
 			err = fmt.Errorf("it answered %q with %q", t.GetCommand(), typed.GetReply())
 		}

@@ -51,7 +51,8 @@ func (s *searcher) run(ctx context.Context, plan workflows.Plan, faults []*pb.Fa
 	plan.Command = &workflows.Command{Args: plan.Command.Args, Stdout: output, Stderr: output}
 	plan.Exited = func(now time.Duration, unmet []*pb.AssertionResult) {
 		o.took, o.acted = now, slices.DeleteFunc(slices.Clone(faults), func(f *pb.Fault) bool {
-			return slices.ContainsFunc(unmet, func(a *pb.AssertionResult) bool { return a.GetTimelineEntry() == f.GetId() })
+			isAbout := func(a *pb.AssertionResult) bool { return a.GetTimelineEntry() == f.GetId() }
+			return slices.ContainsFunc(unmet, isAbout)
 		})
 	}
 	s.runs.Add(1)

@@ -102,8 +102,10 @@ func (c *caller) call(ctx context.Context, method protoreflect.MethodDescriptor,
 		case *pb.StatusResponse:
 			reply.Token = ""
 		case *pb.MessagesResponse:
-			if wait := req.(*pb.MessagesRequest).GetWait().AsDuration(); wait > 0 && len(reply.GetMessages()) == 0 {
-				return nil, apierr.Timeout.Errorf("no such message came within %v; one that met an earlier wait does not count", wait)
+			wait := req.(*pb.MessagesRequest).GetWait().AsDuration()
+			if wait > 0 && len(reply.GetMessages()) == 0 {
+				return nil, apierr.Timeout.Errorf(
+					"no such message came within %v; one that met an earlier wait does not count", wait)
 			}
 		case *pb.TraceResponse:
 			reply.Journeys = nil // its text says the same in a tenth of the space
