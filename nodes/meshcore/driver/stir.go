@@ -39,23 +39,45 @@ func backsOff(q nodes.Quirks) bool { return !q.NeverBusy && !q.PhantomPackets }
 
 // relayFloods has a node that is set to relay pass on made-up floods, a few at a time as its pool allows.
 func relayFloods(rig *engine.Rig, count int) error {
-	const batch = 12
+	const batch, gap = 12, 5 * time.Millisecond
+	airtime := rig.Radio().Airtime(madeUpFlood(0).Size() + 1)
+	awaitRelays := func(sent int) error {
+		// The firmware's longest delay is five times a factor of 2.
+		_, err := rig.RunUntil(11*airtime, func() bool { return len(rig.Transmitted) >= sent })
+		return err
+	}
 	for i := range count {
-		flood := meshcore.Packet{Route: meshcore.RouteFlood, Type: meshcore.TypeAck, Payload: binary.BigEndian.AppendUint32(nil, 0x73740000+uint32(i))}
-		rig.Node().Detect(rig.Now())
-		rig.Node().Receive(rig.Now(), flood.OnAir(), engine.Signal{RSSI: -100})
-		if err := rig.Run(5 * time.Millisecond); err != nil {
+		hearFlood(rig, i)
+		if err := rig.Run(gap); err != nil {
 			return err
 		}
 		if i%batch == batch-1 || i == count-1 {
-			// The firmware's longest delay is five times a factor of 2.
-			sent := i + 1
-			if _, err := rig.RunUntil(11*rig.Radio().Airtime(flood.Size()+1), func() bool { return len(rig.Transmitted) >= sent }); err != nil {
+			if err := awaitRelays(i + 1); err != nil {
 				return err
 			}
 		}
 	}
+	// A later build's chip has dropped most of those: it takes a packet only after listening for its airtime.
+	for i := range count - len(rig.Transmitted) {
+		if err := rig.Run(2 * airtime); err != nil {
+			return err
+		}
+		hearFlood(rig, count+i)
+		if err := awaitRelays(len(rig.Transmitted) + 1); err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+func madeUpFlood(n int) meshcore.Packet {
+	payload := binary.BigEndian.AppendUint32(nil, 0x73740000+uint32(n))
+	return meshcore.Packet{Route: meshcore.RouteFlood, Type: meshcore.TypeAck, Payload: payload}
+}
+
+func hearFlood(rig *engine.Rig, n int) {
+	rig.Node().Detect(rig.Now())
+	rig.Node().Receive(rig.Now(), madeUpFlood(n).OnAir(), engine.Signal{RSSI: -100})
 }
 
 // drain runs a node until it has stopped sending, and forgets what it sent and printed.
