@@ -83,12 +83,8 @@ func (d desk) awaitPower(t *testing.T, on bool) (state *pb.NodeState) {
 func (d desk) converse(t *testing.T) {
 	t.Helper()
 	ctx, out, in := t.Context(), meshbench.Marker(), meshbench.Marker()
-	if strings.Contains(strings.Join(d.field.Started().Warnings, " "), "lists_contacts") {
-		must(t, d.radio.Post(ctx, "", out)) // this build names no one to write to
-	} else {
-		must(t, d.radio.Send(ctx, "Bob", out))
-		must(t, d.bench.RunUntil(ctx, time.Minute, meshbench.Acked(out)))
-	}
+	must(t, d.radio.Send(ctx, "Bob", out))
+	must(t, d.bench.RunUntil(ctx, time.Minute, meshbench.Acked(out)))
 	got(d.field.Node("Bob").Await(ctx, out, 10*time.Minute))(t)
 	must(t, d.field.Advance(ctx, 8*time.Second)) // until the air is quiet
 	must(t, d.field.Node("Bob").Send(ctx, "Alice", in))

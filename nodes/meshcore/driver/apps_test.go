@@ -66,9 +66,6 @@ func runApp(t *testing.T, firmware string, serve func(meshbench.Node, context.Co
 	}
 	must(app.Wait())
 	want := []string{"contacts: East Hill, West Hill, Bob", "acked", "channel: Bob: to all"}
-	if strings.Contains(strings.Join(wb.Started().GetWarnings(), "\n"), "lists_contacts") {
-		want[0] = "contacts:"
-	}
 	if !slices.Equal(got, want) {
 		t.Errorf("the app printed %q, want %q", got, want)
 	}

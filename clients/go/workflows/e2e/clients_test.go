@@ -73,9 +73,6 @@ func TestEveryLoopPassesWithTheMeshCoreClient(t *testing.T) {
 		plan := e2e.Plan{Driver: example(t, "meshcore", ""), Deadline: looptest.Ample, Out: t.TempDir()}
 		wb := benchtest.Open(t, benchtest.DaemonIn(t, t.TempDir()), meshbench.Spec(looptest.Spec("meshcore", firmware)))
 		want := allButTAK + ", tak SKIP"
-		if strings.Contains(fmt.Sprint(wb.Started().GetWarnings()), "lists_contacts") { // no app can list a node on this build
-			plan.Loops, want = []string{"inbound", "outbound", "config", "recovery"}, strings.Replace(allButTAK, "node-sync PASS, ", "", 1)
-		}
 		result, err := e2e.RunIn(t.Context(), wb, plan)
 		must(t, err)
 		looptest.Expect(t, result, want)
