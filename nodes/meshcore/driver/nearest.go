@@ -1,42 +1,25 @@
 package driver
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
+	"github.com/meshbenchd/meshbench/engine/nearest"
 	"github.com/meshbenchd/meshbench/nodes/meshcore"
 )
 
-// atlas finds the nodes that are nearest to one, in a time that hardly grows with the mesh.
+// atlas finds the nodes that are nearest to one. A node's number is its place in the fixture's order.
 type atlas struct {
-	spots map[*node]spot
+	nodes   []*node
+	numbers map[*node]int
 	// talkers are companions and rooms; all has the repeaters too.
-	talkers, all spotIndex
+	talkers, all candidates
 }
 
-// spot is where a node is: on the unit sphere if it has a position, and in the fixture's order.
-type spot struct {
-	*node
-	order  int
-	placed bool
-	at     [3]float64
-}
-
-type spotIndex struct {
-	ordered []spot
-	// tree is a k-d tree of those that are placed: each span has its root in the middle.
-	tree []spot
-}
-
-// ranked is a spot with its distance from another. Any that has no distance in space comes after all that have.
-type ranked struct {
-	*spot
-	distance float64
-}
-
-func compareRanked(a, b ranked) int {
-	return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(a.order, b.order))
+// candidates is the nodes that a search may find.
+type candidates struct {
+	numbers []int
+	placed  nearest.Index
 }
 
 // neighbours returns the default contacts of a companion, nearest first, after any that it needs and would lack.
@@ -50,18 +33,17 @@ func (m *mesh) neighbours(n *node, needed []*node, places int) []*node {
 	a := m.atlas
 	m.mu.Unlock()
 
-	from := a.spots[n]
-	chosen := a.talkers.nearest(from, places*2/3)
+	chosen := a.nearest(a.talkers, n, places*2/3)
 	claimed := chosen
-	for _, next := range a.all.nearest(from, places) {
-		if _, has := slices.BinarySearchFunc(claimed, next, compareRanked); !has && len(chosen) < places {
+	for _, next := range a.nearest(a.all, n, places) {
+		if _, has := slices.BinarySearchFunc(claimed, next, nearest.Compare); !has && len(chosen) < places {
 			chosen = append(chosen, next)
 		}
 	}
-	slices.SortFunc(chosen, compareRanked)
+	slices.SortFunc(chosen, nearest.Compare)
 	found := make([]*node, len(chosen))
-	for i, r := range chosen {
-		found[i] = r.node
+	for i, f := range chosen {
+		found[i] = a.nodes[f.ID]
 	}
 	return makeRoom(found, needed, places)
 }
@@ -78,94 +60,54 @@ func makeRoom(chosen, needed []*node, places int) []*node {
 }
 
 func newAtlas(members []*node) *atlas {
-	a := &atlas{spots: make(map[*node]spot, len(members))}
+	a := &atlas{nodes: slices.Clone(members), numbers: make(map[*node]int, len(members))}
+	var talkers, all []int
 	for i, n := range members {
-		s := spot{node: n, order: i, placed: n.placed()}
-		sinLat, cosLat := math.Sincos(n.spec.GetLat() * math.Pi / 180)
-		sinLon, cosLon := math.Sincos(n.spec.GetLon() * math.Pi / 180)
-		s.at = [3]float64{cosLat * cosLon, cosLat * sinLon, sinLat}
-		a.spots[n] = s
+		a.numbers[n] = i
 		if n.hardware() || n.kind == meshcore.NodeSensor || n.kind == meshcore.NodeNone {
 			continue
 		}
-		a.all.add(s)
+		all = append(all, i)
 		if n.kind != meshcore.NodeRepeater {
-			a.talkers.add(s)
+			talkers = append(talkers, i)
 		}
 	}
-	arrange(a.all.tree, 0)
-	arrange(a.talkers.tree, 0)
+	a.talkers, a.all = a.index(talkers), a.index(all)
 	return a
 }
 
-func (x *spotIndex) add(s spot) {
-	x.ordered = append(x.ordered, s)
-	if s.placed {
-		x.tree = append(x.tree, s)
+func (a *atlas) index(numbers []int) candidates {
+	var points []nearest.Point
+	for _, number := range numbers {
+		if a.nodes[number].placed() {
+			points = append(points, a.point(number))
+		}
 	}
+	return candidates{numbers, nearest.New(points)}
 }
 
-func arrange(tree []spot, axis int) {
-	if len(tree) > 1 {
-		slices.SortFunc(tree, func(a, b spot) int { return cmp.Or(cmp.Compare(a.at[axis], b.at[axis]), a.order-b.order) })
-		arrange(tree[:len(tree)/2], (axis+1)%3)
-		arrange(tree[len(tree)/2+1:], (axis+1)%3)
-	}
+func (a *atlas) point(number int) nearest.Point {
+	spec := a.nodes[number].spec
+	return nearest.At(number, spec.GetLat(), spec.GetLon())
 }
 
 // nearest returns up to count others, nearest first: by position, and then by the fixture's order.
-func (x *spotIndex) nearest(from spot, count int) []ranked {
-	s := search{from: from, count: count, best: make([]ranked, 0, count+1)}
-	if from.placed && count > 0 {
-		s.descend(x.tree, 0)
+func (a *atlas) nearest(among candidates, n *node, count int) (found []nearest.Found) {
+	from, numbers := a.numbers[n], among.numbers
+	if n.placed() {
+		found = among.placed.Nearest(a.point(from), count)
 	}
-	const beyondEarth = 5 // no square of a chord of the unit sphere is as large
-	middle, _ := slices.BinarySearchFunc(x.ordered, from.order, func(s spot, order int) int { return s.order - order })
-	for low, high := middle-1, middle; len(s.best) < count && (low >= 0 || high < len(x.ordered)); {
-		var next *spot
-		if high == len(x.ordered) || low >= 0 && from.order-x.ordered[low].order <= x.ordered[high].order-from.order {
-			next, low = &x.ordered[low], low-1
+	high, _ := slices.BinarySearch(numbers, from)
+	for low := high - 1; len(found) < count && (low >= 0 || high < len(numbers)); {
+		var next int
+		if high == len(numbers) || low >= 0 && from-numbers[low] <= numbers[high]-from {
+			next, low = numbers[low], low-1
 		} else {
-			next, high = &x.ordered[high], high+1
+			next, high = numbers[high], high+1
 		}
-		if !from.placed || !next.placed {
-			s.offer(ranked{next, beyondEarth + math.Abs(float64(next.order-from.order))})
+		if next != from && (!n.placed() || !a.nodes[next].placed()) {
+			found = append(found, nearest.Found{ID: next, Distance: nearest.Farthest + math.Abs(float64(next-from))})
 		}
 	}
-	return s.best
-}
-
-type search struct {
-	from  spot
-	count int
-	best  []ranked
-}
-
-func (s *search) descend(tree []spot, axis int) {
-	if len(tree) == 0 {
-		return
-	}
-	root, near, far := &tree[len(tree)/2], tree[:len(tree)/2], tree[len(tree)/2+1:]
-	gap := s.from.at[axis] - root.at[axis]
-	if gap > 0 {
-		near, far = far, near
-	}
-	s.descend(near, (axis+1)%3)
-	if len(s.best) == s.count && gap*gap >= s.best[s.count-1].distance {
-		return
-	}
-	var distance float64
-	for i, at := range root.at {
-		distance += (at - s.from.at[i]) * (at - s.from.at[i])
-	}
-	s.offer(ranked{root, distance})
-	s.descend(far, (axis+1)%3)
-}
-
-func (s *search) offer(r ranked) {
-	if r.node == s.from.node || len(s.best) == s.count && compareRanked(r, s.best[s.count-1]) > 0 {
-		return
-	}
-	i, _ := slices.BinarySearchFunc(s.best, r, compareRanked)
-	s.best = slices.Insert(s.best, i, r)[:min(len(s.best)+1, s.count)]
+	return found
 }
