@@ -14,6 +14,7 @@ type receiver struct {
 	noiseDBm    rf.DBm
 	noiseMW     float64
 	floor       float64 // the lowest SNR, as a factor
+	floorDB     rf.DB
 
 	signals int     // how many are arriving
 	audible int     // how many of them could be decoded alone
@@ -51,7 +52,7 @@ type hearing struct {
 }
 
 func (r *receiver) tune(radio rf.Radio) {
-	r.radio = radio
+	r.radio, r.floorDB = radio, radio.Floor()
 	if radio.Valid() {
 		r.noiseDBm = radio.Noise(r.noiseFigure)
 		r.noiseMW, r.floor = r.noiseDBm.Milliwatts(), radio.Floor().Ratio()
@@ -157,8 +158,12 @@ func (s *Station) overhear(f *flight, l *link, mw float64) {
 func (s *Station) hear(f *flight, l *link, mw float64) {
 	rssi := f.Power.Plus(-l.loss)
 	snr := rssi.Over(s.noiseDBm)
-	got := Reception{Station: s.id, RSSI: float32(rssi), SNR: float32(snr)}
-	audible := s.radio.Decodes(snr)
+	index := len(f.Receptions)
+	f.Receptions = append(f.Receptions, Reception{})
+	got := &f.Receptions[index] // filled in place, since to copy it afterwards stalls the processor
+	got.Station, got.RSSI, got.SNR = s.id, float32(rssi), float32(snr)
+	// Most signals are clear of the floor, and need no closer look.
+	audible := snr >= s.floorDB || snr > s.floorDB-1 && s.radio.Decodes(snr)
 	if audible {
 		s.audible++
 	}
@@ -168,7 +173,7 @@ func (s *Station) hear(f *flight, l *link, mw float64) {
 		got.Outcome = TooWeak
 	case s.board == nil:
 		got.Outcome = PoweredOff
-		f.blame(len(f.Receptions), s.outage(ReceiverOff))
+		f.blame(index, s.outage(ReceiverOff))
 	case s.sending != nil || s.outgoing != nil:
 		got.Outcome = Transmitting
 	case !detected:
@@ -178,14 +183,13 @@ func (s *Station) hear(f *flight, l *link, mw float64) {
 	default:
 		got.Outcome, got.With = Collided, s.locked.ID
 	}
-	f.Receptions = append(f.Receptions, got)
 	f.hearings = append(f.hearings, hearing{link: l, mw: mw, audible: audible})
 	if len(s.world.obstacles) > 0 {
 		s.world.blameObstacles(f, s, snr)
 	}
 	rival := signal{f.ID, mw * s.world.capture, f.End}
 	if got.Outcome == Received {
-		s.lock(f, len(f.Receptions)-1, mw)
+		s.lock(f, index, mw)
 	} else {
 		s.arrive(mw, true, rival)
 	}
