@@ -8,6 +8,7 @@ import (
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/transports/link"
 )
 
 // Sink reads the stream, on the session's goroutine. It must not block, and must copy what it keeps:
@@ -40,7 +41,7 @@ type Event struct {
 	ToNode bool
 	Bench  bool // the bench's own command or its reply, which the app does not see
 	// Passage is what became of the frame. It is zero for one that was delivered at once.
-	Passage Passage
+	Passage link.Passage
 
 	// Log and Note.
 	Note Note
@@ -76,18 +77,6 @@ const (
 	Withdrawn                    // Node has given up or put off a packet that it received earlier
 	Configured                   // Node's settings for relaying have changed
 )
-
-// Passage is what became of a frame between an app and its node.
-type Passage struct {
-	Fate pb.FrameFate
-	// Fault is the id of the fault that dropped, changed or held it.
-	Fault string
-	// Arrived is what was left of a changed frame.
-	Arrived []byte
-	// Late says that the frame was reported before, as held, and HeldFor how long ago.
-	Late    bool
-	HeldFor time.Duration
-}
 
 // Note is the kind of a Noted event, as users see and filter it.
 type Note string

@@ -1,7 +1,6 @@
 package fault
 
 import (
-	"slices"
 	"time"
 
 	"github.com/meshbenchd/meshbench/proto/apierr"
@@ -15,9 +14,11 @@ type bandwidthStage struct {
 }
 
 // Write hands the bytes on in pieces of about 10 ms each.
-func (b *bandwidthStage) Write(data []byte) {
-	for piece := range slices.Chunk(data, max(b.perSecond/100, 1)) {
-		b.Hold(piece, b.Last()+time.Duration(len(piece))*time.Second/time.Duration(b.perSecond))
+func (b *bandwidthStage) Write(c link.Chunk) {
+	for len(c.Data) > 0 {
+		var piece link.Chunk
+		piece, c = c.Cut(max(b.perSecond/100, 1))
+		b.Hold(piece, b.Last()+time.Duration(len(piece.Data))*time.Second/time.Duration(b.perSecond))
 	}
 }
 

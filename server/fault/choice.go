@@ -39,8 +39,11 @@ type frameChoice interface {
 	GetCount() uint32
 }
 
-// pickFrames starts a fault whose stage gets the frames that are chosen, with their names. The rest pass.
-func pickFrames(f frameChoice, probability *float64, world World, stage func(stream) (strike func(name string, frame []byte), flush func())) (Start, error) {
+// strike takes a frame that a fault has chosen, with its name.
+type strike func(name string, frame link.Chunk)
+
+// pickFrames starts a fault whose stage, a strike and its Flush, gets the frames that are chosen. The rest pass.
+func pickFrames(f frameChoice, probability *float64, world World, stage func(stream) (strike, func())) (Start, error) {
 	c := chance{probability, f.GetCount()}
 	if err := cmp.Or(c.check(), apierr.InProtocol("frame", f.GetFrames(), world.Protocol().FrameNames())); err != nil {
 		return nil, err
@@ -49,8 +52,8 @@ func pickFrames(f frameChoice, probability *float64, world World, stage func(str
 		strikes := c.striker(env)
 		return inStream(func(s stream) link.Stage {
 			strike, flush := stage(s)
-			return link.Tokens(s.framing.Split(s.toNode), picker{flush: flush, Func: func(token []byte) {
-				name := s.framing.Name(token, s.toNode)
+			return link.Tokens(s.framing.Split(s.toNode), picker{flush: flush, Func: func(token link.Chunk) {
+				name := s.framing.Name(token.Data, s.toNode)
 				if name != "" && matches(f.GetFrames(), name) && strikes() {
 					strike(name, token)
 				} else {

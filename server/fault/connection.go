@@ -18,7 +18,7 @@ func refuse(_ Env, l Link) (func(), error) { return l.Refuse(), nil }
 
 // silence swallows whole tokens, so that the stream is in step when it is lifted.
 func silence(s stream) link.Stage {
-	return link.Tokens(s.framing.Split(s.toNode), link.Func(func([]byte) {}), s.next)
+	return link.Tokens(s.framing.Split(s.toNode), link.Func(func(token link.Chunk) { token.Drop(s.GetId()) }), s.next)
 }
 
 // halfOpen is silence until the stage is first flushed, which the end of the connection does.
@@ -28,8 +28,10 @@ func halfOpen(env Env, l Link) (func(), error) {
 	}
 	return inStream(func(s stream) link.Stage {
 		dead := true
-		return link.Tokens(s.framing.Split(s.toNode), picker{flush: func() { dead = false }, Func: func(token []byte) {
-			if !dead {
+		return link.Tokens(s.framing.Split(s.toNode), picker{flush: func() { dead = false }, Func: func(token link.Chunk) {
+			if dead {
+				token.Drop(s.GetId())
+			} else {
 				s.next(token)
 			}
 		}}, s.next)

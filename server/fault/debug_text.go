@@ -14,11 +14,11 @@ func debugText(f *pb.DebugTextFault) (Start, error) {
 	c, text := chance{f.Probability, f.GetCount()}, cmp.Or(f.GetText(), bootMessage)
 	return onLink(func(env Env, l Link) (func(), error) {
 		strikes := c.striker(env)
-		return l.Pipe(false).Insert(func(next func([]byte)) link.Stage {
-			return link.Tokens(l.Framing().Split(false), link.Func(func(token []byte) {
-				if name := l.Framing().Name(token, false); name != "" && strikes() {
+		return l.Pipe(false).Insert(env.GetId(), func(next func(link.Chunk)) link.Stage {
+			return link.Tokens(l.Framing().Split(false), link.Func(func(token link.Chunk) {
+				if name := l.Framing().Name(token.Data, false); name != "" && strikes() {
 					env.Fired("printed %q before %s", text, name)
-					next([]byte(text))
+					next(link.Bytes([]byte(text)))
 				}
 				next(token)
 			}), next)

@@ -189,7 +189,7 @@ type stream struct {
 	Env
 	framing nodes.Framing
 	toNode  bool
-	next    func([]byte)
+	next    func(link.Chunk)
 }
 
 func (s stream) delay() link.Delay { return link.Delay{Clock: s.World, Next: s.next} }
@@ -200,7 +200,7 @@ func inStream(stage func(stream) link.Stage) Start {
 		var removers []func()
 		for _, toNode := range []bool{false, true} {
 			if direction := env.GetDirection(); direction == pb.Direction_DIRECTION_UNSPECIFIED || toNode == (direction == pb.Direction_DIRECTION_TO_NODE) {
-				removers = append(removers, l.Pipe(toNode).Insert(func(next func([]byte)) link.Stage {
+				removers = append(removers, l.Pipe(toNode).Insert(env.GetId(), func(next func(link.Chunk)) link.Stage {
 					return stage(stream{env, l.Framing(), toNode, next})
 				}))
 			}

@@ -13,7 +13,7 @@ type latencyStage struct {
 	wait func() time.Duration
 }
 
-func (l *latencyStage) Write(data []byte) { l.Hold(data, l.Clock.Now()+l.wait()) }
+func (l *latencyStage) Write(c link.Chunk) { l.Hold(c, l.Clock.Now()+l.wait()) }
 
 func latency(f *pb.LatencyFault) (Start, error) {
 	delay, jitter := f.GetDelay().AsDuration(), f.GetJitter().AsDuration()

@@ -12,12 +12,13 @@ import (
 type mergeStage struct {
 	stream
 	window time.Duration
-	held   []byte
+	held   link.Chunk
 	timer  *engine.Timer
 }
 
-func (m *mergeStage) Write(data []byte) {
-	if m.held = append(m.held, data...); m.timer == nil {
+func (m *mergeStage) Write(c link.Chunk) {
+	m.held = m.held.Join(c)
+	if m.timer == nil {
 		m.timer = m.After(m.window, m.Flush)
 	}
 }
@@ -25,7 +26,7 @@ func (m *mergeStage) Write(data []byte) {
 func (m *mergeStage) Flush() {
 	m.timer.Stop()
 	held := m.held
-	m.held, m.timer = nil, nil
+	m.held, m.timer = link.Chunk{}, nil
 	m.next(held)
 }
 

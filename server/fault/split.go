@@ -14,11 +14,11 @@ type splitStage struct {
 	gap  time.Duration
 }
 
-func (s *splitStage) Write(data []byte) {
-	for len(data) > 0 {
-		n := min(s.size(), len(data))
-		s.Hold(data[:n:n], s.Last()+s.gap)
-		data = data[n:]
+func (s *splitStage) Write(c link.Chunk) {
+	for len(c.Data) > 0 {
+		var piece link.Chunk
+		piece, c = c.Cut(s.size())
+		s.Hold(piece, s.Last()+s.gap)
 	}
 }
 

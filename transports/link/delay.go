@@ -19,7 +19,7 @@ const maxHeld = 1 << 16
 // Delay holds writes until their times. It is for stages to embed: it has their Flush.
 type Delay struct {
 	Clock Clock
-	Next  func([]byte)
+	Next  func(Chunk)
 
 	held  []heldWrite // in order of time
 	timer *engine.Timer
@@ -27,7 +27,7 @@ type Delay struct {
 
 type heldWrite struct {
 	at   time.Duration
-	data []byte
+	data Chunk
 }
 
 // Last returns when the last write that it holds goes on, or now if it holds none.
@@ -39,7 +39,7 @@ func (d *Delay) Last() time.Duration {
 }
 
 // Hold hands data on at a time, or after the writes that it holds already if that is later.
-func (d *Delay) Hold(data []byte, at time.Duration) {
+func (d *Delay) Hold(data Chunk, at time.Duration) {
 	if len(d.held) == maxHeld {
 		d.pop()
 	}

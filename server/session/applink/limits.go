@@ -67,6 +67,21 @@ func (l *Link) LimitMTU(size int) (restore func(), err error) {
 	}, nil
 }
 
+// cutByMTU returns what a fault's MTU leaves of a frame toward the app, or nil if the frame fits.
+// A client reads the frames of a service that has a doorbell, and a read is never cut.
+func (l *Link) cutByMTU(frame []byte) []byte {
+	const header = 3 // of a notification
+	bluetooth, ok := l.framing.(nodes.Bluetooth)
+	if len(l.mtus) == 0 || !ok || l.transport().CheckMTU == nil || bluetooth.GATT().Doorbell != "" {
+		return nil
+	}
+	payload, framed := l.framing.Unwrap(frame, false)
+	if room := slices.Min(l.mtus) - header; framed && len(payload) > room {
+		return payload[:room]
+	}
+	return nil
+}
+
 // ReadingsChanged implements roster.App.
 func (l *Link) ReadingsChanged() { l.setConditions() }
 

@@ -34,7 +34,13 @@ type Link struct {
 
 func newLink(ls *Links, n *roster.Node) *Link {
 	l := &Link{links: ls, node: n, framing: ls.Roster.Protocol.Framing(n.Spec().GetRole())}
-	l.toApp, l.toNode = link.NewPipe(l.reachApp), link.NewPipe(l.reachNode)
+	l.toApp = link.NewPipe(link.Ends{
+		Out: l.reachApp, Absent: pb.FrameFate_FRAME_FATE_NO_APP, Report: l.recordToApp, Now: ls.Roster.World.Now,
+	})
+	l.toNode = link.NewPipe(link.Ends{
+		Out: l.reachNode, Absent: pb.FrameFate_FRAME_FATE_NODE_OFF, Report: l.recordToNode, Now: ls.Roster.World.Now,
+		Split: l.framing.Split(true),
+	})
 	l.atApp, l.atNode = l.frameCounter(false), l.frameCounter(true)
 	return l
 }
@@ -80,9 +86,20 @@ func (l *Link) Detach() {
 func (l *Link) FromApp(data []byte) { l.toNode.Write(data) }
 
 // ToApp implements roster.App.
-func (l *Link) ToApp(token []byte) {
-	l.links.Roster.Events.Emit(event.Event{Kind: event.Frame, Node: l.node.ID(), Data: token})
-	l.toApp.Write(token)
+func (l *Link) ToApp(token []byte) { l.toApp.Write(token) }
+
+func (l *Link) recordToApp(frame []byte, p link.Passage) {
+	if left := l.cutByMTU(frame); left != nil && p.Fate == pb.FrameFate_FRAME_FATE_DELIVERED {
+		p.Fate, p.Fault, p.Arrived = pb.FrameFate_FRAME_FATE_CHANGED, "mtu", left
+	}
+	l.links.Roster.Events.Emit(event.Event{Kind: event.Frame, Node: l.node.ID(), Data: frame, Passage: p})
+}
+
+// recordToNode leaves out a frame that has arrived, since the driver records what it gives the node.
+func (l *Link) recordToNode(frame []byte, p link.Passage) {
+	if p.Fate != pb.FrameFate_FRAME_FATE_DELIVERED {
+		l.links.Roster.Events.Emit(event.Event{Kind: event.Frame, Node: l.node.ID(), Data: frame, ToNode: true, Passage: p})
+	}
 }
 
 // Disconnect implements roster.App.
@@ -108,34 +125,37 @@ func (l *Link) Drop() bool {
 }
 
 // reachNode is the end of the link's faults toward the node.
-func (l *Link) reachNode(data []byte) {
-	if l.node.Running() {
-		l.atNode.Write(data)
-		l.node.Driver().FromApp(data)
+func (l *Link) reachNode(data []byte) bool {
+	if !l.node.Running() {
+		return false
 	}
+	l.atNode.Write(link.Bytes(data))
+	l.node.Driver().FromApp(data)
+	return true
 }
 
 // reachApp is the end of the link's faults toward the app.
-func (l *Link) reachApp(data []byte) {
+func (l *Link) reachApp(data []byte) bool {
 	if !l.attached {
-		return
+		return false
 	}
 	l.links.Roster.Tally.ToApp(l.node.ID(), data)
-	l.atApp.Write(data)
+	l.atApp.Write(link.Bytes(data))
 	if l.endpoint != nil {
 		l.endpoint.Send(bytes.Clone(data))
 	}
+	return true
 }
 
 // frameCounter returns a stage that tallies the whole frames in what it is given. A Flush forgets half a frame.
 func (l *Link) frameCounter(toNode bool) link.Stage {
 	r := l.links.Roster
-	return link.Tokens(l.framing.Split(toNode), link.Func(func(token []byte) {
-		if name := l.framing.Name(token, toNode); name != "" {
+	return link.Tokens(l.framing.Split(toNode), link.Func(func(token link.Chunk) {
+		if name := l.framing.Name(token.Data, toNode); name != "" {
 			r.Tally.Crossed(l.node.ID(), tally.FrameKind{Name: name, ToNode: toNode}, r.World.Now())
 			r.Events.Touch(event.Frame) // on a slow link, the frame's own event is long past
 		}
-	}), func([]byte) {})
+	}), func(link.Chunk) {})
 }
 
 func (l *Link) transport() transports.Transport { return registry.For(l.request.GetKind()) }
