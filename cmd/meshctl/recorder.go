@@ -28,11 +28,12 @@ func recorderCommands() []*cli.Command {
 		onRecording("telemetry", "[FIELD]", "show readings such as battery_v, or the snr_db that nodes received, over time", 0, 1, telemetry,
 			startFlag("time zero"), endFlag(), nodeFlag(), jsonFlag(),
 			&cli.Uint32Flag{Name: "max-points", Value: 40, Usage: "split the window into `N` buckets"}),
-		onRecording("trace", "TEXT...", "follow a message through the mesh, and say where it was lost and why", 0, many, trace,
+		onRecording("trace", "TEXT... | '#NUMBER'", "follow a message through the mesh, and say where it was lost and why", 0, many, trace,
 			startFlag("time zero"), endFlag(), jsonFlag(),
 			&cli.StringFlag{Name: "node", Usage: "show only the branches that lead to the node `NAME`"},
-			&cli.StringFlag{Name: "packet", Usage: "in place of a text: follow the packet with this `PACKET_ID`"},
-			&cli.Uint32Flag{Name: "max", DefaultText: "4", Usage: "follow the last `N` packets that match"}),
+			&cli.StringFlag{Name: "packet", Usage: "in place of a text: follow the packet with this `PACKET_ID`, or with a transmission of this number"},
+			&cli.Uint64Flag{Name: "message", HideDefault: true, Usage: "in place of a text: follow the message with this `ID`"},
+			&cli.Uint32Flag{Name: "max", DefaultText: "100", Usage: "follow the message's last `N` packets"}),
 		onRecording("tail", "", "print records as they happen", 0, 0, tail, slices.Concat(matchFlags(), []cli.Flag{
 			startFlag("now"), kindFlag(), typeFlag("advert|attach"), afterFlag(), benchFlag(), receptionsFlag(),
 			&cli.BoolFlag{Name: "json", Usage: "print a record as JSON on each line"},
@@ -189,21 +190,25 @@ func telemetry(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) e
 }
 
 func trace(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
-	if !cmd.IsSet("packet") {
+	if !cmd.IsSet("packet") && !cmd.IsSet("message") {
 		if _, err := arguments(cmd, 1, many); err != nil {
-			return err
+			return fmt.Errorf("%w; put a number from `meshctl packets` in quotes, as '#17', or the shell drops it", err)
 		}
 	}
 	res, err := wb.Recorder.Trace(ctx, &pb.TraceRequest{
 		Text: strings.Join(cmd.Args().Slice(), " "), PacketId: cmd.String("packet"), Node: cmd.String("node"),
-		Start: cmd.String("start"), End: cmd.String("end"), Max: cmd.Uint32("max"),
+		Start: cmd.String("start"), End: cmd.String("end"), Max: cmd.Uint32("max"), MessageId: cmd.Uint64("message"),
 	})
 	if err != nil {
 		return err
 	}
 	return showWindow(cmd, res, func() {
 		say("%s", strings.TrimSuffix(res.GetText(), "\n"))
-		remark("\n%s %s", count(res.GetTotalMatched(), "packet"), describeWindow(res.GetWindow()))
+		packets := count(res.GetTotalMatched(), "packet")
+		if id := res.GetMessageId(); id != 0 {
+			packets += fmt.Sprint(" of message ", id)
+		}
+		remark("\n%s %s", packets, describeWindow(res.GetWindow()))
 	})
 }
 

@@ -92,7 +92,7 @@ func printRecord(r *pb.Record, width *int) {
 		printLines(r.GetEvent(), width, describeEvent(r.GetEvent()))
 	case r.GetMessage() != nil:
 		m := r.GetMessage()
-		printLines(m, width, []string{fmt.Sprintf(`message from %s %s: "%s"`, m.GetFrom(), m.GetType(), m.GetText())})
+		printLines(m, width, []string{fmt.Sprintf(`message %d from %s %s: "%s"`, m.GetId(), m.GetFrom(), m.GetType(), m.GetText())})
 	}
 }
 
@@ -102,6 +102,9 @@ func describePacket(p *pb.Packet) []string {
 		outcome := codec.Word(got.GetOutcome())
 		if got.GetCollidedWith() != 0 {
 			outcome += fmt.Sprintf(" with #%d", got.GetCollidedWith())
+		}
+		if got.GetCause() != "" {
+			outcome += " (" + got.GetCause() + ")"
 		}
 		lines = append(lines, fmt.Sprintf("  %s: %s, %.1f dBm, SNR %.1f dB", got.GetNode(), outcome, got.GetRssiDbm(), got.GetSnrDb()))
 	}
@@ -117,6 +120,9 @@ func describeFrame(f *pb.Frame) []string {
 		arrow = " > "
 	}
 	words := []string{peer + arrow + f.GetType()}
+	if fate := describeFate(f); fate != "" {
+		words = append(words, "["+fate+"]")
+	}
 	for _, field := range f.GetFields() {
 		words = append(words, field.GetName()+"="+field.GetValue())
 	}
@@ -124,6 +130,33 @@ func describeFrame(f *pb.Frame) []string {
 		words = append(words, `"`+f.GetText()+`"`)
 	}
 	return []string{strings.Join(words, " ")}
+}
+
+// describeFate is empty for a frame that arrived at once and as it was.
+func describeFate(f *pb.Frame) string {
+	var words string
+	switch f.GetFate() {
+	case pb.FrameFate_FRAME_FATE_UNSPECIFIED:
+		words = "fate not recorded"
+	case pb.FrameFate_FRAME_FATE_DELIVERED:
+		if f.HeldFor != nil {
+			words = "delivered"
+		}
+	case pb.FrameFate_FRAME_FATE_CHANGED:
+		words = fmt.Sprintf("changed by %s to %s", f.GetFault(), f.GetArrivedHex())
+	case pb.FrameFate_FRAME_FATE_DROPPED, pb.FrameFate_FRAME_FATE_HELD:
+		words = codec.Word(f.GetFate()) + " by " + f.GetFault()
+	case pb.FrameFate_FRAME_FATE_NO_APP:
+		words = "lost: no app was attached"
+	case pb.FrameFate_FRAME_FATE_NODE_OFF:
+		words = "lost: the node was off"
+	case pb.FrameFate_FRAME_FATE_DISCONNECTED:
+		words = "lost: the connection ended"
+	}
+	if f.HeldFor != nil {
+		words += ", after being held for " + record.Seconds(f.GetHeldFor().AsDuration())
+	}
+	return words
 }
 
 func describeLog(l *pb.LogLine) []string { return []string{l.GetText()} }

@@ -23,21 +23,13 @@ type Rules struct {
 	Saved   Regions `json:"saved,omitempty"`
 }
 
-// Setting is a small number that may not be known.
+// Setting is a small number that may not be known, and is then 0.
 type Setting struct {
 	Value byte `json:"value"`
 	Known bool `json:"known"`
 }
 
 func known(value byte) Setting { return Setting{value, true} }
-
-// Or returns the value, or else the one given.
-func (s Setting) Or(otherwise int) int {
-	if s.Known {
-		return int(s.Value)
-	}
-	return otherwise
-}
 
 // Regions is a node's regions, with `*` for floods that have none. It is nil if they are not known.
 type Regions []Region
@@ -123,7 +115,8 @@ func (r *Rules) settings() [5]Setting {
 	return [...]Setting{r.Repeat, r.FloodMax, r.FloodMaxUnscoped, r.FloodMaxAdvert, r.LoopDetect}
 }
 
-func (r *Rules) setting(name string) *Setting {
+// Named returns the setting with that name on the console, or nil.
+func (r *Rules) Named(name string) *Setting {
 	switch name {
 	case "repeat":
 		return &r.Repeat
@@ -143,7 +136,7 @@ func (r *Rules) setting(name string) *Setting {
 func (r *Rules) Follow(line, reply string) {
 	verb, rest, _ := strings.Cut(line, " ")
 	name, value, _ := strings.Cut(rest, " ")
-	setting := r.setting(name)
+	setting := r.Named(name)
 	shown, isShown := strings.CutPrefix(reply, "> ")
 	switch {
 	case verb == "region":
@@ -159,7 +152,7 @@ func (r *Rules) Follow(line, reply string) {
 // Doubt forgets whatever a line would change, for one that the node may or may not have carried out.
 func (r *Rules) Doubt(line string) {
 	words := append(strings.Fields(line), "", "")
-	switch setting := r.setting(words[1]); {
+	switch setting := r.Named(words[1]); {
 	case words[0] == "set" && setting != nil:
 		*setting = Setting{}
 	case words[0] != "region":
@@ -181,8 +174,9 @@ func parseSetting(name, value string) Setting {
 	case "loop.detect":
 		words = LoopModes
 	default:
-		number, err := strconv.ParseUint(value, 10, 8)
-		return Setting{byte(number), err == nil}
+		if number, err := strconv.ParseUint(value, 10, 8); err == nil {
+			return known(byte(number))
+		}
 	}
 	if i := slices.Index(words, value); i >= 0 {
 		return known(byte(i))

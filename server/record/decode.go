@@ -30,12 +30,8 @@ func (v *view) record(r *row, brief bool) *pb.Record {
 	switch r.kind() {
 	case kindPacket:
 		return &pb.Record{Packet: v.packet(r, brief)}
-	case kindFrame, kindBenchFrame:
-		info := v.decodeFrame(r)
-		return &pb.Record{Frame: &pb.Frame{
-			Cursor: r.cursor, At: at, Wall: wall, Node: node, Direction: direction(r), Bench: r.kind() == kindBenchFrame,
-			Type: info.Name, Text: info.Text, Fields: fields(info.Fields), Hex: hex.EncodeToString(r.data()),
-		}}
+	case kindFrame, kindBenchFrame, kindLateFrame:
+		return &pb.Record{Frame: v.frame(r)}
 	case kindLog:
 		return &pb.Record{Log: &pb.LogLine{Cursor: r.cursor, At: at, Wall: wall, Node: node, Text: r.text(fieldData)}}
 	case kindEvent:
@@ -46,6 +42,24 @@ func (v *view) record(r *row, brief bool) *pb.Record {
 		Id: r.id(), From: r.text(fieldFrom), To: r.text(fieldTo), Channel: r.text(fieldChannel),
 		Latency: durationpb.New(r.span()), Hops: uint32(r.numbers[fieldHops]),
 	}}
+}
+
+func (v *view) frame(r *row) *pb.Frame {
+	info := v.decodeFrame(r)
+	f := &pb.Frame{
+		Cursor: r.cursor, At: durationpb.New(r.at()), Wall: wallOf(r), Node: v.name(r.node()),
+		Direction: direction(r), Bench: r.kind() == kindBenchFrame,
+		Type: info.Name, Text: info.Text, Fields: fields(info.Fields), Hex: hex.EncodeToString(r.data()),
+		Fate: pb.FrameFate(r.numbers[fieldFate]), Fault: r.text(fieldFault), ArrivedHex: hex.EncodeToString(r.bytes(fieldArrived)),
+	}
+	// Format 2 has the frames toward an app as they set out, and all others as they arrived.
+	if f.Fate == 0 && (v.hasReasons() || f.Bench || r.flag()) {
+		f.Fate = pb.FrameFate_FRAME_FATE_DELIVERED
+	}
+	if r.kind() == kindLateFrame {
+		f.HeldFor = durationpb.New(r.span())
+	}
+	return f
 }
 
 func (v *view) packet(r *row, brief bool) *pb.Packet {
@@ -59,6 +73,10 @@ func (v *view) packet(r *row, brief bool) *pb.Packet {
 		FreqMhz: rf.Hz(radio.FreqHz).MHz(), BandwidthKhz: rf.Hz(radio.BandwidthHz).KHz(),
 		SpreadingFactor: radio.SpreadingFactor, CodingRate: radio.CodingRate, TxPowerDbm: float64(radio.Power) / 100,
 	}
+	var losses *pb.StoredLosses
+	if !brief {
+		losses = r.losses()
+	}
 	for got, rival := range r.receptionsWithRivals {
 		if got.outcome() == engine.Received {
 			p.Received++
@@ -66,7 +84,9 @@ func (v *view) packet(r *row, brief bool) *pb.Packet {
 			p.Lost++
 		}
 		if !brief {
-			p.Receptions = append(p.Receptions, v.reception(got, rival))
+			reception := v.reception(got, rival)
+			reception.Cause = v.cause(r.node(), got, causesAt(losses, len(p.Receptions)))
+			p.Receptions = append(p.Receptions, reception)
 		}
 	}
 	return p

@@ -16,35 +16,6 @@ const (
 	maxListed = 6   // names on one line
 )
 
-// draw writes a trace for people.
-func (t *tracer) draw(trees []*tree) string {
-	var parts []string
-	if t.trimmed() {
-		parts = append(parts, fmt.Sprintf("Records up to %s were trimmed.\n", Seconds(t.kept.at)))
-	}
-	if len(trees) == 0 {
-		parts = append(parts, t.drawNothing())
-	} else if shown := uint64(len(t.journeys)); shown < t.total {
-		parts = append(parts, fmt.Sprintf("%d packets match; these are the last %d.\n", t.total, shown))
-	}
-	for _, tr := range trees {
-		parts = append(parts, tr.draw())
-	}
-	return strings.Join(parts, "\n")
-}
-
-func (t *tracer) drawNothing() string {
-	span := fmt.Sprintf("between %s and %s", Seconds(t.from.at), Seconds(t.to.at))
-	switch r := t.unsent; {
-	case t.req.GetText() == "":
-		return fmt.Sprintf("Packet %s was not on the air %s.\n", text.Printable(t.req.GetPacketId()), span)
-	case r != nil:
-		return fmt.Sprintf("%s took \"%s\" to send at %s, but no packet with that text had left it by %s.\n",
-			text.Printable(t.name(r.node())), text.Printable(r.text(fieldData)), Seconds(r.at()), Seconds(t.to.at))
-	}
-	return fmt.Sprintf("No packet %s holds \"%s\". No node sent it, or the session lacks its key.\n", span, text.Printable(t.req.GetText()))
-}
-
 // drawing is the lines of one tree.
 type drawing struct {
 	*tree
@@ -54,8 +25,8 @@ type drawing struct {
 }
 
 func (tr *tree) draw() string {
-	lines := []string{Summary(tr.of.first)}
-	if tr.of.isAnswer {
+	lines := []string{Summary(tr.head)}
+	if tr.isAnswer {
 		lines[0] = "the answer, " + lines[0]
 	}
 	d := tr.drawing(false)
@@ -100,8 +71,11 @@ type branch struct {
 }
 
 func (d *drawing) branches(indent string, h *hop) {
+	if d.skipped > 0 && !d.terse {
+		return // it will be drawn again, in brief
+	}
 	all := d.group(h)
-	if len(h.steps) == 0 {
+	if h.size == 0 {
 		d.line(indent+"└─ ", "no node was in range on the same radio settings")
 	}
 	for i, b := range all {
@@ -121,15 +95,17 @@ func (d *drawing) branches(indent string, h *hop) {
 
 // group puts the nodes that did the same on one line, and those that lead on last.
 func (d *drawing) group(h *hop) []*branch {
+	if d.terse && !h.leadsOn() {
+		return nil
+	}
 	var leaves, forks []*branch
 	byText := map[string]*branch{}
-	for i := range h.steps {
-		s := &h.steps[i]
+	for s := range h.steps {
 		if d.terse && d.spare(s) {
 			continue
 		}
 		name, words := d.name(s.got.node()), d.tell(s)
-		next := slices.DeleteFunc(slices.Clone(s.children), func(h *hop) bool { return !h.shown || d.terse && !d.leadsOn(h) })
+		next := slices.DeleteFunc(slices.Clone(s.children), func(h *hop) bool { return !h.shown || d.terse && !h.leadsOn() })
 		switch same := byText[words]; {
 		case len(next) > 0 || d.isTarget(s):
 			forks = append(forks, &branch{[]string{name}, words, next})
@@ -144,70 +120,94 @@ func (d *drawing) group(h *hop) []*branch {
 }
 
 // leadsOn reports whether a hop came to any node that needed it.
-func (d *drawing) leadsOn(h *hop) bool {
-	for i := range h.steps {
-		if !d.spare(&h.steps[i]) {
-			return true
-		}
-	}
-	return false
-}
+func (h *hop) leadsOn() bool { return h.needed > 0 }
 
 // tell says what a node made of a hop.
 func (d *drawing) tell(s *step) string {
-	heard := fmt.Sprintf("SNR %.1f dB", s.got.snr())
-	crowded := len(s.hop.steps) > maxListed && !d.isTarget(s) // so figures are left out, and nodes share a line
+	heard := func() string { return fmt.Sprintf("SNR %.1f dB", s.got.snr()) }
+	crowded := s.hop.size > maxListed && !d.isTarget(s) // so figures are left out, and nodes share a line
 	switch s.fate {
 	case pb.Fate_FATE_FORWARDED:
 		if !d.isTarget(s) && !slices.ContainsFunc(s.children, func(h *hop) bool { return h.shown }) {
 			return "forwarded it on another branch"
-		} else if d.terse && !d.isTarget(s) && !d.delivered(s) && !slices.ContainsFunc(s.children, d.leadsOn) {
+		} else if d.terse && !d.isTarget(s) && !s.delivered && !slices.ContainsFunc(s.children, (*hop).leadsOn) {
 			return "forwarded it to no one new"
 		}
-		words := fmt.Sprintf("forwarded at %s (%s)", Seconds(s.children[0].at()), heard)
-		if d.delivered(s) {
+		words := fmt.Sprintf("forwarded at %s (%s)", Seconds(s.children[0].at()), heard())
+		if s.delivered {
 			return "delivered, and " + words
+		} else if d.discards(s) && (d.isAddressee(s) || d.isTarget(s)) {
+			return words + ", but discarded: " + d.reason(s)
 		}
 		return words
 	case pb.Fate_FATE_DELIVERED:
-		if crowded {
-			return "delivered at " + Seconds(s.hop.at())
+		words := "delivered at " + Seconds(s.hop.at())
+		if !crowded {
+			words += " (" + heard() + ")"
 		}
-		return fmt.Sprintf("delivered at %s (%s)", Seconds(s.hop.at()), heard)
+		if why := d.reason(s); why != "" {
+			words += ", not forwarded: " + why
+		}
+		return words
 	case pb.Fate_FATE_NOT_FORWARDED:
-		if d.of.isAnswer && d.isTarget(s) {
-			return fmt.Sprintf("received at %s (%s)", Seconds(s.hop.at()), heard)
+		if d.isAnswer && d.isTarget(s) {
+			return fmt.Sprintf("received at %s (%s)", Seconds(s.hop.at()), heard())
 		}
-		return "received, not forwarded: " + d.why(s)
+		if d.leftUntaken(s) {
+			return "received, but " + d.reason(s)
+		}
+		return "received, not forwarded: " + d.reason(s)
+	case pb.Fate_FATE_DISCARDED:
+		return "received, and discarded: " + d.reason(s)
 	case pb.Fate_FATE_DUPLICATE:
 		return "dropped as a duplicate"
 	}
 	if !d.has(s.got.node()) {
-		if s.got.outcome() == engine.TooWeak && crowded {
+		if s.got.outcome() == engine.TooWeak && crowded && len(causesAt(s.hop.losses, s.index)) == 0 {
 			return "missed: too weak"
 		}
-		return "missed: " + d.why(s)
+		return "missed: " + d.reason(s)
 	}
-	return "missed this copy (" + strings.ReplaceAll(codec.Word(pb.Outcome(s.got.outcome()+1)), "_", " ") + "), but had another"
+	return missedCopy[s.got.outcome()]
+}
+
+// missedCopy has the words for each outcome, of the eight that a record can hold.
+var missedCopy = func() (words [8]string) {
+	for i := range words {
+		words[i] = "missed this copy (" + strings.ReplaceAll(codec.Word(pb.Outcome(i+1)), "_", " ") + "), but had another"
+	}
+	return words
+}()
+
+func (d *drawing) reason(s *step) string {
+	words, _ := d.why(s)
+	return words
 }
 
 // verdict sums a tree up.
 func (tr *tree) verdict() string {
 	var delivered []string
-	for node := range tr.of.delivered {
-		delivered = append(delivered, tr.name(node))
+	for node, s := range tr.holders {
+		if s.delivered {
+			delivered = append(delivered, tr.name(node))
+		}
 	}
 	slices.Sort(delivered)
 	words := fmt.Sprintf("%s reached %s", count(len(tr.hops), "transmission"), count(len(tr.holders), "node"))
 	if len(delivered) > 0 {
 		words += "; delivered to " + list(delivered)
 	}
-	target := tr.of.first.To
+	target := tr.head.To
 	if len(tr.targets) > 0 {
 		target = tr.name(tr.targets[0])
 	}
-	if numbers, _ := tr.numbers(target); numbers != nil && !slices.ContainsFunc(numbers, tr.has) {
-		words += "; it did not reach " + target
+	numbers, _ := tr.numbers(target) // there are none, if it is no node of the session
+	if numbers == nil || slices.ContainsFunc(numbers, tr.has) {
+		return words + "."
+	}
+	words += "; it did not reach " + target
+	if why := tr.whyUnreached(numbers); why != "" {
+		words += ", " + why
 	}
 	return words + "."
 }

@@ -37,11 +37,12 @@ type encoder struct {
 	lastInput    time.Duration
 	journalEnded bool
 
-	radio       rf.Radio
-	power       rf.DBm
-	storedRadio []byte
-	rivals      []byte
-	payloads    wholePayloads
+	radio          rf.Radio
+	power          rf.DBm
+	storedRadio    []byte
+	payloads       wholePayloads
+	lastPacket     lastPacket
+	scratch, later []byte
 }
 
 func (c *encoder) encode(e *event.Event) error {
@@ -49,12 +50,14 @@ func (c *encoder) encode(e *event.Event) error {
 	case event.Transmitted:
 		c.packet(e)
 	case event.Frame:
-		k := kindFrame
-		if e.Bench {
-			k = kindBenchFrame
-		}
-		b := appendBytes(c.begin(k, e.At, e.Node), fieldData, e.Data)
-		c.finish(appendNumber(b, fieldFlag, protowire.EncodeBool(e.ToNode)))
+		c.frame(e)
+	case event.Reported:
+		c.reported(e)
+	case event.Withdrawn:
+		c.withdrawn(e)
+	case event.Configured:
+		settings := &pb.StoredFact_Settings{Node: e.Node, At: int64(e.At), Data: e.Data}
+		return c.fact(&pb.StoredFact{Fact: &pb.StoredFact_Settings_{Settings: settings}})
 	case event.Log:
 		c.finish(appendBytes(c.begin(kindLog, e.At, e.Node), fieldData, e.Text))
 	case event.Noted:
@@ -96,7 +99,7 @@ func appendTo(file *[]byte, m proto.Message) error {
 // begin starts a record. The caller adds its fields, and gives the result to finish.
 func (c *encoder) begin(k kind, at time.Duration, node int32) []byte {
 	if c.start = len(c.records); c.start == 0 {
-		c.payloads = wholePayloads{}
+		c.payloads, c.lastPacket = wholePayloads{}, lastPacket{}
 	}
 	c.end.pass(k, at, max(c.wall(), c.end.wall))
 	b := appendNumber(append(c.records, 0, 0 /* lengthRoom */), fieldKind, uint64(k))
@@ -122,6 +125,25 @@ func (c *encoder) note(e *event.Event, note, text string) {
 	c.finish(appendPlace(b, e.Place))
 }
 
+func (c *encoder) frame(e *event.Event) {
+	k, passage := kindFrame, e.Passage
+	if e.Bench {
+		k = kindBenchFrame
+	} else if passage.Late {
+		k = kindLateFrame
+	}
+	b := appendBytes(c.begin(k, e.At, e.Node), fieldData, e.Data)
+	b = appendNumber(b, fieldFlag, protowire.EncodeBool(e.ToNode))
+	if passage.Fate > pb.FrameFate_FRAME_FATE_DELIVERED {
+		b = appendNumber(b, fieldFate, uint64(passage.Fate))
+	}
+	if passage.Late {
+		b = appendNumber(b, fieldSpan, uint64(passage.HeldFor))
+	}
+	b = appendBytes(b, fieldFault, passage.Fault)
+	c.finish(appendBytes(b, fieldArrived, passage.Arrived))
+}
+
 func (c *encoder) message(e *event.Event, step string) {
 	m := e.Message
 	b := appendBytes(c.begin(kindMessage, e.At, e.Node), fieldData, m.Text)
@@ -131,6 +153,7 @@ func (c *encoder) message(e *event.Event, step string) {
 	b = appendBytes(b, fieldFrom, text.Valid(m.From))
 	b = appendBytes(b, fieldTo, text.Valid(m.To))
 	b = appendBytes(b, fieldChannel, text.Valid(m.Channel))
+	b = appendBytes(b, fieldKey, e.Key)
 	if step == stepDelivered {
 		b = appendNumber(b, fieldHops, uint64(max(m.Hops, 0)))
 	}
@@ -146,8 +169,11 @@ func (c *encoder) packet(e *event.Event) {
 	b = appendNumber(b, fieldSpan, uint64(tx.End-tx.Start))
 	b = appendFixed(b, fieldPacketID, e.PacketID)
 	b = appendReceptions(b, tx.Receptions)
-	c.rivals = appendRivals(c.rivals[:0], tx)
-	c.finish(appendBytes(appendBytes(b, fieldRivals, c.rivals), fieldRadio, c.radioOf(tx)))
+	c.scratch = appendRivals(c.scratch[:0], tx)
+	b = appendBytes(b, fieldRivals, c.scratch)
+	b = appendLosses(b, tx)
+	c.finish(appendBytes(b, fieldRadio, c.radioOf(tx)))
+	c.lastPacket = lastPacket{tx.ID, c.start, len(c.records)}
 }
 
 // radioOf returns a StoredRadio. Most packets share the settings of the one before.

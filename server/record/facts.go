@@ -18,9 +18,10 @@ type facts struct {
 	sum     fileSum // up to there
 	partial []byte  // the start of a fact whose rest is not yet written
 
-	nodes   []*pb.Node
-	secrets []nodes.Secret
-	marks   []*pb.StoredFact_Mark
+	nodes    []*pb.Node
+	secrets  []nodes.Secret
+	marks    []*pb.StoredFact_Mark
+	settings []*pb.StoredFact_Settings
 
 	journalEnd *pb.StoredFact_JournalEnd
 
@@ -64,6 +65,8 @@ func (r *Recording) readFacts() error {
 			f.secrets = append(f.secrets, nodes.Secret{Kind: fact.Learnt.Kind, Name: string(fact.Learnt.Name), Key: fact.Learnt.Key})
 		case *pb.StoredFact_Mark_:
 			f.marks = append(f.marks, fact.Mark)
+		case *pb.StoredFact_Settings_:
+			f.settings = append(f.settings, fact.Settings)
 		case *pb.StoredFact_JournalEnd_:
 			f.journalEnd = fact.JournalEnd
 		}

@@ -73,6 +73,7 @@ func (f *filter) setKinds(kinds []pb.RecordKind) error {
 	if f.kinds == [kindCount]bool{} {
 		return apierr.Invalid.Errorf("sender and outcome select only packets, and direction only frames")
 	}
+	f.kinds[kindLateFrame] = f.kinds[kindFrame]
 	f.kinds[kindBenchFrame] = f.kinds[kindFrame] && q.GetBench()
 	return nil
 }
@@ -151,7 +152,7 @@ func (f *filter) match(r *row) bool {
 		return false
 	case !f.readsContent():
 		return true
-	case k == kindFrame || k == kindBenchFrame:
+	case k == kindFrame || k == kindBenchFrame || k == kindLateFrame:
 		info := f.view.decodeFrame(r)
 		return f.matchContent(info.Name, info.Text)
 	}

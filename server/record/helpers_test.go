@@ -164,7 +164,7 @@ func (s *scene) frame(node int32, data string, toNode, bench bool) {
 }
 
 func (s *scene) message(kind event.Kind, node int32, text string) {
-	s.emit(event.Event{Kind: kind, Node: node, Message: &event.Message{ID: 1, From: "Alice", To: "Bob", Text: text, Hops: 2}})
+	s.emit(event.Event{Kind: kind, Node: node, Key: text, Message: &event.Message{ID: 1, From: "Alice", To: "Bob", Text: text, Hops: 2}})
 }
 
 // send and relay take a second, of which the last half is on the air.
@@ -179,12 +179,16 @@ func (s *scene) relay(from int32, data string, got ...engine.Reception) {
 func (s *scene) transmit(from int32, relay bool, data string, got []engine.Reception) {
 	s.pass(time.Second)
 	s.sent++
-	id := fnv.New64a()
-	id.Write([]byte(data))
-	s.emit(event.Event{Kind: event.Transmitted, Node: from, PacketID: id.Sum64(), Relay: relay, Transmission: &engine.Transmission{
+	s.emit(event.Event{Kind: event.Transmitted, Node: from, PacketID: toyID(data), Relay: relay, Transmission: &engine.Transmission{
 		ID: s.sent, From: from, Start: s.time() - time.Second/2, End: s.time(), Radio: radio, Power: 22,
 		Packet: &engine.Packet{Data: []byte(data)}, Receptions: got,
 	}})
+}
+
+func toyID(data string) uint64 {
+	id := fnv.New64a()
+	id.Write([]byte(data))
+	return id.Sum64()
 }
 
 func heard(node int32) engine.Reception { return engine.Reception{Station: node, RSSI: -100, SNR: 6} }

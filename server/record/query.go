@@ -168,10 +168,7 @@ func (p *pager) take(from *reader) {
 		if p.more = p.more || len(p.page) == p.room; p.more {
 			return
 		}
-		r := row{cursor: m.cursor}
-		r.parse(from.held[m.start:m.tail])
-		r.tail = from.held[m.tail:m.end]
-		record := p.record(&r, p.filter.query.GetBrief())
+		record := p.record(m.row(from.held), p.filter.query.GetBrief())
 		p.size += proto.Size(record)
 		if p.more = p.size > maxAnswer && len(p.page) > 0; !p.more {
 			p.page, p.last = append(p.page, record), m.cursor
@@ -197,6 +194,21 @@ type match struct {
 	start, tail, end int // in held
 }
 
+// hold copies a record to the end of held.
+func hold(held *[]byte, r *row) match {
+	start := len(*held)
+	*held = append(append(*held, r.raw...), r.tail...)
+	return match{r.cursor, start, start + len(r.raw), len(*held)}
+}
+
+// row returns the record, which points into held.
+func (m match) row(held []byte) *row {
+	r := &row{cursor: m.cursor}
+	r.parse(held[m.start:m.tail])
+	r.tail = held[m.tail:m.end]
+	return r
+}
+
 func (s *reader) read(p *pager) error {
 	if s.filter == nil {
 		s.filter = p.filter.fork()
@@ -207,9 +219,7 @@ func (s *reader) read(p *pager) error {
 			return true
 		}
 		if s.total++; !p.more && r.cursor > p.after && r.cursor <= p.upTo {
-			start := len(s.held)
-			s.held = append(append(s.held, r.raw...), r.tail...)
-			s.matches = append(s.matches, match{r.cursor, start, start + len(r.raw), len(s.held)})
+			s.matches = append(s.matches, hold(&s.held, r))
 		}
 		return true
 	})

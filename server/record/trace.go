@@ -1,35 +1,47 @@
 package record
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
-	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
 const (
-	// answerWithin is how soon after a direct message its recipient's next packet counts as the answer.
-	answerWithin = 10 * time.Second
-	// longestPacket is more than any packet's airtime, so rivals end within it of each other.
-	longestPacket = 2 * time.Minute
+	// replyWithin is how soon after a request its recipient's next packet to the sender counts as the answer.
+	replyWithin = 10 * time.Second
 	// maxHops bounds the transmissions that a journey holds, for a packet that is sent again and again.
 	maxHops = 50_000
+	// maxTries bounds the packets of one trace, maxAnswers the answers to each, and maxOthers the messages it names.
+	maxTries, maxAnswers, maxOthers = 100, 3, 100
 )
 
-// Trace explains for people where the newest messages that contain a text went, or why it cannot.
-func (r *Recording) Trace(words string) string { return r.TraceTo(words, "") }
+// Explainer tells people where messages went. It reads the recording once, when it is first asked,
+// and after that only the records of each message. One goroutine uses it.
+type Explainer struct {
+	tracer func() (*tracer, error)
+}
 
-// TraceTo is Trace for the branches that lead to one node.
-func (r *Recording) TraceTo(words, node string) string {
-	res, err := r.Journeys(context.Background(), &pb.TraceRequest{Text: words, Node: node})
+// Explainer returns one that has read nothing yet.
+func (r *Recording) Explainer(ctx context.Context) *Explainer {
+	return &Explainer{sync.OnceValues(func() (*tracer, error) { return r.tracer(ctx, "", "") })}
+}
+
+// Explain draws the way of the message with that id, to one node unless that is "", or says why it cannot.
+func (e *Explainer) Explain(message uint64, node string) string {
+	const mostTries = 8
+	t, err := e.tracer()
+	var res *pb.TraceResponse
+	if err == nil {
+		res, err = t.trace(&pb.TraceRequest{MessageId: message, Node: node}, mostTries, 0)
+	}
 	if err != nil {
 		return "There is no trace: " + text.Printable(err.Error()) + "\n"
 	}
@@ -38,217 +50,215 @@ func (r *Recording) TraceTo(words, node string) string {
 
 // Journeys answers recorder.trace.
 func (r *Recording) Journeys(ctx context.Context, req *pb.TraceRequest) (*pb.TraceResponse, error) {
-	most, err := limit("max", req.GetMax(), 4, 100)
+	most, err := limit("max", req.GetMax(), maxTries, maxTries)
 	if err != nil {
 		return nil, err
 	}
-	w, err := r.window(ctx, req.GetStart(), req.GetEnd())
+	given := []bool{req.GetText() != "", req.GetPacketId() != "", req.GetMessageId() != 0}
+	if len(slices.DeleteFunc(given, func(is bool) bool { return !is })) != 1 {
+		return nil, apierr.Invalid.Errorf("give either the text of the message to trace, its message_id, or a packet_id")
+	}
+	t, err := r.tracer(ctx, req.GetStart(), req.GetEnd())
 	if err != nil {
 		return nil, err
 	}
-	t := &tracer{window: w, req: req, senders: map[uint64]sender{}}
-	if t.targets, err = w.numbers(req.GetNode()); err != nil {
+	return t.trace(req, most, maxSteps)
+}
+
+// tracer makes traces of one window.
+type tracer struct {
+	*index
+	rows rowCache
+}
+
+func (r *Recording) tracer(ctx context.Context, start, end string) (*tracer, error) {
+	w, err := r.window(ctx, start, end)
+	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{func() error { return t.find(most) }, t.collect, t.findRivals} {
-		if err := step(); err != nil {
+	x, err := newIndex(w)
+	return &tracer{x, rowCache{view: w.view}}, err
+}
+
+// subject is what a request has picked: a message with its packets, or one packet.
+type subject struct {
+	message *message // nil for a packet without text
+	packets []*packet
+	others  []*message // that have the text too, newest first
+}
+
+// trace follows the newest packets of the subject, and gives the API up to so many steps of them.
+// It holds one tree at a time, since that of a flood in a dense mesh is large.
+func (t *tracer) trace(req *pb.TraceRequest, most, steps int) (*pb.TraceResponse, error) {
+	targets, err := t.numbers(req.GetNode())
+	if err != nil {
+		return nil, err
+	}
+	s, err := t.pick(req)
+	if err != nil {
+		return nil, err
+	}
+	res := &pb.TraceResponse{TotalMatched: uint64(len(s.packets))}
+	tries := s.packets[max(len(s.packets)-most, 0):]
+	steps /= max(2*len(tries)-1, 1)
+	var drawn []string
+	credited := map[int32]bool{}
+	for _, p := range slices.Backward(tries) {
+		texts, journeys, err := t.follow(p, targets, credited, steps)
+		if err != nil {
 			return nil, err
 		}
+		drawn, res.Journeys = slices.Concat(texts, drawn), slices.Concat(journeys, res.Journeys)
 	}
-	res := &pb.TraceResponse{TotalMatched: t.total, Window: w.describe()}
-	var trees []*tree
-	for _, j := range t.journeys {
-		trees = append(trees, t.grow(j, t.targets))
-		if j.answer != nil {
-			trees = append(trees, t.grow(j.answer, []int32{j.hops[0].node()}))
+	if s.message != nil {
+		res.MessageId = s.message.id
+	}
+	for _, m := range s.others {
+		if m.id != 0 && len(res.OtherMessageIds) < maxOthers {
+			res.OtherMessageIds = append(res.OtherMessageIds, m.id)
 		}
 	}
-	res.Text = t.draw(trees)
-	for _, tree := range trees {
-		res.Journeys = append(res.Journeys, tree.journey(maxSteps/len(trees)))
-	}
+	res.Text, res.Window = strings.Join(append(t.preface(req, s, res, len(tries)), drawn...), "\n"), t.describe()
 	return res, nil
 }
 
-// tracer gathers what a trace needs, in three passes over the recording.
-type tracer struct {
-	*window
-	req     *pb.TraceRequest
-	targets []int32
-
-	journeys []*journey
-	total    uint64
-	unsent   *row              // the last time that a node took such a message to send
-	senders  map[uint64]sender // of the transmissions that others collided with, by id
-	outages  map[int32][]*row  // the events that stopped a node, by its number
-}
-
-type sender struct {
-	node     int32
-	packetID uint64
-}
-
-// journey is the records of one packet.
-type journey struct {
-	packetID uint64
-	first    *pb.Packet
-	hops     []*row
-	isAnswer bool
-
-	recipientAt map[int32]time.Duration // when each node first received it
-	delivered   map[int32]bool
-	answer      *journey
-}
-
-// find picks the newest packets that match.
-func (t *tracer) find(most int) error {
-	match, err := t.matcher()
-	if err != nil {
-		return err
-	}
-	seen := map[uint64]bool{}
-	return t.each(func(r *row) bool {
-		if r.kind() == kindMessage && string(r.bytes(fieldType)) == stepSent && t.req.GetText() != "" && strings.Contains(r.text(fieldData), t.req.GetText()) {
-			t.unsent = r.clone()
-		}
-		if r.kind() != kindPacket || !match(r) || seen[r.packetID()] {
-			return true
-		}
-		if r.flag() && t.total > maxVerdicts {
-			return true // a relay of a packet that was counted, and then forgotten below
-		}
-		if len(seen) >= maxVerdicts {
-			clear(seen)
-			for _, j := range t.journeys {
-				seen[j.packetID] = true
-			}
-		}
-		seen[r.packetID()] = true
-		t.total++
-		t.journeys = append(t.journeys, newJourney(r))
-		t.journeys = t.journeys[max(len(t.journeys)-most, 0):]
-		return true
-	})
-}
-
-func newJourney(first *row) *journey {
-	return &journey{packetID: first.packetID(), hops: []*row{first.clone()}, recipientAt: map[int32]time.Duration{}, delivered: map[int32]bool{}}
-}
-
-func (t *tracer) matcher() (func(*row) bool, error) {
-	if (t.req.GetText() == "") == (t.req.GetPacketId() == "") {
-		return nil, apierr.Invalid.Errorf("give either the text of the message to trace, or a packet_id")
-	}
-	if t.req.GetText() != "" {
-		f, err := newFilter(t.view, &pb.Query{Contains: t.req.GetText()})
-		return f.match, err
-	}
-	id, err := strconv.ParseUint(t.req.GetPacketId(), 16, 64)
-	if err != nil {
-		return nil, apierr.Invalid.Errorf("packet_id is %q, and must be 16 hex digits, as recorder.packets gives it", t.req.GetPacketId())
-	}
-	return func(r *row) bool { return r.packetID() == id }, nil
-}
-
-// collect follows the packets to the end of the window, with their deliveries and their answers.
-func (t *tracer) collect() error {
-	if len(t.journeys) == 0 {
-		return nil
-	}
-	byID := map[uint64]*journey{}
-	for _, j := range t.journeys {
-		j.first, byID[j.packetID] = t.packet(j.hops[0], true), j
-	}
-	t.outages = map[int32][]*row{}
-	return t.scan(t.journeys[0].hops[0].cursor-1, t.to.cursor, func(r *row) bool {
-		switch r.kind() {
-		case kindPacket:
-			j := byID[r.packetID()]
-			if j == nil && !r.flag() {
-				if j = t.answerOf(r); j != nil {
-					byID[j.packetID] = j
-				}
-			}
-			if j != nil {
-				j.add(r)
-			}
-		case kindMessage:
-			if string(r.bytes(fieldType)) == stepDelivered {
-				t.deliver(r)
-			}
-		case kindEvent:
-			if _, ok := outages[string(r.bytes(fieldType))]; ok {
-				t.outages[r.node()] = append(t.outages[r.node()], r.clone())
-			}
-		}
-		return true
-	})
-}
-
-func (j *journey) add(r *row) {
-	if len(j.hops) >= maxHops || r.cursor < j.hops[0].cursor {
-		return
-	}
-	if r.cursor > j.hops[0].cursor {
-		j.hops = append(j.hops, r.clone())
-	}
-	for got := range r.receptions() {
-		if _, had := j.recipientAt[got.node()]; !had && got.outcome() == engine.Received {
-			j.recipientAt[got.node()] = r.at()
+// follow draws a packet and its answers. credited has the nodes whose deliveries belong to later packets.
+func (t *tracer) follow(p *packet, targets []int32, credited map[int32]bool, steps int) (texts []string, journeys []*pb.Journey, err error) {
+	add := func(tr *tree, steps int) {
+		texts = append(texts, tr.draw())
+		if steps > 0 {
+			journeys = append(journeys, tr.journey(steps))
 		}
 	}
+	tr, err := t.grow(p, targets)
+	if tr == nil {
+		return nil, nil, err
+	}
+	tr.credit(credited)
+	add(tr, steps)
+	answers, asker := tr.answers(), []int32{tr.hops[0].node()}
+	for _, answer := range answers {
+		tr, err = t.grow(answer, asker)
+		if err != nil {
+			return nil, nil, err
+		}
+		if tr != nil {
+			tr.isAnswer = true
+			add(tr, steps/len(answers))
+		}
+	}
+	return texts, journeys, nil
 }
 
-// answerOf starts a journey if a new packet is the first from the recipient of a direct message.
-func (t *tracer) answerOf(r *row) *journey {
-	for _, j := range slices.Backward(t.journeys) {
-		at, had := j.recipientAt[r.node()]
-		if j.answer != nil || !had || j.first.To != t.name(r.node()) || r.at()-r.span()-at > answerWithin {
+func (t *tracer) pick(req *pb.TraceRequest) (subject, error) {
+	var s subject
+	switch {
+	case req.GetPacketId() != "":
+		return t.pickPacket(req.GetPacketId())
+	case req.GetMessageId() != 0:
+		s.message = t.byID[req.GetMessageId()]
+	case isTransmissionNumber(req.GetText()):
+		return t.pickPacket(req.GetText())
+	default:
+		s.message, s.others = t.pickMessage(req.GetText())
+	}
+	if s.message != nil {
+		s.packets = s.message.packets
+	}
+	return s, nil
+}
+
+// isTransmissionNumber reports whether a text is written as `meshctl packets` writes a transmission's id.
+func isTransmissionNumber(words string) bool {
+	digits, marked := strings.CutPrefix(words, "#")
+	_, err := strconv.ParseUint(digits, 10, 64)
+	return marked && err == nil
+}
+
+func (t *tracer) pickPacket(name string) (subject, error) {
+	const shortestHex = 12 // that a packet id is likely to have without its leading zeros
+	var p *packet
+	number, numberErr := strconv.ParseUint(strings.TrimPrefix(name, "#"), 10, 64)
+	id, idErr := strconv.ParseUint(name, 16, 64)
+	switch {
+	case numberErr == nil && (idErr != nil || len(name) < shortestHex):
+		p = t.sender(number).packet
+	case idErr == nil:
+		p = t.packets[id]
+	default:
+		return subject{}, apierr.Invalid.Errorf(
+			"packet_id is %q, and must be 16 hex digits or a transmission's number such as #17, as recorder.packets gives them", name)
+	}
+	if p == nil {
+		return subject{}, nil
+	}
+	return subject{message: p.message, packets: []*packet{p}}, nil
+}
+
+// pickMessage prefers a message to another packet with text, then the very text to a longer one, then the newest.
+func (t *tracer) pickMessage(words string) (picked *message, others []*message) {
+	merit := func(m *message) (merit int) {
+		if m.id != 0 || m.keyed {
+			merit += 2
+		}
+		if m.text == words {
+			merit++
+		}
+		return merit
+	}
+	for _, m := range slices.Backward(t.messages) {
+		if !strings.Contains(m.text, words) {
 			continue
 		}
-		if first := t.packet(r, true); first.Text == "" && (first.To == "" || first.To == j.first.Node) {
-			j.answer = newJourney(r)
-			j.answer.first, j.answer.isAnswer = first, true
-			return j.answer
+		others = append(others, m)
+		if picked == nil || merit(m) > merit(picked) {
+			picked = m
 		}
 	}
-	return nil
+	return picked, slices.DeleteFunc(others, func(m *message) bool { return m == picked })
 }
 
-// deliver credits a delivery to the last packet with that text that had reached the node.
-func (t *tracer) deliver(r *row) {
-	for _, j := range slices.Backward(t.journeys) {
-		if _, had := j.recipientAt[r.node()]; had && j.first.Text != "" && strings.HasSuffix(j.first.Text, r.text(fieldData)) {
-			j.delivered[r.node()] = true
-			return
-		}
+// preface says what a reader must know before the trees, or why there are none.
+func (t *tracer) preface(req *pb.TraceRequest, s subject, res *pb.TraceResponse, shown int) (parts []string) {
+	add := func(format string, args ...any) {
+		parts = append(parts, text.Printable(fmt.Sprintf(format, args...))+"\n")
 	}
+	if t.trimmed() {
+		add("Records up to %s were trimmed.", Seconds(t.kept.at))
+	}
+	if len(res.OtherMessageIds) > 0 {
+		ids := make([]string, len(res.OtherMessageIds))
+		for i, id := range res.OtherMessageIds {
+			ids[i] = fmt.Sprint(id)
+		}
+		add("Other messages have that text too, and can be traced by their ids: %s.", list(ids))
+	}
+	span := fmt.Sprintf("between %s and %s", Seconds(t.from.at), Seconds(t.to.at))
+	switch m := s.message; {
+	case shown < len(s.packets):
+		add("The message has %d packets; these are the last %d.", len(s.packets), shown)
+	case shown > 0:
+	case m != nil:
+		add("%s", t.whyUnsent(m))
+	case req.GetMessageId() != 0:
+		add("No record %s has message %d.", span, req.GetMessageId())
+	case req.GetText() == "" || isTransmissionNumber(req.GetText()):
+		add("Packet %s was not on the air %s.", req.GetPacketId()+req.GetText(), span)
+	default:
+		add("No packet %s holds \"%s\". No node sent it, or the session lacks its key.", span, req.GetText())
+	}
+	return parts
 }
 
-// findRivals looks up who sent the transmissions that the hops collided with.
-func (t *tracer) findRivals() error {
-	var last time.Duration
-	for _, j := range t.journeys {
-		for _, hop := range slices.Concat(j.hops, cmp.Or(j.answer, &journey{}).hops) {
-			for _, rival := range hop.receptionsWithRivals {
-				if rival != 0 {
-					t.senders[rival], last = sender{node: -1}, max(last, hop.at())
-				}
-			}
-		}
+// whyUnsent tells of a message that has no packet.
+func (t *tracer) whyUnsent(m *message) string {
+	if m.sender < 0 {
+		return fmt.Sprintf("\"%s\" was delivered to %s at %s, but no packet with it was on the simulated air from %s on.",
+			m.text, t.name(m.deliveries[0].node), Seconds(m.deliveries[0].at), Seconds(t.first()))
 	}
-	if len(t.senders) == 0 {
-		return nil
+	took := fmt.Sprintf("%s took \"%s\" to send at %s", t.name(m.sender), m.text, Seconds(m.sentAt))
+	if outage := t.outageAfter(m.sender, m.sentAt); outage != nil {
+		return fmt.Sprintf("%s, and had not sent it when it %v.", took, outage)
 	}
-	first := t.journeys[0].hops[0].at() - longestPacket
-	from, err := t.seek(func(at time.Duration, _ int64) bool { return at >= first })
-	if err != nil {
-		return fmt.Errorf("looking for collisions: %w", err)
-	}
-	return t.scan(from.cursor, t.end.cursor, func(r *row) bool {
-		if _, wanted := t.senders[r.id()]; wanted && r.kind() == kindPacket {
-			t.senders[r.id()] = sender{r.node(), r.packetID()}
-		}
-		return r.at() <= last+longestPacket
-	})
+	return fmt.Sprintf("%s, but no packet with that text had left it by %s.", took, Seconds(t.to.at))
 }

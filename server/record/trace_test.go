@@ -1,6 +1,7 @@
 package record
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -13,6 +14,12 @@ import (
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/event"
 )
+
+func (r *Recording) Trace(words string) string { return r.TraceTo(words, "") }
+
+func (r *Recording) TraceTo(words, node string) string {
+	return must(r.Journeys(context.Background(), &pb.TraceRequest{Text: words, Node: node})).Text
+}
 
 // playJourney takes a message from Alice to Bob, and loses the answer on its way back.
 func playJourney(s *scene) {
@@ -46,7 +53,7 @@ Bob sent it at 4.000s
 └─ West Hill: forwarded at 5.000s (SNR 6.0 dB)
    ├─ Bob: dropped as a duplicate
    └─ East Hill: missed: collided with a packet that Carol sent
-2 transmissions reached 1 node; it did not reach Alice.
+2 transmissions reached 1 node; it did not reach Alice, and no node in range of it sent a copy.
 `)
 	res := must(s.Journeys(t.Context(), &pb.TraceRequest{Text: "hi"}))
 	last := res.Journeys[0].Hops[2]
@@ -77,10 +84,10 @@ func TestATraceSaysWhyANodeKeptThePacket(t *testing.T) {
 		}
 	}
 	has("Carol: received, not forwarded: a companion does not relay")
-	has("West Hill: received, not forwarded: it lost power at 1.000s")
+	has("West Hill: received, not forwarded: it had not done so when it was switched off at 1.000s")
 	has("East Hill: received, not forwarded: it may still be waiting")
 	s.pass(time.Minute)
-	has("East Hill: received, not forwarded: nothing in the fixture forbids it")
+	has("East Hill: received, not forwarded: the bench cannot tell why")
 }
 
 func TestATraceOfNothingSaysHowFarTheMessageGot(t *testing.T) {

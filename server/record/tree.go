@@ -2,121 +2,255 @@ package record
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
-	"google.golang.org/protobuf/types/known/durationpb"
-
 	"github.com/meshbenchd/meshbench/engine"
-	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/nodes"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
-	"github.com/meshbenchd/meshbench/server/event"
 )
 
-// maxSteps keeps the journeys of an answer within maxAnswer.
-const maxSteps = 12_000
-
-// outages are the events that make a node forget a packet that it was holding.
-var outages = map[string]string{
-	string(event.PowerOff): "lost power", string(event.Restarted): "restarted", string(event.Failed): "failed", string(event.Removed): "was removed",
-}
-
-// tree is a journey with each reception judged.
+// tree is one packet's way through the mesh, with each reception judged.
 type tree struct {
 	*tracer
-	of      *journey
-	hops    []*hop
-	holders map[int32]*step // the reception that each node acted on
-	targets []int32         // the nodes that the trace is about, if not all
+	of       *packet
+	head     *pb.Packet // its first transmission
+	isAnswer bool
+	hops     []*hop
+	holders  map[int32]*step // the reception that each node acted on
+	targets  []int32         // the nodes that the trace is about, if not all
 }
 
 // hop is a transmission.
 type hop struct {
 	*row
-	cause *step // nil if the sender started the packet
-	steps []step
-	shown bool
+	cause  *step // nil if the sender started the packet
+	losses *pb.StoredLosses
+	// fresh has the steps that are neither duplicates nor misses, in order. Those two are nearly all, and are not kept.
+	fresh []*step
+	// size counts its steps, and needed those that are not spare.
+	size, needed int
+	shown        bool
 }
 
 // step is a hop at one node.
 type step struct {
-	hop      *hop
-	got      reception
-	rival    uint64
-	fate     pb.Fate
-	reason   string // why the node's settings keep it from relaying
-	children []*hop
+	hop   *hop
+	index int
+	got   reception
+	rival uint64
+	fate  pb.Fate
+
+	refused   nodes.Reason // why it did not relay the packet
+	discarded nodes.Reason // why it did not take it
+	inferred  bool         // refused was not reported
+	yieldedTo *hop
+	delivered bool
+	children  []*hop
 }
 
-func (t *tracer) grow(j *journey, targets []int32) *tree {
-	tr := &tree{tracer: t, of: j, holders: map[int32]*step{}, targets: targets}
-	for _, r := range j.hops {
-		h := &hop{row: r}
-		if held := tr.holders[r.node()]; held != nil && r.flag() {
-			h.cause, held.fate, held.children = held, pb.Fate_FATE_FORWARDED, append(held.children, h)
+// steps is an iterator. A duplicate or a miss is valid during its turn only.
+func (h *hop) steps(yield func(*step) bool) {
+	fresh, other, index := h.fresh, &step{hop: h}, 0
+	for got, rival := range h.receptionsWithRivals {
+		s := other
+		if len(fresh) > 0 && fresh[0].index == index {
+			s, fresh = fresh[0], fresh[1:]
+		} else {
+			s.index, s.got, s.rival, s.fate = index, got, rival, pb.Fate_FATE_DUPLICATE
+			if got.outcome() != engine.Received {
+				s.fate = pb.Fate_FATE_MISSED
+			}
 		}
-		for got, rival := range r.receptionsWithRivals {
-			h.steps = append(h.steps, step{hop: h, got: got, rival: rival})
+		if !yield(s) {
+			return
 		}
-		for i := range h.steps {
-			tr.judge(&h.steps[i])
-		}
-		tr.hops = append(tr.hops, h)
+		index++
 	}
-	for node, held := range tr.holders {
-		if j.delivered[node] && held.fate != pb.Fate_FATE_FORWARDED {
-			held.fate = pb.Fate_FATE_DELIVERED
+}
+
+// grow returns nil for a packet whose records have been trimmed meanwhile.
+func (t *tracer) grow(p *packet, targets []int32) (*tree, error) {
+	var rows []*row
+	reasons := map[uint64][]byte{} // by transmission
+	for _, cursor := range p.cursors {
+		r, err := t.rows.row(cursor)
+		if err != nil {
+			return nil, err
+		}
+		if r == nil {
+			continue
+		}
+		rows = append(rows, r)
+		if stored := r.bytes(fieldReasons); len(stored) > 0 {
+			reasons[r.id()] = stored
+		}
+	}
+	if len(rows) == 0 || rows[0].kind() != kindPacket {
+		return nil, nil
+	}
+	tr := &tree{tracer: t, of: p, head: t.packet(rows[0], true), holders: map[int32]*step{}, targets: targets}
+	for _, r := range rows {
+		if r.kind() == kindPacket {
+			tr.addHop(r, parseReasons(reasons[r.id()]))
+		} else if held, why := tr.holders[r.node()], nodes.Reason(r.numbers[fieldReason]); held != nil && why != 0 {
+			held.take(why)
+		}
+	}
+	for _, h := range tr.hops {
+		for _, s := range h.fresh {
+			s.fate = tr.fateOf(s)
 		}
 	}
 	tr.prune()
-	return tr
+	return tr, nil
 }
 
-// judge decides a step as far as the past shows. A later hop may yet make it a forwarded one.
-func (tr *tree) judge(s *step) {
-	node, first := s.got.node(), tr.of.hops[0]
-	held := tr.holders[node]
-	switch {
-	case s.got.outcome() != engine.Received:
-		s.fate = pb.Fate_FATE_MISSED
-		return
-	case node == first.node() && !first.flag(), held != nil && (held.reason == "" || held.fate == pb.Fate_FATE_FORWARDED):
-		s.fate = pb.Fate_FATE_DUPLICATE
-		return
+func (tr *tree) addHop(r *row, reports []engine.Report) {
+	h := &hop{row: r, losses: r.losses()}
+	tr.hops = append(tr.hops, h)
+	if held := tr.holders[r.node()]; held != nil && r.flag() {
+		h.cause, held.children = held, append(held.children, h)
 	}
-	// A node that overheard a routed packet before its turn has not taken it yet.
-	tr.withDecoder(func(d nodes.Decoder) {
-		at := nodes.Receiver{Name: tr.name(node), Unfollowed: true}
-		if why := d.WhyNotRelayed(at, s.hop.data()); why != 0 {
-			s.reason = d.Explain(at, s.hop.data(), why)
+	for got := range r.receptions() {
+		own := 0
+		for own < len(reports) && int(reports[own].Reception) <= h.size {
+			own++
 		}
-	})
-	if held != nil && s.reason != "" && (s.reason == held.reason || tr.of.first.Route != "direct") {
-		s.fate = pb.Fate_FATE_DUPLICATE
+		if got.outcome() == engine.Received {
+			tr.receive(h, h.size, got, reports[:own])
+		}
+		reports = reports[own:]
+		h.size++
+	}
+}
+
+// receive judges a packet that has arrived whole, by what the node said of it or else by its settings.
+func (tr *tree) receive(h *hop, index int, got reception, reports []engine.Report) {
+	node := got.node()
+	if tr.has(node) {
+		yields := slices.ContainsFunc(reports, func(r engine.Report) bool { return r.Reason == nodes.Yielded })
+		if held := tr.holders[node]; held != nil && yields {
+			held.take(nodes.Yielded)
+			held.yieldedTo = h
+		}
 		return
 	}
-	s.fate, tr.holders[node] = pb.Fate_FATE_NOT_FORWARDED, s
+	s := &step{hop: h, index: index, got: got}
+	h.fresh, tr.holders[node] = append(h.fresh, s), s
+	for _, r := range reports {
+		s.take(r.Reason)
+	}
+	if s.refused == 0 {
+		tr.withDecoder(func(d nodes.Decoder) { s.refused = d.WhyNotRelayed(tr.receiver(s), h.data()) })
+		s.inferred = true
+	}
+}
+
+// take notes a reason that the node has reported.
+func (s *step) take(why nodes.Reason) {
+	if nodes.Discards(why) {
+		s.discarded = why
+	} else {
+		s.refused, s.inferred = why, false
+	}
+}
+
+// receiver returns a step's node with the settings that it had then.
+func (tr *tree) receiver(s *step) nodes.Receiver {
+	at := nodes.Receiver{Name: tr.name(s.got.node()), Unfollowed: !tr.hasReasons()}
+	changes := tr.settingsOf[s.got.node()]
+	later, _ := slices.BinarySearchFunc(changes, s.hop.at(), func(c *pb.StoredFact_Settings, at time.Duration) int {
+		return cmp.Compare(time.Duration(c.At), at)
+	})
+	if later > 0 {
+		at.Settings = changes[later-1].Data
+	}
+	return at
+}
+
+func (tr *tree) fateOf(s *step) pb.Fate {
+	switch {
+	case len(s.children) > 0:
+		return pb.Fate_FATE_FORWARDED
+	case tr.discards(s) || nodes.Unread(s.refused) && tr.isAddressee(s):
+		return pb.Fate_FATE_DISCARDED
+	}
+	return pb.Fate_FATE_NOT_FORWARDED
+}
+
+func (tr *tree) isAddressee(s *step) bool { return tr.head.To == tr.name(s.got.node()) }
+
+// discards leaves out a node that tried the packet only because its key starts as the addressee's does.
+func (tr *tree) discards(s *step) bool {
+	byChance := s.discarded == nodes.NotAContact || s.discarded == nodes.NotAClient
+	return s.discarded != 0 && (tr.isAddressee(s) || tr.head.To == "" && !byChance)
+}
+
+// credit gives the packet those deliveries of its message that it came in time for, and that no later packet has.
+func (tr *tree) credit(credited map[int32]bool) {
+	if tr.of.message == nil {
+		return
+	}
+	for _, d := range tr.of.message.deliveries {
+		s := tr.holders[d.node]
+		if s == nil || credited[d.node] || s.hop.at() > d.at || !tr.has(d.node) || tr.discards(s) {
+			continue
+		}
+		if tr.head.To != "" && !tr.isAddressee(s) { // such as a member who overhears a room's packet for another
+			continue
+		}
+		credited[d.node], s.delivered = true, true
+		if s.fate != pb.Fate_FATE_FORWARDED {
+			s.fate = pb.Fate_FATE_DELIVERED
+		}
+	}
+}
+
+// answers returns the packets that bear this one's receipt. A request has none, so its answer is told by time.
+func (tr *tree) answers() []*packet {
+	if tr.of.receipt != "" {
+		all := tr.index.answers[tr.of.receipt]
+		all = all[firstFrom(all, tr.of.start):]
+		return all[:min(len(all), maxAnswers)]
+	}
+	addressees, _ := tr.numbers(tr.head.To) // there is none, if it is no node of the session
+	for _, node := range addressees {
+		if !tr.has(node) || tr.holders[node] == nil {
+			continue
+		}
+		at, replies := tr.holders[node].hop.at(), tr.replies[[2]string{tr.head.To, tr.head.From}]
+		if i := firstFrom(replies, at); i < len(replies) && replies[i].start-at <= replyWithin {
+			return replies[i : i+1]
+		}
+	}
+	return nil
+}
+
+// firstFrom returns the index of the first packet that began at or after a time.
+func firstFrom(packets []*packet, at time.Duration) int {
+	i, _ := slices.BinarySearchFunc(packets, at, func(p *packet, at time.Duration) int { return cmp.Compare(p.start, at) })
+	return i
 }
 
 // prune picks the hops to show. For a target that has the packet, they are the way that it came. For one
 // that has not, they are the ways to every hop that it missed, or the whole tree if none was in its range.
 func (tr *tree) prune() {
 	var ends []*hop
-	for _, node := range tr.targets {
-		if held := tr.holders[node]; held != nil {
-			ends = append(ends, held.hop)
-			continue
-		}
-		for _, h := range tr.hops {
-			if slices.ContainsFunc(h.steps, func(s step) bool { return s.got.node() == node }) {
-				ends = append(ends, h)
+	audible := false
+	for _, h := range tr.hops {
+		for s := range h.steps {
+			if !tr.spare(s) {
+				h.needed++
+			}
+			if node := s.got.node(); tr.isTarget(s) && (tr.holders[node] == s || !tr.took(node)) {
+				ends, audible = append(ends, h), audible || s.got.outcome() != engine.TooWeak
 			}
 		}
 	}
 	// Where the target was out of range or only just in it, the cause lies with the nodes in between.
-	if !tr.reachedTarget() && !slices.ContainsFunc(ends, tr.audibleAtTarget) {
+	overheard := func(node int32) bool { return tr.holders[node] != nil && !tr.took(node) }
+	if !audible || slices.ContainsFunc(tr.targets, overheard) {
 		ends = tr.hops
 	}
 	for _, h := range ends {
@@ -126,111 +260,21 @@ func (tr *tree) prune() {
 	}
 }
 
-func (tr *tree) reachedTarget() bool {
-	return slices.ContainsFunc(tr.targets, func(node int32) bool { return tr.holders[node] != nil })
-}
-
-func (tr *tree) audibleAtTarget(h *hop) bool {
-	return slices.ContainsFunc(h.steps, func(s step) bool { return tr.isTarget(&s) && s.got.outcome() != engine.TooWeak })
-}
-
 func (tr *tree) isTarget(s *step) bool { return slices.Contains(tr.targets, s.got.node()) }
 
-// has reports whether a node has had the packet, from this hop or any other.
-func (tr *tree) has(node int32) bool { return tr.holders[node] != nil || node == tr.of.hops[0].node() }
+// took reports whether a node has acted on a copy, and not just overheard one or had no room for it.
+func (tr *tree) took(node int32) bool {
+	held := tr.holders[node]
+	return held != nil && (!nodes.Passing(held.refused) || len(held.children) > 0)
+}
+
+// has reports whether a node has had the packet, from any hop or as its sender.
+func (tr *tree) has(node int32) bool {
+	first := tr.hops[0]
+	return tr.took(node) || node == first.node() && !first.flag()
+}
 
 // spare reports whether a step changed nothing, since its node had the packet from another hop.
 func (tr *tree) spare(s *step) bool {
 	return !tr.isTarget(s) && tr.holders[s.got.node()] != s && tr.has(s.got.node())
-}
-
-func (tr *tree) delivered(s *step) bool {
-	return tr.holders[s.got.node()] == s && tr.of.delivered[s.got.node()]
-}
-
-// why explains a step that did not lead on.
-func (tr *tree) why(s *step) string {
-	switch s.fate {
-	case pb.Fate_FATE_MISSED:
-		return tr.whyMissed(s)
-	case pb.Fate_FATE_NOT_FORWARDED:
-		return cmp.Or(s.reason, tr.whyHeld(s))
-	}
-	return ""
-}
-
-func (tr *tree) whyMissed(s *step) string {
-	switch s.got.outcome() {
-	case engine.TooWeak:
-		sf := s.hop.radio().SpreadingFactor
-		return fmt.Sprintf("too weak, SNR %.1f dB where SF%d needs %.1f", s.got.snr(), sf, rf.Radio{SF: int(sf)}.Floor())
-	case engine.Collided:
-		switch rival := tr.senders[s.rival]; {
-		case s.rival == 0:
-			return "drowned by an emitter's noise"
-		case rival.node < 0:
-			return "collided with another packet"
-		case rival.packetID == tr.of.packetID:
-			return "collided with the copy that " + tr.name(rival.node) + " sent"
-		default:
-			return "collided with a packet that " + tr.name(rival.node) + " sent"
-		}
-	case engine.Transmitting:
-		return "it was transmitting"
-	case engine.PoweredOff:
-		return "it or the sender was switched off or retuned"
-	}
-	return "a fault dropped it"
-}
-
-// whyHeld explains a packet that a node's settings would have let it relay.
-func (tr *tree) whyHeld(s *step) string {
-	const longestDelay = 30 * time.Second // that a relay waits for its turn, as a rule
-	for _, e := range tr.outages[s.got.node()] {
-		if e.cursor > s.hop.cursor && e.at()-s.hop.at() < longestDelay {
-			return fmt.Sprintf("it %s at %s", outages[string(e.bytes(fieldType))], Seconds(e.at()))
-		}
-	}
-	if since := tr.to.at - s.hop.at(); since < longestDelay {
-		return fmt.Sprintf("it may still be waiting for its turn, %s later", Seconds(since))
-	}
-	return "nothing in the fixture forbids it, so its settings changed, its queue was full or it left the packet to another relay"
-}
-
-// journey gives the tree for the API. Past most steps, it leaves out spare ones first.
-func (tr *tree) journey(most int) *pb.Journey {
-	out := &pb.Journey{Packet: tr.of.first, Answer: tr.of.isAnswer, Reached: uint32(len(tr.holders))}
-	room, roomForSpares := most, most
-	for _, h := range tr.hops {
-		for i := range h.steps {
-			if h.shown && !tr.spare(&h.steps[i]) {
-				roomForSpares--
-			}
-		}
-	}
-	for _, h := range tr.hops {
-		if !h.shown {
-			continue
-		}
-		if room < 0 || len(out.Hops) == most {
-			out.Omitted += uint32(len(h.steps))
-			continue
-		}
-		hop := &pb.Hop{Id: h.id(), Node: tr.name(h.node()), At: durationpb.New(h.at())}
-		if h.cause != nil {
-			hop.Parent = h.cause.hop.id()
-		}
-		for i := range h.steps {
-			s := &h.steps[i]
-			if tr.spare(s) {
-				if roomForSpares--; roomForSpares < 0 {
-					out.Omitted++
-					continue
-				}
-			}
-			hop.Steps = append(hop.Steps, &pb.Step{Reception: tr.reception(s.got, s.rival), Fate: s.fate, Reason: tr.why(s), Delivered: tr.delivered(s)})
-		}
-		out.Hops, room = append(out.Hops, hop), room-len(hop.Steps)
-	}
-	return out
 }

@@ -128,11 +128,12 @@ func (s *Session) runOn(ctx context.Context, verdicts []check.Verdict) error {
 }
 
 // explain tells, for each verdict that failed for a message, that message's journey.
-func (s *Session) explain(_ context.Context, verdicts ...check.Verdict) []string {
+func (s *Session) explain(ctx context.Context, verdicts ...check.Verdict) []string {
 	explanations := make([]string, len(verdicts))
+	explainer := s.recording.Explainer(ctx)
 	for i, v := range verdicts {
 		if v.Answer == check.Failed && v.Message != nil {
-			explanations[i] = s.recording.TraceTo(v.Message.Text, v.MessageTo)
+			explanations[i] = explainer.Explain(v.Message.ID, v.MessageTo)
 		}
 	}
 	return explanations

@@ -17,7 +17,8 @@ func rulesOf(m *member, at nodes.Receiver) meshcore.Rules {
 	return meshcore.RulesOf(m.Node)
 }
 
-// WhyNotRelayed implements nodes.Decoder. It tries the reasons in the firmware's order.
+// WhyNotRelayed implements nodes.Decoder. It tries the reasons in the firmware's order,
+// and gives up at a setting that is not known, since that may have been the reason.
 func (d *Decoder) WhyNotRelayed(at nodes.Receiver, data []byte) nodes.Reason {
 	m := d.byName[at.Name]
 	p, err := meshcore.ParsePacket(data)
@@ -33,8 +34,10 @@ func (d *Decoder) WhyNotRelayed(at nodes.Receiver, data []byte) nodes.Reason {
 		return why
 	}
 	rules := rulesOf(m, at)
-	off := rules.Repeat.Or(1) == 0
+	off := rules.Repeat.Value == 0
 	switch {
+	case !rules.Repeat.Known:
+		return 0
 	case off && m.kind == meshcore.NodeCompanion:
 		return nodes.Companion
 	case off:
@@ -109,10 +112,10 @@ func (d *Decoder) isFor(m *member, p *meshcore.Packet) bool {
 
 // whyNotFlooded gives the reasons that lie in the settings. A sensor heeds only flood.max, and a room no regions.
 func (d *Decoder) whyNotFlooded(m *member, p *meshcore.Packet, rules meshcore.Rules) nodes.Reason {
-	const none = math.MaxInt
-	limits := meshcore.HopLimits{Any: rules.FloodMax.Or(none), Unscoped: none, Advert: none}
+	// A limit that is not known is 0 here, so that it counts as reached.
+	limits := meshcore.HopLimits{Any: int(rules.FloodMax.Value), Unscoped: math.MaxInt, Advert: math.MaxInt}
 	if m.kind != meshcore.NodeSensor {
-		limits.Unscoped, limits.Advert = rules.FloodMaxUnscoped.Or(none), rules.FloodMaxAdvert.Or(none)
+		limits.Unscoped, limits.Advert = int(rules.FloodMaxUnscoped.Value), int(rules.FloodMaxAdvert.Value)
 	}
 	allows := func(r meshcore.Region) bool {
 		if r.Name == "*" || !p.Route.Scoped() {
@@ -121,14 +124,23 @@ func (d *Decoder) whyNotFlooded(m *member, p *meshcore.Packet, rules meshcore.Ru
 		return r.Allowed && meshcore.RegionKeyOf(r.Name).Code(p.Type, p.Payload) == p.Codes[0]
 	}
 	switch why := limits.Reached(p); {
-	case why != 0 || m.kind != meshcore.NodeRepeater:
+	case why != 0 && limitOf(rules, why).Known:
 		return why
-	case rules.Regions != nil && !slices.ContainsFunc(rules.Regions, allows):
+	case why != 0 || m.kind != meshcore.NodeRepeater || rules.Regions == nil:
+	case !slices.ContainsFunc(rules.Regions, allows):
 		return nodes.RegionDenied
 	case p.Path.Loops(&d.identity(m).Public, rules.LoopDetect.Value):
 		return nodes.Looped
 	}
 	return 0
+}
+
+var limitNames = map[nodes.Reason]string{
+	nodes.FloodMax: "flood.max", nodes.FloodMaxUnscoped: "flood.max.unscoped", nodes.FloodMaxAdvert: "flood.max.advert",
+}
+
+func limitOf(rules meshcore.Rules, why nodes.Reason) meshcore.Setting {
+	return *rules.Named(limitNames[why])
 }
 
 // Explain implements nodes.Decoder.
@@ -147,12 +159,8 @@ func (d *Decoder) Explain(at nodes.Receiver, data []byte, why nodes.Reason) stri
 		return "the packet is sent direct, and its next hop is " + d.nameOf(nextHop(&p), true)
 	case why == nodes.RegionDenied && p.Route.Scoped():
 		return fmt.Sprintf("the packet is scoped to %s, which is not one of its regions", d.regionOf(p))
-	case why == nodes.FloodMax:
-		return explainLimit(&p, "flood.max", rulesOf(m, at).FloodMax)
-	case why == nodes.FloodMaxUnscoped:
-		return explainLimit(&p, "flood.max.unscoped", rulesOf(m, at).FloodMaxUnscoped)
-	case why == nodes.FloodMaxAdvert:
-		return explainLimit(&p, "flood.max.advert", rulesOf(m, at).FloodMaxAdvert)
+	case limitNames[why] != "":
+		return explainLimit(&p, limitNames[why], limitOf(rulesOf(m, at), why))
 	case why == nodes.Looped:
 		return d.explainLoop(m, p.Path)
 	}

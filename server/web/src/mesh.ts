@@ -27,8 +27,7 @@ export interface Traced {
   /** The simulated time from which to look for it. */
   start: string;
   packetId?: string;
-  sender?: string;
-  text?: string;
+  messageId?: number;
   to?: string;
 }
 

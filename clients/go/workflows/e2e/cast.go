@@ -157,7 +157,7 @@ func (r *run) connected(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	query := &pb.Query{Node: name, Type: "self_info", Direction: pb.Direction_DIRECTION_TO_APP, After: new(uint64(0)), Max: 1}
+	query := &pb.Query{Node: name, Type: "self_info", Direction: pb.Direction_DIRECTION_TO_APP, After: new(uint64(0))}
 	for _, e := range came.GetEvents() {
 		query.After = new(e.GetCursor())
 	}
@@ -165,5 +165,5 @@ func (r *run) connected(ctx context.Context) (bool, error) {
 		query.Type = "config_complete_id"
 	}
 	shaken, err := r.wb.Recorder.Frames(ctx, query)
-	return len(shaken.GetFrames()) > 0, err
+	return slices.ContainsFunc(shaken.GetFrames(), arrived), err
 }

@@ -161,7 +161,8 @@ func (t *trial) awaitFrame(ctx context.Context, d *deadline, way pb.Direction, t
 		for {
 			page, err := t.wb.Recorder.Frames(ctx, query)
 			for _, frame := range page.GetFrames() {
-				if *query.After = frame.GetCursor(); strings.Contains(frame.GetHex(), bytes) {
+				*query.After = frame.GetCursor()
+				if arrived(frame) && strings.Contains(frame.GetHex(), bytes) {
 					return true, nil
 				}
 			}
@@ -171,6 +172,8 @@ func (t *trial) awaitFrame(ctx context.Context, d *deadline, way pb.Direction, t
 		}
 	})
 }
+
+func arrived(f *pb.Frame) bool { return f.GetFate() == pb.FrameFate_FRAME_FATE_DELIVERED }
 
 const (
 	pageSize = 1000

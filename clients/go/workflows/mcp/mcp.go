@@ -25,7 +25,7 @@ import (
 const instructions = `meshbench runs a simulated LoRa mesh of MeshCore or Meshtastic nodes.
 Start one with bench_open, or find a running one with bench_status. A call that names no session goes to the newest that you opened.
 A new mesh is paused: move its clock with bench_advance, or wait for something with recorder_wait or console_messages. It runs in real time once bench_serve has given an app a node.
-To test delivery, put a unique marker in the text of console_send, advance, and look for it with recorder_packets; recorder_trace says why it was lost.
+To test delivery, put a unique marker in the text of console_send, advance, and look for it with recorder_packets; recorder_trace with console_send's id as message_id says why it was lost.
 To wait for a message, use console_messages with wait: a message meets one such wait only, so an old one cannot pass for a new one.
 In bench_check, only "passed": true is a pass. "inconclusive": true means that the run did not test it; report that as such.
 A session's "firmware" says whether real firmware or a built-in model ran; say so when you report a result.

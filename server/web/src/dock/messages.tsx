@@ -39,9 +39,9 @@ const columns: Column<Message>[] = [
   { name: "So far", width: 25, text: outcome, show: (text, m) => <Badge tone={m.arrivals.length || m.acked ? "good" : "warn"}>{text}</Badge> },
 ];
 
-function trace({ from, to, text, at }: Message) {
+function trace({ id, to, text, at }: Message) {
   pickedNode.value = "";
-  traced.value = { title: `“${text}”`, start: at ?? "", sender: from, text, to };
+  traced.value = { title: `“${text}”`, start: at ?? "", messageId: id, to };
 }
 
 export function Messages({ mesh }: { mesh: Mesh }) {

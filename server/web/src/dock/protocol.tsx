@@ -2,6 +2,7 @@
 import { useState } from "preact/hooks";
 import { call } from "../api";
 import type { Frame } from "../api.gen";
+import { seconds, span } from "../format";
 import type { Mesh } from "../mesh";
 import { Badge, Empty, Facts } from "../ui";
 import type { Ask } from "./feed";
@@ -14,10 +15,36 @@ function way(frame: Frame): string {
   return frame.direction === "to_node" ? `${other} → node` : `node → ${other}`;
 }
 
+/** Is empty for a frame that arrived at once and as it was. */
+function fate(frame: Frame): string {
+  const words = {
+    unspecified: "not recorded",
+    delivered: frame.held_for ? "delivered" : "",
+    dropped: `dropped by ${frame.fault}`,
+    changed: `changed by ${frame.fault}`,
+    held: `held by ${frame.fault}`,
+    no_app: "lost: no app attached",
+    node_off: "lost: node off",
+    disconnected: "lost: connection ended",
+  }[frame.fate];
+  return frame.held_for ? `${words} after ${span(seconds(frame.held_for))}` : words;
+}
+
+function wayTone(frame: Frame) {
+  if (frame.bench || frame.fate !== "delivered") return "plain";
+  return frame.direction === "to_node" ? "info" : "good";
+}
+
+function fateTone({ fate }: Frame) {
+  if (fate === "delivered" || fate === "unspecified") return "plain";
+  return fate === "held" ? "warn" : "bad";
+}
+
 const columns: Column<Frame>[] = [
   { name: "Node", width: 17, text: (f) => f.node },
-  { name: "Way", width: 15, text: way, show: (text, f) => <Badge tone={f.bench ? "plain" : f.direction === "to_node" ? "info" : "good"}>{text}</Badge> },
+  { name: "Way", width: 15, text: way, show: (text, f) => <Badge tone={wayTone(f)}>{text}</Badge> },
   { name: "Frame", width: 23, text: (f) => f.type, show: (text) => <code>{text}</code> },
+  { name: "Fate", width: 28, text: fate, show: (text, f) => text && <Badge tone={fateTone(f)}>{text}</Badge> },
   contents(),
 ];
 
@@ -26,7 +53,7 @@ const detail = (frame: Frame) => ({
   body: (
     <>
       <RawBytes hex={frame.hex} />
-      <Facts facts={[["text", frame.text], ...fieldFacts(frame.fields)]} />
+      <Facts facts={[["fate", fate(frame)], ["arrived as", frame.arrived_hex], ["text", frame.text], ...fieldFacts(frame.fields)]} />
     </>
   ),
 });

@@ -9,16 +9,13 @@ import type { Leg } from "./paint";
 
 const mostListed = 30;
 
-/** Follows the subject, to one node if that is given. The value is null while it has not been on the air. */
-export function useTrace(mesh: Mesh, subject?: Traced, node = ""): Polled<TraceResponse | null> {
+/** Follows the subject, to one node if that is given. A message's trace has all its tries. */
+export function useTrace(mesh: Mesh, subject?: Traced, node = ""): Polled<TraceResponse> {
   const session = mesh.id;
   const ask = async (stop: AbortSignal) => {
     if (!subject) return undefined;
-    const { start, sender, text } = subject;
-    // The same text may have been sent before and since, so the first packet with it from then on stands for it.
-    const sent = () => call("recorder.packets", { session, start, sender, contains: text, after: 0, max: 20, brief: true }, stop);
-    const packet_id = subject.packetId ?? (await sent()).packets.find((packet) => !packet.relay)?.packet_id;
-    return { subject, node, trace: packet_id ? await call("recorder.trace", { session, start, packet_id, node }, stop) : null };
+    const { start, packetId: packet_id, messageId: message_id } = subject;
+    return { subject, node, trace: await call("recorder.trace", { session, start, packet_id, message_id, node }, stop) };
   };
   const { value, error } = usePoll(whileGrowing(mesh, 1000), ask, [subject, node]);
   return { value: value && value.subject === subject && value.node === node ? value.trace : undefined, error };
@@ -39,22 +36,24 @@ export function legsOf({ journeys }: TraceResponse): (Leg & { reason: string })[
   return [...best.values()];
 }
 
-export function TracePanel({ mesh, subject, trace }: { mesh: Mesh; subject: Traced; trace: Polled<TraceResponse | null> }) {
+export function TracePanel({ mesh, subject, trace }: { mesh: Mesh; subject: Traced; trace: Polled<TraceResponse> }) {
   const focus = pickedNode.value || subject.to || "";
   const known = mesh.nodes.some((n) => n.name === focus);
   const toFocus = useTrace(mesh, known ? subject : undefined, focus);
   const legs = trace.value ? legsOf(trace.value) : [];
   const lost = legs.filter((leg) => leg.kind === "lost");
+  const tries = trace.value?.journeys.filter((journey) => !journey.answer) ?? [];
   const omitted = trace.value?.journeys.some((journey) => journey.omitted > 0);
   return (
     <aside class="panel trace" aria-label="Path">
       <PanelHead title={subject.title} close={() => (traced.value = undefined)} />
       <PollProblem error={trace.error ?? toFocus.error} />
-      {trace.value === null && <Empty title="It has not been on the air">The node has taken it, and has not sent it.</Empty>}
-      {trace.value && (
+      {trace.value && tries.length === 0 && <Empty title="It has not been on the air">{visible(trace.value.text.trim())}</Empty>}
+      {trace.value && tries.length > 0 && (
         <>
           <div class="row wrap">
-            <Badge tone="info">Reached {count(trace.value.journeys[0]?.reached ?? 0, "node")}</Badge>
+            {tries.length > 1 && <Badge>{count(tries.length, "packet")}</Badge>}
+            <Badge tone="info">Reached {count(Math.max(...tries.map((journey) => journey.reached)), "node")}</Badge>
             {!omitted && legs.some((leg) => leg.kind === "delivered") && <Badge tone="good">Delivered to {legs.filter((leg) => leg.kind === "delivered").length}</Badge>}
             {!omitted && lost.length > 0 && <Badge tone="bad">Missed by {lost.length}</Badge>}
           </div>
