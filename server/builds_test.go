@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -82,7 +81,7 @@ func servesAnApp(t *testing.T, builds string) {
 		m.advance(5 * time.Second)
 	}
 	if about := m.about(); len(about.GetFailedNodes()) > 0 || m.state("Alice").GetRestarts() != 2 {
-		t.Errorf("after two reboots Alice is %v; warnings: %s", m.state("Alice"), strings.Join(about.GetWarnings(), "\n"))
+		t.Errorf("after two reboots Alice is %v; warnings: %q", m.state("Alice"), about.GetWarnings())
 	}
 }
 

@@ -10,7 +10,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// job holds every child, and what they start. Windows ends its processes when the last handle to it closes, as this program ends.
+// job holds every child, and what they start. Windows ends its processes when the last handle to it closes,
+// as this program ends.
 var job = sync.OnceValues(func() (windows.Handle, error) {
 	handle, err := windows.CreateJobObject(nil, nil)
 	if err != nil {

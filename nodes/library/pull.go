@@ -146,7 +146,8 @@ func choose(releases []release, version string) ([]offer, error) {
 	case len(chosen) > 0:
 		return chosen, nil
 	case len(labels) == 0:
-		return nil, apierr.NotFound.Errorf("no builds are published for %s/%s%s; make your own and use `meshctl firmware import`",
+		return nil, apierr.NotFound.Errorf(
+			"no builds are published for %s/%s%s; make your own and use `meshctl firmware import`",
 			runtime.GOOS, runtime.GOARCH, otherPlatforms(releases))
 	}
 	slices.SortFunc(labels, func(a, b string) int { return cmp.Or(compareVersions(b, a), strings.Compare(a, b)) })

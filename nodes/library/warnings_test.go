@@ -16,7 +16,8 @@ func TestOneLineNamesOnlyTheFaultsThatBearOnResults(t *testing.T) {
 		s.Role = role
 		return add(t, lib, s, label).Proto()
 	}
-	workedAround := build("mine", companion, nativetest.StandIn{Quirks: nodes.Quirks{SharedRandom: true, ForgetsRadio: true}})
+	quirks := nodes.Quirks{SharedRandom: true, ForgetsRadio: true}
+	workedAround := build("mine", companion, nativetest.StandIn{Quirks: quirks})
 	if lines := library.Warnings([]*pb.Build{workedAround}); lines != nil {
 		t.Errorf("faults that the bench makes up for bring %q", lines)
 	}
@@ -24,8 +25,8 @@ func TestOneLineNamesOnlyTheFaultsThatBearOnResults(t *testing.T) {
 		build("old", repeater, nativetest.August), build("old", companion, nativetest.August), workedAround,
 		build("slow", room, nativetest.StandIn{WrongAirtime: true}),
 	})
-	want := "firmware old has no listen-before-talk and room for only 32 contacts, and firmware slow has a wrong airtime; " +
-		"`meshctl firmware check` on it says more"
+	want := "firmware old has no listen-before-talk and room for only 32 contacts, " +
+		"and firmware slow has a wrong airtime; `meshctl firmware check` on it says more"
 	if !slices.Equal(lines, []string{want}) {
 		t.Errorf("got %q", lines)
 	}

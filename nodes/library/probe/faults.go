@@ -71,11 +71,20 @@ func draws(s *subject) string {
 		return string(s.mustSend("a request").Data)
 	}
 	const floods = 8
+	batch := floods
+	if s.needsAirtime() {
+		batch = 1 // a relay would have it miss the next flood
+	}
 	s.ask("set repeat on")
 	var relays strings.Builder
-	for n := range uint32(floods) {
-		s.hear(n)
-		fmt.Fprint(&relays, s.mustSend("a relay"))
+	for first := 0; first < floods; first += batch {
+		for n := range batch {
+			s.hear(uint32(first + n))
+			s.run(step)
+		}
+		for range batch {
+			fmt.Fprint(&relays, s.mustSend("a relay"))
+		}
 	}
 	return relays.String()
 }
@@ -100,10 +109,10 @@ func holdsBack(s *subject) bool {
 	asked := s.rig.Now()
 	s.advert()
 	delay := s.mustSend("an advert").At - asked
-	s.run(margin)
+	s.idle(margin)
 	if delay > margin {
 		s.advert()
-		s.run(delay - margin)
+		s.idle(delay - margin)
 		s.detect()
 		s.run(margin)
 	} else {
@@ -203,7 +212,7 @@ func forgetsClock(s *subject) string {
 }
 
 func ignoresReboot(s *subject) string {
-	s.run(time.Second + step)
+	s.idle(time.Second + step)
 	s.write([]byte("reboot\r"))
 	if s.runUntil(4*replyTime, func() bool { return s.rig.Reboots > 0 }) {
 		return ""

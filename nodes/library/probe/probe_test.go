@@ -118,7 +118,8 @@ func TestFaultsAreFoundTogetherInEveryRole(t *testing.T) {
 }
 
 func TestABuildWithShortOrNoStatsIsCalledTooOld(t *testing.T) {
-	for size, sign := range map[int]string{16: "its radio statistics have only 16 bytes", -1: "it sends no radio statistics"} {
+	signs := map[int]string{16: "its radio statistics have only 16 bytes", -1: "it sends no radio statistics"}
+	for size, sign := range signs {
 		path := nativetest.StandIn{Role: pb.Role_ROLE_SENSOR, CutStats: size}.Write(t, t.TempDir())
 		_, err := probe.Run(t.Context(), path, 0)
 		if !errors.Is(err, bridge.ErrTooOld) || !strings.HasPrefix(err.Error(), "is too old for the bench: "+sign) {

@@ -14,6 +14,7 @@ import (
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshcore"
 	"github.com/meshbenchd/meshbench/nodes/native"
+	"github.com/meshbenchd/meshbench/nodes/native/bridge"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -87,6 +88,9 @@ func (s *subject) runUntil(limit time.Duration, done func() bool) (ok bool) {
 
 func (s *subject) run(d time.Duration) { s.runUntil(d, func() bool { return false }) }
 
+// idle is run in one tick, for a time in which the node has nothing to send.
+func (s *subject) idle(d time.Duration) { s.unlessFailed(func() { s.err = s.rig.Idle(d) }) }
+
 func (s *subject) restart() {
 	if s.err == nil {
 		s.err = s.rig.Cycle()
@@ -158,11 +162,17 @@ func flood(n uint32) *engine.Packet {
 	return meshcore.Packet{Route: meshcore.RouteFlood, Type: meshcore.TypeAck, Payload: payload}.OnAir()
 }
 
-// hear gives the node a flood. It listens for the airtime first, as later chips require, and is not told
-// of a busy channel, which earlier ones cannot bear.
+// needsAirtime reports whether the chip takes a packet only after listening for its airtime.
+func (s *subject) needsAirtime() bool {
+	return s.err == nil && native.Chip(s.rig.Node()).Features.Has(bridge.TakesDamaged)
+}
+
+// hear gives the node a flood. It is not told of a busy channel, which some chips cannot bear.
 func (s *subject) hear(n uint32) {
 	packet := flood(n)
-	s.unlessFailed(func() { s.err = s.rig.Idle(s.rig.Radio().Airtime(len(packet.Data))) })
+	if s.needsAirtime() {
+		s.idle(s.rig.Radio().Airtime(len(packet.Data)))
+	}
 	s.unlessFailed(func() { s.rig.Node().Receive(s.rig.Now(), packet, engine.Signal{RSSI: heardAt, SNR: 9}) })
 }
 

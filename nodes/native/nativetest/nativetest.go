@@ -54,18 +54,13 @@ type StandIn struct {
 	HidesKey        bool // a companion neither exports nor imports its key
 }
 
-// Stand-ins for the builds that users have. They have no role.
-var (
-	// August is MeshCore 1.17.1 as meshcore-native built it in August 2026.
-	August = StandIn{
-		Quirks: nodes.Quirks{
-			SharedRandom: true, PhantomPackets: true, NeverBusy: true, NoContacts: true, ForgetsRadio: true,
-		},
-		BrokenMin: true, RoundsFrequency: true, ForgetsClock: true, IgnoresReboot: true, HidesPower: true, HidesKey: true,
-	}
-	// Mended is that with all mended that fails a check.
-	Mended = StandIn{ForgetsClock: true, IgnoresReboot: true, HidesPower: true, HidesKey: true}
-)
+// August stands in for MeshCore 1.17.1 as meshcore-native built it in August 2026. It has no role.
+var August = StandIn{
+	Quirks: nodes.Quirks{
+		SharedRandom: true, PhantomPackets: true, NeverBusy: true, NoContacts: true, ForgetsRadio: true,
+	},
+	BrokenMin: true, RoundsFrequency: true, ForgetsClock: true, IgnoresReboot: true, HidesPower: true, HidesKey: true,
+}
 
 // LaterBridge has the features of the builds of October 2026.
 const LaterBridge = bridge.TakesDamaged | bridge.TakesNoLock
