@@ -149,6 +149,11 @@ const (
 	EndpointKind_ENDPOINT_KIND_TCP         EndpointKind = 1
 	EndpointKind_ENDPOINT_KIND_SERIAL      EndpointKind = 2
 	EndpointKind_ENDPOINT_KIND_BLE         EndpointKind = 3
+	// The node's own stream, in binary WebSocket messages. The devices script makes a page's serial port and
+	// Bluetooth device of it.
+	EndpointKind_ENDPOINT_KIND_WS EndpointKind = 4
+	// The HTTP API of Meshtastic's firmware.
+	EndpointKind_ENDPOINT_KIND_HTTP EndpointKind = 5
 )
 
 // Enum value maps for EndpointKind.
@@ -158,12 +163,16 @@ var (
 		1: "ENDPOINT_KIND_TCP",
 		2: "ENDPOINT_KIND_SERIAL",
 		3: "ENDPOINT_KIND_BLE",
+		4: "ENDPOINT_KIND_WS",
+		5: "ENDPOINT_KIND_HTTP",
 	}
 	EndpointKind_value = map[string]int32{
 		"ENDPOINT_KIND_UNSPECIFIED": 0,
 		"ENDPOINT_KIND_TCP":         1,
 		"ENDPOINT_KIND_SERIAL":      2,
 		"ENDPOINT_KIND_BLE":         3,
+		"ENDPOINT_KIND_WS":          4,
+		"ENDPOINT_KIND_HTTP":        5,
 	}
 )
 
@@ -1288,14 +1297,16 @@ type Endpoint struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Node  string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
 	Kind  EndpointKind           `protobuf:"varint,2,opt,name=kind,proto3,enum=meshbench.v1.EndpointKind" json:"kind,omitempty"`
-	// Host and port, a device's path, or an advertised name.
+	// Host and port, a URL, a device's path, or an advertised name.
 	Addr string `protobuf:"bytes,3,opt,name=addr,proto3" json:"addr,omitempty"`
 	// A client is there now.
 	Attached bool `protobuf:"varint,4,opt,name=attached,proto3" json:"attached,omitempty"`
 	// How often a client has attached to this node.
 	Attachments uint32 `protobuf:"varint,5,opt,name=attachments,proto3" json:"attachments,omitempty"`
-	// For BLE: how many frames were too long for the MTU.
-	CutFrames     uint64 `protobuf:"varint,6,opt,name=cut_frames,json=cutFrames,proto3" json:"cut_frames,omitempty"`
+	// For Bluetooth: how many frames were too long for the MTU.
+	CutFrames uint64 `protobuf:"varint,6,opt,name=cut_frames,json=cutFrames,proto3" json:"cut_frames,omitempty"`
+	// For ws and http: the origins that it takes besides those on loopback.
+	AllowOrigins  []string `protobuf:"bytes,7,rep,name=allow_origins,json=allowOrigins,proto3" json:"allow_origins,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1372,6 +1383,85 @@ func (x *Endpoint) GetCutFrames() uint64 {
 	return 0
 }
 
+func (x *Endpoint) GetAllowOrigins() []string {
+	if x != nil {
+		return x.AllowOrigins
+	}
+	return nil
+}
+
+// What `meshctl serve --json` prints once its nodes are served.
+type Serving struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The session's id.
+	Session   string      `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	Endpoints []*Endpoint `protobuf:"bytes,2,rep,name=endpoints,proto3" json:"endpoints,omitempty"`
+	// The base URL of the daemon's REST, metrics and page.
+	Http string `protobuf:"bytes,3,opt,name=http,proto3" json:"http,omitempty"`
+	// With a ws endpoint: the URL of the script that gives a page `navigator.serial` and `navigator.bluetooth`.
+	DevicesScript string `protobuf:"bytes,4,opt,name=devices_script,json=devicesScript,proto3" json:"devices_script,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Serving) Reset() {
+	*x = Serving{}
+	mi := &file_meshbench_v1_bench_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Serving) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Serving) ProtoMessage() {}
+
+func (x *Serving) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_bench_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Serving.ProtoReflect.Descriptor instead.
+func (*Serving) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Serving) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *Serving) GetEndpoints() []*Endpoint {
+	if x != nil {
+		return x.Endpoints
+	}
+	return nil
+}
+
+func (x *Serving) GetHttp() string {
+	if x != nil {
+		return x.Http
+	}
+	return ""
+}
+
+func (x *Serving) GetDevicesScript() string {
+	if x != nil {
+		return x.DevicesScript
+	}
+	return ""
+}
+
 // Asks for the daemon's status.
 type StatusRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1381,7 +1471,7 @@ type StatusRequest struct {
 
 func (x *StatusRequest) Reset() {
 	*x = StatusRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[8]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1393,7 +1483,7 @@ func (x *StatusRequest) String() string {
 func (*StatusRequest) ProtoMessage() {}
 
 func (x *StatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[8]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1406,7 +1496,7 @@ func (x *StatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusRequest.ProtoReflect.Descriptor instead.
 func (*StatusRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{8}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{9}
 }
 
 // The daemon's status.
@@ -1428,7 +1518,7 @@ type StatusResponse struct {
 
 func (x *StatusResponse) Reset() {
 	*x = StatusResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[9]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1440,7 +1530,7 @@ func (x *StatusResponse) String() string {
 func (*StatusResponse) ProtoMessage() {}
 
 func (x *StatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[9]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1453,7 +1543,7 @@ func (x *StatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusResponse.ProtoReflect.Descriptor instead.
 func (*StatusResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{9}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *StatusResponse) GetVersion() string {
@@ -1507,7 +1597,7 @@ type FixturesRequest struct {
 
 func (x *FixturesRequest) Reset() {
 	*x = FixturesRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[10]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1519,7 +1609,7 @@ func (x *FixturesRequest) String() string {
 func (*FixturesRequest) ProtoMessage() {}
 
 func (x *FixturesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[10]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1532,7 +1622,7 @@ func (x *FixturesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesRequest.ProtoReflect.Descriptor instead.
 func (*FixturesRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{10}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{11}
 }
 
 // The shipped fixtures.
@@ -1545,7 +1635,7 @@ type FixturesResponse struct {
 
 func (x *FixturesResponse) Reset() {
 	*x = FixturesResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[11]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1557,7 +1647,7 @@ func (x *FixturesResponse) String() string {
 func (*FixturesResponse) ProtoMessage() {}
 
 func (x *FixturesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[11]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1570,7 +1660,7 @@ func (x *FixturesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesResponse.ProtoReflect.Descriptor instead.
 func (*FixturesResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{11}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *FixturesResponse) GetFixtures() []*FixturesResponse_Entry {
@@ -1592,7 +1682,7 @@ type OpenRequest struct {
 
 func (x *OpenRequest) Reset() {
 	*x = OpenRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[12]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1604,7 +1694,7 @@ func (x *OpenRequest) String() string {
 func (*OpenRequest) ProtoMessage() {}
 
 func (x *OpenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[12]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1617,7 +1707,7 @@ func (x *OpenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenRequest.ProtoReflect.Descriptor instead.
 func (*OpenRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{12}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *OpenRequest) GetSpec() *SessionSpec {
@@ -1647,7 +1737,7 @@ type OpenResponse struct {
 
 func (x *OpenResponse) Reset() {
 	*x = OpenResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[13]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1659,7 +1749,7 @@ func (x *OpenResponse) String() string {
 func (*OpenResponse) ProtoMessage() {}
 
 func (x *OpenResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[13]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1672,7 +1762,7 @@ func (x *OpenResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenResponse.ProtoReflect.Descriptor instead.
 func (*OpenResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{13}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *OpenResponse) GetStarted() uint32 {
@@ -1706,7 +1796,7 @@ type CreateRequest struct {
 
 func (x *CreateRequest) Reset() {
 	*x = CreateRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[14]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1718,7 +1808,7 @@ func (x *CreateRequest) String() string {
 func (*CreateRequest) ProtoMessage() {}
 
 func (x *CreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[14]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1731,7 +1821,7 @@ func (x *CreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateRequest.ProtoReflect.Descriptor instead.
 func (*CreateRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{14}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *CreateRequest) GetSpec() *SessionSpec {
@@ -1755,7 +1845,7 @@ type EndRequest struct {
 
 func (x *EndRequest) Reset() {
 	*x = EndRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[15]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1767,7 +1857,7 @@ func (x *EndRequest) String() string {
 func (*EndRequest) ProtoMessage() {}
 
 func (x *EndRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[15]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1780,7 +1870,7 @@ func (x *EndRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRequest.ProtoReflect.Descriptor instead.
 func (*EndRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{15}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *EndRequest) GetSession() string {
@@ -1814,7 +1904,7 @@ type DescribeRequest struct {
 
 func (x *DescribeRequest) Reset() {
 	*x = DescribeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[16]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1826,7 +1916,7 @@ func (x *DescribeRequest) String() string {
 func (*DescribeRequest) ProtoMessage() {}
 
 func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[16]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1839,7 +1929,7 @@ func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeRequest.ProtoReflect.Descriptor instead.
 func (*DescribeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{16}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *DescribeRequest) GetSession() string {
@@ -1861,7 +1951,7 @@ type NodesRequest struct {
 
 func (x *NodesRequest) Reset() {
 	*x = NodesRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[17]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1873,7 +1963,7 @@ func (x *NodesRequest) String() string {
 func (*NodesRequest) ProtoMessage() {}
 
 func (x *NodesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[17]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1886,7 +1976,7 @@ func (x *NodesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodesRequest.ProtoReflect.Descriptor instead.
 func (*NodesRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{17}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *NodesRequest) GetSession() string {
@@ -1913,7 +2003,7 @@ type NodesResponse struct {
 
 func (x *NodesResponse) Reset() {
 	*x = NodesResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[18]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1925,7 +2015,7 @@ func (x *NodesResponse) String() string {
 func (*NodesResponse) ProtoMessage() {}
 
 func (x *NodesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[18]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1938,7 +2028,7 @@ func (x *NodesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodesResponse.ProtoReflect.Descriptor instead.
 func (*NodesResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{18}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *NodesResponse) GetNodes() []*NodeState {
@@ -1962,7 +2052,7 @@ type LinksRequest struct {
 
 func (x *LinksRequest) Reset() {
 	*x = LinksRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[19]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1974,7 +2064,7 @@ func (x *LinksRequest) String() string {
 func (*LinksRequest) ProtoMessage() {}
 
 func (x *LinksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[19]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1987,7 +2077,7 @@ func (x *LinksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinksRequest.ProtoReflect.Descriptor instead.
 func (*LinksRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{19}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *LinksRequest) GetSession() string {
@@ -2021,7 +2111,7 @@ type LinksResponse struct {
 
 func (x *LinksResponse) Reset() {
 	*x = LinksResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[20]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2033,7 +2123,7 @@ func (x *LinksResponse) String() string {
 func (*LinksResponse) ProtoMessage() {}
 
 func (x *LinksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[20]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2046,7 +2136,7 @@ func (x *LinksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinksResponse.ProtoReflect.Descriptor instead.
 func (*LinksResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{20}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *LinksResponse) GetLinks() []*Link {
@@ -2068,7 +2158,7 @@ type BudgetRequest struct {
 
 func (x *BudgetRequest) Reset() {
 	*x = BudgetRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[21]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2080,7 +2170,7 @@ func (x *BudgetRequest) String() string {
 func (*BudgetRequest) ProtoMessage() {}
 
 func (x *BudgetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[21]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2093,7 +2183,7 @@ func (x *BudgetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BudgetRequest.ProtoReflect.Descriptor instead.
 func (*BudgetRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{21}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *BudgetRequest) GetSession() string {
@@ -2130,7 +2220,7 @@ type BudgetResponse struct {
 
 func (x *BudgetResponse) Reset() {
 	*x = BudgetResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[22]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2142,7 +2232,7 @@ func (x *BudgetResponse) String() string {
 func (*BudgetResponse) ProtoMessage() {}
 
 func (x *BudgetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[22]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2155,7 +2245,7 @@ func (x *BudgetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BudgetResponse.ProtoReflect.Descriptor instead.
 func (*BudgetResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{22}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *BudgetResponse) GetForward() *LinkBudget {
@@ -2201,7 +2291,7 @@ type LinkBudget struct {
 
 func (x *LinkBudget) Reset() {
 	*x = LinkBudget{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[23]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2213,7 +2303,7 @@ func (x *LinkBudget) String() string {
 func (*LinkBudget) ProtoMessage() {}
 
 func (x *LinkBudget) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[23]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2226,7 +2316,7 @@ func (x *LinkBudget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinkBudget.ProtoReflect.Descriptor instead.
 func (*LinkBudget) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{23}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *LinkBudget) GetFrom() string {
@@ -2313,7 +2403,7 @@ type ProfilePoint struct {
 
 func (x *ProfilePoint) Reset() {
 	*x = ProfilePoint{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[24]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2325,7 +2415,7 @@ func (x *ProfilePoint) String() string {
 func (*ProfilePoint) ProtoMessage() {}
 
 func (x *ProfilePoint) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[24]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2338,7 +2428,7 @@ func (x *ProfilePoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProfilePoint.ProtoReflect.Descriptor instead.
 func (*ProfilePoint) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{24}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ProfilePoint) GetDistanceKm() float64 {
@@ -2376,23 +2466,27 @@ type ServeRequest struct {
 	// The first companion, where left out.
 	Node string       `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
 	Kind EndpointKind `protobuf:"varint,3,opt,name=kind,proto3,enum=meshbench.v1.EndpointKind" json:"kind,omitempty"`
-	// For BLE: the advertised name; `MSIM-` and the node's name by default.
+	// For BLE, and for ws as a page's Bluetooth device: the advertised name;
+	// `MSIM-` and the node's name by default.
 	Name string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
-	// For TCP: host and port; a free port on loopback by default.
+	// For TCP, ws and http: host and port; a free port on loopback by default.
 	Listen string `protobuf:"bytes,5,opt,name=listen,proto3" json:"listen,omitempty"`
 	// For BLE: the adapter, such as `hci0`.
 	Adapter string `protobuf:"bytes,6,opt,name=adapter,proto3" json:"adapter,omitempty"`
-	// For BLE: `off` (the default), `just_works`, `numeric` or `passkey`.
+	// For BLE: `off`, `just_works`, `numeric` or `passkey`. The default is `passkey` for Meshtastic, and else `off`.
 	Pairing string `protobuf:"bytes,7,opt,name=pairing,proto3" json:"pairing,omitempty"`
 	// For TCP: announces the endpoint by mDNS, where the protocol's apps look for that.
-	Mdns          bool `protobuf:"varint,8,opt,name=mdns,proto3" json:"mdns,omitempty"`
+	Mdns bool `protobuf:"varint,8,opt,name=mdns,proto3" json:"mdns,omitempty"`
+	// For ws and http: origins, such as `https://app.example.org`, whose pages may use the node. Pages on
+	// loopback always may.
+	AllowOrigins  []string `protobuf:"bytes,9,rep,name=allow_origins,json=allowOrigins,proto3" json:"allow_origins,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ServeRequest) Reset() {
 	*x = ServeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[25]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2404,7 +2498,7 @@ func (x *ServeRequest) String() string {
 func (*ServeRequest) ProtoMessage() {}
 
 func (x *ServeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[25]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2417,7 +2511,7 @@ func (x *ServeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ServeRequest.ProtoReflect.Descriptor instead.
 func (*ServeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{25}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ServeRequest) GetSession() string {
@@ -2476,6 +2570,13 @@ func (x *ServeRequest) GetMdns() bool {
 	return false
 }
 
+func (x *ServeRequest) GetAllowOrigins() []string {
+	if x != nil {
+		return x.AllowOrigins
+	}
+	return nil
+}
+
 // Names the endpoint to take away.
 type DropRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -2488,7 +2589,7 @@ type DropRequest struct {
 
 func (x *DropRequest) Reset() {
 	*x = DropRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[26]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2500,7 +2601,7 @@ func (x *DropRequest) String() string {
 func (*DropRequest) ProtoMessage() {}
 
 func (x *DropRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[26]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2513,7 +2614,7 @@ func (x *DropRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DropRequest.ProtoReflect.Descriptor instead.
 func (*DropRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{26}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *DropRequest) GetSession() string {
@@ -2541,7 +2642,7 @@ type DropResponse struct {
 
 func (x *DropResponse) Reset() {
 	*x = DropResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[27]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2553,7 +2654,7 @@ func (x *DropResponse) String() string {
 func (*DropResponse) ProtoMessage() {}
 
 func (x *DropResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[27]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2566,7 +2667,7 @@ func (x *DropResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DropResponse.ProtoReflect.Descriptor instead.
 func (*DropResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{27}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *DropResponse) GetDropped() uint32 {
@@ -2588,7 +2689,7 @@ type StrayRequest struct {
 
 func (x *StrayRequest) Reset() {
 	*x = StrayRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[28]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2600,7 +2701,7 @@ func (x *StrayRequest) String() string {
 func (*StrayRequest) ProtoMessage() {}
 
 func (x *StrayRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[28]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2613,7 +2714,7 @@ func (x *StrayRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StrayRequest.ProtoReflect.Descriptor instead.
 func (*StrayRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{28}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *StrayRequest) GetSession() string {
@@ -2639,7 +2740,7 @@ type StrayResponse struct {
 
 func (x *StrayResponse) Reset() {
 	*x = StrayResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[29]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2651,7 +2752,7 @@ func (x *StrayResponse) String() string {
 func (*StrayResponse) ProtoMessage() {}
 
 func (x *StrayResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[29]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2664,7 +2765,7 @@ func (x *StrayResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StrayResponse.ProtoReflect.Descriptor instead.
 func (*StrayResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{29}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{30}
 }
 
 // The fault is set.
@@ -2677,7 +2778,7 @@ type FaultResponse struct {
 
 func (x *FaultResponse) Reset() {
 	*x = FaultResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[30]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2689,7 +2790,7 @@ func (x *FaultResponse) String() string {
 func (*FaultResponse) ProtoMessage() {}
 
 func (x *FaultResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[30]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2702,7 +2803,7 @@ func (x *FaultResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FaultResponse.ProtoReflect.Descriptor instead.
 func (*FaultResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{30}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *FaultResponse) GetId() string {
@@ -2722,7 +2823,7 @@ type FaultsRequest struct {
 
 func (x *FaultsRequest) Reset() {
 	*x = FaultsRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[31]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2734,7 +2835,7 @@ func (x *FaultsRequest) String() string {
 func (*FaultsRequest) ProtoMessage() {}
 
 func (x *FaultsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[31]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2747,7 +2848,7 @@ func (x *FaultsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FaultsRequest.ProtoReflect.Descriptor instead.
 func (*FaultsRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{31}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *FaultsRequest) GetSession() string {
@@ -2767,7 +2868,7 @@ type FaultsResponse struct {
 
 func (x *FaultsResponse) Reset() {
 	*x = FaultsResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[32]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2779,7 +2880,7 @@ func (x *FaultsResponse) String() string {
 func (*FaultsResponse) ProtoMessage() {}
 
 func (x *FaultsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[32]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2792,7 +2893,7 @@ func (x *FaultsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FaultsResponse.ProtoReflect.Descriptor instead.
 func (*FaultsResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{32}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *FaultsResponse) GetFaults() []*Fault {
@@ -2814,7 +2915,7 @@ type LiftRequest struct {
 
 func (x *LiftRequest) Reset() {
 	*x = LiftRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[33]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2826,7 +2927,7 @@ func (x *LiftRequest) String() string {
 func (*LiftRequest) ProtoMessage() {}
 
 func (x *LiftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[33]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2839,7 +2940,7 @@ func (x *LiftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LiftRequest.ProtoReflect.Descriptor instead.
 func (*LiftRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{33}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *LiftRequest) GetSession() string {
@@ -2866,7 +2967,7 @@ type LiftResponse struct {
 
 func (x *LiftResponse) Reset() {
 	*x = LiftResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[34]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2878,7 +2979,7 @@ func (x *LiftResponse) String() string {
 func (*LiftResponse) ProtoMessage() {}
 
 func (x *LiftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[34]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2891,7 +2992,7 @@ func (x *LiftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LiftResponse.ProtoReflect.Descriptor instead.
 func (*LiftResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{34}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *LiftResponse) GetLifted() uint32 {
@@ -2913,7 +3014,7 @@ type PowerRequest struct {
 
 func (x *PowerRequest) Reset() {
 	*x = PowerRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[35]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2925,7 +3026,7 @@ func (x *PowerRequest) String() string {
 func (*PowerRequest) ProtoMessage() {}
 
 func (x *PowerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[35]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2938,7 +3039,7 @@ func (x *PowerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PowerRequest.ProtoReflect.Descriptor instead.
 func (*PowerRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{35}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *PowerRequest) GetSession() string {
@@ -2978,7 +3079,7 @@ type AdvanceRequest struct {
 
 func (x *AdvanceRequest) Reset() {
 	*x = AdvanceRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[36]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2990,7 +3091,7 @@ func (x *AdvanceRequest) String() string {
 func (*AdvanceRequest) ProtoMessage() {}
 
 func (x *AdvanceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[36]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3003,7 +3104,7 @@ func (x *AdvanceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdvanceRequest.ProtoReflect.Descriptor instead.
 func (*AdvanceRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{36}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *AdvanceRequest) GetSession() string {
@@ -3046,7 +3147,7 @@ type AdvanceResponse struct {
 
 func (x *AdvanceResponse) Reset() {
 	*x = AdvanceResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[37]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3058,7 +3159,7 @@ func (x *AdvanceResponse) String() string {
 func (*AdvanceResponse) ProtoMessage() {}
 
 func (x *AdvanceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[37]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3071,7 +3172,7 @@ func (x *AdvanceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdvanceResponse.ProtoReflect.Descriptor instead.
 func (*AdvanceResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{37}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *AdvanceResponse) GetNow() *durationpb.Duration {
@@ -3101,7 +3202,7 @@ type PaceRequest struct {
 
 func (x *PaceRequest) Reset() {
 	*x = PaceRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[38]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3113,7 +3214,7 @@ func (x *PaceRequest) String() string {
 func (*PaceRequest) ProtoMessage() {}
 
 func (x *PaceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[38]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3126,7 +3227,7 @@ func (x *PaceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PaceRequest.ProtoReflect.Descriptor instead.
 func (*PaceRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{38}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *PaceRequest) GetSession() string {
@@ -3163,7 +3264,7 @@ type AddNodeRequest struct {
 
 func (x *AddNodeRequest) Reset() {
 	*x = AddNodeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[39]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3175,7 +3276,7 @@ func (x *AddNodeRequest) String() string {
 func (*AddNodeRequest) ProtoMessage() {}
 
 func (x *AddNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[39]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3188,7 +3289,7 @@ func (x *AddNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddNodeRequest.ProtoReflect.Descriptor instead.
 func (*AddNodeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{39}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *AddNodeRequest) GetSession() string {
@@ -3226,7 +3327,7 @@ type MoveNodeRequest struct {
 
 func (x *MoveNodeRequest) Reset() {
 	*x = MoveNodeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[40]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3238,7 +3339,7 @@ func (x *MoveNodeRequest) String() string {
 func (*MoveNodeRequest) ProtoMessage() {}
 
 func (x *MoveNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[40]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3251,7 +3352,7 @@ func (x *MoveNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveNodeRequest.ProtoReflect.Descriptor instead.
 func (*MoveNodeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{40}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *MoveNodeRequest) GetSession() string {
@@ -3300,7 +3401,7 @@ type RemoveNodeRequest struct {
 
 func (x *RemoveNodeRequest) Reset() {
 	*x = RemoveNodeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[41]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3312,7 +3413,7 @@ func (x *RemoveNodeRequest) String() string {
 func (*RemoveNodeRequest) ProtoMessage() {}
 
 func (x *RemoveNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[41]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3325,7 +3426,7 @@ func (x *RemoveNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveNodeRequest.ProtoReflect.Descriptor instead.
 func (*RemoveNodeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{41}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *RemoveNodeRequest) GetSession() string {
@@ -3351,7 +3452,7 @@ type RemoveNodeResponse struct {
 
 func (x *RemoveNodeResponse) Reset() {
 	*x = RemoveNodeResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[42]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3363,7 +3464,7 @@ func (x *RemoveNodeResponse) String() string {
 func (*RemoveNodeResponse) ProtoMessage() {}
 
 func (x *RemoveNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[42]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3376,7 +3477,7 @@ func (x *RemoveNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveNodeResponse.ProtoReflect.Descriptor instead.
 func (*RemoveNodeResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{42}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{43}
 }
 
 // New readings for a node.
@@ -3391,7 +3492,7 @@ type SetReadingsRequest struct {
 
 func (x *SetReadingsRequest) Reset() {
 	*x = SetReadingsRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[43]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3403,7 +3504,7 @@ func (x *SetReadingsRequest) String() string {
 func (*SetReadingsRequest) ProtoMessage() {}
 
 func (x *SetReadingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[43]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3416,7 +3517,7 @@ func (x *SetReadingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetReadingsRequest.ProtoReflect.Descriptor instead.
 func (*SetReadingsRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{43}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *SetReadingsRequest) GetSession() string {
@@ -3456,7 +3557,7 @@ type CheckRequest struct {
 
 func (x *CheckRequest) Reset() {
 	*x = CheckRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[44]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3468,7 +3569,7 @@ func (x *CheckRequest) String() string {
 func (*CheckRequest) ProtoMessage() {}
 
 func (x *CheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[44]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3481,7 +3582,7 @@ func (x *CheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckRequest.ProtoReflect.Descriptor instead.
 func (*CheckRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{44}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *CheckRequest) GetSession() string {
@@ -3524,7 +3625,7 @@ type CheckResponse struct {
 
 func (x *CheckResponse) Reset() {
 	*x = CheckResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3536,7 +3637,7 @@ func (x *CheckResponse) String() string {
 func (*CheckResponse) ProtoMessage() {}
 
 func (x *CheckResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3549,7 +3650,7 @@ func (x *CheckResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckResponse.ProtoReflect.Descriptor instead.
 func (*CheckResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{45}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *CheckResponse) GetPassed() bool {
@@ -3578,7 +3679,7 @@ type RecordedVerdict struct {
 
 func (x *RecordedVerdict) Reset() {
 	*x = RecordedVerdict{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3590,7 +3691,7 @@ func (x *RecordedVerdict) String() string {
 func (*RecordedVerdict) ProtoMessage() {}
 
 func (x *RecordedVerdict) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3603,7 +3704,7 @@ func (x *RecordedVerdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordedVerdict.ProtoReflect.Descriptor instead.
 func (*RecordedVerdict) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{46}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *RecordedVerdict) GetAt() *durationpb.Duration {
@@ -3630,7 +3731,7 @@ type VerifyRequest struct {
 
 func (x *VerifyRequest) Reset() {
 	*x = VerifyRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3642,7 +3743,7 @@ func (x *VerifyRequest) String() string {
 func (*VerifyRequest) ProtoMessage() {}
 
 func (x *VerifyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3655,7 +3756,7 @@ func (x *VerifyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyRequest.ProtoReflect.Descriptor instead.
 func (*VerifyRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{47}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *VerifyRequest) GetSession() string {
@@ -3690,7 +3791,7 @@ type VerifyResponse struct {
 
 func (x *VerifyResponse) Reset() {
 	*x = VerifyResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3702,7 +3803,7 @@ func (x *VerifyResponse) String() string {
 func (*VerifyResponse) ProtoMessage() {}
 
 func (x *VerifyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3715,7 +3816,7 @@ func (x *VerifyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyResponse.ProtoReflect.Descriptor instead.
 func (*VerifyResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{48}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *VerifyResponse) GetSame() bool {
@@ -3803,7 +3904,7 @@ type CallRequest struct {
 
 func (x *CallRequest) Reset() {
 	*x = CallRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[49]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3815,7 +3916,7 @@ func (x *CallRequest) String() string {
 func (*CallRequest) ProtoMessage() {}
 
 func (x *CallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[49]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3828,7 +3929,7 @@ func (x *CallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallRequest.ProtoReflect.Descriptor instead.
 func (*CallRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{49}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *CallRequest) GetSession() string {
@@ -3863,7 +3964,7 @@ type CallResponse struct {
 
 func (x *CallResponse) Reset() {
 	*x = CallResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[50]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3875,7 +3976,7 @@ func (x *CallResponse) String() string {
 func (*CallResponse) ProtoMessage() {}
 
 func (x *CallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[50]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3888,7 +3989,7 @@ func (x *CallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallResponse.ProtoReflect.Descriptor instead.
 func (*CallResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{50}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *CallResponse) GetResult() string {
@@ -3910,7 +4011,7 @@ type FixturesResponse_Entry struct {
 
 func (x *FixturesResponse_Entry) Reset() {
 	*x = FixturesResponse_Entry{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[51]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3922,7 +4023,7 @@ func (x *FixturesResponse_Entry) String() string {
 func (*FixturesResponse_Entry) ProtoMessage() {}
 
 func (x *FixturesResponse_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[51]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3935,7 +4036,7 @@ func (x *FixturesResponse_Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesResponse_Entry.ProtoReflect.Descriptor instead.
 func (*FixturesResponse_Entry) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{11, 0}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{12, 0}
 }
 
 func (x *FixturesResponse_Entry) GetName() string {
@@ -3970,7 +4071,7 @@ type LinkBudget_Term struct {
 
 func (x *LinkBudget_Term) Reset() {
 	*x = LinkBudget_Term{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[52]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3982,7 +4083,7 @@ func (x *LinkBudget_Term) String() string {
 func (*LinkBudget_Term) ProtoMessage() {}
 
 func (x *LinkBudget_Term) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[52]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3995,7 +4096,7 @@ func (x *LinkBudget_Term) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinkBudget_Term.ProtoReflect.Descriptor instead.
 func (*LinkBudget_Term) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{23, 0}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{24, 0}
 }
 
 func (x *LinkBudget_Term) GetName() string {
@@ -4137,7 +4238,7 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\n" +
 	"replayable\x18\x04 \x01(\bR\n" +
 	"replayable\x12\x1a\n" +
-	"\bmodelled\x18\x05 \x01(\bR\bmodelled\"\xbf\x01\n" +
+	"\bmodelled\x18\x05 \x01(\bR\bmodelled\"\xe4\x01\n" +
 	"\bEndpoint\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12.\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1a.meshbench.v1.EndpointKindR\x04kind\x12\x12\n" +
@@ -4145,7 +4246,13 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\battached\x18\x04 \x01(\bR\battached\x12 \n" +
 	"\vattachments\x18\x05 \x01(\rR\vattachments\x12\x1d\n" +
 	"\n" +
-	"cut_frames\x18\x06 \x01(\x04R\tcutFrames\"\x0f\n" +
+	"cut_frames\x18\x06 \x01(\x04R\tcutFrames\x12#\n" +
+	"\rallow_origins\x18\a \x03(\tR\fallowOrigins\"\x94\x01\n" +
+	"\aServing\x12\x18\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x124\n" +
+	"\tendpoints\x18\x02 \x03(\v2\x16.meshbench.v1.EndpointR\tendpoints\x12\x12\n" +
+	"\x04http\x18\x03 \x01(\tR\x04http\x12%\n" +
+	"\x0edevices_script\x18\x04 \x01(\tR\rdevicesScript\"\x0f\n" +
 	"\rStatusRequest\"\xad\x01\n" +
 	"\x0eStatusResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x12\n" +
@@ -4218,7 +4325,7 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"distanceKm\x12\x19\n" +
 	"\bground_m\x18\x02 \x01(\x01R\agroundM\x12\x13\n" +
 	"\x05ray_m\x18\x03 \x01(\x01R\x04rayM\x12\x1b\n" +
-	"\tfresnel_m\x18\x04 \x01(\x01R\bfresnelM\"\xe0\x01\n" +
+	"\tfresnel_m\x18\x04 \x01(\x01R\bfresnelM\"\x85\x02\n" +
 	"\fServeRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12.\n" +
@@ -4227,7 +4334,8 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x06listen\x18\x05 \x01(\tR\x06listen\x12\x18\n" +
 	"\aadapter\x18\x06 \x01(\tR\aadapter\x12\x18\n" +
 	"\apairing\x18\a \x01(\tR\apairing\x12\x12\n" +
-	"\x04mdns\x18\b \x01(\bR\x04mdns\";\n" +
+	"\x04mdns\x18\b \x01(\bR\x04mdns\x12#\n" +
+	"\rallow_origins\x18\t \x03(\tR\fallowOrigins\";\n" +
 	"\vDropRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\"(\n" +
@@ -4332,12 +4440,14 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x10NODE_KIND_NATIVE\x10\x01\x12\x15\n" +
 	"\x11NODE_KIND_BUILTIN\x10\x02\x12\x18\n" +
 	"\x14NODE_KIND_MESHTASTIC\x10\x03\x12\x16\n" +
-	"\x12NODE_KIND_HARDWARE\x10\x04*u\n" +
+	"\x12NODE_KIND_HARDWARE\x10\x04*\xa3\x01\n" +
 	"\fEndpointKind\x12\x1d\n" +
 	"\x19ENDPOINT_KIND_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11ENDPOINT_KIND_TCP\x10\x01\x12\x18\n" +
 	"\x14ENDPOINT_KIND_SERIAL\x10\x02\x12\x15\n" +
-	"\x11ENDPOINT_KIND_BLE\x10\x03*i\n" +
+	"\x11ENDPOINT_KIND_BLE\x10\x03\x12\x14\n" +
+	"\x10ENDPOINT_KIND_WS\x10\x04\x12\x16\n" +
+	"\x12ENDPOINT_KIND_HTTP\x10\x05*i\n" +
 	"\n" +
 	"PowerState\x12\x1b\n" +
 	"\x17POWER_STATE_UNSPECIFIED\x10\x00\x12\x12\n" +
@@ -4385,7 +4495,7 @@ func file_meshbench_v1_bench_proto_rawDescGZIP() []byte {
 }
 
 var file_meshbench_v1_bench_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_meshbench_v1_bench_proto_msgTypes = make([]protoimpl.MessageInfo, 53)
+var file_meshbench_v1_bench_proto_msgTypes = make([]protoimpl.MessageInfo, 54)
 var file_meshbench_v1_bench_proto_goTypes = []any{
 	(Clock)(0),                     // 0: meshbench.v1.Clock
 	(NodeKind)(0),                  // 1: meshbench.v1.NodeKind
@@ -4399,175 +4509,177 @@ var file_meshbench_v1_bench_proto_goTypes = []any{
 	(*NodeState)(nil),              // 9: meshbench.v1.NodeState
 	(*NodeTraits)(nil),             // 10: meshbench.v1.NodeTraits
 	(*Endpoint)(nil),               // 11: meshbench.v1.Endpoint
-	(*StatusRequest)(nil),          // 12: meshbench.v1.StatusRequest
-	(*StatusResponse)(nil),         // 13: meshbench.v1.StatusResponse
-	(*FixturesRequest)(nil),        // 14: meshbench.v1.FixturesRequest
-	(*FixturesResponse)(nil),       // 15: meshbench.v1.FixturesResponse
-	(*OpenRequest)(nil),            // 16: meshbench.v1.OpenRequest
-	(*OpenResponse)(nil),           // 17: meshbench.v1.OpenResponse
-	(*CreateRequest)(nil),          // 18: meshbench.v1.CreateRequest
-	(*EndRequest)(nil),             // 19: meshbench.v1.EndRequest
-	(*DescribeRequest)(nil),        // 20: meshbench.v1.DescribeRequest
-	(*NodesRequest)(nil),           // 21: meshbench.v1.NodesRequest
-	(*NodesResponse)(nil),          // 22: meshbench.v1.NodesResponse
-	(*LinksRequest)(nil),           // 23: meshbench.v1.LinksRequest
-	(*LinksResponse)(nil),          // 24: meshbench.v1.LinksResponse
-	(*BudgetRequest)(nil),          // 25: meshbench.v1.BudgetRequest
-	(*BudgetResponse)(nil),         // 26: meshbench.v1.BudgetResponse
-	(*LinkBudget)(nil),             // 27: meshbench.v1.LinkBudget
-	(*ProfilePoint)(nil),           // 28: meshbench.v1.ProfilePoint
-	(*ServeRequest)(nil),           // 29: meshbench.v1.ServeRequest
-	(*DropRequest)(nil),            // 30: meshbench.v1.DropRequest
-	(*DropResponse)(nil),           // 31: meshbench.v1.DropResponse
-	(*StrayRequest)(nil),           // 32: meshbench.v1.StrayRequest
-	(*StrayResponse)(nil),          // 33: meshbench.v1.StrayResponse
-	(*FaultResponse)(nil),          // 34: meshbench.v1.FaultResponse
-	(*FaultsRequest)(nil),          // 35: meshbench.v1.FaultsRequest
-	(*FaultsResponse)(nil),         // 36: meshbench.v1.FaultsResponse
-	(*LiftRequest)(nil),            // 37: meshbench.v1.LiftRequest
-	(*LiftResponse)(nil),           // 38: meshbench.v1.LiftResponse
-	(*PowerRequest)(nil),           // 39: meshbench.v1.PowerRequest
-	(*AdvanceRequest)(nil),         // 40: meshbench.v1.AdvanceRequest
-	(*AdvanceResponse)(nil),        // 41: meshbench.v1.AdvanceResponse
-	(*PaceRequest)(nil),            // 42: meshbench.v1.PaceRequest
-	(*AddNodeRequest)(nil),         // 43: meshbench.v1.AddNodeRequest
-	(*MoveNodeRequest)(nil),        // 44: meshbench.v1.MoveNodeRequest
-	(*RemoveNodeRequest)(nil),      // 45: meshbench.v1.RemoveNodeRequest
-	(*RemoveNodeResponse)(nil),     // 46: meshbench.v1.RemoveNodeResponse
-	(*SetReadingsRequest)(nil),     // 47: meshbench.v1.SetReadingsRequest
-	(*CheckRequest)(nil),           // 48: meshbench.v1.CheckRequest
-	(*CheckResponse)(nil),          // 49: meshbench.v1.CheckResponse
-	(*RecordedVerdict)(nil),        // 50: meshbench.v1.RecordedVerdict
-	(*VerifyRequest)(nil),          // 51: meshbench.v1.VerifyRequest
-	(*VerifyResponse)(nil),         // 52: meshbench.v1.VerifyResponse
-	(*CallRequest)(nil),            // 53: meshbench.v1.CallRequest
-	(*CallResponse)(nil),           // 54: meshbench.v1.CallResponse
-	(*FixturesResponse_Entry)(nil), // 55: meshbench.v1.FixturesResponse.Entry
-	(*LinkBudget_Term)(nil),        // 56: meshbench.v1.LinkBudget.Term
-	(*Fixture)(nil),                // 57: meshbench.v1.Fixture
-	(*durationpb.Duration)(nil),    // 58: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),  // 59: google.protobuf.Timestamp
-	(*Build)(nil),                  // 60: meshbench.v1.Build
-	(Role)(0),                      // 61: meshbench.v1.Role
-	(*Radio)(nil),                  // 62: meshbench.v1.Radio
-	(*AssertionResult)(nil),        // 63: meshbench.v1.AssertionResult
-	(*Link)(nil),                   // 64: meshbench.v1.Link
-	(*Fault)(nil),                  // 65: meshbench.v1.Fault
-	(*Assertion)(nil),              // 66: meshbench.v1.Assertion
-	(*Message)(nil),                // 67: meshbench.v1.Message
-	(*Node)(nil),                   // 68: meshbench.v1.Node
-	(*Readings)(nil),               // 69: meshbench.v1.Readings
+	(*Serving)(nil),                // 12: meshbench.v1.Serving
+	(*StatusRequest)(nil),          // 13: meshbench.v1.StatusRequest
+	(*StatusResponse)(nil),         // 14: meshbench.v1.StatusResponse
+	(*FixturesRequest)(nil),        // 15: meshbench.v1.FixturesRequest
+	(*FixturesResponse)(nil),       // 16: meshbench.v1.FixturesResponse
+	(*OpenRequest)(nil),            // 17: meshbench.v1.OpenRequest
+	(*OpenResponse)(nil),           // 18: meshbench.v1.OpenResponse
+	(*CreateRequest)(nil),          // 19: meshbench.v1.CreateRequest
+	(*EndRequest)(nil),             // 20: meshbench.v1.EndRequest
+	(*DescribeRequest)(nil),        // 21: meshbench.v1.DescribeRequest
+	(*NodesRequest)(nil),           // 22: meshbench.v1.NodesRequest
+	(*NodesResponse)(nil),          // 23: meshbench.v1.NodesResponse
+	(*LinksRequest)(nil),           // 24: meshbench.v1.LinksRequest
+	(*LinksResponse)(nil),          // 25: meshbench.v1.LinksResponse
+	(*BudgetRequest)(nil),          // 26: meshbench.v1.BudgetRequest
+	(*BudgetResponse)(nil),         // 27: meshbench.v1.BudgetResponse
+	(*LinkBudget)(nil),             // 28: meshbench.v1.LinkBudget
+	(*ProfilePoint)(nil),           // 29: meshbench.v1.ProfilePoint
+	(*ServeRequest)(nil),           // 30: meshbench.v1.ServeRequest
+	(*DropRequest)(nil),            // 31: meshbench.v1.DropRequest
+	(*DropResponse)(nil),           // 32: meshbench.v1.DropResponse
+	(*StrayRequest)(nil),           // 33: meshbench.v1.StrayRequest
+	(*StrayResponse)(nil),          // 34: meshbench.v1.StrayResponse
+	(*FaultResponse)(nil),          // 35: meshbench.v1.FaultResponse
+	(*FaultsRequest)(nil),          // 36: meshbench.v1.FaultsRequest
+	(*FaultsResponse)(nil),         // 37: meshbench.v1.FaultsResponse
+	(*LiftRequest)(nil),            // 38: meshbench.v1.LiftRequest
+	(*LiftResponse)(nil),           // 39: meshbench.v1.LiftResponse
+	(*PowerRequest)(nil),           // 40: meshbench.v1.PowerRequest
+	(*AdvanceRequest)(nil),         // 41: meshbench.v1.AdvanceRequest
+	(*AdvanceResponse)(nil),        // 42: meshbench.v1.AdvanceResponse
+	(*PaceRequest)(nil),            // 43: meshbench.v1.PaceRequest
+	(*AddNodeRequest)(nil),         // 44: meshbench.v1.AddNodeRequest
+	(*MoveNodeRequest)(nil),        // 45: meshbench.v1.MoveNodeRequest
+	(*RemoveNodeRequest)(nil),      // 46: meshbench.v1.RemoveNodeRequest
+	(*RemoveNodeResponse)(nil),     // 47: meshbench.v1.RemoveNodeResponse
+	(*SetReadingsRequest)(nil),     // 48: meshbench.v1.SetReadingsRequest
+	(*CheckRequest)(nil),           // 49: meshbench.v1.CheckRequest
+	(*CheckResponse)(nil),          // 50: meshbench.v1.CheckResponse
+	(*RecordedVerdict)(nil),        // 51: meshbench.v1.RecordedVerdict
+	(*VerifyRequest)(nil),          // 52: meshbench.v1.VerifyRequest
+	(*VerifyResponse)(nil),         // 53: meshbench.v1.VerifyResponse
+	(*CallRequest)(nil),            // 54: meshbench.v1.CallRequest
+	(*CallResponse)(nil),           // 55: meshbench.v1.CallResponse
+	(*FixturesResponse_Entry)(nil), // 56: meshbench.v1.FixturesResponse.Entry
+	(*LinkBudget_Term)(nil),        // 57: meshbench.v1.LinkBudget.Term
+	(*Fixture)(nil),                // 58: meshbench.v1.Fixture
+	(*durationpb.Duration)(nil),    // 59: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),  // 60: google.protobuf.Timestamp
+	(*Build)(nil),                  // 61: meshbench.v1.Build
+	(Role)(0),                      // 62: meshbench.v1.Role
+	(*Radio)(nil),                  // 63: meshbench.v1.Radio
+	(*AssertionResult)(nil),        // 64: meshbench.v1.AssertionResult
+	(*Link)(nil),                   // 65: meshbench.v1.Link
+	(*Fault)(nil),                  // 66: meshbench.v1.Fault
+	(*Assertion)(nil),              // 67: meshbench.v1.Assertion
+	(*Message)(nil),                // 68: meshbench.v1.Message
+	(*Node)(nil),                   // 69: meshbench.v1.Node
+	(*Readings)(nil),               // 70: meshbench.v1.Readings
 }
 var file_meshbench_v1_bench_proto_depIdxs = []int32{
-	57, // 0: meshbench.v1.SessionSpec.definition:type_name -> meshbench.v1.Fixture
+	58, // 0: meshbench.v1.SessionSpec.definition:type_name -> meshbench.v1.Fixture
 	6,  // 1: meshbench.v1.SessionSpec.pacing:type_name -> meshbench.v1.Pacing
-	58, // 2: meshbench.v1.SessionSpec.lockstep:type_name -> google.protobuf.Duration
+	59, // 2: meshbench.v1.SessionSpec.lockstep:type_name -> google.protobuf.Duration
 	5,  // 3: meshbench.v1.SessionSpec.replay:type_name -> meshbench.v1.Replay
-	58, // 4: meshbench.v1.Replay.until:type_name -> google.protobuf.Duration
+	59, // 4: meshbench.v1.Replay.until:type_name -> google.protobuf.Duration
 	0,  // 5: meshbench.v1.Pacing.clock:type_name -> meshbench.v1.Clock
-	59, // 6: meshbench.v1.Session.epoch:type_name -> google.protobuf.Timestamp
-	58, // 7: meshbench.v1.Session.now:type_name -> google.protobuf.Duration
+	60, // 6: meshbench.v1.Session.epoch:type_name -> google.protobuf.Timestamp
+	59, // 7: meshbench.v1.Session.now:type_name -> google.protobuf.Duration
 	6,  // 8: meshbench.v1.Session.pacing:type_name -> meshbench.v1.Pacing
-	58, // 9: meshbench.v1.Session.lag:type_name -> google.protobuf.Duration
-	60, // 10: meshbench.v1.Session.builds:type_name -> meshbench.v1.Build
+	59, // 9: meshbench.v1.Session.lag:type_name -> google.protobuf.Duration
+	61, // 10: meshbench.v1.Session.builds:type_name -> meshbench.v1.Build
 	11, // 11: meshbench.v1.Session.endpoints:type_name -> meshbench.v1.Endpoint
 	8,  // 12: meshbench.v1.Session.counts:type_name -> meshbench.v1.Counts
-	58, // 13: meshbench.v1.Session.duration:type_name -> google.protobuf.Duration
-	58, // 14: meshbench.v1.Session.timeline_start:type_name -> google.protobuf.Duration
-	58, // 15: meshbench.v1.Counts.airtime:type_name -> google.protobuf.Duration
-	58, // 16: meshbench.v1.Counts.median_latency:type_name -> google.protobuf.Duration
-	58, // 17: meshbench.v1.Counts.mean_latency:type_name -> google.protobuf.Duration
-	61, // 18: meshbench.v1.NodeState.role:type_name -> meshbench.v1.Role
+	59, // 13: meshbench.v1.Session.duration:type_name -> google.protobuf.Duration
+	59, // 14: meshbench.v1.Session.timeline_start:type_name -> google.protobuf.Duration
+	59, // 15: meshbench.v1.Counts.airtime:type_name -> google.protobuf.Duration
+	59, // 16: meshbench.v1.Counts.median_latency:type_name -> google.protobuf.Duration
+	59, // 17: meshbench.v1.Counts.mean_latency:type_name -> google.protobuf.Duration
+	62, // 18: meshbench.v1.NodeState.role:type_name -> meshbench.v1.Role
 	1,  // 19: meshbench.v1.NodeState.kind:type_name -> meshbench.v1.NodeKind
-	62, // 20: meshbench.v1.NodeState.radio:type_name -> meshbench.v1.Radio
+	63, // 20: meshbench.v1.NodeState.radio:type_name -> meshbench.v1.Radio
 	11, // 21: meshbench.v1.NodeState.endpoint:type_name -> meshbench.v1.Endpoint
-	58, // 22: meshbench.v1.NodeState.airtime:type_name -> google.protobuf.Duration
+	59, // 22: meshbench.v1.NodeState.airtime:type_name -> google.protobuf.Duration
 	10, // 23: meshbench.v1.NodeState.traits:type_name -> meshbench.v1.NodeTraits
 	2,  // 24: meshbench.v1.Endpoint.kind:type_name -> meshbench.v1.EndpointKind
-	7,  // 25: meshbench.v1.StatusResponse.sessions:type_name -> meshbench.v1.Session
-	55, // 26: meshbench.v1.FixturesResponse.fixtures:type_name -> meshbench.v1.FixturesResponse.Entry
-	4,  // 27: meshbench.v1.OpenRequest.spec:type_name -> meshbench.v1.SessionSpec
-	7,  // 28: meshbench.v1.OpenResponse.session:type_name -> meshbench.v1.Session
-	4,  // 29: meshbench.v1.CreateRequest.spec:type_name -> meshbench.v1.SessionSpec
-	63, // 30: meshbench.v1.EndRequest.verdicts:type_name -> meshbench.v1.AssertionResult
-	9,  // 31: meshbench.v1.NodesResponse.nodes:type_name -> meshbench.v1.NodeState
-	64, // 32: meshbench.v1.LinksResponse.links:type_name -> meshbench.v1.Link
-	27, // 33: meshbench.v1.BudgetResponse.forward:type_name -> meshbench.v1.LinkBudget
-	27, // 34: meshbench.v1.BudgetResponse.reverse:type_name -> meshbench.v1.LinkBudget
-	28, // 35: meshbench.v1.BudgetResponse.profile:type_name -> meshbench.v1.ProfilePoint
-	56, // 36: meshbench.v1.LinkBudget.terms:type_name -> meshbench.v1.LinkBudget.Term
-	2,  // 37: meshbench.v1.ServeRequest.kind:type_name -> meshbench.v1.EndpointKind
-	65, // 38: meshbench.v1.FaultsResponse.faults:type_name -> meshbench.v1.Fault
-	3,  // 39: meshbench.v1.PowerRequest.state:type_name -> meshbench.v1.PowerState
-	58, // 40: meshbench.v1.AdvanceRequest.duration:type_name -> google.protobuf.Duration
-	66, // 41: meshbench.v1.AdvanceRequest.until:type_name -> meshbench.v1.Assertion
-	58, // 42: meshbench.v1.AdvanceResponse.now:type_name -> google.protobuf.Duration
-	67, // 43: meshbench.v1.AdvanceResponse.message:type_name -> meshbench.v1.Message
-	0,  // 44: meshbench.v1.PaceRequest.clock:type_name -> meshbench.v1.Clock
-	68, // 45: meshbench.v1.AddNodeRequest.node:type_name -> meshbench.v1.Node
-	64, // 46: meshbench.v1.AddNodeRequest.links:type_name -> meshbench.v1.Link
-	69, // 47: meshbench.v1.SetReadingsRequest.readings:type_name -> meshbench.v1.Readings
-	66, // 48: meshbench.v1.CheckRequest.assertions:type_name -> meshbench.v1.Assertion
-	63, // 49: meshbench.v1.CheckResponse.assertions:type_name -> meshbench.v1.AssertionResult
-	58, // 50: meshbench.v1.RecordedVerdict.at:type_name -> google.protobuf.Duration
-	63, // 51: meshbench.v1.RecordedVerdict.result:type_name -> meshbench.v1.AssertionResult
-	58, // 52: meshbench.v1.VerifyResponse.now:type_name -> google.protobuf.Duration
-	50, // 53: meshbench.v1.VerifyResponse.verdicts:type_name -> meshbench.v1.RecordedVerdict
-	12, // 54: meshbench.v1.Bench.Status:input_type -> meshbench.v1.StatusRequest
-	14, // 55: meshbench.v1.Bench.Fixtures:input_type -> meshbench.v1.FixturesRequest
-	16, // 56: meshbench.v1.Bench.Open:input_type -> meshbench.v1.OpenRequest
-	18, // 57: meshbench.v1.Bench.Create:input_type -> meshbench.v1.CreateRequest
-	19, // 58: meshbench.v1.Bench.End:input_type -> meshbench.v1.EndRequest
-	20, // 59: meshbench.v1.Bench.Describe:input_type -> meshbench.v1.DescribeRequest
-	21, // 60: meshbench.v1.Bench.Nodes:input_type -> meshbench.v1.NodesRequest
-	23, // 61: meshbench.v1.Bench.Links:input_type -> meshbench.v1.LinksRequest
-	25, // 62: meshbench.v1.Bench.Budget:input_type -> meshbench.v1.BudgetRequest
-	29, // 63: meshbench.v1.Bench.Serve:input_type -> meshbench.v1.ServeRequest
-	30, // 64: meshbench.v1.Bench.Drop:input_type -> meshbench.v1.DropRequest
-	32, // 65: meshbench.v1.Bench.Stray:input_type -> meshbench.v1.StrayRequest
-	65, // 66: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
-	35, // 67: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
-	37, // 68: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
-	39, // 69: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
-	40, // 70: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
-	42, // 71: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
-	43, // 72: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
-	44, // 73: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
-	45, // 74: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
-	47, // 75: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
-	48, // 76: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
-	51, // 77: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
-	53, // 78: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
-	13, // 79: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
-	15, // 80: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
-	17, // 81: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
-	7,  // 82: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
-	7,  // 83: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
-	7,  // 84: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
-	22, // 85: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
-	24, // 86: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
-	26, // 87: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
-	11, // 88: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
-	31, // 89: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
-	33, // 90: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
-	34, // 91: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
-	36, // 92: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
-	38, // 93: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
-	9,  // 94: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
-	41, // 95: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
-	7,  // 96: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
-	9,  // 97: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
-	9,  // 98: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
-	46, // 99: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
-	9,  // 100: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
-	49, // 101: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
-	52, // 102: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
-	54, // 103: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
-	79, // [79:104] is the sub-list for method output_type
-	54, // [54:79] is the sub-list for method input_type
-	54, // [54:54] is the sub-list for extension type_name
-	54, // [54:54] is the sub-list for extension extendee
-	0,  // [0:54] is the sub-list for field type_name
+	11, // 25: meshbench.v1.Serving.endpoints:type_name -> meshbench.v1.Endpoint
+	7,  // 26: meshbench.v1.StatusResponse.sessions:type_name -> meshbench.v1.Session
+	56, // 27: meshbench.v1.FixturesResponse.fixtures:type_name -> meshbench.v1.FixturesResponse.Entry
+	4,  // 28: meshbench.v1.OpenRequest.spec:type_name -> meshbench.v1.SessionSpec
+	7,  // 29: meshbench.v1.OpenResponse.session:type_name -> meshbench.v1.Session
+	4,  // 30: meshbench.v1.CreateRequest.spec:type_name -> meshbench.v1.SessionSpec
+	64, // 31: meshbench.v1.EndRequest.verdicts:type_name -> meshbench.v1.AssertionResult
+	9,  // 32: meshbench.v1.NodesResponse.nodes:type_name -> meshbench.v1.NodeState
+	65, // 33: meshbench.v1.LinksResponse.links:type_name -> meshbench.v1.Link
+	28, // 34: meshbench.v1.BudgetResponse.forward:type_name -> meshbench.v1.LinkBudget
+	28, // 35: meshbench.v1.BudgetResponse.reverse:type_name -> meshbench.v1.LinkBudget
+	29, // 36: meshbench.v1.BudgetResponse.profile:type_name -> meshbench.v1.ProfilePoint
+	57, // 37: meshbench.v1.LinkBudget.terms:type_name -> meshbench.v1.LinkBudget.Term
+	2,  // 38: meshbench.v1.ServeRequest.kind:type_name -> meshbench.v1.EndpointKind
+	66, // 39: meshbench.v1.FaultsResponse.faults:type_name -> meshbench.v1.Fault
+	3,  // 40: meshbench.v1.PowerRequest.state:type_name -> meshbench.v1.PowerState
+	59, // 41: meshbench.v1.AdvanceRequest.duration:type_name -> google.protobuf.Duration
+	67, // 42: meshbench.v1.AdvanceRequest.until:type_name -> meshbench.v1.Assertion
+	59, // 43: meshbench.v1.AdvanceResponse.now:type_name -> google.protobuf.Duration
+	68, // 44: meshbench.v1.AdvanceResponse.message:type_name -> meshbench.v1.Message
+	0,  // 45: meshbench.v1.PaceRequest.clock:type_name -> meshbench.v1.Clock
+	69, // 46: meshbench.v1.AddNodeRequest.node:type_name -> meshbench.v1.Node
+	65, // 47: meshbench.v1.AddNodeRequest.links:type_name -> meshbench.v1.Link
+	70, // 48: meshbench.v1.SetReadingsRequest.readings:type_name -> meshbench.v1.Readings
+	67, // 49: meshbench.v1.CheckRequest.assertions:type_name -> meshbench.v1.Assertion
+	64, // 50: meshbench.v1.CheckResponse.assertions:type_name -> meshbench.v1.AssertionResult
+	59, // 51: meshbench.v1.RecordedVerdict.at:type_name -> google.protobuf.Duration
+	64, // 52: meshbench.v1.RecordedVerdict.result:type_name -> meshbench.v1.AssertionResult
+	59, // 53: meshbench.v1.VerifyResponse.now:type_name -> google.protobuf.Duration
+	51, // 54: meshbench.v1.VerifyResponse.verdicts:type_name -> meshbench.v1.RecordedVerdict
+	13, // 55: meshbench.v1.Bench.Status:input_type -> meshbench.v1.StatusRequest
+	15, // 56: meshbench.v1.Bench.Fixtures:input_type -> meshbench.v1.FixturesRequest
+	17, // 57: meshbench.v1.Bench.Open:input_type -> meshbench.v1.OpenRequest
+	19, // 58: meshbench.v1.Bench.Create:input_type -> meshbench.v1.CreateRequest
+	20, // 59: meshbench.v1.Bench.End:input_type -> meshbench.v1.EndRequest
+	21, // 60: meshbench.v1.Bench.Describe:input_type -> meshbench.v1.DescribeRequest
+	22, // 61: meshbench.v1.Bench.Nodes:input_type -> meshbench.v1.NodesRequest
+	24, // 62: meshbench.v1.Bench.Links:input_type -> meshbench.v1.LinksRequest
+	26, // 63: meshbench.v1.Bench.Budget:input_type -> meshbench.v1.BudgetRequest
+	30, // 64: meshbench.v1.Bench.Serve:input_type -> meshbench.v1.ServeRequest
+	31, // 65: meshbench.v1.Bench.Drop:input_type -> meshbench.v1.DropRequest
+	33, // 66: meshbench.v1.Bench.Stray:input_type -> meshbench.v1.StrayRequest
+	66, // 67: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
+	36, // 68: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
+	38, // 69: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
+	40, // 70: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
+	41, // 71: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
+	43, // 72: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
+	44, // 73: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
+	45, // 74: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
+	46, // 75: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
+	48, // 76: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
+	49, // 77: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
+	52, // 78: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
+	54, // 79: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
+	14, // 80: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
+	16, // 81: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
+	18, // 82: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
+	7,  // 83: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
+	7,  // 84: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
+	7,  // 85: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
+	23, // 86: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
+	25, // 87: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
+	27, // 88: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
+	11, // 89: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
+	32, // 90: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
+	34, // 91: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
+	35, // 92: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
+	37, // 93: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
+	39, // 94: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
+	9,  // 95: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
+	42, // 96: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
+	7,  // 97: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
+	9,  // 98: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
+	9,  // 99: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
+	47, // 100: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
+	9,  // 101: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
+	50, // 102: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
+	53, // 103: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
+	55, // 104: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
+	80, // [80:105] is the sub-list for method output_type
+	55, // [55:80] is the sub-list for method input_type
+	55, // [55:55] is the sub-list for extension type_name
+	55, // [55:55] is the sub-list for extension extendee
+	0,  // [0:55] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_bench_proto_init() }
@@ -4583,14 +4695,14 @@ func file_meshbench_v1_bench_proto_init() {
 	file_meshbench_v1_node_proto_init()
 	file_meshbench_v1_bench_proto_msgTypes[0].OneofWrappers = []any{}
 	file_meshbench_v1_bench_proto_msgTypes[5].OneofWrappers = []any{}
-	file_meshbench_v1_bench_proto_msgTypes[40].OneofWrappers = []any{}
+	file_meshbench_v1_bench_proto_msgTypes[41].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_bench_proto_rawDesc), len(file_meshbench_v1_bench_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   53,
+			NumMessages:   54,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

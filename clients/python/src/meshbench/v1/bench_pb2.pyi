@@ -96,6 +96,12 @@ class _EndpointKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Endpoint
     ENDPOINT_KIND_TCP: _EndpointKind.ValueType  # 1
     ENDPOINT_KIND_SERIAL: _EndpointKind.ValueType  # 2
     ENDPOINT_KIND_BLE: _EndpointKind.ValueType  # 3
+    ENDPOINT_KIND_WS: _EndpointKind.ValueType  # 4
+    """The node's own stream, in binary WebSocket messages. The devices script makes a page's serial port and
+    Bluetooth device of it.
+    """
+    ENDPOINT_KIND_HTTP: _EndpointKind.ValueType  # 5
+    """The HTTP API of Meshtastic's firmware."""
 
 class EndpointKind(_EndpointKind, metaclass=_EndpointKindEnumTypeWrapper):
     """How an app reaches a node."""
@@ -105,6 +111,12 @@ ENDPOINT_KIND_UNSPECIFIED: EndpointKind.ValueType  # 0
 ENDPOINT_KIND_TCP: EndpointKind.ValueType  # 1
 ENDPOINT_KIND_SERIAL: EndpointKind.ValueType  # 2
 ENDPOINT_KIND_BLE: EndpointKind.ValueType  # 3
+ENDPOINT_KIND_WS: EndpointKind.ValueType  # 4
+"""The node's own stream, in binary WebSocket messages. The devices script makes a page's serial port and
+Bluetooth device of it.
+"""
+ENDPOINT_KIND_HTTP: EndpointKind.ValueType  # 5
+"""The HTTP API of Meshtastic's firmware."""
 Global___EndpointKind: _TypeAlias = EndpointKind  # noqa: Y015
 
 class _PowerState:
@@ -639,16 +651,21 @@ class Endpoint(_message.Message):
     ATTACHED_FIELD_NUMBER: _builtins.int
     ATTACHMENTS_FIELD_NUMBER: _builtins.int
     CUT_FRAMES_FIELD_NUMBER: _builtins.int
+    ALLOW_ORIGINS_FIELD_NUMBER: _builtins.int
     node: _builtins.str
     kind: Global___EndpointKind.ValueType
     addr: _builtins.str
-    """Host and port, a device's path, or an advertised name."""
+    """Host and port, a URL, a device's path, or an advertised name."""
     attached: _builtins.bool
     """A client is there now."""
     attachments: _builtins.int
     """How often a client has attached to this node."""
     cut_frames: _builtins.int
-    """For BLE: how many frames were too long for the MTU."""
+    """For Bluetooth: how many frames were too long for the MTU."""
+    @_builtins.property
+    def allow_origins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For ws and http: the origins that it takes besides those on loopback."""
+
     def __init__(
         self,
         *,
@@ -658,14 +675,49 @@ class Endpoint(_message.Message):
         attached: _builtins.bool = ...,
         attachments: _builtins.int = ...,
         cut_frames: _builtins.int = ...,
+        allow_origins: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["addr", b"addr", "attached", b"attached", "attachments", b"attachments", "cut_frames", b"cut_frames", "kind", b"kind", "node", b"node"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["addr", b"addr", "allow_origins", b"allow_origins", "attached", b"attached", "attachments", b"attachments", "cut_frames", b"cut_frames", "kind", b"kind", "node", b"node"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Endpoint: _TypeAlias = Endpoint  # noqa: Y015
+
+@_typing.final
+class Serving(_message.Message):
+    """What `meshctl serve --json` prints once its nodes are served."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_FIELD_NUMBER: _builtins.int
+    ENDPOINTS_FIELD_NUMBER: _builtins.int
+    HTTP_FIELD_NUMBER: _builtins.int
+    DEVICES_SCRIPT_FIELD_NUMBER: _builtins.int
+    session: _builtins.str
+    """The session's id."""
+    http: _builtins.str
+    """The base URL of the daemon's REST, metrics and page."""
+    devices_script: _builtins.str
+    """With a ws endpoint: the URL of the script that gives a page `navigator.serial` and `navigator.bluetooth`."""
+    @_builtins.property
+    def endpoints(self) -> _containers.RepeatedCompositeFieldContainer[Global___Endpoint]: ...
+    def __init__(
+        self,
+        *,
+        session: _builtins.str = ...,
+        endpoints: _abc.Iterable[Global___Endpoint] | None = ...,
+        http: _builtins.str = ...,
+        devices_script: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["devices_script", b"devices_script", "endpoints", b"endpoints", "http", b"http", "session", b"session"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Serving: _TypeAlias = Serving  # noqa: Y015
 
 @_typing.final
 class StatusRequest(_message.Message):
@@ -1191,20 +1243,29 @@ class ServeRequest(_message.Message):
     ADAPTER_FIELD_NUMBER: _builtins.int
     PAIRING_FIELD_NUMBER: _builtins.int
     MDNS_FIELD_NUMBER: _builtins.int
+    ALLOW_ORIGINS_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     node: _builtins.str
     """The first companion, where left out."""
     kind: Global___EndpointKind.ValueType
     name: _builtins.str
-    """For BLE: the advertised name; `MSIM-` and the node's name by default."""
+    """For BLE, and for ws as a page's Bluetooth device: the advertised name;
+    `MSIM-` and the node's name by default.
+    """
     listen: _builtins.str
-    """For TCP: host and port; a free port on loopback by default."""
+    """For TCP, ws and http: host and port; a free port on loopback by default."""
     adapter: _builtins.str
     """For BLE: the adapter, such as `hci0`."""
     pairing: _builtins.str
-    """For BLE: `off` (the default), `just_works`, `numeric` or `passkey`."""
+    """For BLE: `off`, `just_works`, `numeric` or `passkey`. The default is `passkey` for Meshtastic, and else `off`."""
     mdns: _builtins.bool
     """For TCP: announces the endpoint by mDNS, where the protocol's apps look for that."""
+    @_builtins.property
+    def allow_origins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For ws and http: origins, such as `https://app.example.org`, whose pages may use the node. Pages on
+        loopback always may.
+        """
+
     def __init__(
         self,
         *,
@@ -1216,10 +1277,11 @@ class ServeRequest(_message.Message):
         adapter: _builtins.str = ...,
         pairing: _builtins.str = ...,
         mdns: _builtins.bool = ...,
+        allow_origins: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["adapter", b"adapter", "kind", b"kind", "listen", b"listen", "mdns", b"mdns", "name", b"name", "node", b"node", "pairing", b"pairing", "session", b"session"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adapter", b"adapter", "allow_origins", b"allow_origins", "kind", b"kind", "listen", b"listen", "mdns", b"mdns", "name", b"name", "node", b"node", "pairing", b"pairing", "session", b"session"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
