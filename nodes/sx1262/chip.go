@@ -97,6 +97,9 @@ func (c *Chip) BusyUntil() time.Duration { return c.busyUntil }
 // DIO1 returns the level of the interrupt pin, as of the last call that took a time.
 func (c *Chip) DIO1() bool { return c.irq&c.dio1Mask != 0 }
 
+// Listening reports whether the chip is receiving, and has nothing to tell its host on DIO1.
+func (c *Chip) Listening() bool { return c.mode == receiving && !c.DIO1() }
+
 // SetReset holds the chip in reset, as a low NRESET pin does, or lets it go.
 func (c *Chip) SetReset(now time.Duration, held bool) {
 	c.Advance(now)
@@ -169,12 +172,17 @@ func (c *Chip) wake() {
 }
 
 func (c *Chip) endMode() {
-	if c.mode == detecting {
+	switch {
+	case c.mode == detecting:
 		c.endDetection()
-		return
+	case c.mode == transmitting && c.sent:
+		c.raise(txDone)
+		c.outcome = transmitted
+		c.enter(c.fallback, 0)
+	default:
+		c.raise(timedOut)
+		c.enter(c.fallback, 0)
 	}
-	c.raise(timedOut)
-	c.enter(c.fallback, 0)
 }
 
 // irq is a set of interrupt flags (table 13-29).

@@ -89,8 +89,9 @@ func TestSendsItsBufferWithItsSettings(t *testing.T) {
 		t.Fatalf("sent %q on %+v at %v dBm", b.sent, b.radio, b.power)
 	}
 	b.wantMode(6)
-	b.wait(longFast.Airtime(4))
 	b.Sent(b.time)
+	b.wantFlags(0) // its airtime is not over
+	b.wait(longFast.Airtime(4))
 	if !b.DIO1() {
 		t.Fatal("TxDone did not reach DIO1")
 	}

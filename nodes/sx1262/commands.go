@@ -108,20 +108,20 @@ func setTx(c *Chip, p []byte) {
 	if timeout := steps(p); timeout > 0 {
 		c.endsAt = c.now + timeout*timerStep
 	}
-	c.sentAt = c.now
+	c.sentAt, c.sent = c.now, false
 	if c.tuned.Valid() {
 		c.sentAt += c.tuned.Airtime(len(data))
 	}
 	c.air.Transmit(&engine.Packet{Data: data})
 }
 
-// Sent says that the chip's own packet has left the antenna.
+// Sent says that the chip's own packet has left the antenna. The chip is not done before the packet's airtime
+// is over, even where a Rig cuts that short: a host that polls DIO1 would miss its edge.
 func (c *Chip) Sent(now time.Duration) {
 	c.Advance(now)
-	if c.mode == transmitting {
-		c.raise(txDone)
-		c.outcome = transmitted
-		c.enter(c.fallback, 0)
+	if c.mode == transmitting && c.sentAt <= c.endsAt {
+		c.endsAt, c.sent = max(now, c.sentAt), true
+		c.Advance(now)
 	}
 }
 

@@ -16,8 +16,9 @@ type receiver struct {
 	awaitingPreamble bool
 	// activeAtStart says that a packet was on the air when the detection began.
 	activeAtStart bool
-	// sentAt is the earliest that the chip's own packet can end.
+	// sentAt is the earliest that the chip's own packet can end, and sent says that the air is done with it.
 	sentAt time.Duration
+	sent   bool
 	// noiseFigure is learnt from the packets that arrive, since the air does not state it.
 	noiseFigure rf.DB
 }

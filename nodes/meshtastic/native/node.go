@@ -58,6 +58,9 @@ type life struct {
 	guest *preload.Guest
 	// wakeAt is what the port was last asked for.
 	wakeAt time.Duration
+	// idling says that a Rig has let the node idle. The firmware's clock then skips that time, as soon as it is
+	// not in the middle of something.
+	idling bool
 	// restarting says that the firmware has asked for a restart, and runs no further.
 	restarting bool
 }
@@ -84,11 +87,12 @@ func (n *node) Boot(port engine.Port) error {
 func (n *node) Halt() { n.guest.Stop() }
 
 func (n *node) Advance(now time.Duration) error {
-	if now-n.wakeAt > maxLead {
-		// A Rig has let it idle. Running all the passes of its loop would take as long as if it had not.
-		n.guest.SkipTo(now)
-	}
+	n.idling = now-n.wakeAt > maxLead
 	for !n.restarting && n.guest.Now() <= now {
+		if n.idling && n.guest.Waiting() && n.chip.Listening() {
+			n.guest.SkipTo(now)
+			n.idling = false
+		}
 		if err := n.serve(now); err != nil {
 			return fmt.Errorf("the firmware %w", err)
 		}
@@ -109,6 +113,9 @@ func (n *node) serve(now time.Duration) error {
 	}
 	if err != nil {
 		return err
+	}
+	if n.idling {
+		n.chip.Sent(n.guest.Now()) // the Rig would say so too late
 	}
 	printed, err := n.guest.Resume(preload.Outlook{
 		Present: now,

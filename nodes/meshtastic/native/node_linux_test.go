@@ -95,3 +95,18 @@ func TestReportsACrashAndAHang(t *testing.T) {
 		}
 	}
 }
+
+func TestIdlingSkipsTheFirmwaresTimeOnceItsPacketIsOut(t *testing.T) {
+	rig := standIn(t, 1)
+	tell(t, rig, "connect")
+	rig.Transmitted = nil
+	rig.Write([]byte("ping"))
+	if err := rig.Idle(1000 * time.Hour); err != nil { // far more than could be run pass by pass
+		t.Fatal(err)
+	}
+	_ = rig.Run(time.Second)
+	tell(t, rig, "pong")
+	if sent := rig.Transmitted; len(sent) != 2 || string(sent[1].Data) != "pong" {
+		t.Errorf("it sent %v", sent)
+	}
+}

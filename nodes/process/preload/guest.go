@@ -100,6 +100,9 @@ func Start(c Config) (*Guest, error) {
 // Now returns the time of the call that the program is stopped in.
 func (g *Guest) Now() time.Duration { return g.page.now }
 
+// Waiting reports whether the program is stopped only because time has passed.
+func (g *Guest) Waiting() bool { return g.page.op == opWait }
+
 // SkipTo moves the program's clock on, as if it had been suspended.
 func (g *Guest) SkipTo(now time.Duration) { g.page.now = max(g.page.now, now) }
 
