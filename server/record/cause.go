@@ -25,6 +25,8 @@ func (v *view) cause(sender int32, got reception, causes []engine.Cause) string 
 			parts = append(parts, v.name(sender)+" broke off to send another packet")
 		case engine.Retuned:
 			parts = append(parts, "it changed its radio settings while the packet was arriving")
+		case engine.NotListening:
+			parts = append(parts, "its radio was not listening: it was in standby, asleep or checking the channel")
 		case engine.Dropped:
 			parts = append(parts, "the fault "+c.Fault+" dropped it")
 		case engine.Noise:
