@@ -11,6 +11,7 @@ import (
 	"github.com/meshbenchd/meshbench/clients/go/workflows"
 	"github.com/meshbenchd/meshbench/clients/go/workflows/report"
 	"github.com/meshbenchd/meshbench/internal/testenv"
+	"github.com/meshbenchd/meshbench/nodes/meshcore"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -135,6 +136,25 @@ assertions: [attached: {node: Alice}]`))
 	refused(t, m.Assert(t.Context()), meshbench.ErrInconclusive, "the app had left Alice")
 	m.attach("Alice")
 	ok(t, m.Assert(t.Context()))
+}
+
+func TestAFaultInTheStreamHasActedOnceAFrameHasMetIt(t *testing.T) {
+	t.Parallel()
+	daemon := newDaemon(t)
+	for _, kind := range []string{"silence", "latency, delay: 1h", "merge", "split", "drop_frames", "cut_frames"} {
+		for _, direction := range []string{"to_node", "to_app"} {
+			m := openIn(t, daemon, meshbench.Paused(), yaml(t, trio+"assertions: [attached: {node: Alice}]\n"+
+				"faults: [{node: Alice, direction: "+direction+", kind: "+kind+"}]"))
+			app := m.attach("Alice")
+			m.advance(time.Second)
+			refused(t, m.Assert(t.Context()), meshbench.ErrInconclusive, "nothing to act on")
+			app.Send(meshcore.CmdGetDeviceTime.Frame())
+			testenv.Eventually(t, kind+" to act "+direction, func() bool {
+				m.advance(10 * time.Millisecond)
+				return m.Assert(t.Context()) == nil
+			})
+		}
+	}
 }
 
 func TestManyAssertionsAtOnceGetTheVerdictsOfEachAlone(t *testing.T) {

@@ -113,14 +113,9 @@ func onAppLink(node Node, l Link, direction pb.Direction) func(*event.Event) boo
 
 func anyBytes(node Node, direction pb.Direction) Target {
 	l, _ := node.Link() // the fault has started on it
-	crosses := onAppLink(node, l, direction)
 	return Target{
 		Lacks: fmt.Sprintf("nothing went that way between %s and an app while it was in force", node.Name()),
-		Meets: func(e *event.Event) bool {
-			// What the fault holds back from the node is in the journal alone.
-			wrote := e.Kind == event.Journaled && e.Input.GetWrote().GetNode() == node.Name()
-			return wrote && goes(direction, true) || crosses(e)
-		},
+		Meets: onAppLink(node, l, direction),
 	}
 }
 
