@@ -36,6 +36,8 @@ func commands() []command {
 		{"get radio", "", "show MHz, kHz, spreading factor and coding rate", get(radioSetting)},
 		{"get tx", "", "show the power in dBm", get(func(s meshcore.SelfInfo) any { return s.Power })},
 		{"get public.key", "", "show the public key", get(func(s meshcore.SelfInfo) any { return strings.ToUpper(s.Key.String()) })},
+		{"set radio", "MHZ,KHZ,SF,CR", "tune the radio", (*companion).typeRadio},
+		{"set tx", "DBM", "set the power", (*companion).typePower},
 		{"set path.hash.mode", "0-2", "send floods with path hashes of 1, 2 or 3 bytes", (*companion).typePathMode},
 		{"reboot", "", "restart the node", (*companion).typeReboot},
 		{"help", "", "list these commands", (*companion).typeHelp},
@@ -194,7 +196,7 @@ func (c *companion) typeReboot(call *call, _ string) {
 func (c *companion) typeHelp(call *call, _ string) {
 	var lines []string
 	for _, command := range commands() {
-		lines = append(lines, fmt.Sprintf("%-22s %s", command.usage(), command.help))
+		lines = append(lines, fmt.Sprintf("%-23s %s", command.usage(), command.help))
 	}
 	call.answer(strings.Join(lines, "\n"))
 }

@@ -124,9 +124,10 @@ func TestACompanionUnderstandsEveryCommandThatItsHelpLists(t *testing.T) {
 	eachKind(t, func(t *testing.T, native bool) {
 		b := newBench(t, native, companion("Alice"), repeater("Hill"))
 		alice := b.stations[0]
-		arguments := strings.NewReplacer("CHANNEL", "0", "TEXT", "ver", "NAME", "Hill", "[PASSWORD]", "password", "LINE", "ver", "REGION", "*", "0-2", "1")
+		arguments := strings.NewReplacer("CHANNEL", "0", "TEXT", "ver", "NAME", "Hill", "[PASSWORD]", "password", "LINE", "ver",
+			"REGION", "*", "0-2", "1", "MHZ,KHZ,SF,CR", "869.618,62.5,8,5", "DBM", "20")
 		for line := range strings.Lines(alice.ask("help")) {
-			command := arguments.Replace(strings.TrimSpace(line[:22]))
+			command := arguments.Replace(strings.TrimSpace(line[:23]))
 			if reply, err := alice.try(command); err != nil || (reply == "") != (command == "reboot") {
 				t.Errorf("%q gave %q, %v", command, reply, err)
 			}
