@@ -104,6 +104,8 @@ type Host interface {
 	// Learn gives decoders a key that the node has been given.
 	Learn(s Secret)
 
+	// Subscribe replaces the addresses whose messages are meant for the node. They last while it is off.
+	Subscribe(addresses []Address)
 	// Sent reports a message that the node has taken, from the bench or from its app.
 	// A retry has the key of the first try.
 	Sent(m Message)
@@ -127,8 +129,17 @@ type Message struct {
 	From, To string
 	Channel  string
 	Text     string
-	Hops     int // relays passed, at a receiver
+	Hops     int // relays passed, at a receiver, or UnknownHops
+
+	// The rest is set at the sender.
+	Address Address
+	// Kept is how many of the latest messages to that address are passed on to a later subscriber, as by a room.
+	Kept     int
+	WantsAck bool
 }
+
+// UnknownHops is the Hops of a message whose receiver does not tell them, and whose packet the bench has not seen.
+const UnknownHops = -1
 
 // Breakable is a Driver that can put its node into states that trouble apps, through the firmware's own inputs.
 type Breakable interface {

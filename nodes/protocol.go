@@ -40,6 +40,9 @@ type Mesh interface {
 	Add(spec *Spec, host Host) Driver
 	// Remove forgets a node.
 	Remove(name string)
+	// HiddenHops returns the relays that a packet has passed and that its bytes do not show. It is called
+	// for every transmission, before the drivers are told of it.
+	HiddenHops(sender string, p *engine.Packet) int
 }
 
 // Framing is where the frames of an app's byte stream end.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -112,7 +113,11 @@ func messages(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) er
 	err = show(cmd, reply, func() {
 		t := newTable("TIME", "FROM", "CHANNEL", "HOPS", "TEXT")
 		for _, m := range reply.GetMessages() {
-			t.row(m.GetReceivedAt().AsDuration().Round(time.Millisecond), m.GetFrom(), cmp.Or(m.GetChannel(), "-"), m.GetHops(), m.GetText())
+			hops := strconv.Itoa(int(m.GetHops()))
+			if m.GetHopsUnknown() {
+				hops = "-"
+			}
+			t.row(m.GetReceivedAt().AsDuration().Round(time.Millisecond), m.GetFrom(), cmp.Or(m.GetChannel(), "-"), hops, m.GetText())
 		}
 		t.Flush()
 	})

@@ -155,6 +155,7 @@ func (d *driver) offered(p *mt.MeshPacket) {
 	if m := wire.Payload[mt.AdminMessage](p.GetDecoded(), mt.Port_PORT_ADMIN); m != nil && cmp.Or(p.To, d.view.num()) == d.view.num() {
 		d.view.follow(m)
 		d.teach()
+		d.subscribe()
 	}
 }
 

@@ -132,6 +132,12 @@ func (b *bench) Paths(from int32, _ rf.DB) iter.Seq2[int32, rf.DB] {
 func (b *bench) Transmitted(t *engine.Transmission) {
 	by := b.radios[t.From].spec.Name
 	b.air = append(b.air, onAir{b.decoder.Packet(by, t.Packet.Data), by, t.Start, t.Packet.Data})
+	b.air[len(b.air)-1].Hops += b.mesh.HiddenHops(by, t.Packet)
+	for _, got := range t.Receptions {
+		if got.Outcome == engine.Received {
+			b.radios[got.Station].Heard(t.Packet)
+		}
+	}
 }
 
 func (b *bench) Printed(s *engine.Station, data []byte) { b.radios[s.ID()].Driver.Printed(data) }
@@ -284,6 +290,7 @@ func (h host) Warn(text string)                              { h.r.warnings = ap
 func (h host) Learn(s nodes.Secret)                          { h.r.decoder.Learn(s) }
 func (h host) Sent(m nodes.Message)                          { h.r.sent = append(h.r.sent, m) }
 func (h host) Received(m nodes.Message)                      { h.r.received = append(h.r.received, m) }
+func (h host) Subscribe([]nodes.Address)                     {}
 func (h host) Acked(key string)                              { h.r.acked = append(h.r.acked, key) }
 
 func (h host) ToApp(token []byte) {

@@ -34,6 +34,7 @@ type driver struct {
 	view   view
 	kept   kept
 	learnt map[string]bool
+	heard  heardCopies
 	// peers are the contacts that the fixture gave the node.
 	peers []*driver
 	radio realRadio
@@ -72,13 +73,13 @@ func (d *driver) capacity() int { return int(cmp.Or(d.spec.GetMaxContacts(), wir
 func (d *driver) PublicKey() []byte { return d.latestView().own.GetUser().GetPublicKey() }
 func (d *driver) Version() string   { return d.latestView().metadata.GetFirmwareVersion() }
 
-// Heard and Transmitted have nothing to add to what the node's frames say.
-func (d *driver) Heard(*engine.Packet)       {}
+// Transmitted has nothing to add to what the node's frames say.
 func (d *driver) Transmitted(*engine.Packet) {}
 
 func (d *driver) Started() {
 	d.running = true
 	d.teach()
+	d.subscribe()
 	if d.hardware() {
 		d.takeReading()
 		d.beat()
@@ -174,6 +175,7 @@ func (d *driver) routeHandshake(token []byte, m *mt.FromRadio) {
 	if complete {
 		d.connected = true
 		d.teach()
+		d.subscribe()
 	}
 	d.begun = d.begun || m.GetMyInfo() != nil || d.nonce == wire.OnlyNodes && m.GetNodeInfo().GetNum() == d.view.num()
 	if d.reading == nil && d.shaking && d.begun && (!complete || m.GetConfigCompleteId() == d.nonce) {

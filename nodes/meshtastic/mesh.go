@@ -18,7 +18,9 @@ type mesh struct {
 	drivers []*driver // in the order in which they were added
 	byName  map[string]*driver
 	byNum   map[uint32]*driver
-	needs   *nodes.Needs
+	// onAir is the last transmission.
+	onAir heardCopy
+	needs *nodes.Needs
 }
 
 func (m *mesh) Add(spec *nodes.Spec, host nodes.Host) nodes.Driver {

@@ -123,7 +123,9 @@ func (d *driver) textTaken(status *mt.QueueStatus) {
 	d.unacked = follow(d.unacked, p)
 	d.host.After(0, func() {
 		if slices.Contains(d.unacked, p) {
-			d.host.Sent(d.message(d.view.num(), p))
+			m := d.message(d.view.num(), p)
+			m.Address, m.WantsAck = d.addressOf(p), p.WantAck
+			d.host.Sent(m)
 		}
 	})
 }
@@ -136,7 +138,7 @@ func (d *driver) observe(p *mt.MeshPacket) {
 	}
 	if data.GetPortnum() == mt.Port_PORT_TEXT && p.From != me && d.companion() {
 		m := d.message(p.From, p)
-		m.Hops = max(int(p.HopStart)-int(p.HopLimit), 0)
+		m.Hops = d.hopsOf(p)
 		d.host.Received(m)
 	}
 	routing := wire.Payload[mt.Routing](data, mt.Port_PORT_ROUTING)

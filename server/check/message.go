@@ -181,10 +181,15 @@ func (c *messageCheck) byAcknowledgement(m *tally.Message) finding {
 func (c *messageCheck) byArrival(got *tally.Arrival, run Run) finding {
 	m, name := got.Message, run.Nodes[got.Node].Name
 	took := got.At - m.SentAt
-	found := fmt.Sprintf("reached %s in %v over %s", name, brief(took), plural(got.Hops, "hop"))
+	found := fmt.Sprintf("reached %s in %v", name, brief(took))
+	if got.Hops >= 0 {
+		found += " over " + plural(got.Hops, "hop")
+	}
 	switch {
-	case !c.inTime(took) || c.MaxHops != nil && uint32(got.Hops) > c.GetMaxHops():
+	case !c.inTime(took) || c.MaxHops != nil && int64(got.Hops) > int64(c.GetMaxHops()):
 		return finding{verdict(false, "%s", found), outOfBounds}
+	case c.MaxHops != nil && got.Hops < 0:
+		return finding{inconclusive("%s, but it does not report the hops of a direct message", found), outOfBounds}
 	case m.Outside && c.within > 0:
 		v := inconclusive("reached %s at %v, but the bench did not see it sent", name, brief(got.At))
 		return finding{v, outOfBounds}

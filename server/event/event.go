@@ -32,6 +32,7 @@ type Event struct {
 	Transmission *engine.Transmission
 	PacketID     uint64 // the same for a packet at every hop
 	Relay        bool   // another node started this packet
+	HiddenHops   int    // relays passed that its bytes do not show
 
 	// Withdrawn.
 	Reason engine.Reason
@@ -104,6 +105,8 @@ type Message struct {
 	// ID numbers the messages from 1.
 	ID                      uint64
 	From, To, Channel, Text string
+	// Outside says that no node of the session sent it. It is then no delivery, and has no latency.
+	Outside bool
 	// SentAt is when its sender took it. For a message from outside the session, it is when it first arrived.
 	SentAt time.Duration
 	Hops   int // for MessageDelivered

@@ -43,11 +43,14 @@ var (
 	dutyCycle     = define(gauge, "duty_cycle_ratio", "The highest share of the simulated time that any node has spent sending.")
 	channelUse    = define(gauge, "channel_use_ratio", "The highest share of the simulated time that the channel was busy at any node.")
 
-	sent      = define(counter, "messages_sent_total", "Messages that nodes took to send.")
-	delivered = define(counter, "messages_delivered_total", "Arrivals of a message at a companion; a channel message can have many.")
-	acked     = define(counter, "messages_acked_total", "Acknowledgements that reached a sender.")
-	latency   = define(0, "message_latency_seconds", "The simulated time from sending a message to each arrival.")
-	hops      = define(0, "message_hops", "The relays that a message passed, for each arrival.")
+	sent         = define(counter, "messages_sent_total", "Messages that nodes took to send.")
+	delivered    = define(counter, "messages_delivered_total", "Arrivals of the session's messages at a companion or a room; one can have many.")
+	expected     = define(counter, "messages_expected_total", "The arrivals that there would be if nothing were lost.")
+	outside      = define(counter, "messages_from_outside_total", "Arrivals of messages that no node of the session sent.")
+	acksExpected = define(counter, "acks_expected_total", "Messages that asked for an acknowledgement.")
+	acked        = define(counter, "messages_acked_total", "Acknowledgements that reached a sender.")
+	latency      = define(0, "message_latency_seconds", "The simulated time from sending a message to each arrival.")
+	hops         = define(0, "message_hops", "The relays that a message passed, for each arrival.")
 
 	nodeAirtime       = define(counter, "node_airtime_seconds_total", "The time that a node has spent sending.", "node")
 	nodeBusy          = define(counter, "node_channel_busy_seconds_total", "The time that a node sent or had a packet in range that was strong enough.", "node")
@@ -79,6 +82,7 @@ func (s *Session) collect(metrics chan<- prometheus.Metric) {
 	f := s.figures
 	f.nodes = slices.Clone(f.nodes)
 	s.mu.Unlock()
+	// The state is read last, so that no more is delivered than expected.
 	state, out := s.state(), scrape{metrics, s.id}
 
 	out.put(sessionInfo, 1, s.info...)
@@ -93,7 +97,10 @@ func (s *Session) collect(metrics chan<- prometheus.Metric) {
 	}
 	out.put(sent, float64(f.sent))
 	out.put(delivered, float64(f.latency.count))
+	out.put(expected, float64(state.Expected))
+	out.put(outside, float64(f.outside))
 	out.put(acked, float64(f.acked))
+	out.put(acksExpected, float64(state.AcksExpected))
 	out.putHistogram(latency, &f.latency)
 	out.putHistogram(hops, &f.hops)
 	out.putTotals(f.nodes, state.Now)

@@ -17,6 +17,8 @@ type State struct {
 	Now, Lag time.Duration
 	// RecordingFailed is set once the recording has stopped early.
 	RecordingFailed bool
+	// Expected and AcksExpected are the arrivals and the ACKs that there would be if nothing were lost.
+	Expected, AcksExpected uint64
 }
 
 // Session is an event.Sink that keeps one session's figures until Close.
@@ -37,6 +39,7 @@ type figures struct {
 	relays   uint64
 	sent     uint64
 	acked    uint64
+	outside  uint64
 	failures uint64
 	faults   uint64
 	latency  histogram
@@ -93,10 +96,20 @@ func (s *Session) Observe(e *event.Event) {
 	case event.MessageAcked:
 		s.acked++
 	case event.MessageDelivered:
-		s.latency.observe((e.At - e.Message.SentAt).Seconds())
-		s.hops.observe(float64(e.Message.Hops))
+		s.delivered(e)
 	case event.Noted:
 		s.noted(e)
+	}
+}
+
+func (f *figures) delivered(e *event.Event) {
+	if e.Message.Outside {
+		f.outside++
+		return
+	}
+	f.latency.observe((e.At - e.Message.SentAt).Seconds())
+	if e.Message.Hops >= 0 {
+		f.hops.observe(float64(e.Message.Hops))
 	}
 }
 

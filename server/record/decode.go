@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -16,6 +17,7 @@ import (
 
 func (v *view) decodePacket(r *row) (info nodes.PacketInfo) {
 	v.withDecoder(func(d nodes.Decoder) { info = d.Packet(v.name(r.node()), r.data()) })
+	info.Hops += int(r.numbers[fieldHops])
 	return info
 }
 
@@ -40,7 +42,8 @@ func (v *view) record(r *row, brief bool) *pb.Record {
 	return &pb.Record{Message: &pb.MessageStep{
 		Cursor: r.cursor, At: at, Wall: wall, Node: node, Type: r.text(fieldType), Text: r.text(fieldData),
 		Id: r.id(), From: r.text(fieldFrom), To: r.text(fieldTo), Channel: r.text(fieldChannel),
-		Latency: durationpb.New(r.span()), Hops: uint32(r.numbers[fieldHops]),
+		Latency: durationpb.New(r.span()), Hops: uint32(r.numbers[fieldHops]), FromOutside: r.flag(),
+		HopsUnknown: r.text(fieldType) == stepDelivered && !r.has(fieldHops),
 	}}
 }
 
@@ -96,6 +99,18 @@ func (v *view) reception(got reception, rival uint64) *pb.Reception {
 	return &pb.Reception{
 		Node: v.name(got.node()), Outcome: pb.Outcome(got.outcome() + 1), RssiDbm: got.rssi(), SnrDb: got.snr(), CollidedWith: rival,
 	}
+}
+
+// has tells a field that was left out from one that is zero.
+func (r *row) has(field protowire.Number) bool {
+	for rest := r.raw; len(rest) > 0; {
+		number, _, size := protowire.ConsumeField(rest)
+		if size < 0 || number == field {
+			return size >= 0
+		}
+		rest = rest[size:]
+	}
+	return false
 }
 
 func wallOf(r *row) *timestamppb.Timestamp { return timestamppb.New(time.UnixMicro(r.wall())) }

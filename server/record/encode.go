@@ -155,7 +155,10 @@ func (c *encoder) message(e *event.Event, step string) {
 	b = appendBytes(b, fieldChannel, text.Valid(m.Channel))
 	b = appendBytes(b, fieldKey, e.Key)
 	if step == stepDelivered {
-		b = appendNumber(b, fieldHops, uint64(max(m.Hops, 0)))
+		b = appendNumber(b, fieldFlag, protowire.EncodeBool(m.Outside))
+	}
+	if step == stepDelivered && m.Hops >= 0 {
+		b = appendNumber(b, fieldHops, uint64(m.Hops))
 	}
 	c.finish(b)
 }
@@ -168,6 +171,9 @@ func (c *encoder) packet(e *event.Event) {
 	b = appendNumber(b, fieldID, tx.ID)
 	b = appendNumber(b, fieldSpan, uint64(tx.End-tx.Start))
 	b = appendFixed(b, fieldPacketID, e.PacketID)
+	if e.HiddenHops > 0 {
+		b = appendNumber(b, fieldHops, uint64(e.HiddenHops))
+	}
 	b = appendReceptions(b, tx.Receptions)
 	c.scratch = appendRivals(c.scratch[:0], tx)
 	b = appendBytes(b, fieldRivals, c.scratch)

@@ -47,7 +47,9 @@ func (c *counts) add(r *row) {
 		case stepSent:
 			c.sent++
 		case stepDelivered:
-			c.delivered++
+			if !r.flag() { // from outside
+				c.delivered++
+			}
 		case stepAcked:
 			c.acked++
 		}

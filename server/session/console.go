@@ -68,6 +68,7 @@ func (st *State) messageOf(got *tally.Arrival) *pb.Message {
 	sent := got.Message
 	return &pb.Message{
 		Id: sent.ID, From: sent.From, To: st.Tally.Nodes[got.Node].Name, Channel: sent.Channel, Text: sent.Text,
-		SentAt: durationpb.New(sent.SentAt), ReceivedAt: durationpb.New(got.At), Hops: uint32(got.Hops),
+		SentAt: durationpb.New(sent.SentAt), ReceivedAt: durationpb.New(got.At),
+		Hops: uint32(max(got.Hops, 0)), HopsUnknown: got.Hops < 0,
 	}
 }

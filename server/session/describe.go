@@ -48,7 +48,7 @@ func (st *State) describe() *pb.Session {
 		ReplayOf:     st.replay.of(),
 		Resumed:      st.storage.Resumed(),
 		Reproducible: st.Roster.Replayable(),
-		Counts:       st.Tally.Counts(st.Now() - st.timelineStart),
+		Counts:       st.Tally.Counts(st.timelineStart, st.Now()),
 		FailedNodes:  st.Roster.Failed(),
 		Endpoints:    st.Links.Endpoints(),
 		Digest:       st.Tally.Digest(),

@@ -186,7 +186,9 @@ func (st *State) record() error {
 	}
 	st.recording = recording
 	st.series = st.config.Metrics.Session(origin, func() metrics.State {
-		return metrics.State{Now: s.Now(), Lag: s.Lag(), RecordingFailed: recording.Err() != nil}
+		state := metrics.State{Now: s.Now(), Lag: s.Lag(), RecordingFailed: recording.Err() != nil}
+		state.Expected, state.AcksExpected = st.Tally.Expected()
+		return state
 	})
 	st.history = check.NewHistory(&st.Tally.Ledger)
 	st.Events.Add(st.Tally, st.history, &st.timeline, st.recording, st.series)

@@ -30,8 +30,6 @@ type Message struct {
 	Arrivals []Arrival
 	Acked    bool
 	AckedAt  time.Duration
-	// Outside says that no node of the session sent it, so that SentAt is only when it first arrived.
-	Outside bool
 	// Departure is the first packet that its sender started after taking it. It is zero until there is one.
 	Departure Span
 	// Taken and AckTaken say that an arrival of it, and its acknowledgement, have met a wait.
@@ -39,6 +37,7 @@ type Message struct {
 
 	key     string
 	reached nodeSet
+	delivery
 }
 
 // Span is a stretch of simulated time.

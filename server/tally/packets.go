@@ -16,6 +16,7 @@ type packets struct {
 type packet struct {
 	origin  int32
 	reached nodeSet
+	message *Message // that it carries, or nil
 }
 
 func (p *packet) reach(node int32) bool { return p.reached.add(node) }
@@ -44,6 +45,11 @@ func (p *packets) find(id uint64, from int32, now time.Duration) *packet {
 
 // nodeSet is a set of node numbers, in pages, so that a packet that stays local in a large mesh is cheap.
 type nodeSet []*[8]uint64
+
+func (s nodeSet) has(node int32) bool {
+	page := int(node >> 9)
+	return page < len(s) && s[page] != nil && s[page][node>>6&7]>>(node&63)&1 != 0
+}
 
 // add reports whether the node is new to the set.
 func (s *nodeSet) add(node int32) bool {

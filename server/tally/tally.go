@@ -8,11 +8,13 @@ import (
 	"hash"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/nodes"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/event"
 )
@@ -27,10 +29,14 @@ type Tally struct {
 	packets   packets
 	sent      uint64
 	acked     uint64
-	expected  uint64
+	outside   uint64
 	latencies map[time.Duration]uint64 // how often each, to the millisecond
 	air, app  hash.Hash
 	scratch   []byte
+
+	audiences              audiences
+	underWay               underWay
+	expected, acksExpected atomic.Uint64
 }
 
 // Node is what one node has done.
@@ -67,7 +73,11 @@ func (n *Node) DutyPercent(span time.Duration) float64 {
 
 // New returns an empty Tally.
 func New() *Tally {
-	return &Tally{latencies: map[time.Duration]uint64{}, air: sha256.New(), app: sha256.New()}
+	return &Tally{
+		latencies: map[time.Duration]uint64{}, air: sha256.New(), app: sha256.New(),
+		audiences: audiences{byAddress: map[nodes.Address]*audience{}, byNode: map[int32][]nodes.Address{}},
+		underWay:  underWay{queues: map[int32][]queuedMessage{}},
+	}
 }
 
 // Observe implements event.Sink.
@@ -82,13 +92,20 @@ func (t *Tally) Observe(e *event.Event) {
 	case event.MessageAcked:
 		t.acked++
 	case event.MessageDelivered:
-		t.latencies[(e.At-e.Message.SentAt).Round(time.Millisecond)]++
+		if e.Message.Outside {
+			t.outside++
+		} else {
+			t.latencies[(e.At-e.Message.SentAt).Round(time.Millisecond)]++
+		}
 	case event.Noted:
 		switch e.Note {
 		case event.Attached:
 			t.Nodes[e.Node].Attachments++
 		case event.Restarted:
 			t.Nodes[e.Node].Restarts++
+		case event.Removed:
+			t.audiences.remove(e.Node)
+			delete(t.underWay.queues, e.Node)
 		}
 	}
 }
@@ -97,9 +114,6 @@ func (t *Tally) Observe(e *event.Event) {
 func (t *Tally) Relayed(packetID uint64, from int32, now time.Duration) bool {
 	return t.packets.find(packetID, from, now).origin != from
 }
-
-// Expect counts the arrivals that a message would have if nothing were lost.
-func (t *Tally) Expect(arrivals int) { t.expected += uint64(arrivals) }
 
 // ToApp adds bytes that are on their way to a node's app, after any faults, to the app digest.
 func (t *Tally) ToApp(node int32, data []byte) {
@@ -130,6 +144,12 @@ func (t *Tally) transmitted(e *event.Event) {
 	b = append(append(b, byte(len(tx.Packet.Data))), tx.Packet.Data...)
 
 	packet := t.packets.find(e.PacketID, tx.From, e.At)
+	if !e.Relay && packet.message == nil {
+		packet.message = t.underWay.started(tx.From, e.At)
+	}
+	if packet.message != nil {
+		t.underWay.renew(packet.message, e.At, max(patience, patienceAirtimes*(tx.End-tx.Start)))
+	}
 	for i := range tx.Receptions {
 		got := &tx.Receptions[i]
 		b = le.AppendUint32(b, uint32(got.Station)<<3|uint32(got.Outcome))
@@ -155,26 +175,28 @@ func (t *Tally) Digest() string { return hex.EncodeToString(t.air.Sum(nil)[:16])
 // AppDigest returns a hash of the bytes that ToApp was given.
 func (t *Tally) AppDigest() string { return hex.EncodeToString(t.app.Sum(nil)[:16]) }
 
-// Counts returns the totals of a run that has lasted so long.
-func (t *Tally) Counts(span time.Duration) *pb.Counts {
+// Counts returns the totals of a run that began at one time, as they are at another.
+func (t *Tally) Counts(began, now time.Duration) *pb.Counts {
 	c := &pb.Counts{
-		Receptions:       t.outcomes[engine.Received],
-		TooWeak:          t.outcomes[engine.TooWeak],
-		Collided:         t.outcomes[engine.Collided],
-		Transmitting:     t.outcomes[engine.Transmitting],
-		PoweredOff:       t.outcomes[engine.PoweredOff],
-		Faulted:          t.outcomes[engine.Faulted],
-		MessagesSent:     t.sent,
-		MessagesAcked:    t.acked,
-		MessagesExpected: t.expected,
+		Receptions:          t.outcomes[engine.Received],
+		TooWeak:             t.outcomes[engine.TooWeak],
+		Collided:            t.outcomes[engine.Collided],
+		Transmitting:        t.outcomes[engine.Transmitting],
+		PoweredOff:          t.outcomes[engine.PoweredOff],
+		Faulted:             t.outcomes[engine.Faulted],
+		MessagesSent:        t.sent,
+		MessagesAcked:       t.acked,
+		MessagesFromOutside: t.outside,
 	}
+	c.MessagesExpected, c.AcksExpected = t.Expected()
+	c.MessagesPending, c.AcksPending = t.underWay.pending(now)
 	var airtime time.Duration
 	for i := range t.Nodes {
 		n := &t.Nodes[i]
 		c.Transmissions += n.Transmissions
 		c.Deliveries += n.Deliveries
 		c.Relays += n.Relays
-		c.HighestDutyPercent = max(c.HighestDutyPercent, n.DutyPercent(span))
+		c.HighestDutyPercent = max(c.HighestDutyPercent, n.DutyPercent(now-began))
 		airtime += n.Airtime
 	}
 	var median, mean time.Duration

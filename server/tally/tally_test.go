@@ -39,7 +39,7 @@ func TestDeliveriesAndRelaysAgreeWithAPlainCount(t *testing.T) {
 				reached[[2]uint64{id, uint64(to)}] = true
 			}
 		}
-		if c := counted.Counts(time.Hour); c.GetDeliveries() != uint64(len(reached)) || c.GetRelays() != relays {
+		if c := counted.Counts(0, time.Hour); c.GetDeliveries() != uint64(len(reached)) || c.GetRelays() != relays {
 			t.Fatalf("got %v, want %d deliveries and %d relays", c, len(reached), relays)
 		}
 	})

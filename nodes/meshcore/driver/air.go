@@ -43,17 +43,6 @@ func (n *node) openText(p *meshcore.Parsed, peers []*node) (meshcore.Text, *node
 	return meshcore.Text{}, nil
 }
 
-// hopsFrom returns the relays that a text passed. A direct packet sheds its path, so the sender is asked.
-func (n *node) hopsFrom(sender *node, pathLen byte) int {
-	switch {
-	case pathLen != meshcore.NoPath:
-		return int(pathLen & 63)
-	case sender != nil:
-		return sender.directHops[n.self.Public[0]]
-	}
-	return 0
-}
-
 func pathLenOf(p *meshcore.Parsed) byte {
 	if p.Route.Flood() {
 		return p.Path.LengthByte()
@@ -82,16 +71,9 @@ func (n *node) transmitted(p *meshcore.Parsed) {
 	}
 }
 
-// sentToPeer notes the length of a text's path, and the stamp of anything but a text between companions,
-// which neither remembers.
+// sentToPeer notes the stamp of anything but a text between companions, which neither remembers.
 func (n *node) sentToPeer(p *meshcore.Parsed) {
 	text := p.Type == meshcore.TypeText
-	if text && !p.Route.Flood() {
-		if n.directHops == nil {
-			n.directHops = map[byte]int{}
-		}
-		n.directHops[p.Payload[0]] = p.Path.Hops()
-	}
 	for _, peer := range n.mesh.byHash[p.Payload[0]] {
 		fromCompanion := n.kind == meshcore.NodeCompanion
 		if fromCompanion == (peer.kind == meshcore.NodeCompanion) || text && fromCompanion && !slices.Contains(peer.writers, n) {

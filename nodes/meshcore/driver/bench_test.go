@@ -178,6 +178,7 @@ func (b *bench) Paths(from int32, _ rf.DB) iter.Seq2[int32, rf.DB] {
 
 func (b *bench) Transmitted(t *engine.Transmission) {
 	from := b.stations[t.From]
+	b.mesh.HiddenHops(from.spec.GetName(), t.Packet)
 	from.Driver.Transmitted(t.Packet)
 	b.air, b.packets = append(b.air, b.decoder.Packet(from.spec.GetName(), t.Packet.Data)), append(b.packets, t.Packet.Data)
 	for _, r := range t.Receptions {
@@ -306,9 +307,15 @@ func (h host) Record([]byte, bool, bool)                     {}
 func (h host) Log(line string)                               { h.s.logs = append(h.s.logs, line) }
 func (h host) Warn(text string)                              { h.s.warnings = append(h.s.warnings, text) }
 func (h host) Learn(s nodes.Secret)                          { h.s.decoder.Learn(s) }
-func (h host) Sent(m nodes.Message)                          { h.s.sent = append(h.s.sent, m) }
 func (h host) Received(m nodes.Message)                      { h.s.received = append(h.s.received, m) }
+func (h host) Subscribe([]nodes.Address)                     {}
 func (h host) Acked(key string)                              { h.s.acked = append(h.s.acked, key) }
+
+// Sent keeps what a receiver has too.
+func (h host) Sent(m nodes.Message) {
+	m.Address, m.Kept, m.WantsAck = nodes.Address{}, 0, false
+	h.s.sent = append(h.s.sent, m)
+}
 
 func (h host) Deliver(data []byte) {
 	p := &engine.Packet{Data: data}

@@ -82,6 +82,9 @@ func (c *companion) answerText(m meshcore.Incoming) {
 func (c *companion) answerPushed(frame []byte) {
 	r := meshcore.NewReader(frame[1:])
 	admin, from := r.U8() == 1, r.Prefix()
+	if is(frame, meshcore.PushLoginSuccess) {
+		c.join(from)
+	}
 	switch {
 	case is(frame, meshcore.PushStatusResponse):
 		status, _ := meshcore.ParseStatus(r.Rest())

@@ -22,6 +22,8 @@ type companion struct {
 	device meshcore.DeviceInfo
 	// channels has the slots that are in use, in order.
 	channels []meshcore.Channel
+	// rooms has those that it is a member of.
+	rooms []meshcore.Prefix
 	// strangers has the contacts that the node has shown and that are not nodes of the session.
 	strangers []meshcore.Contact
 	// waiting is the console command that waits for an answer over the air.
@@ -52,6 +54,7 @@ func (c *companion) Started() {
 			c.learnChannel(channel)
 		}
 	}
+	c.subscribe()
 	c.started(c)
 }
 
@@ -91,6 +94,8 @@ func (c *companion) replied(command, reply []byte) {
 	case meshcore.RespSent:
 		if is(command, meshcore.CmdSendTxtMsg) {
 			c.sent(command, reply)
+		} else if is(command, meshcore.CmdSendLogin) {
+			c.loggingIn(command)
 		}
 	case meshcore.RespCurrTime:
 		c.clock.read(c.host.Date(), meshcore.NewReader(reply[1:]).U32())
@@ -125,6 +130,7 @@ func (c *companion) changed(command []byte) {
 		if channel, ok := meshcore.ParseChannel(command); ok && c.setChannel(channel) {
 			c.learnChannel(channel)
 		}
+		c.subscribe()
 	case meshcore.CmdSetDefaultFloodScope:
 		if scope := meshcore.ParseScope(command); scope.Name != "" {
 			c.learnRegion(meshcore.RegionName(scope.Name), scope.Key)
@@ -140,6 +146,7 @@ func (c *companion) changed(command []byte) {
 			c.self.Private = [64]byte{} // a real radio's key stays out of recordings
 		}
 		c.announce()
+		c.subscribe()
 	case meshcore.CmdAddUpdateContact:
 		c.noteContact(command)
 	}

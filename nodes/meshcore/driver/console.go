@@ -62,6 +62,7 @@ func (c *console) quiet() time.Duration {
 
 func (c *console) Started() {
 	c.takeReading()
+	c.subscribe()
 	c.started(c)
 }
 
@@ -86,6 +87,7 @@ func (c *console) Stop() {
 	if current != nil && restarts(current.line()) {
 		restarted, c.ordered = current.call, current.line()
 	}
+	c.room.losePosts()
 	c.stopped(restarted)
 	if strings.HasPrefix(bare(c.ordered), "clkreboot") {
 		c.clock = clock{}

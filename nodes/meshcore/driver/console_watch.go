@@ -3,6 +3,7 @@ package driver
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,19 +23,26 @@ type remote struct {
 	stamps map[*node]uint32
 	// ordered is the order to restart that the node is about to carry out.
 	ordered string
-	// post is the last message that a room has heard and not acknowledged, and postAck its code.
-	post    nodes.Message
-	postAck uint32
-	// posted is the key of the last one that it has.
-	posted string
+	// unacked has the posts that a room has heard and not acknowledged, oldest first.
+	unacked []heardPost
+}
+
+type heardPost struct {
+	nodes.Message
+	ack     uint32
+	author  meshcore.PublicKey
+	rawText string
 }
 
 // answered is called with each line that the node has carried out.
 func (c *console) answered(line, reply string) {
 	line = bare(line)
 	words := strings.Fields(line)
+	c.room.follow(line)
 	switch {
 	case c.hardware():
+	case c.room != nil && strings.HasPrefix(line, "room.post ") && accepted(reply):
+		c.postedOwn(strings.TrimLeft(strings.TrimPrefix(line, "room.post "), " "))
 	case restarts(line):
 		c.restart(line)
 	case line == "erase" && c.native():
@@ -90,10 +98,11 @@ func (c *console) Heard(packet *engine.Packet) {
 	switch text, peer := c.openText(p, c.writers); {
 	case peer == nil:
 	case text.Type == meshcore.TextPlain && c.kind == meshcore.NodeRoom:
-		c.postAck, c.post = text.Ack(peer.listed), nodes.Message{
+		m := nodes.Message{
 			Key: meshcore.DirectKey(peer.listed.Prefix(), c.self.Public.Prefix(), text), From: peer.spec.GetName(), To: c.spec.GetName(),
-			Text: meshcore.Readable(text.Text), Hops: c.hopsFrom(peer, pathLenOf(p)),
+			Text: meshcore.Readable(text.Text), Hops: c.mesh.hopsOf(p),
 		}
+		c.unacked = append(c.unacked[max(len(c.unacked)-maxPosts, 0):], heardPost{m, text.Ack(peer.listed), peer.listed, text.Text})
 	case text.Type == meshcore.TextCommand || text.Type == meshcore.TextPlain && c.kind == meshcore.NodeRepeater:
 		if text.Timestamp > c.stamps[peer] {
 			if c.stamps == nil {
@@ -151,8 +160,19 @@ func (c *console) Transmitted(packet *engine.Packet) {
 	}
 	c.transmitted(p)
 	c.followReply(p)
-	if p.Type == meshcore.TypeAck && c.post.Key != c.posted && len(p.Payload) >= 4 && binary.LittleEndian.Uint32(p.Payload) == c.postAck {
-		c.posted = c.post.Key
-		c.host.Received(c.post)
+	if p.Type == meshcore.TypeAck && len(p.Payload) >= 4 {
+		c.acknowledged(binary.LittleEndian.Uint32(p.Payload))
 	}
+}
+
+// acknowledged reports the post that an ACK is for, which the room is then known to have.
+func (c *console) acknowledged(code uint32) {
+	i := slices.IndexFunc(c.unacked, func(p heardPost) bool { return p.ack == code })
+	if i < 0 {
+		return
+	}
+	p := c.unacked[i]
+	c.unacked = slices.DeleteFunc(c.unacked, func(p heardPost) bool { return p.ack == code })
+	c.room.hold(p.Key, p.author, p.rawText)
+	c.host.Received(p.Message)
 }

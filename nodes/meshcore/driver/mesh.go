@@ -1,12 +1,10 @@
 package driver
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/internal/recent"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -25,10 +23,9 @@ type mesh struct {
 
 	// The rest belongs to the session's goroutine.
 	echoes  []*companion
-	byHash  [256][]*node                 // the nodes that have started, by the first byte of their keys
-	senders recent.Map[string, string]   // the names of those who sent on a channel, by message key
-	posts   recent.Map[roomPost, string] // the key of the last message of its kind that was sent to a room
-	passed  recent.Map[string, string]   // those keys, by the key of the text in which the room passed them on
+	byHash  [256][]*node                    // the nodes that have started, by the first byte of their keys
+	senders recent.Map[string, string]      // the names of those who sent on a channel, by message key
+	starts  recent.Map[uint64, directStart] // by packet
 }
 
 // rememberedMessages is far more than are on their way at once.
@@ -36,7 +33,7 @@ const rememberedMessages = 1 << 14
 
 func newMesh(seed uint64) *mesh {
 	m := &mesh{seed: seed, byName: map[string]*node{}, draws: map[int]bool{}}
-	m.senders.Limit, m.posts.Limit, m.passed.Limit = rememberedMessages, rememberedMessages, rememberedMessages
+	m.senders.Limit, m.starts.Limit = rememberedMessages, rememberedPackets
 	return m
 }
 
@@ -130,26 +127,4 @@ func (m *mesh) withKey(prefix []byte) *node {
 		}
 	}
 	return nil
-}
-
-// roomPost is what a post has in common on its way to the room and on its way from it.
-type roomPost struct {
-	room   meshcore.Prefix
-	author [4]byte
-	text   string
-}
-
-// postKey returns the key of the message that a room passes on in a text. The room stamps a post anew,
-// so it is matched by its author and its words when it is first seen.
-func (m *mesh) postKey(room meshcore.Prefix, text meshcore.Text) string {
-	own := meshcore.MessageKey(append(room[:], text.Author[:]...), text)
-	key, ok := m.passed.Get(own)
-	if !ok {
-		post := roomPost{room, text.Author, text.Text}
-		key, _ = m.posts.Get(post)
-		key = cmp.Or(key, own)
-		m.posts.Put(post, "")
-		m.passed.Put(own, key)
-	}
-	return key
 }

@@ -44,8 +44,8 @@ type node struct {
 	reading  atomic.Pointer[reading]
 
 	// The rest belongs to the session's goroutine, where other nodes' drivers read it too.
-	listed     meshcore.PublicKey
-	directHops map[byte]int // the length of the last path that a text took to a recipient with that hash
+	listed meshcore.PublicKey
+	room   *room // nil unless it is one
 	// writers have sent the node a text. In a large mesh they are far fewer than the nodes with one hash.
 	writers    []*node
 	on, served bool
@@ -57,7 +57,7 @@ type node struct {
 
 func newNode(m *mesh, spec *nodes.Spec, host nodes.Host) *node {
 	return &node{
-		mesh: m, spec: spec, host: host, kind: meshcore.NodeTypeOf(spec.GetRole()),
+		mesh: m, spec: spec, host: host, kind: meshcore.NodeTypeOf(spec.GetRole()), room: newRoom(spec),
 		planned: sync.OnceValues(func() (meshcore.Identity, error) {
 			return meshcore.NodeIdentity(spec.Seed, spec.GetName(), spec.GetPrivateKey())
 		}),

@@ -18,6 +18,8 @@ type mailbox struct {
 	heard []hearing
 	// spent has the packets that it will not: its own, and those that it has queued.
 	spent recent.Map[uint64, struct{}]
+	// directHops has the hops of the last direct text from a sender with that hash.
+	directHops map[byte]int
 }
 
 type hearing struct {
@@ -35,11 +37,12 @@ var syncNext = meshcore.CmdSyncNextMessage.Frame()
 const longestRxDelay = 33 * time.Second
 
 func (c *companion) Heard(packet *engine.Packet) {
-	if !c.served {
+	p := meshcore.Read(packet)
+	if p == nil {
 		return
 	}
-	p := meshcore.Read(packet)
-	if p == nil || c.spent.Has(p.ID) || !c.textFor(p) && c.channelOf(p) == nil {
+	c.noteHops(p)
+	if !c.served || c.spent.Has(p.ID) || !c.textFor(p) && c.channelOf(p) == nil {
 		return
 	}
 	now := c.host.Now()
@@ -124,15 +127,12 @@ func (c *companion) received(in meshcore.Incoming) {
 	case in.Type == meshcore.TextCLICommand: // an order, and no message
 		return
 	case in.Type == meshcore.TextSigned:
+		c.join(in.From)
 		m = nodes.Message{Key: c.mesh.postKey(in.From, in.Text), From: c.nameOf(in.Author[:]), Channel: c.nameOf(in.From[:]), Text: in.Text.Text}
 	default:
 		m = nodes.Message{Key: meshcore.DirectKey(in.From, c.self.Public.Prefix(), in.Text), From: c.nameOf(in.From[:]), To: c.spec.GetName(), Text: in.Text.Text}
 	}
-	var sender *node
-	if !in.OnChannel {
-		sender = c.mesh.withKey(in.From[:])
-	}
-	m.Text, m.Hops = meshcore.Readable(m.Text), c.hopsFrom(sender, in.PathLen)
+	m.Text, m.Hops = meshcore.Readable(m.Text), c.hopsOf(in)
 	c.host.Received(m)
 }
 

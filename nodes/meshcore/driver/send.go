@@ -189,8 +189,10 @@ func (c *companion) describe(out meshcore.Outgoing) nodes.Message {
 		whole.Text = whole.Text[:min(len(whole.Text), meshcore.MaxText)]
 		out.Text.Text = whole.Text[len(c.name+": "):]
 		m.Key, m.Channel = meshcore.MessageKey(channel.Key[:], whole), meshcore.Readable(channel.Name)
+		m.Address = c.channelAddress(channel.Key)
 	} else {
 		m.Key, m.To = meshcore.DirectKey(c.self.Public.Prefix(), out.To, out.Text), c.nameOf(out.To[:])
+		m.Address, m.WantsAck = c.nodeAddress(out.To), true
 	}
 	m.Text = meshcore.Readable(out.Text.Text)
 	return m
@@ -213,7 +215,10 @@ func (c *companion) sent(command, reply []byte) {
 		sent, _ := meshcore.ParseSent(reply)
 		c.unacked = append(c.unacked[max(len(c.unacked)-maxUnacked, 0):], awaitedAck{sent.Tag, m.Key})
 		if peer != nil && peer.kind == meshcore.NodeRoom {
-			c.mesh.posts.Put(roomPost{out.To, [4]byte(c.self.Public[:]), out.Text.Text[:min(len(out.Text.Text), maxPost)]}, m.Key)
+			m.Kept = maxPosts
+			if peer.hardware() { // whose ACK cannot be seen on the air
+				peer.room.hold(m.Key, c.self.Public, out.Text.Text)
+			}
 		}
 	}
 	c.host.Sent(m)

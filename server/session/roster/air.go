@@ -13,7 +13,10 @@ type air struct{ *Roster }
 func (a air) Transmitted(t *engine.Transmission) {
 	id := a.Protocol.Identify(t.Packet)
 	relay := a.Tally.Relayed(id, t.From, t.End)
-	a.Events.Emit(event.Event{Kind: event.Transmitted, Node: t.From, Transmission: t, PacketID: id, Relay: relay})
+	hidden := a.mesh.HiddenHops(a.nodes[t.From].Name(), t.Packet)
+	a.Events.Emit(event.Event{
+		Kind: event.Transmitted, Node: t.From, Transmission: t, PacketID: id, Relay: relay, HiddenHops: hidden,
+	})
 	if sender := a.nodes[t.From]; sender.Running() {
 		sender.last = t.Packet
 		sender.driver.Transmitted(t.Packet)

@@ -82,19 +82,20 @@ func (h host) Log(line string)           { h.emit(event.Event{Kind: event.Log, T
 func (h host) Warn(warning string)       { h.roster.Events.Warn(h.ID(), "%s", warning) }
 func (h host) Learn(secret nodes.Secret) { h.emit(event.Event{Kind: event.Learnt, Secret: secret}) }
 
+func (h host) Subscribe(addresses []nodes.Address) {
+	h.roster.Tally.Subscribe(h.ID(), addresses, h.Now())
+}
+
 func (h host) Sent(sent nodes.Message) {
-	entry, fresh := h.roster.Tally.Sent(sent, h.Now())
+	entry, fresh := h.roster.Tally.CountSent(sent, h.ID(), h.Now())
 	if !fresh {
 		return
-	}
-	if h.spec.SimulatedAir {
-		h.roster.Tally.Expect(h.roster.audience(sent))
 	}
 	h.emit(event.Event{Kind: event.MessageSent, Message: &entry.Message})
 }
 
 func (h host) Received(got nodes.Message) {
-	entry, fresh := h.roster.Tally.Arrived(got, h.ID(), h.Now())
+	entry, fresh := h.roster.Tally.CountArrival(got, h.ID(), h.Now())
 	if !fresh {
 		return
 	}
@@ -107,7 +108,7 @@ func (h host) Received(got nodes.Message) {
 }
 
 func (h host) Acked(key string) {
-	if entry, fresh := h.roster.Tally.Acked(key, h.Now()); fresh {
+	if entry, fresh := h.roster.Tally.CountAck(key, h.Now()); fresh {
 		h.emit(event.Event{Kind: event.MessageAcked, Message: &entry.Message})
 	}
 }

@@ -49,7 +49,7 @@ func (r *Roster) admit(n *Node) {
 	}
 	r.nodes = append(r.nodes, n)
 	r.present = append(r.present, n)
-	r.byName[n.Name()], r.audiences = n, nil
+	r.byName[n.Name()] = n
 	if n.backend != passive {
 		r.noteKind(n)
 		n.makeDriver()
@@ -127,7 +127,6 @@ func (n *Node) Remove() {
 	n.station.Remove()
 	n.removed = true
 	r.present = slices.DeleteFunc(r.present, func(other *Node) bool { return other == n })
-	r.audiences = nil
 	delete(r.byName, n.Name())
 	if n.driver != nil {
 		r.mesh.Remove(n.Name())

@@ -44,14 +44,13 @@ type Roster struct {
 	Config
 	World *engine.World
 
-	mesh      nodes.Mesh
-	nodes     []*Node // by number, removed ones too
-	present   []*Node
-	byName    map[string]*Node
-	dialing   map[string]bool // the names of remote nodes that have yet to join
-	kinds     []*kind
-	failed    []string // nodes that have crashed or hung
-	audiences map[string]int
+	mesh    nodes.Mesh
+	nodes   []*Node // by number, removed ones too
+	present []*Node
+	byName  map[string]*Node
+	dialing map[string]bool // the names of remote nodes that have yet to join
+	kinds   []*kind
+	failed  []string // nodes that have crashed or hung
 
 	onMessage []func(*Node, nodes.Message)
 	onRemove  []func(*Node)

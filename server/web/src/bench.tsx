@@ -205,13 +205,20 @@ function Views({ mesh, error, counts, children }: { mesh?: Mesh; error?: Error; 
   );
 }
 
+/** What is still under way is not lost. A recording of an earlier version may not say what was expected. */
+function share(done: number, expected: number, pending: number): string {
+  if (done > expected) return figure(done);
+  return `${figure(done)} of ${figure(expected - pending)}${pending ? `, ${figure(pending)} under way` : ""}`;
+}
+
 function Totals({ counts: c }: { counts?: Counts }) {
   if (!c) return null;
   const totals = [
     ["Transmissions", figure(c.transmissions)],
     ["Receptions", figure(c.receptions)],
     ["Collisions", figure(c.collided)],
-    ["Messages delivered", `${figure(c.messages_delivered)} of ${figure(c.messages_expected)}`],
+    ["Messages delivered", share(c.messages_delivered, c.messages_expected, c.messages_pending)],
+    ["Acknowledged", share(c.messages_acked, c.acks_expected, c.acks_pending)],
     ["Median latency", c.messages_delivered ? span(seconds(c.median_latency)) : "–"],
     ["Highest duty cycle", `${c.highest_duty_percent.toFixed(1)} %`],
   ];

@@ -68,7 +68,9 @@ func (t *trial) awaitDelivery(ctx context.Context, d *deadline, at *pb.NodeState
 		page, err := t.wb.Recorder.Messages(ctx, query)
 		for _, m := range page.GetMessages() {
 			if (m.GetChannel() == "") == t.Direct {
-				t.Hops = new(m.GetHops())
+				if !m.GetHopsUnknown() {
+					t.Hops = new(m.GetHops())
+				}
 				return true, nil
 			}
 		}

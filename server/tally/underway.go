@@ -1,0 +1,91 @@
+package tally
+
+import (
+	"slices"
+	"time"
+)
+
+// A message is under way until nothing has been seen of it for patience, or for patienceAirtimes of its
+// packet if that is longer. That outlasts a relay's longest wait, a retry, and a room's wait before it passes a post on.
+const (
+	patience         = 10 * time.Second
+	patienceAirtimes = 12
+	// longestQueue is how long a node is taken to hold a message that it has not put on the air.
+	longestQueue = time.Minute
+)
+
+// underWay follows the messages that may still arrive, so that the end of a run does not count as their loss.
+type underWay struct {
+	watched []*Message
+	pruneAt int // the length of watched
+	// queues has what each node has taken and not yet put on the air, oldest first.
+	queues map[int32][]queuedMessage
+}
+
+type queuedMessage struct {
+	*Message
+	at time.Duration
+}
+
+// renew keeps a message under way for some time from now.
+func (u *underWay) renew(m *Message, now, span time.Duration) {
+	m.restsAt = max(m.restsAt, now+span)
+	if m.watched {
+		return
+	}
+	if len(u.watched) >= u.pruneAt {
+		u.prune(now)
+	}
+	m.watched = true
+	u.watched = append(u.watched, m)
+}
+
+func (u *underWay) prune(now time.Duration) {
+	u.watched = slices.DeleteFunc(u.watched, func(m *Message) bool {
+		m.watched = now < m.restsAt
+		return !m.watched
+	})
+	u.pruneAt = 2*len(u.watched) + 64
+}
+
+// queued takes note of one try of a message.
+func (u *underWay) queued(m *Message, node int32, now time.Duration) {
+	u.queues[node] = append(u.queue(node, now), queuedMessage{m, now})
+	u.renew(m, now, patience)
+}
+
+func (u *underWay) queue(node int32, now time.Duration) []queuedMessage {
+	queue := u.queues[node]
+	for len(queue) > 0 && now-queue[0].at > longestQueue {
+		queue = queue[1:]
+	}
+	return queue
+}
+
+// started returns the message that a node's new packet is taken to carry, or nil. If the node has sent
+// something else first, the message only comes to rest a little early.
+func (u *underWay) started(node int32, now time.Duration) *Message {
+	queue := u.queue(node, now)
+	if len(queue) > 1 {
+		u.queues[node] = queue[1:]
+		u.renew(queue[1].Message, now, patience)
+	} else {
+		delete(u.queues, node)
+	}
+	if len(queue) == 0 {
+		return nil
+	}
+	return queue[0].Message
+}
+
+// pending counts the arrivals and the ACKs that the messages under way still owe.
+func (u *underWay) pending(now time.Duration) (arrivals, acks uint64) {
+	u.prune(now)
+	for _, m := range u.watched {
+		arrivals += uint64(m.missing)
+		if m.awaitsAck {
+			acks++
+		}
+	}
+	return arrivals, acks
+}
