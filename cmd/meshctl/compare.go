@@ -35,12 +35,15 @@ func compareCommand() *cli.Command {
 	}
 }
 
+const settingUsage = "give every repeater the console `LINE`, or every node if it tunes the radio; " +
+	"or others with NODE: LINE, ROLE: LINE or all: LINE; give it again for more"
+
 func armFlags(arm string) []cli.Flag {
 	category := "Arm " + strings.ToUpper(arm)
 	return []cli.Flag{
 		&cli.StringFlag{Name: arm + "-fixture", Category: category, TakesFile: true, Usage: "this arm's fixture `FILE` or name"},
 		&cli.StringFlag{Name: arm + "-firmware", Category: category, Usage: "this arm's firmware `NAME` or directory"},
-		&cli.StringSliceFlag{Name: arm + "-setting", Category: category, Usage: "give every repeater the console `LINE`, or others with NODE: LINE or ROLE: LINE; give it again for more"},
+		&cli.StringSliceFlag{Name: arm + "-setting", Category: category, Usage: settingUsage},
 	}
 }
 
@@ -116,6 +119,12 @@ func printComparison(r *pb.CompareResult) {
 		t.row(row.Title, row.A, row.B, row.Change, row.Interval, row.Verdict)
 	}
 	t.Flush()
+	for i, note := range compare.Notes(r) {
+		if i == 0 {
+			say("")
+		}
+		say("[%d] %s", i+1, note)
+	}
 	say("\n%s in %.2fs", count(len(r.GetA().GetRuns()), "seed"), r.GetWallS())
 	if r.GetIdentical() {
 		say("\nBoth arms gave identical runs. %s", r.GetLikelyCause())

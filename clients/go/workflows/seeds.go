@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"math"
 	"runtime"
 	"slices"
 	"strconv"
@@ -94,49 +93,6 @@ func Sweep(ctx context.Context, daemon *meshbench.Workbench, plan Plan, seeds []
 	return results, cmp.Or(group.Wait(), ctx.Err())
 }
 
-// Figure is one number that a run comes to.
-type Figure struct {
-	Name string
-	Of   func(*pb.Counts) float64
-}
-
-// Figures is those that sweeps and comparisons report.
-var Figures = []Figure{
-	{"delivery_ratio", func(c *pb.Counts) float64 {
-		return float64(c.GetMessagesDelivered()) / float64(max(c.GetMessagesExpected(), 1))
-	}},
-	{"median_latency_s", func(c *pb.Counts) float64 { return c.GetMedianLatency().AsDuration().Seconds() }},
-	{"airtime_s", func(c *pb.Counts) float64 { return c.GetAirtime().AsDuration().Seconds() }},
-	{"transmissions", func(c *pb.Counts) float64 { return float64(c.GetTransmissions()) }},
-	{"receptions", func(c *pb.Counts) float64 { return float64(c.GetReceptions()) }},
-	{"collisions", func(c *pb.Counts) float64 { return float64(c.GetCollided()) }},
-}
-
-// Values returns the figure of each run.
-func (f Figure) Values(runs []*pb.TestResult) []float64 {
-	values := make([]float64, len(runs))
-	for i, run := range runs {
-		values[i] = f.Of(run.GetCounts())
-	}
-	return values
-}
-
-// SpreadOf summarises values, of which there is at least one.
-func SpreadOf(name string, values []float64) *pb.Spread {
-	sorted, n := slices.Sorted(slices.Values(values)), len(values)
-	s := &pb.Spread{Name: name, Min: sorted[0], Max: sorted[n-1], Median: (sorted[(n-1)/2] + sorted[n/2]) / 2}
-	var sum, squares float64
-	for _, v := range sorted {
-		sum += v
-	}
-	s.Mean = sum / float64(n)
-	for _, v := range sorted {
-		squares += (v - s.Mean) * (v - s.Mean)
-	}
-	s.StandardDeviation = math.Sqrt(squares / float64(max(n-1, 1)))
-	return s
-}
-
 // Summarise puts together runs that are in the order of their seeds. Seeds is the list that all shards share.
 func Summarise(runs []*pb.TestResult, seeds string, took time.Duration) *pb.SweepResult {
 	sweep := &pb.SweepResult{Format: sweepFormat, Seeds: seeds, WallS: took.Round(time.Millisecond).Seconds(), Runs: runs}
@@ -149,10 +105,6 @@ func Summarise(runs []*pb.TestResult, seeds string, took time.Duration) *pb.Swee
 		}
 	}
 	sweep.Passed, sweep.Digest = len(runs) > 0 && len(sweep.FailedSeeds) == 0, fmt.Sprintf("%x", digests.Sum(nil)[:16])
-	for _, f := range Figures {
-		if len(runs) > 0 {
-			sweep.Spread = append(sweep.Spread, SpreadOf(f.Name, f.Values(runs)))
-		}
-	}
+	sweep.Spread = spreads(runs)
 	return sweep
 }

@@ -282,6 +282,9 @@ func TestABuiltInMeshIsWithinFivePercentOfANativeOne(t *testing.T) {
 	}
 	model, firmware := sweep("builtin"), sweep(testenv.Firmware(t))
 	for _, figure := range workflows.Figures {
+		if len(figure.Values(model))+len(figure.Values(firmware)) == 0 {
+			continue
+		}
 		got, want := workflows.SpreadOf("", figure.Values(model)).Mean, workflows.SpreadOf("", figure.Values(firmware)).Mean
 		t.Logf("%-16s built-in %10.3f  native %10.3f  %+.1f%%", figure.Name, got, want, 100*(got/want-1))
 		if !(math.Abs(got/want-1) <= 0.05) {

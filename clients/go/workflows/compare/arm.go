@@ -1,13 +1,9 @@
 package compare
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
-	"google.golang.org/protobuf/proto"
-
-	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -17,41 +13,66 @@ import (
 type Arm struct {
 	// Spec needs a Definition.
 	Spec *pb.SessionSpec
-	// Settings is console lines for every repeater. `WHO: LINE` is for the node with that name, or the nodes of that role.
+	// Settings is console lines for every repeater, or for the whole mesh if they tune the radio. `WHO: LINE`
+	// is for the node with that name, the nodes of that role, or `all`.
 	Settings []string
 }
 
-// spec returns what the arm runs. The label goes into the fixture's name, by which its sessions are listed.
-func (a Arm) spec(label string) (*pb.SessionSpec, error) {
-	spec := proto.CloneOf(a.Spec)
-	f := spec.GetDefinition()
-	spec.KeepState, spec.WaitAttach, f.WaitAttach = false, false, false // no app comes
-	for _, setting := range a.Settings {
-		nodes, line := addressed(f.GetNodes(), setting)
-		if len(nodes) == 0 || strings.TrimSpace(line) == "" {
-			return nil, apierr.Invalid.Errorf("the setting %q reaches no node of %s; write LINE for its repeaters, or NODE: LINE, or ROLE: LINE", setting, f.GetName())
-		}
-		for _, n := range nodes {
-			n.Commands = append(n.Commands, strings.TrimSpace(line))
-		}
-	}
-	f.Name = fmt.Sprintf("%s (%s)", f.GetName(), label)
-	return spec, nil
+// setting is a console line, and the nodes that it is for.
+type setting struct {
+	// given is how the user wrote it.
+	given, line string
+	nodes       []string
+	// wholeMesh says that it is for every node with firmware.
+	wholeMesh bool
 }
 
-// addressed returns the nodes that a setting is for, and its line.
-func addressed(nodes []*pb.Node, setting string) (chosen []*pb.Node, line string) {
-	for _, n := range nodes {
-		if line, ok := strings.CutPrefix(setting, n.GetName()+":"); ok && fixtures.HasFirmware(n.GetRole()) {
-			return []*pb.Node{n}, line
+// tuning has the settings that nodes must share to hear each other.
+var tuning = []string{
+	"radio", "lora.region", "lora.modem_preset", "lora.use_preset", "lora.bandwidth", "lora.spread_factor",
+	"lora.coding_rate", "lora.channel_num", "lora.override_frequency", "lora.frequency_offset",
+}
+
+// parseSetting finds the nodes that a setting is for.
+func parseSetting(given string, mesh []*pb.NodeState) (setting, error) {
+	line, isFor, wholeMesh := addressee(given, mesh)
+	s := setting{given: given, line: strings.TrimSpace(line), wholeMesh: wholeMesh}
+	for _, n := range mesh {
+		if hasFirmware(n) && (wholeMesh || isFor(n)) {
+			s.nodes = append(s.nodes, n.GetName())
 		}
 	}
-	word, line, found := strings.Cut(setting, ":")
+	if len(s.nodes) == 0 || s.line == "" {
+		return s, apierr.Invalid.Errorf(
+			"the setting %q reaches no node; write LINE for the repeaters, or NODE: LINE, ROLE: LINE or all: LINE", given)
+	}
+	return s, nil
+}
+
+func addressee(given string, mesh []*pb.NodeState) (line string, isFor func(*pb.NodeState) bool, wholeMesh bool) {
+	for _, named := range mesh {
+		if line, ok := strings.CutPrefix(given, named.GetName()+":"); ok {
+			return line, func(n *pb.NodeState) bool { return n == named }, false
+		}
+	}
+	if line, ok := strings.CutPrefix(given, "all:"); ok {
+		return line, nil, true
+	}
+	word, line, found := strings.Cut(given, ":")
 	role, err := codec.ParseWord[pb.Role](word)
 	if !found || err != nil {
-		role, line = pb.Role_ROLE_REPEATER, setting
+		name, _ := nameAndValue(given)
+		role, line, wholeMesh = pb.Role_ROLE_REPEATER, given, slices.Contains(tuning, name)
 	}
-	return slices.DeleteFunc(slices.Clone(nodes), func(n *pb.Node) bool { return n.GetRole() != role }), line
+	return line, func(n *pb.NodeState) bool { return n.GetRole() == role }, wholeMesh
+}
+
+func hasFirmware(n *pb.NodeState) bool { return n.GetKind() != pb.NodeKind_NODE_KIND_UNSPECIFIED }
+
+// nameAndValue splits `set NAME VALUE`, or else `NAME VALUE`.
+func nameAndValue(line string) (name, value string) {
+	name, value, _ = strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "set "), " ")
+	return name, strings.TrimSpace(value)
 }
 
 func (a Arm) describe(runs []*pb.TestResult) *pb.CompareArm {

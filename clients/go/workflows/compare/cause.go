@@ -6,54 +6,83 @@ import (
 	"slices"
 	"strings"
 
-	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"google.golang.org/protobuf/proto"
 )
 
-// likelyCause explains why two arms ran alike, from what they were given and one run of each.
-func (c Comparison) likelyCause(a, b *pb.TestResult) string {
-	if a.GetTransmissions() == 0 {
+// likelyCause explains why two arms ran alike. Unhonoured has the gaps that their settings and fixtures meet.
+func likelyCause(a, b *trial, unhonoured []caveat, silent bool) string {
+	if silent {
 		return "Nothing was sent: the fixture has no traffic in the time that it ran."
 	}
-	var causes []string
+	if i := slices.IndexFunc(unhonoured, func(c caveat) bool { return c.withholds }); i >= 0 {
+		return unhonoured[i].text
+	}
+	causes := []string{firmwareCause(a, b), settingsCause(a, b), fixtureCause(a, b)}
+	causes = slices.DeleteFunc(causes, func(cause string) bool { return cause == "" })
+	return cmp.Or(strings.Join(causes, " "),
+		"The arms have the same firmware, settings and mesh. A fixture's name and seed make no difference.")
+}
+
+func firmwareCause(a, b *trial) string {
+	switch same := slices.Equal(a.hashes(), b.hashes()); {
+	case !same && (len(a.builds) == 0 || len(b.builds) == 0):
+		return "The built-in nodes do just what the builds do with this traffic."
+	case !same:
+		return "The builds differ, but not in anything that this traffic reaches. Saved state is not the cause, since " +
+			"every run starts from blank flash. A changed default has no effect if provisioning sets it, as it does " +
+			"the radio, the power, the regions and the local advert interval."
+	case a.firmware() != b.firmware():
+		return fmt.Sprintf("%s and %s are the same firmware for the roles in this fixture: the change was not built "+
+			"or imported, or is in another role.", a.firmware(), b.firmware())
+	}
+	return ""
+}
+
+func settingsCause(a, b *trial) string {
 	switch {
-	case !slices.Equal(hashes(a), hashes(b)) && (len(a.GetBuilds()) == 0 || len(b.GetBuilds()) == 0):
-		causes = append(causes, "The built-in nodes do just what the builds do with this traffic.")
-	case !slices.Equal(hashes(a), hashes(b)):
-		causes = append(causes, "The builds differ, but not in anything that this traffic reaches. Saved state is not the cause, since every run "+
-			"starts from blank flash. A changed default has no effect if provisioning sets it, as it does the radio, the power, the regions and the local advert interval.")
-	case c.A.firmware() != c.B.firmware():
-		causes = append(causes, fmt.Sprintf("%s and %s are the same firmware for the roles in this fixture: the change was not built or imported, or is in another role.",
-			c.A.firmware(), c.B.firmware()))
+	case slices.Equal(a.Settings, b.Settings):
+		return ""
+	case slices.Equal(a.effective(), b.effective()):
+		return "The settings changed nothing: the nodes read back the values that they had anyway."
 	}
-	if !slices.Equal(c.A.Settings, c.B.Settings) {
-		causes = append(causes, "The nodes took the settings, so these are the values that they had anyway, or do not bear on this traffic in the time that it ran.")
+	return "The nodes took the settings, but these do not bear on this traffic in the time that it ran."
+}
+
+func fixtureCause(a, b *trial) string {
+	fields := slices.DeleteFunc(differing(a.Spec.GetDefinition(), b.Spec.GetDefinition()), func(name string) bool {
+		return name == "name" || name == "seed" || name == "firmware"
+	})
+	if len(fields) == 0 {
+		return ""
 	}
-	if fields := differing(c.A.Spec.GetDefinition(), c.B.Spec.GetDefinition()); len(fields) > 0 {
-		causes = append(causes, fmt.Sprintf("The fixtures differ in %s, but in nothing that reaches the air in the time that they ran.", strings.Join(fields, ", ")))
-	}
-	return cmp.Or(strings.Join(causes, " "), "The arms have the same firmware, settings and mesh. A fixture's name and seed make no difference.")
+	return fmt.Sprintf("The fixtures differ in %s, but in nothing that reaches the air in the time that they ran.",
+		strings.Join(fields, ", "))
+}
+
+// effective returns the settings that changed a node.
+func (t *trial) effective() []string {
+	return slices.DeleteFunc(slices.Clone(t.Settings), func(s string) bool { return slices.Contains(t.idle, s) })
 }
 
 func (a Arm) firmware() string {
 	return cmp.Or(a.Spec.GetFirmware(), a.Spec.GetDefinition().GetFirmware(), "the default")
 }
 
-func hashes(run *pb.TestResult) (sums []string) {
-	for _, build := range run.GetBuilds() {
+func (t *trial) hashes() (sums []string) {
+	for _, build := range t.builds {
 		sums = append(sums, build.GetSha256())
 	}
 	slices.Sort(sums)
 	return sums
 }
 
-// differing returns the fields in which two fixtures differ, of those that can bear on a run.
-func differing(a, b *pb.Fixture) (names []string) {
+// differing returns the fields in which two messages differ.
+func differing[M proto.Message](a, b M) (names []string) {
 	fields := a.ProtoReflect().Descriptor().Fields()
 	for i := range fields.Len() {
 		field := fields.Get(i)
-		name := string(field.Name())
-		if !slices.Contains([]string{"name", "seed", "firmware"}, name) && !a.ProtoReflect().Get(field).Equal(b.ProtoReflect().Get(field)) {
-			names = append(names, name)
+		if !a.ProtoReflect().Get(field).Equal(b.ProtoReflect().Get(field)) {
+			names = append(names, string(field.Name()))
 		}
 	}
 	return names

@@ -14,7 +14,6 @@ import (
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/workflows"
-	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -38,7 +37,18 @@ var labels = [2]string{"A", "B"}
 // Run runs both arms side by side.
 func (c Comparison) Run(ctx context.Context, daemon *meshbench.Workbench) (*pb.CompareResult, error) {
 	began := time.Now()
-	plans, err := c.plans()
+	if len(c.Seeds) < 2 {
+		return nil, apierr.Invalid.Errorf("a confidence interval needs two seeds or more, such as 1..30")
+	}
+	var trials [2]*trial
+	for i, arm := range []Arm{c.A, c.B} {
+		t, err := arm.try(ctx, daemon, labels[i])
+		if err != nil {
+			return nil, fmt.Errorf("arm %s: %w", labels[i], err)
+		}
+		trials[i] = t
+	}
+	plans, err := c.plans(trials)
 	if err != nil {
 		return nil, err
 	}
@@ -47,45 +57,35 @@ func (c Comparison) Run(ctx context.Context, daemon *meshbench.Workbench) (*pb.C
 		return nil, err
 	}
 	r := &pb.CompareResult{Format: format, A: c.A.describe(runs[0]), B: c.B.describe(runs[1])}
-	for _, f := range workflows.Figures {
-		r.Differences = append(r.Differences, difference(f.Name, pairsOf(f, runs[0], runs[1])))
-	}
-	if r.Identical = slices.EqualFunc(runs[0], runs[1], func(a, b *pb.TestResult) bool { return a.GetDigest() == b.GetDigest() }); r.Identical {
-		r.LikelyCause = c.likelyCause(runs[0][0], runs[1][0])
-	}
-	for i := range runs {
-		for _, run := range runs[i] {
-			for _, warning := range run.GetWarnings() {
-				r.Warnings = append(r.Warnings, labels[i]+": "+warning)
-			}
-		}
-	}
-	slices.Sort(r.Warnings)
-	r.Warnings, r.WallS = slices.Compact(r.Warnings), time.Since(began).Round(time.Millisecond).Seconds()
+	r.Warnings = slices.Concat(trials[0].warnings(runs[0]), trials[1].warnings(runs[1]))
+	judge(r, trials[0], trials[1])
+	r.WallS = time.Since(began).Round(time.Millisecond).Seconds()
 	return r, nil
 }
 
-func (c Comparison) plans() (plans [2]workflows.Plan, err error) {
-	if len(c.Seeds) < 2 {
-		return plans, apierr.Invalid.Errorf("a confidence interval needs two seeds or more, such as 1..30")
+func (c Comparison) plans(trials [2]*trial) (plans [2]workflows.Plan, err error) {
+	for i, t := range trials {
+		plans[i] = workflows.Plan{Spec: t.spec, For: cmp.Or(c.For, t.duration)}
 	}
-	var lengths [2]time.Duration
-	for i, arm := range []Arm{c.A, c.B} {
-		spec, err := arm.spec(labels[i])
-		var resolved *pb.Fixture
-		if err == nil {
-			resolved, err = fixtures.Resolve(spec.GetDefinition())
-		}
-		if err != nil {
-			return plans, fmt.Errorf("arm %s: %w", labels[i], err)
-		}
-		lengths[i] = cmp.Or(c.For, resolved.GetDuration().AsDuration())
-		plans[i] = workflows.Plan{Spec: spec, For: lengths[i], Retention: workflows.KeepNever}
-	}
-	if lengths[0] != lengths[1] {
-		return plans, apierr.Invalid.Errorf("arm A runs for %v and arm B for %v, so their counts cannot be compared; give one duration with --for", lengths[0], lengths[1])
+	if plans[0].For != plans[1].For {
+		return plans, apierr.Invalid.Errorf("arm A runs for %v and arm B for %v, so their counts cannot be compared; "+
+			"give one duration with --for", plans[0].For, plans[1].For)
 	}
 	return plans, nil
+}
+
+// warnings returns those of an arm's settings and runs, each once.
+func (t *trial) warnings(runs []*pb.TestResult) (all []string) {
+	for _, setting := range t.idle {
+		all = append(all, fmt.Sprintf("%s: the setting %q changed nothing: its nodes had that value", t.label, setting))
+	}
+	for _, run := range runs {
+		for _, warning := range run.GetWarnings() {
+			all = append(all, t.label+": "+warning)
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 func (c Comparison) sweep(ctx context.Context, daemon *meshbench.Workbench, plans [2]workflows.Plan) (runs [2][]*pb.TestResult, err error) {

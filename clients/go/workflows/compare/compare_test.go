@@ -69,7 +69,7 @@ func TestNineteenInTwentyIntervalsHoldTheTrueDifference(t *testing.T) {
 			shared := 100 * random.NormFloat64()
 			pairs[i] = pair{a: shared + random.NormFloat64(), b: shared + 3 + random.NormFloat64()}
 		}
-		if d := difference("", pairs); d.GetLow() <= 3 && 3 <= d.GetHigh() && d.GetHigh()-d.GetLow() < 20 {
+		if d := difference("", pairs, false); d.GetLow() <= 3 && 3 <= d.GetHigh() && d.GetHigh()-d.GetLow() < 20 {
 			held++
 		}
 	}
@@ -94,7 +94,7 @@ func TestAnArmThatDeliversNothingHasNoLatency(t *testing.T) {
 	r, err := run(t, line(t, nil), line(t, nil, "West Hill: set repeat off"), 3)
 	ok(t, err)
 	rows := Rows(r)
-	if rows[0] != (Row{"Delivery, %", "100", "0", "-100", "-100 to -100", "B is lower"}) || rows[1].B != "-" || len(r.GetB().GetFailedSeeds()) != 3 || r.GetA().FailedSeeds != nil {
+	if rows[0] != (Row{"Delivery, %", "100", "0", "-100", "-100 to -100", "B is lower [1]"}) || rows[1].B != "-" || len(r.GetB().GetFailedSeeds()) != 3 || r.GetA().FailedSeeds != nil {
 		t.Errorf("got %v", rows)
 	}
 	if page, err := HTML(r); err != nil || strings.Contains(string(page), "NaN") {
@@ -106,12 +106,11 @@ func TestIdenticalArmsGetTheirLikelyCause(t *testing.T) {
 	t.Parallel()
 	builds, copied := nativetest.Builds(t), t.TempDir()
 	ok(t, os.CopyFS(copied, os.DirFS(builds)))
-	silent := func(_ *pb.SessionSpec, f *pb.Fixture) { f.Traffic, f.Assertions = nil, nil }
 	for cause, arms := range map[string][2]Arm{
 		"same firmware, settings and mesh": {line(t, nil), line(t, func(_ *pb.SessionSpec, f *pb.Fixture) { f.Name, f.Seed = "other", 9 })},
 		"values that they had anyway":      {line(t, nil), line(t, nil, "set repeat on")},
 		"differ in assertions,":            {line(t, nil), line(t, func(_ *pb.SessionSpec, f *pb.Fixture) { f.Assertions = nil })},
-		"Nothing was sent":                 {line(t, silent), line(t, silent, "set txdelay 2")},
+		"do not bear on this traffic":      {line(t, nil), line(t, nil, "set flood.max 60")},
 		"was not built or imported":        {line(t, firmware(builds)), line(t, firmware(copied))},
 		"The builds differ":                {line(t, firmware(builds)), line(t, firmware(nativetest.Faulty(t, nodes.Quirks{NoContacts: true})))},
 	} {
@@ -127,6 +126,9 @@ func TestWhatCannotBeComparedIsRefused(t *testing.T) {
 	for part, b := range map[string]Arm{
 		"give one duration": line(t, func(_ *pb.SessionSpec, f *pb.Fixture) { f.Duration = durationpb.New(time.Hour) }),
 		"reaches no node":   line(t, nil, "room: set repeat on"),
+		"Alice refuses":     line(t, nil, "companion: set path.hash.mode 7"),
+		"no command":        line(t, nil, "all: set txdelay 1"),
+		"must be one of":    line(t, nil, "set radio 869.525,100,11,5"),
 		"set txdealy":       line(t, nil, "set txdealy 2"),
 	} {
 		if _, err := run(t, line(t, nil), b, 2); !errors.Is(err, meshbench.ErrInvalid) || !strings.Contains(err.Error(), part) || !strings.Contains(err.Error(), "arm B") {

@@ -23,11 +23,12 @@ type page struct {
 	Seeds, Shown int
 	Length       string
 	Figures      []figure
+	Notes        []string
 }
 
 type figure struct {
 	Row
-	// Clear says that the interval leaves zero out.
+	// Clear says that B is higher or lower.
 	Clear bool
 	Plot  *plot
 }
@@ -37,12 +38,13 @@ func HTML(r *pb.CompareResult) ([]byte, error) {
 	runs := r.GetA().GetRuns()
 	p := page{
 		CompareResult: r, Arms: map[string]*pb.CompareArm{labels[0]: r.GetA(), labels[1]: r.GetB()},
-		Seeds: len(runs), Shown: min(len(runs), maxPoints),
+		Seeds: len(runs), Shown: min(len(runs), maxPoints), Notes: Notes(r),
 		Length: codec.FormatDuration(time.Duration(runs[0].GetSimulatedS() * float64(time.Second)).Round(time.Millisecond)),
 	}
 	for i, row := range Rows(r) {
 		d := r.GetDifferences()[i]
-		p.Figures = append(p.Figures, figure{row, d.GetLow() > 0 || d.GetHigh() < 0, plotOf(d, pairsOf(workflows.Figures[i], runs, r.GetB().GetRuns()))})
+		pairs := pairsOf(workflows.Figures[i], runs, r.GetB().GetRuns())
+		p.Figures = append(p.Figures, figure{row, isClear(d), plotOf(d, pairs)})
 	}
 	var out bytes.Buffer
 	err := reportTemplate().Execute(&out, p)

@@ -1,17 +1,23 @@
 package compare
 
 import (
-	"math"
+	"fmt"
 	"slices"
 
-	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/meshbenchd/meshbench/clients/go/workflows"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-// risk is the chance that an interval misses the true difference.
-const risk = 0.05
+const (
+	// risk is the chance that an interval misses the true difference.
+	risk = 0.05
+	// enoughPairs is how many must agree exactly before that is taken for more than chance. Where every
+	// other seed differs, five agree once in 32 times.
+	enoughPairs = 5
+)
 
 // pair is one figure with one seed, in both arms.
 type pair struct {
@@ -19,27 +25,19 @@ type pair struct {
 	a, b float64
 }
 
-// has reports whether a run has a figure at all. Counting a missing latency as zero would favour the arm that loses everything.
-func has(f workflows.Figure, run *pb.TestResult) bool {
-	switch f.Name {
-	case "delivery_ratio":
-		return run.GetCounts().GetMessagesExpected() > 0
-	case "median_latency_s":
-		return run.GetCounts().GetMessagesDelivered() > 0
-	}
-	return true
-}
-
-func pairsOf(f workflows.Figure, a, b []*pb.TestResult) (pairs []pair) {
-	for i := range a {
-		if has(f, a[i]) && has(f, b[i]) {
-			pairs = append(pairs, pair{a[i].GetSeed(), f.Of(a[i].GetCounts()), f.Of(b[i].GetCounts())})
+func pairsOf(f workflows.Figure, runsA, runsB []*pb.TestResult) (pairs []pair) {
+	for i, run := range runsA {
+		a, inA := f.Of(run.GetCounts())
+		b, inB := f.Of(runsB[i].GetCounts())
+		if inA && inB {
+			pairs = append(pairs, pair{run.GetSeed(), a, b})
 		}
 	}
 	return pairs
 }
 
-func difference(name string, pairs []pair) *pb.Difference {
+// difference judges one figure. Identical says that the arms put exactly the same on the air with every seed.
+func difference(name string, pairs []pair, identical bool) *pb.Difference {
 	d := &pb.Difference{Name: name, Pairs: uint32(len(pairs))}
 	if len(pairs) == 0 {
 		return d
@@ -48,15 +46,21 @@ func difference(name string, pairs []pair) *pb.Difference {
 	for _, p := range pairs {
 		a, b, changes = append(a, p.a), append(b, p.b), append(changes, p.b-p.a)
 	}
-	change := workflows.SpreadOf(name, changes)
-	d.MeanA, d.MeanB, d.Mean = workflows.SpreadOf(name, a).GetMean(), workflows.SpreadOf(name, b).GetMean(), change.GetMean()
+	d.MeanA, d.MeanB, d.Mean = stat.Mean(a, nil), stat.Mean(b, nil), stat.Mean(changes, nil)
 	if len(pairs) == 1 {
+		d.Caveats = []string{"Only one seed has this figure in both arms; give more with --seeds."}
 		return d
 	}
 	n := float64(len(pairs))
-	margin := studentsT(n-1) * change.GetStandardDeviation() / math.Sqrt(n)
+	margin := studentsT(n-1) * stat.StdErr(stat.StdDev(changes, nil), n)
 	d.Low, d.High = new(d.Mean-margin), new(d.Mean+margin)
+	byChance := !identical && len(pairs) < enoughPairs && slices.Min(changes) == slices.Max(changes)
+	if byChance {
+		const tooFew = "Too few seeds: %d can give one difference by chance, which leaves the interval too narrow. Give %d or more."
+		d.Caveats = []string{fmt.Sprintf(tooFew, len(pairs), enoughPairs)}
+	}
 	switch {
+	case slices.Equal(a, b) && byChance:
 	case slices.Equal(a, b):
 		d.Verdict = pb.Difference_VERDICT_SAME
 	case d.GetLow() > 0:
@@ -71,6 +75,5 @@ func difference(name string, pairs []pair) *pb.Difference {
 
 // studentsT returns the value that Student's t exceeds, either way, with the chance of risk.
 func studentsT(freedom float64) float64 {
-	x := mathext.InvRegIncBeta(freedom/2, 0.5, risk)
-	return math.Sqrt(freedom * (1 - x) / x)
+	return distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(1 - risk/2)
 }
