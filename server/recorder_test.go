@@ -121,7 +121,7 @@ func TestAMarkedMessageIsWaitedForDecodedAndTraced(t *testing.T) {
 			t.Errorf("waiting in vain: %v", err)
 		}
 		trace := answer(wb.Recorder.Trace(ctx, &pb.TraceRequest{Text: "never"}))(t).Text
-		if !strings.Contains(trace, "West Hill: missed: it or the sender was switched off") || !strings.Contains(trace, "did not reach Bob") {
+		if !strings.Contains(trace, "West Hill: missed: it was switched off") || !strings.Contains(trace, "did not reach Bob") {
 			t.Error(trace)
 		}
 	})

@@ -164,7 +164,12 @@ func (s *scene) frame(node int32, data string, toNode, bench bool) {
 }
 
 func (s *scene) message(kind event.Kind, node int32, text string) {
-	s.emit(event.Event{Kind: kind, Node: node, Key: text, Message: &event.Message{ID: 1, From: "Alice", To: "Bob", Text: text, Hops: 2}})
+	m := &event.Message{ID: 1, From: "Alice", To: "Bob", Text: text, Hops: 2}
+	e := event.Event{Kind: kind, Node: node, Message: m}
+	if kind == event.MessageSent {
+		e.Key = text
+	}
+	s.emit(e)
 }
 
 // send and relay take a second, of which the last half is on the air.

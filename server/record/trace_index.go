@@ -158,7 +158,7 @@ func (x *index) messageOf(r *row, info *nodes.PacketInfo) *message {
 	case info.Author != "":
 		m = x.latest(wording{info.Author, info.From, info.Text})
 	case info.Message != "":
-		m = x.awaiting(wording{x.name(r.node()), info.To, info.Text})
+		m = x.awaiting(wording{x.name(r.node()), info.To, info.Text}, r.at()-r.span())
 	}
 	if m == nil {
 		m = x.addMessage(words)
@@ -184,9 +184,10 @@ func (x *index) latest(words wording) *message {
 
 // awaiting finds a message that was recorded without its key, as in format 2.
 // A node sends what it has taken in order, unless it loses power first.
-func (x *index) awaiting(words wording) (oldest *message) {
+func (x *index) awaiting(words wording, start time.Duration) (oldest *message) {
 	for _, m := range slices.Backward(x.alike[words]) {
-		if m.keyed || m.sender == event.NoNode || x.outageAfter(m.sender, m.sentAt) != nil {
+		outage := x.outageAfter(m.sender, m.sentAt)
+		if m.keyed || m.sender == event.NoNode || outage != nil && outage.at <= start {
 			break
 		}
 		oldest = m

@@ -91,7 +91,7 @@ func (h host) Sent(sent nodes.Message) {
 	if !fresh {
 		return
 	}
-	h.emit(event.Event{Kind: event.MessageSent, Message: &entry.Message})
+	h.emit(event.Event{Kind: event.MessageSent, Message: &entry.Message, Key: sent.Key})
 }
 
 func (h host) Received(got nodes.Message) {
