@@ -9,7 +9,6 @@ import (
 // Station is a place in the air for a node. It outlasts the node's restarts.
 type Station struct {
 	receiver
-	linkCache
 
 	world     *World
 	id        int32
@@ -23,6 +22,8 @@ type Station struct {
 	doom      error
 	removed   bool
 	cuts      []string // see CutBy
+
+	linkCache // after the fields that every reception reads
 
 	emitter, emitting bool
 	noise             []hearing
