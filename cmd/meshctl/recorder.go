@@ -11,9 +11,9 @@ import (
 	"github.com/urfave/cli/v3"
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
+	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
-	"github.com/meshbenchd/meshbench/server/record"
 )
 
 func recorderCommands() []*cli.Command {
@@ -247,5 +247,5 @@ func mark(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error 
 	if err != nil {
 		return err
 	}
-	return show(cmd, e, func() { say("marked at %s", record.Seconds(e.GetAt().AsDuration())) })
+	return show(cmd, e, func() { say("marked at %s", text.Seconds(e.GetAt().AsDuration())) })
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
-	"github.com/meshbenchd/meshbench/server/record"
 )
 
 // recorded is any kind of record.
@@ -63,16 +62,16 @@ func showPage[R recorded](cmd *cli.Command, page recordPage, noun string, record
 }
 
 func describeWindow(w *pb.Window) string {
-	about := fmt.Sprintf("from %s to %s of %s", record.Seconds(w.GetStart().AsDuration()), record.Seconds(w.GetEnd().AsDuration()), w.GetSession())
+	about := fmt.Sprintf("from %s to %s of %s", text.Seconds(w.GetStart().AsDuration()), text.Seconds(w.GetEnd().AsDuration()), w.GetSession())
 	if w.GetTrimmed() {
-		about += ", whose records up to " + record.Seconds(w.GetTrimmedUntil().AsDuration()) + " were trimmed"
+		about += ", whose records up to " + text.Seconds(w.GetTrimmedUntil().AsDuration()) + " were trimmed"
 	}
 	return about
 }
 
 // printLines prints a record's time and node beside its first line. The column for nodes widens as need be.
 func printLines(r recorded, width *int, lines []string) {
-	at, node := record.Seconds(r.GetAt().AsDuration()), text.Printable(r.GetNode())
+	at, node := text.Seconds(r.GetAt().AsDuration()), text.Printable(r.GetNode())
 	*width = max(*width, utf8.RuneCountInString(node))
 	for _, line := range lines {
 		fmt.Printf("%10s  %-*s  %s\n", at, *width, node, text.Printable(line))
@@ -97,7 +96,7 @@ func printRecord(r *pb.Record, width *int) {
 }
 
 func describePacket(p *pb.Packet) []string {
-	lines := []string{fmt.Sprintf("%s  (#%d, %d of %d received)", record.Summary(p), p.GetId(), p.GetReceived(), p.GetReceived()+p.GetLost())}
+	lines := []string{fmt.Sprintf("%s  (#%d, %d of %d received)", text.Summary(p), p.GetId(), p.GetReceived(), p.GetReceived()+p.GetLost())}
 	for _, got := range p.GetReceptions() {
 		outcome := codec.Word(got.GetOutcome())
 		if got.GetCollidedWith() != 0 {
@@ -154,7 +153,7 @@ func describeFate(f *pb.Frame) string {
 		words = "lost: the connection ended"
 	}
 	if f.HeldFor != nil {
-		words += ", after being held for " + record.Seconds(f.GetHeldFor().AsDuration())
+		words += ", after being held for " + text.Seconds(f.GetHeldFor().AsDuration())
 	}
 	return words
 }

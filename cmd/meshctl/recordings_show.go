@@ -11,8 +11,8 @@ import (
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/workflows"
+	"github.com/meshbenchd/meshbench/internal/text"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
-	"github.com/meshbenchd/meshbench/server/record"
 )
 
 func showRecordingCommand() *cli.Command {
@@ -56,7 +56,7 @@ func printVerdicts(all []*pb.RecordedVerdict) {
 		for len(all) > 0 && all[0].GetAt().AsDuration() == at {
 			check.Assertions, all = append(check.Assertions, all[0].GetResult()), all[1:]
 		}
-		say("Recorded at %s:", record.Seconds(at))
+		say("Recorded at %s:", text.Seconds(at))
 		workflows.Suite(check).Print(os.Stdout)
 	}
 }

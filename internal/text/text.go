@@ -1,4 +1,4 @@
-// Package text keeps users' text from being anything but text on a terminal.
+// Package text writes records for people, and keeps users' text from being anything but text on a terminal.
 package text
 
 import (

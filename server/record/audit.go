@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/meshbenchd/meshbench/internal/text"
 )
 
 // maxDamage bounds the things that an answer says are wrong with a recording.
@@ -168,5 +170,5 @@ func (a *audit) damage() (all []string) {
 
 func (a *audit) describeCut() string {
 	return fmt.Sprintf("it has no end, so whatever followed %s is missing: "+
-		"its daemon was killed, it was copied while it ran, or it was cut short", Seconds(a.end.at))
+		"its daemon was killed, it was copied while it ran, or it was cut short", text.Seconds(a.end.at))
 }

@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/meshbenchd/meshbench/internal/text"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -26,7 +27,7 @@ func (s lostSpan) covers(at time.Duration) bool { return s.from.at <= at && at <
 
 func (s lostSpan) String() string {
 	return fmt.Sprintf("records %d to %d, from %s to %s, are lost",
-		s.from.cursor+1, s.to.cursor, Seconds(s.from.at), Seconds(s.to.at))
+		s.from.cursor+1, s.to.cursor, text.Seconds(s.from.at), text.Seconds(s.to.at))
 }
 
 // splitSegment returns a segment's header, or nil if it has none that is sound, and its records.
@@ -104,6 +105,6 @@ func (a *audit) skipTo(s summary, next position) {
 func (a *audit) countPackets(sent uint64) {
 	if have := a.end.kinds[kindPacket]; have < sent {
 		a.flaws[segmentFile(a.end.cursor)] = fmt.Errorf(
-			"the records end here, at %s, with %d of the session's %d packets", Seconds(a.end.at), have, sent)
+			"the records end here, at %s, with %d of the session's %d packets", text.Seconds(a.end.at), have, sent)
 	}
 }

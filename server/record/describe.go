@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/meshbenchd/meshbench/engine/rf"
+	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/event"
@@ -60,7 +61,7 @@ func (r *Recording) windowUpTo(ctx context.Context, at string) (*window, error) 
 	}
 	if to.cursor < v.kept.cursor {
 		return nil, apierr.State.Errorf("the records of %s up to %s were trimmed, so ask for its mesh at a later time",
-			r.ID(), Seconds(v.kept.at))
+			r.ID(), text.Seconds(v.kept.at))
 	}
 	to.at = min(to.at, v.clock)
 	return &window{view: v, to: to}, nil

@@ -108,7 +108,7 @@ func describeDifference(was, is *pb.Record) string {
 
 func describeOutput(r *pb.Record) string {
 	if p := r.GetPacket(); p != nil {
-		return fmt.Sprintf("at %v, %s sent %s (%s)", p.At.AsDuration(), text.Printable(p.Node), Summary(p), p.Hex)
+		return fmt.Sprintf("at %v, %s sent %s (%s)", p.At.AsDuration(), text.Printable(p.Node), text.Summary(p), p.Hex)
 	} else if f := r.GetFrame(); f != nil {
 		return fmt.Sprintf("at %v, %s gave its app %s (%s)", f.At.AsDuration(), text.Printable(f.Node), f.Type, f.Hex)
 	}

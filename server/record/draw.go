@@ -25,7 +25,7 @@ type drawing struct {
 }
 
 func (tr *tree) draw() string {
-	lines := []string{Summary(tr.head)}
+	lines := []string{text.Summary(tr.head)}
 	if tr.isAnswer {
 		lines[0] = "the answer, " + lines[0]
 	}
@@ -48,7 +48,7 @@ func (tr *tree) drawing(terse bool) *drawing {
 			if h.flag() {
 				verb = "relayed it"
 			}
-			d.line("", fmt.Sprintf("%s %s at %s", tr.name(h.node()), verb, Seconds(h.at())))
+			d.line("", fmt.Sprintf("%s %s at %s", tr.name(h.node()), verb, text.Seconds(h.at())))
 			d.branches("", h)
 		}
 	}
@@ -86,7 +86,7 @@ func (d *drawing) branches(indent string, h *hop) {
 		d.line(indent+fork, list(b.names)+": "+b.words)
 		for j, next := range b.hops {
 			if j > 0 {
-				d.line(indent+below, "and again at "+Seconds(next.at()))
+				d.line(indent+below, "and again at "+text.Seconds(next.at()))
 			}
 			d.branches(indent+below, next)
 		}
@@ -133,7 +133,7 @@ func (d *drawing) tell(s *step) string {
 		} else if d.terse && !d.isTarget(s) && !s.delivered && !slices.ContainsFunc(s.children, (*hop).leadsOn) {
 			return "forwarded it to no one new"
 		}
-		words := fmt.Sprintf("forwarded at %s (%s)", Seconds(s.children[0].at()), heard())
+		words := fmt.Sprintf("forwarded at %s (%s)", text.Seconds(s.children[0].at()), heard())
 		if s.delivered {
 			return "delivered, and " + words
 		} else if d.discards(s) && (d.isAddressee(s) || d.isTarget(s)) {
@@ -141,7 +141,7 @@ func (d *drawing) tell(s *step) string {
 		}
 		return words
 	case pb.Fate_FATE_DELIVERED:
-		words := "delivered at " + Seconds(s.hop.at())
+		words := "delivered at " + text.Seconds(s.hop.at())
 		if !crowded {
 			words += " (" + heard() + ")"
 		}
@@ -151,7 +151,7 @@ func (d *drawing) tell(s *step) string {
 		return words
 	case pb.Fate_FATE_NOT_FORWARDED:
 		if d.isAnswer && d.isTarget(s) {
-			return fmt.Sprintf("received at %s (%s)", Seconds(s.hop.at()), heard())
+			return fmt.Sprintf("received at %s (%s)", text.Seconds(s.hop.at()), heard())
 		}
 		if d.leftUntaken(s) {
 			return "received, but " + d.reason(s)

@@ -29,7 +29,7 @@ func startPcapng(out io.Writer, w *window) (rowWriter, error) {
 	}
 	about := fmt.Sprintf("Session %s of fixture %.200s, seed %d, on %.200s.", w.ID(), origin.GetFixture().GetName(), origin.GetFixture().GetSeed(), origin.GetFirmware())
 	if w.trimmed() {
-		about += fmt.Sprintf(" Records up to %s were trimmed.", Seconds(w.kept.at))
+		about += fmt.Sprintf(" Records up to %s were trimmed.", text.Seconds(w.kept.at))
 	}
 	if damage := w.damage(); len(damage) > 0 {
 		about += " The recording is damaged: " + strings.Join(damage, "; ") + "."
@@ -42,7 +42,7 @@ func startPcapng(out io.Writer, w *window) (rowWriter, error) {
 	}
 	return func(f *filter, r *row) error {
 		p, radio := f.view.packet(r, true), r.radio()
-		comment := fmt.Sprintf("%s: %s; received %d, lost %d; %g kHz", text.Printable(p.Node), Summary(p), p.Received, p.Lost, p.BandwidthKhz)
+		comment := fmt.Sprintf("%s: %s; received %d, lost %d; %g kHz", text.Printable(p.Node), text.Summary(p), p.Received, p.Lost, p.BandwidthKhz)
 		got, heard := receptionAt(r, f.nodes, engine.Received)
 		if heard {
 			comment += fmt.Sprintf("; %.1f dBm, SNR %.1f dB", got.rssi(), got.snr())

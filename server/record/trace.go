@@ -224,7 +224,7 @@ func (t *tracer) preface(req *pb.TraceRequest, s subject, res *pb.TraceResponse,
 		parts = append(parts, text.Printable(fmt.Sprintf(format, args...))+"\n")
 	}
 	if t.trimmed() {
-		add("Records up to %s were trimmed.", Seconds(t.kept.at))
+		add("Records up to %s were trimmed.", text.Seconds(t.kept.at))
 	}
 	if len(res.OtherMessageIds) > 0 {
 		ids := make([]string, len(res.OtherMessageIds))
@@ -233,7 +233,7 @@ func (t *tracer) preface(req *pb.TraceRequest, s subject, res *pb.TraceResponse,
 		}
 		add("Other messages have that text too, and can be traced by their ids: %s.", list(ids))
 	}
-	span := fmt.Sprintf("between %s and %s", Seconds(t.from.at), Seconds(t.to.at))
+	span := fmt.Sprintf("between %s and %s", text.Seconds(t.from.at), text.Seconds(t.to.at))
 	switch m := s.message; {
 	case shown < len(s.packets):
 		add("The message has %d packets; these are the last %d.", len(s.packets), shown)
@@ -254,11 +254,11 @@ func (t *tracer) preface(req *pb.TraceRequest, s subject, res *pb.TraceResponse,
 func (t *tracer) whyUnsent(m *message) string {
 	if m.sender < 0 {
 		return fmt.Sprintf("\"%s\" was delivered to %s at %s, but no packet with it was on the simulated air from %s on.",
-			m.text, t.name(m.deliveries[0].node), Seconds(m.deliveries[0].at), Seconds(t.first()))
+			m.text, t.name(m.deliveries[0].node), text.Seconds(m.deliveries[0].at), text.Seconds(t.first()))
 	}
-	took := fmt.Sprintf("%s took \"%s\" to send at %s", t.name(m.sender), m.text, Seconds(m.sentAt))
+	took := fmt.Sprintf("%s took \"%s\" to send at %s", t.name(m.sender), m.text, text.Seconds(m.sentAt))
 	if outage := t.outageAfter(m.sender, m.sentAt); outage != nil {
 		return fmt.Sprintf("%s, and had not sent it when it %v.", took, outage)
 	}
-	return fmt.Sprintf("%s, but no packet with that text had left it by %s.", took, Seconds(t.to.at))
+	return fmt.Sprintf("%s, but no packet with that text had left it by %s.", took, text.Seconds(t.to.at))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -269,5 +270,5 @@ func (x *index) outageAfter(node int32, at time.Duration) *powerEvent {
 }
 
 func (e *powerEvent) String() string {
-	return outages[e.note] + byFault(e.fault) + " at " + Seconds(e.at)
+	return outages[e.note] + byFault(e.fault) + " at " + text.Seconds(e.at)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/engine/rf"
+	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/nodes"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/event"
@@ -86,7 +87,7 @@ func (tr *tree) whyHeld(s *step) string {
 		return fmt.Sprintf("it had not done so when it %v", outage)
 	}
 	if since := tr.to.at - at; since < longestDelay {
-		return fmt.Sprintf("it may still be waiting for its turn, %s later", Seconds(since))
+		return fmt.Sprintf("it may still be waiting for its turn, %s later", text.Seconds(since))
 	}
 	return "the bench cannot tell why: the node gave no reason, and no setting that is known forbids it"
 }
@@ -181,7 +182,7 @@ func (tr *tree) whyUnreached(numbers []int32) string {
 	case len(before) > 0 && before[len(before)-1].note == event.Removed:
 		return "which " + before[len(before)-1].String()
 	case len(after) > 0 && after[0].note == addedNote:
-		return "which joined only at " + Seconds(after[0].at)
+		return "which joined only at " + text.Seconds(after[0].at)
 	case !tr.hasReasons() && listed:
 		return "which got no copy that was strong enough"
 	case tr.stoppedShort():

@@ -15,7 +15,6 @@ import (
 	"github.com/meshbenchd/meshbench/internal/text"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server"
-	"github.com/meshbenchd/meshbench/server/record"
 )
 
 // lastPackets is how many packets a failed test logs.
@@ -101,7 +100,7 @@ func postMortem(wb *meshbench.Workbench) string {
 		lines = append(lines, err.Error())
 	}
 	for _, p := range packets.GetPackets() {
-		lines = append(lines, fmt.Sprintf("%10s  %s  %s", record.Seconds(p.GetAt().AsDuration()), text.Printable(p.GetNode()), record.Summary(p)))
+		lines = append(lines, fmt.Sprintf("%10s  %s  %s", text.Seconds(p.GetAt().AsDuration()), text.Printable(p.GetNode()), text.Summary(p)))
 	}
 	return strings.Join(lines, "\n")
 }

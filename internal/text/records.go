@@ -1,11 +1,10 @@
-package record
+package text
 
 import (
 	"fmt"
 	"strings"
 	"time"
 
-	"github.com/meshbenchd/meshbench/internal/text"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -27,5 +26,5 @@ func Summary(p *pb.Packet) string {
 	if p.GetText() != "" {
 		line += `: "` + p.GetText() + `"`
 	}
-	return text.Printable(line)
+	return Printable(line)
 }
