@@ -21,6 +21,8 @@ type GATT struct {
 	Doorbell string
 	// Greeting is a frame that any radio answers, and that changes nothing on it.
 	Greeting []byte
+	// Bonds says that apps pair before they use the service, so that a radio asks for a passkey by default.
+	Bonds bool
 }
 
 // Announcer is a Framing whose apps find radios by what those announce.

@@ -18,6 +18,7 @@ import (
 
 	"google.golang.org/grpc/tap"
 
+	"github.com/meshbenchd/meshbench/internal/devices"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/server/rest"
 )
@@ -63,23 +64,33 @@ func (s *Server) admitCall(ctx context.Context, info *tap.Info) (context.Context
 	return ctx, apierr.ToStatus(errToken)
 }
 
-// checkOrigin keeps other sites' pages out. Host stops a name that an attacker has pointed at this machine.
-func (s *Server) checkOrigin(loopback bool, next http.Handler) http.Handler {
+// checkHost stops a name that an attacker has pointed at this machine.
+func (s *Server) checkHost(loopback bool, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		host := (&url.URL{Host: r.Host}).Hostname()
 		ip, notIP := netip.ParseAddr(host)
 		named := func(name string) bool { return strings.EqualFold(name, host) }
-		origin, _ := url.Parse(r.Header.Get("Origin"))
-		switch {
-		case !named("localhost") && !slices.ContainsFunc(s.config.AllowHosts, named) && (notIP != nil || loopback && !ip.IsLoopback()):
-			rest.WriteError(w, apierr.Denied.Errorf("the Host %q is not allowed; start the daemon with --allow-host for it", host))
-		case r.Header.Get("Origin") != "" && (origin == nil || !strings.EqualFold(origin.Host, r.Host)):
-			rest.WriteError(w, apierr.Denied.Errorf("requests from a page of another Origin are not allowed"))
-		default:
-			w.Header().Set("X-Content-Type-Options", "nosniff")
-			w.Header().Set("Referrer-Policy", "no-referrer")
-			next.ServeHTTP(w, r)
+		allowed := named("localhost") || slices.ContainsFunc(s.config.AllowHosts, named)
+		if !allowed && (notIP != nil || loopback && !ip.IsLoopback()) {
+			rest.WriteError(w, apierr.Denied.Errorf(
+				"the Host %q is not allowed; start the daemon with --allow-host for it", host))
+			return
 		}
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Referrer-Policy", "no-referrer")
+		next.ServeHTTP(w, r)
+	})
+}
+
+// checkOrigin keeps other sites' pages out.
+func checkOrigin(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		origin, _ := url.Parse(r.Header.Get("Origin"))
+		if r.Header.Get("Origin") != "" && (origin == nil || !strings.EqualFold(origin.Host, r.Host)) {
+			rest.WriteError(w, apierr.Denied.Errorf("requests from a page of another Origin are not allowed"))
+			return
+		}
+		next.ServeHTTP(w, r)
 	})
 }
 
@@ -103,5 +114,10 @@ func (s *Server) routes(loopback bool) http.Handler {
 	mux.Handle("/v1/", in.needToken(http.MaxBytesHandler(rest.New(s.self), MaxRequest)))
 	mux.HandleFunc("GET /proof", in.prove)
 	mux.Handle("/", in.guard(page()))
-	return s.checkOrigin(loopback, mux)
+
+	anyOrigin := http.NewServeMux()
+	anyOrigin.HandleFunc("GET "+devices.ScriptPath, devicesScript)
+	anyOrigin.HandleFunc("GET "+devices.ListPath, s.listDevices)
+	anyOrigin.Handle("/", checkOrigin(mux))
+	return s.checkHost(loopback, anyOrigin)
 }

@@ -6,9 +6,11 @@ import (
 
 // Transport is one way for an app to reach a node. Each has a package, and a line in package registry.
 type Transport struct {
-	// Network says that it listens at a host and port, so that the firmware takes its app to be on the network.
+	// Listens says that it takes a host and port to listen at, and Web that pages can reach it, by their origin.
+	Listens, Web bool
+	// Network says that the firmware takes its app to be a client of its own TCP port, which mDNS can announce.
 	Network bool
-	// Wire says that it has no connection that the node could end: the app's port stays open through a restart.
+	// Wire says that it has no connection that the firmware could end, as a serial port has none.
 	Wire bool
 	// Prepare checks a request, and returns what opens its endpoint. It does not block.
 	Prepare func(r Request) (Opening, error)
@@ -51,6 +53,7 @@ type Device struct {
 type GATT struct {
 	Service, ToNode, FromNode, Doorbell string
 	Greeting                            []byte
+	Bonds                               bool
 }
 
 // Announcement is how a node makes itself known to apps. See nodes.Announcement, which converts to it.
@@ -63,6 +66,8 @@ type Announcement struct {
 type Conditions struct {
 	// Refuse throws the client off and turns new ones away. The address stays taken.
 	Refuse bool
+	// Off says that the node is not running. A restart sets it, and clears it again.
+	Off bool
 	// MTU cuts frames as a BLE link with that ATT MTU would. Zero leaves only the link's own limit.
 	MTU int
 	// Battery is the node's level in percent, or nil if that is not known.

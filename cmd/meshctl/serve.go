@@ -15,6 +15,7 @@ import (
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/cmd/internal/daemon"
+	"github.com/meshbenchd/meshbench/internal/devices"
 	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
@@ -30,6 +31,7 @@ func serveCommand() *cli.Command {
 		Usage: "run a mesh, and print an address to point an app at",
 		Flags: slices.Concat(specFlags(), endpointFlags(), []cli.Flag{
 			&cli.BoolFlag{Name: "fresh", Usage: "clear the state that the nodes have kept from earlier runs"},
+			&cli.BoolFlag{Name: "json", Usage: "print the addresses as one line of JSON, once the nodes are served"},
 		}, daemon.Flags(config, "grpc-listen", "If no daemon is running")),
 		Action: withUsualDaemon(config, serve),
 	}
@@ -38,12 +40,22 @@ func serveCommand() *cli.Command {
 func endpointFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringSliceFlag{Name: "node", DefaultText: "the first companion", Usage: "serve the node `NAME`; give it again for more"},
-		&cli.StringFlag{Name: "kind", Value: "tcp", Usage: "the `TRANSPORT`: tcp, serial or ble"},
-		&cli.StringSliceFlag{Name: "listen", DefaultText: "a free port on loopback", Usage: "for tcp: listen at `ADDR`, one for each --node"},
+		&cli.StringFlag{Name: "kind", Value: "tcp", Usage: "the `TRANSPORT`: tcp, serial, ble, ws or http"},
+		&cli.StringSliceFlag{
+			Name: "listen", DefaultText: "a free port on loopback",
+			Usage: "for tcp, ws and http: listen at `ADDR`, one for each --node",
+		},
+		&cli.StringSliceFlag{
+			Name: "allow-origin", DefaultText: "loopback only",
+			Usage: "for ws and http: let pages of `ORIGIN`, such as https://app.example.org, use the node",
+		},
 		&cli.BoolFlag{Name: "mdns", Usage: "for tcp: announce the endpoint by mDNS, as Meshtastic radios do"},
-		&cli.StringFlag{Name: "name", Usage: "for ble: advertise as `NAME`"},
+		&cli.StringFlag{Name: "name", Usage: "for ble and ws: advertise as `NAME`"},
 		&cli.StringFlag{Name: "adapter", Usage: "for ble: use the adapter `HCI`"},
-		&cli.StringFlag{Name: "pairing", Usage: "for ble: the `MODE` off, just_works, numeric or passkey"},
+		&cli.StringFlag{
+			Name: "pairing", DefaultText: "passkey for Meshtastic, else off",
+			Usage: "for ble: the `MODE` off, just_works, numeric or passkey",
+		},
 	}
 }
 
@@ -61,11 +73,13 @@ func endpointsOf(cmd *cli.Command) (requests []*pb.ServeRequest, err error) {
 	}
 	for i, name := range names {
 		req := &pb.ServeRequest{
-			Node: name, Kind: kind, Mdns: cmd.Bool("mdns"), Name: cmd.String("name"), Adapter: cmd.String("adapter"), Pairing: cmd.String("pairing"),
+			Node: name, Kind: kind, Mdns: cmd.Bool("mdns"), AllowOrigins: cmd.StringSlice("allow-origin"),
+			Name: cmd.String("name"), Adapter: cmd.String("adapter"), Pairing: cmd.String("pairing"),
 		}
-		if requests = append(requests, req); len(addrs) > 0 {
+		if len(addrs) > 0 {
 			req.Listen = addrs[i]
 		}
+		requests = append(requests, req)
 	}
 	return requests, nil
 }
@@ -95,6 +109,9 @@ func serve(ctx context.Context, cmd *cli.Command, daemon *meshbench.Workbench) e
 		return err
 	}
 	defer wb.Close()
+	if cmd.Bool("json") {
+		return serveAndReport(ctx, wb, requests, printServing)
+	}
 	return holdOpen(ctx, wb, requests)
 }
 
@@ -109,6 +126,13 @@ func stateKey(path, name string) string {
 
 // holdOpen serves nodes, says where, and reports what apps do until it is interrupted.
 func holdOpen(ctx context.Context, wb *meshbench.Workbench, requests []*pb.ServeRequest) error {
+	return serveAndReport(ctx, wb, requests, printBanner)
+}
+
+// announcer says where nodes are served.
+type announcer func(context.Context, *meshbench.Workbench, []*pb.Endpoint) error
+
+func serveAndReport(ctx context.Context, wb *meshbench.Workbench, requests []*pb.ServeRequest, announce announcer) error {
 	var endpoints []*pb.Endpoint
 	for _, req := range requests {
 		endpoint, err := wb.Bench.Serve(ctx, req)
@@ -121,7 +145,7 @@ func holdOpen(ctx context.Context, wb *meshbench.Workbench, requests []*pb.Serve
 	if err != nil {
 		return err
 	}
-	if err := printBanner(ctx, wb, endpoints); err != nil {
+	if err := announce(ctx, wb, endpoints); err != nil {
 		return err
 	}
 	tail := &pb.Query{Kinds: []pb.RecordKind{pb.RecordKind_RECORD_KIND_EVENT}}
@@ -141,6 +165,35 @@ func holdOpen(ctx context.Context, wb *meshbench.Workbench, requests []*pb.Serve
 		return cmp.Or(err, apierr.Unavailable.Errorf("the session was ended from outside, or its daemon has stopped"))
 	}
 	return nil
+}
+
+// printServing prints one line, so that a script can read it while the command goes on. It holds no token.
+func printServing(ctx context.Context, wb *meshbench.Workbench, endpoints []*pb.Endpoint) error {
+	about, err := wb.Describe(ctx)
+	if err != nil {
+		return err
+	}
+	status, err := wb.Bench.Status(ctx, &pb.StatusRequest{})
+	if err != nil {
+		return err
+	}
+	printWarnings(about.GetWarnings())
+	line, err := codec.Marshal(&pb.Serving{
+		Session: about.GetId(), Endpoints: endpoints, Http: status.GetHttp(),
+		DevicesScript: devicesScript(status, endpoints[0]),
+	})
+	if err == nil {
+		_, err = fmt.Printf("%s\n", line)
+	}
+	return err
+}
+
+// devicesScript returns the URL of the script that gives a page the endpoint as a device, or "".
+func devicesScript(status *pb.StatusResponse, e *pb.Endpoint) string {
+	if status.GetHttp() == "" || e.GetKind() != pb.EndpointKind_ENDPOINT_KIND_WS {
+		return ""
+	}
+	return status.GetHttp() + devices.ScriptPath
 }
 
 func printBanner(ctx context.Context, wb *meshbench.Workbench, endpoints []*pb.Endpoint) error {
@@ -170,6 +223,9 @@ func printBanner(ctx context.Context, wb *meshbench.Workbench, endpoints []*pb.E
 	}
 	if e := endpoints[0]; e.GetKind() == pb.EndpointKind_ENDPOINT_KIND_SERIAL {
 		lines = append(lines, "For a Python app that sets DTR, as PyPI meshcore does: export PYTHONPATH="+pty.PythonPath(e.GetAddr()))
+	}
+	if script := devicesScript(status, endpoints[0]); script != "" {
+		lines = append(lines, `For navigator.serial and navigator.bluetooth, add: <script src="`+script+`"></script>`)
 	}
 	switch {
 	case status.GetHttp() == "":

@@ -15,6 +15,7 @@ func (framing) GATT() nodes.GATT {
 		FromNode: "2c55e69e-4993-11ed-b878-0242ac120002",
 		Doorbell: "ed9da18c-a800-4f66-a670-aa7547e34453",
 		Greeting: wire.Marshal(&mt.ToRadio{Frame: &mt.ToRadio_WantConfigId{WantConfigId: wire.OnlyConfig}}),
+		Bonds:    true,
 	}
 }
 

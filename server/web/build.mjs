@@ -2,6 +2,8 @@
 import { readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 
+const target = ["chrome123", "firefox120", "safari17.5"];
+
 await rm("dist", { recursive: true, force: true });
 const { metafile } = await build({
   entryPoints: [
@@ -15,9 +17,20 @@ const { metafile } = await build({
   bundle: true,
   minify: true,
   format: "esm",
-  target: ["chrome123", "firefox120", "safari17.5"],
+  target,
   banner: { js: "/* Generated from server/web/src. The licences of the packages in it are at /licenses.txt. */" },
   metafile: true,
+  logLevel: "warning",
+});
+
+// The script for other people's pages. It is left readable, since it shows in their stack traces.
+await build({
+  entryPoints: ["src/devices/main.ts"],
+  outfile: "../../internal/devices/devices.js",
+  bundle: true,
+  format: "iife",
+  target,
+  banner: { js: "/* Generated from server/web/src/devices in meshbench. */" },
   logLevel: "warning",
 });
 

@@ -109,8 +109,10 @@ func (p *Peripheral) poke() {
 // Addr implements transports.Endpoint.
 func (p *Peripheral) Addr() string { return p.options.Name }
 
-// Set implements transports.Endpoint. A peripheral that refuses does not advertise.
+// Set implements transports.Endpoint. A peripheral that refuses, or whose node is off, ends its link
+// and does not advertise.
 func (p *Peripheral) Set(c transports.Conditions) {
+	c.Refuse = c.Refuse || c.Off
 	p.mtu.Store(int32(c.MTU))
 	changed := p.refused.Swap(c.Refuse) != c.Refuse
 	p.Seat.Set(c)

@@ -1,7 +1,6 @@
 package ble
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -14,17 +13,12 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
+	"github.com/meshbenchd/meshbench/transports"
 	"github.com/meshbenchd/meshbench/transports/ble/bluez"
 )
 
-const (
-	minMTU = 23
-	// A notification's header is 3 bytes, or 5 for a client that takes several in one packet, as BlueZ does.
-	// Nothing tells a peripheral which it is.
-	header, longHeader = 3, 5
-	// maxWaiting is how many frames may wait each way.
-	maxWaiting = 4096
-)
+// maxWaiting is how many frames may wait each way.
+const maxWaiting = 4096
 
 // link is one device's connection, as a transports.Conn: it turns a stream into GATT operations and back.
 type link struct {
@@ -39,8 +33,7 @@ type link struct {
 	inbox  chan []byte // frames from the app, with the stream's header
 	unread []byte      // the rest of the one being read
 
-	split   bufio.SplitFunc
-	partial []byte      // the start of a frame for the app
+	frames  *transports.Unframer
 	mailbox chan []byte // frames for the app to fetch, where the profile has a doorbell
 	rung    atomic.Uint32
 
@@ -50,7 +43,7 @@ type link struct {
 
 func newLink(r *registration, device dbus.ObjectPath) *link {
 	l := &link{
-		r: r, device: device, gone: make(chan struct{}), split: r.p.options.Framing.Split(false),
+		r: r, device: device, gone: make(chan struct{}), frames: transports.NewUnframer(r.p.options.Framing),
 		inbox: make(chan []byte, maxWaiting), mailbox: make(chan []byte, maxWaiting),
 	}
 	l.life, l.end = context.WithCancel(context.Background())
@@ -86,44 +79,18 @@ func (l *link) Read(buf []byte) (int, error) {
 	return n, nil
 }
 
-// WriteAll sends each whole frame without its header. Other bytes go as they are, so that faults reach the app.
-func (l *link) WriteAll(writes [][]byte) error {
-	for _, data := range writes {
-		l.partial = append(l.partial, data...)
-		for len(l.partial) > 0 {
-			n, token, err := l.split(l.partial, false)
-			if err != nil {
-				return err
-			}
-			if n == 0 {
-				break
-			}
-			l.partial = l.partial[n:]
-			if err := l.deliver(token); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
+func (l *link) WriteAll(writes [][]byte) error { return l.frames.Each(writes, l.deliver) }
 
-func (l *link) deliver(token []byte) error {
-	p := l.r.p
-	value, framed := p.options.Framing.Unwrap(token, false)
-	if !framed {
-		value = token
-	}
-	if err := l.writing.Err(); err != nil || len(value) == 0 {
+func (l *link) deliver(token, value []byte) error {
+	if err := l.writing.Err(); err != nil {
 		return err
 	}
-	if p.options.Profile.Doorbell == "" {
-		return l.r.notify(fromNodePath, l.fit(token, value))
-	}
-	if len(value) > bluez.MaxValue { // a read takes as many packets as it needs, whatever the MTU
-		l.report(token, value, "is cut to the %d that a characteristic holds", bluez.MaxValue)
+	value = l.fit(token, value)
+	if l.r.p.options.Profile.Doorbell == "" {
+		return l.r.notify(fromNodePath, value)
 	}
 	select {
-	case l.mailbox <- bytes.Clone(value[:min(len(value), bluez.MaxValue)]):
+	case l.mailbox <- bytes.Clone(value):
 	case <-l.writing.Done():
 		return l.writing.Err()
 	}
@@ -131,28 +98,19 @@ func (l *link) deliver(token []byte) error {
 	return l.r.notify(doorbellPath, l.rings())
 }
 
-// fit cuts a notification to the MTU, and reports one that it or BlueZ cuts.
+// fit cuts a frame to the link, and reports one that it or BlueZ cuts.
 func (l *link) fit(token, value []byte) []byte {
-	real := int(cmp.Or(l.mtu.Load(), bluez.MaxValue+longHeader))
-	mtu := real
-	if limit := int(l.r.p.mtu.Load()); limit > 0 {
-		mtu = min(mtu, max(limit, minMTU))
-	}
-	switch room := min(mtu-header, bluez.MaxValue); {
-	case len(value) > room:
-		l.report(token, value, "is cut to %d at MTU %d; the app needs an MTU of %d", room, mtu, len(value)+longHeader)
-		return value[:room]
-	case len(value) > real-longHeader:
-		l.report(token, value, "is cut to %d at MTU %d if the client is BlueZ; the app needs an MTU of %d", real-longHeader, real, len(value)+longHeader)
-	}
-	return value
-}
-
-func (l *link) report(token, value []byte, format string, args ...any) {
 	p := l.r.p
-	p.cut.Add(1)
-	name := cmp.Or(p.options.Framing.Name(token, false), "text")
-	p.handler.Warn(fmt.Sprintf("a frame of %d bytes (%s) %s", len(value), name, fmt.Sprintf(format, args...)))
+	agreed := int(cmp.Or(l.mtu.Load(), maxMTU))
+	kept, why := Cut(p.options.Profile, value, min(agreed, int(cmp.Or(p.mtu.Load(), maxMTU))))
+	if room := agreed - longHeader; why == "" && p.options.Profile.Doorbell == "" && len(value) > room {
+		why = fmt.Sprintf("is cut to %d at MTU %d if the client is BlueZ; %s", room, agreed, needs(value))
+	}
+	if why != "" {
+		p.cut.Add(1)
+		p.handler.Warn(CutWarning(p.options.Framing, token, value, why))
+	}
+	return kept
 }
 
 // rings returns the doorbell's value: how many frames have been put in the mailbox.

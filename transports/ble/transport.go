@@ -15,6 +15,11 @@ const namePrefix = "MSIM-"
 // Transport serves a node whose protocol has a GATT service.
 var Transport = transports.Transport{Prepare: prepare, CheckMTU: checkMTU}
 
+// AdvertisedName returns the name by which a request's node is found.
+func AdvertisedName(r transports.Request) string {
+	return cmp.Or(r.GetName(), Fit(namePrefix+r.Device.Name, r.Device.Announcement.Suffix))
+}
+
 func prepare(r transports.Request) (transports.Opening, error) {
 	d := r.Device
 	if d.GATT == nil {
@@ -23,13 +28,16 @@ func prepare(r transports.Request) (transports.Opening, error) {
 			d.Name)
 	}
 	options := Options{
-		Name:    cmp.Or(r.GetName(), Fit(namePrefix+d.Name, d.Announcement.Suffix)),
+		Name:    AdvertisedName(r),
 		Adapter: r.GetAdapter(),
 		Pairing: r.GetPairing(),
 		Battery: d.Battery,
 		Profile: *d.GATT,
 		Framing: d.Framing,
 		Dir:     filepath.Join(r.Dir, ".bluetooth"),
+	}
+	if options.Pairing == "" && d.GATT.Bonds {
+		options.Pairing = "passkey"
 	}
 	open := func(h transports.Handler) (transports.Endpoint, error) {
 		peripheral, err := Serve(context.Background(), options, h)

@@ -11,7 +11,7 @@ import (
 )
 
 // Transport serves at the address that is asked for, or else at the node's last, or else at a free port.
-var Transport = transports.Transport{Network: true, Prepare: prepare}
+var Transport = transports.Transport{Listens: true, Network: true, Prepare: prepare}
 
 func prepare(r transports.Request) (transports.Opening, error) {
 	announcement := r.Device.Announcement
@@ -32,11 +32,11 @@ func prepare(r transports.Request) (transports.Opening, error) {
 		}
 		return announced, nil
 	}
-	return transports.Opening{Open: open, Reuses: samePort(addr, r.Previous)}, nil
+	return transports.Opening{Open: open, Reuses: SamePort(addr, r.Previous)}, nil
 }
 
-// samePort reports whether two addresses, as Bind takes them, name one port.
-func samePort(a, b string) bool {
+// SamePort reports whether two addresses, as Bind takes them, name one port.
+func SamePort(a, b string) bool {
 	_, first, _ := net.SplitHostPort(a) // Bind explains an address that cannot be split
 	_, second, _ := net.SplitHostPort(b)
 	return first != "" && first == second

@@ -53,7 +53,7 @@ func (l *Link) Refuse() (allow func()) {
 func (l *Link) LimitMTU(size int) (restore func(), err error) {
 	check := l.transport().CheckMTU
 	if check == nil {
-		return nil, apierr.State.Errorf("%s is not served over BLE, and no other link has an MTU", l.node.Name())
+		return nil, apierr.State.Errorf("%s is not served over BLE or ws, and no other link has an MTU", l.node.Name())
 	}
 	if err := check(l.device()); err != nil {
 		return nil, err
@@ -85,6 +85,9 @@ func (l *Link) cutByMTU(frame []byte) []byte {
 // ReadingsChanged implements roster.App.
 func (l *Link) ReadingsChanged() { l.setConditions() }
 
+// PowerChanged implements roster.App.
+func (l *Link) PowerChanged() { l.setConditions() }
+
 func (l *Link) setConditions() {
 	if l.endpoint != nil {
 		l.endpoint.Set(l.conditions())
@@ -92,7 +95,7 @@ func (l *Link) setConditions() {
 }
 
 func (l *Link) conditions() transports.Conditions {
-	c := transports.Conditions{Refuse: l.refusals > 0}
+	c := transports.Conditions{Refuse: l.refusals > 0, Off: !l.node.Running()}
 	if len(l.mtus) > 0 {
 		c.MTU = slices.Min(l.mtus)
 	}

@@ -165,6 +165,7 @@ func (l *Link) attachments() uint32 { return l.links.Roster.Tally.Nodes[l.node.I
 func (l *Link) describe() *pb.Endpoint {
 	e := &pb.Endpoint{
 		Node: l.node.Name(), Kind: l.request.GetKind(), Addr: l.addr(), Attached: l.attached, Attachments: l.attachments(),
+		AllowOrigins: l.request.GetAllowOrigins(),
 	}
 	if l.endpoint != nil {
 		e.CutFrames = l.endpoint.CutFrames()

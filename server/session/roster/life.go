@@ -53,6 +53,7 @@ func (n *Node) boot(driver nodes.Driver, device engine.Node, how nodes.Boot, wai
 // started follows the station's PowerOn.
 func (n *Node) started() {
 	n.life, n.failure = On, ""
+	n.powerChanged()
 	if n.driver != nil {
 		n.driver.Started()
 		n.keep()
@@ -85,11 +86,18 @@ func (n *Node) powerOff() {
 	}
 	running := n.Running()
 	n.life, n.nextBoot, n.inbox = Off, nil, nil
+	n.powerChanged()
 	n.station.PowerOff()
 	if running {
 		n.driver.Stop()
 		n.key = n.driver.PublicKey()
 		n.keep()
+	}
+}
+
+func (n *Node) powerChanged() {
+	if n.App != nil {
+		n.App.PowerChanged()
 	}
 }
 

@@ -57,6 +57,8 @@ type App interface {
 	OverNetwork() bool
 	// ReadingsChanged says that the node's battery may have another level.
 	ReadingsChanged()
+	// PowerChanged says that the node has started or stopped.
+	PowerChanged()
 }
 
 // ID returns the node's number in events.

@@ -134,8 +134,8 @@ func TestPyPIMeshcoreOverBleakSendsAMessageAndGetsItsAck(t *testing.T) {
 	got(wb.Node("Bob").Await(t.Context(), "over bleak", time.Minute))(t)
 }
 
-func TestCheckPassesOnAMeshtasticNodeWhoseHandshakeComesThroughTheMailbox(t *testing.T) {
-	c, ctx := setUp(t), t.Context()
+func TestCheckPassesOnAMeshtasticNodeWithoutPairing(t *testing.T) {
+	setUp(t)
 	wb, name := serveAlice(t, "meshtastic", "off")
 	if !regexp.MustCompile(`^MSIM-Alice_[0-9a-f]{4}$`).MatchString(name) {
 		t.Errorf("the Android app would not list %q", name)
@@ -145,8 +145,17 @@ func TestCheckPassesOnAMeshtasticNodeWhoseHandshakeComesThroughTheMailbox(t *tes
 	if report := string(got(os.ReadFile(junit))(t)); !strings.Contains(report, "gatt: write and notify") {
 		t.Errorf("the report is\n%s", report)
 	}
+}
 
-	got(c.BleConnect(ctx, &pb.BleConnectRequest{Device: name}))(t)
+func TestAMeshtasticNodePairsByPasskeyAndItsHandshakeComesThroughTheMailbox(t *testing.T) {
+	c, ctx := setUp(t), t.Context()
+	wb, name := serveAlice(t, "meshtastic", "")
+	meshctl(t, wb, "connected paired", "ble", "pair", name)
+	shown := got(wb.Recorder.Events(ctx, &pb.Query{Node: "Alice", Contains: "type the passkey"}))(t)
+	if len(shown.GetEvents()) == 0 {
+		t.Error("it paired without a passkey")
+	}
+
 	ask := wire.Marshal(&mt.ToRadio{Frame: &mt.ToRadio_WantConfigId{WantConfigId: 7}})
 	got(c.BleWrite(ctx, &pb.BleWriteRequest{Device: name, Characteristic: "f75c76d2", Hex: hex.EncodeToString(ask)}))(t)
 	var m mt.FromRadio

@@ -61,7 +61,7 @@ var reworded = map[protoreflect.FullName]string{
 	"meshbench.v1.MessagesRequest.wait": "Returns only the oldest message that has met no wait before, " +
 		"and waits this long in simulated time for one. It is an error if none comes.",
 	"meshbench.v1.Replay.recording":    "Its id, from `recorder.list`.",
-	"meshbench.v1.ServeRequest.listen": "For TCP: a loopback address and port, such as 127.0.0.1:5000; a free port by default.",
+	"meshbench.v1.ServeRequest.listen": "For TCP, ws and http: a loopback address and port, such as 127.0.0.1:5000; a free port by default.",
 	"meshbench.v1.Query.max":           "The most records in a page: 20 by default, and fewer if they would not fit in a result.",
 }
 
