@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -223,4 +224,47 @@ func TestAllTriesOfAMessageAreTraced(t *testing.T) {
 	if res.GetTotalMatched() != 2 || len(res.GetJourneys()) != 3 {
 		t.Errorf("want two tries and one answer, got\n%s", res.GetText())
 	}
+}
+
+func TestAReasonFollowsKeptSettings(t *testing.T) {
+	eachKind(t, func(t *testing.T, firmware meshbench.Option) {
+		daemon := newDaemon(t)
+		first := openIn(t, daemon, firmware, keepState, yaml(t, quiet))
+		first.ask("West", "set flood.max 1")
+		ok(t, first.Close())
+		second := openIn(t, daemon, firmware, keepState, yaml(t, quiet))
+		tells(t, second.story(""), "West: received, not forwarded: the packet has made 1 hop, and its flood.max is 1")
+	})
+}
+
+// The first release recorded a line with a power cut, lost packets and an emitter at West, one after another.
+func TestAReleasedRecordingIsTracedAsFarAsItsEvidenceGoes(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "recording")
+	ok(t, os.CopyFS(path, os.DirFS("testdata/faults-format2")))
+	m := mesh{newDaemon(t), t}
+	for id, want := range map[uint64]string{
+		1: "Bob: delivered",
+		2: "West: missed: it was switched off by the fault power_cut-1 at 20.000s",
+		3: "West: missed: the fault lose_packets-1 dropped it",
+		4: "Alice sent it at 65.",
+		5: "West: missed: drowned by a signal that the recording does not name",
+	} {
+		tells(t, m.trace(&pb.TraceRequest{Session: path, MessageId: id}).GetText(), want)
+	}
+}
+
+func TestAPostIsTracedThroughItsRoom(t *testing.T) {
+	m := open(t, yaml(t, `
+nodes:
+  - {name: Alice, role: companion}
+  - {name: Hall, role: room, admin_password: secret}
+  - {name: Bob, role: companion}
+links:
+  - {from: Alice, to: Hall, snr_db: 8}
+  - {from: Hall, to: Bob, snr_db: 8}
+`), meshbench.Firmware("builtin"))
+	tells(t, m.story("Hall"), "Hall: received, and discarded: the sender has not logged in")
+	m.ask("Alice", "login Hall secret")
+	m.ask("Bob", "login Hall secret")
+	tells(t, m.story("Hall"), "Hall: delivered", "from Hall to Bob", "Bob: delivered")
 }
