@@ -53,7 +53,8 @@ func (v *view) frame(r *row) *pb.Frame {
 		Cursor: r.cursor, At: durationpb.New(r.at()), Wall: wallOf(r), Node: v.name(r.node()),
 		Direction: direction(r), Bench: r.kind() == kindBenchFrame,
 		Type: info.Name, Text: info.Text, Fields: fields(info.Fields), Hex: hex.EncodeToString(r.data()),
-		Fate: pb.FrameFate(r.numbers[fieldFate]), Fault: r.text(fieldFault), ArrivedHex: hex.EncodeToString(r.bytes(fieldArrived)),
+		Fate: pb.FrameFate(r.numbers[fieldFate]), Fault: r.text(fieldFault),
+		ArrivedHex: hex.EncodeToString(r.bytes(fieldArrived)),
 	}
 	// Format 2 has the frames toward an app as they set out, and all others as they arrived.
 	if f.Fate == 0 && (v.hasReasons() || f.Bench || r.flag()) {

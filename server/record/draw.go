@@ -105,7 +105,7 @@ func (d *drawing) group(h *hop) []*branch {
 			continue
 		}
 		name, words := d.name(s.got.node()), d.tell(s)
-		next := slices.DeleteFunc(slices.Clone(s.children), func(h *hop) bool { return !h.shown || d.terse && !h.leadsOn() })
+		next := slices.DeleteFunc(slices.Clone(s.children), d.hides)
 		switch same := byText[words]; {
 		case len(next) > 0 || d.isTarget(s):
 			forks = append(forks, &branch{[]string{name}, words, next})
@@ -118,6 +118,8 @@ func (d *drawing) group(h *hop) []*branch {
 	}
 	return append(leaves, forks...)
 }
+
+func (d *drawing) hides(h *hop) bool { return !h.shown || d.terse && !h.leadsOn() }
 
 // leadsOn reports whether a hop came to any node that needed it.
 func (h *hop) leadsOn() bool { return h.needed > 0 }

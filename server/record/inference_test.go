@@ -46,9 +46,11 @@ func TestInferenceNeverContradictsTheModel(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		mesh := meshbench.NewMesh("random").Companion("Ann").Companion("Ben")
 		mesh.Repeater("R1").Repeater("R2").Repeater("R3").Repeater("R4")
-		mesh.Nodes = append(mesh.Nodes, &pb.Node{Name: "Room", Role: pb.Role_ROLE_ROOM}, &pb.Node{Name: "Sensor", Role: pb.Role_ROLE_SENSOR})
+		mesh.Nodes = append(mesh.Nodes,
+			&pb.Node{Name: "Room", Role: pb.Role_ROLE_ROOM}, &pb.Node{Name: "Sensor", Role: pb.Role_ROLE_SENSOR})
 		mesh.Chain(8, "Ann", "R1", "R2", "R3", "Ben").Chain(8, "Ann", "R4", "Room", "R2", "Sensor", "Ben")
-		wb := benchtest.Open(t, daemon, meshbench.Definition(mesh.Fixture), meshbench.Firmware("builtin"), meshbench.Seed(seed+1))
+		wb := benchtest.Open(t, daemon,
+			meshbench.Definition(mesh.Fixture), meshbench.Firmware("builtin"), meshbench.Seed(seed+1))
 		// Any line may be refused or go unanswered, which is part of the test.
 		say := func(node, line string) { _, _ = wb.Node(node).Console().Ask(ctx, line, 1000) }
 		say("Ann", "login R1 password")

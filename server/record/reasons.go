@@ -116,7 +116,8 @@ func (r *row) losses() *pb.StoredLosses {
 func causesAt(losses *pb.StoredLosses, index int) (causes []engine.Cause) {
 	for _, c := range losses.GetCauses() {
 		if index/8 < len(c.Receptions) && c.Receptions[index/8]>>(index%8)&1 == 1 {
-			causes = append(causes, engine.Cause{Kind: engine.CauseKind(c.Kind), Fault: c.Fault, Emitter: int32(c.Emitter)})
+			cause := engine.Cause{Kind: engine.CauseKind(c.Kind), Fault: c.Fault, Emitter: int32(c.Emitter)}
+			causes = append(causes, cause)
 		}
 	}
 	return causes

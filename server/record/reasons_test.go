@@ -29,11 +29,13 @@ func (r *Recording) Compare(ctx context.Context, counts map[nodes.Reason]int) (c
 				counts[inferred]++
 				switch {
 				case inferred == 0 || !s.inferred && s.refused == inferred:
-				case !s.inferred && (s.refused == nodes.Addressed || nodes.Unread(s.refused)): // these come first, and do not show
+				case !s.inferred && (s.refused == nodes.Addressed || nodes.Unread(s.refused)):
+					// These come first, and do not show from outside.
 				case inferred == nodes.Addressed && s.discarded != 0: // it is for the node, which cannot tell
 				default:
-					contradictions = append(contradictions, fmt.Sprintf("#%d at %s: inferred %q; it was %v, reported: %v, %q",
-						h.id(), tr.name(s.got.node()), nodes.Words(inferred), s.fate, !s.inferred, nodes.Words(s.refused)))
+					contradictions = append(contradictions, fmt.Sprintf(
+						"#%d at %s: inferred %q; it was %v, reported: %v, %q", h.id(), tr.name(s.got.node()),
+						nodes.Words(inferred), s.fate, !s.inferred, nodes.Words(s.refused)))
 				}
 			}
 		}

@@ -123,7 +123,9 @@ func (t *tracer) trace(req *pb.TraceRequest, most, steps int) (*pb.TraceResponse
 }
 
 // follow draws a packet and its answers. credited has the nodes whose deliveries belong to later packets.
-func (t *tracer) follow(p *packet, targets []int32, credited map[int32]bool, steps int) (texts []string, journeys []*pb.Journey, err error) {
+func (t *tracer) follow(
+	p *packet, targets []int32, credited map[int32]bool, steps int,
+) (texts []string, journeys []*pb.Journey, err error) {
 	add := func(tr *tree, steps int) {
 		texts = append(texts, tr.draw())
 		if steps > 0 {
@@ -186,8 +188,8 @@ func (t *tracer) pickPacket(name string) (subject, error) {
 	case idErr == nil:
 		p = t.packets[id]
 	default:
-		return subject{}, apierr.Invalid.Errorf(
-			"packet_id is %q, and must be 16 hex digits or a transmission's number such as #17, as recorder.packets gives them", name)
+		return subject{}, apierr.Invalid.Errorf("packet_id is %q, and must be 16 hex digits "+
+			"or a transmission's number such as #17, as recorder.packets gives them", name)
 	}
 	if p == nil {
 		return subject{}, nil

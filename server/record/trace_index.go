@@ -250,7 +250,8 @@ func (x *index) addFault(r *row) {
 
 // outages are the events that make a node forget a packet that it was holding.
 var outages = map[event.Note]string{
-	event.PowerOff: "was switched off", event.Restarted: "was restarted", event.Failed: "failed", event.Removed: "was removed",
+	event.PowerOff: "was switched off", event.Restarted: "was restarted",
+	event.Failed: "failed", event.Removed: "was removed",
 }
 
 // eventsAround returns a node's power events before a time, and those from then on.

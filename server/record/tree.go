@@ -3,6 +3,7 @@ package record
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
@@ -229,8 +230,7 @@ func (tr *tree) answers() []*packet {
 
 // firstFrom returns the index of the first packet that began at or after a time.
 func firstFrom(packets []*packet, at time.Duration) int {
-	i, _ := slices.BinarySearchFunc(packets, at, func(p *packet, at time.Duration) int { return cmp.Compare(p.start, at) })
-	return i
+	return sort.Search(len(packets), func(i int) bool { return packets[i].start >= at })
 }
 
 // prune picks the hops to show. For a target that has the packet, they are the way that it came. For one

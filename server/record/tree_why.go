@@ -20,7 +20,7 @@ func (tr *tree) why(s *step) (string, pb.Basis) {
 		return tr.whyMissed(s)
 	case pb.Fate_FATE_NOT_FORWARDED:
 		if tr.leftUntaken(s) {
-			return "no delivery followed, and the bench cannot tell why, since the firmware gives no reasons", pb.Basis_BASIS_UNKNOWN
+			return "no delivery followed, and the bench cannot tell why: the node gave no reason", pb.Basis_BASIS_UNKNOWN
 		}
 		return tr.whyNotForwarded(s)
 	case pb.Fate_FATE_DISCARDED:
@@ -154,7 +154,7 @@ func (tr *tree) whyMissedWithoutCause(s *step) (string, pb.Basis) {
 	if outage := tr.outageAfter(s.hop.node(), at); outage != nil && outage.at == at {
 		return fmt.Sprintf("%s %v", tr.name(s.hop.node()), outage), pb.Basis_BASIS_INFERRED
 	}
-	return "one end was off or changed its radio settings, and a recording of format 2 does not say which", pb.Basis_BASIS_UNKNOWN
+	return "one end was off or was retuned, and the recording does not say which", pb.Basis_BASIS_UNKNOWN
 }
 
 // whyUnreached says why no copy was strong enough for the node with these numbers. It returns "" if one was,

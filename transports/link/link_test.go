@@ -57,7 +57,8 @@ func TestTheFatesOfTheFramesAddUpToWhatCameOut(t *testing.T) {
 				return true
 			},
 			Report: func(frame []byte, p link.Passage) {
-				if before, again := last[string(frame)]; again != p.Late || again && before.Fate != pb.FrameFate_FRAME_FATE_HELD {
+				before, again := last[string(frame)]
+				if again != p.Late || again && before.Fate != pb.FrameFate_FRAME_FATE_HELD {
 					t.Fatalf("seed %d: %q is %+v after %+v", seed, frame, p, before)
 				}
 				last[string(frame)] = p
@@ -65,7 +66,9 @@ func TestTheFatesOfTheFramesAddUpToWhatCameOut(t *testing.T) {
 		})
 		for range random.IntN(4) {
 			if random.IntN(2) == 0 {
-				pipe.Insert("hoarder", func(next func(link.Chunk)) link.Stage { return &hoarder{random: random, next: next} })
+				pipe.Insert("hoarder", func(next func(link.Chunk)) link.Stage {
+					return &hoarder{random: random, next: next}
+				})
 			} else {
 				pipe.Insert("vandal", func(next func(link.Chunk)) link.Stage { return vandal(random, next) })
 			}

@@ -98,7 +98,8 @@ func (l *Link) recordToApp(frame []byte, p link.Passage) {
 // recordToNode leaves out a frame that has arrived, since the driver records what it gives the node.
 func (l *Link) recordToNode(frame []byte, p link.Passage) {
 	if p.Fate != pb.FrameFate_FRAME_FATE_DELIVERED {
-		l.links.Roster.Events.Emit(event.Event{Kind: event.Frame, Node: l.node.ID(), Data: frame, ToNode: true, Passage: p})
+		e := event.Event{Kind: event.Frame, Node: l.node.ID(), Data: frame, ToNode: true, Passage: p}
+		l.links.Roster.Events.Emit(e)
 	}
 }
 

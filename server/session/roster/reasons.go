@@ -14,7 +14,8 @@ var (
 )
 
 func (a air) Reported(t *engine.Transmission) {
-	a.Events.Emit(event.Event{Kind: event.Reported, Node: t.From, Transmission: t, PacketID: a.Protocol.Identify(t.Packet)})
+	id := a.Protocol.Identify(t.Packet)
+	a.Events.Emit(event.Event{Kind: event.Reported, Node: t.From, Transmission: t, PacketID: id})
 }
 
 func (a air) ReportedLater(at *engine.Station, packet uint64, why engine.Reason) {
