@@ -79,11 +79,17 @@ func (s *Slot) backUpSoon() {
 }
 
 func (s *Slot) backUp() error {
-	s.backup.at, s.backup.due = time.Now(), false
+	s.backup.due = false
 	files, err := s.read()
 	if err != nil {
 		return err
 	}
+	return s.store(files)
+}
+
+// store makes an image that has just been read the backup.
+func (s *Slot) store(files image) error {
+	s.backup.at = time.Now()
 	data := files.encode()
 	sum := sha256.Sum256(data)
 	if sum == s.backup.sum {

@@ -82,7 +82,10 @@ func (s *Storage) Slot(n *pb.Node, onDisk bool) (*Slot, error) {
 		return slot, nil
 	}
 	slot.backup = &backup{}
-	return slot, slot.backUp()
+	if slot.Kept == nil {
+		return slot, nil // it counts as blank until the first Save
+	}
+	return slot, slot.store(slot.found)
 }
 
 // resume takes up what an earlier session left. A node that joins later starts blank, since the recording

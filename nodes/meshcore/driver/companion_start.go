@@ -95,8 +95,9 @@ func (s *companionSetup) stir() error {
 	if s.draws == 0 || !backsOff(s.spec.Quirks) && s.device.Repeat == 0 {
 		return nil
 	}
-	relaying := s.info.Radio
-	relaying.FreqKHz = 869495 // one of the few on which a companion may relay
+	// The frequency is one of the few on which a companion may relay. The rest makes that quick, since the node's
+	// clock runs on meanwhile, and cannot be set back.
+	relaying := meshcore.ParamsOf(meshcore.Radio(rf.MHz(869.495), rf.KHz(500), 7, 5))
 	back := s.kept.Radio
 	if back == nil {
 		back = tuneCommand(s.info.Radio, s.device.Repeat)

@@ -80,19 +80,29 @@ func hearFlood(rig *engine.Rig, n int) {
 	rig.Node().Receive(rig.Now(), madeUpFlood(n).OnAir(), engine.Signal{RSSI: -100})
 }
 
-// drain runs a node until it has stopped sending, and forgets what it sent and printed.
+// drain runs a node until it has stopped sending, and forgets what it sent and printed. A tick costs far more than
+// the time that it covers, so the node gets one for each packet, and a longer one to show that none is left.
 func drain(rig *engine.Rig) error {
-	const pause = 30 * time.Millisecond
-	limit := pause
-	if n := len(rig.Transmitted); n > 0 { // which may still be on the air
+	const step, pause = 5 * time.Millisecond, 30 * time.Millisecond
+	var onAir time.Duration
+	if n := len(rig.Transmitted); n > 0 {
 		last := rig.Transmitted[n-1]
-		limit += max(last.At+rig.Radio().Airtime(len(last.Data))-rig.Now(), 0)
+		onAir = max(last.At+rig.Radio().Airtime(len(last.Data))-rig.Now(), 0)
 	}
-	for sending := true; sending; limit = pause {
-		var err error
+	for quiet := time.Duration(0); quiet < pause; onAir = 0 {
+		wait := step
+		if quiet > 0 {
+			wait = pause - quiet
+		}
 		rig.Transmitted = nil
-		if sending, err = rig.RunUntil(limit, func() bool { return len(rig.Transmitted) > 0 }); err != nil {
+		if err := rig.Idle(onAir); err != nil { // which ends the packet
 			return err
+		}
+		if err := rig.Idle(wait); err != nil {
+			return err
+		}
+		if quiet += wait; len(rig.Transmitted) > 0 {
+			quiet = 0
 		}
 	}
 	rig.Output = nil

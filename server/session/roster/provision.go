@@ -56,11 +56,11 @@ func (r *Roster) Provision(ctx context.Context, progress func(started, total int
 
 // Start follows Provision, once the stream has its sinks. It announces the nodes and sets their drivers going.
 func (r *Roster) Start() {
-	r.startStorage()
 	for _, n := range r.nodes {
 		n.announce()
 	}
 	for _, n := range r.nodes {
 		n.started()
 	}
+	r.startStorage()
 }
