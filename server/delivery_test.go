@@ -226,7 +226,8 @@ func TestNoMoreIsDeliveredOrAcknowledgedThanExpected(t *testing.T) {
 			fixture += "  - {name: Hall, role: room}\n"
 		}
 		ctx, anyNode := t.Context(), rapid.SampledFrom([]string{"Ann", "Ben", "Cat", "Dan", "Echo", "Mast"})
-		wb, err := daemon.Open(ctx, yaml(t, fixture), meshbench.Firmware("builtin"), meshbench.Seed(rapid.Uint64().Draw(r, "seed")))
+		seed := meshbench.Seed(rapid.Uint64().Draw(r, "seed"))
+		wb, err := daemon.Open(ctx, yaml(t, fixture), meshbench.Firmware("builtin"), seed)
 		ok(t, err)
 		defer wb.Close()
 		m := mesh{wb, t}

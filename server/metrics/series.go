@@ -44,9 +44,9 @@ var (
 	channelUse    = define(gauge, "channel_use_ratio", "The highest share of the simulated time that the channel was busy at any node.")
 
 	sent         = define(counter, "messages_sent_total", "Messages that nodes took to send.")
-	delivered    = define(counter, "messages_delivered_total", "Arrivals of the session's messages at a companion or a room; one can have many.")
+	delivered    = define(counter, "messages_delivered_total", "Arrivals of the session's messages; one can have many.")
 	expected     = define(counter, "messages_expected_total", "The arrivals that there would be if nothing were lost.")
-	outside      = define(counter, "messages_from_outside_total", "Arrivals of messages that no node of the session sent.")
+	outside      = define(counter, "messages_from_outside_total", "Arrivals of messages from outside the session.")
 	acksExpected = define(counter, "acks_expected_total", "Messages that asked for an acknowledgement.")
 	acked        = define(counter, "messages_acked_total", "Acknowledgements that reached a sender.")
 	latency      = define(0, "message_latency_seconds", "The simulated time from sending a message to each arrival.")

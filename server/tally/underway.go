@@ -6,7 +6,8 @@ import (
 )
 
 // A message is under way until nothing has been seen of it for patience, or for patienceAirtimes of its
-// packet if that is longer. That outlasts a relay's longest wait, a retry, and a room's wait before it passes a post on.
+// packet if that is longer. That outlasts a relay's longest wait, a retry, and a room's wait before it
+// passes a post on.
 const (
 	patience         = 10 * time.Second
 	patienceAirtimes = 12

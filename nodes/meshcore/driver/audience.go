@@ -146,7 +146,8 @@ func (c *console) postedOwn(text string) {
 	key := meshcore.DirectKey(self, self, meshcore.Text{Timestamp: c.room.ownPosts, Text: text})
 	c.room.hold(key, c.self.Public, text)
 	c.host.Sent(nodes.Message{
-		Key: key, From: c.spec.GetName(), Channel: c.spec.GetName(), Text: meshcore.Readable(text[:min(len(text), maxPost)]),
+		Key: key, From: c.spec.GetName(), Channel: c.spec.GetName(),
+		Text:    meshcore.Readable(text[:min(len(text), maxPost)]),
 		Address: c.nodeAddress(self), Kept: maxPosts,
 	})
 }

@@ -102,7 +102,8 @@ func (c *console) Heard(packet *engine.Packet) {
 			Key: meshcore.DirectKey(peer.listed.Prefix(), c.self.Public.Prefix(), text), From: peer.spec.GetName(), To: c.spec.GetName(),
 			Text: meshcore.Readable(text.Text), Hops: c.mesh.hopsOf(p),
 		}
-		c.unacked = append(c.unacked[max(len(c.unacked)-maxPosts, 0):], heardPost{m, text.Ack(peer.listed), peer.listed, text.Text})
+		heard := heardPost{m, text.Ack(peer.listed), peer.listed, text.Text}
+		c.unacked = append(c.unacked[max(len(c.unacked)-maxPosts, 0):], heard)
 	case text.Type == meshcore.TextCommand || text.Type == meshcore.TextPlain && c.kind == meshcore.NodeRepeater:
 		if text.Timestamp > c.stamps[peer] {
 			if c.stamps == nil {

@@ -43,8 +43,8 @@ func parseSetting(given string, mesh []*pb.NodeState) (setting, error) {
 		}
 	}
 	if len(s.nodes) == 0 || s.line == "" {
-		return s, apierr.Invalid.Errorf(
-			"the setting %q reaches no node; write LINE for the repeaters, or NODE: LINE, ROLE: LINE or all: LINE", given)
+		return s, apierr.Invalid.Errorf("the setting %q reaches no node; "+
+			"write LINE for the repeaters, or NODE: LINE, ROLE: LINE or all: LINE", given)
 	}
 	return s, nil
 }

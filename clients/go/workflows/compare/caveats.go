@@ -38,7 +38,9 @@ func (c caveat) attach(differences []*pb.Difference) {
 // judge fills in a result's differences, with all that bears on them.
 func judge(r *pb.CompareResult, a, b *trial) {
 	runsA, runsB := r.GetA().GetRuns(), r.GetB().GetRuns()
-	r.Identical = slices.EqualFunc(runsA, runsB, func(a, b *pb.TestResult) bool { return a.GetDigest() == b.GetDigest() })
+	r.Identical = slices.EqualFunc(runsA, runsB, func(a, b *pb.TestResult) bool {
+		return a.GetDigest() == b.GetDigest()
+	})
 	silent := !slices.ContainsFunc(slices.Concat(runsA, runsB), func(run *pb.TestResult) bool {
 		return run.GetTransmissions() > 0
 	})
@@ -98,13 +100,15 @@ func unlikeMessages(r *pb.CompareResult) (caveats []caveat) {
 		return mean / float64(len(arm.GetRuns()))
 	}
 	if a, b := expected(r.GetA()), expected(r.GetB()); a != b {
-		text := fmt.Sprintf("The arms had different messages to deliver: %.1f arrivals in a run of A, and %.1f in one of B.", a, b)
+		text := fmt.Sprintf("The arms had different messages to deliver: "+
+			"%.1f arrivals in a run of A, and %.1f in one of B.", a, b)
 		caveats = append(caveats, caveat{text: text, figures: []string{"delivery_ratio"}})
 	}
 	if slices.ContainsFunc(r.GetDifferences(), func(d *pb.Difference) bool {
 		return d.GetName() == "delivery_ratio" && isClear(d)
 	}) {
-		const text = "The arms deliver different shares of their messages, and one that loses the slow ones looks faster."
+		const text = "The arms deliver different shares of their messages, " +
+			"and one that loses the slow ones looks faster."
 		caveats = append(caveats, caveat{text: text, figures: []string{"median_latency_s"}})
 	}
 	return caveats

@@ -153,7 +153,7 @@ func TestInABrowserTheReportHasItsPlotsAndUsersTextStaysText(t *testing.T) {
 		"--disable-component-update", "--no-first-run", "--host-resolver-rules=MAP * ~NOTFOUND",
 		"--user-data-dir="+filepath.Join(dir, "profile"), "--dump-dom", "file://"+filepath.Join(dir, "report.html")).Output()
 	ok(t, err)
-	for part, want := range map[string]int{"<svg": 12, "<circle": 6 * 4 * 3, "&lt;img src=x&gt;&lt;b&gt;&amp;amp;": 6, "<img": 0, "<script": 0, "href": 0, "ZgotmplZ": 0} {
+	for part, want := range map[string]int{"<svg": 14, "<circle": 7 * 4 * 3, "&lt;img src=x&gt;&lt;b&gt;&amp;amp;": 6, "<img": 0, "<script": 0, "href": 0, "ZgotmplZ": 0} {
 		if got := strings.Count(string(dom), part); got != want {
 			t.Errorf("%q is there %d times, not %d", part, got, want)
 		}

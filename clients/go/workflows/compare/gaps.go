@@ -126,7 +126,7 @@ func modelGaps(a, b *trial) []caveat {
 	case has(a, pb.NodeKind_NODE_KIND_MESHTASTIC) != has(b, pb.NodeKind_NODE_KIND_MESHTASTIC):
 		return []caveat{{text: "One arm runs a model of Meshtastic, and not its firmware."}}
 	case has(a, pb.NodeKind_NODE_KIND_BUILTIN) != has(b, pb.NodeKind_NODE_KIND_BUILTIN):
-		return []caveat{{text: "One arm has built-in nodes, a model whose figures may be 5% off those of a sound build."}}
+		return []caveat{{text: "One arm has built-in nodes, whose figures may be 5% off those of a sound build."}}
 	}
 	return nil
 }

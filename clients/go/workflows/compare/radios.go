@@ -51,7 +51,9 @@ func (c channel) String() string {
 func (t *trial) split(other *trial) string {
 	channels := channelsOf(t.after)
 	alike := func(mesh []*pb.NodeState) bool {
-		return slices.EqualFunc(channels, channelsOf(mesh), func(a, b channel) bool { return slices.Equal(a.nodes, b.nodes) })
+		return slices.EqualFunc(channels, channelsOf(mesh), func(a, b channel) bool {
+			return slices.Equal(a.nodes, b.nodes)
+		})
 	}
 	if len(channels) < 2 || alike(t.before) && alike(other.after) {
 		return ""
@@ -76,7 +78,8 @@ func radioGaps(a, b *trial) (caveats []caveat) {
 		coding = coding || inA != nil && inA.GetCodingRate() != n.GetRadio().GetCodingRate()
 	}
 	if coding {
-		const text = "The arms differ in coding rate. The radio model gives a higher one its airtime, but not its gain against errors."
+		const text = "The arms differ in coding rate. " +
+			"The radio model gives a higher one its airtime, but not its gain against errors."
 		caveats = append(caveats, caveat{text: text, figures: lossFigures})
 	}
 	for _, t := range []*trial{a, b} {
@@ -86,8 +89,8 @@ func radioGaps(a, b *trial) (caveats []caveat) {
 		}
 	}
 	if fields := fixedByLinks(a.Spec.GetDefinition(), b.Spec.GetDefinition()); len(fields) > 0 {
-		text := fmt.Sprintf("The fixtures differ in %s, but their links have the same SNR whatever a fixture gives its nodes. "+
-			"Use positions, or a setting such as `all: set tx 10`.", strings.Join(fields, ", "))
+		text := fmt.Sprintf("The fixtures differ in %s, but their links have the same SNR whatever a fixture "+
+			"gives its nodes. Use positions, or a setting such as `all: set tx 10`.", strings.Join(fields, ", "))
 		caveats = append(caveats, caveat{text: text, figures: lossFigures, withholds: true})
 	}
 	return caveats

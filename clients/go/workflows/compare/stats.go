@@ -56,7 +56,8 @@ func difference(name string, pairs []pair, identical bool) *pb.Difference {
 	d.Low, d.High = new(d.Mean-margin), new(d.Mean+margin)
 	byChance := !identical && len(pairs) < enoughPairs && slices.Min(changes) == slices.Max(changes)
 	if byChance {
-		const tooFew = "Too few seeds: %d can give one difference by chance, which leaves the interval too narrow. Give %d or more."
+		const tooFew = "Too few seeds: %d can give one difference by chance, " +
+			"which leaves the interval too narrow. Give %d or more."
 		d.Caveats = []string{fmt.Sprintf(tooFew, len(pairs), enoughPairs)}
 	}
 	switch {
