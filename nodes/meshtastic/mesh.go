@@ -1,16 +1,14 @@
 package meshtastic
 
 import (
-	"cmp"
-	"math"
 	"slices"
+	"sync"
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/load"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
-	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
 // mesh is the nodes of one session.
@@ -21,6 +19,8 @@ type mesh struct {
 	// onAir is the last transmission.
 	onAir heardCopy
 	needs *nodes.Needs
+	// atlas is made once after each change, for the first of the nodes that start together.
+	atlas func() *atlas
 }
 
 func (m *mesh) Add(spec *nodes.Spec, host nodes.Host) nodes.Driver {
@@ -38,6 +38,7 @@ func (m *mesh) Add(spec *nodes.Spec, host nodes.Host) nodes.Driver {
 	}
 	d.Feed = load.New(outlet{d}, spec.Seed, spec.Name)
 	m.drivers, m.byName[spec.Name], m.byNum[profile.num] = append(m.drivers, d), d, d
+	m.forgetAtlas()
 	return d
 }
 
@@ -47,8 +48,11 @@ func (m *mesh) Remove(name string) {
 		delete(m.byName, name)
 		m.renumber(d, 0)
 		m.drivers = slices.DeleteFunc(m.drivers, func(other *driver) bool { return other == d })
+		m.forgetAtlas()
 	}
 }
+
+func (m *mesh) forgetAtlas() { m.atlas = sync.OnceValue(func() *atlas { return newAtlas(m.drivers) }) }
 
 // renumber gives a real radio the number that it turned out to have, or takes a node's away for 0.
 func (m *mesh) renumber(d *driver, num uint32) {
@@ -71,28 +75,20 @@ func (m *mesh) contacts(d *driver) (known []*driver) {
 		}
 		return known
 	}
-	type neighbour struct {
-		*driver
-		order    int
-		distance float64
-	}
-	near := make([]neighbour, 0, len(m.drivers))
-	narrowing := math.Cos(d.spec.GetLat() * math.Pi / 180)
-	for i, other := range m.drivers {
-		if other != d && other.spec.Kind != pb.NodeKind_NODE_KIND_HARDWARE {
-			north, east := other.spec.GetLat()-d.spec.GetLat(), math.Remainder(other.spec.GetLon()-d.spec.GetLon(), 360)*narrowing
-			near = append(near, neighbour{other, i, math.Hypot(north, east)})
+	names := m.needs.Of(d.spec.Node)
+	names = names[:min(len(names), d.capacity())]
+	var needed []*driver
+	for _, name := range names {
+		if other := m.byName[name]; other != nil && other != d && !other.hardware() {
+			needed = append(needed, other)
 		}
 	}
-	slices.SortFunc(near, func(a, b neighbour) int { return cmp.Or(cmp.Compare(a.distance, b.distance), a.order-b.order) })
-	needed := m.needs.Of(d.spec.Node)
-	needed = needed[:min(len(needed), d.capacity())]
-	places := d.capacity()*4/5 - len(needed)
-	for _, n := range near {
-		if slices.Contains(needed, n.spec.Name) {
-			known = append(known, n.driver)
+	places := d.capacity()*4/5 - len(names)
+	for _, other := range m.atlas().around(d, needed, max(places, 0)) {
+		if slices.Contains(needed, other) {
+			known = append(known, other)
 		} else if places > 0 {
-			known, places = append(known, n.driver), places-1
+			known, places = append(known, other), places-1
 		}
 	}
 	return known
