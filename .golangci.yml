@@ -49,6 +49,13 @@ linters:
           files: ["**/clients/go/**", "!**/clients/go/benchtest/**", "!$test"]
           deny:
             - {pkg: github.com/meshbenchd/meshbench/server, desc: clients go through the API}
+            - {pkg: github.com/meshbenchd/meshbench/engine, desc: clients go through the API}
+            - {pkg: github.com/meshbenchd/meshbench/nodes, desc: clients go through the API}
+            - {pkg: github.com/meshbenchd/meshbench/fixtures, desc: clients go through the Fixtures service}
+        commands:
+          files: ["**/cmd/**", "!$test"]
+          deny:
+            - {pkg: github.com/meshbenchd/meshbench/server/record, desc: commands print what the API returns}
   exclusions:
     generated: strict
     presets: [std-error-handling]
