@@ -53,7 +53,8 @@ func expectContacts(t *testing.T, when string, app *testapp.App, want ...string)
 }
 
 func addContact(app *testapp.App, name string) meshcore.Code {
-	contact := meshcore.Contact{Type: meshcore.NodeCompanion, PathLen: meshcore.NoPath, Name: name, Modified: 1_700_000_000}
+	contact := meshcore.Contact{Type: meshcore.NodeCompanion, PathLen: meshcore.NoPath, Name: name}
+	contact.Modified = 1_700_000_000
 	copy(contact.Key[:], name)
 	return meshcore.Code(app.Ask(meshcore.CmdAddUpdateContact, contact.Encode(0)[1:])[0])
 }
@@ -76,13 +77,15 @@ func TestAnAppHasItsContactsAndNoOthersWhateverHappensToItsNode(t *testing.T) {
 		expectContacts(t, "after a power cut", app, "Bob", "Hill")
 
 		stranger := meshcore.IdentityFromSeed([32]byte{1}).Public
-		if reply := app.Ask(meshcore.CmdSendAnonReq, stranger[:], []byte{1, 0}); meshcore.Code(reply[0]) != meshcore.RespSent {
+		reply := app.Ask(meshcore.CmdSendAnonReq, stranger[:], []byte{1, 0})
+		if meshcore.Code(reply[0]) != meshcore.RespSent {
 			t.Errorf("a request to a node that is no contact gave %x", reply)
 		}
 		addContact(app, "Mine")
 		m.restartBy(app, "Alice", meshcore.CmdReboot.Frame([]byte("reboot")))
 		expectContacts(t, "after an anonymous request and a reboot", app, "Bob", "Hill", "Mine")
-		if frames, _ := json.Marshal(m.call("recorder.frames", `{"max":1000}`)); bytes.Count(frames, []byte(`"add_update_contact"`)) != 1 {
+		frames, _ := json.Marshal(m.call("recorder.frames", `{"max":1000}`))
+		if bytes.Count(frames, []byte(`"add_update_contact"`)) != 1 {
 			t.Errorf("the app added one contact, and the recording has %s", frames)
 		}
 		ok(t, m.Close())
@@ -101,15 +104,16 @@ func TestAnAppHasItsContactsAndNoOthersWhateverHappensToItsNode(t *testing.T) {
 		addContact(app, "First")
 		expectContacts(t, "on a node that was reset", app, "First")
 		ok(t, m.Close())
-		expectContacts(t, "once it is provisioned again", openIn(t, daemon, options...).attach("Alice"), "Bob", "First", "Hill")
+		app = openIn(t, daemon, options...).attach("Alice")
+		expectContacts(t, "once it is provisioned again", app, "Bob", "First", "Hill")
 	})
 }
 
 // The first release saved such a build's contacts with no placeholders before them.
 func TestContactsThatABuildHidInAnEarlierReleaseAreListed(t *testing.T) {
 	t.Parallel()
-	daemon := newDaemon(t)
-	options := []meshbench.Option{meshbench.Firmware(testenv.Firmware(t)), keepState, yaml(t, kept), meshbench.Speed(100)}
+	daemon, firmware := newDaemon(t), meshbench.Firmware(testenv.Firmware(t))
+	options := []meshbench.Option{firmware, keepState, yaml(t, kept), meshbench.Speed(100)}
 	m := openIn(t, daemon, options...)
 	addContact(m.attach("Alice"), "Mine")
 	files, _ := filepath.Glob(filepath.Join(m.about().GetStateDir(), "alice-*", "flash", "contacts3"))
@@ -137,7 +141,9 @@ traffic: [{at: 1s, from: Written, to: Alice, text: hello}]
 assertions: [{message: {from: Alice, to: Asserted}}]
 `))
 		list := m.ask("Alice", table.list)
-		for name, want := range map[string]bool{"Echo": true, "Written": true, "Asserted": true, "Near": true, "Next": true, " A\n": false, " A,": false} {
+		for name, want := range map[string]bool{
+			"Echo": true, "Written": true, "Asserted": true, "Near": true, "Next": true, " A\n": false, " A,": false,
+		} {
 			if strings.Contains(list+"\n", name) != want {
 				t.Errorf("%s: is %q among Alice's contacts? Want %v, in\n%s", protocol, name, want, list)
 			}

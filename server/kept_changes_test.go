@@ -104,7 +104,9 @@ nodes:
   - {name: Carol, role: companion, contacts: [Bob]}
 `)
 	first := openIn(t, daemon, keepState, fixture)
-	for _, fault := range []string{`"backlog"`, `"clock_offset","offset":"365d"`, `"full_contacts"`, `"contact_flood","count":9`} {
+	for _, fault := range []string{
+		`"backlog"`, `"clock_offset","offset":"365d"`, `"full_contacts"`, `"contact_flood","count":9`,
+	} {
 		first.call("bench.fault", `{"node":"Alice","kind":`+fault+`}`)
 		first.advance(2 * time.Second)
 	}
@@ -148,7 +150,8 @@ func eachFlashFile(t *testing.T, stateDir, pattern string, f func(path string) e
 
 func TestFlashThatWasTornAsTheDaemonDiedComesBackWhole(t *testing.T) {
 	t.Parallel()
-	for name, builds := range map[string]func(testing.TB) string{"stand-ins": nativetest.Builds, "native": testenv.Firmware} {
+	kinds := map[string]func(testing.TB) string{"stand-ins": nativetest.Builds, "native": testenv.Firmware}
+	for name, builds := range kinds {
 		t.Run(name, func(t *testing.T) {
 			home, crashed := t.TempDir(), t.TempDir()
 			options := []meshbench.Option{meshbench.Firmware(builds(t)), keepState, yaml(t, kept), meshbench.Speed(1)}

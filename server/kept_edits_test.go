@@ -71,13 +71,15 @@ func editConsole(t *rapid.T, n *pb.Node) {
 	}
 	n.FloodMaxAdvert, n.GuestPassword = oneOf(t, nil, new(uint32(2))), oneOf(t, "", "guest")
 	lines := []string{
-		"set tx 9", "set txdelay 1", "set txdelay 1.5", "set af 2", "set dutycycle 25", "set freq 869.5", "set name Other",
-		"set radio 869.5,250,11,5", "set lat 1.5", "set flood.max.advert 5", "set guest.password own", "set owner.info me",
+		"set tx 9", "set txdelay 1", "set txdelay 1.5", "set af 2", "set dutycycle 25", "set freq 869.5",
+		"set name Other", "set radio 869.5,250,11,5", "set lat 1.5", "set flood.max.advert 5",
+		"set guest.password own", "set owner.info me",
 		"set repeat off", "set repeat on", "set advert.interval 120", "set prv.key " + otherKey,
 		"setperm " + strings.Repeat("AB", 32) + " 3",
 	}
 	if n.Role == pb.Role_ROLE_REPEATER {
-		lines = append(lines, "region put d", "region def a e", "region denyf *", "region default c", "set loop.detect strict")
+		lines = append(lines, "region put d", "region def a e", "region denyf *", "region default c",
+			"set loop.detect strict")
 	}
 	editLines(t, n, lines...)
 }
@@ -95,14 +97,16 @@ func (m mesh) meshCoreSettings() (settings []string) {
 			}
 		}
 		self := app.Self()
-		settings = append(settings, fmt.Sprint(self.Name, self.Position, self.Power, self.Radio), m.ask("Alice", "channels"),
-			fmt.Sprintf("%x", app.Ask(meshcore.CmdGetDefaultFloodScope)), fmt.Sprintf("%x", app.Ask(meshcore.CmdDeviceQuery, []byte{3})))
+		settings = append(settings, fmt.Sprint(self.Name, self.Position, self.Power, self.Radio),
+			m.ask("Alice", "channels"), fmt.Sprintf("%x", app.Ask(meshcore.CmdGetDefaultFloodScope)),
+			fmt.Sprintf("%x", app.Ask(meshcore.CmdDeviceQuery, []byte{3})))
 		for slot := range byte(5) {
 			settings = append(settings, fmt.Sprintf("%x", app.Ask(meshcore.CmdGetChannel, []byte{slot})))
 		}
 		contacts, _ := contactsOf(app)
 		for _, name := range []string{"Hill", "Hall", "Probe"} {
-			settings = append(settings, fmt.Sprint(name, contacts[name].Key, contacts[name].Position), name+" "+m.ask(name, "get acl"))
+			settings = append(settings, fmt.Sprint(name, contacts[name].Key, contacts[name].Position),
+				name+" "+m.ask(name, "get acl"))
 			for _, setting := range strings.Fields(`name tx lat lon txdelay af flood.max.advert guest.password owner.info
 				repeat advert.interval public.key`) {
 				settings = append(settings, fmt.Sprint(name, " ", setting, " ", m.ask(name, "get "+setting)))
@@ -112,7 +116,10 @@ func (m mesh) meshCoreSettings() (settings []string) {
 			settings = append(settings, fmt.Sprintf("%s is on %.2f MHz, %g kHz, SF%d",
 				name, radio.GetFreqMhz(), radio.GetBandwidthKhz(), radio.GetSpreadingFactor()))
 		}
-		for _, line := range strings.Split("get loop.detect,region default,region get *,region get a,region get b,region get c,region get d,region get e", ",") {
+		for _, line := range []string{
+			"get loop.detect", "region default", "region get *",
+			"region get a", "region get b", "region get c", "region get d", "region get e",
+		} {
 			settings = append(settings, line+" "+m.ask("Hill", line))
 		}
 	}
@@ -120,7 +127,9 @@ func (m mesh) meshCoreSettings() (settings []string) {
 }
 
 // checkEdits edits a fixture again and again on kept state, and compares the settings with those of a fresh start.
-func checkEdits(t *testing.T, f *pb.Fixture, edits []edit, rounds int, read func(mesh) []string, options ...meshbench.Option) {
+func checkEdits(
+	t *testing.T, f *pb.Fixture, edits []edit, rounds int, read func(mesh) []string, options ...meshbench.Option,
+) {
 	daemon := newDaemon(t)
 	settings := func(f *pb.Fixture, more ...meshbench.Option) []string {
 		m := openIn(t, daemon, slices.Concat(options, more, []meshbench.Option{meshbench.Definition(f)})...)
@@ -151,7 +160,8 @@ func checkEdits(t *testing.T, f *pb.Fixture, edits []edit, rounds int, read func
 
 // linkedFixture has links, so that its nodes need no positions.
 func linkedFixture(protocol string, nodes ...*pb.Node) *pb.Fixture {
-	return &pb.Fixture{Name: "edited", Protocol: protocol, Nodes: nodes, Links: []*pb.Link{{From: "Alice", To: "Hill", SnrDb: 5}}}
+	links := []*pb.Link{{From: "Alice", To: "Hill", SnrDb: 5}}
+	return &pb.Fixture{Name: "edited", Protocol: protocol, Nodes: nodes, Links: links}
 }
 
 func TestAnyEditGivesTheSettingsOfAFreshStart(t *testing.T) {
@@ -177,7 +187,8 @@ func TestAnyEditOfAMeshtasticFixtureGivesTheSettingsOfAFreshStart(t *testing.T) 
 	edits := append([]edit{
 		editChannels,
 		func(t *rapid.T, n *pb.Node) {
-			n.Contacts = someOf(t, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == n.Name })...)
+			others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == n.Name })
+			n.Contacts = someOf(t, others...)
 		},
 		func(t *rapid.T, n *pb.Node) {
 			n.Meshtastic = &pb.MeshtasticSettings{HopLimit: oneOf(t, nil, new(uint32(5))), ShortName: oneOf(t, "", "AB")}
@@ -191,7 +202,9 @@ func TestAnyEditOfAMeshtasticFixtureGivesTheSettingsOfAFreshStart(t *testing.T) 
 	}, commonEdits...)
 	checkEdits(t, f, edits, 30, func(m mesh) (settings []string) {
 		for _, name := range names {
-			for _, line := range []string{"get owner", "get lora", "get device", "get position", "get telemetry", "channels", "nodes"} {
+			for _, line := range []string{
+				"get owner", "get lora", "get device", "get position", "get telemetry", "channels", "nodes",
+			} {
 				lines := strings.Split(m.ask(name, line), "\n")
 				slices.Sort(lines)
 				settings = append(settings, fmt.Sprint(name, " ", line, " ", lines))

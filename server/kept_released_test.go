@@ -43,7 +43,8 @@ func TestStateThatTheFirstReleaseKeptOpensWhole(t *testing.T) {
 		daemon := benchtest.DaemonIn(t, home)
 		for range 2 { // the second session reads what the first has made of it
 			m := openIn(t, daemon, keepState, meshbench.Fixture(filepath.Join(sample, protocol+".yaml")))
-			if about := m.about(); !about.GetResumed() || strings.Contains(strings.Join(about.GetWarnings(), " "), "kept") {
+			about := m.about()
+			if !about.GetResumed() || strings.Contains(strings.Join(about.GetWarnings(), " "), "kept") {
 				t.Errorf("%s: resumed is %v, with the warnings %q", protocol, about.GetResumed(), about.GetWarnings())
 			}
 			for _, a := range answers {

@@ -114,8 +114,8 @@ func (d *driver) FromApp(data []byte) {
 func (d *driver) park(token []byte) {
 	full := d.parkedBytes >= maxParked
 	if full && !d.overflowing {
-		d.host.Warn(fmt.Sprintf("frames from the app were dropped: %d MiB of them were already waiting for %s; send fewer at once",
-			maxParked>>20, d.spec.Name))
+		d.host.Warn(fmt.Sprintf("frames from the app were dropped: %d MiB of them were already waiting for %s; "+
+			"send fewer at once", maxParked>>20, d.spec.Name))
 	}
 	if d.overflowing = full; !full {
 		d.parked, d.parkedBytes = append(d.parked, slices.Clone(token)), d.parkedBytes+len(token)

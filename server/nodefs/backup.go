@@ -113,5 +113,10 @@ func (s *Slot) close() error {
 	if s.backup == nil {
 		return nil
 	}
+	if s.Kept != nil {
+		if err := nodes.Disk(s.dir).Write(driverFile, s.Kept); err != nil {
+			return err
+		}
+	}
 	return os.RemoveAll(filepath.Join(s.dir, backupFile))
 }

@@ -59,7 +59,8 @@ func (files image) encode() []byte {
 	return data
 }
 
-// restore puts a stored image in the slot's place, if there is one of that name. If it is cut short, it can be run again.
+// restore puts a stored image in the slot's place, if there is one of that name.
+// If it is cut short, it can be run again.
 func (s *Slot) restore(name string) error {
 	path := filepath.Join(s.dir, name)
 	data, err := os.ReadFile(path)

@@ -83,7 +83,7 @@ func (s *Storage) Slot(n *pb.Node, onDisk bool) (*Slot, error) {
 	}
 	slot.backup = &backup{}
 	if slot.Kept == nil {
-		return slot, nil // it counts as blank until the first Save
+		return slot, nil // it counts as blank until its first backup
 	}
 	return slot, slot.store(slot.found)
 }
@@ -167,6 +167,9 @@ func (s *Slot) Save(kept func() []byte) error {
 		return nil
 	}
 	s.Kept = data
+	if s.backup != nil {
+		return nil // the backup has it until the session ends
+	}
 	return nodes.Disk(s.dir).Write(driverFile, data)
 }
 

@@ -65,7 +65,8 @@ func TestAnAppsFramesAreDroppedOnlyWhileTheyCannotPassAndThenWithAWarning(t *tes
 	alice.Type("contacts", time.Second, func(string, error) {})
 	alice.FromApp(burst)
 	b.run(time.Minute)
-	if got := len(alice.replies()); got == count || len(alice.warnings) != 1 || !strings.Contains(alice.warnings[0], "dropped") {
+	got := len(alice.replies())
+	if got == count || len(alice.warnings) != 1 || !strings.Contains(alice.warnings[0], "dropped") {
 		t.Errorf("%d of %d commands were answered, with the warnings %q", got, count, alice.warnings)
 	}
 }

@@ -84,7 +84,8 @@ func (s *companionSetup) placeChannels() ([]meshcore.Channel, error) {
 		case i >= 0:
 			channels[i].Slot, taken[old.Slot] = old.Slot, true
 		default: // what the app has put in its place must not be cleared
-			s.kept.Settings = slices.DeleteFunc(s.kept.Settings, func(c setting) bool { return c.Name == "channel "+old.Name })
+			named := func(c setting) bool { return c.Name == "channel "+old.Name }
+			s.kept.Settings = slices.DeleteFunc(s.kept.Settings, named)
 		}
 	}
 	for i := range channels {

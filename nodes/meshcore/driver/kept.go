@@ -107,8 +107,8 @@ func (n *node) takeUp(rig *engine.Rig, boot nodes.Boot) error {
 	if boot.Kept != nil {
 		err := json.Unmarshal(boot.Kept, &n.kept)
 		if err != nil || n.kept.Version < 1 || n.kept.Version > keptVersion {
-			return apierr.State.Errorf(
-				"its kept state is damaged, or from a later meshbench; start with --fresh, or run `meshctl firmware wipe`")
+			return apierr.State.Errorf("its kept state is damaged, or from a later meshbench; " +
+				"start with --fresh, or run `meshctl firmware wipe`")
 		}
 		n.clock.fresh = max(n.clock.fresh, n.kept.Clock)
 		if n.kept.Key != id.Public.String() {

@@ -112,7 +112,8 @@ func (s *companionSetup) fit(records [][]byte) [][]byte {
 	needed := s.mesh.needed(s.node)
 	worth := func(record []byte) uint64 {
 		rank := uint64(record[recordFlags] & favourite)
-		if slices.ContainsFunc(needed, func(peer *node) bool { return peer.plannedKey() == meshcore.PublicKey(record) }) {
+		key := meshcore.PublicKey(record)
+		if slices.ContainsFunc(needed, func(peer *node) bool { return peer.plannedKey() == key }) {
 			rank = 2
 		}
 		return rank<<32 | uint64(binary.LittleEndian.Uint32(record[recordModified:]))
