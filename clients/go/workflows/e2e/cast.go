@@ -117,7 +117,9 @@ func (r *run) search(ctx context.Context, all []*pb.NodeState, wanted func(*pb.N
 func (r *run) serve(ctx context.Context) (endpoint *pb.Endpoint, fresh bool, err error) {
 	req := proto.CloneOf(cmp.Or(r.Endpoint, &pb.ServeRequest{}))
 	req.Node, endpoint = r.node.GetName(), r.node.GetEndpoint()
-	if fresh = endpoint.GetAddr() == ""; fresh || req.GetListen() != "" || cmp.Or(req.GetKind(), endpoint.GetKind()) != endpoint.GetKind() {
+	fresh = endpoint.GetAddr() == ""
+	otherKind := cmp.Or(req.GetKind(), endpoint.GetKind()) != endpoint.GetKind()
+	if fresh || otherKind || req.GetListen() != "" || len(req.GetAllowOrigins()) > 0 {
 		endpoint, err = r.wb.Bench.Serve(ctx, req)
 	}
 	return endpoint, fresh, err

@@ -178,7 +178,10 @@ func (r *run) withApp(ctx context.Context, chosen []loop) error {
 			if err := t.awaitQuiet(ctx); err != nil {
 				return err
 			}
-			if err := t.awaitApp(ctx, t.within(directedDeadline)); err != nil {
+			err := t.awaitApp(ctx, t.within(directedDeadline))
+			if errors.Is(err, errLate) {
+				return fmt.Errorf("%w; it lost its connection before this loop, and has not come back", err)
+			} else if err != nil {
 				return err
 			}
 			return l.run(t, ctx)

@@ -114,10 +114,14 @@ func (t *trial) connect(ctx context.Context, target Target) error {
 	t.step("the app is pointed at %s", target.Endpoint.GetAddr())
 	return t.patiently(ctx, func(ctx context.Context) error {
 		err := t.Driver.Connect(ctx, target)
-		if err != nil && ctx.Err() != nil {
-			return fmt.Errorf("%w %v: the app connects to %s and has its handshake", errLate, t.Patience, t.node.GetName())
+		if err == nil || ctx.Err() == nil {
+			return err
 		}
-		return err
+		late := fmt.Errorf("%w %v: the app connects to %s and has its handshake", errLate, t.Patience, t.node.GetName())
+		if errors.Is(err, context.Cause(ctx)) || errors.Is(err, ctx.Err()) {
+			return late
+		}
+		return fmt.Errorf("%w; %s", late, err.Error()) // the driver's kind of error is not the loop's
 	})
 }
 
