@@ -10,8 +10,8 @@ import (
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/internal/testapp"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
-	"github.com/meshbenchd/meshbench/nodes/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // echoBehindAHill is off the radio settings that a build boots with, and on a frequency that some round.
@@ -69,12 +69,12 @@ func servesAnApp(t *testing.T, builds string) {
 		if _, hasHill := contacts["Hill"]; !listed || !hasHill || len(contacts) != 2 {
 			t.Fatalf("the app's contacts are %v", contacts)
 		}
-		message := meshcore.Outgoing{To: echo.Prefix(), Text: meshcore.Text{Timestamp: 1, Text: text}}
+		message := wire.Outgoing{To: echo.Prefix(), Text: wire.Text{Timestamp: 1, Text: text}}
 		app.Send(message.Encode())
-		app.Await(meshcore.RespSent)
+		app.Await(wire.RespSent)
 		m.advance(20 * time.Second)
 		pushes, answer := nextMessage(app)
-		if !slices.Contains(pushes, meshcore.PushSendConfirmed) || answer != "Echo: "+text {
+		if !slices.Contains(pushes, wire.PushSendConfirmed) || answer != "Echo: "+text {
 			t.Fatalf("%q brought the pushes %v and the answer %q", text, pushes, answer)
 		}
 		m.ask("Alice", "reboot")
@@ -85,11 +85,11 @@ func servesAnApp(t *testing.T, builds string) {
 	}
 }
 
-func listedContacts(app *testapp.App) map[string]meshcore.PublicKey {
-	contacts := map[string]meshcore.PublicKey{}
-	app.Ask(meshcore.CmdGetContacts)
-	for frame := app.Next(); meshcore.Code(frame[0]) != meshcore.RespEndOfContacts; frame = app.Next() {
-		if contact, ok := meshcore.ParseContact(frame); ok && meshcore.Code(frame[0]) == meshcore.RespContact {
+func listedContacts(app *testapp.App) map[string]wire.PublicKey {
+	contacts := map[string]wire.PublicKey{}
+	app.Ask(wire.CmdGetContacts)
+	for frame := app.Next(); wire.Code(frame[0]) != wire.RespEndOfContacts; frame = app.Next() {
+		if contact, ok := wire.ParseContact(frame); ok && wire.Code(frame[0]) == wire.RespContact {
 			contacts[contact.Name] = contact.Key
 		}
 	}
@@ -97,12 +97,12 @@ func listedContacts(app *testapp.App) map[string]meshcore.PublicKey {
 }
 
 // nextMessage returns the pushes that are waiting, and the text of the first message in the node's queue.
-func nextMessage(app *testapp.App) (pushes []meshcore.Code, text string) {
-	app.Send(meshcore.CmdSyncNextMessage.Frame())
+func nextMessage(app *testapp.App) (pushes []wire.Code, text string) {
+	app.Send(wire.CmdSyncNextMessage.Frame())
 	frame := app.Next()
-	for ; meshcore.Code(frame[0]).Push(); frame = app.Next() {
-		pushes = append(pushes, meshcore.Code(frame[0]))
+	for ; wire.Code(frame[0]).Push(); frame = app.Next() {
+		pushes = append(pushes, wire.Code(frame[0]))
 	}
-	message, _ := meshcore.ParseIncoming(frame)
+	message, _ := wire.ParseIncoming(frame)
 	return pushes, message.Text.Text
 }

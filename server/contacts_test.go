@@ -16,8 +16,8 @@ import (
 	"github.com/meshbenchd/meshbench/internal/testapp"
 	"github.com/meshbenchd/meshbench/internal/testenv"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
-	"github.com/meshbenchd/meshbench/nodes/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // eachTable is eachKind with stand-ins that hide their first contacts.
@@ -30,15 +30,15 @@ func eachTable(t *testing.T, test func(t *testing.T, firmware meshbench.Option))
 }
 
 // contactsOf returns the contacts that an app is given, by name, and the count that comes before them.
-func contactsOf(app *testapp.App) (contacts map[string]meshcore.Contact, count int) {
-	count = int(meshcore.NewReader(app.Ask(meshcore.CmdGetContacts)[1:]).U32())
-	contacts = map[string]meshcore.Contact{}
+func contactsOf(app *testapp.App) (contacts map[string]wire.Contact, count int) {
+	count = int(wire.NewReader(app.Ask(wire.CmdGetContacts)[1:]).U32())
+	contacts = map[string]wire.Contact{}
 	for {
 		frame := app.Next()
-		switch contact, _ := meshcore.ParseContact(frame); meshcore.Code(frame[0]) {
-		case meshcore.RespContact:
+		switch contact, _ := wire.ParseContact(frame); wire.Code(frame[0]) {
+		case wire.RespContact:
 			contacts[contact.Name] = contact
-		case meshcore.RespEndOfContacts:
+		case wire.RespEndOfContacts:
 			return contacts, count
 		}
 	}
@@ -52,11 +52,11 @@ func expectContacts(t *testing.T, when string, app *testapp.App, want ...string)
 	}
 }
 
-func addContact(app *testapp.App, name string) meshcore.Code {
-	contact := meshcore.Contact{Type: meshcore.NodeCompanion, PathLen: meshcore.NoPath, Name: name}
+func addContact(app *testapp.App, name string) wire.Code {
+	contact := wire.Contact{Type: wire.NodeCompanion, PathLen: wire.NoPath, Name: name}
 	contact.Modified = 1_700_000_000
 	copy(contact.Key[:], name)
-	return meshcore.Code(app.Ask(meshcore.CmdAddUpdateContact, contact.Encode(0)[1:])[0])
+	return wire.Code(app.Ask(wire.CmdAddUpdateContact, contact.Encode(0)[1:])[0])
 }
 
 func (m mesh) restartBy(app *testapp.App, node string, command []byte) {
@@ -76,13 +76,13 @@ func TestAnAppHasItsContactsAndNoOthersWhateverHappensToItsNode(t *testing.T) {
 		m.call("bench.power", `{"node":"Alice","state":"cycle"}`)
 		expectContacts(t, "after a power cut", app, "Bob", "Hill")
 
-		stranger := meshcore.IdentityFromSeed([32]byte{1}).Public
-		reply := app.Ask(meshcore.CmdSendAnonReq, stranger[:], []byte{1, 0})
-		if meshcore.Code(reply[0]) != meshcore.RespSent {
+		stranger := wire.IdentityFromSeed([32]byte{1}).Public
+		reply := app.Ask(wire.CmdSendAnonReq, stranger[:], []byte{1, 0})
+		if wire.Code(reply[0]) != wire.RespSent {
 			t.Errorf("a request to a node that is no contact gave %x", reply)
 		}
 		addContact(app, "Mine")
-		m.restartBy(app, "Alice", meshcore.CmdReboot.Frame([]byte("reboot")))
+		m.restartBy(app, "Alice", wire.CmdReboot.Frame([]byte("reboot")))
 		expectContacts(t, "after an anonymous request and a reboot", app, "Bob", "Hill", "Mine")
 		frames, _ := json.Marshal(m.call("recorder.frames", `{"max":1000}`))
 		if bytes.Count(frames, []byte(`"add_update_contact"`)) != 1 {
@@ -98,7 +98,7 @@ func TestAnAppHasItsContactsAndNoOthersWhateverHappensToItsNode(t *testing.T) {
 			contacts, count := contactsOf(app)
 			return len(contacts) == 20 && count == 20
 		})
-		m.restartBy(app, "Alice", meshcore.CmdFactoryReset.Frame([]byte("reset")))
+		m.restartBy(app, "Alice", wire.CmdFactoryReset.Frame([]byte("reset")))
 		app = m.attach("Alice")
 		expectContacts(t, "after a factory reset", app)
 		addContact(app, "First")

@@ -11,7 +11,7 @@ import (
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -121,11 +121,11 @@ func TestAChannelThatAnAppJoinedCountsUnderAnyName(t *testing.T) {
 	t.Parallel()
 	testenv.EachFirmware(t, func(t *testing.T, firmware string) {
 		m := open(t, yaml(t, crew), meshbench.Firmware(firmware), meshbench.Speed(100))
-		key, err := meshcore.ChannelKeyOf("Crew", crewKey)
+		key, err := wire.ChannelKeyOf("Crew", crewKey)
 		ok(t, err)
 		app := m.attach("Dan")
-		app.Send(meshcore.Channel{Slot: 1, Name: "Ours", Key: key}.Encode(byte(meshcore.CmdSetChannel)))
-		app.Await(meshcore.RespOK)
+		app.Send(wire.Channel{Slot: 1, Name: "Ours", Key: key}.Encode(byte(wire.CmdSetChannel)))
+		app.Await(wire.RespOK)
 		ok(t, m.Node("Dan").PowerOff(t.Context()))
 		m.postAndWait("Ann", "Crew")
 		m.delivers("1 of 2, 0 pending")

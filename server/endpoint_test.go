@@ -9,7 +9,7 @@ import (
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -85,7 +85,7 @@ func TestAnAppThatStopsReadingDoesNotStallTheMesh(t *testing.T) {
 	m := open(t, yaml(t, quiet), meshbench.Speed(1000))
 	app := m.attach("Alice")
 	// Each command of 5 bytes gets 85 back: 17 MB in all, far more than any buffer on the way.
-	flood := bytes.Repeat(meshcore.AppendFrame(nil, meshcore.CmdDeviceQuery.Frame([]byte{3}), true), 200_000)
+	flood := bytes.Repeat(wire.AppendFrame(nil, wire.CmdDeviceQuery.Frame([]byte{3}), true), 200_000)
 	go app.Write(flood) //nolint:errcheck // the test ends before the node has taken it all
 	testenv.Eventually(t, "the warning", func() bool { return len(m.about().GetWarnings()) > 0 })
 	if got := m.ask("East", "get name"); got != "> East" {
@@ -108,7 +108,7 @@ func TestWaitAttachHoldsTheTrafficUntilTheAppIsThere(t *testing.T) {
 	if ok(t, err); got.GetSentAt().AsDuration().Truncate(time.Second) != 55*time.Second {
 		t.Errorf("it was sent at %v", got.GetSentAt().AsDuration())
 	}
-	app.Await(meshcore.PushMsgWaiting)
+	app.Await(wire.PushMsgWaiting)
 }
 
 func TestAnAppThatDialledAMeshtasticNodeWhileItWasOffHasToDialAgain(t *testing.T) {

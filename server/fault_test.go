@@ -12,13 +12,13 @@ import (
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/internal/testapp"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
 // A command whose reply is always the same, and one to tell from it.
 var (
-	askTuning   = meshcore.CmdGetTuningParams.Frame()
+	askTuning   = wire.CmdGetTuningParams.Frame()
 	tuningReply = []byte(">\x09\x00\x17\x00\x00\x00\x00\xe8\x03\x00\x00")
 	askUnknown  = []byte{0xEE}
 	errorReply  = []byte(">\x02\x00\x01\x01")
@@ -112,12 +112,12 @@ func TestFaultsTowardTheNodeLeaveTheOtherWayAlone(t *testing.T) {
 	if got := app.Bytes(len(errorReply)); !bytes.Equal(got, errorReply) {
 		t.Errorf("got %q", got)
 	}
-	m.call("bench.fault", fmt.Sprintf(`{"kind":"inject","direction":"to_node","data":"%x"}`, meshcore.AppendFrame(nil, askTuning, true)))
+	m.call("bench.fault", fmt.Sprintf(`{"kind":"inject","direction":"to_node","data":"%x"}`, wire.AppendFrame(nil, askTuning, true)))
 	if got := app.Bytes(len(tuningReply)); !bytes.Equal(got, tuningReply) {
 		t.Errorf("got %q", got)
 	}
 	m.call("bench.stray", `{}`)
-	if code := meshcore.Code(app.Next()[0]); !strings.Contains(code.String(), "unknown") {
+	if code := wire.Code(app.Next()[0]); !strings.Contains(code.String(), "unknown") {
 		t.Errorf("the stray frame is a %v", code)
 	}
 }
@@ -158,12 +158,12 @@ func TestNodeFaultsWorkThroughTheFirmwaresOwnInputs(t *testing.T) {
 		m.advance(time.Second)
 		app := m.dial("Alice", addr)
 		for i := range 6 {
-			if _, isMessage := meshcore.ParseIncoming(app.Ask(meshcore.CmdSyncNextMessage)); isMessage != (i < 5) {
+			if _, isMessage := wire.ParseIncoming(app.Ask(wire.CmdSyncNextMessage)); isMessage != (i < 5) {
 				t.Errorf("reply %d of the backlog is a message: %v", i, isMessage)
 			}
 		}
 
-		clock := func() int { return int(binary.LittleEndian.Uint32(app.Ask(meshcore.CmdGetDeviceTime)[1:])) }
+		clock := func() int { return int(binary.LittleEndian.Uint32(app.Ask(wire.CmdGetDeviceTime)[1:])) }
 		before := clock()
 		m.call("bench.fault", `{"kind":"clock_offset","offset":"1d"}`)
 		m.advance(time.Second)
@@ -173,12 +173,12 @@ func TestNodeFaultsWorkThroughTheFirmwaresOwnInputs(t *testing.T) {
 
 		m.call("bench.fault", `{"kind":"contact_flood","count":7}`)
 		for range 7 {
-			app.Await(meshcore.PushAdvert)
+			app.Await(wire.PushAdvert)
 		}
 		m.call("bench.fault", `{"kind":"full_contacts"}`)
 		m.advance(5 * time.Second)
 		m.call("bench.fault", `{"kind":"contact_flood","count":1}`)
-		app.Await(meshcore.PushContactsFull)
+		app.Await(wire.PushContactsFull)
 
 		self := app.Self()
 		m.call("bench.fault", `{"kind":"reboot"}`)
@@ -232,13 +232,13 @@ func TestARawPacketReachesTheAppAsItWasSent(t *testing.T) {
 	m := open(t, yaml(t, quiet), meshbench.Speed(100))
 	app := m.attach("Alice")
 	m.call("bench.fault", `{"kind":"raw_packet","node":"East","data":"c0ffee"}`)
-	if got := app.Await(meshcore.PushLogRXData)[3:]; string(got) != "\xc0\xff\xee" {
+	if got := app.Await(wire.PushLogRXData)[3:]; string(got) != "\xc0\xff\xee" {
 		t.Errorf("got % x", got)
 	}
 	m.ask("East", "advert.zerohop")
-	whole := app.Await(meshcore.PushLogRXData)[3:]
+	whole := app.Await(wire.PushLogRXData)[3:]
 	m.call("bench.fault", `{"kind":"raw_packet","node":"East","truncate":9}`)
-	if got := app.Await(meshcore.PushLogRXData)[3:]; !bytes.Equal(got, whole[:9]) {
+	if got := app.Await(wire.PushLogRXData)[3:]; !bytes.Equal(got, whole[:9]) {
 		t.Errorf("got % x of % x", got, whole)
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -47,7 +47,7 @@ func TestEachFrameIsRecordedWithWhatBecameOfIt(t *testing.T) {
 		m := open(t, meshbench.Definition(meshbench.NewMesh("one").Companion("Alice").Fixture), meshbench.Firmware("builtin"), meshbench.Paused())
 		app := m.attach("Alice")
 		m.call("bench.fault", `{"id": "f", `+fault+`}`)
-		app.Send(meshcore.CmdGetDeviceTime.Frame())
+		app.Send(wire.CmdGetDeviceTime.Frame())
 		testenv.Eventually(t, "the command", func() bool { return m.fates() != "" })
 		m.advance(5 * time.Second)
 		m.call("bench.drop", `{}`)

@@ -6,7 +6,7 @@ import (
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 func (m mesh) framesHold(fields string) bool {
@@ -15,7 +15,7 @@ func (m mesh) framesHold(fields string) bool {
 
 // askTime has the app send get_device_time, and returns at the instant that the node has it.
 func (m mesh) askTime(send func([]byte), nth string) {
-	send(meshcore.CmdGetDeviceTime.Frame())
+	send(wire.CmdGetDeviceTime.Frame())
 	testenv.Eventually(m.t, "the command", func() bool { return m.framesHold(`"names":["get_device_time"],"at_least":` + nth) })
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/internal/testapp"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 

@@ -11,8 +11,8 @@ import (
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
-	"github.com/meshbenchd/meshbench/nodes/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 func (m mesh) expect(node, line, want string) {
@@ -44,7 +44,7 @@ func TestTheNextSessionHasEveryChangeButThoseOfFaults(t *testing.T) {
 		daemon, options := newDaemon(t), []meshbench.Option{firmware, keepState, yaml(t, kept), meshbench.Speed(100)}
 		first := openIn(t, daemon, options...)
 		app := first.attach("Alice")
-		app.Ask(meshcore.CmdSetAutoAddConfig, []byte{1}) // overwrite the oldest
+		app.Ask(wire.CmdSetAutoAddConfig, []byte{1}) // overwrite the oldest
 		for _, fault := range []string{
 			`"reboot","lose_clock":true`, `"reboot"`, `"backlog"`, `"clock_offset","offset":"365d"`, `"full_contacts"`,
 			`"contact_flood","count":4`,
@@ -57,7 +57,7 @@ func TestTheNextSessionHasEveryChangeButThoseOfFaults(t *testing.T) {
 		}
 		first.ask("Alice", "advert")
 		first.advance(5 * time.Second)
-		app.Ask(meshcore.CmdSetAdvertName, []byte("Alicia"))
+		app.Ask(wire.CmdSetAdvertName, []byte("Alicia"))
 		addContact(app, "Mine")
 		addContact(first.attach("Bob"), "His")
 		first.ask("Hill", "set lat 12.5")
@@ -71,7 +71,7 @@ func TestTheNextSessionHasEveryChangeButThoseOfFaults(t *testing.T) {
 		second.expect("Hill", "get lat", "12.5")
 		second.advance(time.Second)
 		second.ask("Alice", "advert")
-		bob.Await(meshcore.PushAdvert)
+		bob.Await(wire.PushAdvert)
 		expectContacts(t, "at a node that heard the shifted clock", bob, "Alicia", "Hill", "His")
 	})
 }
@@ -157,7 +157,7 @@ func TestFlashThatWasTornAsTheDaemonDiedComesBackWhole(t *testing.T) {
 			options := []meshbench.Option{meshbench.Firmware(builds(t)), keepState, yaml(t, kept), meshbench.Speed(1)}
 			first := openIn(t, benchtest.DaemonIn(t, home), options...)
 			first.ask("Hill", "set lat 12.5")
-			first.attach("Alice").Ask(meshcore.CmdSetAdvertName, []byte("Alicia"))
+			first.attach("Alice").Ask(wire.CmdSetAdvertName, []byte("Alicia"))
 			state, err := filepath.Rel(home, first.about().GetStateDir())
 			ok(t, err)
 			ok(t, first.Pace(t.Context(), 0))

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -84,7 +84,7 @@ func editConsole(t *rapid.T, n *pb.Node) {
 	editLines(t, n, lines...)
 }
 
-var otherKey = fmt.Sprintf("%X", meshcore.IdentityFromSeed([32]byte{9}).Private)
+var otherKey = fmt.Sprintf("%X", wire.IdentityFromSeed([32]byte{9}).Private)
 
 // meshCoreSettings reads every setting that the edits touch, as it is and again after a power cut.
 func (m mesh) meshCoreSettings() (settings []string) {
@@ -98,10 +98,10 @@ func (m mesh) meshCoreSettings() (settings []string) {
 		}
 		self := app.Self()
 		settings = append(settings, fmt.Sprint(self.Name, self.Position, self.Power, self.Radio),
-			m.ask("Alice", "channels"), fmt.Sprintf("%x", app.Ask(meshcore.CmdGetDefaultFloodScope)),
-			fmt.Sprintf("%x", app.Ask(meshcore.CmdDeviceQuery, []byte{3})))
+			m.ask("Alice", "channels"), fmt.Sprintf("%x", app.Ask(wire.CmdGetDefaultFloodScope)),
+			fmt.Sprintf("%x", app.Ask(wire.CmdDeviceQuery, []byte{3})))
 		for slot := range byte(5) {
-			settings = append(settings, fmt.Sprintf("%x", app.Ask(meshcore.CmdGetChannel, []byte{slot})))
+			settings = append(settings, fmt.Sprintf("%x", app.Ask(wire.CmdGetChannel, []byte{slot})))
 		}
 		contacts, _ := contactsOf(app)
 		for _, name := range []string{"Hill", "Hall", "Probe"} {

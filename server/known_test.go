@@ -7,7 +7,7 @@ import (
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -100,7 +100,7 @@ func TestAnAppThatChangesFrequencyLeavesTheMesh(t *testing.T) {
 			khz   uint32
 			heard bool
 		}{{868_000, false}, {869_618, true}} {
-			app.Ask(meshcore.CmdSetRadioParams, le32(c.khz), le32(62_500), []byte{8, 5})
+			app.Ask(wire.CmdSetRadioParams, le32(c.khz), le32(62_500), []byte{8, 5})
 			if m.reaches("Alice", "Bob") != c.heard || m.reaches("Bob", "Alice") != c.heard {
 				t.Errorf("at %d kHz, heard is not %v", c.khz, c.heard)
 			}

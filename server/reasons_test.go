@@ -11,7 +11,7 @@ import (
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -141,7 +141,7 @@ func TestAnAddresseeThatDiscardsAMessageSaysWhy(t *testing.T) {
 		app := m.attach("Bob")
 		alice, err := hex.DecodeString(m.ask("Alice", "get public.key")[2:])
 		ok(t, err)
-		app.Send(meshcore.CmdRemoveContact.Frame(alice))
+		app.Send(wire.CmdRemoveContact.Frame(alice))
 		testenv.Eventually(t, "the removal", func() bool { return !strings.Contains(m.ask("Bob", "contacts"), "Alice") })
 		want := "Bob: received, but no delivery followed, and the bench cannot tell why"
 		if firmware == "builtin" {
@@ -209,8 +209,8 @@ func TestAllTriesOfAMessageAreTraced(t *testing.T) {
 	ok(t, err)
 	m.call("bench.fault", `{"id": "f", "node": "Bob", "kind": "lose_packets", "count": 1}`)
 	for attempt := range byte(2) {
-		text := meshcore.Text{Timestamp: 1_900_000_000, Attempt: attempt, Text: "again"}
-		out := meshcore.Outgoing{To: meshcore.Prefix(bob), Text: text}
+		text := wire.Text{Timestamp: 1_900_000_000, Attempt: attempt, Text: "again"}
+		out := wire.Outgoing{To: wire.Prefix(bob), Text: text}
 		app.Send(out.Encode())
 		testenv.Eventually(t, "the command", func() bool {
 			return m.framesHold(fmt.Sprint(`"names":["send_txt_msg"],"at_least":`, attempt+1))

@@ -14,7 +14,7 @@ import (
 	"github.com/meshbenchd/meshbench/clients/go/workflows"
 	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -148,8 +148,8 @@ func TestAKilledSessionsUnrecordedMomentsAreNoDifference(t *testing.T) {
 	live := describeRecording(t, daemon, m.ID(), "").GetRecording().GetPath()
 	killed := copyOf(t, live)
 	// The kill falls between the writing of an input and of the records that it causes.
-	app.Send(meshcore.CmdGetContacts.Frame())
-	app.Await(meshcore.RespContactsStart)
+	app.Send(wire.CmdGetContacts.Frame())
+	app.Await(wire.RespContactsStart)
 	ok(t, m.Close())
 	const journal = "journal-000000.pb"
 	ok(t, os.WriteFile(filepath.Join(killed, journal), answer(os.ReadFile(filepath.Join(live, journal)))(t), 0o600))

@@ -13,8 +13,8 @@ import (
 	"github.com/meshbenchd/meshbench/clients/go/workflows"
 	"github.com/meshbenchd/meshbench/internal/testenv"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
-	"github.com/meshbenchd/meshbench/nodes/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/record"
 )
@@ -63,8 +63,8 @@ func TestAReplayOnOtherBuildsNamesTheFirstDifference(t *testing.T) {
 	daemon := newDaemon(t)
 	m := openIn(t, daemon, yaml(t, quiet), meshbench.Firmware(nativetest.Builds(t)))
 	app := m.attach("Alice")
-	app.Send(meshcore.CmdGetContacts.Frame())
-	app.Await(meshcore.RespEndOfContacts)
+	app.Send(wire.CmdGetContacts.Frame())
+	app.Await(wire.RespEndOfContacts)
 	ok(t, m.Close())
 	wb, verdict, err := workflows.Replay(t.Context(), daemon, &pb.SessionSpec{
 		Replay: &pb.Replay{Recording: m.ID()}, Firmware: nativetest.Faulty(t, nodes.Quirks{NoContacts: true}),
@@ -81,11 +81,11 @@ func TestAReplayStopsWhereAskedAndGoesOnWithALiveApp(t *testing.T) {
 	daemon := newDaemon(t)
 	m := openIn(t, daemon, yaml(t, quiet), meshbench.Speed(100))
 	app := m.attach("Alice")
-	app.Ask(meshcore.CmdSetAdvertName, []byte("Before"))
+	app.Ask(wire.CmdSetAdvertName, []byte("Before"))
 	m.advance(time.Second)
 	until := m.about().GetNow().AsDuration()
 	m.advance(time.Second)
-	app.Ask(meshcore.CmdSetAdvertName, []byte("After"))
+	app.Ask(wire.CmdSetAdvertName, []byte("After"))
 	ok(t, m.Close())
 
 	wb, verdict, err := workflows.Replay(t.Context(), daemon, &pb.SessionSpec{Replay: &pb.Replay{Recording: m.ID(), Until: durationpb.New(until)}})

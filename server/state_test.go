@@ -9,7 +9,7 @@ import (
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -29,8 +29,8 @@ func TestKeptStateTakesTheFixturesEditsAndKeepsTheApps(t *testing.T) {
 		daemon, tomorrow := newDaemon(t), uint32(time.Now().Add(24*time.Hour).Unix())
 		first := openIn(t, daemon, firmware, keepState, yaml(t, kept), meshbench.Speed(100))
 		app := first.attach("Alice")
-		app.Ask(meshcore.CmdSetAdvertName, []byte("Alicia"))
-		app.Ask(meshcore.CmdSetDeviceTime, le32(tomorrow))
+		app.Ask(wire.CmdSetAdvertName, []byte("Alicia"))
+		app.Ask(wire.CmdSetDeviceTime, le32(tomorrow))
 		first.ask("Alice", "login Hill secret")
 		first.ask("Alice", "floodadv")
 		first.advance(20 * time.Second)
@@ -40,15 +40,15 @@ func TestKeptStateTakesTheFixturesEditsAndKeepsTheApps(t *testing.T) {
 
 		second := openIn(t, daemon, firmware, keepState, yaml(t, strings.Replace(kept, "20", "14", 1)), meshbench.Speed(100))
 		app, bob := second.attach("Alice"), second.attach("Bob")
-		self, clock := app.Self(), binary.LittleEndian.Uint32(app.Ask(meshcore.CmdGetDeviceTime)[1:])
+		self, clock := app.Self(), binary.LittleEndian.Uint32(app.Ask(wire.CmdGetDeviceTime)[1:])
 		if !second.about().GetResumed() || self.Name != "Alicia" || self.Power != 14 || clock <= tomorrow {
 			t.Errorf("got %+v with its clock %d s past the sync", self, int(clock-tomorrow))
 		}
 		// Peers ignore a login or an advert that is older than the last.
 		second.ask("Alice", "login Hill secret")
-		app.Await(meshcore.PushLoginSuccess)
+		app.Await(wire.PushLoginSuccess)
 		second.ask("Alice", "floodadv")
-		bob.Await(meshcore.PushAdvert)
+		bob.Await(wire.PushAdvert)
 
 		if wiped := second.call("firmware.wipe", `{"node":"Alice"}`)["wiped"]; wiped != 1.0 || app.Self().Name != "Alice" || app.Self().Key != self.Key {
 			t.Errorf("after wiping %v node it is %+v", wiped, app.Self())
@@ -112,7 +112,7 @@ func TestARebootFromTheAppOrTheConsoleRestartsTheNode(t *testing.T) {
 		m.advance(30 * time.Second)
 		m.ask("East", "reboot")
 		app := m.attach("Alice")
-		app.Send(meshcore.CmdReboot.Frame([]byte("reboot")))
+		app.Send(wire.CmdReboot.Frame([]byte("reboot")))
 		for _, node := range []string{"East", "Alice"} {
 			testenv.Eventually(t, node+" to restart", func() bool { return m.state(node).GetRestarts() == 1 })
 		}

@@ -10,7 +10,7 @@ import (
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -66,7 +66,7 @@ var (
 	settle    = passing(40 * time.Second)
 	appComes  = func(c chain) { c.attach("Alice") }
 	appWrites = func(c chain) {
-		c.attach("Alice").Send(meshcore.CmdGetDeviceTime.Frame())
+		c.attach("Alice").Send(wire.CmdGetDeviceTime.Frame())
 		testenv.Eventually(c.t, "the frame or its loss", func() bool {
 			return c.call("recorder.frames", `{"node":"Alice","type":"get_device_time"}`)["total_matched"] != 0.0 ||
 				c.call("recorder.events", `{"contains":"dropped"}`)["total_matched"] != 0.0

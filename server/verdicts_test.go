@@ -11,7 +11,7 @@ import (
 	"github.com/meshbenchd/meshbench/clients/go/workflows"
 	"github.com/meshbenchd/meshbench/clients/go/workflows/report"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -148,7 +148,7 @@ func TestAFaultInTheStreamHasActedOnceAFrameHasMetIt(t *testing.T) {
 			app := m.attach("Alice")
 			m.advance(time.Second)
 			refused(t, m.Assert(t.Context()), meshbench.ErrInconclusive, "nothing to act on")
-			app.Send(meshcore.CmdGetDeviceTime.Frame())
+			app.Send(wire.CmdGetDeviceTime.Frame())
 			testenv.Eventually(t, kind+" to act "+direction, func() bool {
 				m.advance(10 * time.Millisecond)
 				return m.Assert(t.Context()) == nil

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/meshbenchd/meshbench/nodes/library"
-	"github.com/meshbenchd/meshbench/nodes/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 

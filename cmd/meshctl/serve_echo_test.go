@@ -10,20 +10,20 @@ import (
 
 	"github.com/meshbenchd/meshbench/internal/testapp"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 func TestServeGivesAnAppEchoAmongItsContactsAndEchoAnswers(t *testing.T) {
 	testenv.EachFirmware(t, func(t *testing.T, firmware string) {
 		app := testapp.Dial(t, serveDefaultMesh(t, firmware))
-		count := binary.LittleEndian.Uint32(app.Ask(meshcore.CmdGetContacts)[1:])
-		contacts := map[string]meshcore.PublicKey{}
+		count := binary.LittleEndian.Uint32(app.Ask(wire.CmdGetContacts)[1:])
+		contacts := map[string]wire.PublicKey{}
 		for range count {
-			contact, _ := meshcore.ParseContact(app.Await(meshcore.RespContact))
+			contact, _ := wire.ParseContact(app.Await(wire.RespContact))
 			contacts[contact.Name] = contact.Key
 		}
 		echo, listed := contacts["Echo"]
-		if app.Await(meshcore.RespEndOfContacts); !listed {
+		if app.Await(wire.RespEndOfContacts); !listed {
 			t.Fatalf("the contacts are %v", contacts)
 		}
 		// The mesh has traffic of its own, so the app tries again as a user would.
@@ -37,24 +37,24 @@ func TestServeGivesAnAppEchoAmongItsContactsAndEchoAnswers(t *testing.T) {
 }
 
 // pingIsAnswered sends a direct message, and reports whether its ACK and its echo come in 40 s by the node's clock.
-func pingIsAnswered(t *testing.T, app *testapp.App, echo meshcore.Prefix) bool {
+func pingIsAnswered(t *testing.T, app *testapp.App, echo wire.Prefix) bool {
 	t.Helper()
 	var acked, answered bool
 	ask := func(command []byte) []byte {
 		for app.Send(command); ; {
 			frame := app.Next()
-			acked = acked || meshcore.Code(frame[0]) == meshcore.PushSendConfirmed
-			if !meshcore.Code(frame[0]).Push() {
+			acked = acked || wire.Code(frame[0]) == wire.PushSendConfirmed
+			if !wire.Code(frame[0]).Push() {
 				return frame
 			}
 		}
 	}
-	clock := func() uint32 { return binary.LittleEndian.Uint32(ask(meshcore.CmdGetDeviceTime.Frame())[1:]) }
+	clock := func() uint32 { return binary.LittleEndian.Uint32(ask(wire.CmdGetDeviceTime.Frame())[1:]) }
 	sent := clock()
-	ping := meshcore.Outgoing{To: echo, Text: meshcore.Text{Timestamp: sent, Text: "ping"}}
+	ping := wire.Outgoing{To: echo, Text: wire.Text{Timestamp: sent, Text: "ping"}}
 	ask(ping.Encode())
 	testenv.Eventually(t, "the echo, or the end of its time", func() bool {
-		m, _ := meshcore.ParseIncoming(ask(meshcore.CmdSyncNextMessage.Frame()))
+		m, _ := wire.ParseIncoming(ask(wire.CmdSyncNextMessage.Frame()))
 		answered = answered || m.From == echo && m.Text.Text == "Echo: ping"
 		return acked && answered || clock() > sent+40
 	})

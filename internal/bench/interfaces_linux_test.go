@@ -16,7 +16,7 @@ import (
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
 	"github.com/meshbenchd/meshbench/internal/testapp"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -83,14 +83,14 @@ func (u user) interfaces(args ...string) {
 	u.ok(err)
 
 	app := testapp.Dial(u, s.addr)
-	overTCP := medianMs(200, func() { app.Ask(meshcore.CmdGetDeviceTime) })
+	overTCP := medianMs(200, func() { app.Ask(wire.CmdGetDeviceTime) })
 	path, err := node.ServeSerial(u.Context())
 	u.ok(err)
 	port, err := os.OpenFile(path, os.O_RDWR|syscall.O_NOCTTY, 0)
 	u.ok(err)
 	defer port.Close()
 	app = testapp.Over(u, port)
-	overSerial := medianMs(200, func() { app.Ask(meshcore.CmdGetDeviceTime) })
+	overSerial := medianMs(200, func() { app.Ask(wire.CmdGetDeviceTime) })
 	u.report(viaGo, "ms-go", viaPython, "ms-python", viaREST, "ms-rest", viaCLI, "ms-cli", overTCP, "ms-tcp", overSerial, "ms-serial")
 }
 
@@ -99,5 +99,5 @@ func (u user) interfaces(args ...string) {
 func BenchmarkLink(b *testing.B) {
 	u := newUser(b)
 	app := testapp.Dial(b, u.serve("--fixture", "pair", "--firmware", "builtin", "--speed", "1000").addr)
-	u.report(500*medianMs(5000, func() { app.Ask(meshcore.CmdGetDeviceTime) }), "µs")
+	u.report(500*medianMs(5000, func() { app.Ask(wire.CmdGetDeviceTime) }), "µs")
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // patience bounds every read. It is long, since it only decides how soon a broken test gives up.
@@ -51,7 +51,7 @@ func (a *App) RemoteAddr() net.Addr { return a.Conn.(net.Conn).RemoteAddr() }
 // Send writes one frame.
 func (a *App) Send(payload []byte) {
 	a.t.Helper()
-	if _, err := a.Write(meshcore.AppendFrame(nil, payload, true)); err != nil {
+	if _, err := a.Write(wire.AppendFrame(nil, payload, true)); err != nil {
 		a.t.Fatal(err)
 	}
 }
@@ -75,7 +75,7 @@ func (a *App) Bytes(n int) []byte {
 // Next returns the payload of the next frame. The stream must be in step.
 func (a *App) Next() []byte {
 	a.t.Helper()
-	header := a.Bytes(meshcore.FrameHeader)
+	header := a.Bytes(wire.FrameHeader)
 	if header[0] != '>' {
 		a.t.Fatalf("the stream is out of step at % x", header)
 	}
@@ -83,31 +83,31 @@ func (a *App) Next() []byte {
 }
 
 // Await returns the next frame with that code, and passes over the others.
-func (a *App) Await(code meshcore.Code) []byte {
+func (a *App) Await(code wire.Code) []byte {
 	a.t.Helper()
 	for {
-		if frame := a.Next(); meshcore.Code(frame[0]) == code {
+		if frame := a.Next(); wire.Code(frame[0]) == code {
 			return frame
 		}
 	}
 }
 
 // Ask sends a command, and returns the next frame that is not a push.
-func (a *App) Ask(command meshcore.Command, parts ...[]byte) []byte {
+func (a *App) Ask(command wire.Command, parts ...[]byte) []byte {
 	a.t.Helper()
 	a.Send(command.Frame(parts...))
 	for {
-		if frame := a.Next(); !meshcore.Code(frame[0]).Push() {
+		if frame := a.Next(); !wire.Code(frame[0]).Push() {
 			return frame
 		}
 	}
 }
 
 // Self returns what the node says of itself.
-func (a *App) Self() meshcore.SelfInfo {
+func (a *App) Self() wire.SelfInfo {
 	a.t.Helper()
-	reply := a.Ask(meshcore.CmdAppStart, make([]byte, 7))
-	info, ok := meshcore.ParseSelfInfo(reply)
+	reply := a.Ask(wire.CmdAppStart, make([]byte, 7))
+	info, ok := wire.ParseSelfInfo(reply)
 	if !ok {
 		a.t.Fatalf("the node answered app_start with % x", reply)
 	}

@@ -3,9 +3,9 @@ package backends
 
 import (
 	"github.com/meshbenchd/meshbench/nodes"
-	meshcoremodel "github.com/meshbenchd/meshbench/nodes/builtin/meshcore"
-	meshtasticmodel "github.com/meshbenchd/meshbench/nodes/builtin/meshtastic"
-	meshcorenative "github.com/meshbenchd/meshbench/nodes/native"
+	meshcoremodel "github.com/meshbenchd/meshbench/nodes/meshcore/model"
+	meshcorenative "github.com/meshbenchd/meshbench/nodes/meshcore/native"
+	meshtasticmodel "github.com/meshbenchd/meshbench/nodes/meshtastic/model"
 )
 
 // The names of the kinds.

@@ -18,7 +18,7 @@ import (
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -149,9 +149,9 @@ func TestAnAppReachesTheRadioThroughFaultsAndIsRecorded(t *testing.T) {
 	from := bufio.NewReader(app)
 	askTime := func() {
 		t.Helper()
-		got(app.Write(meshcore.AppendFrame(nil, meshcore.CmdGetDeviceTime.Frame(), true)))(t)
-		reply := make([]byte, meshcore.FrameHeader+5)
-		if got(io.ReadFull(from, reply))(t); meshcore.Code(reply[meshcore.FrameHeader]) != meshcore.RespCurrTime {
+		got(app.Write(wire.AppendFrame(nil, wire.CmdGetDeviceTime.Frame(), true)))(t)
+		reply := make([]byte, wire.FrameHeader+5)
+		if got(io.ReadFull(from, reply))(t); wire.Code(reply[wire.FrameHeader]) != wire.RespCurrTime {
 			t.Fatalf("the reply is %x", reply)
 		}
 	}

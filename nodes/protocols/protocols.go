@@ -5,15 +5,15 @@ import (
 	"maps"
 
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore/driver"
-	"github.com/meshbenchd/meshbench/nodes/meshtastic"
+	meshcore "github.com/meshbenchd/meshbench/nodes/meshcore/driver"
+	meshtastic "github.com/meshbenchd/meshbench/nodes/meshtastic/driver"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
 // Default is the protocol of a fixture that names none.
 const Default = "meshcore"
 
-var byName = map[string]nodes.Protocol{"meshcore": driver.Protocol, "meshtastic": meshtastic.Protocol}
+var byName = map[string]nodes.Protocol{"meshcore": meshcore.Protocol, "meshtastic": meshtastic.Protocol}
 
 // Lookup returns the protocol with that name, or the default one for "".
 func Lookup(name string) (nodes.Protocol, error) {

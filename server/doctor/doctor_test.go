@@ -10,7 +10,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/library"
-	"github.com/meshbenchd/meshbench/nodes/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )

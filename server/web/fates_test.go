@@ -7,7 +7,7 @@ import (
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
 	"github.com/meshbenchd/meshbench/internal/testapp"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -26,7 +26,7 @@ func TestADroppedFrameIsMarkedAndEachMessageHasItsOwnPath(t *testing.T) {
 	must(t, err)
 	_, err = wb.Call(ctx, "bench.fault", map[string]any{"id": "lossy", "kind": "drop_frames", "direction": "to_app"})
 	must(t, err)
-	testapp.Dial(t, addr).Send(meshcore.CmdGetDeviceTime.Frame())
+	testapp.Dial(t, addr).Send(wire.CmdGetDeviceTime.Frame())
 	_, err = wb.Recorder.Wait(ctx, &pb.WaitRequest{Type: "curr_time"})
 	must(t, err)
 

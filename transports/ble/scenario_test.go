@@ -9,8 +9,8 @@ import (
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/driver"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -20,12 +20,12 @@ func TestTheScenarioSmallMTUCutsAMessageShortAtThePhone(t *testing.T) {
 	_, err := wb.Bench.Serve(t.Context(), &pb.ServeRequest{Kind: pb.EndpointKind_ENDPOINT_KIND_BLE})
 	must(t, err)
 	toNode := driver.Protocol.Framing(pb.Role_ROLE_COMPANION).(nodes.Bluetooth).GATT().ToNode
-	ask := func(command []byte, answer meshcore.Code) []byte {
+	ask := func(command []byte, answer wire.Code) []byte {
 		f.write(toNode, command, from(phone, 517, 0))
 		for giveUp := time.After(time.Minute); ; {
 			select {
 			case value := <-f.notified:
-				if meshcore.Code(value[0]) == answer {
+				if wire.Code(value[0]) == answer {
 					return value
 				}
 			case <-giveUp:
@@ -33,9 +33,9 @@ func TestTheScenarioSmallMTUCutsAMessageShortAtThePhone(t *testing.T) {
 			}
 		}
 	}
-	ask(meshcore.CmdGetDeviceTime.Frame(), meshcore.PushMsgWaiting)
-	frame := ask(meshcore.CmdSyncNextMessage.Frame(), meshcore.RespContactMsgRecv)
-	if got, _ := meshcore.ParseIncoming(frame); len(frame) != 20 || got.Text.Text != "this me" {
+	ask(wire.CmdGetDeviceTime.Frame(), wire.PushMsgWaiting)
+	frame := ask(wire.CmdSyncNextMessage.Frame(), wire.RespContactMsgRecv)
+	if got, _ := wire.ParseIncoming(frame); len(frame) != 20 || got.Text.Text != "this me" {
 		t.Errorf("the phone got %q", frame)
 	}
 	must(t, wb.Assert(t.Context()))

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine/rf"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
-	"github.com/meshbenchd/meshbench/nodes/native"
-	"github.com/meshbenchd/meshbench/nodes/native/bridge"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/native"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/native/bridge"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // onNode makes a probe of an experiment on one node.
@@ -67,7 +67,7 @@ func sameDraws(t target, seedA, seedB uint64) (bool, error) {
 func draws(s *subject) string {
 	if s.companion() {
 		peer := s.addContact(0)
-		s.command(meshcore.CmdSendStatusReq.Frame(peer[:]), meshcore.RespSent)
+		s.command(wire.CmdSendStatusReq.Frame(peer[:]), wire.RespSent)
 		return string(s.mustSend("a request").Data)
 	}
 	const floods = 8
@@ -95,7 +95,7 @@ func phantomPackets(s *subject) string {
 	s.run(2 * step)
 	s.detect()
 	s.run(busy)
-	heard := len(s.frames(meshcore.PushLogRXData))
+	heard := len(s.frames(wire.PushLogRXData))
 	if !s.companion() {
 		heard = int(s.figure("stats-packets", "recv"))
 	}
@@ -146,8 +146,8 @@ func staysBusy(s *subject) string {
 }
 
 func hidesKey(s *subject) string {
-	s.write(meshcore.AppendFrame(nil, meshcore.CmdExportPrivateKey.Frame(), true))
-	exported := s.runUntil(replyTime, func() bool { return len(s.frames(meshcore.RespPrivateKey)) > 0 })
+	s.write(wire.AppendFrame(nil, wire.CmdExportPrivateKey.Frame(), true))
+	exported := s.runUntil(replyTime, func() bool { return len(s.frames(wire.RespPrivateKey)) > 0 })
 	return when(!exported, "a companion cannot export its private key")
 }
 
@@ -156,8 +156,8 @@ func noContacts(s *subject) string {
 	for n := range byte(contacts) {
 		s.addContact(n)
 	}
-	s.command(meshcore.CmdGetContacts.Frame(), meshcore.RespEndOfContacts)
-	listed := len(s.frames(meshcore.RespContact))
+	s.command(wire.CmdGetContacts.Frame(), wire.RespEndOfContacts)
+	listed := len(s.frames(wire.RespContact))
 	return when(listed < contacts, "a companion leaves %d of %d contacts out of its list", contacts-listed, contacts)
 }
 
@@ -166,8 +166,8 @@ func brokenMin(s *subject) string {
 	var seen string
 	if s.companion() {
 		const hops = 3
-		s.command(meshcore.CmdSetAutoAddConfig.Frame([]byte{0, hops}), meshcore.RespOK)
-		config := s.command(meshcore.CmdGetAutoAddConfig.Frame(), meshcore.RespAutoAddConfig)
+		s.command(wire.CmdSetAutoAddConfig.Frame([]byte{0, hops}), wire.RespOK)
+		config := s.command(wire.CmdGetAutoAddConfig.Frame(), wire.RespAutoAddConfig)
 		seen = when(!bytes.HasSuffix(config, []byte{0, hops}), "it does not keep the hop limit for adding contacts")
 	} else {
 		seen = when(s.ask("neighbor.remove 0102") != "OK", "`neighbor.remove` refuses a good key")
@@ -178,13 +178,13 @@ func brokenMin(s *subject) string {
 	return seen
 }
 
-var otherRadio = meshcore.Radio(rf.MHz(869.525), rf.KHz(250), 11, 5)
+var otherRadio = wire.Radio(rf.MHz(869.525), rf.KHz(250), 11, 5)
 
 func forgetsRadio(s *subject) string {
-	want := meshcore.ParamsOf(otherRadio)
-	s.command(meshcore.CmdSetRadioParams.Frame(want.Append(nil)), meshcore.RespOK)
+	want := wire.ParamsOf(otherRadio)
+	s.command(wire.CmdSetRadioParams.Frame(want.Append(nil)), wire.RespOK)
 	s.restart()
-	info, _ := meshcore.ParseSelfInfo(s.command(meshcore.CmdAppStart.Frame(make([]byte, 7)), meshcore.RespSelfInfo))
+	info, _ := wire.ParseSelfInfo(s.command(wire.CmdAppStart.Frame(make([]byte, 7)), wire.RespSelfInfo))
 	kept := info.Radio.BandwidthHz == want.BandwidthHz && s.rig.Radio().Hears(otherRadio)
 	return when(!kept, "a companion loses its radio settings at each boot")
 }
@@ -200,9 +200,9 @@ func forgetsClock(s *subject) string {
 	const seen = "its clock goes back at a restart, as on a board with no battery for it"
 	date := time.Date(2090, time.June, 1, 0, 0, 0, 0, time.UTC)
 	if s.companion() {
-		s.command(meshcore.CmdSetDeviceTime.Frame(binary.LittleEndian.AppendUint32(nil, uint32(date.Unix()))), meshcore.RespOK)
+		s.command(wire.CmdSetDeviceTime.Frame(binary.LittleEndian.AppendUint32(nil, uint32(date.Unix()))), wire.RespOK)
 		s.restart()
-		r := meshcore.NewReader(s.command(meshcore.CmdGetDeviceTime.Frame(), meshcore.RespCurrTime))
+		r := wire.NewReader(s.command(wire.CmdGetDeviceTime.Frame(), wire.RespCurrTime))
 		r.U8()
 		return when(int64(r.U32()) < date.Unix(), seen)
 	}

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
-	"github.com/meshbenchd/meshbench/nodes/native/bridge"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/native/bridge"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -82,7 +82,7 @@ func identify(path string, hint pb.Role) (*Report, error) {
 			}
 			return
 		}
-		info, _ := meshcore.ParseDeviceInfo(s.command(meshcore.CmdDeviceQuery.Frame([]byte{3}), meshcore.RespDeviceInfo))
+		info, _ := wire.ParseDeviceInfo(s.command(wire.CmdDeviceQuery.Frame([]byte{3}), wire.RespDeviceInfo))
 		r.Role, r.Firmware = pb.Role_ROLE_COMPANION, info.Version
 	})
 	r.Firmware = strings.ToValidUTF8(r.Firmware, "?")

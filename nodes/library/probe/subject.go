@@ -12,9 +12,9 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
-	"github.com/meshbenchd/meshbench/nodes/native"
-	"github.com/meshbenchd/meshbench/nodes/native/bridge"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/native"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/native/bridge"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -46,8 +46,8 @@ func (t target) with(seed uint64, experiment func(s *subject)) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	id, flash := meshcore.IdentityFromSeed([32]byte{1}), nodes.Disk(dir)
-	if err := flash.Write(meshcore.IdentityFile, id.File()); err != nil {
+	id, flash := wire.IdentityFromSeed([32]byte{1}), nodes.Disk(dir)
+	if err := flash.Write(wire.IdentityFile, id.File()); err != nil {
 		return err
 	}
 	spec := &nodes.Spec{Node: &pb.Node{Name: "probe", Role: t.role}, Seed: seed, Flash: flash}
@@ -137,9 +137,9 @@ func (s *subject) figure(line, name string) float64 {
 }
 
 // frames returns the payloads with a code that a companion has printed since the last input.
-func (s *subject) frames(code meshcore.Code) (found [][]byte) {
-	new(meshcore.Splitter).Write(s.rig.Output, func(token []byte) {
-		if p, ok := meshcore.Unframe(token, false); ok && meshcore.Code(p[0]) == code {
+func (s *subject) frames(code wire.Code) (found [][]byte) {
+	new(wire.Splitter).Write(s.rig.Output, func(token []byte) {
+		if p, ok := wire.Unframe(token, false); ok && wire.Code(p[0]) == code {
 			found = append(found, bytes.Clone(p))
 		}
 	})
@@ -147,10 +147,10 @@ func (s *subject) frames(code meshcore.Code) (found [][]byte) {
 }
 
 // command sends a companion a frame, and returns the reply, which must have that code.
-func (s *subject) command(payload []byte, reply meshcore.Code) []byte {
-	s.write(meshcore.AppendFrame(nil, payload, true))
+func (s *subject) command(payload []byte, reply wire.Code) []byte {
+	s.write(wire.AppendFrame(nil, payload, true))
 	if !s.runUntil(replyTime, func() bool { return len(s.frames(reply)) > 0 }) {
-		s.giveUp("it does not answer %v with %v", meshcore.Command(payload[0]), reply)
+		s.giveUp("it does not answer %v with %v", wire.Command(payload[0]), reply)
 		return nil
 	}
 	return s.frames(reply)[0]
@@ -159,7 +159,7 @@ func (s *subject) command(payload []byte, reply meshcore.Code) []byte {
 // flood returns the n-th of a series of short floods.
 func flood(n uint32) *engine.Packet {
 	payload := binary.LittleEndian.AppendUint32(nil, n)
-	return meshcore.Packet{Route: meshcore.RouteFlood, Type: meshcore.TypeAck, Payload: payload}.OnAir()
+	return wire.Packet{Route: wire.RouteFlood, Type: wire.TypeAck, Payload: payload}.OnAir()
 }
 
 // needsAirtime reports whether the chip takes a packet only after listening for its airtime.
@@ -183,7 +183,7 @@ func (s *subject) lastSignal() (rssi, snr float64) {
 	if !s.companion() {
 		return s.figure("stats-radio", "last_rssi"), s.figure("stats-radio", "last_snr")
 	}
-	logged := s.frames(meshcore.PushLogRXData)
+	logged := s.frames(wire.PushLogRXData)
 	if len(logged) == 0 || len(logged[0]) < 3 {
 		s.giveUp("it does not tell its app of a packet")
 		return 0, 0
@@ -202,7 +202,7 @@ func (s *subject) unlessFailed(event func()) {
 
 func (s *subject) advert() {
 	if s.companion() {
-		s.command(meshcore.CmdSendSelfAdvert.Frame([]byte{1}), meshcore.RespOK)
+		s.command(wire.CmdSendSelfAdvert.Frame([]byte{1}), wire.RespOK)
 	} else {
 		s.ask("advert")
 	}
@@ -225,11 +225,11 @@ func (s *subject) mustSend(what string) engine.Transmitted {
 }
 
 // addContact gives a companion the n-th of a series of peers.
-func (s *subject) addContact(n byte) meshcore.PublicKey {
-	contact := meshcore.Contact{
-		Key: meshcore.IdentityFromSeed([32]byte{2, n}).Public, Type: meshcore.NodeRepeater,
-		PathLen: meshcore.NoPath, Name: "peer", LastAdvert: 1, Modified: 1,
+func (s *subject) addContact(n byte) wire.PublicKey {
+	contact := wire.Contact{
+		Key: wire.IdentityFromSeed([32]byte{2, n}).Public, Type: wire.NodeRepeater,
+		PathLen: wire.NoPath, Name: "peer", LastAdvert: 1, Modified: 1,
 	}
-	s.command(contact.Encode(byte(meshcore.CmdAddUpdateContact)), meshcore.RespOK)
+	s.command(contact.Encode(byte(wire.CmdAddUpdateContact)), wire.RespOK)
 	return contact.Key
 }

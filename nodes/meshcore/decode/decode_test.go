@@ -10,12 +10,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-func identity(name string) *meshcore.Identity {
-	id, _ := meshcore.NodeIdentity(7, name, "")
+func identity(name string) *wire.Identity {
+	id, _ := wire.NodeIdentity(7, name, "")
 	return &id
 }
 
@@ -34,15 +34,15 @@ func decoder() *Decoder {
 	return d
 }
 
-func sealed(t meshcore.Type, from, to *meshcore.Identity, plain []byte) meshcore.Packet {
-	return meshcore.Packet{Route: meshcore.RouteFlood, Type: t, Payload: meshcore.SealPeer(to.Public, from.Public, from.Shared(to.Public), plain)}
+func sealed(t wire.Type, from, to *wire.Identity, plain []byte) wire.Packet {
+	return wire.Packet{Route: wire.RouteFlood, Type: t, Payload: wire.SealPeer(to.Public, from.Public, from.Shared(to.Public), plain)}
 }
 
-func text(from, to *meshcore.Identity) meshcore.Packet {
-	return sealed(meshcore.TypeText, from, to, meshcore.Text{Text: "hello"}.Encode())
+func text(from, to *wire.Identity) wire.Packet {
+	return sealed(wire.TypeText, from, to, wire.Text{Text: "hello"}.Encode())
 }
 
-func via(p meshcore.Packet, names ...string) meshcore.Packet {
+func via(p wire.Packet, names ...string) wire.Packet {
 	for _, name := range names {
 		p.Path = p.Path.With(identity(name).Public)
 	}
@@ -51,8 +51,8 @@ func via(p meshcore.Packet, names ...string) meshcore.Packet {
 
 func TestNoKeyIsWorkedOutBeforeItIsNeeded(t *testing.T) {
 	d := decoder()
-	p := meshcore.Packet{Route: meshcore.RouteFlood, Type: meshcore.TypeGroupText}
-	p.Payload = meshcore.SealGroup(meshcore.PublicChannelKey, meshcore.Text{Text: "Alice: hi"}.Encode())
+	p := wire.Packet{Route: wire.RouteFlood, Type: wire.TypeGroupText}
+	p.Payload = wire.SealGroup(wire.PublicChannelKey, wire.Text{Text: "Alice: hi"}.Encode())
 	if got := d.Packet("Alice", p.Encode()); got.Text != "hi" || slices.ContainsFunc(d.unkeyed, func(m *member) bool { return m.id != nil }) || len(d.unkeyed) != 5 {
 		t.Errorf("got %+v, with %d nodes unkeyed", got, len(d.unkeyed))
 	}
@@ -90,18 +90,18 @@ func TestTwoNodesWithOneHashAreToldApartOrSaidNotToBe(t *testing.T) {
 }
 
 func TestKeysThatAreLearntOpenPackets(t *testing.T) {
-	d, key, imported := decoder(), meshcore.ChannelKey{7}, identity("imported")
-	group := meshcore.Packet{Type: meshcore.TypeGroupText, Payload: meshcore.SealGroup(key, meshcore.Text{Text: "Bob: hello"}.Encode())}
-	packets := [][]byte{group.Flooded(meshcore.RegionKey{8}, 2).Encode(), text(imported, identity("Alice")).Encode()}
+	d, key, imported := decoder(), wire.ChannelKey{7}, identity("imported")
+	group := wire.Packet{Type: wire.TypeGroupText, Payload: wire.SealGroup(key, wire.Text{Text: "Bob: hello"}.Encode())}
+	packets := [][]byte{group.Flooded(wire.RegionKey{8}, 2).Encode(), text(imported, identity("Alice")).Encode()}
 	for _, want := range []string{"", "hello"} {
 		for _, data := range packets {
 			if got := d.Packet("Bob", data); got.Text != want || got.From != "Bob" || (got.Region == "new") != (want != "" && got.Type == "group_text") {
 				t.Errorf("got %+v, want the text %q", got, want)
 			}
 		}
-		d.Learn(nodes.Secret{Kind: meshcore.SecretChannel, Name: "private", Key: key[:]})
-		d.Learn(nodes.Secret{Kind: meshcore.SecretRegion, Name: "new", Key: append([]byte{8}, make([]byte, 15)...)})
-		d.Learn(nodes.Secret{Kind: meshcore.SecretIdentity, Name: "Bob", Key: imported.Private[:]})
+		d.Learn(nodes.Secret{Kind: wire.SecretChannel, Name: "private", Key: key[:]})
+		d.Learn(nodes.Secret{Kind: wire.SecretRegion, Name: "new", Key: append([]byte{8}, make([]byte, 15)...)})
+		d.Learn(nodes.Secret{Kind: wire.SecretIdentity, Name: "Bob", Key: imported.Private[:]})
 	}
 }
 
@@ -116,19 +116,19 @@ func whyNotRelayed(d nodes.Decoder, node string, data []byte) string {
 func TestWhyNotRelayedGivesTheFirmwaresReason(t *testing.T) {
 	alice := identity("Alice")
 	flood, direct := text(alice, identity("Bob")), via(text(alice, identity("Bob")), "Hill")
-	direct.Route = meshcore.RouteDirect
-	advert := meshcore.Packet{Route: meshcore.RouteFlood, Type: meshcore.TypeAdvert, Payload: meshcore.SignAdvert(alice, 1, []byte{1})}
+	direct.Route = wire.RouteDirect
+	advert := wire.Packet{Route: wire.RouteFlood, Type: wire.TypeAdvert, Payload: wire.SignAdvert(alice, 1, []byte{1})}
 	forged := advert
 	forged.Payload = append(slices.Clone(advert.Payload), 0)
 	for _, c := range []struct {
 		node   string
-		packet meshcore.Packet
+		packet wire.Packet
 		want   string
 	}{
 		{"Hill", flood, ""},
-		{"Hill", flood.Flooded(meshcore.RegionKeyOf("sco"), 0), ""},
-		{"Hill", flood.Flooded(meshcore.RegionKeyOf("fif"), 0), "scoped to fif"},
-		{"Strict", flood.Flooded(meshcore.RegionKeyOf("fif"), 0), ""},
+		{"Hill", flood.Flooded(wire.RegionKeyOf("sco"), 0), ""},
+		{"Hill", flood.Flooded(wire.RegionKeyOf("fif"), 0), "scoped to fif"},
+		{"Strict", flood.Flooded(wire.RegionKeyOf("fif"), 0), ""},
 		{"Strict", flood, "no region"},
 		{"Strict", via(flood, "a", "b"), "flood.max is 2"},
 		{"Hill", advert, ""},
@@ -137,8 +137,8 @@ func TestWhyNotRelayedGivesTheFirmwaresReason(t *testing.T) {
 		{"Hill", text(alice, identity("Hill")), "is for it"},
 		{"Hill", direct, ""},
 		{"Strict", direct, "next hop is Hill"},
-		{"Hill", meshcore.Packet{Route: meshcore.RouteDirect}, "no hops left"},
-		{"Hill", meshcore.Packet{Route: meshcore.RouteFlood, Type: meshcore.TypeRawCustom}, "never flooded"},
+		{"Hill", wire.Packet{Route: wire.RouteDirect}, "no hops left"},
+		{"Hill", wire.Packet{Route: wire.RouteFlood, Type: wire.TypeRawCustom}, "never flooded"},
 		{"Hall", flood, "repeat off"},
 		{"Bob", flood, "is for it"},
 		{"Bob", advert, "companion"},
@@ -152,7 +152,7 @@ func TestWhyNotRelayedGivesTheFirmwaresReason(t *testing.T) {
 
 func TestFramesAreNamedByFieldAndSecretsLeftOut(t *testing.T) {
 	hall, key := identity("Hall").Public, bytes.Repeat([]byte{0x5E}, 64)
-	post := meshcore.Incoming{From: hall.Prefix(), SNR: -10, PathLen: 0x42, Text: meshcore.Text{Type: meshcore.TextSigned, Author: [4]byte(identity("Bob").Public[:]), Text: "hi"}}
+	post := wire.Incoming{From: hall.Prefix(), SNR: -10, PathLen: 0x42, Text: wire.Text{Type: wire.TextSigned, Author: [4]byte(identity("Bob").Public[:]), Text: "hi"}}
 	for _, c := range []struct {
 		toNode bool
 		frame  []byte
@@ -162,12 +162,12 @@ func TestFramesAreNamedByFieldAndSecretsLeftOut(t *testing.T) {
 		{false, []byte{1, 3}, "{err  [{error table_full}]}"},
 		{false, []byte{9, 1}, "{curr_time  [{error the frame is cut short}]}"},
 		{false, []byte{0x7E, 1}, "{unknown_126  [{extra 01}]}"},
-		{false, meshcore.AppendLPP(meshcore.PushTelemetryResponse.Frame([]byte{0}, hall[:6]), 1, meshcore.LPPVoltage, 4), "{telemetry_response  [{from Hall} {battery_v 4}]}"},
-		{true, meshcore.CmdSendLogin.Frame(hall[:], []byte("secret")), "{send_login  [{to Hall}]}"},
-		{true, meshcore.CmdImportPrivateKey.Frame(key), "{import_private_key  []}"},
-		{true, meshcore.Channel{Slot: 2, Name: "ops", Key: meshcore.ChannelKey(key)}.Encode(32), "{set_channel  [{channel 2} {name ops}]}"},
+		{false, wire.AppendLPP(wire.PushTelemetryResponse.Frame([]byte{0}, hall[:6]), 1, wire.LPPVoltage, 4), "{telemetry_response  [{from Hall} {battery_v 4}]}"},
+		{true, wire.CmdSendLogin.Frame(hall[:], []byte("secret")), "{send_login  [{to Hall}]}"},
+		{true, wire.CmdImportPrivateKey.Frame(key), "{import_private_key  []}"},
+		{true, wire.Channel{Slot: 2, Name: "ops", Key: wire.ChannelKey(key)}.Encode(32), "{set_channel  [{channel 2} {name ops}]}"},
 	} {
-		if got := fmt.Sprint(decoder().Frame("Alice", meshcore.AppendFrame(nil, c.frame, c.toNode), c.toNode)); got != c.want {
+		if got := fmt.Sprint(decoder().Frame("Alice", wire.AppendFrame(nil, c.frame, c.toNode), c.toNode)); got != c.want {
 			t.Errorf("got  %s\nwant %s", got, c.want)
 		}
 	}
@@ -185,12 +185,12 @@ func FuzzAnyBytesDecodeToValidText(f *testing.F) {
 	d, alice, hill := decoder(), identity("Alice"), identity("Hill")
 	secret := alice.Shared(hill.Public)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		packets := [][]byte{data, append([]byte{0x1D, 0}, meshcore.SealAnon(hill.Public, alice.Public, secret, data)...)}
+		packets := [][]byte{data, append([]byte{0x1D, 0}, wire.SealAnon(hill.Public, alice.Public, secret, data)...)}
 		for _, header := range []byte{0x01, 0x05, 0x09, 0x21} {
-			packets = append(packets, append([]byte{header, 0}, meshcore.SealPeer(hill.Public, alice.Public, secret, data)...))
+			packets = append(packets, append([]byte{header, 0}, wire.SealPeer(hill.Public, alice.Public, secret, data)...))
 		}
 		for _, header := range []byte{0x15, 0x19} {
-			packets = append(packets, append([]byte{header, 0}, meshcore.SealGroup(meshcore.PublicChannelKey, data)...))
+			packets = append(packets, append([]byte{header, 0}, wire.SealGroup(wire.PublicChannelKey, data)...))
 		}
 		for _, packet := range packets {
 			if info := d.Packet("Hill", packet); info.Type == "" || !utf8.ValidString(fmt.Sprint(info, whyNotRelayed(d, "Hill", packet))) {
@@ -198,7 +198,7 @@ func FuzzAnyBytesDecodeToValidText(f *testing.F) {
 			}
 		}
 		for _, toNode := range []bool{true, false} {
-			if info := d.Frame("Alice", meshcore.AppendFrame(nil, data, toNode), toNode); info.Name == "" || !utf8.ValidString(fmt.Sprint(info)) {
+			if info := d.Frame("Alice", wire.AppendFrame(nil, data, toNode), toNode); info.Name == "" || !utf8.ValidString(fmt.Sprint(info)) {
 				t.Errorf("%x is %+v", data, info)
 			}
 		}

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/internal/recent"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -30,7 +30,7 @@ type Decoder struct {
 	// hashtags has the names of the regions whose keys have been worked out.
 	hashtags map[string]bool
 
-	secrets recent.Map[pair, meshcore.Secret]
+	secrets recent.Map[pair, wire.Secret]
 	// talking has the pairs that have been seen to talk, by the hashes that their packets carry.
 	talking map[[2]byte][]pair
 	// relays has who sent a packet with a path, and requests what was asked with a tag.
@@ -42,19 +42,19 @@ type Decoder struct {
 
 type member struct {
 	*pb.Node
-	kind meshcore.NodeType
-	id   *meshcore.Identity
+	kind wire.NodeType
+	id   *wire.Identity
 }
 
 type channel struct {
 	name string
-	key  meshcore.ChannelKey
+	key  wire.ChannelKey
 	hash byte
 }
 
 type region struct {
 	name string
-	key  meshcore.RegionKey
+	key  wire.RegionKey
 }
 
 // keyKinds says what a key is known as. A hashtag gives a channel and a region the same one.
@@ -69,36 +69,36 @@ func New(seed uint64) *Decoder {
 	}
 	d.secrets.Limit, d.relays.Limit, d.requests.Limit = remembered, remembered, remembered
 	d.signatures.Limit = remembered
-	d.addChannel(meshcore.PublicChannel, meshcore.PublicChannelKey)
+	d.addChannel(wire.PublicChannel, wire.PublicChannelKey)
 	return d
 }
 
 // Add implements nodes.Decoder.
 func (d *Decoder) Add(n *pb.Node) {
-	m := &member{Node: n, kind: meshcore.NodeTypeOf(n.GetRole())}
+	m := &member{Node: n, kind: wire.NodeTypeOf(n.GetRole())}
 	d.byName[n.GetName()] = m
-	if m.kind == meshcore.NodeNone {
+	if m.kind == wire.NodeNone {
 		return
 	}
 	d.unkeyed = append(d.unkeyed, m)
-	airName := meshcore.AirName(n.GetName())
+	airName := wire.AirName(n.GetName())
 	if other, taken := d.byAirName[airName]; taken && (other == nil || other.GetName() != n.GetName()) {
 		d.byAirName[airName] = nil
 	} else {
 		d.byAirName[airName] = m
 	}
-	names := meshcore.RegionsOf(n)
-	for _, region := range meshcore.RulesOf(n).Regions {
+	names := wire.RegionsOf(n)
+	for _, region := range wire.RulesOf(n).Regions {
 		names = append(names, region.Name)
 	}
 	for _, name := range names {
 		if !d.hashtags[name] {
 			d.hashtags[name] = true
-			d.addRegion(name, meshcore.RegionKeyOf(name))
+			d.addRegion(name, wire.RegionKeyOf(name))
 		}
 	}
 	for _, c := range n.GetChannels() {
-		if key, err := meshcore.ChannelKeyOf(c.GetName(), c.GetKey()); err == nil {
+		if key, err := wire.ChannelKeyOf(c.GetName(), c.GetKey()); err == nil {
 			d.addChannel(c.GetName(), key)
 		}
 	}
@@ -107,34 +107,34 @@ func (d *Decoder) Add(n *pb.Node) {
 // Learn implements nodes.Decoder. A node's earlier identities stay known.
 func (d *Decoder) Learn(s nodes.Secret) {
 	switch {
-	case s.Kind == meshcore.SecretChannel && len(s.Key) == 16:
-		d.addChannel(s.Name, meshcore.ChannelKey(s.Key))
-	case s.Kind == meshcore.SecretRegion && len(s.Key) == 16:
-		d.addRegion(s.Name, meshcore.RegionKey(s.Key))
-	case s.Kind == meshcore.SecretIdentity && len(s.Key) == 64 && d.byName[s.Name] != nil:
+	case s.Kind == wire.SecretChannel && len(s.Key) == 16:
+		d.addChannel(s.Name, wire.ChannelKey(s.Key))
+	case s.Kind == wire.SecretRegion && len(s.Key) == 16:
+		d.addRegion(s.Name, wire.RegionKey(s.Key))
+	case s.Kind == wire.SecretIdentity && len(s.Key) == 64 && d.byName[s.Name] != nil:
 		m := *d.byName[s.Name]
-		m.id = new(meshcore.IdentityFromPrivate([64]byte(s.Key)))
+		m.id = new(wire.IdentityFromPrivate([64]byte(s.Key)))
 		d.byName[s.Name], d.unkeyed = &m, append(d.unkeyed, &m)
 	}
 }
 
-func (d *Decoder) addChannel(name string, key meshcore.ChannelKey) {
+func (d *Decoder) addChannel(name string, key wire.ChannelKey) {
 	if kinds := d.known[key]; !kinds.channel {
 		d.known[key] = keyKinds{true, kinds.region}
-		d.channels = append(d.channels, channel{meshcore.Readable(name), key, key.Hash()})
+		d.channels = append(d.channels, channel{wire.Readable(name), key, key.Hash()})
 	}
 }
 
-func (d *Decoder) addRegion(name string, key meshcore.RegionKey) {
+func (d *Decoder) addRegion(name string, key wire.RegionKey) {
 	if kinds := d.known[key]; !kinds.region {
 		d.known[key] = keyKinds{kinds.channel, true}
-		d.regions = append(d.regions, region{meshcore.Readable(name), key})
+		d.regions = append(d.regions, region{wire.Readable(name), key})
 	}
 }
 
-func (d *Decoder) identity(m *member) *meshcore.Identity {
+func (d *Decoder) identity(m *member) *wire.Identity {
 	if m.id == nil {
-		id, _ := meshcore.NodeIdentity(d.seed, m.GetName(), m.GetPrivateKey()) // a key that is not valid opens nothing
+		id, _ := wire.NodeIdentity(d.seed, m.GetName(), m.GetPrivateKey()) // a key that is not valid opens nothing
 		m.id = &id
 	}
 	return m.id
@@ -142,7 +142,7 @@ func (d *Decoder) identity(m *member) *meshcore.Identity {
 
 // owns reports whether a member's key starts with a hash.
 func (d *Decoder) owns(m *member, hash []byte) bool {
-	return m != nil && m.kind != meshcore.NodeNone && slices.Equal(d.identity(m).Public[:len(hash)], hash)
+	return m != nil && m.kind != wire.NodeNone && slices.Equal(d.identity(m).Public[:len(hash)], hash)
 }
 
 // owners returns the members whose keys start with a hash.
@@ -165,7 +165,7 @@ func (d *Decoder) owners(hash []byte) []*member {
 func (d *Decoder) nameOf(hash []byte, hop bool) string {
 	owners := d.owners(hash)
 	if len(owners) > 1 && hop {
-		owners = slices.DeleteFunc(slices.Clone(owners), func(m *member) bool { return m.kind != meshcore.NodeRepeater })
+		owners = slices.DeleteFunc(slices.Clone(owners), func(m *member) bool { return m.kind != wire.NodeRepeater })
 	}
 	if len(owners) == 1 {
 		return owners[0].GetName()
@@ -178,7 +178,7 @@ type pair struct {
 	from, to *member
 }
 
-func (d *Decoder) secret(p pair) meshcore.Secret {
+func (d *Decoder) secret(p pair) wire.Secret {
 	secret, ok := d.secrets.Get(p)
 	if !ok {
 		secret = d.identity(p.from).Shared(d.identity(p.to).Public)
@@ -190,7 +190,7 @@ func (d *Decoder) secret(p pair) meshcore.Secret {
 
 // open finds the two nodes of an envelope. origin is the node that started it, if that is known.
 // The MAC has two bytes, so among many pairs some pass by chance, and the plaintext must make sense too.
-func (d *Decoder) open(t meshcore.Type, e meshcore.Envelope, origin *member) (pair, []byte) {
+func (d *Decoder) open(t wire.Type, e wire.Envelope, origin *member) (pair, []byte) {
 	try := func(p pair) []byte {
 		if plain, ok := e.Open(d.secret(p)); ok && plausible(t, plain) {
 			return plain
@@ -209,7 +209,7 @@ func (d *Decoder) open(t meshcore.Type, e meshcore.Envelope, origin *member) (pa
 	}
 	for _, from := range senders {
 		for _, to := range d.owners(hashes[1:]) {
-			if from.kind != meshcore.NodeCompanion && to.kind != meshcore.NodeCompanion {
+			if from.kind != wire.NodeCompanion && to.kind != wire.NodeCompanion {
 				continue
 			}
 			if plain := try(pair{from, to}); plain != nil {
@@ -223,14 +223,14 @@ func (d *Decoder) open(t meshcore.Type, e meshcore.Envelope, origin *member) (pa
 	return pair{}, nil
 }
 
-func plausible(t meshcore.Type, plain []byte) bool {
+func plausible(t wire.Type, plain []byte) bool {
 	switch t {
-	case meshcore.TypeText:
-		text, ok := meshcore.ParseText(plain)
-		return ok && text.Type <= meshcore.TextCLICommand
-	case meshcore.TypePath:
-		path, ok := meshcore.ParseReturnedPath(plain)
-		return ok && slices.Contains([]meshcore.Type{meshcore.TypeAck, meshcore.TypeResponse, meshcore.TypeRawCustom}, path.ExtraType)
+	case wire.TypeText:
+		text, ok := wire.ParseText(plain)
+		return ok && text.Type <= wire.TextCLICommand
+	case wire.TypePath:
+		path, ok := wire.ParseReturnedPath(plain)
+		return ok && slices.Contains([]wire.Type{wire.TypeAck, wire.TypeResponse, wire.TypeRawCustom}, path.ExtraType)
 	}
 	return true
 }

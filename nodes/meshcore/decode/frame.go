@@ -7,35 +7,35 @@ import (
 	"strings"
 
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // FrameName returns the name of a companion's frame, or "" if the token is not one.
 func FrameName(token []byte, toNode bool) string {
-	switch frame, ok := meshcore.Unframe(token, toNode); {
+	switch frame, ok := wire.Unframe(token, toNode); {
 	case !ok:
 		return ""
 	case len(frame) == 0:
 		return "empty"
 	case toNode:
-		return meshcore.Command(frame[0]).String()
+		return wire.Command(frame[0]).String()
 	default:
-		return meshcore.Code(frame[0]).String()
+		return wire.Code(frame[0]).String()
 	}
 }
 
 // Frame implements nodes.Decoder. Passwords, PINs, and the keys of nodes and channels are left out of the fields.
 func (d *Decoder) Frame(node string, token []byte, toNode bool) nodes.FrameInfo {
-	frame, ok := meshcore.Unframe(token, toNode)
-	if m := d.byName[node]; !ok || m != nil && m.kind != meshcore.NodeCompanion {
-		return nodes.FrameInfo{Name: "text", Text: meshcore.Readable(string(token))}
+	frame, ok := wire.Unframe(token, toNode)
+	if m := d.byName[node]; !ok || m != nil && m.kind != wire.NodeCompanion {
+		return nodes.FrameInfo{Name: "text", Text: wire.Readable(string(token))}
 	}
-	f := frameReading{Decoder: d, in: meshcore.NewReader(frame)}
+	f := frameReading{Decoder: d, in: wire.NewReader(frame)}
 	f.Name = FrameName(token, toNode)
 	if code := f.in.U8(); toNode {
-		f.read(commandLayouts[meshcore.Command(code)])
+		f.read(commandLayouts[wire.Command(code)])
 	} else {
-		f.read(codeLayouts[meshcore.Code(code)])
+		f.read(codeLayouts[wire.Code(code)])
 	}
 	f.read("extra:hex")
 	return f.FrameInfo
@@ -45,7 +45,7 @@ func (d *Decoder) Frame(node string, token []byte, toNode bool) nodes.FrameInfo 
 type frameReading struct {
 	*Decoder
 	nodes.FrameInfo
-	in *meshcore.Reader
+	in *wire.Reader
 }
 
 func (f *frameReading) read(layout string) {
@@ -67,7 +67,7 @@ func (f *frameReading) read(layout string) {
 
 func (f *frameReading) add(name string, value any) {
 	if name != "" {
-		f.Fields = append(f.Fields, nodes.Field{Name: name, Value: meshcore.Readable(fmt.Sprint(value))})
+		f.Fields = append(f.Fields, nodes.Field{Name: name, Value: wire.Readable(fmt.Sprint(value))})
 	}
 }
 
@@ -98,13 +98,13 @@ func (f *frameReading) value(format string) any {
 	case "position":
 		return in.Position()
 	case "role":
-		return meshcore.NodeType(in.U8())
+		return wire.NodeType(in.U8())
 	case "text_type":
-		return meshcore.TextType(in.U8())
+		return wire.TextType(in.U8())
 	case "request":
-		return meshcore.RequestType(in.U8())
+		return wire.RequestType(in.U8())
 	case "error":
-		return meshcore.ErrCode(in.U8())
+		return wire.ErrCode(in.U8())
 	case "key":
 		return in.Key()
 	case "node":
@@ -114,7 +114,7 @@ func (f *frameReading) value(format string) any {
 	case "hex":
 		return hex.EncodeToString(in.Rest())
 	case "text":
-		return meshcore.CString(in.Rest())
+		return wire.CString(in.Rest())
 	case "hops", "path", "route":
 		return f.way(format)
 	}
@@ -125,7 +125,7 @@ func (f *frameReading) value(format string) any {
 // way reads a path's length byte: alone for hops, with its hashes for path, and with a field of full size for route.
 func (f *frameReading) way(format string) any {
 	length := f.in.U8()
-	size, known := meshcore.PathSize(length)
+	size, known := wire.PathSize(length)
 	var hashes []byte
 	switch {
 	case format == "hops" && known:
@@ -133,7 +133,7 @@ func (f *frameReading) way(format string) any {
 	case format == "hops":
 		return "direct"
 	case format == "route":
-		hashes = f.in.Bytes(meshcore.MaxPath)
+		hashes = f.in.Bytes(wire.MaxPath)
 	case known:
 		hashes = f.in.Bytes(size)
 	}
@@ -147,22 +147,22 @@ func (f *frameReading) way(format string) any {
 func (f *frameReading) compound(name, format string) bool {
 	switch format {
 	case "message":
-		f.Text = meshcore.Readable(meshcore.CString(f.in.Rest()))
+		f.Text = wire.Readable(wire.CString(f.in.Rest()))
 	case "signed":
-		kind := meshcore.TextType(f.in.U8())
+		kind := wire.TextType(f.in.U8())
 		f.add(name, kind)
 		f.read("timestamp:time")
-		if kind == meshcore.TextSigned {
+		if kind == wire.TextSigned {
 			f.add("author", f.nameOf(f.in.Bytes(4), false))
 		}
 	case "packet":
 		f.packet(name)
 	case "status":
-		if status, ok := meshcore.ParseStatus(f.in.Rest()); ok {
+		if status, ok := wire.ParseStatus(f.in.Rest()); ok {
 			f.readings(status)
 		}
 	case "telemetry":
-		f.readings(meshcore.ParseLPP(f.in.Rest()))
+		f.readings(wire.ParseLPP(f.in.Rest()))
 	case "stats":
 		if kind := int(f.in.U8()); kind < len(statsLayouts) {
 			f.add(name, statsLayouts[kind][0])
@@ -173,7 +173,7 @@ func (f *frameReading) compound(name, format string) bool {
 			f.add(name, fmt.Sprint(f.in.U32(), "-", f.in.U32()))
 		}
 	case "trace":
-		size, width := int(f.in.U8()), meshcore.Trace{Flags: f.in.U8()}.Width()
+		size, width := int(f.in.U8()), wire.Trace{Flags: f.in.U8()}.Width()
 		f.read("tag:u32 auth:u32")
 		f.add(name, strings.Join(f.hops(f.in.Bytes(size), width), ", "))
 		f.add("snr_db", snrList(f.in.Rest()))
@@ -183,7 +183,7 @@ func (f *frameReading) compound(name, format string) bool {
 	return true
 }
 
-func (f *frameReading) readings(readings []meshcore.Reading) {
+func (f *frameReading) readings(readings []wire.Reading) {
 	for _, reading := range named(readings) {
 		f.add(reading.Name, number(reading.Value))
 	}

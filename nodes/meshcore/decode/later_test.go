@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // The bytes are those that PyPI meshcore 2.3.17 writes and reads.
@@ -21,7 +21,7 @@ func TestWhatMeshCore118AddsHasNames(t *testing.T) {
 			"{send_txt_msg ver [{text_type cli_command} {attempt 0} {timestamp 1970-01-01T00:00:00Z} {to Bob}]}",
 		},
 	} {
-		stream := meshcore.AppendFrame(nil, []byte(c.frame), c.toNode)
+		stream := wire.AppendFrame(nil, []byte(c.frame), c.toNode)
 		if got := fmt.Sprint(decoder().Frame("Alice", stream, c.toNode)); got != c.want {
 			t.Errorf("got  %s\nwant %s", got, c.want)
 		}

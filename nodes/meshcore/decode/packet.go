@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // Malformed is the type of a packet that firmware drops unread.
@@ -30,34 +30,34 @@ type request struct {
 type reading struct {
 	*Decoder
 	nodes.PacketInfo
-	packet meshcore.Packet
+	packet wire.Packet
 	origin *member
 }
 
 // Packet implements nodes.Decoder. The path of a direct packet is the way that is still ahead of it.
 func (d *Decoder) Packet(sender string, data []byte) nodes.PacketInfo {
-	p, err := meshcore.ParsePacket(data)
+	p, err := wire.ParsePacket(data)
 	if err != nil {
 		return nodes.PacketInfo{Type: Malformed, Fields: []nodes.Field{{Name: "error", Value: err.Error()}}}
 	}
 	r := reading{Decoder: d, packet: p, PacketInfo: nodes.PacketInfo{Type: p.Type.String(), Route: p.Route.String(), Region: d.regionOf(p)}}
 	r.follow(sender)
 	switch p.Type {
-	case meshcore.TypeAdvert:
+	case wire.TypeAdvert:
 		r.advert()
-	case meshcore.TypeAck:
+	case wire.TypeAck:
 		r.ack(p.Payload)
-	case meshcore.TypeGroupText, meshcore.TypeGroupData:
+	case wire.TypeGroupText, wire.TypeGroupData:
 		r.group()
-	case meshcore.TypeText, meshcore.TypeRequest, meshcore.TypeResponse, meshcore.TypePath:
+	case wire.TypeText, wire.TypeRequest, wire.TypeResponse, wire.TypePath:
 		r.peer()
-	case meshcore.TypeAnonRequest:
+	case wire.TypeAnonRequest:
 		r.anonymous()
-	case meshcore.TypeTrace:
+	case wire.TypeTrace:
 		r.trace()
-	case meshcore.TypeMultipart:
+	case wire.TypeMultipart:
 		r.multipart()
-	case meshcore.TypeControl:
+	case wire.TypeControl:
 		r.control()
 	default:
 		r.bytes("data", p.Payload)
@@ -69,7 +69,7 @@ func (d *Decoder) Packet(sender string, data []byte) nodes.PacketInfo {
 }
 
 func (r *reading) field(name string, value any) {
-	r.Fields = append(r.Fields, nodes.Field{Name: name, Value: meshcore.Readable(fmt.Sprint(value))})
+	r.Fields = append(r.Fields, nodes.Field{Name: name, Value: wire.Readable(fmt.Sprint(value))})
 }
 
 func (r *reading) bytes(name string, data []byte) { r.field(name, hex.EncodeToString(data)) }
@@ -77,7 +77,7 @@ func (r *reading) cutShort()                      { r.field("error", "the payloa
 
 func date(seconds uint32) string { return time.Unix(int64(seconds), 0).UTC().Format(time.RFC3339) }
 
-func (d *Decoder) regionOf(p meshcore.Packet) string {
+func (d *Decoder) regionOf(p wire.Packet) string {
 	if !p.Route.Scoped() || p.Codes[0] == 0 {
 		return ""
 	}
@@ -92,7 +92,7 @@ func (d *Decoder) regionOf(p meshcore.Packet) string {
 // follow names the path and the node that started the packet, as far as this and earlier transmissions tell.
 func (r *reading) follow(sender string) {
 	p, id := r.packet, r.packet.Hash()
-	if p.Type == meshcore.TypeTrace {
+	if p.Type == wire.TypeTrace {
 		return
 	}
 	if p.Route.Flood() {
@@ -100,7 +100,7 @@ func (r *reading) follow(sender string) {
 		if sender != "" && !r.relays.Has(relay{id, string(p.Path.Hashes)}) {
 			r.relays.Put(relay{id, string(p.Path.Hashes)}, sender)
 		}
-	} else if m := r.byName[sender]; m != nil && !r.relays.Has(relay{packet: id}) && (m.kind != meshcore.NodeRepeater || p.Type == meshcore.TypeControl) {
+	} else if m := r.byName[sender]; m != nil && !r.relays.Has(relay{packet: id}) && (m.kind != wire.NodeRepeater || p.Type == wire.TypeControl) {
 		r.relays.Put(relay{packet: id}, sender)
 	}
 	if name, ok := r.relays.Get(relay{packet: id}); ok {
@@ -127,13 +127,13 @@ func (d *Decoder) hops(hashes []byte, width int) []string {
 }
 
 func (r *reading) advert() {
-	advert, ok := meshcore.ParseAdvert(r.packet.Payload)
+	advert, ok := wire.ParseAdvert(r.packet.Payload)
 	if !ok {
 		r.cutShort()
 		return
 	}
-	data, _ := meshcore.ParseAdvertData(advert.Data)
-	r.From = cmp.Or(meshcore.Readable(data.Name), advert.Key.String()[:12])
+	data, _ := wire.ParseAdvertData(advert.Data)
+	r.From = cmp.Or(wire.Readable(data.Name), advert.Key.String()[:12])
 	if r.owns(r.origin, advert.Key[:]) {
 		r.From = r.origin.GetName()
 	} else if owners := r.owners(advert.Key[:]); len(owners) > 0 {
@@ -154,7 +154,7 @@ func (r *reading) advert() {
 }
 
 // signed checks an advert's signature, once for all of its hops.
-func (d *Decoder) signed(p *meshcore.Packet, advert *meshcore.Advert) bool {
+func (d *Decoder) signed(p *wire.Packet, advert *wire.Advert) bool {
 	valid, checked := d.signatures.Get(p.Hash())
 	if !checked {
 		valid = advert.Verify()
@@ -164,7 +164,7 @@ func (d *Decoder) signed(p *meshcore.Packet, advert *meshcore.Advert) bool {
 }
 
 func (r *reading) ack(payload []byte) {
-	if code, ok := meshcore.ParseAck(payload); ok {
+	if code, ok := wire.ParseAck(payload); ok {
 		r.Answers = fmt.Sprintf("%08x", code)
 		r.field("ack", r.Answers)
 	} else {
@@ -173,7 +173,7 @@ func (r *reading) ack(payload []byte) {
 }
 
 func (r *reading) group() {
-	e, ok := meshcore.ParseEnvelope(r.packet.Type, r.packet.Payload)
+	e, ok := wire.ParseEnvelope(r.packet.Type, r.packet.Payload)
 	if !ok {
 		r.cutShort()
 		return
@@ -191,17 +191,17 @@ func (r *reading) group() {
 	r.bytes("channel_hash", []byte{e.To})
 }
 
-func (r *reading) groupPlain(key meshcore.ChannelKey, plain []byte) {
-	if r.packet.Type == meshcore.TypeGroupData {
-		data, _ := meshcore.ParseGroupData(plain)
+func (r *reading) groupPlain(key wire.ChannelKey, plain []byte) {
+	if r.packet.Type == wire.TypeGroupData {
+		data, _ := wire.ParseGroupData(plain)
 		r.field("data_type", fmt.Sprintf("%04x", data.Type))
 		r.bytes("data", data.Data)
 		return
 	}
-	text, _ := meshcore.ParseText(plain)
-	sender, words := meshcore.SplitSender(meshcore.Readable(text.Text))
-	r.From, r.Text, r.Message = sender, words, meshcore.MessageKey(key[:], text)
-	if r.origin != nil && r.origin.kind == meshcore.NodeCompanion {
+	text, _ := wire.ParseText(plain)
+	sender, words := wire.SplitSender(wire.Readable(text.Text))
+	r.From, r.Text, r.Message = sender, words, wire.MessageKey(key[:], text)
+	if r.origin != nil && r.origin.kind == wire.NodeCompanion {
 		r.From = r.origin.GetName()
 	} else if m := r.byAirName[sender]; m != nil {
 		r.From = m.GetName()
@@ -210,7 +210,7 @@ func (r *reading) groupPlain(key meshcore.ChannelKey, plain []byte) {
 }
 
 func (r *reading) trace() {
-	trace, ok := meshcore.ParseTrace(r.packet.Payload)
+	trace, ok := wire.ParseTrace(r.packet.Payload)
 	if !ok {
 		r.cutShort()
 		return
@@ -229,10 +229,10 @@ func snrList(quarters []byte) string {
 }
 
 func (r *reading) multipart() {
-	in := meshcore.NewReader(r.packet.Payload)
+	in := wire.NewReader(r.packet.Payload)
 	head := in.U8()
 	r.field("remaining", head>>4)
-	if meshcore.Type(head&15) == meshcore.TypeAck {
+	if wire.Type(head&15) == wire.TypeAck {
 		r.ack(in.Rest())
 	} else {
 		r.bytes("data", in.Rest())
@@ -240,7 +240,7 @@ func (r *reading) multipart() {
 }
 
 func (r *reading) control() {
-	in := meshcore.NewReader(r.packet.Payload)
+	in := wire.NewReader(r.packet.Payload)
 	switch head := in.U8(); head & 0xF0 {
 	case 0x80:
 		r.field("control", "discover_request")
@@ -248,7 +248,7 @@ func (r *reading) control() {
 		r.field("tag", in.U32())
 	case 0x90:
 		r.field("control", "discover_response")
-		r.field("role", meshcore.NodeType(head&15))
+		r.field("role", wire.NodeType(head&15))
 		r.field("snr_db", snrList(in.Bytes(1)))
 		r.field("tag", in.U32())
 		r.field("node", r.nameOf(in.Bytes(8), false))

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // The packets that are encrypted between two nodes.
 
 func (r *reading) peer() {
-	e, ok := meshcore.ParseEnvelope(r.packet.Type, r.packet.Payload)
+	e, ok := wire.ParseEnvelope(r.packet.Type, r.packet.Payload)
 	if !ok {
 		r.cutShort()
 		return
@@ -27,20 +27,20 @@ func (r *reading) peer() {
 	}
 	r.From, r.To = ends.from.GetName(), ends.to.GetName()
 	switch r.packet.Type {
-	case meshcore.TypeText:
+	case wire.TypeText:
 		r.text(ends, plain)
-	case meshcore.TypeRequest:
-		in := meshcore.NewReader(plain)
-		r.asked(ends, in.U32(), meshcore.RequestType(in.U8()).String())
-	case meshcore.TypeResponse:
+	case wire.TypeRequest:
+		in := wire.NewReader(plain)
+		r.asked(ends, in.U32(), wire.RequestType(in.U8()).String())
+	case wire.TypeResponse:
 		r.response(ends, plain)
 	default:
-		returned, _ := meshcore.ParseReturnedPath(plain)
+		returned, _ := wire.ParseReturnedPath(plain)
 		r.field("returned_path", strings.Join(r.hops(returned.Path.Hashes, returned.Path.Width()), ", "))
 		switch returned.ExtraType {
-		case meshcore.TypeAck:
+		case wire.TypeAck:
 			r.ack(returned.Extra)
-		case meshcore.TypeResponse:
+		case wire.TypeResponse:
 			r.response(ends, returned.Extra)
 		}
 	}
@@ -53,27 +53,27 @@ func (r *reading) orient(ends pair) pair {
 	case r.origin == ends.from:
 	case r.origin == ends.to:
 		return back
-	case ends.from.kind == ends.to.kind || t != meshcore.TypeRequest && t != meshcore.TypeResponse:
+	case ends.from.kind == ends.to.kind || t != wire.TypeRequest && t != wire.TypeResponse:
 		r.field("direction", "may be the other way: both keys start alike")
-	case (t == meshcore.TypeRequest) != (ends.from.kind == meshcore.NodeCompanion):
+	case (t == wire.TypeRequest) != (ends.from.kind == wire.NodeCompanion):
 		return back
 	}
 	return ends
 }
 
 func (r *reading) text(ends pair, plain []byte) {
-	text, _ := meshcore.ParseText(plain)
-	r.Text = meshcore.Readable(text.Text)
+	text, _ := wire.ParseText(plain)
+	r.Text = wire.Readable(text.Text)
 	r.field("text_type", text.Type)
 	r.field("timestamp", date(text.Timestamp))
 	r.field("attempt", text.Attempt)
 	switch text.Type {
-	case meshcore.TextPlain:
-		r.Message = meshcore.DirectKey(ends.from.id.Public.Prefix(), ends.to.id.Public.Prefix(), text)
+	case wire.TextPlain:
+		r.Message = wire.DirectKey(ends.from.id.Public.Prefix(), ends.to.id.Public.Prefix(), text)
 		r.Receipt = fmt.Sprintf("%08x", text.Ack(ends.from.id.Public))
 		r.field("ack", r.Receipt)
-	case meshcore.TextSigned:
-		r.Message = meshcore.DirectKey(ends.from.id.Public.Prefix(), ends.to.id.Public.Prefix(), text)
+	case wire.TextSigned:
+		r.Message = wire.DirectKey(ends.from.id.Public.Prefix(), ends.to.id.Public.Prefix(), text)
 		r.Author = r.nameOf(text.Author[:], false)
 		r.field("author", r.Author)
 		r.Receipt = fmt.Sprintf("%08x", text.Ack(ends.to.id.Public))
@@ -89,7 +89,7 @@ func (r *reading) asked(ends pair, tag uint32, what string) {
 
 // anonymous leaves a login's password out.
 func (r *reading) anonymous() {
-	e, ok := meshcore.ParseEnvelope(r.packet.Type, r.packet.Payload)
+	e, ok := wire.ParseEnvelope(r.packet.Type, r.packet.Payload)
 	if !ok {
 		r.cutShort()
 		return
@@ -100,7 +100,7 @@ func (r *reading) anonymous() {
 		from = owners[0]
 	}
 	for _, to := range r.owners([]byte{e.To}) {
-		var secret meshcore.Secret
+		var secret wire.Secret
 		if from != nil {
 			secret = r.secret(pair{from, to})
 		} else {
@@ -108,9 +108,9 @@ func (r *reading) anonymous() {
 		}
 		if plain, ok := e.Open(secret); ok {
 			r.To = to.GetName()
-			in := meshcore.NewReader(plain)
+			in := wire.NewReader(plain)
 			tag, what := in.U32(), "login"
-			if kind := in.U8(); to.kind == meshcore.NodeRepeater && kind >= 1 && kind <= 3 {
+			if kind := in.U8(); to.kind == wire.NodeRepeater && kind >= 1 && kind <= 3 {
 				what = [...]string{"regions", "owner", "clock"}[kind-1]
 			}
 			r.asked(pair{from, to}, tag, what)
@@ -121,13 +121,13 @@ func (r *reading) anonymous() {
 }
 
 func (r *reading) response(ends pair, plain []byte) {
-	in := meshcore.NewReader(plain)
+	in := wire.NewReader(plain)
 	tag, data := in.U32(), in.Rest()
 	what, known := r.requests.Get(request{ends.to, ends.from, tag})
 	switch {
 	case known && what != "login":
-	case len(data) >= 4 && data[0] == meshcore.LPPSelf && meshcore.LPPType(data[1]) == meshcore.LPPVoltage:
-		what = meshcore.RequestTelemetry.String()
+	case len(data) >= 4 && data[0] == wire.LPPSelf && wire.LPPType(data[1]) == wire.LPPVoltage:
+		what = wire.RequestTelemetry.String()
 	case len(data) >= 9 && len(data) < 28 && data[0] == 0 && data[1] == 0: // it carries the server's time, not the tag
 		what = "login"
 	}
@@ -136,10 +136,10 @@ func (r *reading) response(ends pair, plain []byte) {
 	switch what {
 	case "login":
 		r.field("admin", len(data) > 2 && data[2] == 1)
-	case meshcore.RequestTelemetry.String():
-		r.measured(meshcore.ParseLPP(data))
-	case meshcore.RequestStatus.String():
-		if status, ok := meshcore.ParseStatus(data); ok {
+	case wire.RequestTelemetry.String():
+		r.measured(wire.ParseLPP(data))
+	case wire.RequestStatus.String():
+		if status, ok := wire.ParseStatus(data); ok {
 			r.measured(status)
 		}
 	default:
@@ -147,7 +147,7 @@ func (r *reading) response(ends pair, plain []byte) {
 	}
 }
 
-func (r *reading) measured(readings []meshcore.Reading) {
+func (r *reading) measured(readings []wire.Reading) {
 	r.Telemetry = map[string]float64{}
 	for _, reading := range named(readings) {
 		r.Telemetry[reading.Name] = reading.Value
@@ -161,14 +161,14 @@ func number(value float64) string { return fmt.Sprintf("%.10g", value) }
 const noSensor = -128
 
 // named gives readings the names that a timeline has. A second of one name gets its channel's number.
-func named(readings []meshcore.Reading) []meshcore.Reading {
-	var list []meshcore.Reading
+func named(readings []wire.Reading) []wire.Reading {
+	var list []wire.Reading
 	taken := map[string]bool{}
 	for _, reading := range readings {
 		switch {
-		case reading.Type == meshcore.LPPTemperature && reading.Value == noSensor:
+		case reading.Type == wire.LPPTemperature && reading.Value == noSensor:
 			continue
-		case reading.Type == meshcore.LPPVoltage && reading.Channel == meshcore.LPPSelf:
+		case reading.Type == wire.LPPVoltage && reading.Channel == wire.LPPSelf:
 			reading.Name = "battery_v"
 		}
 		if taken[reading.Name] {

@@ -7,25 +7,25 @@ import (
 	"strings"
 
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
-func rulesOf(m *member, at nodes.Receiver) meshcore.Rules {
+func rulesOf(m *member, at nodes.Receiver) wire.Rules {
 	if at.Settings != nil {
-		return meshcore.ParseRules(at.Settings)
+		return wire.ParseRules(at.Settings)
 	}
-	return meshcore.RulesOf(m.Node)
+	return wire.RulesOf(m.Node)
 }
 
 // WhyNotRelayed implements nodes.Decoder. It tries the reasons in the firmware's order,
 // and gives up at a setting that is not known, since that may have been the reason.
 func (d *Decoder) WhyNotRelayed(at nodes.Receiver, data []byte) nodes.Reason {
 	m := d.byName[at.Name]
-	p, err := meshcore.ParsePacket(data)
+	p, err := wire.ParsePacket(data)
 	switch {
 	case m == nil:
 		return 0
-	case m.kind == meshcore.NodeNone:
+	case m.kind == wire.NodeNone:
 		return nodes.NoFirmware
 	case err != nil:
 		return nodes.Malformed
@@ -38,18 +38,18 @@ func (d *Decoder) WhyNotRelayed(at nodes.Receiver, data []byte) nodes.Reason {
 	switch {
 	case !rules.Repeat.Known:
 		return 0
-	case off && m.kind == meshcore.NodeCompanion:
+	case off && m.kind == wire.NodeCompanion:
 		return nodes.Companion
 	case off:
 		return nodes.RepeatOff
-	case m.kind == meshcore.NodeCompanion || !p.Route.Flood():
+	case m.kind == wire.NodeCompanion || !p.Route.Flood():
 		return 0
 	}
 	return d.whyNotFlooded(m, &p, rules)
 }
 
 // whyNoOneWould gives the reasons that lie in the packet and the node's key, whatever its settings.
-func (d *Decoder) whyNoOneWould(m *member, p *meshcore.Packet) nodes.Reason {
+func (d *Decoder) whyNoOneWould(m *member, p *wire.Packet) nodes.Reason {
 	if !p.Route.Flood() {
 		switch next := nextHop(p); {
 		case next == nil && d.isFor(m, p):
@@ -64,9 +64,9 @@ func (d *Decoder) whyNoOneWould(m *member, p *meshcore.Packet) nodes.Reason {
 	if why := p.Unreadable(); why != 0 {
 		return why
 	}
-	advert, _ := meshcore.ParseAdvert(p.Payload)
-	switch isAdvert := p.Type == meshcore.TypeAdvert; {
-	case p.Type == meshcore.TypeMultipart:
+	advert, _ := wire.ParseAdvert(p.Payload)
+	switch isAdvert := p.Type == wire.TypeAdvert; {
+	case p.Type == wire.TypeMultipart:
 		return nodes.NeverFlooded
 	case isAdvert && d.owns(m, advert.Key[:]):
 		return nodes.OwnPacket
@@ -74,16 +74,16 @@ func (d *Decoder) whyNoOneWould(m *member, p *meshcore.Packet) nodes.Reason {
 		return nodes.BadSignature
 	case d.isFor(m, p):
 		return nodes.Addressed
-	case len(p.Path.Hashes)+p.Path.Width() > meshcore.MaxPath:
+	case len(p.Path.Hashes)+p.Path.Width() > wire.MaxPath:
 		return nodes.PathFull
 	}
 	return 0
 }
 
 // nextHop returns the hash of the node that is to relay a direct packet, or nil at the end of its path.
-func nextHop(p *meshcore.Packet) []byte {
+func nextHop(p *wire.Packet) []byte {
 	ahead, width := p.Path.Hashes, p.Path.Width()
-	if trace, ok := meshcore.ParseTrace(p.Payload); ok && p.Type == meshcore.TypeTrace {
+	if trace, ok := wire.ParseTrace(p.Payload); ok && p.Type == wire.TypeTrace {
 		width = trace.Width()
 		ahead = trace.Hashes[min(len(p.Path.Hashes)*width, len(trace.Hashes)):]
 	}
@@ -94,16 +94,16 @@ func nextHop(p *meshcore.Packet) []byte {
 }
 
 // isFor reports whether a packet is sealed for the node.
-func (d *Decoder) isFor(m *member, p *meshcore.Packet) bool {
-	e, sealed := meshcore.ParseEnvelope(p.Type, p.Payload)
+func (d *Decoder) isFor(m *member, p *wire.Packet) bool {
+	e, sealed := wire.ParseEnvelope(p.Type, p.Payload)
 	if !sealed || !d.owns(m, []byte{e.To}) {
 		return false
 	}
 	switch p.Type {
-	case meshcore.TypeAnonRequest:
+	case wire.TypeAnonRequest:
 		_, opened := e.Open(m.id.Shared(e.Sender))
 		return opened
-	case meshcore.TypeText, meshcore.TypeRequest, meshcore.TypeResponse, meshcore.TypePath:
+	case wire.TypeText, wire.TypeRequest, wire.TypeResponse, wire.TypePath:
 		ends, _ := d.open(p.Type, e, nil)
 		return ends.to == m
 	}
@@ -111,22 +111,22 @@ func (d *Decoder) isFor(m *member, p *meshcore.Packet) bool {
 }
 
 // whyNotFlooded gives the reasons that lie in the settings. A sensor heeds only flood.max, and a room no regions.
-func (d *Decoder) whyNotFlooded(m *member, p *meshcore.Packet, rules meshcore.Rules) nodes.Reason {
+func (d *Decoder) whyNotFlooded(m *member, p *wire.Packet, rules wire.Rules) nodes.Reason {
 	// A limit that is not known is 0 here, so that it counts as reached.
-	limits := meshcore.HopLimits{Any: int(rules.FloodMax.Value), Unscoped: math.MaxInt, Advert: math.MaxInt}
-	if m.kind != meshcore.NodeSensor {
+	limits := wire.HopLimits{Any: int(rules.FloodMax.Value), Unscoped: math.MaxInt, Advert: math.MaxInt}
+	if m.kind != wire.NodeSensor {
 		limits.Unscoped, limits.Advert = int(rules.FloodMaxUnscoped.Value), int(rules.FloodMaxAdvert.Value)
 	}
-	allows := func(r meshcore.Region) bool {
+	allows := func(r wire.Region) bool {
 		if r.Name == "*" || !p.Route.Scoped() {
 			return r.Allowed && r.Name == "*" && !p.Route.Scoped()
 		}
-		return r.Allowed && meshcore.RegionKeyOf(r.Name).Code(p.Type, p.Payload) == p.Codes[0]
+		return r.Allowed && wire.RegionKeyOf(r.Name).Code(p.Type, p.Payload) == p.Codes[0]
 	}
 	switch why := limits.Reached(p); {
 	case why != 0 && limitOf(rules, why).Known:
 		return why
-	case why != 0 || m.kind != meshcore.NodeRepeater || rules.Regions == nil:
+	case why != 0 || m.kind != wire.NodeRepeater || rules.Regions == nil:
 	case !slices.ContainsFunc(rules.Regions, allows):
 		return nodes.RegionDenied
 	case p.Path.Loops(&d.identity(m).Public, rules.LoopDetect.Value):
@@ -139,14 +139,14 @@ var limitNames = map[nodes.Reason]string{
 	nodes.FloodMax: "flood.max", nodes.FloodMaxUnscoped: "flood.max.unscoped", nodes.FloodMaxAdvert: "flood.max.advert",
 }
 
-func limitOf(rules meshcore.Rules, why nodes.Reason) meshcore.Setting {
+func limitOf(rules wire.Rules, why nodes.Reason) wire.Setting {
 	return *rules.Named(limitNames[why])
 }
 
 // Explain implements nodes.Decoder.
 func (d *Decoder) Explain(at nodes.Receiver, data []byte, why nodes.Reason) string {
 	m := d.byName[at.Name]
-	p, err := meshcore.ParsePacket(data)
+	p, err := wire.ParsePacket(data)
 	switch {
 	case err != nil && why == nodes.Malformed:
 		return "it cannot read the packet: " + err.Error()
@@ -167,7 +167,7 @@ func (d *Decoder) Explain(at nodes.Receiver, data []byte, why nodes.Reason) stri
 	return nodes.Words(why)
 }
 
-func explainLimit(p *meshcore.Packet, name string, limit meshcore.Setting) string {
+func explainLimit(p *wire.Packet, name string, limit wire.Setting) string {
 	made := fmt.Sprintf("the packet has made %d hops", p.Path.Hops())
 	if p.Path.Hops() == 1 {
 		made = "the packet has made 1 hop"
@@ -179,12 +179,12 @@ func explainLimit(p *meshcore.Packet, name string, limit meshcore.Setting) strin
 }
 
 // explainLoop names the other relays that can have put the repeater's prefix in the path.
-func (d *Decoder) explainLoop(m *member, path meshcore.Path) string {
+func (d *Decoder) explainLoop(m *member, path wire.Path) string {
 	const mostNamed = 3
 	prefix := d.identity(m).Public[:path.Width()]
 	var others []string
 	for _, other := range d.owners(prefix) {
-		if other.GetName() != m.GetName() && other.kind != meshcore.NodeCompanion {
+		if other.GetName() != m.GetName() && other.kind != wire.NodeCompanion {
 			others = append(others, other.GetName())
 		}
 	}

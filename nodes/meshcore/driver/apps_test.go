@@ -14,13 +14,13 @@ import (
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/transports/pty"
 )
 
 func TestOthersClientsWorkWhileTheBenchUsesTheSameCompanion(t *testing.T) {
-	bob, _ := meshcore.NodeIdentity(seed, "Bob", "")
+	bob, _ := wire.NodeIdentity(seed, "Bob", "")
 	python := func(t *testing.T, addr string) *exec.Cmd {
 		return testenv.Python(t, "testdata/app.py", addr, bob.Public.String())
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
@@ -18,7 +18,7 @@ type arbiter struct {
 	*node
 	watcher
 
-	fromApp, fromNode meshcore.Splitter
+	fromApp, fromNode wire.Splitter
 	// held has the app's tokens that are not written yet, and awaited its commands that are not answered yet.
 	held      [][]byte
 	heldBytes int
@@ -74,7 +74,7 @@ type exchange struct {
 func (e *exchange) take(reply []byte) []byte {
 	command := e.commands[e.answered]
 	e.replies = append(e.replies, reply)
-	if code := meshcore.Code(reply[0]); !is(command, meshcore.CmdGetContacts) || code != meshcore.RespContactsStart && code != meshcore.RespContact {
+	if code := wire.Code(reply[0]); !is(command, wire.CmdGetContacts) || code != wire.RespContactsStart && code != wire.RespContact {
 		e.answered++
 	}
 	return command
@@ -82,13 +82,13 @@ func (e *exchange) take(reply []byte) []byte {
 
 func (e *exchange) over() bool { return e.answered == len(e.commands) }
 
-func is[C meshcore.Command | meshcore.Code](frame []byte, code C) bool {
+func is[C wire.Command | wire.Code](frame []byte, code C) bool {
 	return len(frame) > 0 && frame[0] == byte(code)
 }
 
 var (
-	rebootCommand = meshcore.CmdReboot.Frame([]byte("reboot"))
-	resetCommand  = meshcore.CmdFactoryReset.Frame([]byte("reset"))
+	rebootCommand = wire.CmdReboot.Frame([]byte("reboot"))
+	resetCommand  = wire.CmdFactoryReset.Frame([]byte("reset"))
 )
 
 // endsRun reports whether the node restarts on a command. No reply to it can be counted on.
@@ -98,7 +98,7 @@ func endsRun(command []byte) bool {
 
 // asksOwnTelemetry reports whether a command is the one that a push answers.
 func asksOwnTelemetry(command []byte) bool {
-	return is(command, meshcore.CmdSendTelemetryReq) && len(command) == 4
+	return is(command, wire.CmdSendTelemetryReq) && len(command) == 4
 }
 
 // maxHeld bounds the app's bytes that wait for the bench. A real UART loses far sooner.
@@ -114,7 +114,7 @@ func (a *arbiter) Detach() { a.fromApp.Reset() }
 
 // reset forgets all that was under way.
 func (a *arbiter) reset() {
-	*a = arbiter{node: a.node, watcher: a.watcher, fromApp: meshcore.Splitter{ToNode: true}}
+	*a = arbiter{node: a.node, watcher: a.watcher, fromApp: wire.Splitter{ToNode: true}}
 }
 
 func (a *arbiter) FromApp(data []byte) {
@@ -185,7 +185,7 @@ func (a *arbiter) pump() {
 // pass writes the app's next token, unless a request must come first.
 func (a *arbiter) pass() {
 	token := a.held[0]
-	command, _ := meshcore.Unframe(token, true)
+	command, _ := wire.Unframe(token, true)
 	if first := a.before(command); first != nil {
 		a.queue, a.appsTurn = slices.Insert(a.queue, 0, first), false
 		return
@@ -195,7 +195,7 @@ func (a *arbiter) pass() {
 	a.expire()
 	a.host.Record(token, true, false)
 	if len(command) > 0 {
-		command = command[:min(len(command), meshcore.MaxFrame)]
+		command = command[:min(len(command), wire.MaxFrame)]
 		if a.progress = a.host.Now(); !endsRun(command) {
 			a.awaited = append(a.awaited, command)
 		}
@@ -214,7 +214,7 @@ func (a *arbiter) issue() {
 	var stream []byte
 	for _, command := range r.commands {
 		start := len(stream)
-		stream = meshcore.AppendFrame(stream, command, true)
+		stream = wire.AppendFrame(stream, command, true)
 		if !r.unrecorded {
 			a.host.Record(stream[start:], true, true)
 		}
@@ -239,7 +239,7 @@ func (a *arbiter) watch() {
 		r := a.current
 		a.watchdog, a.current, a.awaited, a.listing = nil, nil, nil, false
 		if r != nil && r.call != nil {
-			r.call.fail(apierr.Timeout.Errorf("%s did not answer %v; restart the node", a.spec.GetName(), meshcore.Command(r.commands[r.answered][0])))
+			r.call.fail(apierr.Timeout.Errorf("%s did not answer %v; restart the node", a.spec.GetName(), wire.Command(r.commands[r.answered][0])))
 		}
 		a.pump()
 	})
@@ -253,16 +253,16 @@ func (a *arbiter) Printed(data []byte) {
 
 // route takes one token from the node to whom it is for.
 func (a *arbiter) route(token []byte) {
-	frame, framed := meshcore.Unframe(token, false)
+	frame, framed := wire.Unframe(token, false)
 	switch {
 	case !framed:
 		a.host.ToApp(token)
-	case len(a.awaited) > 0 && asksOwnTelemetry(a.awaited[0]) && is(frame, meshcore.PushTelemetryResponse):
+	case len(a.awaited) > 0 && asksOwnTelemetry(a.awaited[0]) && is(frame, wire.PushTelemetryResponse):
 		a.reply(token, frame)
 		a.awaited = a.awaited[1:]
 		a.movedOn()
-	case meshcore.Code(frame[0]).Push():
-		if a.served || !is(frame, meshcore.PushLogRXData) { // which would record each reception a second time
+	case wire.Code(frame[0]).Push():
+		if a.served || !is(frame, wire.PushLogRXData) { // which would record each reception a second time
 			a.host.ToApp(token)
 		}
 		a.pushed(frame)
@@ -280,7 +280,7 @@ func (a *arbiter) route(token []byte) {
 // reply gives the app the answer to a command, if it is the client that sent it.
 func (a *arbiter) reply(token, frame []byte) {
 	if a.orphaned && a.answering() {
-		a.host.Log(fmt.Sprintf("dropped a reply (%v) to a client that has gone", meshcore.Code(frame[0])))
+		a.host.Log(fmt.Sprintf("dropped a reply (%v) to a client that has gone", wire.Code(frame[0])))
 	} else {
 		a.host.ToApp(a.amend(token, frame))
 	}
@@ -303,15 +303,15 @@ func (a *arbiter) answerApp(reply []byte) {
 	if len(a.awaited) > 0 {
 		command = a.awaited[0]
 	}
-	switch meshcore.Code(reply[0]) {
-	case meshcore.RespContactsStart:
+	switch wire.Code(reply[0]) {
+	case wire.RespContactsStart:
 		a.listing = true
-	case meshcore.RespSelfInfo: // which ends a listing without a word
+	case wire.RespSelfInfo: // which ends a listing without a word
 		a.listing = false
-	case meshcore.RespEndOfContacts:
+	case wire.RespEndOfContacts:
 		a.listing, command = false, nil
-	case meshcore.RespContact:
-		if !is(command, meshcore.CmdGetContactByKey) || a.listing && !bytes.HasPrefix(reply[1:], command[1:min(len(command), 33)]) {
+	case wire.RespContact:
+		if !is(command, wire.CmdGetContactByKey) || a.listing && !bytes.HasPrefix(reply[1:], command[1:min(len(command), 33)]) {
 			command = nil
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/driver"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -22,22 +22,22 @@ func TestTheAppGetsEveryReplyOfItsOwnAndNoneOfTheBenchs(t *testing.T) {
 		b := newBench(t, native, line()...)
 		alice, bob := b.stations[0], b.stations[3].key()
 		alice.Serve()
-		commands := map[meshcore.Code][]byte{
-			meshcore.RespCurrTime:          meshcore.CmdGetDeviceTime.Frame(),
-			meshcore.RespBattAndStorage:    meshcore.CmdGetBattAndStorage.Frame(),
-			meshcore.RespErr:               {200},
-			meshcore.RespSelfInfo:          meshcore.CmdAppStart.Frame(make([]byte, 7)),
-			meshcore.RespContactsStart:     meshcore.CmdGetContacts.Frame(),
-			meshcore.RespContact:           meshcore.CmdGetContactByKey.Frame(bob[:]),
-			meshcore.PushTelemetryResponse: meshcore.CmdSendTelemetryReq.Frame(make([]byte, 3)),
-			meshcore.RespDisabled:          {}, // which has no reply
+		commands := map[wire.Code][]byte{
+			wire.RespCurrTime:          wire.CmdGetDeviceTime.Frame(),
+			wire.RespBattAndStorage:    wire.CmdGetBattAndStorage.Frame(),
+			wire.RespErr:               {200},
+			wire.RespSelfInfo:          wire.CmdAppStart.Frame(make([]byte, 7)),
+			wire.RespContactsStart:     wire.CmdGetContacts.Frame(),
+			wire.RespContact:           wire.CmdGetContactByKey.Frame(bob[:]),
+			wire.PushTelemetryResponse: wire.CmdSendTelemetryReq.Frame(make([]byte, 3)),
+			wire.RespDisabled:          {}, // which has no reply
 		}
-		codes := []meshcore.Code{9, 12, 1, 5, 2, 3, 0x8B, 15}
+		codes := []wire.Code{9, 12, 1, 5, 2, 3, 0x8B, 15}
 		rapid.Check(t, func(t *rapid.T) {
-			want, asked, answered := map[meshcore.Code]int{}, 0, 0
+			want, asked, answered := map[wire.Code]int{}, 0, 0
 			var stream []byte
 			for _, code := range rapid.SliceOfN(rapid.SampledFrom(codes), 1, 12).Draw(t, "commands") {
-				stream = append(meshcore.AppendFrame(stream, commands[code], true), rapid.SampledFrom([]string{"", "noise"}).Draw(t, "between")...)
+				stream = append(wire.AppendFrame(stream, commands[code], true), rapid.SampledFrom([]string{"", "noise"}).Draw(t, "between")...)
 				want[code]++
 			}
 			for len(stream) > 0 {
@@ -55,18 +55,18 @@ func TestTheAppGetsEveryReplyOfItsOwnAndNoneOfTheBenchs(t *testing.T) {
 				b.run(time.Duration(rapid.IntRange(0, 3).Draw(t, "ms")) * time.Millisecond)
 			}
 			b.run(2 * time.Second)
-			got := map[meshcore.Code]int{}
+			got := map[wire.Code]int{}
 			for _, frame := range alice.frames() {
-				got[meshcore.Code(frame[0])]++
+				got[wire.Code(frame[0])]++
 			}
 			// The firmware refuses a second listing during the first.
-			got[meshcore.RespErr] -= want[meshcore.RespContactsStart] - got[meshcore.RespContactsStart]
-			for _, code := range []meshcore.Code{9, 12, 1, 5, 0x8B} {
+			got[wire.RespErr] -= want[wire.RespContactsStart] - got[wire.RespContactsStart]
+			for _, code := range []wire.Code{9, 12, 1, 5, 0x8B} {
 				if got[code] != want[code] {
 					t.Errorf("the app got %d of %v, want %d", got[code], code, want[code])
 				}
 			}
-			if answered != asked || want[meshcore.RespSelfInfo] == 0 && got[meshcore.RespEndOfContacts] != got[meshcore.RespContactsStart] {
+			if answered != asked || want[wire.RespSelfInfo] == 0 && got[wire.RespEndOfContacts] != got[wire.RespContactsStart] {
 				t.Errorf("the bench got %d of %d answers, and the app %v", answered, asked, got)
 			}
 		})
@@ -78,14 +78,14 @@ func TestTheProtocolVersionStaysAsItBootedOrAsTheAppAnnouncedIt(t *testing.T) {
 		b := newBench(t, native, companion("Alice"), companion("Bob"))
 		alice, bob := b.stations[0], b.stations[1]
 		alice.Serve()
-		for _, want := range []meshcore.Code{meshcore.RespChannelMsgRecv, meshcore.RespChannelMsgRecvV3} {
+		for _, want := range []wire.Code{wire.RespChannelMsgRecv, wire.RespChannelMsgRecvV3} {
 			alice.ask("ver")
 			alice.ask("get radio")
 			alice.receive(bob.send(nodes.Outgoing{Text: "hello"}))
-			if got := meshcore.Code(alice.command(meshcore.CmdSyncNextMessage.Frame())[0]); got != want {
+			if got := wire.Code(alice.command(wire.CmdSyncNextMessage.Frame())[0]); got != want {
 				t.Errorf("got %v, want %v", got, want)
 			}
-			alice.command(meshcore.CmdDeviceQuery.Frame([]byte{3}))
+			alice.command(wire.CmdDeviceQuery.Frame([]byte{3}))
 		}
 	})
 }
@@ -95,7 +95,7 @@ func TestHalfAFrameOfTheLastClientIsDropped(t *testing.T) {
 	alice.FromApp([]byte{'<', 50, 0, 8, 'x'})
 	alice.expect("get name", "> Alice")
 	alice.Attach()
-	if reply := alice.command(meshcore.CmdGetDeviceTime.Frame()); meshcore.Code(reply[0]) != meshcore.RespCurrTime {
+	if reply := alice.command(wire.CmdGetDeviceTime.Frame()); wire.Code(reply[0]) != wire.RespCurrTime {
 		t.Errorf("got %x", reply)
 	}
 }
@@ -104,11 +104,11 @@ func TestARebootRestartsOnceAndKeepsWhatTheAppSet(t *testing.T) {
 	eachKind(t, func(t *testing.T, native bool) {
 		b := newBench(t, native, companion("Alice"), companion("Bob"))
 		alice, bob := b.stations[0], b.stations[1].key()
-		alice.command(meshcore.ParamsOf(driver.Protocol.Radio(&pb.Node{Radio: otherRadio})).Append(meshcore.CmdSetRadioParams.Frame()))
-		alice.command(meshcore.CmdSetRadioTXPower.Frame([]byte{3}))
+		alice.command(wire.ParamsOf(driver.Protocol.Radio(&pb.Node{Radio: otherRadio})).Append(wire.CmdSetRadioParams.Frame()))
+		alice.command(wire.CmdSetRadioTXPower.Frame([]byte{3}))
 		alice.expectPower(3)
-		alice.command(meshcore.CmdRemoveContact.Frame(bob[:]))
-		alice.write(meshcore.CmdReboot.Frame([]byte("reboot")))
+		alice.command(wire.CmdRemoveContact.Frame(bob[:]))
+		alice.write(wire.CmdReboot.Frame([]byte("reboot")))
 		b.run(5 * time.Second)
 		alice.expect("reboot", "")
 		b.run(5 * time.Second)
@@ -128,9 +128,9 @@ func TestAFactoryResetLeavesABlankNodeThatTheNextSessionProvisions(t *testing.T)
 		b := newBench(t, native, fixture...)
 		alice, key := b.stations[0], b.stations[0].key()
 		alice.Serve()
-		alice.write(meshcore.CmdFactoryReset.Frame([]byte("reset")))
+		alice.write(wire.CmdFactoryReset.Frame([]byte("reset")))
 		b.run(5 * time.Second)
-		if replies := alice.replies(); slices.ContainsFunc(replies, func(f []byte) bool { return meshcore.Code(f[0]) != meshcore.RespOK }) {
+		if replies := alice.replies(); slices.ContainsFunc(replies, func(f []byte) bool { return wire.Code(f[0]) != wire.RespOK }) {
 			t.Errorf("the app got %x", replies)
 		}
 		alice.expectRadio(nil)
@@ -181,12 +181,12 @@ func TestFaultsComeAboutThroughTheFirmware(t *testing.T) {
 		for n, packet := range [][]byte{breakable.Stranger(1), breakable.Backlog(1), breakable.Backlog(2)} {
 			host{alice}.Deliver(packet)
 			b.run(time.Second)
-			if want := []meshcore.Code{meshcore.PushContactsFull, meshcore.PushMsgWaiting}[min(n, 1)]; !slices.ContainsFunc(alice.frames(), func(f []byte) bool { return meshcore.Code(f[0]) == want }) {
+			if want := []wire.Code{wire.PushContactsFull, wire.PushMsgWaiting}[min(n, 1)]; !slices.ContainsFunc(alice.frames(), func(f []byte) bool { return wire.Code(f[0]) == want }) {
 				t.Errorf("packet %d brought no %v", n, want)
 			}
 		}
 		for n := range 2 {
-			if m, _ := meshcore.ParseIncoming(alice.command(meshcore.CmdSyncNextMessage.Frame())); m.Text.Text != fmt.Sprint("Stranger: backlog ", n+1) {
+			if m, _ := wire.ParseIncoming(alice.command(wire.CmdSyncNextMessage.Frame())); m.Text.Text != fmt.Sprint("Stranger: backlog ", n+1) {
 				t.Errorf("the queue has %+v", m)
 			}
 		}
@@ -198,14 +198,14 @@ func TestARealRadioIsOnlyRead(t *testing.T) {
 		b := newBench(t, native, companion("Desk"), companion("A Friend"))
 		radio, friend := b.stations[0], b.stations[1]
 		radio.powerOff()
-		var written []meshcore.Command
-		radio.node = tap{radio.node, &meshcore.Splitter{ToNode: true}, &written}
+		var written []wire.Command
+		radio.node = tap{radio.node, &wire.Splitter{ToNode: true}, &written}
 		spec := &nodes.Spec{Node: companion("usb"), Kind: pb.NodeKind_NODE_KIND_HARDWARE}
 		radio.Driver = driver.Protocol.NewMesh(1).Add(spec, host{radio})
 		b.must(radio.Install())
 		b.must(radio.powerOn(nodes.Boot{Provision: true}))
 		for _, command := range written {
-			if !slices.Contains([]meshcore.Command{meshcore.CmdDeviceQuery, meshcore.CmdAppStart, meshcore.CmdGetChannel, meshcore.CmdGetContacts}, command) {
+			if !slices.Contains([]wire.Command{wire.CmdDeviceQuery, wire.CmdAppStart, wire.CmdGetChannel, wire.CmdGetContacts}, command) {
 				t.Errorf("the radio was sent %v", command)
 			}
 		}

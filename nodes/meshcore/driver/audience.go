@@ -5,15 +5,15 @@ import (
 	"strings"
 
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // Whom a message is meant for. A channel is its key, whatever each node calls it. A room's members
 // subscribe to the room's own address.
 
-func (n *node) nodeAddress(key meshcore.Prefix) nodes.Address { return n.spec.Address("node", key[:]) }
+func (n *node) nodeAddress(key wire.Prefix) nodes.Address { return n.spec.Address("node", key[:]) }
 
-func (n *node) channelAddress(key meshcore.ChannelKey) nodes.Address {
+func (n *node) channelAddress(key wire.ChannelKey) nodes.Address {
 	return n.spec.Address("channel", key[:])
 }
 
@@ -30,14 +30,14 @@ func (c *companion) subscribe() {
 
 // subscribe leaves out repeaters and sensors, which take no messages, and a real room, which does not tell.
 func (c *console) subscribe() {
-	if c.kind == meshcore.NodeRoom && !c.hardware() {
+	if c.kind == wire.NodeRoom && !c.hardware() {
 		c.host.Subscribe([]nodes.Address{c.nodeAddress(c.self.Public.Prefix())})
 	}
 }
 
 // loggingIn makes the node a member of a room that would let it in: a login that is lost is a loss like any other.
 func (c *companion) loggingIn(command []byte) {
-	r := meshcore.NewReader(command[1:])
+	r := wire.NewReader(command[1:])
 	key := r.Key()
 	if peer := c.mesh.withKey(key[:]); peer != nil && peer.room.admits(string(r.Rest())) {
 		c.join(key.Prefix())
@@ -45,9 +45,9 @@ func (c *companion) loggingIn(command []byte) {
 }
 
 // join makes the node a member of a peer, if that is a room of the session.
-func (c *companion) join(key meshcore.Prefix) {
+func (c *companion) join(key wire.Prefix) {
 	peer := c.mesh.withKey(key[:])
-	if peer != nil && peer.kind == meshcore.NodeRoom && !slices.Contains(c.rooms, key) {
+	if peer != nil && peer.kind == wire.NodeRoom && !slices.Contains(c.rooms, key) {
 		c.rooms = append(c.rooms, key)
 		c.subscribe()
 	}
@@ -76,7 +76,7 @@ type post struct {
 const maxPosts = 32
 
 func newRoom(spec *nodes.Spec) *room {
-	if meshcore.NodeTypeOf(spec.GetRole()) != meshcore.NodeRoom {
+	if wire.NodeTypeOf(spec.GetRole()) != wire.NodeRoom {
 		return nil
 	}
 	r := &room{adminPassword: "password", guestPassword: spec.GetGuestPassword()}
@@ -110,7 +110,7 @@ func (r *room) admits(password string) bool {
 }
 
 // hold adds a post, unless it is a retry.
-func (r *room) hold(key string, author meshcore.PublicKey, text string) {
+func (r *room) hold(key string, author wire.PublicKey, text string) {
 	if r != nil && !slices.ContainsFunc(r.posts, func(p post) bool { return p.key == key }) {
 		held := post{key: key, author: [4]byte(author[:]), text: text[:min(len(text), maxPost)]}
 		r.posts = append(r.posts[max(len(r.posts)+1-maxPosts, 0):], held)
@@ -126,7 +126,7 @@ func (r *room) losePosts() {
 
 // postKey returns the key of the message that a room passes on in a text. The room stamps a post anew,
 // and passes on the oldest first, so a new stamp belongs to the oldest post with that author and those words.
-func (m *mesh) postKey(from meshcore.Prefix, text meshcore.Text) string {
+func (m *mesh) postKey(from wire.Prefix, text wire.Text) string {
 	if peer := m.withKey(from[:]); peer != nil && peer.room != nil {
 		for i := range peer.room.posts {
 			p := &peer.room.posts[i]
@@ -136,18 +136,18 @@ func (m *mesh) postKey(from meshcore.Prefix, text meshcore.Text) string {
 			}
 		}
 	}
-	return meshcore.MessageKey(append(from[:], text.Author[:]...), text)
+	return wire.MessageKey(append(from[:], text.Author[:]...), text)
 }
 
 // postedOwn reports a post that was typed at the room's console.
 func (c *console) postedOwn(text string) {
 	c.room.ownPosts++
 	self := c.self.Public.Prefix()
-	key := meshcore.DirectKey(self, self, meshcore.Text{Timestamp: c.room.ownPosts, Text: text})
+	key := wire.DirectKey(self, self, wire.Text{Timestamp: c.room.ownPosts, Text: text})
 	c.room.hold(key, c.self.Public, text)
 	c.host.Sent(nodes.Message{
 		Key: key, From: c.spec.GetName(), Channel: c.spec.GetName(),
-		Text:    meshcore.Readable(text[:min(len(text), maxPost)]),
+		Text:    wire.Readable(text[:min(len(text), maxPost)]),
 		Address: c.nodeAddress(self), Kept: maxPosts,
 	})
 }

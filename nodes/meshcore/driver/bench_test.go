@@ -11,11 +11,11 @@ import (
 	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/internal/testenv"
 	"github.com/meshbenchd/meshbench/nodes"
-	builtin "github.com/meshbenchd/meshbench/nodes/builtin/meshcore"
 	"github.com/meshbenchd/meshbench/nodes/library/probe"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/driver"
-	"github.com/meshbenchd/meshbench/nodes/native"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/model"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/native"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -117,7 +117,7 @@ var quirks sync.Map
 func (s *station) build() {
 	var err error
 	if !s.native {
-		s.node, err = builtin.New(s.spec)
+		s.node, err = model.New(s.spec)
 		s.must(err)
 		return
 	}
@@ -254,14 +254,14 @@ func (s *station) receive(key string) nodes.Message {
 // write sends commands as the app.
 func (s *station) write(commands ...[]byte) {
 	for _, command := range commands {
-		s.FromApp(meshcore.AppendFrame(nil, command, true))
+		s.FromApp(wire.AppendFrame(nil, command, true))
 	}
 }
 
 // frames takes the frames that the app has been sent.
 func (s *station) frames() (frames [][]byte) {
-	(&meshcore.Splitter{}).Write(s.app, func(token []byte) {
-		frame, ok := meshcore.Unframe(token, false)
+	(&wire.Splitter{}).Write(s.app, func(token []byte) {
+		frame, ok := wire.Unframe(token, false)
 		if !ok {
 			s.Errorf("the app was sent %q outside a frame", token)
 		}
@@ -273,7 +273,7 @@ func (s *station) frames() (frames [][]byte) {
 
 // replies takes the frames that the app has been sent, less the pushes.
 func (s *station) replies() [][]byte {
-	return slices.DeleteFunc(s.frames(), func(frame []byte) bool { return meshcore.Code(frame[0]).Push() })
+	return slices.DeleteFunc(s.frames(), func(frame []byte) bool { return wire.Code(frame[0]).Push() })
 }
 
 // command sends one command as the app, and returns its reply.
@@ -285,12 +285,12 @@ func (s *station) command(command []byte) []byte {
 	s.run(10 * time.Millisecond)
 	replies := s.replies()
 	if len(replies) != 1 {
-		s.Fatalf("%v had the replies %x", meshcore.Command(command[0]), replies)
+		s.Fatalf("%v had the replies %x", wire.Command(command[0]), replies)
 	}
 	return replies[0]
 }
 
-func (s *station) key() meshcore.PublicKey { return meshcore.PublicKey(s.PublicKey()) }
+func (s *station) key() wire.PublicKey { return wire.PublicKey(s.PublicKey()) }
 
 type host struct{ s *station }
 
@@ -326,12 +326,12 @@ func (h host) Deliver(data []byte) {
 // tap notes the commands that a companion is sent.
 type tap struct {
 	engine.Node
-	splitter *meshcore.Splitter
-	written  *[]meshcore.Command
+	splitter *wire.Splitter
+	written  *[]wire.Command
 }
 
 func (t tap) Write(now time.Duration, data []byte) {
-	t.splitter.Write(data, func(token []byte) { *t.written = append(*t.written, meshcore.Command(token[meshcore.FrameHeader])) })
+	t.splitter.Write(data, func(token []byte) { *t.written = append(*t.written, wire.Command(token[wire.FrameHeader])) })
 	t.Node.Write(now, data)
 }
 

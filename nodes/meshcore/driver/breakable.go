@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
@@ -40,7 +40,7 @@ func shifted(call *call, seconds uint32, by time.Duration) (uint32, bool) {
 func (c *companion) ShiftClock(by time.Duration, done func(error)) {
 	if call := c.breaking(done); call != nil {
 		c.command(call, getTime, func(reply []byte) {
-			if later, ok := shifted(call, meshcore.NewReader(reply[1:]).U32(), by); ok {
+			if later, ok := shifted(call, wire.NewReader(reply[1:]).U32(), by); ok {
 				c.markShifted()
 				c.command(call, timeCommand(later), func([]byte) { call.answer("") })
 			}
@@ -87,9 +87,9 @@ func (c *companion) FillContacts(count int, done func(error)) {
 		for len(commands) < missing {
 			c.madeUp++
 			id, name := c.madeUpNode("Contact", c.madeUp)
-			if !slices.ContainsFunc(have, func(old meshcore.Contact) bool { return old.Key == id.Public }) {
+			if !slices.ContainsFunc(have, func(old wire.Contact) bool { return old.Key == id.Public }) {
 				stamp := c.clock.at(c.host.Date()) - 1
-				contact := meshcore.Contact{Key: id.Public, Type: meshcore.NodeCompanion, PathLen: meshcore.NoPath, Name: name, LastAdvert: stamp, Modified: stamp}
+				contact := wire.Contact{Key: id.Public, Type: wire.NodeCompanion, PathLen: wire.NoPath, Name: name, LastAdvert: stamp, Modified: stamp}
 				commands = append(commands, putContact(contact))
 			}
 		}
@@ -103,9 +103,9 @@ func (c *companion) FillContacts(count int, done func(error)) {
 	}})
 }
 
-func (n *node) madeUpNode(kind string, number int) (meshcore.Identity, string) {
+func (n *node) madeUpNode(kind string, number int) (wire.Identity, string) {
 	name := fmt.Sprint(kind, " ", number)
-	id, _ := meshcore.NodeIdentity(n.mesh.seed, "\x00"+name, "") // fails only on a key that is given
+	id, _ := wire.NodeIdentity(n.mesh.seed, "\x00"+name, "") // fails only on a key that is given
 	return id, name
 }
 
@@ -113,8 +113,8 @@ func (n *node) madeUpNode(kind string, number int) (meshcore.Identity, string) {
 func (n *node) Stranger(number int) []byte {
 	n.markMadeUp()
 	id, name := n.madeUpNode("Stranger", number)
-	data := meshcore.AdvertData{Type: meshcore.NodeCompanion, Name: name}.Encode()
-	return meshcore.Packet{Route: meshcore.RouteDirect, Type: meshcore.TypeAdvert, Payload: meshcore.SignAdvert(&id, uint32(n.host.Date().Unix()), data)}.Encode()
+	data := wire.AdvertData{Type: wire.NodeCompanion, Name: name}.Encode()
+	return wire.Packet{Route: wire.RouteDirect, Type: wire.TypeAdvert, Payload: wire.SignAdvert(&id, uint32(n.host.Date().Unix()), data)}.Encode()
 }
 
 // Backlog returns a message on the node's first channel, which takes no contact and draws no ACK.
@@ -123,9 +123,9 @@ func (c *companion) Backlog(number int) []byte {
 }
 
 // Backlog returns a message that the node ignores, as it has no queue.
-func (c *console) Backlog(number int) []byte { return c.backlog(meshcore.PublicChannelKey, number) }
+func (c *console) Backlog(number int) []byte { return c.backlog(wire.PublicChannelKey, number) }
 
-func (n *node) backlog(key meshcore.ChannelKey, number int) []byte {
-	text := meshcore.Text{Timestamp: uint32(n.host.Date().Unix()), Text: fmt.Sprint("Stranger: backlog ", number)}
-	return meshcore.Packet{Route: meshcore.RouteDirect, Type: meshcore.TypeGroupText, Payload: meshcore.SealGroup(key, text.Encode())}.Encode()
+func (n *node) backlog(key wire.ChannelKey, number int) []byte {
+	text := wire.Text{Timestamp: uint32(n.host.Date().Unix()), Text: fmt.Sprint("Stranger: backlog ", number)}
+	return wire.Packet{Route: wire.RouteDirect, Type: wire.TypeGroupText, Payload: wire.SealGroup(key, text.Encode())}.Encode()
 }

@@ -10,7 +10,7 @@ import (
 	"unicode"
 
 	"github.com/meshbenchd/meshbench/engine/rf"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -30,7 +30,7 @@ const (
 var bandwidths = []float64{7.8, 10.4, 15.6, 20.8, 31.25, 41.7, 62.5, 125, 250, 500}
 
 func check(n *pb.Node) error {
-	if meshcore.NodeTypeOf(n.GetRole()) == meshcore.NodeNone {
+	if wire.NodeTypeOf(n.GetRole()) == wire.NodeNone {
 		return nil
 	}
 	for _, part := range []func(*pb.Node) error{checkRadio, checkPower, checkRegions, checkChannels, checkSecrets, checkCommands} {
@@ -70,7 +70,7 @@ func checkPower(n *pb.Node) error {
 	}
 	if power := powerOf(n); power < minPower || power > most {
 		return fmt.Errorf("tx_power_dbm is %g, but a MeshCore %v takes %d to %d; put an amplifier's gain in antenna_gain_dbi",
-			n.GetTxPowerDbm(), meshcore.NodeTypeOf(n.GetRole()), minPower, most)
+			n.GetTxPowerDbm(), wire.NodeTypeOf(n.GetRole()), minPower, most)
 	}
 	return nil
 }
@@ -79,10 +79,10 @@ func checkRegions(n *pb.Node) error {
 	if n.GetFloodMaxAdvert() > maxHops {
 		return fmt.Errorf("flood_max_advert is %d, but the most is %d", n.GetFloodMaxAdvert(), maxHops)
 	}
-	if len(n.GetRegions()) > 4*maxRegions || len(meshcore.RegionsOf(n)) > maxRegions {
+	if len(n.GetRegions()) > 4*maxRegions || len(wire.RegionsOf(n)) > maxRegions {
 		return fmt.Errorf("it has more regions than the %d that a node holds, its scope included", maxRegions)
 	}
-	for _, name := range meshcore.RegionsOf(n) {
+	for _, name := range wire.RegionsOf(n) {
 		if err := checkRegion(name); err != nil {
 			return err
 		}
@@ -92,33 +92,33 @@ func checkRegions(n *pb.Node) error {
 
 func checkRegion(name string) error {
 	refused := func(r rune) bool { return r != '-' && (r < '0' || r > '9') && r < 'A' || unicode.IsControl(r) }
-	if len(name) > meshcore.MaxRegionName || strings.ContainsFunc(name, refused) {
-		return fmt.Errorf("region %q must be at most %d bytes of letters, digits, `-` and `_`", name, meshcore.MaxRegionName)
+	if len(name) > wire.MaxRegionName || strings.ContainsFunc(name, refused) {
+		return fmt.Errorf("region %q must be at most %d bytes of letters, digits, `-` and `_`", name, wire.MaxRegionName)
 	}
 	return nil
 }
 
 // channelsOf returns a companion's table: Public, and then the fixture's channels.
-func channelsOf(n *pb.Node) ([]meshcore.Channel, error) {
-	table := []meshcore.Channel{publicChannel}
+func channelsOf(n *pb.Node) ([]wire.Channel, error) {
+	table := []wire.Channel{publicChannel}
 	for _, channel := range n.GetChannels() {
-		key, err := meshcore.ChannelKeyOf(channel.GetName(), channel.GetKey())
+		key, err := wire.ChannelKeyOf(channel.GetName(), channel.GetKey())
 		switch name := channel.GetName(); {
 		case err != nil:
 			return nil, err
-		case name == "" || len(name) > meshcore.MaxName || strings.ContainsFunc(name, unicode.IsControl):
-			return nil, fmt.Errorf("the name of channel %q must be 1 to %d bytes on one line", name, meshcore.MaxName)
-		case key == meshcore.PublicChannelKey && strings.EqualFold(name, meshcore.PublicChannel):
+		case name == "" || len(name) > wire.MaxName || strings.ContainsFunc(name, unicode.IsControl):
+			return nil, fmt.Errorf("the name of channel %q must be 1 to %d bytes on one line", name, wire.MaxName)
+		case key == wire.PublicChannelKey && strings.EqualFold(name, wire.PublicChannel):
 		case len(table) == maxChannels:
 			return nil, fmt.Errorf("it has more channels than the %d that a companion holds, Public included", maxChannels)
 		default:
-			table = append(table, meshcore.Channel{Slot: byte(len(table)), Name: name, Key: key})
+			table = append(table, wire.Channel{Slot: byte(len(table)), Name: name, Key: key})
 		}
 	}
 	return table, nil
 }
 
-var publicChannel = meshcore.Channel{Name: meshcore.PublicChannel, Key: meshcore.PublicChannelKey}
+var publicChannel = wire.Channel{Name: wire.PublicChannel, Key: wire.PublicChannelKey}
 
 func checkChannels(n *pb.Node) error {
 	_, err := channelsOf(n)
@@ -128,14 +128,14 @@ func checkChannels(n *pb.Node) error {
 func checkSecrets(n *pb.Node) error {
 	var err error
 	if n.GetPrivateKey() != "" {
-		_, err = meshcore.NodeIdentity(0, "", n.GetPrivateKey())
+		_, err = wire.NodeIdentity(0, "", n.GetPrivateKey())
 	}
 	return cmp.Or(err, checkPassword("admin_password", n.GetAdminPassword()), checkPassword("guest_password", n.GetGuestPassword()))
 }
 
 func checkPassword(what, password string) error {
-	if len(password) > meshcore.MaxPassword || strings.ContainsFunc(password, unicode.IsControl) {
-		return fmt.Errorf("%s must be at most %d bytes on one line, which is all that a login carries", what, meshcore.MaxPassword)
+	if len(password) > wire.MaxPassword || strings.ContainsFunc(password, unicode.IsControl) {
+		return fmt.Errorf("%s must be at most %d bytes on one line, which is all that a login carries", what, wire.MaxPassword)
 	}
 	return nil
 }

@@ -9,12 +9,12 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/driver"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-var getTime = meshcore.CmdGetDeviceTime.Frame()
+var getTime = wire.CmdGetDeviceTime.Frame()
 
 func TestANewClientGetsNoReplyToTheLastOne(t *testing.T) {
 	eachKind(t, func(t *testing.T, native bool) {
@@ -25,13 +25,13 @@ func TestANewClientGetsNoReplyToTheLastOne(t *testing.T) {
 			if benchBusy {
 				alice.Type("contacts", time.Second, func(string, error) {})
 			}
-			alice.write(meshcore.CmdGetContacts.Frame(), meshcore.CmdSetAdvertName.Frame([]byte("Old")))
+			alice.write(wire.CmdGetContacts.Frame(), wire.CmdSetAdvertName.Frame([]byte("Old")))
 			alice.Detach()
 			alice.Attach()
 			alice.app = nil
 			alice.write(getTime)
 			b.run(time.Second)
-			if got := alice.replies(); len(got) != 1 || meshcore.Code(got[0][0]) != meshcore.RespCurrTime {
+			if got := alice.replies(); len(got) != 1 || wire.Code(got[0][0]) != wire.RespCurrTime {
 				t.Errorf("with the bench busy %v, the new client got %x", benchBusy, got)
 			}
 			alice.expect("get name", "> Old")
@@ -55,7 +55,7 @@ func TestAnAppsFramesAreDroppedOnlyWhileTheyCannotPassAndThenWithAWarning(t *tes
 	b := newBench(t, false, companion("Alice"), companion("Bob"))
 	alice := b.stations[0]
 	alice.Serve()
-	burst := bytes.Repeat(meshcore.AppendFrame(nil, slices.Concat(getTime, make([]byte, 170)), true), count)
+	burst := bytes.Repeat(wire.AppendFrame(nil, slices.Concat(getTime, make([]byte, 170)), true), count)
 	alice.FromApp(burst)
 	b.run(time.Minute)
 	if got := len(alice.replies()); got != count || len(alice.warnings) > 0 {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
@@ -32,10 +32,10 @@ func commands() []command {
 		{"channels", "", "list the channels", (*companion).typeChannels},
 		{"clock", "", "show the clock", (*companion).typeClock},
 		{"ver", "", "show the firmware's version", (*companion).typeVersion},
-		{"get name", "", "show the name on the air", get(func(s meshcore.SelfInfo) any { return s.Name })},
+		{"get name", "", "show the name on the air", get(func(s wire.SelfInfo) any { return s.Name })},
 		{"get radio", "", "show MHz, kHz, spreading factor and coding rate", get(radioSetting)},
-		{"get tx", "", "show the power in dBm", get(func(s meshcore.SelfInfo) any { return s.Power })},
-		{"get public.key", "", "show the public key", get(func(s meshcore.SelfInfo) any { return strings.ToUpper(s.Key.String()) })},
+		{"get tx", "", "show the power in dBm", get(func(s wire.SelfInfo) any { return s.Power })},
+		{"get public.key", "", "show the public key", get(func(s wire.SelfInfo) any { return strings.ToUpper(s.Key.String()) })},
 		{"set radio", "MHZ,KHZ,SF,CR", "tune the radio", (*companion).typeRadio},
 		{"set tx", "DBM", "set the power", (*companion).typePower},
 		{"set path.hash.mode", "0-2", "send floods with path hashes of 1, 2 or 3 bytes", (*companion).typePathMode},
@@ -95,12 +95,12 @@ func splitName(arguments string, known func(string) bool) (name, rest string) {
 }
 
 func (c *companion) knows(name string) bool {
-	return c.mesh.named(name) != nil || slices.ContainsFunc(c.strangers, func(s meshcore.Contact) bool { return s.Name == name })
+	return c.mesh.named(name) != nil || slices.ContainsFunc(c.strangers, func(s wire.Contact) bool { return s.Name == name })
 }
 
 func advert(flood byte) func(*companion, *call, string) {
 	return func(c *companion, call *call, _ string) {
-		c.command(call, meshcore.CmdSendSelfAdvert.Frame([]byte{flood}), func([]byte) { call.answer("OK") })
+		c.command(call, wire.CmdSendSelfAdvert.Frame([]byte{flood}), func([]byte) { call.answer("OK") })
 	}
 }
 
@@ -128,7 +128,7 @@ func (c *companion) typeSend(call *call, m nodes.Outgoing) {
 }
 
 func (c *companion) typeScope(call *call, name string) {
-	name = meshcore.ScopeName(strings.TrimSpace(name))
+	name = wire.ScopeName(strings.TrimSpace(name))
 	if err := checkRegion(name); err != nil {
 		call.fail(apierr.Invalid.Errorf("%w", err))
 		return
@@ -142,7 +142,7 @@ func (c *companion) typePathMode(call *call, text string) {
 		call.fail(apierr.Invalid.Errorf("path.hash.mode is 0, 1 or 2, not %q", text))
 		return
 	}
-	c.command(call, meshcore.CmdSetPathHashMode.Frame([]byte{0, byte(mode)}), func([]byte) { call.answer("OK") })
+	c.command(call, wire.CmdSetPathHashMode.Frame([]byte{0, byte(mode)}), func([]byte) { call.answer("OK") })
 }
 
 func (c *companion) typeContacts(call *call, _ string) {
@@ -150,7 +150,7 @@ func (c *companion) typeContacts(call *call, _ string) {
 		var lines []string
 		for _, contact := range contactsIn(replies) {
 			way := "flood"
-			if contact.PathLen != meshcore.NoPath {
+			if contact.PathLen != wire.NoPath {
 				way = fmt.Sprint(contact.PathLen&63, " hops")
 			}
 			lines = append(lines, fmt.Sprintf("%.12s  %-9v  %-7s  %s", contact.Key, contact.Type, way, c.nameOf(contact.Key[:])))
@@ -162,32 +162,32 @@ func (c *companion) typeContacts(call *call, _ string) {
 func (c *companion) typeChannels(call *call, _ string) {
 	lines := make([]string, len(c.channels))
 	for i, channel := range c.channels {
-		lines[i] = fmt.Sprintf("%d  %s", channel.Slot, meshcore.Readable(channel.Name))
+		lines[i] = fmt.Sprintf("%d  %s", channel.Slot, wire.Readable(channel.Name))
 	}
 	call.answer(strings.Join(lines, "\n"))
 }
 
 func (c *companion) typeClock(call *call, _ string) {
 	c.command(call, getTime, func(reply []byte) {
-		call.answer(time.Unix(int64(meshcore.NewReader(reply[1:]).U32()), 0).UTC().Format(time.RFC3339))
+		call.answer(time.Unix(int64(wire.NewReader(reply[1:]).U32()), 0).UTC().Format(time.RFC3339))
 	})
 }
 
 // typeVersion does not ask again, since the query would set the protocol version.
 func (c *companion) typeVersion(call *call, _ string) {
-	call.answer(fmt.Sprintf("%s (Build: %s)", c.version, meshcore.Readable(c.device.BuildDate)))
+	call.answer(fmt.Sprintf("%s (Build: %s)", c.version, wire.Readable(c.device.BuildDate)))
 }
 
-func get(field func(meshcore.SelfInfo) any) func(*companion, *call, string) {
+func get(field func(wire.SelfInfo) any) func(*companion, *call, string) {
 	return func(c *companion, call *call, _ string) {
 		c.command(call, appStart, func(reply []byte) {
-			info, _ := meshcore.ParseSelfInfo(reply)
-			call.answer(meshcore.Readable(fmt.Sprint("> ", field(info))))
+			info, _ := wire.ParseSelfInfo(reply)
+			call.answer(wire.Readable(fmt.Sprint("> ", field(info))))
 		})
 	}
 }
 
-func radioSetting(s meshcore.SelfInfo) any { return radioWords(s.Radio.Radio()) }
+func radioSetting(s wire.SelfInfo) any { return radioWords(s.Radio.Radio()) }
 
 func (c *companion) typeReboot(call *call, _ string) {
 	c.submit(&request{exchange: ask(rebootCommand), call: call, done: func([][]byte) { call.answer("") }})

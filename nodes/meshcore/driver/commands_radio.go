@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -23,7 +23,7 @@ func (c *companion) typeRadio(call *call, text string) {
 		call.fail(apierr.Invalid.Errorf("%w", err))
 		return
 	}
-	c.command(call, tuneCommand(meshcore.ParamsOf(radioOf(tuned)), 0), func([]byte) { call.answer("OK") })
+	c.command(call, tuneCommand(wire.ParamsOf(radioOf(tuned)), 0), func([]byte) { call.answer("OK") })
 }
 
 func (c *companion) typePower(call *call, text string) {
@@ -32,5 +32,5 @@ func (c *companion) typePower(call *call, text string) {
 		call.fail(apierr.Invalid.Errorf("a companion's power is a whole number of dBm from %d to %d, not %q", minPower, usualPower, text))
 		return
 	}
-	c.command(call, meshcore.CmdSetRadioTXPower.Frame([]byte{byte(power)}), func([]byte) { call.answer("OK") })
+	c.command(call, wire.CmdSetRadioTXPower.Frame([]byte{byte(power)}), func([]byte) { call.answer("OK") })
 }

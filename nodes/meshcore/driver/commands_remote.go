@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
@@ -12,8 +12,8 @@ import (
 // The firmware waits for one such answer at a time.
 type awaitedAnswer struct {
 	call    *call
-	from    meshcore.Prefix
-	command meshcore.Command
+	from    wire.Prefix
+	command wire.Command
 }
 
 func (c *companion) typeLogin(call *call, arguments string) {
@@ -22,7 +22,7 @@ func (c *companion) typeLogin(call *call, arguments string) {
 		call.fail(apierr.Invalid.Errorf("%w", err))
 		return
 	}
-	c.askRemote(call, name, func(key meshcore.PublicKey) []byte { return meshcore.CmdSendLogin.Frame(key[:], []byte(password)) })
+	c.askRemote(call, name, func(key wire.PublicKey) []byte { return wire.CmdSendLogin.Frame(key[:], []byte(password)) })
 }
 
 func (c *companion) typeStatus(call *call, arguments string) {
@@ -30,27 +30,27 @@ func (c *companion) typeStatus(call *call, arguments string) {
 	if rest != "" {
 		name = arguments
 	}
-	c.askRemote(call, name, func(key meshcore.PublicKey) []byte { return meshcore.CmdSendStatusReq.Frame(key[:]) })
+	c.askRemote(call, name, func(key wire.PublicKey) []byte { return wire.CmdSendStatusReq.Frame(key[:]) })
 }
 
 func (c *companion) typeRemote(call *call, arguments string) {
 	name, line := splitName(arguments, c.knows)
-	if err := checkText(line, meshcore.MaxText); err != nil {
+	if err := checkText(line, wire.MaxText); err != nil {
 		call.fail(err)
 		return
 	}
-	c.askRemote(call, name, func(key meshcore.PublicKey) []byte {
-		out := meshcore.Outgoing{To: key.Prefix(), Text: meshcore.Text{Type: meshcore.TextCommand, Text: line}}
+	c.askRemote(call, name, func(key wire.PublicKey) []byte {
+		out := wire.Outgoing{To: key.Prefix(), Text: wire.Text{Type: wire.TextCommand, Text: line}}
 		return out.Encode()
 	})
 }
 
 // askRemote sends a request to a node, and ends the call when its answer comes.
-func (c *companion) askRemote(call *call, name string, build func(meshcore.PublicKey) []byte) {
-	c.resolve(call, name, func(to meshcore.Contact) {
+func (c *companion) askRemote(call *call, name string, build func(wire.PublicKey) []byte) {
+	c.resolve(call, name, func(to wire.Contact) {
 		command := build(to.Key)
 		c.command(call, command, func([]byte) {
-			if out, _ := meshcore.ParseOutgoing(command); is(command, meshcore.CmdSendTxtMsg) && restarts(out.Text.Text) {
+			if out, _ := wire.ParseOutgoing(command); is(command, wire.CmdSendTxtMsg) && restarts(out.Text.Text) {
 				call.answer("") // as no answer will come
 				return
 			}
@@ -59,13 +59,13 @@ func (c *companion) askRemote(call *call, name string, build func(meshcore.Publi
 			}
 			call.silent = name
 			call.hint = "; it is silent on a wrong password and to those not logged in, and a far node needs a longer timeout"
-			c.waiting = &awaitedAnswer{call, to.Key.Prefix(), meshcore.Command(command[0])}
+			c.waiting = &awaitedAnswer{call, to.Key.Prefix(), wire.Command(command[0])}
 		})
 	})
 }
 
 // answered logs the answer of a node, and gives it to the console command that waits for it.
-func (c *companion) answered(from meshcore.Prefix, command meshcore.Command, answer string) {
+func (c *companion) answered(from wire.Prefix, command wire.Command, answer string) {
 	for line := range strings.Lines(answer) {
 		c.host.Log(c.nameOf(from[:]) + ": " + strings.TrimSuffix(line, "\n"))
 	}
@@ -75,29 +75,29 @@ func (c *companion) answered(from meshcore.Prefix, command meshcore.Command, ans
 	}
 }
 
-func (c *companion) answerText(m meshcore.Incoming) {
-	c.answered(m.From, meshcore.CmdSendTxtMsg, meshcore.Readable(strings.TrimSpace(m.Text.Text)))
+func (c *companion) answerText(m wire.Incoming) {
+	c.answered(m.From, wire.CmdSendTxtMsg, wire.Readable(strings.TrimSpace(m.Text.Text)))
 }
 
 func (c *companion) answerPushed(frame []byte) {
-	r := meshcore.NewReader(frame[1:])
+	r := wire.NewReader(frame[1:])
 	admin, from := r.U8() == 1, r.Prefix()
-	if is(frame, meshcore.PushLoginSuccess) {
+	if is(frame, wire.PushLoginSuccess) {
 		c.join(from)
 	}
 	switch {
-	case is(frame, meshcore.PushStatusResponse):
-		status, _ := meshcore.ParseStatus(r.Rest())
+	case is(frame, wire.PushStatusResponse):
+		status, _ := wire.ParseStatus(r.Rest())
 		lines := make([]string, len(status))
 		for i, reading := range status {
 			lines[i] = fmt.Sprintf("%s %.10g", reading.Name, reading.Value)
 		}
-		c.answered(from, meshcore.CmdSendStatusReq, strings.Join(lines, "\n"))
-	case is(frame, meshcore.PushLoginFail):
-		c.answered(from, meshcore.CmdSendLogin, "Error - login refused")
+		c.answered(from, wire.CmdSendStatusReq, strings.Join(lines, "\n"))
+	case is(frame, wire.PushLoginFail):
+		c.answered(from, wire.CmdSendLogin, "Error - login refused")
 	case admin:
-		c.answered(from, meshcore.CmdSendLogin, "OK - logged in as admin")
+		c.answered(from, wire.CmdSendLogin, "OK - logged in as admin")
 	default:
-		c.answered(from, meshcore.CmdSendLogin, "OK - logged in as guest")
+		c.answered(from, wire.CmdSendLogin, "OK - logged in as guest")
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
@@ -19,13 +19,13 @@ type companion struct {
 	mailbox
 
 	name   string // on the air
-	device meshcore.DeviceInfo
+	device wire.DeviceInfo
 	// channels has the slots that are in use, in order.
-	channels []meshcore.Channel
+	channels []wire.Channel
 	// rooms has those that it is a member of.
-	rooms []meshcore.Prefix
+	rooms []wire.Prefix
 	// strangers has the contacts that the node has shown and that are not nodes of the session.
-	strangers []meshcore.Contact
+	strangers []wire.Contact
 	// waiting is the console command that waits for an answer over the air.
 	waiting *awaitedAnswer
 	// madeUp counts the contacts that FillContacts has made.
@@ -85,25 +85,25 @@ func (c *companion) written(command []byte) {
 }
 
 func (c *companion) replied(command, reply []byte) {
-	switch meshcore.Code(reply[0]) {
-	case meshcore.RespOK:
+	switch wire.Code(reply[0]) {
+	case wire.RespOK:
 		if command != nil {
 			c.changed(command)
 			c.host.Keep()
 		}
-	case meshcore.RespSent:
-		if is(command, meshcore.CmdSendTxtMsg) {
+	case wire.RespSent:
+		if is(command, wire.CmdSendTxtMsg) {
 			c.sent(command, reply)
-		} else if is(command, meshcore.CmdSendLogin) {
+		} else if is(command, wire.CmdSendLogin) {
 			c.loggingIn(command)
 		}
-	case meshcore.RespCurrTime:
-		c.clock.read(c.host.Date(), meshcore.NewReader(reply[1:]).U32())
-	case meshcore.RespContact:
+	case wire.RespCurrTime:
+		c.clock.read(c.host.Date(), wire.NewReader(reply[1:]).U32())
+	case wire.RespContact:
 		c.noteContact(reply)
 	default:
 		// A served radio's packets cannot be seen, so its messages count when the app takes them.
-		if m, ok := meshcore.ParseIncoming(reply); ok && (c.hardware() || c.current != nil) {
+		if m, ok := wire.ParseIncoming(reply); ok && (c.hardware() || c.current != nil) {
 			c.received(m)
 		}
 	}
@@ -111,85 +111,85 @@ func (c *companion) replied(command, reply []byte) {
 
 // changed follows a command that the node has taken.
 func (c *companion) changed(command []byte) {
-	r := meshcore.NewReader(command[1:])
-	switch meshcore.Command(command[0]) {
-	case meshcore.CmdSendChannelTxtMsg:
+	r := wire.NewReader(command[1:])
+	switch wire.Command(command[0]) {
+	case wire.CmdSendChannelTxtMsg:
 		c.sent(command, nil)
-	case meshcore.CmdSetDeviceTime:
+	case wire.CmdSetDeviceTime:
 		c.clock.set(c.host.Date(), r.U32())
-	case meshcore.CmdSetRadioParams:
+	case wire.CmdSetRadioParams:
 		c.kept.Radio = slices.Clone(command)
 		c.tellRules()
-	case meshcore.CmdSetRadioTXPower:
+	case wire.CmdSetRadioTXPower:
 		if c.native() {
 			c.host.SetPower(rf.DBm(int8(r.U8())))
 		}
-	case meshcore.CmdSetAdvertName:
-		c.name = r.Text(meshcore.MaxName)
-	case meshcore.CmdSetChannel:
-		if channel, ok := meshcore.ParseChannel(command); ok && c.setChannel(channel) {
+	case wire.CmdSetAdvertName:
+		c.name = r.Text(wire.MaxName)
+	case wire.CmdSetChannel:
+		if channel, ok := wire.ParseChannel(command); ok && c.setChannel(channel) {
 			c.learnChannel(channel)
 		}
 		c.subscribe()
-	case meshcore.CmdSetDefaultFloodScope:
-		if scope := meshcore.ParseScope(command); scope.Name != "" {
-			c.learnRegion(meshcore.RegionName(scope.Name), scope.Key)
+	case wire.CmdSetDefaultFloodScope:
+		if scope := wire.ParseScope(command); scope.Name != "" {
+			c.learnRegion(wire.RegionName(scope.Name), scope.Key)
 		}
-	case meshcore.CmdSetFloodScopeKey:
-		if r.U8() == 0 && r.Len() >= len(meshcore.RegionKey{}) {
-			key := meshcore.RegionKey(r.Rest())
+	case wire.CmdSetFloodScopeKey:
+		if r.U8() == 0 && r.Len() >= len(wire.RegionKey{}) {
+			key := wire.RegionKey(r.Rest())
 			c.learnRegion("key "+hex.EncodeToString(key[:4]), key)
 		}
-	case meshcore.CmdImportPrivateKey:
-		c.setIdentity(meshcore.IdentityFromPrivate([64]byte(r.Bytes(64))))
+	case wire.CmdImportPrivateKey:
+		c.setIdentity(wire.IdentityFromPrivate([64]byte(r.Bytes(64))))
 		if c.hardware() {
 			c.self.Private = [64]byte{} // a real radio's key stays out of recordings
 		}
 		c.announce()
 		c.subscribe()
-	case meshcore.CmdAddUpdateContact:
+	case wire.CmdAddUpdateContact:
 		c.noteContact(command)
 	}
 }
 
 // setChannel fills or empties a slot, and reports which.
-func (c *companion) setChannel(channel meshcore.Channel) bool {
-	c.channels = slices.DeleteFunc(c.channels, func(old meshcore.Channel) bool { return old.Slot == channel.Slot })
-	if channel.Key == (meshcore.ChannelKey{}) {
+func (c *companion) setChannel(channel wire.Channel) bool {
+	c.channels = slices.DeleteFunc(c.channels, func(old wire.Channel) bool { return old.Slot == channel.Slot })
+	if channel.Key == (wire.ChannelKey{}) {
 		return false
 	}
 	c.channels = append(c.channels, channel)
-	slices.SortFunc(c.channels, func(a, b meshcore.Channel) int { return int(a.Slot) - int(b.Slot) })
+	slices.SortFunc(c.channels, func(a, b wire.Channel) int { return int(a.Slot) - int(b.Slot) })
 	return true
 }
 
-func (c *companion) learnChannel(channel meshcore.Channel) {
-	c.host.Learn(nodes.Secret{Kind: meshcore.SecretChannel, Name: meshcore.Readable(channel.Name), Key: channel.Key[:]})
+func (c *companion) learnChannel(channel wire.Channel) {
+	c.host.Learn(nodes.Secret{Kind: wire.SecretChannel, Name: wire.Readable(channel.Name), Key: channel.Key[:]})
 }
 
 // maxStrangers is more than any table holds.
 const maxStrangers = 1024
 
 func (c *companion) noteContact(frame []byte) {
-	if contact, ok := meshcore.ParseContact(frame); ok && c.mesh.withKey(contact.Key[:]) == nil {
-		c.strangers = slices.DeleteFunc(c.strangers, func(old meshcore.Contact) bool { return old.Key == contact.Key })
+	if contact, ok := wire.ParseContact(frame); ok && c.mesh.withKey(contact.Key[:]) == nil {
+		c.strangers = slices.DeleteFunc(c.strangers, func(old wire.Contact) bool { return old.Key == contact.Key })
 		c.strangers = append(c.strangers[max(len(c.strangers)-maxStrangers, 0):], contact)
 	}
 }
 
 func (c *companion) pushed(frame []byte) {
-	switch meshcore.Code(frame[0]) {
-	case meshcore.PushMsgWaiting:
+	switch wire.Code(frame[0]) {
+	case wire.PushMsgWaiting:
 		c.messageWaiting()
-	case meshcore.PushSendConfirmed:
-		c.confirmed(meshcore.NewReader(frame[1:]).U32())
-	case meshcore.PushLoginSuccess, meshcore.PushLoginFail, meshcore.PushStatusResponse:
+	case wire.PushSendConfirmed:
+		c.confirmed(wire.NewReader(frame[1:]).U32())
+	case wire.PushLoginSuccess, wire.PushLoginFail, wire.PushStatusResponse:
 		c.answerPushed(frame)
-	case meshcore.PushContactDeleted:
-		c.overwritten(meshcore.NewReader(frame[1:]).Key())
-	case meshcore.PushAdvert:
-		if key := meshcore.NewReader(frame[1:]).Key(); c.hardware() && !c.served {
-			c.submit(&request{exchange: ask(meshcore.CmdGetContactByKey.Frame(key[:]))})
+	case wire.PushContactDeleted:
+		c.overwritten(wire.NewReader(frame[1:]).Key())
+	case wire.PushAdvert:
+		if key := wire.NewReader(frame[1:]).Key(); c.hardware() && !c.served {
+			c.submit(&request{exchange: ask(wire.CmdGetContactByKey.Frame(key[:]))})
 		}
 	}
 }
@@ -209,16 +209,16 @@ func (c *companion) command(call *call, command []byte, then func(reply []byte))
 
 // refused returns the error that a reply stands for, if any.
 func refused(command, reply []byte) error {
-	if !is(reply, meshcore.RespErr) && !is(reply, meshcore.RespDisabled) {
+	if !is(reply, wire.RespErr) && !is(reply, wire.RespDisabled) {
 		return nil
 	}
-	name := meshcore.Command(command[0])
-	switch code := meshcore.ErrCode(meshcore.NewReader(reply[1:]).U8()); {
-	case code == meshcore.ErrTableFull && name == meshcore.CmdAddUpdateContact:
+	name := wire.Command(command[0])
+	switch code := wire.ErrCode(wire.NewReader(reply[1:]).U8()); {
+	case code == wire.ErrTableFull && name == wire.CmdAddUpdateContact:
 		return apierr.Limit.Errorf("its table of contacts is full")
-	case code == meshcore.ErrTableFull, code == meshcore.ErrNotFound && name == meshcore.CmdSendChannelTxtMsg:
+	case code == wire.ErrTableFull, code == wire.ErrNotFound && name == wire.CmdSendChannelTxtMsg:
 		return apierr.Limit.Errorf("its queue for the air is full; let some time pass, or send less often")
-	case code == meshcore.ErrNotFound:
+	case code == wire.ErrNotFound:
 		return apierr.NotFound.Errorf("that node is not among its contacts; name it in the fixture's `contacts`, or have it send an advert")
 	default:
 		return apierr.State.Errorf("its firmware refused %v with %v", name, code)

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
@@ -44,20 +44,20 @@ func (c *companion) choosePeers() ([]*node, error) {
 
 // contactOf returns a node of the session as an entry that was made a minute before a date. A node boots with
 // its clock at its newest contact's time, and ignores adverts older than the last.
-func contactOf(n *node, date time.Time) meshcore.Contact {
+func contactOf(n *node, date time.Time) wire.Contact {
 	stamp := uint32(max(date.Unix()-60, 1))
-	contact := meshcore.Contact{
-		Key: n.plannedKey(), Type: n.kind, PathLen: meshcore.NoPath, Name: meshcore.AirName(n.spec.GetName()),
+	contact := wire.Contact{
+		Key: n.plannedKey(), Type: n.kind, PathLen: wire.NoPath, Name: wire.AirName(n.spec.GetName()),
 		LastAdvert: stamp, Modified: stamp,
 	}
 	if n.placed() {
-		contact.Position = meshcore.PositionOf(n.spec.GetLat(), n.spec.GetLon())
+		contact.Position = wire.PositionOf(n.spec.GetLat(), n.spec.GetLon())
 	}
 	return contact
 }
 
-func putContact(contact meshcore.Contact) []byte {
-	return contact.Encode(byte(meshcore.CmdAddUpdateContact))
+func putContact(contact wire.Contact) []byte {
+	return contact.Encode(byte(wire.CmdAddUpdateContact))
 }
 
 func (s *companionSetup) appendContacts(list []setting) (_ []setting, err error) {
@@ -70,12 +70,12 @@ func (s *companionSetup) appendContacts(list []setting) (_ []setting, err error)
 		list = append(list, setting{
 			Name:  "contact " + contact.Key.String(),
 			Value: contact.Position.Append(append([]byte{byte(contact.Type)}, contact.Name...)),
-			Undo:  meshcore.CmdRemoveContact.Frame(contact.Key[:]), commands: [][]byte{putContact(contact)},
+			Undo:  wire.CmdRemoveContact.Frame(contact.Key[:]), commands: [][]byte{putContact(contact)},
 		})
 	}
 	if s.capacity() < s.kept.Capacity { // the node has loaded only as many as now fit
 		for i, old := range s.kept.Settings {
-			if is(old.Undo, meshcore.CmdRemoveContact) {
+			if is(old.Undo, wire.CmdRemoveContact) {
 				s.kept.Settings[i].Value = nil
 			}
 		}
@@ -86,15 +86,15 @@ func (s *companionSetup) appendContacts(list []setting) (_ []setting, err error)
 
 // mergeContacts has each command that adds a contact keep the flags and the path of one that the node has already.
 func (s *companionSetup) mergeContacts(commands [][]byte) error {
-	adds := func(command []byte) bool { return is(command, meshcore.CmdAddUpdateContact) }
+	adds := func(command []byte) bool { return is(command, wire.CmdAddUpdateContact) }
 	if s.blank() || !slices.ContainsFunc(commands, adds) {
 		return nil
 	}
 	replies, err := s.ask(getContacts)
 	have := contactsIn(replies)
 	for i, command := range commands {
-		contact, _ := meshcore.ParseContact(command)
-		at := slices.IndexFunc(have, func(old meshcore.Contact) bool { return old.Key == contact.Key })
+		contact, _ := wire.ParseContact(command)
+		at := slices.IndexFunc(have, func(old wire.Contact) bool { return old.Key == contact.Key })
 		if adds(command) && at >= 0 {
 			contact.Flags, contact.PathLen, contact.Path = have[at].Flags, have[at].PathLen, have[at].Path
 			commands[i] = putContact(contact)
@@ -105,7 +105,7 @@ func (s *companionSetup) mergeContacts(commands [][]byte) error {
 
 // noRoomFor follows a default contact that gave way to those of the app.
 func (s *companionSetup) noRoomFor(command []byte) {
-	contact, _ := meshcore.ParseContact(command)
+	contact, _ := wire.ParseContact(command)
 	for _, peer := range s.mesh.needed(s.node) {
 		if peer.plannedKey() == contact.Key {
 			s.warn("%s has no room for the contact %s, which the fixture needs; remove a contact, or start with --fresh",
@@ -130,12 +130,12 @@ func (c *companion) Serve() {
 // meet adds a node to the contacts, unless it is among them.
 func (c *companion) meet(peer *node) {
 	contact := contactOf(peer, c.host.Date())
-	c.submit(&request{exchange: ask(meshcore.CmdGetContactByKey.Frame(contact.Key[:])), done: func(replies [][]byte) {
-		if is(replies[0], meshcore.RespContact) {
+	c.submit(&request{exchange: ask(wire.CmdGetContactByKey.Frame(contact.Key[:])), done: func(replies [][]byte) {
+		if is(replies[0], wire.RespContact) {
 			return
 		}
 		c.submit(&request{exchange: ask(putContact(contact)), done: func(replies [][]byte) {
-			if !is(replies[0], meshcore.RespOK) {
+			if !is(replies[0], wire.RespOK) {
 				c.warn("%s cannot answer %s: its table of contacts is full", c.spec.GetName(), peer.spec.GetName())
 			}
 		}})

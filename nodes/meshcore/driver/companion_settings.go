@@ -3,7 +3,7 @@ package driver
 import (
 	"slices"
 
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // settings returns what the fixture says of the companion, in the order in which it is applied.
@@ -12,23 +12,23 @@ func (s *companionSetup) settings() ([]setting, error) {
 	add := func(name string, command, undo []byte) {
 		list = append(list, setting{Name: name, Value: command, Undo: undo, commands: [][]byte{command}})
 	}
-	add("name", meshcore.CmdSetAdvertName.Frame([]byte(meshcore.AirName(s.spec.GetName()))), nil)
+	add("name", wire.CmdSetAdvertName.Frame([]byte(wire.AirName(s.spec.GetName()))), nil)
 	if s.placed() {
-		position := meshcore.PositionOf(s.spec.GetLat(), s.spec.GetLon())
-		add("position", position.Append(meshcore.CmdSetAdvertLatLon.Frame()), meshcore.CmdSetAdvertLatLon.Frame(make([]byte, 8)))
+		position := wire.PositionOf(s.spec.GetLat(), s.spec.GetLon())
+		add("position", position.Append(wire.CmdSetAdvertLatLon.Frame()), wire.CmdSetAdvertLatLon.Frame(make([]byte, 8)))
 	}
-	if scope := meshcore.ScopeName(s.spec.GetScope()); scope != "" {
+	if scope := wire.ScopeName(s.spec.GetScope()); scope != "" {
 		add("scope", scopeCommand(scope), scopeCommand(""))
 	}
-	add("radio", tuneCommand(meshcore.ParamsOf(radioOf(s.spec.Node)), 0), nil)
-	add("tx", meshcore.CmdSetRadioTXPower.Frame([]byte{byte(powerOf(s.spec.Node))}), nil)
+	add("radio", tuneCommand(wire.ParamsOf(radioOf(s.spec.Node)), 0), nil)
+	add("tx", wire.CmdSetRadioTXPower.Frame([]byte{byte(powerOf(s.spec.Node))}), nil)
 	channels, err := s.placeChannels()
 	if err != nil {
 		return nil, err
 	}
 	for _, channel := range channels {
-		const code = byte(meshcore.CmdSetChannel)
-		add("channel "+channel.Name, channel.Encode(code), meshcore.Channel{Slot: channel.Slot}.Encode(code))
+		const code = byte(wire.CmdSetChannel)
+		add("channel "+channel.Name, channel.Encode(code), wire.Channel{Slot: channel.Slot}.Encode(code))
 	}
 	for _, line := range s.spec.GetCommands() {
 		// These are typed at time zero, as the others are, but their effect is saved.
@@ -36,19 +36,19 @@ func (s *companionSetup) settings() ([]setting, error) {
 		case "scope":
 			list = append(list, ownLine(line, scopeCommand("")))
 		case "set path.hash.mode":
-			list = append(list, ownLine(line, meshcore.CmdSetPathHashMode.Frame([]byte{0, 0})))
+			list = append(list, ownLine(line, wire.CmdSetPathHashMode.Frame([]byte{0, 0})))
 		}
 	}
 	return s.appendContacts(list)
 }
 
 func scopeCommand(name string) []byte {
-	return meshcore.Scope{Name: name, Key: meshcore.RegionKeyOf(name)}.Encode(byte(meshcore.CmdSetDefaultFloodScope))
+	return wire.Scope{Name: name, Key: wire.RegionKeyOf(name)}.Encode(byte(wire.CmdSetDefaultFloodScope))
 }
 
 // placeChannels gives the fixture's channels their slots, in order. On kept flash they pass over the app's slots:
 // those that it has filled, and those from which it has taken a channel that the fixture still has.
-func (s *companionSetup) placeChannels() ([]meshcore.Channel, error) {
+func (s *companionSetup) placeChannels() ([]wire.Channel, error) {
 	channels, err := channelsOf(s.spec.Node)
 	if err != nil {
 		return nil, err
@@ -63,13 +63,13 @@ func (s *companionSetup) placeChannels() ([]meshcore.Channel, error) {
 	for _, channel := range s.channels {
 		taken[channel.Slot] = true
 	}
-	var given []meshcore.Channel
+	var given []wire.Channel
 	for _, old := range s.kept.Settings {
-		if channel, ok := meshcore.ParseChannel(old.Value); ok && is(old.Undo, meshcore.CmdSetChannel) {
+		if channel, ok := wire.ParseChannel(old.Value); ok && is(old.Undo, wire.CmdSetChannel) {
 			given = append(given, channel)
 		}
 	}
-	alike := func(a, b meshcore.Channel) bool { return a.Name == b.Name && a.Key == b.Key }
+	alike := func(a, b wire.Channel) bool { return a.Name == b.Name && a.Key == b.Key }
 	if slices.EqualFunc(given, channels, alike) {
 		return given, nil
 	}
@@ -77,7 +77,7 @@ func (s *companionSetup) placeChannels() ([]meshcore.Channel, error) {
 		channels[i].Slot = 0
 	}
 	for _, old := range given {
-		i := slices.IndexFunc(channels, func(c meshcore.Channel) bool { return c.Slot == 0 && alike(c, old) })
+		i := slices.IndexFunc(channels, func(c wire.Channel) bool { return c.Slot == 0 && alike(c, old) })
 		switch {
 		case slices.Contains(s.channels, old):
 			taken[old.Slot] = false

@@ -8,16 +8,16 @@ import (
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
 var (
 	// deviceQuery announces version 0, which the firmware boots with and every app can read.
-	deviceQuery = meshcore.CmdDeviceQuery.Frame([]byte{0})
-	appStart    = meshcore.CmdAppStart.Frame(make([]byte, 7), []byte("meshbench"))
-	getTime     = meshcore.CmdGetDeviceTime.Frame()
-	getContacts = meshcore.CmdGetContacts.Frame()
+	deviceQuery = wire.CmdDeviceQuery.Frame([]byte{0})
+	appStart    = wire.CmdAppStart.Frame(make([]byte, 7), []byte("meshbench"))
+	getTime     = wire.CmdGetDeviceTime.Frame()
+	getContacts = wire.CmdGetContacts.Frame()
 )
 
 // companionSetup is one Start of a companion.
@@ -25,7 +25,7 @@ type companionSetup struct {
 	*companion
 	rig  *engine.Rig
 	boot nodes.Boot
-	info meshcore.SelfInfo
+	info wire.SelfInfo
 }
 
 func (c *companion) Start(rig *engine.Rig, boot nodes.Boot) error {
@@ -52,12 +52,12 @@ func (s *companionSetup) identify() error {
 		return err
 	}
 	var deviceOK, selfOK bool
-	s.device, deviceOK = meshcore.ParseDeviceInfo(replies[0])
-	s.info, selfOK = meshcore.ParseSelfInfo(replies[1])
-	if !deviceOK || !selfOK || !is(replies[0], meshcore.RespDeviceInfo) || !is(replies[1], meshcore.RespSelfInfo) {
-		return unexpected("device_query, app_start", fmt.Sprint(meshcore.Code(replies[0][0]), ", ", meshcore.Code(replies[1][0])))
+	s.device, deviceOK = wire.ParseDeviceInfo(replies[0])
+	s.info, selfOK = wire.ParseSelfInfo(replies[1])
+	if !deviceOK || !selfOK || !is(replies[0], wire.RespDeviceInfo) || !is(replies[1], wire.RespSelfInfo) {
+		return unexpected("device_query, app_start", fmt.Sprint(wire.Code(replies[0][0]), ", ", wire.Code(replies[1][0])))
 	}
-	s.name, s.version = s.info.Name, meshcore.Readable(s.device.Version)
+	s.name, s.version = s.info.Name, wire.Readable(s.device.Version)
 	s.foundKey(s.info.Key, s.boot)
 	s.rig.SetPower(rf.DBm(s.info.Power))
 	return nil
@@ -72,15 +72,15 @@ func (s *companionSetup) restoreRadio() error {
 	if s.kept.Radio != nil {
 		return s.tune(s.kept.Radio)
 	}
-	s.info.Radio = meshcore.ParamsOf(s.rig.Radio())
+	s.info.Radio = wire.ParamsOf(s.rig.Radio())
 	if s.boot.Provision {
 		return nil // the fixture's settings follow
 	}
 	return s.tune(tuneCommand(s.info.Radio, 0))
 }
 
-func tuneCommand(params meshcore.RadioParams, repeat byte) []byte {
-	return append(params.Append(meshcore.CmdSetRadioParams.Frame()), repeat)
+func tuneCommand(params wire.RadioParams, repeat byte) []byte {
+	return append(params.Append(wire.CmdSetRadioParams.Frame()), repeat)
 }
 
 func (s *companionSetup) tune(command []byte) error {
@@ -97,7 +97,7 @@ func (s *companionSetup) stir() error {
 	}
 	// The frequency is one of the few on which a companion may relay. The rest makes that quick, since the node's
 	// clock runs on meanwhile, and cannot be set back.
-	relaying := meshcore.ParamsOf(meshcore.Radio(rf.MHz(869.495), rf.KHz(500), 7, 5))
+	relaying := wire.ParamsOf(wire.Radio(rf.MHz(869.495), rf.KHz(500), 7, 5))
 	back := s.kept.Radio
 	if back == nil {
 		back = tuneCommand(s.info.Radio, s.device.Repeat)
@@ -154,7 +154,7 @@ func (s *companionSetup) saveContacts() error {
 	if !s.native() {
 		return s.rig.Run(lazyWrite)
 	}
-	s.rig.Write(meshcore.AppendFrame(nil, rebootCommand, true))
+	s.rig.Write(wire.AppendFrame(nil, rebootCommand, true))
 	if _, err := s.ask(getTime); err == nil && s.rig.Reboots == 0 {
 		return nil // the build has ignored the rest of the order
 	}
@@ -185,8 +185,8 @@ func (s *companionSetup) applySettings(changed []*setting) error {
 	replies, err := s.ask(commands...)
 	for i, reply := range replies {
 		switch {
-		case is(reply, meshcore.RespOK):
-		case is(commands[i], meshcore.CmdAddUpdateContact) && len(s.spec.GetContacts()) == 0:
+		case is(reply, wire.RespOK):
+		case is(commands[i], wire.CmdAddUpdateContact) && len(s.spec.GetContacts()) == 0:
 			s.noRoomFor(commands[i])
 		default:
 			return failure(commands[i], reply)
@@ -202,12 +202,12 @@ func (s *companionSetup) readChannels() (err error) {
 	}
 	commands := make([][]byte, s.device.MaxChannels)
 	for slot := range commands {
-		commands[slot] = meshcore.CmdGetChannel.Frame([]byte{byte(slot)})
+		commands[slot] = wire.CmdGetChannel.Frame([]byte{byte(slot)})
 	}
 	replies, err := s.ask(commands...)
 	s.channels = nil
 	for _, reply := range replies {
-		if channel, ok := meshcore.ParseChannel(reply); ok && is(reply, meshcore.RespChannelInfo) {
+		if channel, ok := wire.ParseChannel(reply); ok && is(reply, wire.RespChannelInfo) {
 			s.setChannel(channel)
 		}
 	}
@@ -220,10 +220,10 @@ func (s *companionSetup) readContacts() error {
 	return err
 }
 
-func contactsIn(replies [][]byte) []meshcore.Contact {
-	var contacts []meshcore.Contact
+func contactsIn(replies [][]byte) []wire.Contact {
+	var contacts []wire.Contact
 	for _, reply := range replies {
-		if contact, ok := meshcore.ParseContact(reply); ok && is(reply, meshcore.RespContact) {
+		if contact, ok := wire.ParseContact(reply); ok && is(reply, wire.RespContact) {
 			contacts = append(contacts, contact)
 		}
 	}
@@ -231,7 +231,7 @@ func contactsIn(replies [][]byte) []meshcore.Contact {
 }
 
 func timeCommand(seconds uint32) []byte {
-	return binary.LittleEndian.AppendUint32(meshcore.CmdSetDeviceTime.Frame(), seconds)
+	return binary.LittleEndian.AppendUint32(wire.CmdSetDeviceTime.Frame(), seconds)
 }
 
 // setClock comes last, so that the time on the rig does not count. A clock that is already later is no error.
@@ -244,8 +244,8 @@ func (s *companionSetup) setClock() error {
 	if err != nil {
 		return err
 	}
-	got := meshcore.NewReader(replies[1][1:]).U32()
-	if !is(replies[1], meshcore.RespCurrTime) || got < want {
+	got := wire.NewReader(replies[1][1:]).U32()
+	if !is(replies[1], wire.RespCurrTime) || got < want {
 		return failure(timeCommand(want), replies[0])
 	}
 	s.clock.read(s.boot.Date, got)
@@ -254,7 +254,7 @@ func (s *companionSetup) setClock() error {
 
 func (s *companionSetup) apply(command []byte) error {
 	replies, err := s.ask(command)
-	if err == nil && !is(replies[0], meshcore.RespOK) {
+	if err == nil && !is(replies[0], wire.RespOK) {
 		return failure(command, replies[0])
 	}
 	return err
@@ -264,7 +264,7 @@ func failure(command, reply []byte) error {
 	if err := refused(command, reply); err != nil {
 		return err
 	}
-	return unexpected(meshcore.Command(command[0]).String(), meshcore.Code(reply[0]))
+	return unexpected(wire.Command(command[0]).String(), wire.Code(reply[0]))
 }
 
 // ask writes commands and returns their replies. A real UART has a small buffer, so it gets one at a time.
@@ -275,9 +275,9 @@ func (s *companionSetup) ask(commands ...[]byte) ([][]byte, error) {
 	}
 	var replies [][]byte
 	for batch := range slices.Chunk(commands, size) {
-		stream := make([]byte, 0, len(batch)*(meshcore.FrameHeader+meshcore.ContactSize))
+		stream := make([]byte, 0, len(batch)*(wire.FrameHeader+wire.ContactSize))
 		for _, command := range batch {
-			stream = meshcore.AppendFrame(stream, command, true)
+			stream = wire.AppendFrame(stream, command, true)
 		}
 		s.rig.Write(stream)
 		e := ask(batch...)
@@ -295,7 +295,7 @@ func (s *companionSetup) collect(e *exchange) error {
 		had := len(e.replies)
 		more, err := s.rig.RunUntil(patience, func() bool {
 			s.fromNode.Write(s.rig.Output, func(token []byte) {
-				if frame, ok := meshcore.Unframe(token, false); ok && !meshcore.Code(frame[0]).Push() && !e.over() {
+				if frame, ok := wire.Unframe(token, false); ok && !wire.Code(frame[0]).Push() && !e.over() {
 					e.take(slices.Clone(frame))
 				}
 			})
@@ -307,7 +307,7 @@ func (s *companionSetup) collect(e *exchange) error {
 		}
 		if !more {
 			return apierr.Timeout.Errorf("it gave no answer to %v; is its firmware that of a MeshCore companion, with its app port on this link?",
-				meshcore.Command(e.commands[e.answered][0]))
+				wire.Command(e.commands[e.answered][0]))
 		}
 	}
 	return nil

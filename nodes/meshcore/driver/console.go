@@ -8,7 +8,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
@@ -177,7 +177,7 @@ func (c *console) pump() {
 
 // echoOf returns what the node prints as it reads some bytes.
 func (c *console) echoOf(typed []byte) []byte {
-	if c.kind == meshcore.NodeRepeater {
+	if c.kind == wire.NodeRepeater {
 		return []byte(strings.NewReplacer("\n", "", "\r", "\r\n").Replace(string(typed)))
 	}
 	return typed
@@ -261,7 +261,7 @@ func (c *console) log(data []byte) {
 			end = len(c.unlogged)
 		}
 		if end > 0 {
-			c.host.Log(meshcore.Readable(string(c.unlogged[:end])))
+			c.host.Log(wire.Readable(string(c.unlogged[:end])))
 		}
 		c.unlogged = slices.Delete(c.unlogged, 0, min(end+1, len(c.unlogged)))
 	}
@@ -292,5 +292,5 @@ func parseResponse(output []byte, line string) response {
 	before, after, _ := bytes.Cut(rest, []byte(arrow))
 	reply, beyond, whole := bytes.Cut(after, []byte("\r\n"))
 	text := strings.ReplaceAll(string(before)+strings.TrimLeft(string(reply), " "), "\r\n", "\n")
-	return response{true, whole, meshcore.Readable(strings.Trim(text, "\n")), len(output) - len(beyond)}
+	return response{true, whole, wire.Readable(strings.Trim(text, "\n")), len(output) - len(beyond)}
 }

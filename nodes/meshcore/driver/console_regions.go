@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -21,7 +21,7 @@ func regionsEdition(n *pb.Node) string {
 	if len(own) == 0 {
 		return ""
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", meshcore.RegionsOf(n), n.GetScope(), own))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", wire.RegionsOf(n), n.GetScope(), own))
 	return fmt.Sprintf(" %x", sum[:8])
 }
 

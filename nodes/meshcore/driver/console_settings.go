@@ -8,7 +8,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -26,17 +26,17 @@ func consoleSettings(spec *nodes.Spec) []setting {
 		list = append(list, s)
 	}
 	add("radio", "", "set radio "+radioWords(radioOf(spec.Node)))
-	add("name", "", "set name "+meshcore.AirName(spec.GetName()))
+	add("name", "", "set name "+wire.AirName(spec.GetName()))
 	if spec.Lat != nil && spec.Lon != nil {
 		add("lat", "set lat 0", fmt.Sprintf("set lat %.6f", spec.GetLat()))
 		add("lon", "set lon 0", fmt.Sprintf("set lon %.6f", spec.GetLon()))
 	}
 	edition, savesRegions := regionsEdition(spec.Node), spec.GetRole() != pb.Role_ROLE_SENSOR
 	if savesRegions { // a sensor cannot use them either
-		for _, name := range meshcore.RegionsOf(spec.Node) {
+		for _, name := range wire.RegionsOf(spec.Node) {
 			add("region "+name+edition, "region remove "+name, "region put "+name, "region allowf "+name, saveRegions)
 		}
-		if scope := meshcore.ScopeName(spec.GetScope()); scope != "" {
+		if scope := wire.ScopeName(spec.GetScope()); scope != "" {
 			add("scope"+edition, "region default <null>", "region default "+scope)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
@@ -95,8 +95,8 @@ func (s consoleSetup) provision() error {
 }
 
 // factoryNames are what nodes call themselves on blank flash.
-var factoryNames = map[meshcore.NodeType]string{
-	meshcore.NodeRepeater: "repeater", meshcore.NodeRoom: "Test BBS", meshcore.NodeSensor: "sensor",
+var factoryNames = map[wire.NodeType]string{
+	wire.NodeRepeater: "repeater", wire.NodeRoom: "Test BBS", wire.NodeSensor: "sensor",
 }
 
 func (s consoleSetup) checkName() error {
@@ -113,7 +113,7 @@ func (s consoleSetup) checkName() error {
 // takeBack types the lines that undo settings, and sees their effect on to the flash, since a restart may follow.
 func (s consoleSetup) takeBack(undo [][]byte) error {
 	lines := strings.FieldsFunc(string(bytes.Join(undo, []byte("\r"))), func(r rune) bool { return r == '\r' })
-	if slices.ContainsFunc(lines, aboutRegions) && s.kind != meshcore.NodeSensor {
+	if slices.ContainsFunc(lines, aboutRegions) && s.kind != wire.NodeSensor {
 		lines = append(lines, saveRegions)
 	}
 	for _, line := range lines {
@@ -190,7 +190,7 @@ func (s consoleSetup) settle() error {
 	if _, err := fmt.Sscanf(replies[0], "> %f,%f,%d,%d", &mhz, &khz, &sf, &cr); err != nil {
 		return unexpected("get radio", replies[0])
 	}
-	if !s.rekeyed && tunedTo(s.rig.Radio(), meshcore.Radio(rf.MHz(mhz), rf.KHz(khz), sf, cr)) {
+	if !s.rekeyed && tunedTo(s.rig.Radio(), wire.Radio(rf.MHz(mhz), rf.KHz(khz), sf, cr)) {
 		return s.identify()
 	}
 	if err := s.rig.Cycle(); err != nil {
@@ -207,10 +207,10 @@ func (s consoleSetup) identify() error {
 	}
 	s.version, _, _ = strings.Cut(replies[0], " (")
 	key, err := hex.DecodeString(strings.TrimPrefix(replies[1], "> "))
-	if err != nil || len(key) != len(meshcore.PublicKey{}) {
+	if err != nil || len(key) != len(wire.PublicKey{}) {
 		return unexpected("get public.key", replies[1])
 	}
-	s.foundKey(meshcore.PublicKey(key), s.boot)
+	s.foundKey(wire.PublicKey(key), s.boot)
 	power, ok := parsePower(replies[2])
 	if !ok {
 		return unexpected("get tx", replies[2])
@@ -232,7 +232,7 @@ func (s consoleSetup) stir() error {
 		return nil
 	}
 	draw := s.drawByRelaying
-	if s.kind == meshcore.NodeRepeater {
+	if s.kind == wire.NodeRepeater {
 		draw = s.drawByCommand
 	}
 	if err := draw(); err != nil {
@@ -281,7 +281,7 @@ func (s consoleSetup) apply(lines ...string) error {
 // ask types lines that have a reply. Only a repeater takes several at once: the others read them as one.
 func (s consoleSetup) ask(lines ...string) ([]string, error) {
 	size := 1
-	if s.kind == meshcore.NodeRepeater && !s.hardware() {
+	if s.kind == wire.NodeRepeater && !s.hardware() {
 		size = max(len(lines), 1)
 	}
 	replies := make([]string, 0, len(lines))

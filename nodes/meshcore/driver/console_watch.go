@@ -10,7 +10,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // What a console's node is told, at its UART or over the air, and what the bench must do about it.
@@ -30,7 +30,7 @@ type remote struct {
 type heardPost struct {
 	nodes.Message
 	ack     uint32
-	author  meshcore.PublicKey
+	author  wire.PublicKey
 	rawText string
 }
 
@@ -57,7 +57,7 @@ func (c *console) answered(line, reply string) {
 			c.host.Keep()
 		}
 	case len(words) > 2 && words[0] == "region" && (words[1] == "put" || words[1] == "default") && !refusal(reply):
-		c.learnRegion(meshcore.RegionName(words[2]), meshcore.RegionKeyOf(words[2]))
+		c.learnRegion(wire.RegionName(words[2]), wire.RegionKeyOf(words[2]))
 	}
 }
 
@@ -91,20 +91,20 @@ func (c *console) Heard(packet *engine.Packet) {
 	if len(c.writers) == 0 {
 		return
 	}
-	p := meshcore.Read(packet)
+	p := wire.Read(packet)
 	if !c.textFor(p) {
 		return
 	}
 	switch text, peer := c.openText(p, c.writers); {
 	case peer == nil:
-	case text.Type == meshcore.TextPlain && c.kind == meshcore.NodeRoom:
+	case text.Type == wire.TextPlain && c.kind == wire.NodeRoom:
 		m := nodes.Message{
-			Key: meshcore.DirectKey(peer.listed.Prefix(), c.self.Public.Prefix(), text), From: peer.spec.GetName(), To: c.spec.GetName(),
-			Text: meshcore.Readable(text.Text), Hops: c.mesh.hopsOf(p),
+			Key: wire.DirectKey(peer.listed.Prefix(), c.self.Public.Prefix(), text), From: peer.spec.GetName(), To: c.spec.GetName(),
+			Text: wire.Readable(text.Text), Hops: c.mesh.hopsOf(p),
 		}
 		heard := heardPost{m, text.Ack(peer.listed), peer.listed, text.Text}
 		c.unacked = append(c.unacked[max(len(c.unacked)-maxPosts, 0):], heard)
-	case text.Type == meshcore.TextCommand || text.Type == meshcore.TextPlain && c.kind == meshcore.NodeRepeater:
+	case text.Type == wire.TextCommand || text.Type == wire.TextPlain && c.kind == wire.NodeRepeater:
 		if text.Timestamp > c.stamps[peer] {
 			if c.stamps == nil {
 				c.stamps = map[*node]uint32{}
@@ -120,7 +120,7 @@ func (c *console) Heard(packet *engine.Packet) {
 const commandTime = 20 * time.Millisecond
 
 // commanded follows a command from a peer, once the node has had time to carry it out.
-func (c *console) commanded(peer *node, text meshcore.Text) {
+func (c *console) commanded(peer *node, text wire.Text) {
 	line := bare(text.Text)
 	if !restarts(line) && !startsWith(line, "set tx ", "set prv.key ", "time ", "clock sync", "region put ") {
 		return
@@ -144,7 +144,7 @@ func (c *console) commanded(peer *node, text meshcore.Text) {
 }
 
 // isAdmin reads an access list, which has a line of permissions and key for each client.
-func isAdmin(list string, key meshcore.PublicKey) bool {
+func isAdmin(list string, key wire.PublicKey) bool {
 	for line := range strings.Lines(list) {
 		permissions, client, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if bits, err := strconv.ParseUint(permissions, 16, 8); err == nil && strings.EqualFold(client, key.String()) {
@@ -155,13 +155,13 @@ func isAdmin(list string, key meshcore.PublicKey) bool {
 }
 
 func (c *console) Transmitted(packet *engine.Packet) {
-	p := meshcore.Read(packet)
+	p := wire.Read(packet)
 	if p == nil {
 		return
 	}
 	c.transmitted(p)
 	c.followReply(p)
-	if p.Type == meshcore.TypeAck && len(p.Payload) >= 4 {
+	if p.Type == wire.TypeAck && len(p.Payload) >= 4 {
 		c.acknowledged(binary.LittleEndian.Uint32(p.Payload))
 	}
 }

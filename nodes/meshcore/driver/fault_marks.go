@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // faultMarks is what faults have left on a companion's flash. The next session takes out that, and nothing else.
@@ -30,7 +30,7 @@ func (c *companion) markShifted() {
 	}
 	c.clock.beforeShift = max(c.clock.fresh, c.clock.at(c.host.Date())+1)
 	for _, n := range c.mesh.all() {
-		if n.kind != meshcore.NodeCompanion || n.hardware() {
+		if n.kind != wire.NodeCompanion || n.hardware() {
 			continue
 		}
 		if n.kept.Shifted == nil {
@@ -42,12 +42,12 @@ func (c *companion) markShifted() {
 }
 
 // overwritten follows the push by which the node says that a new contact has taken the place of another.
-func (c *companion) overwritten(key meshcore.PublicKey) {
+func (c *companion) overwritten(key wire.PublicKey) {
 	if !c.kept.MadeUp {
 		return
 	}
-	var contact meshcore.Contact
-	if i := slices.IndexFunc(c.strangers, func(s meshcore.Contact) bool { return s.Key == key }); i >= 0 {
+	var contact wire.Contact
+	if i := slices.IndexFunc(c.strangers, func(s wire.Contact) bool { return s.Key == key }); i >= 0 {
 		contact = c.strangers[i]
 	} else if peer := c.mesh.withKey(key[:]); peer != nil {
 		contact = contactOf(peer, c.host.Date())
@@ -58,7 +58,7 @@ func (c *companion) overwritten(key meshcore.PublicKey) {
 	}
 }
 
-func (n *node) isMadeUp(contact meshcore.Contact) bool {
+func (n *node) isMadeUp(contact wire.Contact) bool {
 	var kind string
 	var number int
 	if _, err := fmt.Sscanf(contact.Name, "%s %d", &kind, &number); err != nil {
@@ -83,14 +83,14 @@ func (s *companionSetup) undoFaults() error {
 	contacts := contactsIn(replies)
 	for _, contact := range contacts {
 		if marks.MadeUp && s.isMadeUp(contact) {
-			commands = append(commands, meshcore.CmdRemoveContact.Frame(contact.Key[:]))
+			commands = append(commands, wire.CmdRemoveContact.Frame(contact.Key[:]))
 		} else if rewound := marks.rewind(contact, s.self.Public); rewound != contact {
 			commands = append(commands, putContact(rewound))
 		}
 	}
 	for _, command := range marks.Evicted {
-		evicted, _ := meshcore.ParseContact(command)
-		if !slices.ContainsFunc(contacts, func(c meshcore.Contact) bool { return c.Key == evicted.Key }) {
+		evicted, _ := wire.ParseContact(command)
+		if !slices.ContainsFunc(contacts, func(c wire.Contact) bool { return c.Key == evicted.Key }) {
 			commands = append(commands, putContact(marks.rewind(evicted, s.self.Public)))
 		}
 	}
@@ -104,7 +104,7 @@ func (s *companionSetup) undoFaults() error {
 }
 
 // rewind returns a contact of a node's table without the dates that came from shifted clocks.
-func (m faultMarks) rewind(contact meshcore.Contact, owner meshcore.PublicKey) meshcore.Contact {
+func (m faultMarks) rewind(contact wire.Contact, owner wire.PublicKey) wire.Contact {
 	if before, ok := m.Shifted[contact.Key.String()]; ok {
 		contact.LastAdvert = min(contact.LastAdvert, before-1)
 	}

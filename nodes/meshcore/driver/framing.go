@@ -5,8 +5,8 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/decode"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // frameStream is how a companion talks.
@@ -14,7 +14,7 @@ type frameStream struct{}
 
 func (frameStream) Split(toNode bool) bufio.SplitFunc {
 	return func(data []byte, atEOF bool) (int, []byte, error) {
-		size := meshcore.NextToken(data, toNode)
+		size := wire.NextToken(data, toNode)
 		if size == 0 && atEOF {
 			size = len(data)
 		}
@@ -23,11 +23,11 @@ func (frameStream) Split(toNode bool) bufio.SplitFunc {
 }
 
 func (frameStream) Wrap(payload []byte, toNode bool) []byte {
-	return meshcore.AppendFrame(nil, payload, toNode)
+	return wire.AppendFrame(nil, payload, toNode)
 }
 
 func (frameStream) Unwrap(token []byte, toNode bool) ([]byte, bool) {
-	return meshcore.Unframe(token, toNode)
+	return wire.Unframe(token, toNode)
 }
 
 func (frameStream) Name(token []byte, toNode bool) string { return decode.FrameName(token, toNode) }

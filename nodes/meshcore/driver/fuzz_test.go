@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/driver"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -24,7 +24,7 @@ func FuzzTheConsoleAnswersWhateverCameBefore(f *testing.F) {
 			s.FromApp(data)
 			b.run(time.Second)
 			s.Driver.Printed(data) // as a broken node might
-			s.Driver.Printed(meshcore.AppendFrame(nil, data, false))
+			s.Driver.Printed(wire.AppendFrame(nil, data, false))
 			_, _ = s.try(line) // which must end, one way or the other
 			s.cycle()
 			if reply := s.ask("get name"); reply[0] != '>' {

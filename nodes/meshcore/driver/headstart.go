@@ -5,7 +5,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // headStart runs a node for its own while before time zero, as boards are not all switched on in one instant.
@@ -16,5 +16,5 @@ func (n *node) headStart(rig *engine.Rig, boot nodes.Boot) error {
 		return nil
 	}
 	random := engine.Stream(n.spec.Seed, "meshcore head start", n.spec.GetName())
-	return rig.Idle(time.Duration(random.Int64N(meshcore.NoisePeriod.Milliseconds())) * time.Millisecond)
+	return rig.Idle(time.Duration(random.Int64N(wire.NoisePeriod.Milliseconds())) * time.Millisecond)
 }

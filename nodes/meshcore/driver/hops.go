@@ -3,7 +3,7 @@ package driver
 import (
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // A direct packet sheds a hash of its path at each relay, so only its first transmission tells how far it has come.
@@ -18,8 +18,8 @@ type directStart struct {
 const rememberedPackets = 1 << 12
 
 func (m *mesh) HiddenHops(sender string, packet *engine.Packet) int {
-	p := meshcore.Read(packet)
-	if p == nil || p.Route.Flood() || p.Type == meshcore.TypeTrace {
+	p := wire.Read(packet)
+	if p == nil || p.Route.Flood() || p.Type == wire.TypeTrace {
 		return 0
 	}
 	// A retry may be the same packet on another path.
@@ -30,7 +30,7 @@ func (m *mesh) HiddenHops(sender string, packet *engine.Packet) int {
 }
 
 // hopsOf returns the relays that a packet has passed.
-func (m *mesh) hopsOf(p *meshcore.Parsed) int {
+func (m *mesh) hopsOf(p *wire.Parsed) int {
 	if p.Route.Flood() {
 		return p.Path.Hops()
 	}
@@ -39,7 +39,7 @@ func (m *mesh) hopsOf(p *meshcore.Parsed) int {
 }
 
 // noteHops keeps the hops of a direct text for the node, which its frame will leave out.
-func (c *companion) noteHops(p *meshcore.Parsed) {
+func (c *companion) noteHops(p *wire.Parsed) {
 	if !p.Route.Flood() && c.textFor(p) {
 		if c.directHops == nil {
 			c.directHops = map[byte]int{}
@@ -49,9 +49,9 @@ func (c *companion) noteHops(p *meshcore.Parsed) {
 }
 
 // hopsOf returns the relays that a message has passed.
-func (c *companion) hopsOf(in meshcore.Incoming) int {
+func (c *companion) hopsOf(in wire.Incoming) int {
 	switch {
-	case in.PathLen != meshcore.NoPath:
+	case in.PathLen != wire.NoPath:
 		return int(in.PathLen & 63)
 	case c.hardware():
 		return nodes.UnknownHops

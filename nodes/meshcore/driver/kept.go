@@ -10,7 +10,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
@@ -29,7 +29,7 @@ type kept struct {
 	// Radio is the last command that tuned a companion, for builds that forget it.
 	Radio []byte `json:"radio,omitempty"`
 	// Rules are what is known of the settings by which the node relays.
-	Rules *meshcore.Rules `json:"rules,omitempty"`
+	Rules *wire.Rules `json:"rules,omitempty"`
 	// Capacity is the size that a companion's table of contacts had.
 	Capacity int `json:"capacity,omitempty"`
 	faultMarks
@@ -76,7 +76,7 @@ func (s setting) topic() string {
 
 func (n *node) Kept() []byte {
 	k := n.kept
-	if n.kind != meshcore.NodeCompanion {
+	if n.kind != wire.NodeCompanion {
 		k.Rules = new(n.presentRules())
 	}
 	k.Version, k.Clock = keptVersion, cmp.Or(n.clock.beforeShift, max(n.clock.fresh, n.clock.latest))

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // consoleOfLater makes the model answer as MeshCore 1.18 does, by turning its refusal into a console's reply.
@@ -17,8 +17,8 @@ func (n consoleOfLater) Boot(port engine.Port) error { return n.Node.Boot(portOf
 type portOfLater struct{ engine.Port }
 
 func (p portOfLater) Print(data []byte) {
-	if frame, _ := meshcore.Unframe(data, false); slices.Equal(frame, []byte{1, byte(meshcore.ErrUnsupportedCmd)}) {
-		data = meshcore.AppendFrame(nil, meshcore.RespCLIReply.Frame([]byte("v1.18.0")), false)
+	if frame, _ := wire.Unframe(data, false); slices.Equal(frame, []byte{1, byte(wire.ErrUnsupportedCmd)}) {
+		data = wire.AppendFrame(nil, wire.RespCLIReply.Frame([]byte("v1.18.0")), false)
 	}
 	p.Port.Print(data)
 }
@@ -28,7 +28,7 @@ func TestAConsoleLineOfTheAppIsPairedWithItsReply(t *testing.T) {
 	alice.node = consoleOfLater{alice.node}
 	alice.cycle()
 	alice.Serve()
-	alice.FromApp(meshcore.AppendFrame(nil, meshcore.CmdRunCLICommand.Frame([]byte("ver")), true))
+	alice.FromApp(wire.AppendFrame(nil, wire.CmdRunCLICommand.Frame([]byte("ver")), true))
 	var name string
 	alice.Type("get name", time.Second, func(reply string, _ error) { name = reply })
 	alice.run(20 * time.Millisecond) // far less than the bench waits for a reply that it cannot place

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -52,7 +52,7 @@ func TestMessagesArriveAlikeWhetherOrNotTheReceiverIsServed(t *testing.T) {
 					t.Errorf("%+v: the ACKs are %q", want, alice.acked)
 				}
 			}
-			_, queued := meshcore.ParseIncoming(bob.command(meshcore.CmdSyncNextMessage.Frame()))
+			_, queued := wire.ParseIncoming(bob.command(wire.CmdSyncNextMessage.Frame()))
 			if len(bob.received) != 4 || len(alice.received) != 0 || queued != served {
 				t.Errorf("served %v: Bob got %+v, Alice %+v, and Bob's queue has any: %v", served, bob.received, alice.received, queued)
 			}
@@ -80,7 +80,7 @@ func TestTheAppsRetryIsTheSameMessageAndEqualTextsAreNot(t *testing.T) {
 		b := newBench(t, native, companion("Alice"), companion("Bob"))
 		alice, bob := b.stations[0], b.stations[1]
 		for attempt := range byte(2) {
-			out := meshcore.Outgoing{To: bob.key().Prefix(), Text: meshcore.Text{Timestamp: 5, Attempt: attempt, Text: "again"}}
+			out := wire.Outgoing{To: bob.key().Prefix(), Text: wire.Text{Timestamp: 5, Attempt: attempt, Text: "again"}}
 			alice.command(out.Encode())
 			b.run(5 * time.Second)
 		}
@@ -172,7 +172,7 @@ func TestTheDecoderReadsWhatNodesSend(t *testing.T) {
 			alice.ask(line)
 			b.run(15 * time.Second)
 		}
-		alice.command(meshcore.CmdSendTelemetryReq.Frame(make([]byte, 3), westKey[:]))
+		alice.command(wire.CmdSendTelemetryReq.Frame(make([]byte, 3), westKey[:]))
 		b.run(15 * time.Second)
 		for what, matches := range map[string]func(p nodes.PacketInfo) bool{
 			"the channel message": func(p nodes.PacketInfo) bool {
@@ -200,7 +200,7 @@ func TestTheDecoderReadsWhatNodesSend(t *testing.T) {
 			}
 		}
 		for _, frame := range alice.frames() {
-			info := b.decoder.Frame("Alice", meshcore.AppendFrame(nil, frame, false), false)
+			info := b.decoder.Frame("Alice", wire.AppendFrame(nil, frame, false), false)
 			if slices.ContainsFunc(info.Fields, func(f nodes.Field) bool { return f.Name == "extra" || f.Name == "error" }) {
 				t.Errorf("a frame does not fit its layout: %+v", info)
 			}

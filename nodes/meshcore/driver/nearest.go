@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/meshbenchd/meshbench/engine/nearest"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // atlas finds the nodes that are nearest to one. A node's number is its place in the fixture's order.
@@ -64,11 +64,11 @@ func newAtlas(members []*node) *atlas {
 	var talkers, all []int
 	for i, n := range members {
 		a.numbers[n] = i
-		if n.hardware() || n.kind == meshcore.NodeSensor || n.kind == meshcore.NodeNone {
+		if n.hardware() || n.kind == wire.NodeSensor || n.kind == wire.NodeNone {
 			continue
 		}
 		all = append(all, i)
-		if n.kind != meshcore.NodeRepeater {
+		if n.kind != wire.NodeRepeater {
 			talkers = append(talkers, i)
 		}
 	}

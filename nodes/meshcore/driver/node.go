@@ -9,7 +9,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -22,15 +22,15 @@ type node struct {
 	mesh *mesh
 	spec *nodes.Spec
 	host nodes.Host
-	kind meshcore.NodeType
+	kind wire.NodeType
 	// planned is the identity that the fixture gives the node.
-	planned func() (meshcore.Identity, error)
+	planned func() (wire.Identity, error)
 	// draws is how many random numbers the node must use up at each boot; see stir.go.
 	draws int
 
 	// self is the identity that the node has. Its private half is zero where it cannot be read.
-	self    meshcore.Identity
-	secrets map[meshcore.PublicKey]meshcore.Secret
+	self    wire.Identity
+	secrets map[wire.PublicKey]wire.Secret
 	// rekeyed says that the node was given a new key, so that a change of key is not a sign of a wipe.
 	rekeyed bool
 	version string
@@ -44,7 +44,7 @@ type node struct {
 	reading  atomic.Pointer[reading]
 
 	// The rest belongs to the session's goroutine, where other nodes' drivers read it too.
-	listed meshcore.PublicKey
+	listed wire.PublicKey
 	room   *room // nil unless it is one
 	// writers have sent the node a text. In a large mesh they are far fewer than the nodes with one hash.
 	writers    []*node
@@ -57,9 +57,9 @@ type node struct {
 
 func newNode(m *mesh, spec *nodes.Spec, host nodes.Host) *node {
 	return &node{
-		mesh: m, spec: spec, host: host, kind: meshcore.NodeTypeOf(spec.GetRole()), room: newRoom(spec),
-		planned: sync.OnceValues(func() (meshcore.Identity, error) {
-			return meshcore.NodeIdentity(spec.Seed, spec.GetName(), spec.GetPrivateKey())
+		mesh: m, spec: spec, host: host, kind: wire.NodeTypeOf(spec.GetRole()), room: newRoom(spec),
+		planned: sync.OnceValues(func() (wire.Identity, error) {
+			return wire.NodeIdentity(spec.Seed, spec.GetName(), spec.GetPrivateKey())
 		}),
 	}
 }
@@ -81,13 +81,13 @@ func (n *node) PublicKey() []byte {
 	if r := n.reading.Load(); r != nil {
 		return slices.Clone(r.key[:])
 	}
-	if n.self.Public == (meshcore.PublicKey{}) {
+	if n.self.Public == (wire.PublicKey{}) {
 		return nil
 	}
 	return slices.Clone(n.self.Public[:])
 }
 
-func (n *node) plannedKey() meshcore.PublicKey {
+func (n *node) plannedKey() wire.PublicKey {
 	id, _ := n.planned() // Check has passed
 	return id.Public
 }
@@ -116,13 +116,13 @@ func (n *node) writeIdentity() error {
 		return apierr.Invalid.Errorf("%w", err)
 	}
 	n.setIdentity(id)
-	return n.spec.Flash.Write(meshcore.IdentityFile, id.File())
+	return n.spec.Flash.Write(wire.IdentityFile, id.File())
 }
 
-func (n *node) setIdentity(id meshcore.Identity) { n.self, n.secrets = id, nil }
+func (n *node) setIdentity(id wire.Identity) { n.self, n.secrets = id, nil }
 
 // foundKey takes note of the key that the node says it has after a boot.
-func (n *node) foundKey(key meshcore.PublicKey, boot nodes.Boot) {
+func (n *node) foundKey(key wire.PublicKey, boot nodes.Boot) {
 	defer func() { n.rekeyed = false }()
 	if key == n.self.Public {
 		return
@@ -131,12 +131,12 @@ func (n *node) foundKey(key meshcore.PublicKey, boot nodes.Boot) {
 		n.forget()
 		n.takeUpRules()
 	}
-	n.setIdentity(meshcore.Identity{Public: key})
+	n.setIdentity(wire.Identity{Public: key})
 	if n.hardware() {
 		return
 	}
-	file, _ := n.spec.Flash.Read(meshcore.IdentityFile) // without it, the node's packets are only not decoded
-	if id, ok := meshcore.ParseIdentityFile(file); ok && id.Public == key {
+	file, _ := n.spec.Flash.Read(wire.IdentityFile) // without it, the node's packets are only not decoded
+	if id, ok := wire.ParseIdentityFile(file); ok && id.Public == key {
 		n.setIdentity(id)
 	}
 }
@@ -146,18 +146,18 @@ func (n *node) announce() {
 	if n.listed == n.self.Public {
 		return
 	}
-	first := n.listed == meshcore.PublicKey{}
+	first := n.listed == wire.PublicKey{}
 	n.mesh.list(n)
 	if n.self.Private == [64]byte{} {
 		return
 	}
 	if planned, _ := n.planned(); !first || planned != n.self {
-		n.host.Learn(nodes.Secret{Kind: meshcore.SecretIdentity, Name: n.spec.GetName(), Key: slices.Clone(n.self.Private[:])})
+		n.host.Learn(nodes.Secret{Kind: wire.SecretIdentity, Name: n.spec.GetName(), Key: slices.Clone(n.self.Private[:])})
 	}
 }
 
-func (n *node) learnRegion(name string, key meshcore.RegionKey) {
-	n.host.Learn(nodes.Secret{Kind: meshcore.SecretRegion, Name: meshcore.Readable(name), Key: key[:]})
+func (n *node) learnRegion(name string, key wire.RegionKey) {
+	n.host.Learn(nodes.Secret{Kind: wire.SecretRegion, Name: wire.Readable(name), Key: key[:]})
 }
 
 // started begins a time on the air, and types the lines that waited for it.

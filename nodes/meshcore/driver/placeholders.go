@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // Sound firmware keeps the first slots of its table for the peers of anonymous requests, and lists the rest.
@@ -32,18 +32,18 @@ const (
 const favourite = 1
 
 // placeholderKey starts with a byte that no node's key does, so no packet is ever tried against it.
-func placeholderKey(slot int) meshcore.PublicKey {
+func placeholderKey(slot int) wire.PublicKey {
 	key := sha256.Sum256(fmt.Append(nil, "meshbench placeholder ", slot))
 	key[0] = 0xFF
 	return key
 }
 
 // placeholderCommands add the placeholders, or change their type. They have no date, which a node would boot with.
-func placeholderCommands(kind meshcore.NodeType) [][]byte {
+func placeholderCommands(kind wire.NodeType) [][]byte {
 	commands := make([][]byte, hiddenSlots)
 	for slot := range commands {
-		contact := meshcore.Contact{Key: placeholderKey(slot), Type: kind, Flags: favourite}
-		commands[slot] = contact.Encode(byte(meshcore.CmdAddUpdateContact))
+		contact := wire.Contact{Key: placeholderKey(slot), Type: kind, Flags: favourite}
+		commands[slot] = contact.Encode(byte(wire.CmdAddUpdateContact))
 	}
 	return commands
 }
@@ -59,7 +59,7 @@ func (c *companion) placeholdersDue() [][]byte {
 	if !c.spec.Quirks.NoContacts || len(c.savedContacts()) > 0 {
 		return nil
 	}
-	return placeholderCommands(meshcore.NodeCompanion)
+	return placeholderCommands(wire.NodeCompanion)
 }
 
 // addPlaceholders is for a restart. Provisioning sends them with its other commands.
@@ -88,10 +88,10 @@ func (s *companionSetup) restorePlaceholders() error {
 	for slot := range records {
 		key := placeholderKey(slot)
 		records[slot] = append(key[:], make([]byte, recordSize-len(key))...)
-		records[slot][recordType], records[slot][recordFlags] = byte(meshcore.NodeCompanion), favourite
+		records[slot][recordType], records[slot][recordFlags] = byte(wire.NodeCompanion), favourite
 		contacts = slices.DeleteFunc(contacts, func(record []byte) bool { return bytes.HasPrefix(record, key[:]) })
 	}
-	sameKey := func(a, b []byte) bool { return meshcore.PublicKey(a) == meshcore.PublicKey(b) }
+	sameKey := func(a, b []byte) bool { return wire.PublicKey(a) == wire.PublicKey(b) }
 	if slices.EqualFunc(saved[:min(len(saved), hiddenSlots)], records, sameKey) {
 		return nil
 	}
@@ -112,7 +112,7 @@ func (s *companionSetup) fit(records [][]byte) [][]byte {
 	needed := s.mesh.needed(s.node)
 	worth := func(record []byte) uint64 {
 		rank := uint64(record[recordFlags] & favourite)
-		key := meshcore.PublicKey(record)
+		key := wire.PublicKey(record)
 		if slices.ContainsFunc(needed, func(peer *node) bool { return peer.plannedKey() == key }) {
 			rank = 2
 		}
@@ -137,31 +137,31 @@ func (c *companion) before(command []byte) *request {
 	case !c.spec.Quirks.NoContacts:
 	case c.counted:
 		c.counted = false
-	case is(command, meshcore.CmdGetContacts):
+	case is(command, wire.CmdGetContacts):
 		c.counted = true
 		count := func(replies [][]byte) { c.count = len(contactsIn(replies)) }
 		return &request{exchange: ask(getContacts), unrecorded: true, done: count}
 	case !c.vacated && takesHiddenSlot(command) && len(c.savedContacts()) > 0:
 		// It finds those slots vacant, as on sound firmware. Vacant ones are not saved: see restorePlaceholders.
 		c.vacated = true
-		return &request{exchange: ask(placeholderCommands(meshcore.NodeNone)...), unrecorded: true}
+		return &request{exchange: ask(placeholderCommands(wire.NodeNone)...), unrecorded: true}
 	}
 	return nil
 }
 
 // amend returns a reply as the app gets it. Such a build starts its list with a count of zero.
 func (c *companion) amend(token, reply []byte) []byte {
-	if !c.spec.Quirks.NoContacts || !is(reply, meshcore.RespContactsStart) {
+	if !c.spec.Quirks.NoContacts || !is(reply, wire.RespContactsStart) {
 		return token
 	}
-	start := binary.LittleEndian.AppendUint32(meshcore.RespContactsStart.Frame(), uint32(c.count))
-	return meshcore.AppendFrame(nil, start, false)
+	start := binary.LittleEndian.AppendUint32(wire.RespContactsStart.Frame(), uint32(c.count))
+	return wire.AppendFrame(nil, start, false)
 }
 
 func takesHiddenSlot(command []byte) bool {
-	if is(command, meshcore.CmdAddUpdateContact) {
-		contact, _ := meshcore.ParseContact(command)
-		return contact.Type == meshcore.NodeNone
+	if is(command, wire.CmdAddUpdateContact) {
+		contact, _ := wire.ParseContact(command)
+		return contact.Type == wire.NodeNone
 	}
-	return is(command, meshcore.CmdSendAnonReq)
+	return is(command, wire.CmdSendAnonReq)
 }

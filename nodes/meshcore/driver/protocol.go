@@ -11,8 +11,8 @@ import (
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/decode"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -36,11 +36,11 @@ func (protocol) Framing(role pb.Role) nodes.Framing {
 }
 
 func (protocol) Identify(p *engine.Packet) uint64 {
-	if parsed := meshcore.Read(p); parsed != nil {
-		if parsed.Type != meshcore.TypeTrace {
+	if parsed := wire.Read(p); parsed != nil {
+		if parsed.Type != wire.TypeTrace {
 			return parsed.ID
 		}
-		return meshcore.Packet{Type: parsed.Type, Payload: parsed.Payload}.Hash()
+		return wire.Packet{Type: parsed.Type, Payload: parsed.Payload}.Hash()
 	}
 	hash := fnv.New64a()
 	hash.Write(p.Data)
@@ -48,7 +48,7 @@ func (protocol) Identify(p *engine.Packet) uint64 {
 }
 
 func (protocol) PacketType(data []byte) string {
-	p, err := meshcore.ParsePacket(data)
+	p, err := wire.ParsePacket(data)
 	if err != nil {
 		return decode.Malformed
 	}
@@ -56,15 +56,15 @@ func (protocol) PacketType(data []byte) string {
 }
 
 func radioOf(n *pb.Node) rf.Radio {
-	r, usual := n.GetRadio(), meshcore.DefaultRadio
-	return meshcore.Radio(
+	r, usual := n.GetRadio(), wire.DefaultRadio
+	return wire.Radio(
 		cmp.Or(rf.MHz(r.GetFreqMhz()), usual.Freq), cmp.Or(rf.KHz(r.GetBandwidthKhz()), usual.Bandwidth),
 		cmp.Or(int(r.GetSpreadingFactor()), usual.SF), cmp.Or(int(r.GetCodingRate()), usual.CR))
 }
 
 func (protocol) PacketTypes() []string {
 	names := []string{decode.Malformed}
-	for t := range meshcore.TypeRawCustom + 1 {
+	for t := range wire.TypeRawCustom + 1 {
 		names = append(names, t.String())
 	}
 	return names
@@ -74,7 +74,7 @@ func (protocol) FrameNames() []string {
 	var names []string
 	for code := range 256 {
 		for _, toNode := range []bool{true, false} {
-			names = append(names, decode.FrameName(meshcore.AppendFrame(nil, []byte{byte(code)}, toNode), toNode))
+			names = append(names, decode.FrameName(wire.AppendFrame(nil, []byte{byte(code)}, toNode), toNode))
 		}
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "unknown_") })

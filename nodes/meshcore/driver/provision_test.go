@@ -12,8 +12,8 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/driver"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -49,7 +49,7 @@ func TestEveryRoleHasItsSettingsAndKeepsThemAcrossARestart(t *testing.T) {
 		b := newBench(t, native, fixture...)
 		for range 2 {
 			for _, s := range b.stations {
-				id, _ := meshcore.NodeIdentity(seed, s.spec.GetName(), "")
+				id, _ := wire.NodeIdentity(seed, s.spec.GetName(), "")
 				s.expect("get name", "> "+s.spec.GetName())
 				s.expect("get public.key", "> "+strings.ToUpper(id.Public.String()))
 				s.expectRadio(otherRadio)
@@ -65,7 +65,7 @@ func TestEveryRoleHasItsSettingsAndKeepsThemAcrossARestart(t *testing.T) {
 			hill.expect("region default", "default scope is sco")
 			hill.expect("clock", "00:00 - 1/9/2026 UTC")
 			b.stations[2].expect("get repeat", "> off")
-			if scope := meshcore.ParseScope(b.stations[0].command(meshcore.CmdGetDefaultFloodScope.Frame())); scope.Key != meshcore.RegionKeyOf("sco") {
+			if scope := wire.ParseScope(b.stations[0].command(wire.CmdGetDefaultFloodScope.Frame())); scope.Key != wire.RegionKeyOf("sco") {
 				t.Errorf("the companion's scope is %+v", scope)
 			}
 			for _, s := range b.stations {
@@ -123,7 +123,7 @@ func TestNodesDrawDifferentRandomNumbersAfterEveryBoot(t *testing.T) {
 				var waits []time.Duration
 				for i := range 6 {
 					start, before := b.Now(), len(b.air)
-					host{s}.Deliver(meshcore.Packet{Route: meshcore.RouteFlood, Type: meshcore.TypeAck, Payload: []byte{1, 2, byte(boot), byte(i)}}.Encode())
+					host{s}.Deliver(wire.Packet{Route: wire.RouteFlood, Type: wire.TypeAck, Payload: []byte{1, 2, byte(boot), byte(i)}}.Encode())
 					b.until("a relay", func() bool { return len(b.air) > before })
 					waits = append(waits, (b.Now() - start).Round(40*time.Millisecond))
 					b.run(time.Second)
@@ -160,7 +160,7 @@ func TestAnyNameWorks(t *testing.T) {
 func (s *station) contacts() (names []string) {
 	for _, peer := range s.stations {
 		key := peer.key()
-		if reply := s.command(meshcore.CmdGetContactByKey.Frame(key[:])); meshcore.Code(reply[0]) == meshcore.RespContact {
+		if reply := s.command(wire.CmdGetContactByKey.Frame(key[:])); wire.Code(reply[0]) == wire.RespContact {
 			names = append(names, peer.spec.GetName())
 		}
 	}
@@ -243,9 +243,9 @@ func TestAnEditTakesEffectOnKeptStateAndTheAppsChangesStay(t *testing.T) {
 		hill.Commands = []string{"set flood.max 5", "set rxdelay 2", "region denyf *", "region save", "set tx 9"}
 		b := newBench(t, native, alice, hill, companion("Bob"))
 		app := b.stations[0]
-		app.command(meshcore.CmdSetAdvertName.Frame([]byte("Renamed")))
-		app.command(meshcore.Channel{Slot: 3, Name: "Mine", Key: meshcore.ChannelKey{1}}.Encode(byte(meshcore.CmdSetChannel)))
-		app.command(meshcore.ParamsOf(driver.Protocol.Radio(&pb.Node{Radio: otherRadio})).Append(meshcore.CmdSetRadioParams.Frame()))
+		app.command(wire.CmdSetAdvertName.Frame([]byte("Renamed")))
+		app.command(wire.Channel{Slot: 3, Name: "Mine", Key: wire.ChannelKey{1}}.Encode(byte(wire.CmdSetChannel)))
+		app.command(wire.ParamsOf(driver.Protocol.Radio(&pb.Node{Radio: otherRadio})).Append(wire.CmdSetRadioParams.Frame()))
 		b.stations[1].ask("set rxdelay 3")
 		b.stations[1].ask("set name Mine")
 
@@ -260,7 +260,7 @@ func TestAnEditTakesEffectOnKeptStateAndTheAppsChangesStay(t *testing.T) {
 			app.expect("channels", "0  Public\n1  #new\n2  #newer\n3  Mine\n4  #stays")
 			app.expectRadio(otherRadio)
 			app.expectPower(10)
-			if got, scope := app.contacts(), app.command(meshcore.CmdGetDefaultFloodScope.Frame()); !slices.Equal(got, []string{"Bob"}) || len(scope) > 1 {
+			if got, scope := app.contacts(), app.command(wire.CmdGetDefaultFloodScope.Frame()); !slices.Equal(got, []string{"Bob"}) || len(scope) > 1 {
 				t.Errorf("Alice knows %q, and has the scope %q", got, scope)
 			}
 			relay.cycle()
@@ -270,7 +270,7 @@ func TestAnEditTakesEffectOnKeptStateAndTheAppsChangesStay(t *testing.T) {
 			relay.expect("get flood.max.advert", "> 8")
 			relay.expect("region", "*^ F\n sco F")
 			relay.expectPower(12)
-			if id, _ := meshcore.NodeIdentity(0, "", hill.GetPrivateKey()); relay.key() != id.Public {
+			if id, _ := wire.NodeIdentity(0, "", hill.GetPrivateKey()); relay.key() != id.Public {
 				t.Errorf("Hill has the key %v", relay.key())
 			}
 		}
@@ -289,7 +289,7 @@ func TestAdvertsAndLoginsWorkAfterAClockSyncAndARestart(t *testing.T) {
 		fixture := []*pb.Node{companion("Bob"), companion("Alice"), repeater("Hill")}
 		b := newBench(t, native, fixture...)
 		tomorrow := uint32(epoch.Add(24 * time.Hour).Unix())
-		b.stations[1].command(binary.LittleEndian.AppendUint32(meshcore.CmdSetDeviceTime.Frame(), tomorrow))
+		b.stations[1].command(binary.LittleEndian.AppendUint32(wire.CmdSetDeviceTime.Frame(), tomorrow))
 		b.stations[2].ask(fmt.Sprint("time ", tomorrow))
 		for round := range 3 {
 			bob, alice, hill := b.stations[0], b.stations[1], b.stations[2]
@@ -300,7 +300,7 @@ func TestAdvertsAndLoginsWorkAfterAClockSyncAndARestart(t *testing.T) {
 				hearer.frames()
 				sender.ask("advert")
 				b.run(10 * time.Second)
-				if !slices.ContainsFunc(hearer.frames(), func(f []byte) bool { return meshcore.Code(f[0]) == meshcore.PushAdvert }) {
+				if !slices.ContainsFunc(hearer.frames(), func(f []byte) bool { return wire.Code(f[0]) == wire.PushAdvert }) {
 					t.Errorf("round %d: the advert of %s was ignored", round, sender.spec.GetName())
 				}
 			}
@@ -371,7 +371,7 @@ func TestAnAppCanSyncTheClockAgainAfterARestart(t *testing.T) {
 		for round := range 8 {
 			b.run(time.Duration(round) * 370 * time.Millisecond)
 			wall := host{alice}.Date().Add(2600 * time.Millisecond)
-			if reply := alice.command(binary.LittleEndian.AppendUint32(meshcore.CmdSetDeviceTime.Frame(), uint32(wall.Unix()))); meshcore.Code(reply[0]) != meshcore.RespOK {
+			if reply := alice.command(binary.LittleEndian.AppendUint32(wire.CmdSetDeviceTime.Frame(), uint32(wall.Unix()))); wire.Code(reply[0]) != wire.RespOK {
 				t.Errorf("round %d: a sync to %v was refused at %s", round, wall, alice.ask("clock"))
 			}
 			alice.expect("login Hill password", "OK - logged in as admin")

@@ -2,13 +2,13 @@ package driver
 
 import (
 	"github.com/meshbenchd/meshbench/engine"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // reading is what Start has read from a real radio. That takes seconds, while the session goes on using the driver,
 // so it is done with a driver of its own, and Started takes over the result.
 type reading struct {
-	key     meshcore.PublicKey
+	key     wire.PublicKey
 	version string
 	// companion is nil for a radio with a console.
 	companion *companion
@@ -36,7 +36,7 @@ func (c *console) readRadio(rig *engine.Rig) error {
 func (n *node) takeReading() *reading {
 	r := n.reading.Swap(nil)
 	if r != nil {
-		n.setIdentity(meshcore.Identity{Public: r.key})
+		n.setIdentity(wire.Identity{Public: r.key})
 		n.version = r.version
 	}
 	return r

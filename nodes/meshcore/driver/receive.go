@@ -6,8 +6,8 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/internal/recent"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // mailbox is a companion's messages in both directions.
@@ -23,7 +23,7 @@ type mailbox struct {
 }
 
 type hearing struct {
-	*meshcore.Parsed
+	*wire.Parsed
 	at time.Duration
 }
 
@@ -31,13 +31,13 @@ func newMailbox() mailbox {
 	return mailbox{spent: recent.Map[uint64, struct{}]{Limit: 64}}
 }
 
-var syncNext = meshcore.CmdSyncNextMessage.Frame()
+var syncNext = wire.CmdSyncNextMessage.Frame()
 
 // longestRxDelay is the longest that the firmware holds a packet before it looks at it.
 const longestRxDelay = 33 * time.Second
 
 func (c *companion) Heard(packet *engine.Packet) {
-	p := meshcore.Read(packet)
+	p := wire.Read(packet)
 	if p == nil {
 		return
 	}
@@ -51,8 +51,8 @@ func (c *companion) Heard(packet *engine.Packet) {
 }
 
 // channelOf returns the channel of the node's that a packet is on, or nil.
-func (c *companion) channelOf(p *meshcore.Parsed) *meshcore.Channel {
-	if p.Type != meshcore.TypeGroupText && p.Type != meshcore.TypeGroupData || !arrived(p) {
+func (c *companion) channelOf(p *wire.Parsed) *wire.Channel {
+	if p.Type != wire.TypeGroupText && p.Type != wire.TypeGroupData || !arrived(p) {
 		return nil
 	}
 	for i, channel := range c.channels {
@@ -67,7 +67,7 @@ func (c *companion) channelOf(p *meshcore.Parsed) *meshcore.Channel {
 }
 
 func (c *companion) Transmitted(packet *engine.Packet) {
-	if p := meshcore.Read(packet); p != nil {
+	if p := wire.Read(packet); p != nil {
 		c.transmitted(p)
 		if c.served && (!p.Route.Flood() || p.Path.Hops() == 0) {
 			c.spent.Put(p.ID, struct{}{})
@@ -88,16 +88,16 @@ func (c *companion) messageWaiting() {
 	p := c.heard[len(c.heard)-1].Parsed
 	c.heard = c.heard[:len(c.heard)-1]
 	c.spent.Put(p.ID, struct{}{})
-	m := meshcore.Incoming{PathLen: pathLenOf(p)}
+	m := wire.Incoming{PathLen: pathLenOf(p)}
 	switch channel := c.channelOf(p); {
-	case p.Type == meshcore.TypeText:
+	case p.Type == wire.TypeText:
 		if text, peer := c.openText(p, c.mesh.byHash[p.Payload[1]]); peer != nil {
 			m.From, m.Text = peer.listed.Prefix(), text
 			c.received(m)
 		}
-	case p.Type == meshcore.TypeGroupText && channel != nil:
+	case p.Type == wire.TypeGroupText && channel != nil:
 		plain, _ := p.Open(channel.Key.Secret())
-		m.Text, m.OnChannel = meshcore.ParseText(plain)
+		m.Text, m.OnChannel = wire.ParseText(plain)
 		m.Slot = channel.Slot
 		c.received(m)
 	}
@@ -107,7 +107,7 @@ func (c *companion) takeMessage() {
 	r := &request{exchange: ask(syncNext), unserved: true}
 	if c.hardware() { // whose queue may hold older messages
 		r.done = func(replies [][]byte) {
-			if !is(replies[0], meshcore.RespNoMoreMessages) && !is(replies[0], meshcore.RespErr) {
+			if !is(replies[0], wire.RespNoMoreMessages) && !is(replies[0], wire.RespErr) {
 				c.takeMessage()
 			}
 		}
@@ -116,33 +116,33 @@ func (c *companion) takeMessage() {
 }
 
 // received reports a message that the node has queued.
-func (c *companion) received(in meshcore.Incoming) {
+func (c *companion) received(in wire.Incoming) {
 	var m nodes.Message
 	switch {
 	case in.OnChannel:
 		m = c.channelMessage(in)
-	case in.Type == meshcore.TextCommand:
+	case in.Type == wire.TextCommand:
 		c.answerText(in)
 		return
-	case in.Type == meshcore.TextCLICommand: // an order, and no message
+	case in.Type == wire.TextCLICommand: // an order, and no message
 		return
-	case in.Type == meshcore.TextSigned:
+	case in.Type == wire.TextSigned:
 		c.join(in.From)
 		m = nodes.Message{Key: c.mesh.postKey(in.From, in.Text), From: c.nameOf(in.Author[:]), Channel: c.nameOf(in.From[:]), Text: in.Text.Text}
 	default:
-		m = nodes.Message{Key: meshcore.DirectKey(in.From, c.self.Public.Prefix(), in.Text), From: c.nameOf(in.From[:]), To: c.spec.GetName(), Text: in.Text.Text}
+		m = nodes.Message{Key: wire.DirectKey(in.From, c.self.Public.Prefix(), in.Text), From: c.nameOf(in.From[:]), To: c.spec.GetName(), Text: in.Text.Text}
 	}
-	m.Text, m.Hops = meshcore.Readable(m.Text), c.hopsOf(in)
+	m.Text, m.Hops = wire.Readable(m.Text), c.hopsOf(in)
 	c.host.Received(m)
 }
 
-func (c *companion) channelMessage(in meshcore.Incoming) nodes.Message {
+func (c *companion) channelMessage(in wire.Incoming) nodes.Message {
 	channel := c.channelAt(in.Slot)
-	m := nodes.Message{Key: meshcore.MessageKey(channel.Key[:], in.Text), Channel: meshcore.Readable(channel.Name)}
-	m.From, m.Text = meshcore.SplitSender(in.Text.Text)
+	m := nodes.Message{Key: wire.MessageKey(channel.Key[:], in.Text), Channel: wire.Readable(channel.Name)}
+	m.From, m.Text = wire.SplitSender(in.Text.Text)
 	if name, ok := c.mesh.senders.Get(m.Key); ok {
 		m.From = name
 	}
-	m.From = meshcore.Readable(m.From)
+	m.From = wire.Readable(m.From)
 	return m
 }

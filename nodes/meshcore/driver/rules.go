@@ -4,15 +4,15 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // relaying follows the settings by which a node relays, for traces. It only watches: a question of its own
 // would change the run.
 type relaying struct {
-	rules meshcore.Rules
+	rules wire.Rules
 	// told is what the host has, which is nil while that is the fixture's.
-	told *meshcore.Rules
+	told *wire.Rules
 	// order is the last command from the air, until the node's reply shows what came of it.
 	order *order
 }
@@ -33,24 +33,24 @@ const replyWithin = time.Minute
 func (n *node) takeUpRules() {
 	switch {
 	case n.kept.Key == "": // the flash is blank
-		n.rules = meshcore.DefaultRules(n.kind)
+		n.rules = wire.DefaultRules(n.kind)
 	case n.kept.Rules != nil:
 		n.rules = *n.kept.Rules
 	default:
-		n.rules = meshcore.Rules{}
+		n.rules = wire.Rules{}
 	}
 	n.rules.Regions = n.rules.Saved
 }
 
 // presentRules leaves out what a command from the air may have changed.
-func (n *node) presentRules() meshcore.Rules {
+func (n *node) presentRules() wire.Rules {
 	rules := n.rules
 	if n.order != nil {
 		rules.Doubt(n.order.line)
 	}
-	if n.kind == meshcore.NodeCompanion {
+	if n.kind == wire.NodeCompanion {
 		const repeatAt = 11 // in the command that tunes it, where it is optional
-		rules = meshcore.DefaultRules(n.kind)
+		rules = wire.DefaultRules(n.kind)
 		if len(n.kept.Radio) > repeatAt {
 			rules.Repeat.Value = min(n.kept.Radio[repeatAt], 1)
 		}
@@ -66,7 +66,7 @@ func (n *node) tellRules() {
 	}
 	rules, told := n.presentRules(), n.told
 	if told == nil {
-		told = new(meshcore.RulesOf(n.spec.Node))
+		told = new(wire.RulesOf(n.spec.Node))
 	}
 	if !rules.SameInForce(*told) {
 		n.told = new(rules)
@@ -94,12 +94,12 @@ func (n *node) followOrder(from *node, line string) {
 }
 
 // followReply looks for the reply to the last order in a packet that the node has sent.
-func (n *node) followReply(p *meshcore.Parsed) {
+func (n *node) followReply(p *wire.Parsed) {
 	o := n.order
-	if o == nil || o.muddled || p.Type != meshcore.TypeText || p.CutShort() || p.Payload[1] != n.self.Public[0] {
+	if o == nil || o.muddled || p.Type != wire.TypeText || p.CutShort() || p.Payload[1] != n.self.Public[0] {
 		return
 	}
-	if reply, ok := meshcore.ParseText(n.open(p, o.from)); ok && reply.Type == meshcore.TextCommand {
+	if reply, ok := wire.ParseText(n.open(p, o.from)); ok && reply.Type == wire.TextCommand {
 		n.order = nil
 		n.followLine(o.line, bare(reply.Text))
 	}

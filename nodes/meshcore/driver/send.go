@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
@@ -36,18 +36,18 @@ func (c *companion) send(call *call, m nodes.Outgoing, then func(key string)) {
 		c.sendOnChannel(call, m, then)
 		return
 	}
-	c.resolve(call, m.To, func(to meshcore.Contact) {
-		longest := meshcore.MaxText
-		if to.Type == meshcore.NodeRoom {
+	c.resolve(call, m.To, func(to wire.Contact) {
+		longest := wire.MaxText
+		if to.Type == wire.NodeRoom {
 			longest = maxPost
 		}
 		if err := checkText(m.Text, longest); err != nil {
 			call.fail(err)
 			return
 		}
-		out := meshcore.Outgoing{To: to.Key.Prefix(), Text: meshcore.Text{Timestamp: c.stampFor(to.Type), Text: m.Text}}
+		out := wire.Outgoing{To: to.Key.Prefix(), Text: wire.Text{Timestamp: c.stampFor(to.Type), Text: m.Text}}
 		c.command(call, out.Encode(), func(reply []byte) {
-			if sent, ok := meshcore.ParseSent(reply); ok && !sent.Flood && !c.hardware() {
+			if sent, ok := wire.ParseSent(reply); ok && !sent.Flood && !c.hardware() {
 				c.after(time.Duration(sent.TimeoutMS)*time.Millisecond, func() { c.dropStalePath(to.Key, sent.Tag) })
 			}
 			then(c.describe(out).Key)
@@ -55,22 +55,22 @@ func (c *companion) send(call *call, m nodes.Outgoing, then func(key string)) {
 	})
 }
 
-func (c *companion) dropStalePath(key meshcore.PublicKey, code uint32) {
+func (c *companion) dropStalePath(key wire.PublicKey, code uint32) {
 	if slices.ContainsFunc(c.unacked, func(a awaitedAck) bool { return a.code == code }) {
-		c.submit(&request{exchange: ask(meshcore.CmdResetPath.Frame(key[:])), unserved: true})
+		c.submit(&request{exchange: ask(wire.CmdResetPath.Frame(key[:])), unserved: true})
 	}
 }
 
 func (c *companion) sendOnChannel(call *call, m nodes.Outgoing, then func(key string)) {
 	channel, err := c.findChannel(m.Channel)
 	if err == nil {
-		err = checkText(m.Text, meshcore.MaxText-len(c.name+": "))
+		err = checkText(m.Text, wire.MaxText-len(c.name+": "))
 	}
 	if err != nil {
 		call.fail(err)
 		return
 	}
-	out := meshcore.Outgoing{OnChannel: true, Slot: channel.Slot, Text: meshcore.Text{Timestamp: c.stamp(), Text: m.Text}}
+	out := wire.Outgoing{OnChannel: true, Slot: channel.Slot, Text: wire.Text{Timestamp: c.stamp(), Text: m.Text}}
 	c.command(call, out.Encode(), func([]byte) { then(c.describe(out).Key) })
 }
 
@@ -93,8 +93,8 @@ func (c *companion) stamp() uint32 {
 }
 
 // stampFor is stamp for a direct message. A room drops a post that is no later than the sender's last login or request.
-func (c *companion) stampFor(to meshcore.NodeType) uint32 {
-	if to == meshcore.NodeCompanion {
+func (c *companion) stampFor(to wire.NodeType) uint32 {
+	if to == wire.NodeCompanion {
 		return c.stamp()
 	}
 	stamp := max(c.clock.at(c.host.Date()), c.clock.fresh)
@@ -103,11 +103,11 @@ func (c *companion) stampFor(to meshcore.NodeType) uint32 {
 }
 
 // findChannel takes a name, with or without its `#`, or a slot, or "" for the first.
-func (c *companion) findChannel(name string) (meshcore.Channel, error) {
-	for _, matches := range []func(meshcore.Channel) bool{
-		func(ch meshcore.Channel) bool { return name == "" || ch.Name == name },
-		func(ch meshcore.Channel) bool { return strconv.Itoa(int(ch.Slot)) == name },
-		func(ch meshcore.Channel) bool { return strings.EqualFold(strings.TrimPrefix(ch.Name, "#"), name) },
+func (c *companion) findChannel(name string) (wire.Channel, error) {
+	for _, matches := range []func(wire.Channel) bool{
+		func(ch wire.Channel) bool { return name == "" || ch.Name == name },
+		func(ch wire.Channel) bool { return strconv.Itoa(int(ch.Slot)) == name },
+		func(ch wire.Channel) bool { return strings.EqualFold(strings.TrimPrefix(ch.Name, "#"), name) },
 	} {
 		if i := slices.IndexFunc(c.channels, matches); i >= 0 {
 			return c.channels[i], nil
@@ -117,24 +117,24 @@ func (c *companion) findChannel(name string) (meshcore.Channel, error) {
 	for i, channel := range c.channels {
 		names[i] = channel.Name
 	}
-	return meshcore.Channel{}, apierr.NotFound.Errorf("%s has no channel %q, only %q; add it to the node's `channels`", c.spec.GetName(), name, names)
+	return wire.Channel{}, apierr.NotFound.Errorf("%s has no channel %q, only %q; add it to the node's `channels`", c.spec.GetName(), name, names)
 }
 
-func (c *companion) channelAt(slot byte) meshcore.Channel {
-	if i := slices.IndexFunc(c.channels, func(ch meshcore.Channel) bool { return ch.Slot == slot }); i >= 0 {
+func (c *companion) channelAt(slot byte) wire.Channel {
+	if i := slices.IndexFunc(c.channels, func(ch wire.Channel) bool { return ch.Slot == slot }); i >= 0 {
 		return c.channels[i]
 	}
-	return meshcore.Channel{Slot: slot, Name: strconv.Itoa(int(slot))}
+	return wire.Channel{Slot: slot, Name: strconv.Itoa(int(slot))}
 }
 
 // resolve finds a recipient: a node of the session, or else a contact by its name or the start of its key.
-func (c *companion) resolve(call *call, name string, then func(meshcore.Contact)) {
+func (c *companion) resolve(call *call, name string, then func(wire.Contact)) {
 	switch peer := c.mesh.named(name); {
 	case peer == c.node:
 		call.fail(apierr.Invalid.Errorf("%s cannot send to itself", name))
 		return
-	case peer != nil && peer.listed != meshcore.PublicKey{}:
-		then(meshcore.Contact{Key: peer.listed, Type: peer.kind})
+	case peer != nil && peer.listed != wire.PublicKey{}:
+		then(wire.Contact{Key: peer.listed, Type: peer.kind})
 		return
 	case peer != nil && !peer.hardware():
 		then(contactOf(peer, c.host.Date()))
@@ -149,9 +149,9 @@ func (c *companion) resolve(call *call, name string, then func(meshcore.Contact)
 	}})
 }
 
-func (c *companion) pickContact(contacts []meshcore.Contact, name string) (meshcore.Contact, error) {
+func (c *companion) pickContact(contacts []wire.Contact, name string) (wire.Contact, error) {
 	names := c.mesh.names()
-	var found []meshcore.Contact
+	var found []wire.Contact
 	for _, contact := range contacts {
 		names = append(names, contact.Name)
 		if contact.Name == name || len(name) >= 8 && strings.HasPrefix(contact.Key.String(), strings.ToLower(name)) {
@@ -160,11 +160,11 @@ func (c *companion) pickContact(contacts []meshcore.Contact, name string) (meshc
 	}
 	switch len(found) {
 	case 0:
-		return meshcore.Contact{}, apierr.NotFound.Errorf("%s has no contact %q%s", c.spec.GetName(), name, apierr.Suggest(name, slices.Values(names)))
+		return wire.Contact{}, apierr.NotFound.Errorf("%s has no contact %q%s", c.spec.GetName(), name, apierr.Suggest(name, slices.Values(names)))
 	case 1:
 		return found[0], nil
 	}
-	return meshcore.Contact{}, apierr.Invalid.Errorf("%s has %d contacts called %q; give the start of a key, such as %.12s", c.spec.GetName(), len(found), name, found[0].Key)
+	return wire.Contact{}, apierr.Invalid.Errorf("%s has %d contacts called %q; give the start of a key, such as %.12s", c.spec.GetName(), len(found), name, found[0].Key)
 }
 
 // nameOf returns the name of the node or contact whose key starts with these bytes, or else the bytes in hex.
@@ -174,47 +174,47 @@ func (c *companion) nameOf(prefix []byte) string {
 	}
 	for _, contact := range c.strangers {
 		if slices.Equal(contact.Key[:len(prefix)], prefix) {
-			return meshcore.Readable(contact.Name)
+			return wire.Readable(contact.Name)
 		}
 	}
 	return hex.EncodeToString(prefix)
 }
 
 // describe returns a message as its receivers will have it.
-func (c *companion) describe(out meshcore.Outgoing) nodes.Message {
+func (c *companion) describe(out wire.Outgoing) nodes.Message {
 	m := nodes.Message{From: c.spec.GetName()}
 	if out.OnChannel {
 		channel, whole := c.channelAt(out.Slot), out.Text
 		whole.Text = c.name + ": " + whole.Text
-		whole.Text = whole.Text[:min(len(whole.Text), meshcore.MaxText)]
+		whole.Text = whole.Text[:min(len(whole.Text), wire.MaxText)]
 		out.Text.Text = whole.Text[len(c.name+": "):]
-		m.Key, m.Channel = meshcore.MessageKey(channel.Key[:], whole), meshcore.Readable(channel.Name)
+		m.Key, m.Channel = wire.MessageKey(channel.Key[:], whole), wire.Readable(channel.Name)
 		m.Address = c.channelAddress(channel.Key)
 	} else {
-		m.Key, m.To = meshcore.DirectKey(c.self.Public.Prefix(), out.To, out.Text), c.nameOf(out.To[:])
+		m.Key, m.To = wire.DirectKey(c.self.Public.Prefix(), out.To, out.Text), c.nameOf(out.To[:])
 		m.Address, m.WantsAck = c.nodeAddress(out.To), true
 	}
-	m.Text = meshcore.Readable(out.Text.Text)
+	m.Text = wire.Readable(out.Text.Text)
 	return m
 }
 
 // sent reports a message that the node has taken, from the app or the bench.
 func (c *companion) sent(command, reply []byte) {
-	out, ok := meshcore.ParseOutgoing(command)
+	out, ok := wire.ParseOutgoing(command)
 	peer := c.mesh.withKey(out.To[:])
-	if peer != nil && peer.kind != meshcore.NodeCompanion && !slices.Contains(peer.writers, c.node) {
+	if peer != nil && peer.kind != wire.NodeCompanion && !slices.Contains(peer.writers, c.node) {
 		peer.writers = append(peer.writers, c.node)
 	}
-	if !ok || out.Type != meshcore.TextPlain {
+	if !ok || out.Type != wire.TextPlain {
 		return
 	}
 	m := c.describe(out)
 	if out.OnChannel {
 		c.mesh.senders.Put(m.Key, m.From)
 	} else {
-		sent, _ := meshcore.ParseSent(reply)
+		sent, _ := wire.ParseSent(reply)
 		c.unacked = append(c.unacked[max(len(c.unacked)-maxUnacked, 0):], awaitedAck{sent.Tag, m.Key})
-		if peer != nil && peer.kind == meshcore.NodeRoom {
+		if peer != nil && peer.kind == wire.NodeRoom {
 			m.Kept = maxPosts
 			if peer.hardware() { // whose ACK cannot be seen on the air
 				peer.room.hold(m.Key, c.self.Public, out.Text.Text)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -70,9 +70,9 @@ func relayFloods(rig *engine.Rig, count int) error {
 	return nil
 }
 
-func madeUpFlood(n int) meshcore.Packet {
+func madeUpFlood(n int) wire.Packet {
 	payload := binary.BigEndian.AppendUint32(nil, 0x73740000+uint32(n))
-	return meshcore.Packet{Route: meshcore.RouteFlood, Type: meshcore.TypeAck, Payload: payload}
+	return wire.Packet{Route: wire.RouteFlood, Type: wire.TypeAck, Payload: payload}
 }
 
 func hearFlood(rig *engine.Rig, n int) {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/native"
-	"github.com/meshbenchd/meshbench/nodes/native/bridge"
-	"github.com/meshbenchd/meshbench/nodes/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/native"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/native/bridge"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 

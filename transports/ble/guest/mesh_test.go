@@ -21,7 +21,7 @@ import (
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -63,11 +63,11 @@ func TestACentralFindsPairsWithAndTalksToAMeshCoreNodeUntilItIsDropped(t *testin
 	write := func(frame []byte) {
 		got(wb.Host.BleWrite(ctx, &pb.BleWriteRequest{Device: name, Characteristic: toNode, Hex: hex.EncodeToString(frame)}))(t)
 	}
-	write(meshcore.CmdSendChannelTxtMsg.Frame([]byte{0, 0, 1, 2, 3, 4}, []byte("from the phone")))
+	write(wire.CmdSendChannelTxtMsg.Frame([]byte{0, 0, 1, 2, 3, 4}, []byte("from the phone")))
 	got(wb.Node("Bob").Await(ctx, "from the phone", 5*time.Minute))(t)
 	must(t, wb.Node("Bob").Post(ctx, "", "to the phone"))
 	got(wb.Node("Alice").Await(ctx, "to the phone", 5*time.Minute))(t)
-	write(meshcore.CmdSyncNextMessage.Frame())
+	write(wire.CmdSyncNextMessage.Frame())
 	for !bytes.HasSuffix(bytes.Join(next(1), nil), []byte("Bob: to the phone")) {
 		t.Log("passed over a reply or a push")
 	}
@@ -76,7 +76,7 @@ func TestACentralFindsPairsWithAndTalksToAMeshCoreNodeUntilItIsDropped(t *testin
 	inject := func(count int) {
 		var stream []byte
 		for i := range count {
-			stream = meshcore.AppendFrame(stream, frame(i), false)
+			stream = wire.AppendFrame(stream, frame(i), false)
 		}
 		got(wb.Bench.Fault(ctx, &pb.Fault{Kind: &pb.Fault_Inject{Inject: &pb.InjectFault{Data: stream}}}))(t)
 	}
@@ -98,7 +98,7 @@ func TestACentralFindsPairsWithAndTalksToAMeshCoreNodeUntilItIsDropped(t *testin
 	meshctl(t, wb, "^4b\n", "ble", "read", name, "2a19")
 	meshctl(t, wb, "6e400002-\\S+ +write", "ble", "services", name)
 	meshctl(t, wb, "^$", "ble", "write", name, toNode, "05")
-	if reply := next(1)[0]; meshcore.Code(reply[0]) != meshcore.RespCurrTime {
+	if reply := next(1)[0]; wire.Code(reply[0]) != wire.RespCurrTime {
 		t.Errorf("the reply is %x", reply)
 	}
 	// The level keeps changing, since nothing tells when the command has subscribed.

@@ -21,7 +21,7 @@ import (
 	"github.com/meshbenchd/meshbench/clients/go/workflows/e2e"
 	"github.com/meshbenchd/meshbench/clients/go/workflows/e2e/internal/looptest"
 	"github.com/meshbenchd/meshbench/clients/go/workflows/report"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -42,7 +42,7 @@ func (p *puppet) Connect(ctx context.Context, target e2e.Target) (err error) {
 		return err
 	}
 	go func() { _, _ = io.Copy(io.Discard, p.conn) }()
-	if err := p.write(meshcore.CmdAppStart.Frame(make([]byte, 7))); err != nil {
+	if err := p.write(wire.CmdAppStart.Frame(make([]byte, 7))); err != nil {
 		return err
 	}
 	return e2e.Poll(ctx, e2e.LookEvery, func() (bool, error) { return target.Connected(ctx) })
