@@ -16,30 +16,16 @@ type Spec struct {
 	Fixture *pb.Fixture
 	// Seed is the session's. Use it through engine.Derive or engine.Stream, with the node's name.
 	Seed uint64
-	Kind pb.NodeKind
 	// Traits are those of its Backend.
 	Traits
 	Flash Flash
 
-	// Program is the file of a build, Label its name for people, and Quirks the faults that were found in it.
+	// Program is the file of a build, and Label its name for people.
 	Program, Label string
-	Quirks         Quirks
+	// Quirks is the faults that probing found in the build, in a type of its protocol's, or nil.
+	Quirks any
 	// Lockstep, if set, is how often a build's process is ticked, whatever it does.
 	Lockstep time.Duration
-}
-
-// Quirks are the faults that probing found in a native build. The zero value is a sound build.
-type Quirks struct {
-	// SharedRandom: every node draws the same random numbers, whatever its seed.
-	SharedRandom bool `json:"shared_random"`
-	// PhantomPackets: a busy channel makes the node read its stale buffer as new packets.
-	PhantomPackets bool `json:"phantom_packets"`
-	// NeverBusy: listen-before-talk never sees a busy channel.
-	NeverBusy bool `json:"never_busy"`
-	// NoContacts: a companion leaves contacts out of its list.
-	NoContacts bool `json:"no_contacts"`
-	// ForgetsRadio: a companion loses its radio settings at each boot.
-	ForgetsRadio bool `json:"forgets_radio"`
 }
 
 // Measurer is an engine.Node whose battery and sensors can be set.

@@ -15,7 +15,6 @@ import (
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/internal/testapp"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
@@ -25,7 +24,7 @@ func eachTable(t *testing.T, test func(t *testing.T, firmware meshbench.Option))
 	t.Helper()
 	testenv.EachFirmware(t, func(t *testing.T, firmware string) { test(t, meshbench.Firmware(firmware)) })
 	t.Run("stand-ins", func(t *testing.T) {
-		test(t, meshbench.Firmware(nativetest.Faulty(t, nodes.Quirks{NoContacts: true})))
+		test(t, meshbench.Firmware(nativetest.Faulty(t, wire.Quirks{NoContacts: true})))
 	})
 }
 

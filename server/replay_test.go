@@ -12,7 +12,6 @@ import (
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/workflows"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -67,7 +66,7 @@ func TestAReplayOnOtherBuildsNamesTheFirstDifference(t *testing.T) {
 	app.Await(wire.RespEndOfContacts)
 	ok(t, m.Close())
 	wb, verdict, err := workflows.Replay(t.Context(), daemon, &pb.SessionSpec{
-		Replay: &pb.Replay{Recording: m.ID()}, Firmware: nativetest.Faulty(t, nodes.Quirks{NoContacts: true}),
+		Replay: &pb.Replay{Recording: m.ID()}, Firmware: nativetest.Faulty(t, wire.Quirks{NoContacts: true}),
 	})
 	ok(t, err)
 	defer wb.Close()

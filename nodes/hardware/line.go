@@ -48,20 +48,20 @@ type Line struct {
 	running sync.WaitGroup
 }
 
-// Dial opens a radio. From another goroutine, stir is called whenever bytes have arrived, and when the line has ended.
-func Dial(ctx context.Context, p Place, stir func()) (*Line, error) {
+// Dial opens a radio. From another goroutine, wake is called whenever bytes have arrived, and when the line has ended.
+func Dial(ctx context.Context, p Place, wake func()) (*Line, error) {
 	conn, err := p.open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	l := &Line{place: p, in: make(chan []byte, 1024), out: make(chan []byte, 4096)}
 	l.life, l.end = context.WithCancelCause(context.Background())
-	l.running.Go(func() { l.read(conn, stir) })
+	l.running.Go(func() { l.read(conn, wake) })
 	l.running.Go(func() { l.write(conn) })
 	l.running.Go(func() {
 		<-l.life.Done()
 		conn.Close()
-		stir()
+		wake()
 	})
 	return l, nil
 }
@@ -79,13 +79,13 @@ func (p Place) open(ctx context.Context) (io.ReadWriteCloser, error) {
 	return conn, err
 }
 
-func (l *Line) read(conn io.Reader, stir func()) {
+func (l *Line) read(conn io.Reader, wake func()) {
 	for buf := make([]byte, 4096); ; {
 		n, err := conn.Read(buf)
 		if n > 0 {
 			select {
 			case l.in <- bytes.Clone(buf[:n]):
-				stir()
+				wake()
 			case <-l.life.Done():
 			}
 		}

@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -121,7 +121,7 @@ func TestARebuildLeavesTheBuildThatASessionHas(t *testing.T) {
 func TestABuildIsProbedOnceUntilTheProbesChangeOrItIsChecked(t *testing.T) {
 	home, dir := t.TempDir(), t.TempDir()
 	log := filepath.Join(t.TempDir(), "runs")
-	program := nativetest.StandIn{Role: companion, Quirks: nodes.Quirks{NoContacts: true}}.Program(t)
+	program := nativetest.StandIn{Role: companion, Quirks: wire.Quirks{NoContacts: true}}.Program(t)
 	program = bytes.Replace(program, []byte("\n"), []byte("\ntouch '"+log+"'\n"), 1)
 	must(t, os.WriteFile(filepath.Join(dir, library.FileName(companion)), program, 0o600))
 	ran := func() bool { return os.Remove(log) == nil }

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/nodes/library/probe"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -23,11 +23,11 @@ func TestALibraryOfTheFirstReleaseOpensAndIsProbedAnew(t *testing.T) {
 		sample := got(os.ReadFile(filepath.Join("testdata", "0.1.0", name)))(t)
 		must(t, os.WriteFile(filepath.Join(to, name), sample, 0o600))
 	}
-	program := nativetest.StandIn{Role: companion, Quirks: nodes.Quirks{NoContacts: true}}.Write(t, dir)
+	program := nativetest.StandIn{Role: companion, Quirks: wire.Quirks{NoContacts: true}}.Write(t, dir)
 	must(t, os.Rename(program, filepath.Join(dir, "firmware")))
 
 	b := got(open(t, home).Resolve(t.Context(), "mine", companion))(t)
-	if b.SHA256 != sha || b.ProbeVersion != probe.Version || b.Quirks != (nodes.Quirks{NoContacts: true}) {
+	if b.SHA256 != sha || b.ProbeVersion != probe.Version || b.Quirks != (wire.Quirks{NoContacts: true}) {
 		t.Errorf("the build is %+v", b)
 	}
 	if lines := library.Warnings([]*pb.Build{b.Proto()}); len(lines) != 1 || !strings.Contains(lines[0], "32 contacts") {

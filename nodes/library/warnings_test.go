@@ -4,9 +4,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -16,7 +16,7 @@ func TestOneLineNamesOnlyTheFaultsThatBearOnResults(t *testing.T) {
 		s.Role = role
 		return add(t, lib, s, label).Proto()
 	}
-	quirks := nodes.Quirks{SharedRandom: true, ForgetsRadio: true}
+	quirks := wire.Quirks{SharedRandom: true, ForgetsRadio: true}
 	workedAround := build("mine", companion, nativetest.StandIn{Quirks: quirks})
 	if lines := library.Warnings([]*pb.Build{workedAround}); lines != nil {
 		t.Errorf("faults that the bench makes up for bring %q", lines)

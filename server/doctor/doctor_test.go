@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -55,7 +55,7 @@ func TestEachProblemComesWithItsFixAndOnlyAnEssentialOneFails(t *testing.T) {
 		t.Error("warnings alone failed the machine")
 	}
 
-	if _, err := lib.Import(t.Context(), nativetest.Faulty(t, nodes.Quirks{NoContacts: true}), "mine"); err != nil {
+	if _, err := lib.Import(t.Context(), nativetest.Faulty(t, wire.Quirks{NoContacts: true}), "mine"); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", t.TempDir())

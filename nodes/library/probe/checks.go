@@ -1,7 +1,7 @@
 package probe
 
 import (
-	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -21,17 +21,17 @@ var probes = []probe{
 	},
 	{
 		name: "own_random_numbers", find: sharedRandom,
-		quirk:  func(q *nodes.Quirks) *bool { return &q.SharedRandom },
+		quirk:  func(q *wire.Quirks) *bool { return &q.SharedRandom },
 		remedy: "the bench moves each node's generator by its own amount at every boot",
 	},
 	{
 		name: "no_phantom_packets", find: onNode(phantomPackets),
-		quirk:  func(q *nodes.Quirks) *bool { return &q.PhantomPackets },
+		quirk:  func(q *wire.Quirks) *bool { return &q.PhantomPackets },
 		remedy: "the bench never tells it that the channel is busy", effect: noListenBeforeTalk,
 	},
 	{
 		name: "listen_before_talk", find: onNode(neverBusy),
-		quirk:  func(q *nodes.Quirks) *bool { return &q.NeverBusy },
+		quirk:  func(q *wire.Quirks) *bool { return &q.NeverBusy },
 		remedy: "the bench cannot mend this, so there are more collisions than on hardware", effect: noListenBeforeTalk,
 	},
 	{
@@ -41,14 +41,14 @@ var probes = []probe{
 	},
 	{
 		name: "lists_contacts", only: companions, find: onNode(noContacts),
-		quirk: func(q *nodes.Quirks) *bool { return &q.NoContacts },
+		quirk: func(q *wire.Quirks) *bool { return &q.NoContacts },
 		remedy: "the bench fills the 8 hidden slots with placeholders, which leaves room for 32 contacts; " +
 			"for more, build it with one MAX_CONTACTS in every file",
 		effect: "room for only 32 contacts",
 	},
 	{
 		name: "keeps_radio", only: companions, find: onNode(forgetsRadio), note: true,
-		quirk:  func(q *nodes.Quirks) *bool { return &q.ForgetsRadio },
+		quirk:  func(q *wire.Quirks) *bool { return &q.ForgetsRadio },
 		remedy: "the bench sets the radio at every boot",
 	},
 	{

@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/bridge"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -24,9 +23,9 @@ type Report struct {
 	ProbeVersion int     `json:"probe_version"`
 	Role         pb.Role `json:"role"`
 	// Firmware is the version that the firmware gives.
-	Firmware string       `json:"firmware"`
-	Quirks   nodes.Quirks `json:"quirks"`
-	Checks   []Check      `json:"checks"`
+	Firmware string      `json:"firmware"`
+	Quirks   wire.Quirks `json:"quirks"`
+	Checks   []Check     `json:"checks"`
 }
 
 // Passed reports whether no check failed.
@@ -107,10 +106,10 @@ type probe struct {
 	effect string
 	// note is true for a fault that the bench makes up for, that no build can mend, or that default settings do not meet.
 	note  bool
-	quirk func(*nodes.Quirks) *bool
+	quirk func(*wire.Quirks) *bool
 }
 
-func (p probe) check(ctx context.Context, t target, quirks *nodes.Quirks) (Check, error) {
+func (p probe) check(ctx context.Context, t target, quirks *wire.Quirks) (Check, error) {
 	if err := ctx.Err(); err != nil {
 		return Check{}, err
 	}

@@ -200,7 +200,7 @@ func TestARealRadioIsOnlyRead(t *testing.T) {
 		radio.powerOff()
 		var written []wire.Command
 		radio.node = tap{radio.node, &wire.Splitter{ToNode: true}, &written}
-		spec := &nodes.Spec{Node: companion("usb"), Kind: pb.NodeKind_NODE_KIND_HARDWARE}
+		spec := &nodes.Spec{Node: companion("usb"), Traits: nodes.Traits{RestartsItself: true}}
 		radio.Driver = driver.Protocol.NewMesh(1).Add(spec, host{radio})
 		b.must(radio.Install())
 		b.must(radio.powerOn(nodes.Boot{Provision: true}))

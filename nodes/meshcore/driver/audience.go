@@ -30,7 +30,7 @@ func (c *companion) subscribe() {
 
 // subscribe leaves out repeaters and sensors, which take no messages, and a real room, which does not tell.
 func (c *console) subscribe() {
-	if c.kind == wire.NodeRoom && !c.hardware() {
+	if c.kind == wire.NodeRoom && c.spec.SimulatedAir {
 		c.host.Subscribe([]nodes.Address{c.nodeAddress(c.self.Public.Prefix())})
 	}
 }

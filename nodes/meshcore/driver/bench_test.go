@@ -97,7 +97,7 @@ func unstarted(t testing.TB, isNative bool, earlier *bench, fixture []*pb.Node) 
 	b.World = engine.New(engine.Config{Events: b, Medium: b, Capture: 6})
 	for i, n := range fixture {
 		b.must(driver.Protocol.Check(n))
-		s := &station{bench: b, spec: &nodes.Spec{Node: n, Seed: seed, Kind: pb.NodeKind_NODE_KIND_BUILTIN, Flash: nodes.Memory{}}}
+		s := &station{bench: b, spec: &nodes.Spec{Node: n, Seed: seed, Traits: nodes.ModelTraits, Flash: nodes.Memory{}}}
 		if earlier != nil {
 			s.spec.Flash = earlier.stations[i].spec.Flash
 		} else if isNative || len(fixture) < 20 { // a built-in node keeps state for the next only on disk
@@ -129,7 +129,7 @@ func (s *station) build() {
 		quirks.Store(path, report.Quirks)
 	}
 	found, _ := quirks.Load(path)
-	s.spec.Kind, s.spec.Quirks = pb.NodeKind_NODE_KIND_NATIVE, found.(nodes.Quirks)
+	s.spec.Traits, s.spec.Quirks = native.Backend.Traits, found.(wire.Quirks)
 	s.node = native.New(native.Config{Path: path, Spec: s.spec})
 }
 

@@ -21,7 +21,7 @@ func (*companion) LosesClock() {}
 
 // breaking starts a call that changes the node, or fails it and returns nil.
 func (n *node) breaking(done func(error)) *call {
-	if n.hardware() {
+	if !n.spec.Provisioned {
 		done(apierr.Unsupported.Errorf("%s is a real radio, whose clock and contacts the bench leaves alone", n.spec.GetName()))
 		return nil
 	}

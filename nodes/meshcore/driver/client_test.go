@@ -76,7 +76,7 @@ func TestARealRadioIsReadAfreshWhileTheSessionUsesItsDriver(t *testing.T) {
 	for _, s := range b.stations {
 		key := s.key()
 		s.powerOff()
-		spec := &nodes.Spec{Node: &pb.Node{Name: "usb", Role: s.spec.GetRole()}, Kind: pb.NodeKind_NODE_KIND_HARDWARE}
+		spec := &nodes.Spec{Node: &pb.Node{Name: "usb", Role: s.spec.GetRole()}, Traits: nodes.Traits{RestartsItself: true}}
 		s.Driver = driver.Protocol.NewMesh(1).Add(spec, host{s})
 		b.must(s.powerOn(nodes.Boot{}))
 		s.powerOff()

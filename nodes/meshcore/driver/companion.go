@@ -61,7 +61,7 @@ func (c *companion) Started() {
 func (c *companion) Stop() {
 	c.reset()
 	c.heard, c.waiting, c.hiding = nil, nil, hiding{}
-	if !c.hardware() { // a real radio may only be out of reach
+	if c.spec.SimulatedTime { // a real radio may only be out of reach
 		c.unacked = nil
 	}
 	c.stopped(nil)
@@ -72,7 +72,7 @@ const restartDelay = 30 * time.Millisecond
 
 // written stands in for the restarts that a native build cannot make.
 func (c *companion) written(command []byte) {
-	if !endsRun(command) || !c.native() {
+	if !endsRun(command) || c.spec.RestartsItself {
 		return
 	}
 	c.closing = true
@@ -103,7 +103,7 @@ func (c *companion) replied(command, reply []byte) {
 		c.noteContact(reply)
 	default:
 		// A served radio's packets cannot be seen, so its messages count when the app takes them.
-		if m, ok := wire.ParseIncoming(reply); ok && (c.hardware() || c.current != nil) {
+		if m, ok := wire.ParseIncoming(reply); ok && (!c.spec.SimulatedAir || c.current != nil) {
 			c.received(m)
 		}
 	}
@@ -121,7 +121,7 @@ func (c *companion) changed(command []byte) {
 		c.kept.Radio = slices.Clone(command)
 		c.tellRules()
 	case wire.CmdSetRadioTXPower:
-		if c.native() {
+		if !c.spec.ReportsPower {
 			c.host.SetPower(rf.DBm(int8(r.U8())))
 		}
 	case wire.CmdSetAdvertName:
@@ -142,7 +142,7 @@ func (c *companion) changed(command []byte) {
 		}
 	case wire.CmdImportPrivateKey:
 		c.setIdentity(wire.IdentityFromPrivate([64]byte(r.Bytes(64))))
-		if c.hardware() {
+		if !c.spec.Provisioned {
 			c.self.Private = [64]byte{} // a real radio's key stays out of recordings
 		}
 		c.announce()
@@ -188,7 +188,7 @@ func (c *companion) pushed(frame []byte) {
 	case wire.PushContactDeleted:
 		c.overwritten(wire.NewReader(frame[1:]).Key())
 	case wire.PushAdvert:
-		if key := wire.NewReader(frame[1:]).Key(); c.hardware() && !c.served {
+		if key := wire.NewReader(frame[1:]).Key(); !c.spec.Provisioned && !c.served {
 			c.submit(&request{exchange: ask(wire.CmdGetContactByKey.Frame(key[:]))})
 		}
 	}

@@ -10,10 +10,10 @@ import (
 
 // capacity returns how many contacts the node can list.
 func (c *companion) capacity() int {
-	if c.spec.Quirks.NoContacts {
+	if wire.QuirksOf(c.spec).NoContacts {
 		return listedSlots
 	}
-	if size := int(c.spec.GetMaxContacts()); size > 0 && !c.native() {
+	if size := int(c.spec.GetMaxContacts()); size > 0 && c.spec.Modelled {
 		return size
 	}
 	return c.device.MaxContacts
@@ -32,7 +32,7 @@ func (c *companion) choosePeers() ([]*node, error) {
 	var peers []*node
 	for _, name := range names {
 		switch peer := c.mesh.named(name); {
-		case peer != nil && peer != c.node && !peer.hardware():
+		case peer != nil && peer != c.node && peer.spec.Provisioned:
 			peers = append(peers, peer)
 		case peer == nil && name != "none":
 			hint := apierr.Suggest(name, slices.Values(c.mesh.names()))
@@ -117,7 +117,7 @@ func (s *companionSetup) noRoomFor(command []byte) {
 // Serve also makes the node known to each that echoes and had no place for it, so that the app gets its answers.
 func (c *companion) Serve() {
 	c.served = true
-	if c.hardware() {
+	if !c.spec.Provisioned {
 		return
 	}
 	for _, echo := range c.mesh.echoes {

@@ -30,7 +30,7 @@ type companionSetup struct {
 
 func (c *companion) Start(rig *engine.Rig, boot nodes.Boot) error {
 	defer leave(rig)
-	if c.hardware() {
+	if !c.spec.Provisioned {
 		return c.readRadio(rig)
 	}
 	s := &companionSetup{companion: c, rig: rig, boot: boot}
@@ -39,7 +39,7 @@ func (c *companion) Start(rig *engine.Rig, boot nodes.Boot) error {
 	if err := c.takeUp(rig, boot); err != nil {
 		return err
 	}
-	return inOrder(s.restorePlaceholders, s.identify, s.undoFaults, s.restoreRadio, s.stir, s.stagger,
+	return inOrder(s.restorePlaceholders, s.identify, s.undoFaults, s.restoreRadio, s.advanceRNG, s.stagger,
 		s.addPlaceholders, s.provision, s.readChannels, s.setClock)
 }
 
@@ -66,7 +66,7 @@ func (s *companionSetup) identify() error {
 // restoreRadio tunes a build that forgets its radio to what the app or the fixture last set. Such a build reports
 // settings that it would refuse, so one that nobody has tuned is given those that its chip boots with.
 func (s *companionSetup) restoreRadio() error {
-	if !s.spec.Quirks.ForgetsRadio {
+	if !wire.QuirksOf(s.spec).ForgetsRadio {
 		return nil
 	}
 	if s.kept.Radio != nil {
@@ -90,9 +90,9 @@ func (s *companionSetup) tune(command []byte) error {
 	return s.identify()
 }
 
-// stir uses up the node's share of random numbers, if it draws any that decide when it sends.
-func (s *companionSetup) stir() error {
-	if s.draws == 0 || !backsOff(s.spec.Quirks) && s.device.Repeat == 0 {
+// advanceRNG uses up the node's share of random numbers, if it draws any that decide when it sends.
+func (s *companionSetup) advanceRNG() error {
+	if s.draws == 0 || !backsOff(wire.QuirksOf(s.spec)) && s.device.Repeat == 0 {
 		return nil
 	}
 	// The frequency is one of the few on which a companion may relay. The rest makes that quick, since the node's
@@ -151,14 +151,14 @@ func (s *companionSetup) provision() error {
 // saveContacts sees the contacts on to the flash, so that they outlast a power cut at time zero.
 // Waiting costs a native node many ticks, so it is told to reboot, before which the firmware saves them.
 func (s *companionSetup) saveContacts() error {
-	if !s.native() {
+	if s.spec.Modelled {
 		return s.rig.Run(lazyWrite)
 	}
 	s.rig.Write(wire.AppendFrame(nil, rebootCommand, true))
 	if _, err := s.ask(getTime); err == nil && s.rig.Reboots == 0 {
 		return nil // the build has ignored the rest of the order
 	}
-	return inOrder(s.rig.Cycle, s.identify, s.restoreRadio, s.stir)
+	return inOrder(s.rig.Cycle, s.identify, s.restoreRadio, s.advanceRNG)
 }
 
 func inOrder(steps ...func() error) error {
@@ -196,7 +196,7 @@ func (s *companionSetup) applySettings(changed []*setting) error {
 }
 
 func (s *companionSetup) readChannels() (err error) {
-	if s.blank() && !s.hardware() {
+	if s.blank() && s.spec.Provisioned {
 		s.channels, err = channelsOf(s.spec.Node)
 		return err
 	}
@@ -270,7 +270,7 @@ func failure(command, reply []byte) error {
 // ask writes commands and returns their replies. A real UART has a small buffer, so it gets one at a time.
 func (s *companionSetup) ask(commands ...[]byte) ([][]byte, error) {
 	size := 128
-	if s.hardware() {
+	if !s.spec.SimulatedTime {
 		size = 1
 	}
 	var replies [][]byte

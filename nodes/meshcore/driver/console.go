@@ -54,7 +54,7 @@ func (e *entry) line() string {
 
 // quiet is how long after its echo a line is taken to have no reply.
 func (c *console) quiet() time.Duration {
-	if c.hardware() {
+	if !c.spec.SimulatedTime {
 		return 500 * time.Millisecond
 	}
 	return 30 * time.Millisecond
@@ -202,7 +202,7 @@ func (c *console) Printed(data []byte) {
 	c.printing = true
 	defer func() { c.printing = false }()
 	current := c.current
-	if current != nil && c.native() && leavesNoReply(current.line()) {
+	if current != nil && !c.spec.RestartsItself && leavesNoReply(current.line()) {
 		data = data[:min(len(data), max(len(c.echoOf(current.raw))-len(c.output), 0))]
 	}
 	c.log(data)

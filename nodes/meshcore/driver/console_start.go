@@ -24,7 +24,7 @@ type consoleSetup struct {
 
 func (c *console) Start(rig *engine.Rig, boot nodes.Boot) error {
 	defer leave(rig)
-	if c.hardware() {
+	if !c.spec.Provisioned {
 		return c.readRadio(rig)
 	}
 	s := consoleSetup{c, rig, boot}
@@ -40,7 +40,7 @@ func (c *console) Start(rig *engine.Rig, boot nodes.Boot) error {
 
 // resume gives a node that has just booted its workarounds and its clock, with some lines around the clock's.
 func (s consoleSetup) resume(settings ...string) error {
-	if err := inOrder(s.stir, s.stagger); err != nil {
+	if err := inOrder(s.advanceRNG, s.stagger); err != nil {
 		return err
 	}
 	afterName := 0
@@ -226,8 +226,8 @@ func parsePower(reply string) (rf.DBm, bool) {
 
 func (s consoleSetup) stagger() error { return s.headStart(s.rig, s.boot) }
 
-// stir uses up the node's share of random numbers, and leaves no trace of that in its queue or its counters.
-func (s consoleSetup) stir() error {
+// advanceRNG uses up the node's share of random numbers, and leaves no trace of that in its queue or its counters.
+func (s consoleSetup) advanceRNG() error {
 	if s.draws == 0 {
 		return nil
 	}
@@ -281,7 +281,7 @@ func (s consoleSetup) apply(lines ...string) error {
 // ask types lines that have a reply. Only a repeater takes several at once: the others read them as one.
 func (s consoleSetup) ask(lines ...string) ([]string, error) {
 	size := 1
-	if s.kind == wire.NodeRepeater && !s.hardware() {
+	if s.kind == wire.NodeRepeater && s.spec.SimulatedTime {
 		size = max(len(lines), 1)
 	}
 	replies := make([]string, 0, len(lines))

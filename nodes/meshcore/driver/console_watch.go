@@ -40,12 +40,12 @@ func (c *console) answered(line, reply string) {
 	words := strings.Fields(line)
 	c.room.follow(line)
 	switch {
-	case c.hardware():
+	case !c.spec.Provisioned:
 	case c.room != nil && strings.HasPrefix(line, "room.post ") && accepted(reply):
 		c.postedOwn(strings.TrimLeft(strings.TrimPrefix(line, "room.post "), " "))
 	case restarts(line):
 		c.restart(line)
-	case line == "erase" && c.native():
+	case line == "erase" && !c.spec.RestartsItself:
 		c.erase()
 	case strings.HasPrefix(line, "set tx "):
 		c.followPower()
@@ -62,14 +62,14 @@ func (c *console) answered(line, reply string) {
 }
 
 func (c *console) restart(line string) {
-	if c.native() {
+	if !c.spec.RestartsItself {
 		c.closing, c.ordered = true, line
 		c.host.Reboot()
 	}
 }
 
 func (c *console) followPower() {
-	if c.native() {
+	if !c.spec.ReportsPower {
 		c.Type("get tx", patience, func(reply string, _ error) {
 			if power, ok := parsePower(reply); ok {
 				c.host.SetPower(power)
@@ -125,7 +125,7 @@ func (c *console) commanded(peer *node, text wire.Text) {
 	if !restarts(line) && !startsWith(line, "set tx ", "set prv.key ", "time ", "clock sync", "region put ") {
 		return
 	}
-	if restarts(line) && !c.native() {
+	if restarts(line) && c.spec.RestartsItself {
 		// A built-in node restarts at once if the peer is an admin, and so cannot be asked.
 		c.ordered = line
 		c.after(commandTime, func() { c.ordered = "" })

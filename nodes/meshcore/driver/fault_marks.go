@@ -30,7 +30,7 @@ func (c *companion) markShifted() {
 	}
 	c.clock.beforeShift = max(c.clock.fresh, c.clock.at(c.host.Date())+1)
 	for _, n := range c.mesh.all() {
-		if n.kind != wire.NodeCompanion || n.hardware() {
+		if n.kind != wire.NodeCompanion || !n.spec.Provisioned {
 			continue
 		}
 		if n.kept.Shifted == nil {

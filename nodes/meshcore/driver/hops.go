@@ -53,7 +53,7 @@ func (c *companion) hopsOf(in wire.Incoming) int {
 	switch {
 	case in.PathLen != wire.NoPath:
 		return int(in.PathLen & 63)
-	case c.hardware():
+	case !c.spec.SimulatedAir:
 		return nodes.UnknownHops
 	case in.OnChannel:
 		return 0

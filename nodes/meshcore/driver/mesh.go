@@ -6,6 +6,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/internal/recent"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -45,7 +46,7 @@ func (m *mesh) Add(spec *nodes.Spec, host nodes.Host) nodes.Driver {
 	if m.needs == nil {
 		m.needs = nodes.NeedsOf(spec.Fixture)
 	}
-	if spec.Quirks.SharedRandom {
+	if wire.QuirksOf(spec).SharedRandom {
 		n.draws = m.claimDraws(spec)
 	}
 	if spec.GetRole() != pb.Role_ROLE_COMPANION {
@@ -93,7 +94,7 @@ func (m *mesh) needed(n *node) (peers []*node) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, name := range m.needs.Of(n.spec.Node) {
-		if peer := m.byName[name]; peer != nil && !peer.hardware() {
+		if peer := m.byName[name]; peer != nil && peer.spec.Provisioned {
 			peers = append(peers, peer)
 		}
 	}

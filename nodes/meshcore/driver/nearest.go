@@ -64,7 +64,7 @@ func newAtlas(members []*node) *atlas {
 	var talkers, all []int
 	for i, n := range members {
 		a.numbers[n] = i
-		if n.hardware() || n.kind == wire.NodeSensor || n.kind == wire.NodeNone {
+		if !n.spec.Provisioned || n.kind == wire.NodeSensor || n.kind == wire.NodeNone {
 			continue
 		}
 		all = append(all, i)

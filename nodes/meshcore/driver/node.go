@@ -11,7 +11,6 @@ import (
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
-	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
 // patience is how long a node may take over a command, in simulated time, before it is taken not to answer.
@@ -25,7 +24,7 @@ type node struct {
 	kind wire.NodeType
 	// planned is the identity that the fixture gives the node.
 	planned func() (wire.Identity, error)
-	// draws is how many random numbers the node must use up at each boot; see stir.go.
+	// draws is how many random numbers the node must use up at each boot; see rng.go.
 	draws int
 
 	// self is the identity that the node has. Its private half is zero where it cannot be read.
@@ -64,9 +63,7 @@ func newNode(m *mesh, spec *nodes.Spec, host nodes.Host) *node {
 	}
 }
 
-func (n *node) native() bool   { return n.spec.Kind == pb.NodeKind_NODE_KIND_NATIVE }
-func (n *node) hardware() bool { return n.spec.Kind == pb.NodeKind_NODE_KIND_HARDWARE }
-func (n *node) placed() bool   { return n.spec.Lat != nil && n.spec.Lon != nil }
+func (n *node) placed() bool { return n.spec.Lat != nil && n.spec.Lon != nil }
 
 func (n *node) Serve() { n.served = true }
 
@@ -108,7 +105,7 @@ func (n *node) Install() error {
 }
 
 func (n *node) writeIdentity() error {
-	if n.hardware() {
+	if !n.spec.Provisioned {
 		return nil
 	}
 	id, err := n.planned()
@@ -132,7 +129,7 @@ func (n *node) foundKey(key wire.PublicKey, boot nodes.Boot) {
 		n.takeUpRules()
 	}
 	n.setIdentity(wire.Identity{Public: key})
-	if n.hardware() {
+	if !n.spec.Provisioned {
 		return
 	}
 	file, _ := n.spec.Flash.Read(wire.IdentityFile) // without it, the node's packets are only not decoded

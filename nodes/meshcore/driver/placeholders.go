@@ -56,7 +56,7 @@ func (c *companion) savedContacts() [][]byte {
 
 // placeholdersDue returns the commands that a node which has just booted needs before its first contact.
 func (c *companion) placeholdersDue() [][]byte {
-	if !c.spec.Quirks.NoContacts || len(c.savedContacts()) > 0 {
+	if !wire.QuirksOf(c.spec).NoContacts || len(c.savedContacts()) > 0 {
 		return nil
 	}
 	return placeholderCommands(wire.NodeCompanion)
@@ -77,7 +77,7 @@ func (s *companionSetup) addPlaceholders() error {
 // restorePlaceholders restarts the node with placeholders before its contacts, if they were saved without.
 // No command can put one contact before another, or name a hidden one, so this rewrites the file.
 func (s *companionSetup) restorePlaceholders() error {
-	if !s.spec.Quirks.NoContacts {
+	if !wire.QuirksOf(s.spec).NoContacts {
 		return nil
 	}
 	saved := s.savedContacts()
@@ -134,7 +134,7 @@ type hiding struct {
 // before returns what the bench must ask before a command of the app's, or nil once the command may pass.
 func (c *companion) before(command []byte) *request {
 	switch {
-	case !c.spec.Quirks.NoContacts:
+	case !wire.QuirksOf(c.spec).NoContacts:
 	case c.counted:
 		c.counted = false
 	case is(command, wire.CmdGetContacts):
@@ -151,7 +151,7 @@ func (c *companion) before(command []byte) *request {
 
 // amend returns a reply as the app gets it. Such a build starts its list with a count of zero.
 func (c *companion) amend(token, reply []byte) []byte {
-	if !c.spec.Quirks.NoContacts || !is(reply, wire.RespContactsStart) {
+	if !wire.QuirksOf(c.spec).NoContacts || !is(reply, wire.RespContactsStart) {
 		return token
 	}
 	start := binary.LittleEndian.AppendUint32(wire.RespContactsStart.Frame(), uint32(c.count))

@@ -105,7 +105,7 @@ func (c *companion) messageWaiting() {
 
 func (c *companion) takeMessage() {
 	r := &request{exchange: ask(syncNext), unserved: true}
-	if c.hardware() { // whose queue may hold older messages
+	if !c.spec.Provisioned { // whose queue may hold older messages
 		r.done = func(replies [][]byte) {
 			if !is(replies[0], wire.RespNoMoreMessages) && !is(replies[0], wire.RespErr) {
 				c.takeMessage()

@@ -61,7 +61,7 @@ func (n *node) presentRules() wire.Rules {
 // tellRules gives the host the rules, if they have changed.
 func (n *node) tellRules() {
 	host, records := n.host.(nodes.SettingsHost)
-	if !records || n.hardware() {
+	if !records || !n.spec.SimulatedAir {
 		return
 	}
 	rules, told := n.presentRules(), n.told

@@ -47,7 +47,7 @@ func (c *companion) send(call *call, m nodes.Outgoing, then func(key string)) {
 		}
 		out := wire.Outgoing{To: to.Key.Prefix(), Text: wire.Text{Timestamp: c.stampFor(to.Type), Text: m.Text}}
 		c.command(call, out.Encode(), func(reply []byte) {
-			if sent, ok := wire.ParseSent(reply); ok && !sent.Flood && !c.hardware() {
+			if sent, ok := wire.ParseSent(reply); ok && !sent.Flood && c.spec.Provisioned {
 				c.after(time.Duration(sent.TimeoutMS)*time.Millisecond, func() { c.dropStalePath(to.Key, sent.Tag) })
 			}
 			then(c.describe(out).Key)
@@ -136,7 +136,7 @@ func (c *companion) resolve(call *call, name string, then func(wire.Contact)) {
 	case peer != nil && peer.listed != wire.PublicKey{}:
 		then(wire.Contact{Key: peer.listed, Type: peer.kind})
 		return
-	case peer != nil && !peer.hardware():
+	case peer != nil && peer.spec.Provisioned:
 		then(contactOf(peer, c.host.Date()))
 		return
 	}
@@ -216,7 +216,7 @@ func (c *companion) sent(command, reply []byte) {
 		c.unacked = append(c.unacked[max(len(c.unacked)-maxUnacked, 0):], awaitedAck{sent.Tag, m.Key})
 		if peer != nil && peer.kind == wire.NodeRoom {
 			m.Kept = maxPosts
-			if peer.hardware() { // whose ACK cannot be seen on the air
+			if !peer.spec.SimulatedAir { // whose ACK cannot be seen on the air
 				peer.room.hold(m.Key, c.self.Public, out.Text.Text)
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/bridge"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/nodes/process"
 )
 
@@ -99,7 +100,7 @@ func (n *node) Prepare(now time.Duration) {
 	}
 	// A packet that the firmware starts in this tick goes on the air at its end, so that is the
 	// moment whose channel it must see.
-	n.tape.setBusy(n.busy && !n.config.Spec.Quirks.PhantomPackets)
+	n.tape.setBusy(n.busy && !wire.QuirksOf(n.config.Spec).PhantomPackets)
 	n.tape.finish(floor(now, time.Millisecond))
 	n.err = n.program.write(n.tape.data)
 	n.tape.data = n.tape.data[:0]
@@ -232,7 +233,7 @@ func (n *node) plan(now time.Duration) {
 		n.port.Wake(now)
 		return
 	}
-	heldOff := n.busy && n.tape.busy && n.chip.HeaderSeen && !n.config.Spec.Quirks.NeverBusy
+	heldOff := n.busy && n.tape.busy && n.chip.HeaderSeen && !wire.QuirksOf(n.config.Spec).NeverBusy
 	n.port.Wake(n.schedule.next(now, radioState{clock: n.tape.clock, sending: n.sending, heldOff: heldOff}))
 }
 

@@ -105,7 +105,7 @@ func TestBusyLastsFromDetectToTheEndOfThePacket(t *testing.T) {
 
 func TestABuildWithPhantomPacketsIsNeverToldOfABusyChannel(t *testing.T) {
 	eachSchedule(t, func(t *testing.T, c native.Config) {
-		c.Spec.Quirks.PhantomPackets = true
+		c.Spec.Quirks = wire.Quirks{PhantomPackets: true}
 		rig := boot(t, c)
 		rig.Node().Detect(rig.Now())
 		must(t, rig.Run(5*time.Second))

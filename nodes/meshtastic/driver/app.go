@@ -48,7 +48,7 @@ const maxParked = 1 << 20
 // Serve also makes the node known to each that echoes and had no place for it, so that the app gets its answers.
 func (d *driver) Serve() {
 	d.served = true
-	if d.hardware() {
+	if !d.spec.Provisioned {
 		return
 	}
 	for _, echo := range d.mesh.drivers {
@@ -191,7 +191,7 @@ func (d *driver) handshakeToApp(token []byte, m *mt.FromRadio) {
 func (d *driver) hold(token []byte, p *mt.MeshPacket) {
 	switch {
 	case p.From == d.view.num() && p.GetDecoded().GetPortnum() == mt.Port_PORT_TELEMETRY:
-	case d.served || d.hardware():
+	case d.served || !d.spec.Provisioned:
 		d.keep(p)
 	default:
 		d.host.Record(token, false, true)

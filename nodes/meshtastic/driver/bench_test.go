@@ -77,7 +77,7 @@ func start(t testing.TB, links string, specs ...*pb.Node) *bench {
 		if err := driver.Protocol.Check(n); err != nil {
 			t.Fatal(err)
 		}
-		r := &radio{bench: b, spec: &nodes.Spec{Node: n, Seed: seed, Flash: nodes.Memory{}}, num: wire.NodeNum(seed, n.Name)}
+		r := &radio{bench: b, spec: &nodes.Spec{Node: n, Seed: seed, Traits: nodes.ModelTraits, Flash: nodes.Memory{}}, num: wire.NodeNum(seed, n.Name)}
 		r.node, _ = model.New(r.spec)
 		r.station, r.Driver = b.Add(driver.Protocol.Radio(n), 6), b.mesh.Add(r.spec, host{r})
 		b.decoder.Add(n)

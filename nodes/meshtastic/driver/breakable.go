@@ -15,7 +15,7 @@ import (
 
 // edit reads the node, and gives it the admin messages that follow from that. It leaves a real radio alone.
 func (d *driver) edit(read uint32, messages func() ([]*mt.AdminMessage, error), done func(error)) {
-	if d.hardware() {
+	if !d.spec.Provisioned {
 		done(apierr.Unsupported.Errorf("%s is a real radio, and the bench does not damage its state", d.spec.Name))
 		return
 	}

@@ -32,7 +32,7 @@ func (framing) BatteryPercent(r *pb.Readings) uint8 {
 func (framing) Announce(spec *nodes.Spec) nodes.Announcement {
 	num := wire.NodeNum(spec.Seed, spec.GetName())
 	a := nodes.Announcement{Suffix: "_" + wire.ID(num)[5:], Service: "_meshtastic._tcp"}
-	if spec.Kind != pb.NodeKind_NODE_KIND_HARDWARE {
+	if spec.Provisioned {
 		a.Text = []string{"shortname=" + wire.ShortName(spec.Node, num), "id=" + wire.ID(num), "pio_env=" + wire.Board}
 	}
 	return a

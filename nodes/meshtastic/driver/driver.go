@@ -64,7 +64,6 @@ const (
 	maxLine        = 1024
 )
 
-func (d *driver) hardware() bool  { return d.spec.Kind == pb.NodeKind_NODE_KIND_HARDWARE }
 func (d *driver) companion() bool { return d.spec.GetRole() == pb.Role_ROLE_COMPANION }
 
 // capacity returns how many other nodes the database has room for.
@@ -80,7 +79,7 @@ func (d *driver) Started() {
 	d.running = true
 	d.teach()
 	d.subscribe()
-	if d.hardware() {
+	if !d.spec.SimulatedTime {
 		d.takeReading()
 		d.beat()
 	} else if d.attached {
@@ -115,7 +114,7 @@ func (d *driver) Stop() {
 	d.running, d.connected, d.fromNode, d.line = false, false, wire.Stream{}, nil
 	d.midHandshake = false
 	d.keepAlive.Stop()
-	if d.texts = (texts{}); !d.hardware() {
+	if d.texts = (texts{}); d.spec.SimulatedTime {
 		d.held = nil // a real radio may only have been out of reach
 	}
 	d.forgetApp()

@@ -79,7 +79,7 @@ func (m *mesh) contacts(d *driver) (known []*driver) {
 	names = names[:min(len(names), d.capacity())]
 	var needed []*driver
 	for _, name := range names {
-		if other := m.byName[name]; other != nil && other != d && !other.hardware() {
+		if other := m.byName[name]; other != nil && other != d && other.spec.Provisioned {
 			needed = append(needed, other)
 		}
 	}

@@ -20,7 +20,7 @@ func newAtlas(drivers []*driver) *atlas {
 	var points []nearest.Point
 	for i, d := range drivers {
 		a.numbers[d] = i
-		if !d.hardware() {
+		if d.spec.Provisioned {
 			points = append(points, a.point(d))
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/driver"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
-	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
 // cable gives a node's output to its driver a millisecond for each frame later, as a real radio's comes.
@@ -45,7 +44,7 @@ func (r *radio) attachAsReal() *cable {
 	r.powerOff()
 	c := &cable{Node: r.node, bench: r.bench}
 	r.node = c
-	spec := &nodes.Spec{Node: client("usb"), Kind: pb.NodeKind_NODE_KIND_HARDWARE}
+	spec := &nodes.Spec{Node: client("usb"), Traits: nodes.Traits{RestartsItself: true}}
 	r.Driver = driver.Protocol.NewMesh(1).Add(spec, host{r})
 	r.powerOn(nodes.Boot{})
 	c.inWorld = true

@@ -30,7 +30,7 @@ type workbench struct {
 }
 
 func (d *driver) Start(rig *engine.Rig, boot nodes.Boot) error {
-	if d.hardware() {
+	if !d.spec.Provisioned {
 		return d.readRadio(rig)
 	}
 	w := &workbench{driver: d, rig: rig}
@@ -76,7 +76,7 @@ func (w *workbench) read(nonce uint32) error {
 		heard = false
 		complete, err := w.await(patience, func(m *mt.FromRadio) bool {
 			heard = w.view.take(m) || heard
-			if p := m.GetPacket(); p != nil && w.hardware() {
+			if p := m.GetPacket(); p != nil && !w.spec.Provisioned {
 				w.held = append(w.held, p) // it has waited for an app
 			}
 			return m.GetConfigCompleteId() == nonce && w.view.info != nil

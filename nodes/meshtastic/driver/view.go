@@ -148,7 +148,7 @@ func (d *driver) nameOf(num uint32) string {
 
 // teach gives decoders the keys that the node has and its fixture does not. A real radio has no air here.
 func (d *driver) teach() {
-	if d.hardware() {
+	if !d.spec.SimulatedAir {
 		return
 	}
 	tell := func(kind, name string, key []byte) {

@@ -29,7 +29,7 @@ func (r *Roster) newNode(spec *pb.Node, backend *nodes.Backend) (n *Node, err er
 	if backend == nil {
 		n.backend = r.Firmware.Backend(n.spec)
 	}
-	n.spec.Kind, n.spec.Traits = n.backend.Kind, n.backend.Traits
+	n.spec.Traits = n.backend.Traits
 	if n.spec.Provisioned {
 		if n.slot, err = r.Storage.Slot(spec, !n.spec.Modelled); err != nil {
 			return nil, err

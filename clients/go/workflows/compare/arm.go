@@ -67,7 +67,7 @@ func addressee(given string, mesh []*pb.NodeState) (line string, isFor func(*pb.
 	return line, func(n *pb.NodeState) bool { return n.GetRole() == role }, wholeMesh
 }
 
-func hasFirmware(n *pb.NodeState) bool { return n.GetKind() != pb.NodeKind_NODE_KIND_UNSPECIFIED }
+func hasFirmware(n *pb.NodeState) bool { return n.GetFirmware() != "" }
 
 // nameAndValue splits `set NAME VALUE`, or else `NAME VALUE`.
 func nameAndValue(line string) (name, value string) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -82,7 +82,7 @@ func TestAQuestionThatTheBuildCannotAnswerHasNoVerdict(t *testing.T) {
 
 func TestABuildsFaultIsBesideTheVerdictOrTakesItAway(t *testing.T) {
 	t.Parallel()
-	deaf := firmware(nativetest.Faulty(t, nodes.Quirks{NeverBusy: true}))
+	deaf := firmware(nativetest.Faulty(t, wire.Quirks{NeverBusy: true}))
 	reads(t, line(t, deaf), line(t, deaf, "set repeat off"), 2, "delivery_ratio",
 		"100 0 B is lower.", "has no listen-before-talk")
 	r := reads(t, line(t, deaf), line(t, deaf, "set cad on"), 2, "delivery_ratio",

@@ -18,8 +18,8 @@ import (
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
 	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -112,7 +112,7 @@ func TestIdenticalArmsGetTheirLikelyCause(t *testing.T) {
 		"differ in assertions,":            {line(t, nil), line(t, func(_ *pb.SessionSpec, f *pb.Fixture) { f.Assertions = nil })},
 		"do not bear on this traffic":      {line(t, nil), line(t, nil, "set flood.max 60")},
 		"was not built or imported":        {line(t, firmware(builds)), line(t, firmware(copied))},
-		"The builds differ":                {line(t, firmware(builds)), line(t, firmware(nativetest.Faulty(t, nodes.Quirks{NoContacts: true})))},
+		"The builds differ":                {line(t, firmware(builds)), line(t, firmware(nativetest.Faulty(t, wire.Quirks{NoContacts: true})))},
 	} {
 		r, err := run(t, arms[0], arms[1], 2)
 		if ok(t, err); !r.GetIdentical() || !strings.Contains(r.GetLikelyCause(), cause) || r.GetDifferences()[2].GetVerdict() != pb.Difference_VERDICT_SAME || r.GetB().FailedSeeds != nil {

@@ -119,13 +119,10 @@ func (t *trial) buildFaults() (caveats []caveat) {
 
 // modelGaps returns what limits a comparison across kinds of node.
 func modelGaps(a, b *trial) []caveat {
-	has := func(t *trial, kind pb.NodeKind) bool {
-		return slices.ContainsFunc(t.after, func(n *pb.NodeState) bool { return n.GetKind() == kind })
+	modelled := func(t *trial) bool {
+		return slices.ContainsFunc(t.after, func(n *pb.NodeState) bool { return n.GetTraits().GetModelled() })
 	}
-	switch {
-	case has(a, pb.NodeKind_NODE_KIND_MESHTASTIC) != has(b, pb.NodeKind_NODE_KIND_MESHTASTIC):
-		return []caveat{{text: "One arm runs a model of Meshtastic, and not its firmware."}}
-	case has(a, pb.NodeKind_NODE_KIND_BUILTIN) != has(b, pb.NodeKind_NODE_KIND_BUILTIN):
+	if modelled(a) != modelled(b) {
 		return []caveat{{text: "One arm has built-in nodes, whose figures may be 5% off those of a sound build."}}
 	}
 	return nil

@@ -41,7 +41,7 @@ type StandIn struct {
 	CutStats int
 
 	// Quirks are the faults that a driver is told of.
-	Quirks nodes.Quirks
+	Quirks wire.Quirks
 
 	WrongAirtime    bool // its chip takes 20 ms longer for every packet
 	Unrepeatable    bool // its random numbers do not follow from its seed
@@ -56,7 +56,7 @@ type StandIn struct {
 
 // August stands in for MeshCore 1.17.1 as meshcore-native built it in August 2026. It has no role.
 var August = StandIn{
-	Quirks: nodes.Quirks{
+	Quirks: wire.Quirks{
 		SharedRandom: true, PhantomPackets: true, NeverBusy: true, NoContacts: true, ForgetsRadio: true,
 	},
 	BrokenMin: true, RoundsFrequency: true, ForgetsClock: true, IgnoresReboot: true, HidesPower: true, HidesKey: true,
@@ -66,10 +66,10 @@ var August = StandIn{
 const LaterBridge = bridge.TakesDamaged | bridge.TakesNoLock
 
 // Builds returns a new directory with a stand-in for each role that passes every check, as `--firmware` takes it.
-func Builds(t testing.TB) string { return Faulty(t, nodes.Quirks{}) }
+func Builds(t testing.TB) string { return Faulty(t, wire.Quirks{}) }
 
 // Faulty is Builds for stand-ins with faults.
-func Faulty(t testing.TB, quirks nodes.Quirks) string {
+func Faulty(t testing.TB, quirks wire.Quirks) string {
 	t.Helper()
 	return StandIn{Quirks: quirks, ForgetsClock: true, IgnoresReboot: true}.Dir(t)
 }

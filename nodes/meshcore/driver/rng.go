@@ -24,7 +24,7 @@ func (m *mesh) claimDraws(spec *nodes.Spec) int {
 	count := 1 + random.IntN(relayDraws)
 	if spec.GetRole() == pb.Role_ROLE_REPEATER {
 		count = 1 + relayDraws + random.IntN(repeaterDraws)
-	} else if spec.GetRole() == pb.Role_ROLE_COMPANION && !backsOff(spec.Quirks) {
+	} else if spec.GetRole() == pb.Role_ROLE_COMPANION && !backsOff(wire.QuirksOf(spec)) {
 		return count // it draws only if its app makes it relay
 	}
 	for m.draws[count] {
@@ -35,7 +35,7 @@ func (m *mesh) claimDraws(spec *nodes.Spec) int {
 }
 
 // backsOff reports whether a node ever finds the channel busy, and so waits for a random time.
-func backsOff(q nodes.Quirks) bool { return !q.NeverBusy && !q.PhantomPackets }
+func backsOff(q wire.Quirks) bool { return !q.NeverBusy && !q.PhantomPackets }
 
 // relayFloods has a node that is set to relay pass on made-up floods, a few at a time as its pool allows.
 func relayFloods(rig *engine.Rig, count int) error {

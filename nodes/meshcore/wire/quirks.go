@@ -1,0 +1,23 @@
+package wire
+
+import "github.com/meshbenchd/meshbench/nodes"
+
+// Quirks are the faults that probing found in a native build. The zero value is a sound build.
+type Quirks struct {
+	// SharedRandom: every node draws the same random numbers, whatever its seed.
+	SharedRandom bool `json:"shared_random"`
+	// PhantomPackets: a busy channel makes the node read its stale buffer as new packets.
+	PhantomPackets bool `json:"phantom_packets"`
+	// NeverBusy: listen-before-talk never sees a busy channel.
+	NeverBusy bool `json:"never_busy"`
+	// NoContacts: a companion leaves contacts out of its list.
+	NoContacts bool `json:"no_contacts"`
+	// ForgetsRadio: a companion loses its radio settings at each boot.
+	ForgetsRadio bool `json:"forgets_radio"`
+}
+
+// QuirksOf returns those of a node's build.
+func QuirksOf(spec *nodes.Spec) Quirks {
+	quirks, _ := spec.Quirks.(Quirks)
+	return quirks
+}
