@@ -131,7 +131,9 @@ func (s *Station) Audience() iter.Seq2[*Station, rf.DB] {
 			return
 		}
 		for _, l := range s.links() {
-			path := rf.Link{Sender: s.radio, Power: s.board.power, Loss: l.loss, Receiver: l.to.radio, Noise: l.to.noiseDBm}
+			path := rf.Link{
+				Sender: s.radio, Power: s.board.power, Loss: l.loss, Receiver: l.to.radio, Noise: l.to.noiseDBm,
+			}
 			if path.Heard() && !yield(l.to, path.SNR()) {
 				return
 			}

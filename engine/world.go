@@ -41,7 +41,10 @@ type World struct {
 // New returns an empty World at time zero.
 func New(c Config) *World {
 	reports, _ := c.Events.(ReportEvents)
-	return &World{events: c.Events, reports: reports, medium: c.Medium, capture: c.Capture.Ratio(), linkState: linkState{linkVersion: 1}}
+	return &World{
+		events: c.Events, reports: reports, medium: c.Medium, capture: c.Capture.Ratio(),
+		linkState: linkState{linkVersion: 1},
+	}
 }
 
 // Now returns the simulated time.

@@ -41,7 +41,8 @@ func TestFixturesAreCheckedGeneratedAndImportedWithoutASession(t *testing.T) {
 
 	grid := answer(wb.GenerateFixture(ctx, "grid", 11))(t)
 	report = answer(wb.Fixtures.Check(ctx, &pb.FixturesCheckRequest{Source: &pb.FixtureSource{Definition: grid}}))(t)
-	if report.GetNodes() != 11 || len(report.GetMistakes())+len(report.GetWarnings()) > 0 || len(grid.GetLinks()) != 14 {
+	findings := len(report.GetMistakes()) + len(report.GetWarnings())
+	if report.GetNodes() != 11 || findings > 0 || len(grid.GetLinks()) != 14 {
 		t.Errorf("a grid with %d links gave %v", len(grid.GetLinks()), report)
 	}
 

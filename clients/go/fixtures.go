@@ -35,7 +35,8 @@ func (wb *Workbench) CheckFixture(ctx context.Context, pathOrName string) (*pb.F
 	return report, notAFile(source, err)
 }
 
-// GenerateFixture makes a mesh: a `line`, a `grid`, or a `random` or `clustered` one. Fixtures.Generate has more options.
+// GenerateFixture makes a mesh: a `line`, a `grid`, or a `random` or `clustered` one.
+// Fixtures.Generate has more options.
 func (wb *Workbench) GenerateFixture(ctx context.Context, shape string, nodes int32) (*pb.Fixture, error) {
 	reply, err := wb.Fixtures.Generate(ctx, &pb.FixturesGenerateRequest{Shape: shape, Nodes: &nodes})
 	return reply.GetDefinition(), err

@@ -10,9 +10,9 @@ import (
 const module = "github.com/meshbenchd/meshbench/"
 
 // listed returns the words that `go list` prints for each package, without the module's name.
-func listed(t *testing.T, template string, patterns ...string) (packages [][]string) {
+func listed(t *testing.T, template, pattern string) (packages [][]string) {
 	t.Helper()
-	out, err := exec.CommandContext(t.Context(), "go", append([]string{"list", "-f", template}, patterns...)...).Output()
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", template, pattern).Output()
 	if err != nil {
 		t.Fatal(err)
 	}

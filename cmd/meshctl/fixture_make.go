@@ -84,7 +84,8 @@ func importFixture(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	remark("imported %s, and left out %s", count(reply.GetFixture().GetNodes(), "node"), count(reply.GetLeftOut(), "row"))
+	remark("imported %s, and left out %s",
+		count(reply.GetFixture().GetNodes(), "node"), count(reply.GetLeftOut(), "row"))
 	return writeFixture(cmd, reply.GetFixture())
 }
 

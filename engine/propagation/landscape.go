@@ -87,7 +87,7 @@ func (l *Landscape) Move(id int32, moved Site) error {
 
 func (l *Landscape) enter(id int32) {
 	widened := l.index.insert(id, &l.sites[id])
-	// On flat ground the index leaves out no path. Over terrain it goes by an estimate, so a wider search may find more.
+	// On flat ground the search misses no path. Over terrain it goes by an estimate, so a wider one may find more.
 	if widened && l.relief != nil {
 		l.widening++
 	}

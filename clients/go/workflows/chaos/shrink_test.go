@@ -105,7 +105,8 @@ func TestASeedGivesTheSameFaultsWithinAnyWindow(t *testing.T) {
 	every, _ := Kinds([]string{"all", "mtu,wipe_flash"}, nil)
 	rapid.Check(t, func(t *rapid.T) {
 		seed, window := rapid.Uint64().Draw(t, "seed"), time.Duration(rapid.IntRange(1, 3_600_000).Draw(t, "ms"))*ms
-		space := Space{Kinds: every, Sites: []Site{fullSite("A", 0, 0), {Name: "B", FrameHeader: frameHeaderOf("meshtastic", 0)}}, Window: window}
+		bare := Site{Name: "B", FrameHeader: frameHeaderOf("meshtastic", 0)}
+		space := Space{Kinds: every, Sites: []Site{fullSite("A", 0, 0), bare}, Window: window}
 		faults := space.Schedule(seed)
 		if !slices.EqualFunc(faults, space.Schedule(seed), func(a, b *pb.Fault) bool { return proto.Equal(a, b) }) {
 			t.Fatal("the schedule is not the same twice")

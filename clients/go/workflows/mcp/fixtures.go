@@ -12,8 +12,8 @@ import (
 // preferText has a fixture come as YAML unless the request says otherwise, since bench_open takes only text.
 func preferText(req proto.Message) {
 	if asked, ok := req.(interface{ GetForm() pb.FixtureForm }); ok && asked.GetForm() == 0 {
-		m := req.ProtoReflect()
-		m.Set(m.Descriptor().Fields().ByName("form"), protoreflect.ValueOfEnum(pb.FixtureForm_FIXTURE_FORM_YAML.Number()))
+		m, yaml := req.ProtoReflect(), pb.FixtureForm_FIXTURE_FORM_YAML.Number()
+		m.Set(m.Descriptor().Fields().ByName("form"), protoreflect.ValueOfEnum(yaml))
 	}
 }
 
