@@ -90,7 +90,7 @@ func TestMistakesAreRefusedByNameAndChangeNothing(t *testing.T) {
 		{"bench.nodes", `{"session":"gone"}`, meshbench.ErrNotFound, `no session "gone"`},
 		{"bench.create", `{"spec":{"fixture":"/etc/hostname"}}`, meshbench.ErrNotFound, "line"},
 		{"bench.create", `{"spec":{"epoch":"yesterday"}}`, meshbench.ErrInvalid, "epoch"},
-		{"bench.create", `{"spec":{"fixture":"meshtastic-town","firmware":"native"}}`, meshbench.ErrUnsupported, "only built-in"},
+		{"bench.create", `{"spec":{"fixture":"meshtastic-town","firmware":"native"}}`, meshbench.ErrNotFound, "firmware import"},
 		{"bench.open", `{}`, meshbench.ErrInvalid, "streams"},
 	} {
 		_, err := m.try(c.method, c.params)

@@ -6,6 +6,7 @@ import (
 	meshcoremodel "github.com/meshbenchd/meshbench/nodes/meshcore/model"
 	meshcorenative "github.com/meshbenchd/meshbench/nodes/meshcore/native"
 	meshtasticmodel "github.com/meshbenchd/meshbench/nodes/meshtastic/model"
+	meshtasticnative "github.com/meshbenchd/meshbench/nodes/meshtastic/native"
 )
 
 // The names of the kinds.
@@ -17,7 +18,7 @@ const (
 // byProtocol has each protocol's backends. That of the name builtin needs no build.
 var byProtocol = map[string][]*nodes.Backend{
 	"meshcore":   {meshcoremodel.Backend, meshcorenative.Backend},
-	"meshtastic": {meshtasticmodel.Backend},
+	"meshtastic": {meshtasticmodel.Backend, meshtasticnative.Backend},
 }
 
 // lookup returns a protocol's backend of that name, or nil.

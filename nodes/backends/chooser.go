@@ -44,13 +44,11 @@ func NewChooser(lib *library.Library, f *pb.Fixture, spec *pb.SessionSpec) *Choo
 		found: map[request]*library.Build{}, byHash: map[string]*library.Build{},
 	}
 	c.fallback = cmp.Or(f.GetFirmware(), builtin)
-	if f.GetFirmware() == "" && c.runsBuilds() && c.override == "" && !lib.Empty() {
+	if f.GetFirmware() == "" && c.protocol == "meshcore" && c.override == "" && !lib.Empty() {
 		c.fallback = library.Newest
 	}
 	return c
 }
-
-func (c *Chooser) runsBuilds() bool { return lookup(c.protocol, native) != nil }
 
 // Choice is what nodes run unless they name something else.
 func (c *Chooser) Choice() string { return cmp.Or(c.override, c.fallback) }
@@ -65,8 +63,6 @@ func (c *Chooser) Pin(ctx context.Context, n *pb.Node) error {
 	case name == builtin:
 		n.Firmware = name
 		return nil
-	case !c.runsBuilds():
-		return apierr.Unsupported.Errorf("firmware %q cannot be used: this protocol has only built-in nodes", name)
 	case c.override == "" && filepath.IsAbs(name):
 		return apierr.Invalid.Errorf("a fixture cannot name the directory %s; pass it with --firmware, or import it", name)
 	}
@@ -95,6 +91,9 @@ func (c *Chooser) find(ctx context.Context, r request) (build *library.Build, er
 	}
 	if err != nil {
 		return nil, err
+	}
+	if cmp.Or(build.Protocol, "meshcore") != c.protocol {
+		return nil, apierr.Unsupported.Errorf("firmware %q is not for %s", r.name, c.protocol)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/meshbenchd/meshbench/nodes/library/probe"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -75,7 +76,8 @@ func (l *Library) resolve(ctx context.Context, name string, role pb.Role) (*Buil
 		if err != nil {
 			return nil, err
 		}
-		if i := slices.IndexFunc(files, func(f string) bool { return roleOfFile(f) == role }); i >= 0 {
+		serves := func(f string) bool { return roleOfFile(f) == role || probe.IsMeshtasticd(f) }
+		if i := slices.IndexFunc(files, serves); i >= 0 {
 			return l.storeFile(ctx, files[i], filepath.Base(name))
 		}
 		return nil, apierr.NotFound.Errorf("%s has no %s build; that would be a file named %s", name, codec.Word(role), FileName(role))

@@ -2,9 +2,11 @@
 package probe
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -12,6 +14,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/bridge"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
+	"github.com/meshbenchd/meshbench/nodes/process/preload"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -22,6 +25,8 @@ const Version = 3
 type Report struct {
 	ProbeVersion int     `json:"probe_version"`
 	Role         pb.Role `json:"role"`
+	// Protocol is empty for MeshCore.
+	Protocol string `json:"protocol,omitempty"`
 	// Firmware is the version that the firmware gives.
 	Firmware string      `json:"firmware"`
 	Quirks   wire.Quirks `json:"quirks"`
@@ -47,6 +52,9 @@ var ErrNotABuild = errors.New("is not a native MeshCore build for this machine")
 
 // Run probes the build at an absolute path. The hint is its role if it does not give one itself.
 func Run(ctx context.Context, path string, hint pb.Role) (*Report, error) {
+	if IsMeshtasticd(path) {
+		return &Report{ProbeVersion: Version, Protocol: "meshtastic"}, preload.Check(path)
+	}
 	report, err := identify(path, hint)
 	if errors.Is(err, bridge.ErrTooOld) {
 		return nil, errors.Unwrap(err) // the caller names the build
@@ -65,6 +73,12 @@ func Run(ctx context.Context, path string, hint pb.Role) (*Report, error) {
 		})
 	}
 	return report, group.Wait()
+}
+
+// IsMeshtasticd reports whether a file is that program.
+func IsMeshtasticd(path string) bool {
+	program, _ := os.ReadFile(path)
+	return bytes.Contains(program, []byte("/etc/meshtasticd/"))
 }
 
 var consoleRoles = map[string]pb.Role{

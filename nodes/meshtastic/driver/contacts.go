@@ -3,6 +3,7 @@ package driver
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
@@ -87,6 +88,7 @@ func (w *workbench) hear(from uint32, data *mt.Data) {
 	if channel := w.view.channels()[w.view.primary()]; channel != nil {
 		p := &engine.Packet{Data: unrelayed(channel, from, 1+w.random.Uint32()>>1, data)}
 		w.rig.Node().Receive(w.rig.Now(), p, engine.Signal{})
+		_ = w.rig.Run(w.pace(400 * time.Millisecond)) // a failure shows again at the next step
 		w.rig.Output = nil
 	}
 }

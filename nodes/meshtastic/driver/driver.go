@@ -79,9 +79,11 @@ func (d *driver) Started() {
 	d.running = true
 	d.teach()
 	d.subscribe()
+	if !d.spec.Modelled && (d.connected || !d.spec.SimulatedTime) {
+		d.beat()
+	}
 	if !d.spec.SimulatedTime {
 		d.takeReading()
-		d.beat()
 	} else if d.attached {
 		// Start has taken the frame by which a node tells a serial port of its restart.
 		d.host.ToApp(wire.Frame(&mt.FromRadio{Frame: &mt.FromRadio_Rebooted{Rebooted: true}}))

@@ -44,11 +44,22 @@ func (d *driver) Start(rig *engine.Rig, boot nodes.Boot) error {
 		return err
 	}
 	w.setClock(boot.Date)
+	if err := rig.Run(w.pace(20 * time.Millisecond)); err != nil {
+		return err
+	}
 	if d.connected = d.companion(); !d.connected {
 		rig.Write(wire.Frame(&mt.ToRadio{Frame: &mt.ToRadio_Disconnect{Disconnect: true}}))
 	}
 	rig.Output = nil
 	return nil
+}
+
+// pace returns the time that real firmware needs for something which the model does at once.
+func (w *workbench) pace(d time.Duration) time.Duration {
+	if w.spec.Modelled {
+		return 0
+	}
+	return d
 }
 
 // await runs the node until it prints a frame that ends the wait, and reports whether it did.
@@ -129,13 +140,13 @@ func (w *workbench) provision(boot nodes.Boot) error {
 	}
 	w.rig.Write(wire.Frame(wire.ToNode(w.adminPacket(&mt.AdminMessage{Verb: &mt.AdminMessage_CommitEditSettings{CommitEditSettings: true}}))))
 	// A flash that could not be written shows when the node next runs.
-	if err := w.rig.Run(0); err != nil {
+	if err := w.rig.Run(w.pace(300 * time.Millisecond)); err != nil {
 		return err
 	}
 	if err := w.rig.Cycle(); err != nil {
 		return err
 	}
-	return w.age()
+	return w.age(boot.Date)
 }
 
 // Flush waits out the minute after which the firmware saves what it has learnt of other nodes.
@@ -143,14 +154,21 @@ func (d *driver) Flush(rig *engine.Rig) error { return rig.Idle(time.Minute) }
 
 // age runs the node for a time of its own, so that the mesh starts as one that has long been running:
 // without every node announcing itself at once, and with their regular broadcasts spread out.
-func (w *workbench) age() error {
+func (w *workbench) age(date time.Time) error {
 	// It ends well after one of the node's three-hourly announcements, so that it will answer a stranger.
 	const cycle, least, spread = 3 * time.Hour, 15 * time.Minute, 2 * time.Hour
 	random := engine.Stream(w.spec.Seed, "meshtastic uptime", w.spec.Name)
 	uptime := least + time.Duration(random.Int64N(spread.Milliseconds()))*time.Millisecond + time.Duration(random.IntN(4))*cycle
 	w.rig.Instant = true
-	err := w.rig.Run(uptime)
-	w.rig.Instant, w.rig.Transmitted = false, nil
+	defer func() { w.rig.Instant, w.rig.Transmitted = false, nil }()
+	if w.spec.Modelled {
+		return w.rig.Run(uptime)
+	}
+	w.setClock(date.Add(-uptime % cycle)) // its first date makes it announce itself
+	err := w.rig.Run(time.Second)
+	for left := uptime % cycle; left > 3*time.Second && err == nil; left -= 5 * time.Minute {
+		err = cmp.Or(w.rig.Idle(min(left, 5*time.Minute)-3*time.Second), w.rig.Run(3*time.Second))
+	}
 	return err
 }
 

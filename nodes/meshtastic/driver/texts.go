@@ -80,7 +80,7 @@ func (d *driver) textOffered(p *mt.MeshPacket) {
 	}
 	if now := d.host.Now(); now >= d.textAllowed {
 		d.textAllowed = now + wire.TextPause
-		if !d.spec.SimulatedTime {
+		if !d.spec.Modelled {
 			d.textAllowed += wire.TextPause / 4 // its clock is not ours
 		}
 	}

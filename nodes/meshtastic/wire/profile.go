@@ -93,12 +93,20 @@ func ParseKey(text string, sizes ...int) ([]byte, bool) {
 func keyOf(seed uint64, n *pb.Node) ([]byte, error) {
 	derived := engine.Derive(seed, "meshtastic key", n.GetName())
 	if n.GetPrivateKey() == "" {
-		return derived[:], nil
+		return Clamp(derived[:]), nil
 	}
 	if key, ok := ParseKey(n.GetPrivateKey(), KeySize); ok {
-		return key, nil
+		return Clamp(key), nil
 	}
 	return derived[:], fmt.Errorf("a Meshtastic private_key has %d bytes, in hex or base64", KeySize)
+}
+
+// Clamp makes a private key what X25519 takes it for, and returns it. The firmware uses a key that it is given as it
+// is, so an unclamped one does not match the public key that others work out.
+func Clamp(key []byte) []byte {
+	key[0] &= 0b1111_1000
+	key[KeySize-1] = key[KeySize-1]&0b0111_1111 | 0b0100_0000
+	return key
 }
 
 // PublicChannel is what MeshCore calls its first channel. It names the primary one here, so that a
