@@ -21,16 +21,19 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// One native build, for one role.
+// One build of firmware.
 type Build struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The version or label that fixtures and `--firmware` use.
-	Label  string `protobuf:"bytes,1,opt,name=label,proto3" json:"label,omitempty"`
+	Label string `protobuf:"bytes,1,opt,name=label,proto3" json:"label,omitempty"`
+	// Left out for a build that serves every role, as meshtasticd does.
 	Role   Role   `protobuf:"varint,2,opt,name=role,proto3,enum=meshbench.v1.Role" json:"role,omitempty"`
 	Sha256 string `protobuf:"bytes,3,opt,name=sha256,proto3" json:"sha256,omitempty"`
 	// What the firmware says of itself.
-	Version       string        `protobuf:"bytes,4,opt,name=version,proto3" json:"version,omitempty"`
-	Checks        []*BuildCheck `protobuf:"bytes,5,rep,name=checks,proto3" json:"checks,omitempty"`
+	Version string        `protobuf:"bytes,4,opt,name=version,proto3" json:"version,omitempty"`
+	Checks  []*BuildCheck `protobuf:"bytes,5,rep,name=checks,proto3" json:"checks,omitempty"`
+	// As a fixture names it. Empty in recordings of 0.1.0, whose builds are all MeshCore's.
+	Protocol      string `protobuf:"bytes,6,opt,name=protocol,proto3" json:"protocol,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -100,6 +103,13 @@ func (x *Build) GetChecks() []*BuildCheck {
 	return nil
 }
 
+func (x *Build) GetProtocol() string {
+	if x != nil {
+		return x.Protocol
+	}
+	return ""
+}
+
 // What one probe found.
 type BuildCheck struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -110,7 +120,9 @@ type BuildCheck struct {
 	// It passed, with a difference from hardware that the bench makes up for or that no build can mend.
 	Note bool `protobuf:"varint,4,opt,name=note,proto3" json:"note,omitempty"`
 	// How a failed check still bears on results, in a few words. Empty where the bench makes up for the fault in full.
-	Effect        string `protobuf:"bytes,5,opt,name=effect,proto3" json:"effect,omitempty"`
+	Effect string `protobuf:"bytes,5,opt,name=effect,proto3" json:"effect,omitempty"`
+	// What an app cannot get from nodes of this build, in words that follow "they".
+	Limit         string `protobuf:"bytes,6,opt,name=limit,proto3" json:"limit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -176,6 +188,13 @@ func (x *BuildCheck) GetNote() bool {
 func (x *BuildCheck) GetEffect() string {
 	if x != nil {
 		return x.Effect
+	}
+	return ""
+}
+
+func (x *BuildCheck) GetLimit() string {
+	if x != nil {
+		return x.Limit
 	}
 	return ""
 }
@@ -367,7 +386,7 @@ type FirmwareImportRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The absolute path of a build or of a directory of builds, on the daemon's machine.
 	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
-	// `local` by default. A build takes the place of one with the same label and role.
+	// `local` by default. A build takes the place of one with the same label, protocol and role.
 	Label         string `protobuf:"bytes,2,opt,name=label,proto3" json:"label,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -802,20 +821,22 @@ var File_meshbench_v1_firmware_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_firmware_proto_rawDesc = "" +
 	"\n" +
-	"\x1bmeshbench/v1/firmware.proto\x12\fmeshbench.v1\x1a\x17meshbench/v1/node.proto\"\xa9\x01\n" +
+	"\x1bmeshbench/v1/firmware.proto\x12\fmeshbench.v1\x1a\x17meshbench/v1/node.proto\"\xc5\x01\n" +
 	"\x05Build\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12&\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x12.meshbench.v1.RoleR\x04role\x12\x16\n" +
 	"\x06sha256\x18\x03 \x01(\tR\x06sha256\x12\x18\n" +
 	"\aversion\x18\x04 \x01(\tR\aversion\x120\n" +
-	"\x06checks\x18\x05 \x03(\v2\x18.meshbench.v1.BuildCheckR\x06checks\"|\n" +
+	"\x06checks\x18\x05 \x03(\v2\x18.meshbench.v1.BuildCheckR\x06checks\x12\x1a\n" +
+	"\bprotocol\x18\x06 \x01(\tR\bprotocol\"\x92\x01\n" +
 	"\n" +
 	"BuildCheck\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06passed\x18\x02 \x01(\bR\x06passed\x12\x16\n" +
 	"\x06detail\x18\x03 \x01(\tR\x06detail\x12\x12\n" +
 	"\x04note\x18\x04 \x01(\bR\x04note\x12\x16\n" +
-	"\x06effect\x18\x05 \x01(\tR\x06effect\";\n" +
+	"\x06effect\x18\x05 \x01(\tR\x06effect\x12\x14\n" +
+	"\x05limit\x18\x06 \x01(\tR\x05limit\";\n" +
 	"\vWipeRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\"$\n" +

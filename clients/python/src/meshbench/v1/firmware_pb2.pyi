@@ -21,7 +21,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Build(_message.Message):
-    """One native build, for one role."""
+    """One build of firmware."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -30,12 +30,16 @@ class Build(_message.Message):
     SHA256_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
     CHECKS_FIELD_NUMBER: _builtins.int
+    PROTOCOL_FIELD_NUMBER: _builtins.int
     label: _builtins.str
     """The version or label that fixtures and `--firmware` use."""
     role: _node_pb2.Role.ValueType
+    """Left out for a build that serves every role, as meshtasticd does."""
     sha256: _builtins.str
     version: _builtins.str
     """What the firmware says of itself."""
+    protocol: _builtins.str
+    """As a fixture names it. Empty in recordings of 0.1.0, whose builds are all MeshCore's."""
     @_builtins.property
     def checks(self) -> _containers.RepeatedCompositeFieldContainer[Global___BuildCheck]: ...
     def __init__(
@@ -46,10 +50,11 @@ class Build(_message.Message):
         sha256: _builtins.str = ...,
         version: _builtins.str = ...,
         checks: _abc.Iterable[Global___BuildCheck] | None = ...,
+        protocol: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checks", b"checks", "label", b"label", "role", b"role", "sha256", b"sha256", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checks", b"checks", "label", b"label", "protocol", b"protocol", "role", b"role", "sha256", b"sha256", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -66,6 +71,7 @@ class BuildCheck(_message.Message):
     DETAIL_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
     EFFECT_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     passed: _builtins.bool
     detail: _builtins.str
@@ -74,6 +80,8 @@ class BuildCheck(_message.Message):
     """It passed, with a difference from hardware that the bench makes up for or that no build can mend."""
     effect: _builtins.str
     """How a failed check still bears on results, in a few words. Empty where the bench makes up for the fault in full."""
+    limit: _builtins.str
+    """What an app cannot get from nodes of this build, in words that follow "they"."""
     def __init__(
         self,
         *,
@@ -82,10 +90,11 @@ class BuildCheck(_message.Message):
         detail: _builtins.str = ...,
         note: _builtins.bool = ...,
         effect: _builtins.str = ...,
+        limit: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "effect", b"effect", "name", b"name", "note", b"note", "passed", b"passed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "effect", b"effect", "limit", b"limit", "name", b"name", "note", b"note", "passed", b"passed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -188,7 +197,7 @@ class FirmwareImportRequest(_message.Message):
     path: _builtins.str
     """The absolute path of a build or of a directory of builds, on the daemon's machine."""
     label: _builtins.str
-    """`local` by default. A build takes the place of one with the same label and role."""
+    """`local` by default. A build takes the place of one with the same label, protocol and role."""
     def __init__(
         self,
         *,
