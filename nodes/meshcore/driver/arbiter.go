@@ -208,7 +208,7 @@ func (a *arbiter) pass() {
 func (a *arbiter) issue() {
 	r := a.queue[0]
 	a.queue = a.queue[1:]
-	if r.call != nil && r.call.over() || r.unserved && a.served {
+	if r.call != nil && r.call.Ended() || r.unserved && a.served {
 		return
 	}
 	var stream []byte

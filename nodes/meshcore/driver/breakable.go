@@ -34,7 +34,7 @@ func shifted(call *call, seconds uint32, by time.Duration) (uint32, bool) {
 	if by < time.Second || later > math.MaxUint32 {
 		call.fail(apierr.Invalid.Errorf("a MeshCore clock moves only forward, by a second or more, and no further than 2106"))
 	}
-	return uint32(later), !call.over()
+	return uint32(later), !call.Ended()
 }
 
 func (c *companion) ShiftClock(by time.Duration, done func(error)) {
@@ -59,7 +59,7 @@ func (c *console) ShiftClock(by time.Duration, done func(error)) {
 			if err == nil && !accepted(reply) {
 				err = apierr.State.Errorf("%s answered %q with %q", c.spec.GetName(), line, reply)
 			}
-			call.end("", err)
+			call.End(err)
 		})
 	}
 }

@@ -164,7 +164,7 @@ func (c *console) pump() {
 		next := c.queue[0]
 		c.queue = c.queue[1:]
 		if next.call != nil {
-			if next.call.over() {
+			if next.call.Ended() {
 				continue
 			}
 			c.host.Record(next.raw, true, true)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/internal/changes"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
@@ -59,8 +60,12 @@ const ownPrefix = "command "
 
 func (s setting) own() bool { return strings.HasPrefix(s.Name, ownPrefix) }
 
-// topic is the same for settings that overwrite each other, such as the field for the power and `set tx 14`.
-func (s setting) topic() string {
+func (s setting) Same(other setting) bool {
+	return s.Name == other.Name && bytes.Equal(s.Value, other.Value)
+}
+
+// Topic is the same for settings that overwrite each other, such as the field for the power and `set tx 14`.
+func (s setting) Topic() string {
 	if !s.own() {
 		return s.Name
 	}
@@ -127,7 +132,7 @@ func (n *node) takeUp(rig *engine.Rig, boot nodes.Boot) error {
 
 // checkKept has a node provisioned in full if its name shows that it has lost the settings that it was given.
 func (n *node) checkKept(name, factoryName string) {
-	given := func(s setting) bool { return s.topic() == "name" && bytes.HasSuffix(s.Value, []byte(name)) }
+	given := func(s setting) bool { return s.Topic() == "name" && bytes.HasSuffix(s.Value, []byte(name)) }
 	if name != factoryName || len(n.kept.Settings) == 0 || slices.ContainsFunc(n.kept.Settings, given) {
 		return
 	}
@@ -136,38 +141,25 @@ func (n *node) checkKept(name, factoryName string) {
 }
 
 // changes returns what turns the settings that were applied into those that are wanted: first the commands in undo,
-// and then the settings in changed. Where anything on a topic differs, all that is on it is done anew.
+// and then the settings in changed.
 func (k *kept) changes(wanted []setting) (changed []*setting, undo [][]byte) {
-	had, want := byTopic(k.Settings), map[string][]*setting(nil)
-	if len(had) > 0 {
-		want = byTopic(wanted)
-	}
-	same := func(topic string) bool {
-		return !k.lost && len(had[topic]) > 0 && slices.EqualFunc(had[topic], want[topic], func(a, b *setting) bool {
-			return a.Name == b.Name && bytes.Equal(a.Value, b.Value)
-		})
-	}
+	diff := changes.Between(k.Settings, wanted)
 	for i := range wanted {
 		s := &wanted[i]
-		if topic := s.topic(); !same(topic) {
+		if k.lost {
+			diff.Force(s.Topic())
+		}
+		if diff.Changed(s.Topic()) {
 			changed = append(changed, s)
 		} else if s.Undo == nil {
-			s.Undo = had[topic][slices.Index(want[topic], s)].Undo
+			s.Undo = diff.Former(s).Undo
 		}
 	}
-	for _, old := range slices.Backward(k.Settings) {
+	for old := range diff.Outdated() {
 		overwrites := func(s *setting) bool { return !s.own() && s.Name == old.Name && bytes.Equal(s.Undo, old.Undo) }
-		if topic := old.topic(); old.Undo != nil && !same(topic) && !slices.ContainsFunc(want[topic], overwrites) {
+		if old.Undo != nil && !slices.ContainsFunc(diff.Wanted(old.Topic()), overwrites) {
 			undo = append(undo, old.Undo)
 		}
 	}
 	return changed, undo
-}
-
-func byTopic(settings []setting) map[string][]*setting {
-	topics := make(map[string][]*setting, len(settings))
-	for i, s := range settings {
-		topics[s.topic()] = append(topics[s.topic()], &settings[i])
-	}
-	return topics
 }

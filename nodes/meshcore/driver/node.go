@@ -9,6 +9,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/internal/pending"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
@@ -49,7 +50,7 @@ type node struct {
 	writers    []*node
 	on, served bool
 	stops      int
-	calls      []*call
+	calls      pending.Set
 	// printing is set while the node's output is handled. The node may then be in the middle of a call.
 	printing bool
 }
@@ -186,9 +187,7 @@ func (n *node) stopped(asked *call) {
 	if asked != nil {
 		asked.answer("")
 	}
-	for len(n.calls) > 0 {
-		n.calls[0].fail(apierr.State.Errorf("%s lost power before it answered", n.spec.GetName()))
-	}
+	n.calls.EndAll(apierr.State.Errorf("%s lost power before it answered", n.spec.GetName()))
 }
 
 // after calls f once d has passed, unless the node loses power first.

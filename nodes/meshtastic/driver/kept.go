@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/meshbenchd/meshbench/nodes/internal/changes"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
@@ -31,6 +32,9 @@ type ownLine struct {
 	Line string `json:"line"`
 	Undo string `json:"undo,omitempty"`
 }
+
+func (o ownLine) Topic() string           { return topicOf(o.Line) }
+func (o ownLine) Same(other ownLine) bool { return o.Line == other.Line }
 
 // keptVersion 1 has only Applied.
 const keptVersion = 2
@@ -103,57 +107,43 @@ func (w *workbench) applyFixture() error {
 			w.later = append(w.later, line)
 		}
 	}
-	settings, changed := w.settings(), w.changedOwnTopics()
+	diff, refreshed := changes.Between(w.before.Own, w.kept.Own), map[string]bool{}
+	settings := w.settings()
 	for _, line := range settings {
 		if w.fresh(line) {
-			changed[topicOf(line)] = true
+			diff.Force(topicOf(line))
+			refreshed[topicOf(line)] = true
 		}
 	}
 	var lines []string
-	for _, old := range slices.Backward(w.before.Own) {
-		if changed[topicOf(old.Line)] && old.Undo != "" {
+	for old := range diff.Outdated() {
+		refreshed[old.Topic()] = true
+		if old.Undo != "" {
 			lines = append(lines, old.Undo)
 		}
 	}
-	lines = append(lines, slices.DeleteFunc(settings, func(line string) bool { return !changed[topicOf(line)] })...)
+	for _, own := range w.kept.Own {
+		refreshed[own.Topic()] = diff.Changed(own.Topic())
+	}
+	lines = append(lines, slices.DeleteFunc(settings, func(line string) bool { return !refreshed[topicOf(line)] })...)
 	for _, line := range lines {
 		if err := w.apply(line); err != nil {
 			return err
 		}
 	}
-	if err := w.introduceContacts(changed); err != nil {
+	if err := w.introduceContacts(refreshed); err != nil {
 		return err
 	}
-	return w.applyOwn(changed)
+	return w.applyOwn(diff)
 }
 
-// changedOwnTopics returns the topics on which the fixture's own lines are not what they were.
-func (w *workbench) changedOwnTopics() map[string]bool {
-	join := func(own []ownLine) map[string]string {
-		lines := map[string]string{}
-		for _, o := range own {
-			lines[topicOf(o.Line)] += o.Line + "\n"
-		}
-		return lines
-	}
-	was, is, changed := join(w.before.Own), join(w.kept.Own), map[string]bool{}
-	for _, o := range slices.Concat(w.before.Own, w.kept.Own) {
-		topic := topicOf(o.Line)
-		changed[topic] = was[topic] != is[topic]
-	}
-	return changed
-}
-
-// applyOwn applies the fixture's own lines on some topics, and notes what each replaces.
-func (w *workbench) applyOwn(changed map[string]bool) error {
-	old := slices.Clone(w.before.Own)
+// applyOwn applies the fixture's own lines on the topics that have changed, and notes what each replaces.
+func (w *workbench) applyOwn(diff *changes.Diff[ownLine]) error {
 	for i := range w.kept.Own {
 		own := &w.kept.Own[i]
-		topic := topicOf(own.Line)
-		if !changed[topic] {
-			at := slices.IndexFunc(old, func(o ownLine) bool { return o.Line == own.Line })
-			own.Undo = old[at].Undo
-			old = slices.Delete(old, at, at+1)
+		topic := own.Topic()
+		if !diff.Changed(topic) {
+			own.Undo = diff.Former(own).Undo
 			continue
 		}
 		if path, ok := strings.CutPrefix(topic, "set "); ok {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/nodes/internal/pending"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
@@ -25,14 +26,14 @@ type request struct {
 	// Without it, the request ends once the node has queued its packet.
 	answered func(p *mt.MeshPacket) bool
 
-	id    uint32
-	timer *engine.Timer
-	done  func(error)
+	*pending.Request
+	id uint32
 }
 
 // requests is the bench's side of the conversation. Answers name the packet that they are for, so
 // only a handshake needs the UART to itself.
 type requests struct {
+	all     pending.Set
 	waiting []*request
 	reading *request
 	open    []*request
@@ -57,9 +58,12 @@ func (d *driver) submit(r *request, timeout time.Duration, done func(error)) {
 	case len(d.waiting) >= maxWaiting:
 		done(apierr.Limit.Errorf("%s has %d requests waiting; its firmware takes one text in %s", d.spec.Name, maxWaiting, wire.TextPause))
 	default:
-		r.done = done
-		r.timer = d.host.After(timeout, func() {
-			d.finish(r, apierr.Timeout.Errorf("%s did not answer within %s", d.spec.Name, codec.FormatDuration(timeout)))
+		late := func() error {
+			return apierr.Timeout.Errorf("%s did not answer within %s", d.spec.Name, codec.FormatDuration(timeout))
+		}
+		r.Request = d.all.Begin(d.host, timeout, late, func(err error) {
+			d.dequeue(r)
+			done(err)
 		})
 		d.waiting = append(d.waiting, r)
 		d.proceed()
@@ -119,7 +123,7 @@ func (d *driver) begin(r *request) {
 		packets, err = r.build()
 	}
 	if len(packets) == 0 || err != nil {
-		d.finish(r, err)
+		r.End(err)
 		return
 	}
 	d.open = append(d.open, r)
@@ -170,16 +174,16 @@ func (d *driver) claim(m *mt.FromRadio) bool {
 	}
 	switch r := d.open[i]; {
 	case note != nil:
-		d.finish(r, apierr.State.Errorf("%s refused: %s", d.spec.Name, note.Message))
+		r.End(apierr.State.Errorf("%s refused: %s", d.spec.Name, note.Message))
 	case status != nil && status.Res != 0:
-		d.finish(r, d.notQueued(mt.Reason(status.Res)))
+		r.End(d.notQueued(mt.Reason(status.Res)))
 	case status != nil && r.answered == nil:
 		// A refusal may follow in the same breath.
-		d.host.After(0, func() { d.finish(r, nil) })
+		d.host.After(0, func() { r.End(nil) })
 	case refusal(p) != nil:
-		d.finish(r, apierr.State.Errorf("%s: %w", d.spec.Name, refusal(p)))
+		r.End(apierr.State.Errorf("%s: %w", d.spec.Name, refusal(p)))
 	case p != nil && r.answered != nil && r.answered(p):
-		d.finish(r, nil)
+		r.End(nil)
 	}
 	return true
 }
@@ -204,25 +208,16 @@ func (d *driver) notQueued(result mt.Reason) error {
 	return apierr.State.Errorf("%s cannot send: %s", d.spec.Name, why)
 }
 
-// finish ends a request, unless it has ended.
-func (d *driver) finish(r *request, err error) {
-	if r.done == nil {
-		return
-	}
+// dequeue forgets a request that has ended.
+func (d *driver) dequeue(r *request) {
 	is := func(other *request) bool { return other == r }
 	d.waiting, d.open = slices.DeleteFunc(d.waiting, is), slices.DeleteFunc(d.open, is)
 	if d.reading == r {
 		d.readDone()
 	}
-	r.timer.Stop()
-	done := r.done
-	r.done = nil
-	done(err)
 }
 
 func (d *driver) failAll(err error) {
-	for _, r := range slices.Concat(d.waiting, d.open) {
-		d.finish(r, err)
-	}
+	d.all.EndAll(err)
 	d.beats = 0
 }
