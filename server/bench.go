@@ -13,6 +13,7 @@ import (
 	"github.com/meshbenchd/meshbench/internal/version"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/judge"
 	"github.com/meshbenchd/meshbench/server/radio"
 	"github.com/meshbenchd/meshbench/server/session"
 	"github.com/meshbenchd/meshbench/server/session/roster"
@@ -28,7 +29,7 @@ type bench struct {
 
 // submit journals an input in the session that the request names, and returns its result.
 func submit[R proto.Message](ctx context.Context, s *Server, req sessionRequest, input *pb.Input) (R, error) {
-	return in(ctx, s, req, func(found *session.Session, ctx context.Context, _ sessionRequest) (R, error) {
+	return in(ctx, s, req, func(ctx context.Context, found *session.Session, _ sessionRequest) (R, error) {
 		return session.Submit[R](ctx, found, input)
 	})
 }
@@ -119,7 +120,7 @@ func (b bench) Budget(ctx context.Context, req *pb.BudgetRequest) (*pb.BudgetRes
 }
 
 func (b bench) Serve(ctx context.Context, req *pb.ServeRequest) (*pb.Endpoint, error) {
-	return in(ctx, b.Server, req, (*session.Session).Serve)
+	return in(ctx, b.Server, req, method((*session.Session).Serve))
 }
 
 func (b bench) Drop(ctx context.Context, req *pb.DropRequest) (*pb.DropResponse, error) {
@@ -133,7 +134,7 @@ func (b bench) Faults(ctx context.Context, req *pb.FaultsRequest) (*pb.FaultsRes
 }
 
 func (b bench) Advance(ctx context.Context, req *pb.AdvanceRequest) (*pb.AdvanceResponse, error) {
-	return in(ctx, b.Server, req, (*session.Session).Advance)
+	return in(ctx, b.Server, req, judge.Advance)
 }
 
 func (b bench) Pace(ctx context.Context, req *pb.PaceRequest) (*pb.Session, error) {
@@ -141,11 +142,11 @@ func (b bench) Pace(ctx context.Context, req *pb.PaceRequest) (*pb.Session, erro
 }
 
 func (b bench) AddNode(ctx context.Context, req *pb.AddNodeRequest) (*pb.NodeState, error) {
-	return in(ctx, b.Server, req, (*session.Session).AddNode)
+	return in(ctx, b.Server, req, method((*session.Session).AddNode))
 }
 
 func (b bench) Check(ctx context.Context, req *pb.CheckRequest) (*pb.CheckResponse, error) {
-	return in(ctx, b.Server, req, (*session.Session).Check)
+	return in(ctx, b.Server, req, judge.Check)
 }
 
 func (b bench) Stray(ctx context.Context, req *pb.StrayRequest) (*pb.StrayResponse, error) {
@@ -177,5 +178,5 @@ func (b bench) SetReadings(ctx context.Context, req *pb.SetReadingsRequest) (*pb
 }
 
 func (b bench) Verify(ctx context.Context, req *pb.VerifyRequest) (*pb.VerifyResponse, error) {
-	return in(ctx, b.Server, req, (*session.Session).Verify)
+	return in(ctx, b.Server, req, method((*session.Session).Verify))
 }

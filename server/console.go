@@ -4,7 +4,7 @@ import (
 	"context"
 
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
-	"github.com/meshbenchd/meshbench/server/session"
+	"github.com/meshbenchd/meshbench/server/judge"
 )
 
 type console struct {
@@ -21,5 +21,5 @@ func (c console) Send(ctx context.Context, req *pb.SendRequest) (*pb.SendRespons
 }
 
 func (c console) Messages(ctx context.Context, req *pb.MessagesRequest) (*pb.MessagesResponse, error) {
-	return in(ctx, c.Server, req, (*session.Session).Messages)
+	return in(ctx, c.Server, req, judge.Messages)
 }

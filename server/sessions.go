@@ -136,27 +136,35 @@ func (ss *sessions) endAll() error {
 // sessionRequest is any request that names a session.
 type sessionRequest interface{ GetSession() string }
 
-// in calls a method of the session that the request names.
-func in[Q sessionRequest, R any](ctx context.Context, s *Server, req Q, method func(*session.Session, context.Context, Q) (R, error)) (R, error) {
+// sessionCall answers a request in a session.
+type sessionCall[Q, R any] func(context.Context, *session.Session, Q) (R, error)
+
+// method makes a method of Session a sessionCall.
+func method[Q, R any](m func(*session.Session, context.Context, Q) (R, error)) sessionCall[Q, R] {
+	return func(ctx context.Context, s *session.Session, req Q) (R, error) { return m(s, ctx, req) }
+}
+
+// in answers a request in the session that it names.
+func in[Q sessionRequest, R any](ctx context.Context, s *Server, req Q, answer sessionCall[Q, R]) (R, error) {
 	found, err := s.sessions.find(req.GetSession())
 	if err != nil {
 		var none R
 		return none, err
 	}
-	return method(found, ctx, req)
+	return answer(ctx, found, req)
 }
 
 // read answers from the state of the session that the request names, also while one of its nodes boots.
-func read[Q sessionRequest, R any](ctx context.Context, s *Server, req Q, method func(*session.State, Q) (R, error)) (R, error) {
-	return in(ctx, s, req, func(found *session.Session, ctx context.Context, req Q) (R, error) {
-		return session.Read(ctx, found, func(st *session.State) (R, error) { return method(st, req) })
+func read[Q sessionRequest, R any](ctx context.Context, s *Server, req Q, f func(*session.State, Q) (R, error)) (R, error) {
+	return in(ctx, s, req, func(ctx context.Context, found *session.Session, req Q) (R, error) {
+		return session.Read(ctx, found, func(st *session.State) (R, error) { return f(st, req) })
 	})
 }
 
 // call is read for a method that changes something, or that needs the instant to be complete.
-func call[Q sessionRequest, R any](ctx context.Context, s *Server, req Q, method func(*session.State, Q) (R, error)) (R, error) {
-	return in(ctx, s, req, func(found *session.Session, ctx context.Context, req Q) (R, error) {
-		return session.Call(ctx, found, func(st *session.State) (R, error) { return method(st, req) })
+func call[Q sessionRequest, R any](ctx context.Context, s *Server, req Q, f func(*session.State, Q) (R, error)) (R, error) {
+	return in(ctx, s, req, func(ctx context.Context, found *session.Session, req Q) (R, error) {
+		return session.Call(ctx, found, func(st *session.State) (R, error) { return f(st, req) })
 	})
 }
 
@@ -165,6 +173,6 @@ func describe(ctx context.Context, s *session.Session) (*pb.Session, error) {
 }
 
 // ofRoster makes a method of the roster one of the state.
-func ofRoster[Q, R any](method func(*roster.Roster, Q) (R, error)) func(*session.State, Q) (R, error) {
-	return func(st *session.State, req Q) (R, error) { return method(st.Roster, req) }
+func ofRoster[Q, R any](f func(*roster.Roster, Q) (R, error)) func(*session.State, Q) (R, error) {
+	return func(st *session.State, req Q) (R, error) { return f(st.Roster, req) }
 }

@@ -27,7 +27,7 @@ type hub struct {
 }
 
 // Power switches a node. A real radio is switched at its USB hub, which takes seconds, and any other by an input.
-func Power(s *session.Session, ctx context.Context, req *pb.PowerRequest) (*pb.NodeState, error) {
+func Power(ctx context.Context, s *session.Session, req *pb.PowerRequest) (*pb.NodeState, error) {
 	h, err := session.Read(ctx, s, func(st *session.State) (*hub, error) {
 		return session.Attached[radios](st)[st.Roster.Named(req.GetNode())], nil
 	})

@@ -29,7 +29,7 @@ func Attach(st *session.State) {
 }
 
 // Add adds a real radio to the session. If that fails, the session is as it was.
-func Add(s *session.Session, ctx context.Context, req *pb.AttachRequest) (*pb.NodeState, error) {
+func Add(ctx context.Context, s *session.Session, req *pb.AttachRequest) (*pb.NodeState, error) {
 	place := hardware.Place{
 		Port: cmp.Or(hardware.StablePath(req.GetPort()), req.GetPort()), Addr: req.GetAddr(), Baud: int(req.GetBaud()),
 	}
@@ -67,7 +67,7 @@ func specOf(st *session.State, req *pb.AttachRequest) (*pb.Node, error) {
 }
 
 // Remove takes a real radio out of the session, and returns once its port is free.
-func Remove(s *session.Session, ctx context.Context, req *pb.DetachRequest) (*pb.DetachResponse, error) {
+func Remove(ctx context.Context, s *session.Session, req *pb.DetachRequest) (*pb.DetachResponse, error) {
 	return session.Wait(ctx, s, func(st *session.State, done func(*pb.DetachResponse, error)) func() {
 		n, err := find(st, req.GetNode())
 		if err != nil {

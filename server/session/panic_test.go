@@ -6,8 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"google.golang.org/protobuf/types/known/durationpb"
-
 	"github.com/meshbenchd/meshbench/nodes/library"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/metrics"
@@ -34,15 +32,15 @@ func TestAPanicEndsItsOwnSessionCleanlyAndNoOther(t *testing.T) {
 		t.Cleanup(func() { _, _ = s.End() })
 		return s
 	}
-	doomed, other, minute := start("doomed", 1), start("other", 2), &pb.AdvanceRequest{Duration: durationpb.New(time.Minute)}
+	doomed, other := start("doomed", 1), start("other", 2)
 	doomed.Post(func(st *State) { st.Roster.World.After(time.Second, func() { panic("boom") }) })
 
-	if _, err := doomed.Advance(t.Context(), minute); err == nil || !strings.Contains(err.Error(), "has a bug (boom)") {
+	if _, err := doomed.Nudge(t.Context(), time.Minute); err == nil || !strings.Contains(err.Error(), "has a bug (boom)") {
 		t.Errorf("its caller got %v", err)
 	}
-	must(other.Advance(t.Context(), minute))
-	if !must(other.Check(t.Context(), nil)).GetPassed() {
-		t.Error("the other session fails its assertions")
+	must(other.Nudge(t.Context(), time.Minute))
+	if must(other.End()).GetCounts().GetMessagesAcked() == 0 {
+		t.Error("the other session did not run on")
 	}
 	if !must(start("again", 1).End()).GetResumed() {
 		t.Error("its state was not kept")

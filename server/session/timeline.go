@@ -18,7 +18,7 @@ func (st *State) checkTimeline() error {
 		}
 	}
 	for i, a := range st.fixture.GetAssertions() {
-		c, err := check.For(a, st.number, st.Roster.Protocol)
+		c, err := st.Prepare(a)
 		if err != nil {
 			return fmt.Errorf("%s: assertion %d: %w", st.fixture.GetName(), i+1, err)
 		}
@@ -91,4 +91,29 @@ func (st *State) sendTraffic(t *check.Traffic) {
 func refused(n *roster.Node, reply string) bool {
 	console, ok := n.Driver().(nodes.Refuser)
 	return ok && console.Refused(reply)
+}
+
+// number is the check.Finder of a session.
+func (st *State) number(name string) (int32, error) {
+	m, err := st.Roster.Find(name)
+	if err != nil {
+		return 0, err
+	}
+	return m.ID(), nil
+}
+
+// Prepare makes an assertion ready to be judged in this session.
+func (st *State) Prepare(a *pb.Assertion) (*check.Check, error) {
+	return check.For(a, st.number, st.Roster.Protocol)
+}
+
+// Checks returns the fixture's assertions.
+func (st *State) Checks() []*check.Check { return st.checks }
+
+// Unmet returns a result for each entry of the timeline that has not happened as written.
+func (st *State) Unmet() []*pb.AssertionResult { return st.timeline.Unmet(st.SoFar(), st.held) }
+
+// SoFar is the run as a check sees it.
+func (st *State) SoFar() check.Run {
+	return check.Run{Tally: st.Tally, History: st.history, Start: st.timelineStart, Now: st.Now()}
 }

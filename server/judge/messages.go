@@ -1,4 +1,4 @@
-package session
+package judge
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/check"
+	"github.com/meshbenchd/meshbench/server/session"
 	"github.com/meshbenchd/meshbench/server/session/clock"
 	"github.com/meshbenchd/meshbench/server/session/roster"
 	"github.com/meshbenchd/meshbench/server/tally"
@@ -20,12 +21,12 @@ import (
 const maxMessages = 10_000
 
 // Messages lists the messages that have reached a companion, or waits for the next that has met no wait.
-func (s *Session) Messages(ctx context.Context, req *pb.MessagesRequest) (*pb.MessagesResponse, error) {
+func Messages(ctx context.Context, s *session.Session, req *pb.MessagesRequest) (*pb.MessagesResponse, error) {
 	reply, wait, since := &pb.MessagesResponse{}, req.GetWait().AsDuration(), time.Duration(-1)
 	if req.Since != nil {
 		since = req.GetSince().AsDuration()
 	}
-	node, err := Call(ctx, s, func(st *State) (int32, error) {
+	node, err := session.Call(ctx, s, func(st *session.State) (int32, error) {
 		m, err := st.Roster.Find(req.GetNode())
 		if err == nil && m.Driver() == nil {
 			err = apierr.Invalid.Errorf("%s runs no firmware, so no messages reach it", m.Name())
@@ -34,7 +35,7 @@ func (s *Session) Messages(ctx context.Context, req *pb.MessagesRequest) (*pb.Me
 			return 0, err
 		}
 		if wait == 0 {
-			reply.Messages = st.messagesAt(m, req.GetContains(), since)
+			reply.Messages = messagesAt(st, m, req.GetContains(), since)
 		}
 		return m.ID(), nil
 	})
@@ -44,24 +45,24 @@ func (s *Session) Messages(ctx context.Context, req *pb.MessagesRequest) (*pb.Me
 	if wait == 0 {
 		return reply, nil
 	}
-	end, err := s.runUntil(ctx, check.NextMessage(node, req.GetNode(), req.GetContains(), since), wait, 0)
+	end, err := runUntil(ctx, s, check.NextMessage(node, req.GetNode(), req.GetContains(), since), wait, 0)
 	if end.Answer == check.Held {
 		reply.Messages = []*pb.Message{end.arrival}
 	}
 	return reply, err
 }
 
-func (st *State) messagesAt(m *roster.Node, part string, since time.Duration) (found []*pb.Message) {
+func messagesAt(st *session.State, m *roster.Node, part string, since time.Duration) (found []*pb.Message) {
 	for _, got := range st.Tally.At(m.ID()) {
 		if got.At > since && strings.Contains(got.Message.Text, part) {
-			found = append(found, st.messageOf(&got))
+			found = append(found, messageOf(st, &got))
 		}
 	}
 	return found[max(0, len(found)-maxMessages):]
 }
 
 // messageOf returns an arrival as the API has it, or nil for none.
-func (st *State) messageOf(got *tally.Arrival) *pb.Message {
+func messageOf(st *session.State, got *tally.Arrival) *pb.Message {
 	if got == nil {
 		return nil
 	}
