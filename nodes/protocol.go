@@ -95,6 +95,8 @@ type PacketInfo struct {
 	To      string
 	Channel string
 	Text    string
+	// NeedsFirstHop says that who sent it to whom shows only once its first transmission has been decoded.
+	NeedsFirstHop bool
 	// Message is the Key of the text message that it is a try of.
 	Message string
 	// Author wrote the post that a room passes on with it.

@@ -15,9 +15,27 @@ import (
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-func (v *view) decodePacket(r *row) (info nodes.PacketInfo) {
-	v.withDecoder(func(d nodes.Decoder) { info = d.Packet(v.name(r.node()), r.data()) })
+// firstHopWithin is how many records before a relay its packet's first transmission is looked for.
+const firstHopWithin = 1 << 16
+
+func (v *view) decodePacket(r *row) nodes.PacketInfo {
+	info := v.decodeAlone(r)
+	if info.NeedsFirstHop && r.flag() {
+		// What cannot be read is reported by the query that reads it. Here it only leaves the sender unknown.
+		_ = v.scan(r.cursor-min(r.cursor, firstHopWithin), r.cursor-1, func(earlier *row) bool {
+			if earlier.kind() == kindPacket && !earlier.flag() && earlier.packetID() == r.packetID() {
+				v.decodeAlone(earlier)
+			}
+			return true
+		})
+		info = v.decodeAlone(r)
+	}
 	info.Hops += int(r.numbers[fieldHops])
+	return info
+}
+
+func (v *view) decodeAlone(r *row) (info nodes.PacketInfo) {
+	v.withDecoder(func(d nodes.Decoder) { info = d.Packet(v.name(r.node()), r.data()) })
 	return info
 }
 

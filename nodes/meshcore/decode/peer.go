@@ -25,7 +25,9 @@ func (r *reading) peer() {
 	if e.From == e.To {
 		ends = r.orient(ends)
 	}
-	r.From, r.To = ends.from.GetName(), ends.to.GetName()
+	if !r.NeedsFirstHop {
+		r.From, r.To = ends.from.GetName(), ends.to.GetName()
+	}
 	switch r.packet.Type {
 	case wire.TypeText:
 		r.text(ends, plain)
@@ -54,7 +56,8 @@ func (r *reading) orient(ends pair) pair {
 	case r.origin == ends.to:
 		return back
 	case ends.from.kind == ends.to.kind || t != wire.TypeRequest && t != wire.TypeResponse:
-		r.field("direction", "may be the other way: both keys start alike")
+		r.NeedsFirstHop = true
+		r.field("between", ends.from.GetName()+" and "+ends.to.GetName()+", whose keys start alike")
 	case (t == wire.TypeRequest) != (ends.from.kind == wire.NodeCompanion):
 		return back
 	}
