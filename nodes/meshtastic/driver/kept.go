@@ -134,6 +134,11 @@ func (w *workbench) applyFixture() error {
 	if err := w.introduceContacts(refreshed); err != nil {
 		return err
 	}
+	for topic, anew := range refreshed {
+		if anew {
+			diff.Force(topic)
+		}
+	}
 	return w.applyOwn(diff)
 }
 
