@@ -35,6 +35,7 @@ type Assertion struct {
 	//	*Assertion_Console
 	//	*Assertion_Attached
 	//	*Assertion_Frames
+	//	*Assertion_Ready
 	Check         isAssertion_Check `protobuf_oneof:"check"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -149,6 +150,15 @@ func (x *Assertion) GetFrames() *FramesAssertion {
 	return nil
 }
 
+func (x *Assertion) GetReady() *ReadyAssertion {
+	if x != nil {
+		if x, ok := x.Check.(*Assertion_Ready); ok {
+			return x.Ready
+		}
+	}
+	return nil
+}
+
 type isAssertion_Check interface {
 	isAssertion_Check()
 }
@@ -185,6 +195,10 @@ type Assertion_Frames struct {
 	Frames *FramesAssertion `protobuf:"bytes,8,opt,name=frames,proto3,oneof"`
 }
 
+type Assertion_Ready struct {
+	Ready *ReadyAssertion `protobuf:"bytes,9,opt,name=ready,proto3,oneof"`
+}
+
 func (*Assertion_Message) isAssertion_Check() {}
 
 func (*Assertion_Delivered) isAssertion_Check() {}
@@ -200,6 +214,8 @@ func (*Assertion_Console) isAssertion_Check() {}
 func (*Assertion_Attached) isAssertion_Check() {}
 
 func (*Assertion_Frames) isAssertion_Check() {}
+
+func (*Assertion_Ready) isAssertion_Check() {}
 
 // A message arrived, or did not. A field left out matches any message.
 type MessageAssertion struct {
@@ -656,6 +672,60 @@ func (x *AttachedAssertion) GetAtMost() uint32 {
 	return 0
 }
 
+// An app finished its start-up at a node. See `Readiness`.
+type ReadyAssertion struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Node  string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	// On how many connections; 1 by default, and 2 for an app that must come back and start again.
+	Times         uint32 `protobuf:"varint,2,opt,name=times,proto3" json:"times,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadyAssertion) Reset() {
+	*x = ReadyAssertion{}
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadyAssertion) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadyAssertion) ProtoMessage() {}
+
+func (x *ReadyAssertion) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadyAssertion.ProtoReflect.Descriptor instead.
+func (*ReadyAssertion) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ReadyAssertion) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *ReadyAssertion) GetTimes() uint32 {
+	if x != nil {
+		return x.Times
+	}
+	return 0
+}
+
 // Frames crossed the link between a node and its app. One counts once all of it is at the other end, past the
 // link's faults. The bench's own commands and their replies do not count.
 type FramesAssertion struct {
@@ -674,7 +744,7 @@ type FramesAssertion struct {
 
 func (x *FramesAssertion) Reset() {
 	*x = FramesAssertion{}
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[8]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -686,7 +756,7 @@ func (x *FramesAssertion) String() string {
 func (*FramesAssertion) ProtoMessage() {}
 
 func (x *FramesAssertion) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[8]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -699,7 +769,7 @@ func (x *FramesAssertion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FramesAssertion.ProtoReflect.Descriptor instead.
 func (*FramesAssertion) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{8}
+	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *FramesAssertion) GetNode() string {
@@ -757,7 +827,7 @@ type AssertionResult struct {
 
 func (x *AssertionResult) Reset() {
 	*x = AssertionResult{}
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[9]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -769,7 +839,7 @@ func (x *AssertionResult) String() string {
 func (*AssertionResult) ProtoMessage() {}
 
 func (x *AssertionResult) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[9]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -782,7 +852,7 @@ func (x *AssertionResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssertionResult.ProtoReflect.Descriptor instead.
 func (*AssertionResult) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{9}
+	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *AssertionResult) GetName() string {
@@ -831,7 +901,7 @@ var File_meshbench_v1_assertion_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_assertion_proto_rawDesc = "" +
 	"\n" +
-	"\x1cmeshbench/v1/assertion.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18meshbench/v1/fault.proto\"\xfc\x03\n" +
+	"\x1cmeshbench/v1/assertion.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18meshbench/v1/fault.proto\"\xb2\x04\n" +
 	"\tAssertion\x12:\n" +
 	"\amessage\x18\x01 \x01(\v2\x1e.meshbench.v1.MessageAssertionH\x00R\amessage\x12@\n" +
 	"\tdelivered\x18\x02 \x01(\v2 .meshbench.v1.DeliveredAssertionH\x00R\tdelivered\x12<\n" +
@@ -841,7 +911,8 @@ const file_meshbench_v1_assertion_proto_rawDesc = "" +
 	"\breceives\x18\x05 \x01(\v2\x1f.meshbench.v1.ReceivesAssertionH\x00R\breceives\x12:\n" +
 	"\aconsole\x18\x06 \x01(\v2\x1e.meshbench.v1.ConsoleAssertionH\x00R\aconsole\x12=\n" +
 	"\battached\x18\a \x01(\v2\x1f.meshbench.v1.AttachedAssertionH\x00R\battached\x127\n" +
-	"\x06frames\x18\b \x01(\v2\x1d.meshbench.v1.FramesAssertionH\x00R\x06framesB\a\n" +
+	"\x06frames\x18\b \x01(\v2\x1d.meshbench.v1.FramesAssertionH\x00R\x06frames\x124\n" +
+	"\x05ready\x18\t \x01(\v2\x1c.meshbench.v1.ReadyAssertionH\x00R\x05readyB\a\n" +
 	"\x05check\"\xd6\x01\n" +
 	"\x10MessageAssertion\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\tR\x04from\x12\x0e\n" +
@@ -879,7 +950,10 @@ const file_meshbench_v1_assertion_proto_rawDesc = "" +
 	"\x05times\x18\x02 \x01(\rR\x05times\x12\x1c\n" +
 	"\aat_most\x18\x03 \x01(\rH\x00R\x06atMost\x88\x01\x01B\n" +
 	"\n" +
-	"\b_at_most\"\xbe\x01\n" +
+	"\b_at_most\":\n" +
+	"\x0eReadyAssertion\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12\x14\n" +
+	"\x05times\x18\x02 \x01(\rR\x05times\"\xbe\x01\n" +
 	"\x0fFramesAssertion\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x14\n" +
 	"\x05names\x18\x02 \x03(\tR\x05names\x125\n" +
@@ -906,7 +980,7 @@ func file_meshbench_v1_assertion_proto_rawDescGZIP() []byte {
 	return file_meshbench_v1_assertion_proto_rawDescData
 }
 
-var file_meshbench_v1_assertion_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_meshbench_v1_assertion_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_meshbench_v1_assertion_proto_goTypes = []any{
 	(*Assertion)(nil),           // 0: meshbench.v1.Assertion
 	(*MessageAssertion)(nil),    // 1: meshbench.v1.MessageAssertion
@@ -916,10 +990,11 @@ var file_meshbench_v1_assertion_proto_goTypes = []any{
 	(*ReceivesAssertion)(nil),   // 5: meshbench.v1.ReceivesAssertion
 	(*ConsoleAssertion)(nil),    // 6: meshbench.v1.ConsoleAssertion
 	(*AttachedAssertion)(nil),   // 7: meshbench.v1.AttachedAssertion
-	(*FramesAssertion)(nil),     // 8: meshbench.v1.FramesAssertion
-	(*AssertionResult)(nil),     // 9: meshbench.v1.AssertionResult
-	(*durationpb.Duration)(nil), // 10: google.protobuf.Duration
-	(Direction)(0),              // 11: meshbench.v1.Direction
+	(*ReadyAssertion)(nil),      // 8: meshbench.v1.ReadyAssertion
+	(*FramesAssertion)(nil),     // 9: meshbench.v1.FramesAssertion
+	(*AssertionResult)(nil),     // 10: meshbench.v1.AssertionResult
+	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
+	(Direction)(0),              // 12: meshbench.v1.Direction
 }
 var file_meshbench_v1_assertion_proto_depIdxs = []int32{
 	1,  // 0: meshbench.v1.Assertion.message:type_name -> meshbench.v1.MessageAssertion
@@ -929,16 +1004,17 @@ var file_meshbench_v1_assertion_proto_depIdxs = []int32{
 	5,  // 4: meshbench.v1.Assertion.receives:type_name -> meshbench.v1.ReceivesAssertion
 	6,  // 5: meshbench.v1.Assertion.console:type_name -> meshbench.v1.ConsoleAssertion
 	7,  // 6: meshbench.v1.Assertion.attached:type_name -> meshbench.v1.AttachedAssertion
-	8,  // 7: meshbench.v1.Assertion.frames:type_name -> meshbench.v1.FramesAssertion
-	10, // 8: meshbench.v1.MessageAssertion.within:type_name -> google.protobuf.Duration
-	10, // 9: meshbench.v1.ReceivesAssertion.within:type_name -> google.protobuf.Duration
-	11, // 10: meshbench.v1.FramesAssertion.direction:type_name -> meshbench.v1.Direction
-	10, // 11: meshbench.v1.FramesAssertion.after:type_name -> google.protobuf.Duration
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	9,  // 7: meshbench.v1.Assertion.frames:type_name -> meshbench.v1.FramesAssertion
+	8,  // 8: meshbench.v1.Assertion.ready:type_name -> meshbench.v1.ReadyAssertion
+	11, // 9: meshbench.v1.MessageAssertion.within:type_name -> google.protobuf.Duration
+	11, // 10: meshbench.v1.ReceivesAssertion.within:type_name -> google.protobuf.Duration
+	12, // 11: meshbench.v1.FramesAssertion.direction:type_name -> meshbench.v1.Direction
+	11, // 12: meshbench.v1.FramesAssertion.after:type_name -> google.protobuf.Duration
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_assertion_proto_init() }
@@ -956,6 +1032,7 @@ func file_meshbench_v1_assertion_proto_init() {
 		(*Assertion_Console)(nil),
 		(*Assertion_Attached)(nil),
 		(*Assertion_Frames)(nil),
+		(*Assertion_Ready)(nil),
 	}
 	file_meshbench_v1_assertion_proto_msgTypes[1].OneofWrappers = []any{}
 	file_meshbench_v1_assertion_proto_msgTypes[2].OneofWrappers = []any{}
@@ -967,7 +1044,7 @@ func file_meshbench_v1_assertion_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_assertion_proto_rawDesc), len(file_meshbench_v1_assertion_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

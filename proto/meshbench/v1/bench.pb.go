@@ -1306,7 +1306,11 @@ type Endpoint struct {
 	// For Bluetooth: how many frames were too long for the MTU.
 	CutFrames uint64 `protobuf:"varint,6,opt,name=cut_frames,json=cutFrames,proto3" json:"cut_frames,omitempty"`
 	// For ws and http: the origins that it takes besides those on loopback.
-	AllowOrigins  []string `protobuf:"bytes,7,rep,name=allow_origins,json=allowOrigins,proto3" json:"allow_origins,omitempty"`
+	AllowOrigins []string `protobuf:"bytes,7,rep,name=allow_origins,json=allowOrigins,proto3" json:"allow_origins,omitempty"`
+	// The client that is there now has finished its start-up. See `Readiness`.
+	Ready bool `protobuf:"varint,8,opt,name=ready,proto3" json:"ready,omitempty"`
+	// On how many connections to this node a client has become ready.
+	TimesReady    uint32 `protobuf:"varint,9,opt,name=times_ready,json=timesReady,proto3" json:"times_ready,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1388,6 +1392,20 @@ func (x *Endpoint) GetAllowOrigins() []string {
 		return x.AllowOrigins
 	}
 	return nil
+}
+
+func (x *Endpoint) GetReady() bool {
+	if x != nil {
+		return x.Ready
+	}
+	return false
+}
+
+func (x *Endpoint) GetTimesReady() uint32 {
+	if x != nil {
+		return x.TimesReady
+	}
+	return 0
 }
 
 // What `meshctl serve --json` prints once its nodes are served.
@@ -4238,7 +4256,7 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\n" +
 	"replayable\x18\x04 \x01(\bR\n" +
 	"replayable\x12\x1a\n" +
-	"\bmodelled\x18\x05 \x01(\bR\bmodelled\"\xe4\x01\n" +
+	"\bmodelled\x18\x05 \x01(\bR\bmodelled\"\x9b\x02\n" +
 	"\bEndpoint\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12.\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1a.meshbench.v1.EndpointKindR\x04kind\x12\x12\n" +
@@ -4247,7 +4265,10 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\vattachments\x18\x05 \x01(\rR\vattachments\x12\x1d\n" +
 	"\n" +
 	"cut_frames\x18\x06 \x01(\x04R\tcutFrames\x12#\n" +
-	"\rallow_origins\x18\a \x03(\tR\fallowOrigins\"\x94\x01\n" +
+	"\rallow_origins\x18\a \x03(\tR\fallowOrigins\x12\x14\n" +
+	"\x05ready\x18\b \x01(\bR\x05ready\x12\x1f\n" +
+	"\vtimes_ready\x18\t \x01(\rR\n" +
+	"timesReady\"\x94\x01\n" +
 	"\aServing\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x124\n" +
 	"\tendpoints\x18\x02 \x03(\v2\x16.meshbench.v1.EndpointR\tendpoints\x12\x12\n" +
@@ -4453,7 +4474,7 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x17POWER_STATE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0ePOWER_STATE_ON\x10\x01\x12\x13\n" +
 	"\x0fPOWER_STATE_OFF\x10\x02\x12\x15\n" +
-	"\x11POWER_STATE_CYCLE\x10\x032\xa5\r\n" +
+	"\x11POWER_STATE_CYCLE\x10\x032\xa4\x0f\n" +
 	"\x05Bench\x12H\n" +
 	"\x06Status\x12\x1b.meshbench.v1.StatusRequest\x1a\x1c.meshbench.v1.StatusResponse\"\x03\x90\x02\x01\x12N\n" +
 	"\bFixtures\x12\x1d.meshbench.v1.FixturesRequest\x1a\x1e.meshbench.v1.FixturesResponse\"\x03\x90\x02\x01\x12?\n" +
@@ -4469,7 +4490,12 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x05Stray\x12\x1a.meshbench.v1.StrayRequest\x1a\x1b.meshbench.v1.StrayResponse\x129\n" +
 	"\x05Fault\x12\x13.meshbench.v1.Fault\x1a\x1b.meshbench.v1.FaultResponse\x12H\n" +
 	"\x06Faults\x12\x1b.meshbench.v1.FaultsRequest\x1a\x1c.meshbench.v1.FaultsResponse\"\x03\x90\x02\x01\x12=\n" +
-	"\x04Lift\x12\x19.meshbench.v1.LiftRequest\x1a\x1a.meshbench.v1.LiftResponse\x12<\n" +
+	"\x04Lift\x12\x19.meshbench.v1.LiftRequest\x1a\x1a.meshbench.v1.LiftResponse\x12Q\n" +
+	"\tFaultSite\x12\x1e.meshbench.v1.FaultSiteRequest\x1a\x1f.meshbench.v1.FaultSiteResponse\"\x03\x90\x02\x01\x12T\n" +
+	"\n" +
+	"FaultKinds\x12\x1f.meshbench.v1.FaultKindsRequest\x1a .meshbench.v1.FaultKindsResponse\"\x03\x90\x02\x01\x12T\n" +
+	"\n" +
+	"DrawFaults\x12\x1f.meshbench.v1.DrawFaultsRequest\x1a .meshbench.v1.DrawFaultsResponse\"\x03\x90\x02\x01\x12<\n" +
 	"\x05Power\x12\x1a.meshbench.v1.PowerRequest\x1a\x17.meshbench.v1.NodeState\x12F\n" +
 	"\aAdvance\x12\x1c.meshbench.v1.AdvanceRequest\x1a\x1d.meshbench.v1.AdvanceResponse\x128\n" +
 	"\x04Pace\x12\x19.meshbench.v1.PaceRequest\x1a\x15.meshbench.v1.Session\x12@\n" +
@@ -4568,6 +4594,12 @@ var file_meshbench_v1_bench_proto_goTypes = []any{
 	(*Message)(nil),                // 68: meshbench.v1.Message
 	(*Node)(nil),                   // 69: meshbench.v1.Node
 	(*Readings)(nil),               // 70: meshbench.v1.Readings
+	(*FaultSiteRequest)(nil),       // 71: meshbench.v1.FaultSiteRequest
+	(*FaultKindsRequest)(nil),      // 72: meshbench.v1.FaultKindsRequest
+	(*DrawFaultsRequest)(nil),      // 73: meshbench.v1.DrawFaultsRequest
+	(*FaultSiteResponse)(nil),      // 74: meshbench.v1.FaultSiteResponse
+	(*FaultKindsResponse)(nil),     // 75: meshbench.v1.FaultKindsResponse
+	(*DrawFaultsResponse)(nil),     // 76: meshbench.v1.DrawFaultsResponse
 }
 var file_meshbench_v1_bench_proto_depIdxs = []int32{
 	58, // 0: meshbench.v1.SessionSpec.definition:type_name -> meshbench.v1.Fixture
@@ -4640,43 +4672,49 @@ var file_meshbench_v1_bench_proto_depIdxs = []int32{
 	66, // 67: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
 	36, // 68: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
 	38, // 69: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
-	40, // 70: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
-	41, // 71: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
-	43, // 72: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
-	44, // 73: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
-	45, // 74: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
-	46, // 75: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
-	48, // 76: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
-	49, // 77: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
-	52, // 78: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
-	54, // 79: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
-	14, // 80: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
-	16, // 81: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
-	18, // 82: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
-	7,  // 83: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
-	7,  // 84: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
-	7,  // 85: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
-	23, // 86: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
-	25, // 87: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
-	27, // 88: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
-	11, // 89: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
-	32, // 90: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
-	34, // 91: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
-	35, // 92: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
-	37, // 93: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
-	39, // 94: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
-	9,  // 95: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
-	42, // 96: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
-	7,  // 97: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
-	9,  // 98: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
-	9,  // 99: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
-	47, // 100: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
-	9,  // 101: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
-	50, // 102: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
-	53, // 103: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
-	55, // 104: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
-	80, // [80:105] is the sub-list for method output_type
-	55, // [55:80] is the sub-list for method input_type
+	71, // 70: meshbench.v1.Bench.FaultSite:input_type -> meshbench.v1.FaultSiteRequest
+	72, // 71: meshbench.v1.Bench.FaultKinds:input_type -> meshbench.v1.FaultKindsRequest
+	73, // 72: meshbench.v1.Bench.DrawFaults:input_type -> meshbench.v1.DrawFaultsRequest
+	40, // 73: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
+	41, // 74: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
+	43, // 75: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
+	44, // 76: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
+	45, // 77: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
+	46, // 78: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
+	48, // 79: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
+	49, // 80: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
+	52, // 81: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
+	54, // 82: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
+	14, // 83: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
+	16, // 84: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
+	18, // 85: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
+	7,  // 86: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
+	7,  // 87: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
+	7,  // 88: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
+	23, // 89: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
+	25, // 90: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
+	27, // 91: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
+	11, // 92: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
+	32, // 93: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
+	34, // 94: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
+	35, // 95: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
+	37, // 96: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
+	39, // 97: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
+	74, // 98: meshbench.v1.Bench.FaultSite:output_type -> meshbench.v1.FaultSiteResponse
+	75, // 99: meshbench.v1.Bench.FaultKinds:output_type -> meshbench.v1.FaultKindsResponse
+	76, // 100: meshbench.v1.Bench.DrawFaults:output_type -> meshbench.v1.DrawFaultsResponse
+	9,  // 101: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
+	42, // 102: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
+	7,  // 103: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
+	9,  // 104: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
+	9,  // 105: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
+	47, // 106: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
+	9,  // 107: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
+	50, // 108: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
+	53, // 109: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
+	55, // 110: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
+	83, // [83:111] is the sub-list for method output_type
+	55, // [55:83] is the sub-list for method input_type
 	55, // [55:55] is the sub-list for extension type_name
 	55, // [55:55] is the sub-list for extension extendee
 	0,  // [0:55] is the sub-list for field type_name

@@ -34,6 +34,9 @@ const (
 	Bench_Fault_FullMethodName       = "/meshbench.v1.Bench/Fault"
 	Bench_Faults_FullMethodName      = "/meshbench.v1.Bench/Faults"
 	Bench_Lift_FullMethodName        = "/meshbench.v1.Bench/Lift"
+	Bench_FaultSite_FullMethodName   = "/meshbench.v1.Bench/FaultSite"
+	Bench_FaultKinds_FullMethodName  = "/meshbench.v1.Bench/FaultKinds"
+	Bench_DrawFaults_FullMethodName  = "/meshbench.v1.Bench/DrawFaults"
 	Bench_Power_FullMethodName       = "/meshbench.v1.Bench/Power"
 	Bench_Advance_FullMethodName     = "/meshbench.v1.Bench/Advance"
 	Bench_Pace_FullMethodName        = "/meshbench.v1.Bench/Pace"
@@ -84,6 +87,12 @@ type BenchClient interface {
 	Faults(ctx context.Context, in *FaultsRequest, opts ...grpc.CallOption) (*FaultsResponse, error)
 	// Ends a fault, or all of them.
 	Lift(ctx context.Context, in *LiftRequest, opts ...grpc.CallOption) (*LiftResponse, error)
+	// Describes what there is to break around a node, for `bench.draw_faults`. Call it before any fault has started.
+	FaultSite(ctx context.Context, in *FaultSiteRequest, opts ...grpc.CallOption) (*FaultSiteResponse, error)
+	// Lists the kinds of fault that some names and groups stand for.
+	FaultKinds(ctx context.Context, in *FaultKindsRequest, opts ...grpc.CallOption) (*FaultKindsResponse, error)
+	// Returns a seed's schedule of faults, as `meshctl chaos` tries it. It causes none of them.
+	DrawFaults(ctx context.Context, in *DrawFaultsRequest, opts ...grpc.CallOption) (*DrawFaultsResponse, error)
 	// Switches a node on or off, or restarts it. Its flash is kept.
 	Power(ctx context.Context, in *PowerRequest, opts ...grpc.CallOption) (*NodeState, error)
 	// Runs the mesh for a span of simulated time. A paused session runs it as fast as it can; a paced one keeps its pace.
@@ -274,6 +283,36 @@ func (c *benchClient) Lift(ctx context.Context, in *LiftRequest, opts ...grpc.Ca
 	return out, nil
 }
 
+func (c *benchClient) FaultSite(ctx context.Context, in *FaultSiteRequest, opts ...grpc.CallOption) (*FaultSiteResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(FaultSiteResponse)
+	err := c.cc.Invoke(ctx, Bench_FaultSite_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *benchClient) FaultKinds(ctx context.Context, in *FaultKindsRequest, opts ...grpc.CallOption) (*FaultKindsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(FaultKindsResponse)
+	err := c.cc.Invoke(ctx, Bench_FaultKinds_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *benchClient) DrawFaults(ctx context.Context, in *DrawFaultsRequest, opts ...grpc.CallOption) (*DrawFaultsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DrawFaultsResponse)
+	err := c.cc.Invoke(ctx, Bench_DrawFaults_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *benchClient) Power(ctx context.Context, in *PowerRequest, opts ...grpc.CallOption) (*NodeState, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(NodeState)
@@ -412,6 +451,12 @@ type BenchServer interface {
 	Faults(context.Context, *FaultsRequest) (*FaultsResponse, error)
 	// Ends a fault, or all of them.
 	Lift(context.Context, *LiftRequest) (*LiftResponse, error)
+	// Describes what there is to break around a node, for `bench.draw_faults`. Call it before any fault has started.
+	FaultSite(context.Context, *FaultSiteRequest) (*FaultSiteResponse, error)
+	// Lists the kinds of fault that some names and groups stand for.
+	FaultKinds(context.Context, *FaultKindsRequest) (*FaultKindsResponse, error)
+	// Returns a seed's schedule of faults, as `meshctl chaos` tries it. It causes none of them.
+	DrawFaults(context.Context, *DrawFaultsRequest) (*DrawFaultsResponse, error)
 	// Switches a node on or off, or restarts it. Its flash is kept.
 	Power(context.Context, *PowerRequest) (*NodeState, error)
 	// Runs the mesh for a span of simulated time. A paused session runs it as fast as it can; a paced one keeps its pace.
@@ -487,6 +532,15 @@ func (UnimplementedBenchServer) Faults(context.Context, *FaultsRequest) (*Faults
 }
 func (UnimplementedBenchServer) Lift(context.Context, *LiftRequest) (*LiftResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Lift not implemented")
+}
+func (UnimplementedBenchServer) FaultSite(context.Context, *FaultSiteRequest) (*FaultSiteResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method FaultSite not implemented")
+}
+func (UnimplementedBenchServer) FaultKinds(context.Context, *FaultKindsRequest) (*FaultKindsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method FaultKinds not implemented")
+}
+func (UnimplementedBenchServer) DrawFaults(context.Context, *DrawFaultsRequest) (*DrawFaultsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DrawFaults not implemented")
 }
 func (UnimplementedBenchServer) Power(context.Context, *PowerRequest) (*NodeState, error) {
 	return nil, status.Error(codes.Unimplemented, "method Power not implemented")
@@ -802,6 +856,60 @@ func _Bench_Lift_Handler(srv interface{}, ctx context.Context, dec func(interfac
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Bench_FaultSite_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FaultSiteRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BenchServer).FaultSite(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Bench_FaultSite_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BenchServer).FaultSite(ctx, req.(*FaultSiteRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Bench_FaultKinds_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FaultKindsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BenchServer).FaultKinds(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Bench_FaultKinds_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BenchServer).FaultKinds(ctx, req.(*FaultKindsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Bench_DrawFaults_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DrawFaultsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BenchServer).DrawFaults(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Bench_DrawFaults_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BenchServer).DrawFaults(ctx, req.(*DrawFaultsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Bench_Power_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(PowerRequest)
 	if err := dec(in); err != nil {
@@ -1044,6 +1152,18 @@ var Bench_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Lift",
 			Handler:    _Bench_Lift_Handler,
+		},
+		{
+			MethodName: "FaultSite",
+			Handler:    _Bench_FaultSite_Handler,
+		},
+		{
+			MethodName: "FaultKinds",
+			Handler:    _Bench_FaultKinds_Handler,
+		},
+		{
+			MethodName: "DrawFaults",
+			Handler:    _Bench_DrawFaults_Handler,
 		},
 		{
 			MethodName: "Power",

@@ -73,6 +73,121 @@ func (Direction) EnumDescriptor() ([]byte, []int) {
 	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{0}
 }
 
+// A moment in an app's life, which has come once the app at every served node has reached it.
+type Milestone int32
+
+const (
+	Milestone_MILESTONE_UNSPECIFIED Milestone = 0
+	// It has connected.
+	Milestone_MILESTONE_ATTACH Milestone = 1
+	// It has finished its start-up. See `Readiness`.
+	Milestone_MILESTONE_READY Milestone = 2
+)
+
+// Enum value maps for Milestone.
+var (
+	Milestone_name = map[int32]string{
+		0: "MILESTONE_UNSPECIFIED",
+		1: "MILESTONE_ATTACH",
+		2: "MILESTONE_READY",
+	}
+	Milestone_value = map[string]int32{
+		"MILESTONE_UNSPECIFIED": 0,
+		"MILESTONE_ATTACH":      1,
+		"MILESTONE_READY":       2,
+	}
+)
+
+func (x Milestone) Enum() *Milestone {
+	p := new(Milestone)
+	*p = x
+	return p
+}
+
+func (x Milestone) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Milestone) Descriptor() protoreflect.EnumDescriptor {
+	return file_meshbench_v1_fault_proto_enumTypes[1].Descriptor()
+}
+
+func (Milestone) Type() protoreflect.EnumType {
+	return &file_meshbench_v1_fault_proto_enumTypes[1]
+}
+
+func (x Milestone) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Milestone.Descriptor instead.
+func (Milestone) EnumDescriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{1}
+}
+
+// Kinds of fault that a chaos search can be given by one name.
+type FaultGroup int32
+
+const (
+	// The kind must be named.
+	FaultGroup_FAULT_GROUP_UNSPECIFIED FaultGroup = 0
+	FaultGroup_FAULT_GROUP_TIMING      FaultGroup = 1
+	FaultGroup_FAULT_GROUP_NOISE       FaultGroup = 2
+	FaultGroup_FAULT_GROUP_STATE       FaultGroup = 3
+	FaultGroup_FAULT_GROUP_OUTAGE      FaultGroup = 4
+	FaultGroup_FAULT_GROUP_DAMAGE      FaultGroup = 5
+	FaultGroup_FAULT_GROUP_AIR         FaultGroup = 6
+)
+
+// Enum value maps for FaultGroup.
+var (
+	FaultGroup_name = map[int32]string{
+		0: "FAULT_GROUP_UNSPECIFIED",
+		1: "FAULT_GROUP_TIMING",
+		2: "FAULT_GROUP_NOISE",
+		3: "FAULT_GROUP_STATE",
+		4: "FAULT_GROUP_OUTAGE",
+		5: "FAULT_GROUP_DAMAGE",
+		6: "FAULT_GROUP_AIR",
+	}
+	FaultGroup_value = map[string]int32{
+		"FAULT_GROUP_UNSPECIFIED": 0,
+		"FAULT_GROUP_TIMING":      1,
+		"FAULT_GROUP_NOISE":       2,
+		"FAULT_GROUP_STATE":       3,
+		"FAULT_GROUP_OUTAGE":      4,
+		"FAULT_GROUP_DAMAGE":      5,
+		"FAULT_GROUP_AIR":         6,
+	}
+)
+
+func (x FaultGroup) Enum() *FaultGroup {
+	p := new(FaultGroup)
+	*p = x
+	return p
+}
+
+func (x FaultGroup) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (FaultGroup) Descriptor() protoreflect.EnumDescriptor {
+	return file_meshbench_v1_fault_proto_enumTypes[2].Descriptor()
+}
+
+func (FaultGroup) Type() protoreflect.EnumType {
+	return &file_meshbench_v1_fault_proto_enumTypes[2]
+}
+
+func (x FaultGroup) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use FaultGroup.Descriptor instead.
+func (FaultGroup) EnumDescriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{2}
+}
+
 // Something broken on purpose. In JSON and fixtures, `kind` is a word and the kind's own fields stand beside it.
 type Fault struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -87,6 +202,8 @@ type Fault struct {
 	Duration *durationpb.Duration `protobuf:"bytes,5,opt,name=duration,proto3" json:"duration,omitempty"`
 	// Only for a fault in the stream between the app and its node.
 	Direction Direction `protobuf:"varint,6,opt,name=direction,proto3,enum=meshbench.v1.Direction" json:"direction,omitempty"`
+	// Holds it until the app has attached or is ready, and counts `at` from then, or from now if that has passed.
+	Since Milestone `protobuf:"varint,7,opt,name=since,proto3,enum=meshbench.v1.Milestone" json:"since,omitempty"`
 	// Types that are valid to be assigned to Kind:
 	//
 	//	*Fault_Unplug
@@ -114,6 +231,7 @@ type Fault struct {
 	//	*Fault_FullContacts
 	//	*Fault_ContactFlood
 	//	*Fault_Backlog
+	//	*Fault_SilentPowerCut
 	//	*Fault_Move
 	//	*Fault_LowerPower
 	//	*Fault_Emitter
@@ -122,6 +240,7 @@ type Fault struct {
 	//	*Fault_Partition
 	//	*Fault_LosePackets
 	//	*Fault_RawPacket
+	//	*Fault_CorruptRelay
 	Kind          isFault_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -197,6 +316,13 @@ func (x *Fault) GetDirection() Direction {
 		return x.Direction
 	}
 	return Direction_DIRECTION_UNSPECIFIED
+}
+
+func (x *Fault) GetSince() Milestone {
+	if x != nil {
+		return x.Since
+	}
+	return Milestone_MILESTONE_UNSPECIFIED
 }
 
 func (x *Fault) GetKind() isFault_Kind {
@@ -431,6 +557,15 @@ func (x *Fault) GetBacklog() *BacklogFault {
 	return nil
 }
 
+func (x *Fault) GetSilentPowerCut() *SilentPowerCutFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_SilentPowerCut); ok {
+			return x.SilentPowerCut
+		}
+	}
+	return nil
+}
+
 func (x *Fault) GetMove() *MoveFault {
 	if x != nil {
 		if x, ok := x.Kind.(*Fault_Move); ok {
@@ -498,6 +633,15 @@ func (x *Fault) GetRawPacket() *RawPacketFault {
 	if x != nil {
 		if x, ok := x.Kind.(*Fault_RawPacket); ok {
 			return x.RawPacket
+		}
+	}
+	return nil
+}
+
+func (x *Fault) GetCorruptRelay() *CorruptRelayFault {
+	if x != nil {
+		if x, ok := x.Kind.(*Fault_CorruptRelay); ok {
+			return x.CorruptRelay
 		}
 	}
 	return nil
@@ -607,6 +751,10 @@ type Fault_Backlog struct {
 	Backlog *BacklogFault `protobuf:"bytes,46,opt,name=backlog,proto3,oneof"`
 }
 
+type Fault_SilentPowerCut struct {
+	SilentPowerCut *SilentPowerCutFault `protobuf:"bytes,47,opt,name=silent_power_cut,json=silentPowerCut,proto3,oneof"`
+}
+
 type Fault_Move struct {
 	Move *MoveFault `protobuf:"bytes,60,opt,name=move,proto3,oneof"`
 }
@@ -637,6 +785,10 @@ type Fault_LosePackets struct {
 
 type Fault_RawPacket struct {
 	RawPacket *RawPacketFault `protobuf:"bytes,67,opt,name=raw_packet,json=rawPacket,proto3,oneof"`
+}
+
+type Fault_CorruptRelay struct {
+	CorruptRelay *CorruptRelayFault `protobuf:"bytes,68,opt,name=corrupt_relay,json=corruptRelay,proto3,oneof"`
 }
 
 func (*Fault_Unplug) isFault_Kind() {}
@@ -689,6 +841,8 @@ func (*Fault_ContactFlood) isFault_Kind() {}
 
 func (*Fault_Backlog) isFault_Kind() {}
 
+func (*Fault_SilentPowerCut) isFault_Kind() {}
+
 func (*Fault_Move) isFault_Kind() {}
 
 func (*Fault_LowerPower) isFault_Kind() {}
@@ -704,6 +858,8 @@ func (*Fault_Partition) isFault_Kind() {}
 func (*Fault_LosePackets) isFault_Kind() {}
 
 func (*Fault_RawPacket) isFault_Kind() {}
+
+func (*Fault_CorruptRelay) isFault_Kind() {}
 
 // Takes the endpoint away with its client. When it is lifted, the endpoint is back at the same address.
 type UnplugFault struct {
@@ -853,7 +1009,8 @@ func (*SilenceFault) Descriptor() ([]byte, []int) {
 	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{4}
 }
 
-// Lets nothing more through the present connection, and tells neither end. The next connection works.
+// Lets nothing more through the present connection, and tells neither end, whatever happens to the node.
+// The next connection works.
 type HalfOpenFault struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -1655,6 +1812,44 @@ func (*PowerCutFault) Descriptor() ([]byte, []int) {
 	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{19}
 }
 
+// Switches the node off until it is lifted, and does not tell its TCP client, as with a radio on Wi-Fi. Once the node
+// is back, the client's next write is answered with a reset.
+type SilentPowerCutFault struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SilentPowerCutFault) Reset() {
+	*x = SilentPowerCutFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SilentPowerCutFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SilentPowerCutFault) ProtoMessage() {}
+
+func (x *SilentPowerCutFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SilentPowerCutFault.ProtoReflect.Descriptor instead.
+func (*SilentPowerCutFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{20}
+}
+
 // Restarts the node.
 type RebootFault struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1666,7 +1861,7 @@ type RebootFault struct {
 
 func (x *RebootFault) Reset() {
 	*x = RebootFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[20]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1678,7 +1873,7 @@ func (x *RebootFault) String() string {
 func (*RebootFault) ProtoMessage() {}
 
 func (x *RebootFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[20]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1691,7 +1886,7 @@ func (x *RebootFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RebootFault.ProtoReflect.Descriptor instead.
 func (*RebootFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{20}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *RebootFault) GetLoseClock() bool {
@@ -1710,7 +1905,7 @@ type WipeFlashFault struct {
 
 func (x *WipeFlashFault) Reset() {
 	*x = WipeFlashFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[21]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1722,7 +1917,7 @@ func (x *WipeFlashFault) String() string {
 func (*WipeFlashFault) ProtoMessage() {}
 
 func (x *WipeFlashFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[21]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1735,7 +1930,7 @@ func (x *WipeFlashFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WipeFlashFault.ProtoReflect.Descriptor instead.
 func (*WipeFlashFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{21}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{22}
 }
 
 // Sets the node's clock ahead. Firmware never sets it back, so this cannot be lifted.
@@ -1748,7 +1943,7 @@ type ClockOffsetFault struct {
 
 func (x *ClockOffsetFault) Reset() {
 	*x = ClockOffsetFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[22]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1760,7 +1955,7 @@ func (x *ClockOffsetFault) String() string {
 func (*ClockOffsetFault) ProtoMessage() {}
 
 func (x *ClockOffsetFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[22]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1773,7 +1968,7 @@ func (x *ClockOffsetFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClockOffsetFault.ProtoReflect.Descriptor instead.
 func (*ClockOffsetFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{22}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ClockOffsetFault) GetOffset() *durationpb.Duration {
@@ -1794,7 +1989,7 @@ type FullContactsFault struct {
 
 func (x *FullContactsFault) Reset() {
 	*x = FullContactsFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[23]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1806,7 +2001,7 @@ func (x *FullContactsFault) String() string {
 func (*FullContactsFault) ProtoMessage() {}
 
 func (x *FullContactsFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[23]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1819,7 +2014,7 @@ func (x *FullContactsFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FullContactsFault.ProtoReflect.Descriptor instead.
 func (*FullContactsFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{23}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *FullContactsFault) GetCount() uint32 {
@@ -1842,7 +2037,7 @@ type ContactFloodFault struct {
 
 func (x *ContactFloodFault) Reset() {
 	*x = ContactFloodFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[24]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1854,7 +2049,7 @@ func (x *ContactFloodFault) String() string {
 func (*ContactFloodFault) ProtoMessage() {}
 
 func (x *ContactFloodFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[24]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1867,7 +2062,7 @@ func (x *ContactFloodFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ContactFloodFault.ProtoReflect.Descriptor instead.
 func (*ContactFloodFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{24}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ContactFloodFault) GetCount() uint32 {
@@ -1895,7 +2090,7 @@ type BacklogFault struct {
 
 func (x *BacklogFault) Reset() {
 	*x = BacklogFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[25]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1907,7 +2102,7 @@ func (x *BacklogFault) String() string {
 func (*BacklogFault) ProtoMessage() {}
 
 func (x *BacklogFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[25]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1920,7 +2115,7 @@ func (x *BacklogFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BacklogFault.ProtoReflect.Descriptor instead.
 func (*BacklogFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{25}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *BacklogFault) GetCount() uint32 {
@@ -1941,7 +2136,7 @@ type MoveFault struct {
 
 func (x *MoveFault) Reset() {
 	*x = MoveFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[26]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1953,7 +2148,7 @@ func (x *MoveFault) String() string {
 func (*MoveFault) ProtoMessage() {}
 
 func (x *MoveFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[26]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1966,7 +2161,7 @@ func (x *MoveFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveFault.ProtoReflect.Descriptor instead.
 func (*MoveFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{26}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *MoveFault) GetLat() float64 {
@@ -1993,7 +2188,7 @@ type LowerPowerFault struct {
 
 func (x *LowerPowerFault) Reset() {
 	*x = LowerPowerFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[27]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2005,7 +2200,7 @@ func (x *LowerPowerFault) String() string {
 func (*LowerPowerFault) ProtoMessage() {}
 
 func (x *LowerPowerFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[27]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2018,7 +2213,7 @@ func (x *LowerPowerFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LowerPowerFault.ProtoReflect.Descriptor instead.
 func (*LowerPowerFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{27}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *LowerPowerFault) GetDb() float64 {
@@ -2041,7 +2236,7 @@ type EmitterFault struct {
 
 func (x *EmitterFault) Reset() {
 	*x = EmitterFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[28]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2053,7 +2248,7 @@ func (x *EmitterFault) String() string {
 func (*EmitterFault) ProtoMessage() {}
 
 func (x *EmitterFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[28]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2066,7 +2261,7 @@ func (x *EmitterFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EmitterFault.ProtoReflect.Descriptor instead.
 func (*EmitterFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{28}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *EmitterFault) GetSnrDb() float64 {
@@ -2095,7 +2290,7 @@ type CutLinkFault struct {
 
 func (x *CutLinkFault) Reset() {
 	*x = CutLinkFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[29]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2107,7 +2302,7 @@ func (x *CutLinkFault) String() string {
 func (*CutLinkFault) ProtoMessage() {}
 
 func (x *CutLinkFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[29]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2120,7 +2315,7 @@ func (x *CutLinkFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CutLinkFault.ProtoReflect.Descriptor instead.
 func (*CutLinkFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{29}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *CutLinkFault) GetTo() string {
@@ -2150,7 +2345,7 @@ type WeakenLinkFault struct {
 
 func (x *WeakenLinkFault) Reset() {
 	*x = WeakenLinkFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[30]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2162,7 +2357,7 @@ func (x *WeakenLinkFault) String() string {
 func (*WeakenLinkFault) ProtoMessage() {}
 
 func (x *WeakenLinkFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[30]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2175,7 +2370,7 @@ func (x *WeakenLinkFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WeakenLinkFault.ProtoReflect.Descriptor instead.
 func (*WeakenLinkFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{30}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *WeakenLinkFault) GetTo() string {
@@ -2209,7 +2404,7 @@ type PartitionFault struct {
 
 func (x *PartitionFault) Reset() {
 	*x = PartitionFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[31]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2221,7 +2416,7 @@ func (x *PartitionFault) String() string {
 func (*PartitionFault) ProtoMessage() {}
 
 func (x *PartitionFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[31]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2234,7 +2429,7 @@ func (x *PartitionFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartitionFault.ProtoReflect.Descriptor instead.
 func (*PartitionFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{31}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *PartitionFault) GetNodes() []string {
@@ -2259,7 +2454,7 @@ type LosePacketsFault struct {
 
 func (x *LosePacketsFault) Reset() {
 	*x = LosePacketsFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[32]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2271,7 +2466,7 @@ func (x *LosePacketsFault) String() string {
 func (*LosePacketsFault) ProtoMessage() {}
 
 func (x *LosePacketsFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[32]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2284,7 +2479,7 @@ func (x *LosePacketsFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LosePacketsFault.ProtoReflect.Descriptor instead.
 func (*LosePacketsFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{32}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *LosePacketsFault) GetTypes() []string {
@@ -2321,7 +2516,7 @@ type RawPacketFault struct {
 
 func (x *RawPacketFault) Reset() {
 	*x = RawPacketFault{}
-	mi := &file_meshbench_v1_fault_proto_msgTypes[33]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2333,7 +2528,7 @@ func (x *RawPacketFault) String() string {
 func (*RawPacketFault) ProtoMessage() {}
 
 func (x *RawPacketFault) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fault_proto_msgTypes[33]
+	mi := &file_meshbench_v1_fault_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2346,7 +2541,7 @@ func (x *RawPacketFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RawPacketFault.ProtoReflect.Descriptor instead.
 func (*RawPacketFault) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{33}
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *RawPacketFault) GetData() []byte {
@@ -2363,18 +2558,628 @@ func (x *RawPacketFault) GetTruncate() uint32 {
 	return 0
 }
 
+// Changes a byte of packets that the node relays, so that the mesh takes each for a new one.
+type CorruptRelayFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types as `recorder.packets` shows them, such as `group_text`; any type by default.
+	Types []string `protobuf:"bytes,1,rep,name=types,proto3" json:"types,omitempty"`
+	// The chance for each packet; 1 by default.
+	Probability *float64 `protobuf:"fixed64,2,opt,name=probability,proto3,oneof" json:"probability,omitempty"`
+	// How many at most; no limit by default.
+	Count         uint32 `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CorruptRelayFault) Reset() {
+	*x = CorruptRelayFault{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CorruptRelayFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CorruptRelayFault) ProtoMessage() {}
+
+func (x *CorruptRelayFault) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CorruptRelayFault.ProtoReflect.Descriptor instead.
+func (*CorruptRelayFault) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *CorruptRelayFault) GetTypes() []string {
+	if x != nil {
+		return x.Types
+	}
+	return nil
+}
+
+func (x *CorruptRelayFault) GetProbability() float64 {
+	if x != nil && x.Probability != nil {
+		return *x.Probability
+	}
+	return 0
+}
+
+func (x *CorruptRelayFault) GetCount() uint32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+// Names a node that an app is to use.
+type FaultSiteRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Session string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	// The served node, where left out.
+	Node          string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FaultSiteRequest) Reset() {
+	*x = FaultSiteRequest{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FaultSiteRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FaultSiteRequest) ProtoMessage() {}
+
+func (x *FaultSiteRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FaultSiteRequest.ProtoReflect.Descriptor instead.
+func (*FaultSiteRequest) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *FaultSiteRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *FaultSiteRequest) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+// A node that an app uses, and what there is to break around it.
+type FaultSiteResponse struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Node     string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	Protocol string                 `protobuf:"bytes,2,opt,name=protocol,proto3" json:"protocol,omitempty"`
+	Role     Role                   `protobuf:"varint,3,opt,name=role,proto3,enum=meshbench.v1.Role" json:"role,omitempty"`
+	// Left out unless positions decide who hears it.
+	Lat *float64 `protobuf:"fixed64,4,opt,name=lat,proto3,oneof" json:"lat,omitempty"`
+	Lon *float64 `protobuf:"fixed64,5,opt,name=lon,proto3,oneof" json:"lon,omitempty"`
+	// The strongest three of each node within three hops.
+	Links []*FaultSiteResponse_Link `protobuf:"bytes,6,rep,name=links,proto3" json:"links,omitempty"`
+	// Nodes that it hears and is heard by.
+	Neighbours []string `protobuf:"bytes,7,rep,name=neighbours,proto3" json:"neighbours,omitempty"`
+	// The repeaters at the ends of `links`.
+	Repeaters []string `protobuf:"bytes,8,rep,name=repeaters,proto3" json:"repeaters,omitempty"`
+	// Its endpoint has an MTU to lower.
+	HasMtu bool `protobuf:"varint,9,opt,name=has_mtu,json=hasMtu,proto3" json:"has_mtu,omitempty"`
+	// Its endpoint stands for the node's own TCP port.
+	OverNetwork   bool `protobuf:"varint,10,opt,name=over_network,json=overNetwork,proto3" json:"over_network,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FaultSiteResponse) Reset() {
+	*x = FaultSiteResponse{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FaultSiteResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FaultSiteResponse) ProtoMessage() {}
+
+func (x *FaultSiteResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FaultSiteResponse.ProtoReflect.Descriptor instead.
+func (*FaultSiteResponse) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *FaultSiteResponse) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *FaultSiteResponse) GetProtocol() string {
+	if x != nil {
+		return x.Protocol
+	}
+	return ""
+}
+
+func (x *FaultSiteResponse) GetRole() Role {
+	if x != nil {
+		return x.Role
+	}
+	return Role_ROLE_UNSPECIFIED
+}
+
+func (x *FaultSiteResponse) GetLat() float64 {
+	if x != nil && x.Lat != nil {
+		return *x.Lat
+	}
+	return 0
+}
+
+func (x *FaultSiteResponse) GetLon() float64 {
+	if x != nil && x.Lon != nil {
+		return *x.Lon
+	}
+	return 0
+}
+
+func (x *FaultSiteResponse) GetLinks() []*FaultSiteResponse_Link {
+	if x != nil {
+		return x.Links
+	}
+	return nil
+}
+
+func (x *FaultSiteResponse) GetNeighbours() []string {
+	if x != nil {
+		return x.Neighbours
+	}
+	return nil
+}
+
+func (x *FaultSiteResponse) GetRepeaters() []string {
+	if x != nil {
+		return x.Repeaters
+	}
+	return nil
+}
+
+func (x *FaultSiteResponse) GetHasMtu() bool {
+	if x != nil {
+		return x.HasMtu
+	}
+	return false
+}
+
+func (x *FaultSiteResponse) GetOverNetwork() bool {
+	if x != nil {
+		return x.OverNetwork
+	}
+	return false
+}
+
+// Chooses kinds of fault for a chaos search.
+type FaultKindsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Kinds, groups, or `all` for every group; `timing` and `noise` by default.
+	Survive []string `protobuf:"bytes,1,rep,name=survive,proto3" json:"survive,omitempty"`
+	// Kinds and groups to leave out.
+	Except []string `protobuf:"bytes,2,rep,name=except,proto3" json:"except,omitempty"`
+	// If there are any, the kinds that none of them has a place for are left out.
+	Sites         []*FaultSiteResponse `protobuf:"bytes,3,rep,name=sites,proto3" json:"sites,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FaultKindsRequest) Reset() {
+	*x = FaultKindsRequest{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FaultKindsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FaultKindsRequest) ProtoMessage() {}
+
+func (x *FaultKindsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FaultKindsRequest.ProtoReflect.Descriptor instead.
+func (*FaultKindsRequest) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{38}
+}
+
+func (x *FaultKindsRequest) GetSurvive() []string {
+	if x != nil {
+		return x.Survive
+	}
+	return nil
+}
+
+func (x *FaultKindsRequest) GetExcept() []string {
+	if x != nil {
+		return x.Except
+	}
+	return nil
+}
+
+func (x *FaultKindsRequest) GetSites() []*FaultSiteResponse {
+	if x != nil {
+		return x.Sites
+	}
+	return nil
+}
+
+// The kinds that were chosen.
+type FaultKindsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// By name.
+	Kinds []*FaultKindsResponse_Kind `protobuf:"bytes,1,rep,name=kinds,proto3" json:"kinds,omitempty"`
+	// For each kind that the sites have no place for: what it needs.
+	LeftOut       []string `protobuf:"bytes,2,rep,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FaultKindsResponse) Reset() {
+	*x = FaultKindsResponse{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FaultKindsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FaultKindsResponse) ProtoMessage() {}
+
+func (x *FaultKindsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FaultKindsResponse.ProtoReflect.Descriptor instead.
+func (*FaultKindsResponse) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *FaultKindsResponse) GetKinds() []*FaultKindsResponse_Kind {
+	if x != nil {
+		return x.Kinds
+	}
+	return nil
+}
+
+func (x *FaultKindsResponse) GetLeftOut() []string {
+	if x != nil {
+		return x.LeftOut
+	}
+	return nil
+}
+
+// What a schedule of faults is drawn from.
+type DrawFaultsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Seed  uint64                 `protobuf:"varint,1,opt,name=seed,proto3" json:"seed,omitempty"`
+	// Each needs a site that has a place for it.
+	Kinds []string             `protobuf:"bytes,2,rep,name=kinds,proto3" json:"kinds,omitempty"`
+	Sites []*FaultSiteResponse `protobuf:"bytes,3,rep,name=sites,proto3" json:"sites,omitempty"`
+	// For how long the app is attached before it is ready, or in all if it never is.
+	StartUp *durationpb.Duration `protobuf:"bytes,4,opt,name=start_up,json=startUp,proto3" json:"start_up,omitempty"`
+	// For how long it stays once it is ready. Left out, every schedule counts from the attachment.
+	Ready         *durationpb.Duration `protobuf:"bytes,5,opt,name=ready,proto3" json:"ready,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DrawFaultsRequest) Reset() {
+	*x = DrawFaultsRequest{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DrawFaultsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DrawFaultsRequest) ProtoMessage() {}
+
+func (x *DrawFaultsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DrawFaultsRequest.ProtoReflect.Descriptor instead.
+func (*DrawFaultsRequest) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *DrawFaultsRequest) GetSeed() uint64 {
+	if x != nil {
+		return x.Seed
+	}
+	return 0
+}
+
+func (x *DrawFaultsRequest) GetKinds() []string {
+	if x != nil {
+		return x.Kinds
+	}
+	return nil
+}
+
+func (x *DrawFaultsRequest) GetSites() []*FaultSiteResponse {
+	if x != nil {
+		return x.Sites
+	}
+	return nil
+}
+
+func (x *DrawFaultsRequest) GetStartUp() *durationpb.Duration {
+	if x != nil {
+		return x.StartUp
+	}
+	return nil
+}
+
+func (x *DrawFaultsRequest) GetReady() *durationpb.Duration {
+	if x != nil {
+		return x.Ready
+	}
+	return nil
+}
+
+// One to four faults, in the order of their times.
+type DrawFaultsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Faults        []*Fault               `protobuf:"bytes,1,rep,name=faults,proto3" json:"faults,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DrawFaultsResponse) Reset() {
+	*x = DrawFaultsResponse{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[41]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DrawFaultsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DrawFaultsResponse) ProtoMessage() {}
+
+func (x *DrawFaultsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[41]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DrawFaultsResponse.ProtoReflect.Descriptor instead.
+func (*DrawFaultsResponse) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{41}
+}
+
+func (x *DrawFaultsResponse) GetFaults() []*Fault {
+	if x != nil {
+		return x.Faults
+	}
+	return nil
+}
+
+// One direction of a link that works.
+type FaultSiteResponse_Link struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	From  string                 `protobuf:"bytes,1,opt,name=from,proto3" json:"from,omitempty"`
+	To    string                 `protobuf:"bytes,2,opt,name=to,proto3" json:"to,omitempty"`
+	// The SNR above the lowest that can be decoded.
+	MarginDb      float64 `protobuf:"fixed64,3,opt,name=margin_db,json=marginDb,proto3" json:"margin_db,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FaultSiteResponse_Link) Reset() {
+	*x = FaultSiteResponse_Link{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[42]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FaultSiteResponse_Link) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FaultSiteResponse_Link) ProtoMessage() {}
+
+func (x *FaultSiteResponse_Link) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[42]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FaultSiteResponse_Link.ProtoReflect.Descriptor instead.
+func (*FaultSiteResponse_Link) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{37, 0}
+}
+
+func (x *FaultSiteResponse_Link) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *FaultSiteResponse_Link) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+func (x *FaultSiteResponse_Link) GetMarginDb() float64 {
+	if x != nil {
+		return x.MarginDb
+	}
+	return 0
+}
+
+// One kind of fault.
+type FaultKindsResponse_Kind struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Group FaultGroup             `protobuf:"varint,2,opt,name=group,proto3,enum=meshbench.v1.FaultGroup" json:"group,omitempty"`
+	// It can leave an app waiting for something that never comes.
+	Lossy         bool `protobuf:"varint,3,opt,name=lossy,proto3" json:"lossy,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FaultKindsResponse_Kind) Reset() {
+	*x = FaultKindsResponse_Kind{}
+	mi := &file_meshbench_v1_fault_proto_msgTypes[43]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FaultKindsResponse_Kind) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FaultKindsResponse_Kind) ProtoMessage() {}
+
+func (x *FaultKindsResponse_Kind) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fault_proto_msgTypes[43]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FaultKindsResponse_Kind.ProtoReflect.Descriptor instead.
+func (*FaultKindsResponse_Kind) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{39, 0}
+}
+
+func (x *FaultKindsResponse_Kind) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *FaultKindsResponse_Kind) GetGroup() FaultGroup {
+	if x != nil {
+		return x.Group
+	}
+	return FaultGroup_FAULT_GROUP_UNSPECIFIED
+}
+
+func (x *FaultKindsResponse_Kind) GetLossy() bool {
+	if x != nil {
+		return x.Lossy
+	}
+	return false
+}
+
 var File_meshbench_v1_fault_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_fault_proto_rawDesc = "" +
 	"\n" +
-	"\x18meshbench/v1/fault.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\"\x8f\x11\n" +
+	"\x18meshbench/v1/fault.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x17meshbench/v1/node.proto\"\xd5\x12\n" +
 	"\x05Fault\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
 	"\x04node\x18\x03 \x01(\tR\x04node\x12)\n" +
 	"\x02at\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x02at\x125\n" +
 	"\bduration\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\bduration\x125\n" +
-	"\tdirection\x18\x06 \x01(\x0e2\x17.meshbench.v1.DirectionR\tdirection\x123\n" +
+	"\tdirection\x18\x06 \x01(\x0e2\x17.meshbench.v1.DirectionR\tdirection\x12-\n" +
+	"\x05since\x18\a \x01(\x0e2\x17.meshbench.v1.MilestoneR\x05since\x123\n" +
 	"\x06unplug\x18\n" +
 	" \x01(\v2\x19.meshbench.v1.UnplugFaultH\x00R\x06unplug\x120\n" +
 	"\x05reset\x18\v \x01(\v2\x18.meshbench.v1.ResetFaultH\x00R\x05reset\x123\n" +
@@ -2405,7 +3210,8 @@ const file_meshbench_v1_fault_proto_rawDesc = "" +
 	"\fclock_offset\x18+ \x01(\v2\x1e.meshbench.v1.ClockOffsetFaultH\x00R\vclockOffset\x12F\n" +
 	"\rfull_contacts\x18, \x01(\v2\x1f.meshbench.v1.FullContactsFaultH\x00R\ffullContacts\x12F\n" +
 	"\rcontact_flood\x18- \x01(\v2\x1f.meshbench.v1.ContactFloodFaultH\x00R\fcontactFlood\x126\n" +
-	"\abacklog\x18. \x01(\v2\x1a.meshbench.v1.BacklogFaultH\x00R\abacklog\x12-\n" +
+	"\abacklog\x18. \x01(\v2\x1a.meshbench.v1.BacklogFaultH\x00R\abacklog\x12M\n" +
+	"\x10silent_power_cut\x18/ \x01(\v2!.meshbench.v1.SilentPowerCutFaultH\x00R\x0esilentPowerCut\x12-\n" +
 	"\x04move\x18< \x01(\v2\x17.meshbench.v1.MoveFaultH\x00R\x04move\x12@\n" +
 	"\vlower_power\x18= \x01(\v2\x1d.meshbench.v1.LowerPowerFaultH\x00R\n" +
 	"lowerPower\x126\n" +
@@ -2416,7 +3222,8 @@ const file_meshbench_v1_fault_proto_rawDesc = "" +
 	"\tpartition\x18A \x01(\v2\x1c.meshbench.v1.PartitionFaultH\x00R\tpartition\x12C\n" +
 	"\flose_packets\x18B \x01(\v2\x1e.meshbench.v1.LosePacketsFaultH\x00R\vlosePackets\x12=\n" +
 	"\n" +
-	"raw_packet\x18C \x01(\v2\x1c.meshbench.v1.RawPacketFaultH\x00R\trawPacketB\x06\n" +
+	"raw_packet\x18C \x01(\v2\x1c.meshbench.v1.RawPacketFaultH\x00R\trawPacket\x12F\n" +
+	"\rcorrupt_relay\x18D \x01(\v2\x1f.meshbench.v1.CorruptRelayFaultH\x00R\fcorruptRelayB\x06\n" +
 	"\x04kind\"\r\n" +
 	"\vUnplugFault\"\f\n" +
 	"\n" +
@@ -2474,7 +3281,8 @@ const file_meshbench_v1_fault_proto_rawDesc = "" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"\x1e\n" +
 	"\bMtuFault\x12\x12\n" +
 	"\x04size\x18\x01 \x01(\rR\x04size\"\x0f\n" +
-	"\rPowerCutFault\",\n" +
+	"\rPowerCutFault\"\x15\n" +
+	"\x13SilentPowerCutFault\",\n" +
 	"\vRebootFault\x12\x1d\n" +
 	"\n" +
 	"lose_clock\x18\x01 \x01(\bR\tloseClock\"\x10\n" +
@@ -2516,11 +3324,71 @@ const file_meshbench_v1_fault_proto_rawDesc = "" +
 	"\f_probability\"@\n" +
 	"\x0eRawPacketFault\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x1a\n" +
-	"\btruncate\x18\x02 \x01(\rR\btruncate*S\n" +
+	"\btruncate\x18\x02 \x01(\rR\btruncate\"v\n" +
+	"\x11CorruptRelayFault\x12\x14\n" +
+	"\x05types\x18\x01 \x03(\tR\x05types\x12%\n" +
+	"\vprobability\x18\x02 \x01(\x01H\x00R\vprobability\x88\x01\x01\x12\x14\n" +
+	"\x05count\x18\x03 \x01(\rR\x05countB\x0e\n" +
+	"\f_probability\"@\n" +
+	"\x10FaultSiteRequest\x12\x18\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
+	"\x04node\x18\x02 \x01(\tR\x04node\"\xa8\x03\n" +
+	"\x11FaultSiteResponse\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12\x1a\n" +
+	"\bprotocol\x18\x02 \x01(\tR\bprotocol\x12&\n" +
+	"\x04role\x18\x03 \x01(\x0e2\x12.meshbench.v1.RoleR\x04role\x12\x15\n" +
+	"\x03lat\x18\x04 \x01(\x01H\x00R\x03lat\x88\x01\x01\x12\x15\n" +
+	"\x03lon\x18\x05 \x01(\x01H\x01R\x03lon\x88\x01\x01\x12:\n" +
+	"\x05links\x18\x06 \x03(\v2$.meshbench.v1.FaultSiteResponse.LinkR\x05links\x12\x1e\n" +
+	"\n" +
+	"neighbours\x18\a \x03(\tR\n" +
+	"neighbours\x12\x1c\n" +
+	"\trepeaters\x18\b \x03(\tR\trepeaters\x12\x17\n" +
+	"\ahas_mtu\x18\t \x01(\bR\x06hasMtu\x12!\n" +
+	"\fover_network\x18\n" +
+	" \x01(\bR\voverNetwork\x1aG\n" +
+	"\x04Link\x12\x12\n" +
+	"\x04from\x18\x01 \x01(\tR\x04from\x12\x0e\n" +
+	"\x02to\x18\x02 \x01(\tR\x02to\x12\x1b\n" +
+	"\tmargin_db\x18\x03 \x01(\x01R\bmarginDbB\x06\n" +
+	"\x04_latB\x06\n" +
+	"\x04_lon\"|\n" +
+	"\x11FaultKindsRequest\x12\x18\n" +
+	"\asurvive\x18\x01 \x03(\tR\asurvive\x12\x16\n" +
+	"\x06except\x18\x02 \x03(\tR\x06except\x125\n" +
+	"\x05sites\x18\x03 \x03(\v2\x1f.meshbench.v1.FaultSiteResponseR\x05sites\"\xce\x01\n" +
+	"\x12FaultKindsResponse\x12;\n" +
+	"\x05kinds\x18\x01 \x03(\v2%.meshbench.v1.FaultKindsResponse.KindR\x05kinds\x12\x19\n" +
+	"\bleft_out\x18\x02 \x03(\tR\aleftOut\x1a`\n" +
+	"\x04Kind\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12.\n" +
+	"\x05group\x18\x02 \x01(\x0e2\x18.meshbench.v1.FaultGroupR\x05group\x12\x14\n" +
+	"\x05lossy\x18\x03 \x01(\bR\x05lossy\"\xdb\x01\n" +
+	"\x11DrawFaultsRequest\x12\x12\n" +
+	"\x04seed\x18\x01 \x01(\x04R\x04seed\x12\x14\n" +
+	"\x05kinds\x18\x02 \x03(\tR\x05kinds\x125\n" +
+	"\x05sites\x18\x03 \x03(\v2\x1f.meshbench.v1.FaultSiteResponseR\x05sites\x124\n" +
+	"\bstart_up\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\astartUp\x12/\n" +
+	"\x05ready\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x05ready\"A\n" +
+	"\x12DrawFaultsResponse\x12+\n" +
+	"\x06faults\x18\x01 \x03(\v2\x13.meshbench.v1.FaultR\x06faults*S\n" +
 	"\tDirection\x12\x19\n" +
 	"\x15DIRECTION_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10DIRECTION_TO_APP\x10\x01\x12\x15\n" +
-	"\x11DIRECTION_TO_NODE\x10\x02B@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
+	"\x11DIRECTION_TO_NODE\x10\x02*Q\n" +
+	"\tMilestone\x12\x19\n" +
+	"\x15MILESTONE_UNSPECIFIED\x10\x00\x12\x14\n" +
+	"\x10MILESTONE_ATTACH\x10\x01\x12\x13\n" +
+	"\x0fMILESTONE_READY\x10\x02*\xb4\x01\n" +
+	"\n" +
+	"FaultGroup\x12\x1b\n" +
+	"\x17FAULT_GROUP_UNSPECIFIED\x10\x00\x12\x16\n" +
+	"\x12FAULT_GROUP_TIMING\x10\x01\x12\x15\n" +
+	"\x11FAULT_GROUP_NOISE\x10\x02\x12\x15\n" +
+	"\x11FAULT_GROUP_STATE\x10\x03\x12\x16\n" +
+	"\x12FAULT_GROUP_OUTAGE\x10\x04\x12\x16\n" +
+	"\x12FAULT_GROUP_DAMAGE\x10\x05\x12\x13\n" +
+	"\x0fFAULT_GROUP_AIR\x10\x06B@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
 
 var (
 	file_meshbench_v1_fault_proto_rawDescOnce sync.Once
@@ -2534,95 +3402,120 @@ func file_meshbench_v1_fault_proto_rawDescGZIP() []byte {
 	return file_meshbench_v1_fault_proto_rawDescData
 }
 
-var file_meshbench_v1_fault_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_meshbench_v1_fault_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
+var file_meshbench_v1_fault_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_meshbench_v1_fault_proto_msgTypes = make([]protoimpl.MessageInfo, 44)
 var file_meshbench_v1_fault_proto_goTypes = []any{
-	(Direction)(0),              // 0: meshbench.v1.Direction
-	(*Fault)(nil),               // 1: meshbench.v1.Fault
-	(*UnplugFault)(nil),         // 2: meshbench.v1.UnplugFault
-	(*ResetFault)(nil),          // 3: meshbench.v1.ResetFault
-	(*RefuseFault)(nil),         // 4: meshbench.v1.RefuseFault
-	(*SilenceFault)(nil),        // 5: meshbench.v1.SilenceFault
-	(*HalfOpenFault)(nil),       // 6: meshbench.v1.HalfOpenFault
-	(*LatencyFault)(nil),        // 7: meshbench.v1.LatencyFault
-	(*BandwidthFault)(nil),      // 8: meshbench.v1.BandwidthFault
-	(*SplitFault)(nil),          // 9: meshbench.v1.SplitFault
-	(*MergeFault)(nil),          // 10: meshbench.v1.MergeFault
-	(*LoseBytesFault)(nil),      // 11: meshbench.v1.LoseBytesFault
-	(*ChangeBytesFault)(nil),    // 12: meshbench.v1.ChangeBytesFault
-	(*CutFramesFault)(nil),      // 13: meshbench.v1.CutFramesFault
-	(*DropFramesFault)(nil),     // 14: meshbench.v1.DropFramesFault
-	(*DelayFramesFault)(nil),    // 15: meshbench.v1.DelayFramesFault
-	(*StrayFault)(nil),          // 16: meshbench.v1.StrayFault
-	(*DebugTextFault)(nil),      // 17: meshbench.v1.DebugTextFault
-	(*InjectFault)(nil),         // 18: meshbench.v1.InjectFault
-	(*MtuFault)(nil),            // 19: meshbench.v1.MtuFault
-	(*PowerCutFault)(nil),       // 20: meshbench.v1.PowerCutFault
-	(*RebootFault)(nil),         // 21: meshbench.v1.RebootFault
-	(*WipeFlashFault)(nil),      // 22: meshbench.v1.WipeFlashFault
-	(*ClockOffsetFault)(nil),    // 23: meshbench.v1.ClockOffsetFault
-	(*FullContactsFault)(nil),   // 24: meshbench.v1.FullContactsFault
-	(*ContactFloodFault)(nil),   // 25: meshbench.v1.ContactFloodFault
-	(*BacklogFault)(nil),        // 26: meshbench.v1.BacklogFault
-	(*MoveFault)(nil),           // 27: meshbench.v1.MoveFault
-	(*LowerPowerFault)(nil),     // 28: meshbench.v1.LowerPowerFault
-	(*EmitterFault)(nil),        // 29: meshbench.v1.EmitterFault
-	(*CutLinkFault)(nil),        // 30: meshbench.v1.CutLinkFault
-	(*WeakenLinkFault)(nil),     // 31: meshbench.v1.WeakenLinkFault
-	(*PartitionFault)(nil),      // 32: meshbench.v1.PartitionFault
-	(*LosePacketsFault)(nil),    // 33: meshbench.v1.LosePacketsFault
-	(*RawPacketFault)(nil),      // 34: meshbench.v1.RawPacketFault
-	(*durationpb.Duration)(nil), // 35: google.protobuf.Duration
+	(Direction)(0),                  // 0: meshbench.v1.Direction
+	(Milestone)(0),                  // 1: meshbench.v1.Milestone
+	(FaultGroup)(0),                 // 2: meshbench.v1.FaultGroup
+	(*Fault)(nil),                   // 3: meshbench.v1.Fault
+	(*UnplugFault)(nil),             // 4: meshbench.v1.UnplugFault
+	(*ResetFault)(nil),              // 5: meshbench.v1.ResetFault
+	(*RefuseFault)(nil),             // 6: meshbench.v1.RefuseFault
+	(*SilenceFault)(nil),            // 7: meshbench.v1.SilenceFault
+	(*HalfOpenFault)(nil),           // 8: meshbench.v1.HalfOpenFault
+	(*LatencyFault)(nil),            // 9: meshbench.v1.LatencyFault
+	(*BandwidthFault)(nil),          // 10: meshbench.v1.BandwidthFault
+	(*SplitFault)(nil),              // 11: meshbench.v1.SplitFault
+	(*MergeFault)(nil),              // 12: meshbench.v1.MergeFault
+	(*LoseBytesFault)(nil),          // 13: meshbench.v1.LoseBytesFault
+	(*ChangeBytesFault)(nil),        // 14: meshbench.v1.ChangeBytesFault
+	(*CutFramesFault)(nil),          // 15: meshbench.v1.CutFramesFault
+	(*DropFramesFault)(nil),         // 16: meshbench.v1.DropFramesFault
+	(*DelayFramesFault)(nil),        // 17: meshbench.v1.DelayFramesFault
+	(*StrayFault)(nil),              // 18: meshbench.v1.StrayFault
+	(*DebugTextFault)(nil),          // 19: meshbench.v1.DebugTextFault
+	(*InjectFault)(nil),             // 20: meshbench.v1.InjectFault
+	(*MtuFault)(nil),                // 21: meshbench.v1.MtuFault
+	(*PowerCutFault)(nil),           // 22: meshbench.v1.PowerCutFault
+	(*SilentPowerCutFault)(nil),     // 23: meshbench.v1.SilentPowerCutFault
+	(*RebootFault)(nil),             // 24: meshbench.v1.RebootFault
+	(*WipeFlashFault)(nil),          // 25: meshbench.v1.WipeFlashFault
+	(*ClockOffsetFault)(nil),        // 26: meshbench.v1.ClockOffsetFault
+	(*FullContactsFault)(nil),       // 27: meshbench.v1.FullContactsFault
+	(*ContactFloodFault)(nil),       // 28: meshbench.v1.ContactFloodFault
+	(*BacklogFault)(nil),            // 29: meshbench.v1.BacklogFault
+	(*MoveFault)(nil),               // 30: meshbench.v1.MoveFault
+	(*LowerPowerFault)(nil),         // 31: meshbench.v1.LowerPowerFault
+	(*EmitterFault)(nil),            // 32: meshbench.v1.EmitterFault
+	(*CutLinkFault)(nil),            // 33: meshbench.v1.CutLinkFault
+	(*WeakenLinkFault)(nil),         // 34: meshbench.v1.WeakenLinkFault
+	(*PartitionFault)(nil),          // 35: meshbench.v1.PartitionFault
+	(*LosePacketsFault)(nil),        // 36: meshbench.v1.LosePacketsFault
+	(*RawPacketFault)(nil),          // 37: meshbench.v1.RawPacketFault
+	(*CorruptRelayFault)(nil),       // 38: meshbench.v1.CorruptRelayFault
+	(*FaultSiteRequest)(nil),        // 39: meshbench.v1.FaultSiteRequest
+	(*FaultSiteResponse)(nil),       // 40: meshbench.v1.FaultSiteResponse
+	(*FaultKindsRequest)(nil),       // 41: meshbench.v1.FaultKindsRequest
+	(*FaultKindsResponse)(nil),      // 42: meshbench.v1.FaultKindsResponse
+	(*DrawFaultsRequest)(nil),       // 43: meshbench.v1.DrawFaultsRequest
+	(*DrawFaultsResponse)(nil),      // 44: meshbench.v1.DrawFaultsResponse
+	(*FaultSiteResponse_Link)(nil),  // 45: meshbench.v1.FaultSiteResponse.Link
+	(*FaultKindsResponse_Kind)(nil), // 46: meshbench.v1.FaultKindsResponse.Kind
+	(*durationpb.Duration)(nil),     // 47: google.protobuf.Duration
+	(Role)(0),                       // 48: meshbench.v1.Role
 }
 var file_meshbench_v1_fault_proto_depIdxs = []int32{
-	35, // 0: meshbench.v1.Fault.at:type_name -> google.protobuf.Duration
-	35, // 1: meshbench.v1.Fault.duration:type_name -> google.protobuf.Duration
+	47, // 0: meshbench.v1.Fault.at:type_name -> google.protobuf.Duration
+	47, // 1: meshbench.v1.Fault.duration:type_name -> google.protobuf.Duration
 	0,  // 2: meshbench.v1.Fault.direction:type_name -> meshbench.v1.Direction
-	2,  // 3: meshbench.v1.Fault.unplug:type_name -> meshbench.v1.UnplugFault
-	3,  // 4: meshbench.v1.Fault.reset:type_name -> meshbench.v1.ResetFault
-	4,  // 5: meshbench.v1.Fault.refuse:type_name -> meshbench.v1.RefuseFault
-	5,  // 6: meshbench.v1.Fault.silence:type_name -> meshbench.v1.SilenceFault
-	7,  // 7: meshbench.v1.Fault.latency:type_name -> meshbench.v1.LatencyFault
-	8,  // 8: meshbench.v1.Fault.bandwidth:type_name -> meshbench.v1.BandwidthFault
-	9,  // 9: meshbench.v1.Fault.split:type_name -> meshbench.v1.SplitFault
-	10, // 10: meshbench.v1.Fault.merge:type_name -> meshbench.v1.MergeFault
-	11, // 11: meshbench.v1.Fault.lose_bytes:type_name -> meshbench.v1.LoseBytesFault
-	12, // 12: meshbench.v1.Fault.change_bytes:type_name -> meshbench.v1.ChangeBytesFault
-	13, // 13: meshbench.v1.Fault.cut_frames:type_name -> meshbench.v1.CutFramesFault
-	14, // 14: meshbench.v1.Fault.drop_frames:type_name -> meshbench.v1.DropFramesFault
-	15, // 15: meshbench.v1.Fault.delay_frames:type_name -> meshbench.v1.DelayFramesFault
-	16, // 16: meshbench.v1.Fault.stray:type_name -> meshbench.v1.StrayFault
-	17, // 17: meshbench.v1.Fault.debug_text:type_name -> meshbench.v1.DebugTextFault
-	18, // 18: meshbench.v1.Fault.inject:type_name -> meshbench.v1.InjectFault
-	19, // 19: meshbench.v1.Fault.mtu:type_name -> meshbench.v1.MtuFault
-	6,  // 20: meshbench.v1.Fault.half_open:type_name -> meshbench.v1.HalfOpenFault
-	20, // 21: meshbench.v1.Fault.power_cut:type_name -> meshbench.v1.PowerCutFault
-	21, // 22: meshbench.v1.Fault.reboot:type_name -> meshbench.v1.RebootFault
-	22, // 23: meshbench.v1.Fault.wipe_flash:type_name -> meshbench.v1.WipeFlashFault
-	23, // 24: meshbench.v1.Fault.clock_offset:type_name -> meshbench.v1.ClockOffsetFault
-	24, // 25: meshbench.v1.Fault.full_contacts:type_name -> meshbench.v1.FullContactsFault
-	25, // 26: meshbench.v1.Fault.contact_flood:type_name -> meshbench.v1.ContactFloodFault
-	26, // 27: meshbench.v1.Fault.backlog:type_name -> meshbench.v1.BacklogFault
-	27, // 28: meshbench.v1.Fault.move:type_name -> meshbench.v1.MoveFault
-	28, // 29: meshbench.v1.Fault.lower_power:type_name -> meshbench.v1.LowerPowerFault
-	29, // 30: meshbench.v1.Fault.emitter:type_name -> meshbench.v1.EmitterFault
-	30, // 31: meshbench.v1.Fault.cut_link:type_name -> meshbench.v1.CutLinkFault
-	31, // 32: meshbench.v1.Fault.weaken_link:type_name -> meshbench.v1.WeakenLinkFault
-	32, // 33: meshbench.v1.Fault.partition:type_name -> meshbench.v1.PartitionFault
-	33, // 34: meshbench.v1.Fault.lose_packets:type_name -> meshbench.v1.LosePacketsFault
-	34, // 35: meshbench.v1.Fault.raw_packet:type_name -> meshbench.v1.RawPacketFault
-	35, // 36: meshbench.v1.LatencyFault.delay:type_name -> google.protobuf.Duration
-	35, // 37: meshbench.v1.LatencyFault.jitter:type_name -> google.protobuf.Duration
-	35, // 38: meshbench.v1.SplitFault.gap:type_name -> google.protobuf.Duration
-	35, // 39: meshbench.v1.MergeFault.window:type_name -> google.protobuf.Duration
-	35, // 40: meshbench.v1.DelayFramesFault.delay:type_name -> google.protobuf.Duration
-	35, // 41: meshbench.v1.ClockOffsetFault.offset:type_name -> google.protobuf.Duration
-	35, // 42: meshbench.v1.ContactFloodFault.every:type_name -> google.protobuf.Duration
-	43, // [43:43] is the sub-list for method output_type
-	43, // [43:43] is the sub-list for method input_type
-	43, // [43:43] is the sub-list for extension type_name
-	43, // [43:43] is the sub-list for extension extendee
-	0,  // [0:43] is the sub-list for field type_name
+	1,  // 3: meshbench.v1.Fault.since:type_name -> meshbench.v1.Milestone
+	4,  // 4: meshbench.v1.Fault.unplug:type_name -> meshbench.v1.UnplugFault
+	5,  // 5: meshbench.v1.Fault.reset:type_name -> meshbench.v1.ResetFault
+	6,  // 6: meshbench.v1.Fault.refuse:type_name -> meshbench.v1.RefuseFault
+	7,  // 7: meshbench.v1.Fault.silence:type_name -> meshbench.v1.SilenceFault
+	9,  // 8: meshbench.v1.Fault.latency:type_name -> meshbench.v1.LatencyFault
+	10, // 9: meshbench.v1.Fault.bandwidth:type_name -> meshbench.v1.BandwidthFault
+	11, // 10: meshbench.v1.Fault.split:type_name -> meshbench.v1.SplitFault
+	12, // 11: meshbench.v1.Fault.merge:type_name -> meshbench.v1.MergeFault
+	13, // 12: meshbench.v1.Fault.lose_bytes:type_name -> meshbench.v1.LoseBytesFault
+	14, // 13: meshbench.v1.Fault.change_bytes:type_name -> meshbench.v1.ChangeBytesFault
+	15, // 14: meshbench.v1.Fault.cut_frames:type_name -> meshbench.v1.CutFramesFault
+	16, // 15: meshbench.v1.Fault.drop_frames:type_name -> meshbench.v1.DropFramesFault
+	17, // 16: meshbench.v1.Fault.delay_frames:type_name -> meshbench.v1.DelayFramesFault
+	18, // 17: meshbench.v1.Fault.stray:type_name -> meshbench.v1.StrayFault
+	19, // 18: meshbench.v1.Fault.debug_text:type_name -> meshbench.v1.DebugTextFault
+	20, // 19: meshbench.v1.Fault.inject:type_name -> meshbench.v1.InjectFault
+	21, // 20: meshbench.v1.Fault.mtu:type_name -> meshbench.v1.MtuFault
+	8,  // 21: meshbench.v1.Fault.half_open:type_name -> meshbench.v1.HalfOpenFault
+	22, // 22: meshbench.v1.Fault.power_cut:type_name -> meshbench.v1.PowerCutFault
+	24, // 23: meshbench.v1.Fault.reboot:type_name -> meshbench.v1.RebootFault
+	25, // 24: meshbench.v1.Fault.wipe_flash:type_name -> meshbench.v1.WipeFlashFault
+	26, // 25: meshbench.v1.Fault.clock_offset:type_name -> meshbench.v1.ClockOffsetFault
+	27, // 26: meshbench.v1.Fault.full_contacts:type_name -> meshbench.v1.FullContactsFault
+	28, // 27: meshbench.v1.Fault.contact_flood:type_name -> meshbench.v1.ContactFloodFault
+	29, // 28: meshbench.v1.Fault.backlog:type_name -> meshbench.v1.BacklogFault
+	23, // 29: meshbench.v1.Fault.silent_power_cut:type_name -> meshbench.v1.SilentPowerCutFault
+	30, // 30: meshbench.v1.Fault.move:type_name -> meshbench.v1.MoveFault
+	31, // 31: meshbench.v1.Fault.lower_power:type_name -> meshbench.v1.LowerPowerFault
+	32, // 32: meshbench.v1.Fault.emitter:type_name -> meshbench.v1.EmitterFault
+	33, // 33: meshbench.v1.Fault.cut_link:type_name -> meshbench.v1.CutLinkFault
+	34, // 34: meshbench.v1.Fault.weaken_link:type_name -> meshbench.v1.WeakenLinkFault
+	35, // 35: meshbench.v1.Fault.partition:type_name -> meshbench.v1.PartitionFault
+	36, // 36: meshbench.v1.Fault.lose_packets:type_name -> meshbench.v1.LosePacketsFault
+	37, // 37: meshbench.v1.Fault.raw_packet:type_name -> meshbench.v1.RawPacketFault
+	38, // 38: meshbench.v1.Fault.corrupt_relay:type_name -> meshbench.v1.CorruptRelayFault
+	47, // 39: meshbench.v1.LatencyFault.delay:type_name -> google.protobuf.Duration
+	47, // 40: meshbench.v1.LatencyFault.jitter:type_name -> google.protobuf.Duration
+	47, // 41: meshbench.v1.SplitFault.gap:type_name -> google.protobuf.Duration
+	47, // 42: meshbench.v1.MergeFault.window:type_name -> google.protobuf.Duration
+	47, // 43: meshbench.v1.DelayFramesFault.delay:type_name -> google.protobuf.Duration
+	47, // 44: meshbench.v1.ClockOffsetFault.offset:type_name -> google.protobuf.Duration
+	47, // 45: meshbench.v1.ContactFloodFault.every:type_name -> google.protobuf.Duration
+	48, // 46: meshbench.v1.FaultSiteResponse.role:type_name -> meshbench.v1.Role
+	45, // 47: meshbench.v1.FaultSiteResponse.links:type_name -> meshbench.v1.FaultSiteResponse.Link
+	40, // 48: meshbench.v1.FaultKindsRequest.sites:type_name -> meshbench.v1.FaultSiteResponse
+	46, // 49: meshbench.v1.FaultKindsResponse.kinds:type_name -> meshbench.v1.FaultKindsResponse.Kind
+	40, // 50: meshbench.v1.DrawFaultsRequest.sites:type_name -> meshbench.v1.FaultSiteResponse
+	47, // 51: meshbench.v1.DrawFaultsRequest.start_up:type_name -> google.protobuf.Duration
+	47, // 52: meshbench.v1.DrawFaultsRequest.ready:type_name -> google.protobuf.Duration
+	3,  // 53: meshbench.v1.DrawFaultsResponse.faults:type_name -> meshbench.v1.Fault
+	2,  // 54: meshbench.v1.FaultKindsResponse.Kind.group:type_name -> meshbench.v1.FaultGroup
+	55, // [55:55] is the sub-list for method output_type
+	55, // [55:55] is the sub-list for method input_type
+	55, // [55:55] is the sub-list for extension type_name
+	55, // [55:55] is the sub-list for extension extendee
+	0,  // [0:55] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_fault_proto_init() }
@@ -2630,6 +3523,7 @@ func file_meshbench_v1_fault_proto_init() {
 	if File_meshbench_v1_fault_proto != nil {
 		return
 	}
+	file_meshbench_v1_node_proto_init()
 	file_meshbench_v1_fault_proto_msgTypes[0].OneofWrappers = []any{
 		(*Fault_Unplug)(nil),
 		(*Fault_Reset_)(nil),
@@ -2656,6 +3550,7 @@ func file_meshbench_v1_fault_proto_init() {
 		(*Fault_FullContacts)(nil),
 		(*Fault_ContactFlood)(nil),
 		(*Fault_Backlog)(nil),
+		(*Fault_SilentPowerCut)(nil),
 		(*Fault_Move)(nil),
 		(*Fault_LowerPower)(nil),
 		(*Fault_Emitter)(nil),
@@ -2664,6 +3559,7 @@ func file_meshbench_v1_fault_proto_init() {
 		(*Fault_Partition)(nil),
 		(*Fault_LosePackets)(nil),
 		(*Fault_RawPacket)(nil),
+		(*Fault_CorruptRelay)(nil),
 	}
 	file_meshbench_v1_fault_proto_msgTypes[10].OneofWrappers = []any{}
 	file_meshbench_v1_fault_proto_msgTypes[11].OneofWrappers = []any{}
@@ -2671,16 +3567,18 @@ func file_meshbench_v1_fault_proto_init() {
 	file_meshbench_v1_fault_proto_msgTypes[13].OneofWrappers = []any{}
 	file_meshbench_v1_fault_proto_msgTypes[14].OneofWrappers = []any{}
 	file_meshbench_v1_fault_proto_msgTypes[16].OneofWrappers = []any{}
-	file_meshbench_v1_fault_proto_msgTypes[26].OneofWrappers = []any{}
-	file_meshbench_v1_fault_proto_msgTypes[28].OneofWrappers = []any{}
-	file_meshbench_v1_fault_proto_msgTypes[32].OneofWrappers = []any{}
+	file_meshbench_v1_fault_proto_msgTypes[27].OneofWrappers = []any{}
+	file_meshbench_v1_fault_proto_msgTypes[29].OneofWrappers = []any{}
+	file_meshbench_v1_fault_proto_msgTypes[33].OneofWrappers = []any{}
+	file_meshbench_v1_fault_proto_msgTypes[35].OneofWrappers = []any{}
+	file_meshbench_v1_fault_proto_msgTypes[37].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_fault_proto_rawDesc), len(file_meshbench_v1_fault_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   34,
+			NumEnums:      3,
+			NumMessages:   44,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

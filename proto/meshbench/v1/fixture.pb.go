@@ -54,7 +54,11 @@ type Fixture struct {
 	Warnings []string `protobuf:"bytes,16,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	// Holds the traffic and the faults until an app has attached to every served node; their times count from then.
 	// A backlog, full_contacts or clock_offset with a node and no `at` is there from time zero.
-	WaitAttach    bool `protobuf:"varint,17,opt,name=wait_attach,json=waitAttach,proto3" json:"wait_attach,omitempty"`
+	WaitAttach bool `protobuf:"varint,17,opt,name=wait_attach,json=waitAttach,proto3" json:"wait_attach,omitempty"`
+	// As `wait_attach`, but until those apps are ready.
+	WaitReady bool `protobuf:"varint,18,opt,name=wait_ready,json=waitReady,proto3" json:"wait_ready,omitempty"`
+	// When an app counts as ready.
+	Ready         *Readiness `protobuf:"bytes,19,opt,name=ready,proto3" json:"ready,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -208,6 +212,77 @@ func (x *Fixture) GetWaitAttach() bool {
 	return false
 }
 
+func (x *Fixture) GetWaitReady() bool {
+	if x != nil {
+		return x.WaitReady
+	}
+	return false
+}
+
+func (x *Fixture) GetReady() *Readiness {
+	if x != nil {
+		return x.Ready
+	}
+	return nil
+}
+
+// When an app has finished its start-up. By default that is once its handshake is answered and it has done nothing new
+// for a while. A command that it has sent before is nothing new, so an app that polls becomes ready too.
+type Readiness struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For how long it must do nothing new; by default 2 s for an app that takes messages, and else 5 s. On a clock that
+	// is paced faster than the wall clock, this is multiplied by the speed.
+	Quiet *durationpb.Duration `protobuf:"bytes,1,opt,name=quiet,proto3" json:"quiet,omitempty"`
+	// In place of all that: it is ready as it sends a frame with this name, such as `send_self_advert`.
+	Frame         string `protobuf:"bytes,2,opt,name=frame,proto3" json:"frame,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Readiness) Reset() {
+	*x = Readiness{}
+	mi := &file_meshbench_v1_fixture_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Readiness) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Readiness) ProtoMessage() {}
+
+func (x *Readiness) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fixture_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Readiness.ProtoReflect.Descriptor instead.
+func (*Readiness) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fixture_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Readiness) GetQuiet() *durationpb.Duration {
+	if x != nil {
+		return x.Quiet
+	}
+	return nil
+}
+
+func (x *Readiness) GetFrame() string {
+	if x != nil {
+		return x.Frame
+	}
+	return ""
+}
+
 // Settings of the radio model.
 type Air struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -221,7 +296,7 @@ type Air struct {
 
 func (x *Air) Reset() {
 	*x = Air{}
-	mi := &file_meshbench_v1_fixture_proto_msgTypes[1]
+	mi := &file_meshbench_v1_fixture_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -233,7 +308,7 @@ func (x *Air) String() string {
 func (*Air) ProtoMessage() {}
 
 func (x *Air) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixture_proto_msgTypes[1]
+	mi := &file_meshbench_v1_fixture_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -246,7 +321,7 @@ func (x *Air) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Air.ProtoReflect.Descriptor instead.
 func (*Air) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixture_proto_rawDescGZIP(), []int{1}
+	return file_meshbench_v1_fixture_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Air) GetExcessLossDb() float64 {
@@ -279,7 +354,7 @@ type Link struct {
 
 func (x *Link) Reset() {
 	*x = Link{}
-	mi := &file_meshbench_v1_fixture_proto_msgTypes[2]
+	mi := &file_meshbench_v1_fixture_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -291,7 +366,7 @@ func (x *Link) String() string {
 func (*Link) ProtoMessage() {}
 
 func (x *Link) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixture_proto_msgTypes[2]
+	mi := &file_meshbench_v1_fixture_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -304,7 +379,7 @@ func (x *Link) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Link.ProtoReflect.Descriptor instead.
 func (*Link) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixture_proto_rawDescGZIP(), []int{2}
+	return file_meshbench_v1_fixture_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Link) GetFrom() string {
@@ -361,7 +436,7 @@ type Traffic struct {
 
 func (x *Traffic) Reset() {
 	*x = Traffic{}
-	mi := &file_meshbench_v1_fixture_proto_msgTypes[3]
+	mi := &file_meshbench_v1_fixture_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -373,7 +448,7 @@ func (x *Traffic) String() string {
 func (*Traffic) ProtoMessage() {}
 
 func (x *Traffic) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixture_proto_msgTypes[3]
+	mi := &file_meshbench_v1_fixture_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -386,7 +461,7 @@ func (x *Traffic) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Traffic.ProtoReflect.Descriptor instead.
 func (*Traffic) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixture_proto_rawDescGZIP(), []int{3}
+	return file_meshbench_v1_fixture_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Traffic) GetAt() *durationpb.Duration {
@@ -442,7 +517,7 @@ var File_meshbench_v1_fixture_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_fixture_proto_rawDesc = "" +
 	"\n" +
-	"\x1ameshbench/v1/fixture.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cmeshbench/v1/assertion.proto\x1a\x18meshbench/v1/fault.proto\x1a\x17meshbench/v1/node.proto\"\xe8\x04\n" +
+	"\x1ameshbench/v1/fixture.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cmeshbench/v1/assertion.proto\x1a\x18meshbench/v1/fault.proto\x1a\x17meshbench/v1/node.proto\"\xb6\x05\n" +
 	"\aFixture\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12 \n" +
@@ -464,7 +539,13 @@ const file_meshbench_v1_fixture_proto_rawDesc = "" +
 	"\bduration\x18\x0f \x01(\v2\x19.google.protobuf.DurationR\bduration\x12\x1a\n" +
 	"\bwarnings\x18\x10 \x03(\tR\bwarnings\x12\x1f\n" +
 	"\vwait_attach\x18\x11 \x01(\bR\n" +
-	"waitAttach\"v\n" +
+	"waitAttach\x12\x1d\n" +
+	"\n" +
+	"wait_ready\x18\x12 \x01(\bR\twaitReady\x12-\n" +
+	"\x05ready\x18\x13 \x01(\v2\x17.meshbench.v1.ReadinessR\x05ready\"R\n" +
+	"\tReadiness\x12/\n" +
+	"\x05quiet\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x05quiet\x12\x14\n" +
+	"\x05frame\x18\x02 \x01(\tR\x05frame\"v\n" +
 	"\x03Air\x12)\n" +
 	"\x0eexcess_loss_db\x18\x01 \x01(\x01H\x00R\fexcessLossDb\x88\x01\x01\x12\"\n" +
 	"\n" +
@@ -499,34 +580,37 @@ func file_meshbench_v1_fixture_proto_rawDescGZIP() []byte {
 	return file_meshbench_v1_fixture_proto_rawDescData
 }
 
-var file_meshbench_v1_fixture_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_meshbench_v1_fixture_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_meshbench_v1_fixture_proto_goTypes = []any{
 	(*Fixture)(nil),             // 0: meshbench.v1.Fixture
-	(*Air)(nil),                 // 1: meshbench.v1.Air
-	(*Link)(nil),                // 2: meshbench.v1.Link
-	(*Traffic)(nil),             // 3: meshbench.v1.Traffic
-	(*Radio)(nil),               // 4: meshbench.v1.Radio
-	(*Node)(nil),                // 5: meshbench.v1.Node
-	(*Fault)(nil),               // 6: meshbench.v1.Fault
-	(*Assertion)(nil),           // 7: meshbench.v1.Assertion
-	(*durationpb.Duration)(nil), // 8: google.protobuf.Duration
+	(*Readiness)(nil),           // 1: meshbench.v1.Readiness
+	(*Air)(nil),                 // 2: meshbench.v1.Air
+	(*Link)(nil),                // 3: meshbench.v1.Link
+	(*Traffic)(nil),             // 4: meshbench.v1.Traffic
+	(*Radio)(nil),               // 5: meshbench.v1.Radio
+	(*Node)(nil),                // 6: meshbench.v1.Node
+	(*Fault)(nil),               // 7: meshbench.v1.Fault
+	(*Assertion)(nil),           // 8: meshbench.v1.Assertion
+	(*durationpb.Duration)(nil), // 9: google.protobuf.Duration
 }
 var file_meshbench_v1_fixture_proto_depIdxs = []int32{
-	4,  // 0: meshbench.v1.Fixture.radio:type_name -> meshbench.v1.Radio
-	1,  // 1: meshbench.v1.Fixture.air:type_name -> meshbench.v1.Air
-	5,  // 2: meshbench.v1.Fixture.nodes:type_name -> meshbench.v1.Node
-	2,  // 3: meshbench.v1.Fixture.links:type_name -> meshbench.v1.Link
-	3,  // 4: meshbench.v1.Fixture.traffic:type_name -> meshbench.v1.Traffic
-	6,  // 5: meshbench.v1.Fixture.faults:type_name -> meshbench.v1.Fault
-	7,  // 6: meshbench.v1.Fixture.assertions:type_name -> meshbench.v1.Assertion
-	8,  // 7: meshbench.v1.Fixture.duration:type_name -> google.protobuf.Duration
-	8,  // 8: meshbench.v1.Traffic.at:type_name -> google.protobuf.Duration
-	8,  // 9: meshbench.v1.Traffic.every:type_name -> google.protobuf.Duration
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	5,  // 0: meshbench.v1.Fixture.radio:type_name -> meshbench.v1.Radio
+	2,  // 1: meshbench.v1.Fixture.air:type_name -> meshbench.v1.Air
+	6,  // 2: meshbench.v1.Fixture.nodes:type_name -> meshbench.v1.Node
+	3,  // 3: meshbench.v1.Fixture.links:type_name -> meshbench.v1.Link
+	4,  // 4: meshbench.v1.Fixture.traffic:type_name -> meshbench.v1.Traffic
+	7,  // 5: meshbench.v1.Fixture.faults:type_name -> meshbench.v1.Fault
+	8,  // 6: meshbench.v1.Fixture.assertions:type_name -> meshbench.v1.Assertion
+	9,  // 7: meshbench.v1.Fixture.duration:type_name -> google.protobuf.Duration
+	1,  // 8: meshbench.v1.Fixture.ready:type_name -> meshbench.v1.Readiness
+	9,  // 9: meshbench.v1.Readiness.quiet:type_name -> google.protobuf.Duration
+	9,  // 10: meshbench.v1.Traffic.at:type_name -> google.protobuf.Duration
+	9,  // 11: meshbench.v1.Traffic.every:type_name -> google.protobuf.Duration
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_fixture_proto_init() }
@@ -537,15 +621,15 @@ func file_meshbench_v1_fixture_proto_init() {
 	file_meshbench_v1_assertion_proto_init()
 	file_meshbench_v1_fault_proto_init()
 	file_meshbench_v1_node_proto_init()
-	file_meshbench_v1_fixture_proto_msgTypes[1].OneofWrappers = []any{}
 	file_meshbench_v1_fixture_proto_msgTypes[2].OneofWrappers = []any{}
+	file_meshbench_v1_fixture_proto_msgTypes[3].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_fixture_proto_rawDesc), len(file_meshbench_v1_fixture_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -591,9 +591,11 @@ func (*Input_Hardware) isInput_Input() {}
 
 // Something that an app did.
 type AppInput struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Node          string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
-	Data          []byte                 `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Node  string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	Data  []byte                 `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	// The speed of a clock that was paced faster than the wall clock, while the app was not yet ready.
+	Speed         float64 `protobuf:"fixed64,3,opt,name=speed,proto3" json:"speed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -640,6 +642,13 @@ func (x *AppInput) GetData() []byte {
 		return x.Data
 	}
 	return nil
+}
+
+func (x *AppInput) GetSpeed() float64 {
+	if x != nil {
+		return x.Speed
+	}
+	return 0
 }
 
 // A node crashed, or hung as judged by the wall clock.
@@ -743,10 +752,11 @@ const file_meshbench_v1_journal_proto_rawDesc = "" +
 	"\bsend_cot\x18\x18 \x01(\v2\x1c.meshbench.v1.SendCotRequestH\x00R\asendCot\x128\n" +
 	"\tstop_load\x18\x19 \x01(\v2\x19.meshbench.v1.StopRequestH\x00R\bstopLoad\x12\x1c\n" +
 	"\bhardware\x18\x1a \x01(\tH\x00R\bhardwareB\a\n" +
-	"\x05input\"2\n" +
+	"\x05input\"H\n" +
 	"\bAppInput\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
-	"\x04data\x18\x02 \x01(\fR\x04data\"9\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\x12\x14\n" +
+	"\x05speed\x18\x03 \x01(\x01R\x05speed\"9\n" +
 	"\vNodeFailure\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reasonB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"

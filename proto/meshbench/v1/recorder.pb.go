@@ -1370,7 +1370,7 @@ type Event struct {
 	Wall *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=wall,proto3" json:"wall,omitempty"`
 	// Empty where it concerns the whole session.
 	Node string `protobuf:"bytes,4,opt,name=node,proto3" json:"node,omitempty"`
-	// `serve`, `drop`, `attach`, `detach`, `power_on`, `power_off`, `restart`, `failure`, `fault`, `lift`,
+	// `serve`, `drop`, `attach`, `ready`, `detach`, `power_on`, `power_off`, `restart`, `failure`, `fault`, `lift`,
 	// `add`, `move`, `remove`, `warning` or `mark`.
 	Type string `protobuf:"bytes,5,opt,name=type,proto3" json:"type,omitempty"`
 	// The details, or a mark's name.

@@ -207,10 +207,12 @@ func (x *StoredEnd) GetRecords() *StoredSegment {
 
 // Where a node stands.
 type StoredPlace struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Lat           float64                `protobuf:"fixed64,1,opt,name=lat,proto3" json:"lat,omitempty"`
-	Lon           float64                `protobuf:"fixed64,2,opt,name=lon,proto3" json:"lon,omitempty"`
-	HeightM       float64                `protobuf:"fixed64,3,opt,name=height_m,json=heightM,proto3" json:"height_m,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Lat     float64                `protobuf:"fixed64,1,opt,name=lat,proto3" json:"lat,omitempty"`
+	Lon     float64                `protobuf:"fixed64,2,opt,name=lon,proto3" json:"lon,omitempty"`
+	HeightM float64                `protobuf:"fixed64,3,opt,name=height_m,json=heightM,proto3" json:"height_m,omitempty"`
+	// The id of the fault that has put it there, if one has.
+	Fault         string `protobuf:"bytes,4,opt,name=fault,proto3" json:"fault,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -264,6 +266,13 @@ func (x *StoredPlace) GetHeightM() float64 {
 		return x.HeightM
 	}
 	return 0
+}
+
+func (x *StoredPlace) GetFault() string {
+	if x != nil {
+		return x.Fault
+	}
+	return ""
 }
 
 // What events have made of a node.
@@ -1414,11 +1423,12 @@ const file_meshbench_v1_recording_proto_rawDesc = "" +
 	"\n" +
 	"FilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x122\n" +
-	"\x05value\x18\x02 \x01(\v2\x1c.meshbench.v1.StoredEnd.FileR\x05value:\x028\x01\"L\n" +
+	"\x05value\x18\x02 \x01(\v2\x1c.meshbench.v1.StoredEnd.FileR\x05value:\x028\x01\"b\n" +
 	"\vStoredPlace\x12\x10\n" +
 	"\x03lat\x18\x01 \x01(\x01R\x03lat\x12\x10\n" +
 	"\x03lon\x18\x02 \x01(\x01R\x03lon\x12\x19\n" +
-	"\bheight_m\x18\x03 \x01(\x01R\aheightM\"\x9f\x01\n" +
+	"\bheight_m\x18\x03 \x01(\x01R\aheightM\x12\x14\n" +
+	"\x05fault\x18\x04 \x01(\tR\x05fault\"\x9f\x01\n" +
 	"\n" +
 	"StoredNode\x12/\n" +
 	"\x05place\x18\x01 \x01(\v2\x19.meshbench.v1.StoredPlaceR\x05place\x12\x10\n" +

@@ -210,7 +210,8 @@ func (x *Scenario) GetDescription() string {
 // What `meshctl chaos --json` prints.
 type ChaosResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The version of this format: 2. Format 1 has no `inconclusive_seeds` or `caused`.
+	// The version of this format: 3. Format 2 has no `failures`, `skipped_seeds` or `ready_after`, and format 1 no
+	// `inconclusive_seeds` or `caused` either.
 	Format uint32 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
 	// The command passed with no faults and under at least one schedule, and failed under none.
 	Passed bool `protobuf:"varint,2,opt,name=passed,proto3" json:"passed,omitempty"`
@@ -218,21 +219,28 @@ type ChaosResult struct {
 	Baseline *TestResult `protobuf:"bytes,3,opt,name=baseline,proto3" json:"baseline,omitempty"`
 	// The kinds of fault that the schedules were made of: those asked for that the mesh has a place for.
 	Kinds []string `protobuf:"bytes,4,rep,name=kinds,proto3" json:"kinds,omitempty"`
-	// How many seeds passed with a fault at work. The search ends at the first failure that comes back.
+	// How many seeds passed with a fault at work.
 	SeedsPassed uint32 `protobuf:"varint,5,opt,name=seeds_passed,json=seedsPassed,proto3" json:"seeds_passed,omitempty"`
 	// Seeds that failed once, and never again.
 	UnrepeatedSeeds []uint64 `protobuf:"varint,6,rep,packed,name=unrepeated_seeds,json=unrepeatedSeeds,proto3" json:"unrepeated_seeds,omitempty"`
 	// How many runs went at once.
 	Jobs uint32 `protobuf:"varint,7,opt,name=jobs,proto3" json:"jobs,omitempty"`
 	// How often the command was run in all.
-	Runs     uint32        `protobuf:"varint,8,opt,name=runs,proto3" json:"runs,omitempty"`
-	WallS    float64       `protobuf:"fixed64,9,opt,name=wall_s,json=wallS,proto3" json:"wall_s,omitempty"`
+	Runs  uint32  `protobuf:"varint,8,opt,name=runs,proto3" json:"runs,omitempty"`
+	WallS float64 `protobuf:"fixed64,9,opt,name=wall_s,json=wallS,proto3" json:"wall_s,omitempty"`
+	// The first of `failures`.
 	Failure  *ChaosFailure `protobuf:"bytes,10,opt,name=failure,proto3" json:"failure,omitempty"`
 	Warnings []string      `protobuf:"bytes,11,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	// Seeds that tested nothing: no fault acted while the command ran, or an assertion could not be judged.
 	InconclusiveSeeds []uint64 `protobuf:"varint,12,rep,packed,name=inconclusive_seeds,json=inconclusiveSeeds,proto3" json:"inconclusive_seeds,omitempty"`
 	// How many faults of each kind the command survived, in the seeds that passed.
-	Caused        map[string]uint32 `protobuf:"bytes,13,rep,name=caused,proto3" json:"caused,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	Caused map[string]uint32 `protobuf:"bytes,13,rep,name=caused,proto3" json:"caused,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// Each distinct failure. Two are the same if they need the same kinds of fault, since the same milestone.
+	Failures []*ChaosFailure `protobuf:"bytes,14,rep,name=failures,proto3" json:"failures,omitempty"`
+	// Seeds that were not run, since they drew nothing but what had already been found to fail.
+	SkippedSeeds []uint64 `protobuf:"varint,15,rep,packed,name=skipped_seeds,json=skippedSeeds,proto3" json:"skipped_seeds,omitempty"`
+	// How long the app took from attaching to being ready, with no faults. Left out if it never was.
+	ReadyAfter    *durationpb.Duration `protobuf:"bytes,16,opt,name=ready_after,json=readyAfter,proto3" json:"ready_after,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -354,6 +362,27 @@ func (x *ChaosResult) GetInconclusiveSeeds() []uint64 {
 func (x *ChaosResult) GetCaused() map[string]uint32 {
 	if x != nil {
 		return x.Caused
+	}
+	return nil
+}
+
+func (x *ChaosResult) GetFailures() []*ChaosFailure {
+	if x != nil {
+		return x.Failures
+	}
+	return nil
+}
+
+func (x *ChaosResult) GetSkippedSeeds() []uint64 {
+	if x != nil {
+		return x.SkippedSeeds
+	}
+	return nil
+}
+
+func (x *ChaosResult) GetReadyAfter() *durationpb.Duration {
+	if x != nil {
+		return x.ReadyAfter
 	}
 	return nil
 }
@@ -792,7 +821,7 @@ const file_meshbench_v1_search_proto_rawDesc = "" +
 	"\bprotocol\x18\x02 \x01(\tR\bprotocol\x12\x18\n" +
 	"\asymptom\x18\x03 \x01(\tR\asymptom\x12\x16\n" +
 	"\x06thread\x18\x04 \x01(\tR\x06thread\x12 \n" +
-	"\vdescription\x18\x05 \x01(\tR\vdescription\"\x91\x04\n" +
+	"\vdescription\x18\x05 \x01(\tR\vdescription\"\xaa\x05\n" +
 	"\vChaosResult\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x16\n" +
 	"\x06passed\x18\x02 \x01(\bR\x06passed\x124\n" +
@@ -807,7 +836,11 @@ const file_meshbench_v1_search_proto_rawDesc = "" +
 	" \x01(\v2\x1a.meshbench.v1.ChaosFailureR\afailure\x12\x1a\n" +
 	"\bwarnings\x18\v \x03(\tR\bwarnings\x12-\n" +
 	"\x12inconclusive_seeds\x18\f \x03(\x04R\x11inconclusiveSeeds\x12=\n" +
-	"\x06caused\x18\r \x03(\v2%.meshbench.v1.ChaosResult.CausedEntryR\x06caused\x1a9\n" +
+	"\x06caused\x18\r \x03(\v2%.meshbench.v1.ChaosResult.CausedEntryR\x06caused\x126\n" +
+	"\bfailures\x18\x0e \x03(\v2\x1a.meshbench.v1.ChaosFailureR\bfailures\x12#\n" +
+	"\rskipped_seeds\x18\x0f \x03(\x04R\fskippedSeeds\x12:\n" +
+	"\vready_after\x18\x10 \x01(\v2\x19.google.protobuf.DurationR\n" +
+	"readyAfter\x1a9\n" +
 	"\vCausedEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"\xed\x02\n" +
@@ -885,28 +918,30 @@ var file_meshbench_v1_search_proto_goTypes = []any{
 	(*Difference)(nil),          // 7: meshbench.v1.Difference
 	nil,                         // 8: meshbench.v1.ChaosResult.CausedEntry
 	(*TestResult)(nil),          // 9: meshbench.v1.TestResult
-	(*Fault)(nil),               // 10: meshbench.v1.Fault
-	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
+	(*durationpb.Duration)(nil), // 10: google.protobuf.Duration
+	(*Fault)(nil),               // 11: meshbench.v1.Fault
 }
 var file_meshbench_v1_search_proto_depIdxs = []int32{
 	2,  // 0: meshbench.v1.ScenarioList.scenarios:type_name -> meshbench.v1.Scenario
 	9,  // 1: meshbench.v1.ChaosResult.baseline:type_name -> meshbench.v1.TestResult
 	4,  // 2: meshbench.v1.ChaosResult.failure:type_name -> meshbench.v1.ChaosFailure
 	8,  // 3: meshbench.v1.ChaosResult.caused:type_name -> meshbench.v1.ChaosResult.CausedEntry
-	10, // 4: meshbench.v1.ChaosFailure.schedule:type_name -> meshbench.v1.Fault
-	10, // 5: meshbench.v1.ChaosFailure.faults:type_name -> meshbench.v1.Fault
-	11, // 6: meshbench.v1.ChaosFailure.deadline:type_name -> google.protobuf.Duration
-	9,  // 7: meshbench.v1.ChaosFailure.run:type_name -> meshbench.v1.TestResult
-	6,  // 8: meshbench.v1.CompareResult.a:type_name -> meshbench.v1.CompareArm
-	6,  // 9: meshbench.v1.CompareResult.b:type_name -> meshbench.v1.CompareArm
-	7,  // 10: meshbench.v1.CompareResult.differences:type_name -> meshbench.v1.Difference
-	9,  // 11: meshbench.v1.CompareArm.runs:type_name -> meshbench.v1.TestResult
-	0,  // 12: meshbench.v1.Difference.verdict:type_name -> meshbench.v1.Difference.Verdict
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	4,  // 4: meshbench.v1.ChaosResult.failures:type_name -> meshbench.v1.ChaosFailure
+	10, // 5: meshbench.v1.ChaosResult.ready_after:type_name -> google.protobuf.Duration
+	11, // 6: meshbench.v1.ChaosFailure.schedule:type_name -> meshbench.v1.Fault
+	11, // 7: meshbench.v1.ChaosFailure.faults:type_name -> meshbench.v1.Fault
+	10, // 8: meshbench.v1.ChaosFailure.deadline:type_name -> google.protobuf.Duration
+	9,  // 9: meshbench.v1.ChaosFailure.run:type_name -> meshbench.v1.TestResult
+	6,  // 10: meshbench.v1.CompareResult.a:type_name -> meshbench.v1.CompareArm
+	6,  // 11: meshbench.v1.CompareResult.b:type_name -> meshbench.v1.CompareArm
+	7,  // 12: meshbench.v1.CompareResult.differences:type_name -> meshbench.v1.Difference
+	9,  // 13: meshbench.v1.CompareArm.runs:type_name -> meshbench.v1.TestResult
+	0,  // 14: meshbench.v1.Difference.verdict:type_name -> meshbench.v1.Difference.Verdict
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_search_proto_init() }

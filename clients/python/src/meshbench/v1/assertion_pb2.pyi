@@ -34,6 +34,7 @@ class Assertion(_message.Message):
     CONSOLE_FIELD_NUMBER: _builtins.int
     ATTACHED_FIELD_NUMBER: _builtins.int
     FRAMES_FIELD_NUMBER: _builtins.int
+    READY_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def message(self) -> Global___MessageAssertion: ...
     @_builtins.property
@@ -50,6 +51,8 @@ class Assertion(_message.Message):
     def attached(self) -> Global___AttachedAssertion: ...
     @_builtins.property
     def frames(self) -> Global___FramesAssertion: ...
+    @_builtins.property
+    def ready(self) -> Global___ReadyAssertion: ...
     def __init__(
         self,
         *,
@@ -61,12 +64,13 @@ class Assertion(_message.Message):
         console: Global___ConsoleAssertion | None = ...,
         attached: Global___AttachedAssertion | None = ...,
         frames: Global___FramesAssertion | None = ...,
+        ready: Global___ReadyAssertion | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["attached", b"attached", "check", b"check", "console", b"console", "delivered", b"delivered", "duty_below", b"duty_below", "frames", b"frames", "message", b"message", "receives", b"receives", "relays", b"relays"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["attached", b"attached", "check", b"check", "console", b"console", "delivered", b"delivered", "duty_below", b"duty_below", "frames", b"frames", "message", b"message", "ready", b"ready", "receives", b"receives", "relays", b"relays"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attached", b"attached", "check", b"check", "console", b"console", "delivered", b"delivered", "duty_below", b"duty_below", "frames", b"frames", "message", b"message", "receives", b"receives", "relays", b"relays"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attached", b"attached", "check", b"check", "console", b"console", "delivered", b"delivered", "duty_below", b"duty_below", "frames", b"frames", "message", b"message", "ready", b"ready", "receives", b"receives", "relays", b"relays"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_check: _TypeAlias = _typing.Literal["message", "delivered", "duty_below", "relays", "receives", "console", "attached", "frames"]  # noqa: Y015
+    _WhichOneofReturnType_check: _TypeAlias = _typing.Literal["message", "delivered", "duty_below", "relays", "receives", "console", "attached", "frames", "ready"]  # noqa: Y015
     _WhichOneofArgType_check: _TypeAlias = _typing.Literal["check", b"check"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_check) -> _WhichOneofReturnType_check | None: ...
 
@@ -289,6 +293,31 @@ class AttachedAssertion(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__at_most) -> _WhichOneofReturnType__at_most | None: ...
 
 Global___AttachedAssertion: _TypeAlias = AttachedAssertion  # noqa: Y015
+
+@_typing.final
+class ReadyAssertion(_message.Message):
+    """An app finished its start-up at a node. See `Readiness`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NODE_FIELD_NUMBER: _builtins.int
+    TIMES_FIELD_NUMBER: _builtins.int
+    node: _builtins.str
+    times: _builtins.int
+    """On how many connections; 1 by default, and 2 for an app that must come back and start again."""
+    def __init__(
+        self,
+        *,
+        node: _builtins.str = ...,
+        times: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["node", b"node", "times", b"times"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadyAssertion: _TypeAlias = ReadyAssertion  # noqa: Y015
 
 @_typing.final
 class FramesAssertion(_message.Message):

@@ -652,6 +652,8 @@ class Endpoint(_message.Message):
     ATTACHMENTS_FIELD_NUMBER: _builtins.int
     CUT_FRAMES_FIELD_NUMBER: _builtins.int
     ALLOW_ORIGINS_FIELD_NUMBER: _builtins.int
+    READY_FIELD_NUMBER: _builtins.int
+    TIMES_READY_FIELD_NUMBER: _builtins.int
     node: _builtins.str
     kind: Global___EndpointKind.ValueType
     addr: _builtins.str
@@ -662,6 +664,10 @@ class Endpoint(_message.Message):
     """How often a client has attached to this node."""
     cut_frames: _builtins.int
     """For Bluetooth: how many frames were too long for the MTU."""
+    ready: _builtins.bool
+    """The client that is there now has finished its start-up. See `Readiness`."""
+    times_ready: _builtins.int
+    """On how many connections to this node a client has become ready."""
     @_builtins.property
     def allow_origins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """For ws and http: the origins that it takes besides those on loopback."""
@@ -676,10 +682,12 @@ class Endpoint(_message.Message):
         attachments: _builtins.int = ...,
         cut_frames: _builtins.int = ...,
         allow_origins: _abc.Iterable[_builtins.str] | None = ...,
+        ready: _builtins.bool = ...,
+        times_ready: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["addr", b"addr", "allow_origins", b"allow_origins", "attached", b"attached", "attachments", b"attachments", "cut_frames", b"cut_frames", "kind", b"kind", "node", b"node"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["addr", b"addr", "allow_origins", b"allow_origins", "attached", b"attached", "attachments", b"attachments", "cut_frames", b"cut_frames", "kind", b"kind", "node", b"node", "ready", b"ready", "times_ready", b"times_ready"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

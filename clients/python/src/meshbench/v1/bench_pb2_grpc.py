@@ -112,6 +112,21 @@ class BenchStub:
                 request_serializer=meshbench_dot_v1_dot_bench__pb2.LiftRequest.SerializeToString,
                 response_deserializer=meshbench_dot_v1_dot_bench__pb2.LiftResponse.FromString,
                 _registered_method=True)
+        self.FaultSite = channel.unary_unary(
+                '/meshbench.v1.Bench/FaultSite',
+                request_serializer=meshbench_dot_v1_dot_fault__pb2.FaultSiteRequest.SerializeToString,
+                response_deserializer=meshbench_dot_v1_dot_fault__pb2.FaultSiteResponse.FromString,
+                _registered_method=True)
+        self.FaultKinds = channel.unary_unary(
+                '/meshbench.v1.Bench/FaultKinds',
+                request_serializer=meshbench_dot_v1_dot_fault__pb2.FaultKindsRequest.SerializeToString,
+                response_deserializer=meshbench_dot_v1_dot_fault__pb2.FaultKindsResponse.FromString,
+                _registered_method=True)
+        self.DrawFaults = channel.unary_unary(
+                '/meshbench.v1.Bench/DrawFaults',
+                request_serializer=meshbench_dot_v1_dot_fault__pb2.DrawFaultsRequest.SerializeToString,
+                response_deserializer=meshbench_dot_v1_dot_fault__pb2.DrawFaultsResponse.FromString,
+                _registered_method=True)
         self.Power = channel.unary_unary(
                 '/meshbench.v1.Bench/Power',
                 request_serializer=meshbench_dot_v1_dot_bench__pb2.PowerRequest.SerializeToString,
@@ -275,6 +290,27 @@ class BenchServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FaultSite(self, request, context):
+        """Describes what there is to break around a node, for `bench.draw_faults`. Call it before any fault has started.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FaultKinds(self, request, context):
+        """Lists the kinds of fault that some names and groups stand for.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DrawFaults(self, request, context):
+        """Returns a seed's schedule of faults, as `meshctl chaos` tries it. It causes none of them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Power(self, request, context):
         """Switches a node on or off, or restarts it. Its flash is kept.
         """
@@ -423,6 +459,21 @@ def add_BenchServicer_to_server(servicer, server):
                     servicer.Lift,
                     request_deserializer=meshbench_dot_v1_dot_bench__pb2.LiftRequest.FromString,
                     response_serializer=meshbench_dot_v1_dot_bench__pb2.LiftResponse.SerializeToString,
+            ),
+            'FaultSite': grpc.unary_unary_rpc_method_handler(
+                    servicer.FaultSite,
+                    request_deserializer=meshbench_dot_v1_dot_fault__pb2.FaultSiteRequest.FromString,
+                    response_serializer=meshbench_dot_v1_dot_fault__pb2.FaultSiteResponse.SerializeToString,
+            ),
+            'FaultKinds': grpc.unary_unary_rpc_method_handler(
+                    servicer.FaultKinds,
+                    request_deserializer=meshbench_dot_v1_dot_fault__pb2.FaultKindsRequest.FromString,
+                    response_serializer=meshbench_dot_v1_dot_fault__pb2.FaultKindsResponse.SerializeToString,
+            ),
+            'DrawFaults': grpc.unary_unary_rpc_method_handler(
+                    servicer.DrawFaults,
+                    request_deserializer=meshbench_dot_v1_dot_fault__pb2.DrawFaultsRequest.FromString,
+                    response_serializer=meshbench_dot_v1_dot_fault__pb2.DrawFaultsResponse.SerializeToString,
             ),
             'Power': grpc.unary_unary_rpc_method_handler(
                     servicer.Power,
@@ -882,6 +933,87 @@ class Bench:
             '/meshbench.v1.Bench/Lift',
             meshbench_dot_v1_dot_bench__pb2.LiftRequest.SerializeToString,
             meshbench_dot_v1_dot_bench__pb2.LiftResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FaultSite(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/meshbench.v1.Bench/FaultSite',
+            meshbench_dot_v1_dot_fault__pb2.FaultSiteRequest.SerializeToString,
+            meshbench_dot_v1_dot_fault__pb2.FaultSiteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FaultKinds(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/meshbench.v1.Bench/FaultKinds',
+            meshbench_dot_v1_dot_fault__pb2.FaultKindsRequest.SerializeToString,
+            meshbench_dot_v1_dot_fault__pb2.FaultKindsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DrawFaults(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/meshbench.v1.Bench/DrawFaults',
+            meshbench_dot_v1_dot_fault__pb2.DrawFaultsRequest.SerializeToString,
+            meshbench_dot_v1_dot_fault__pb2.DrawFaultsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -68,6 +68,12 @@ class BenchStub:
     """Lists the faults that are waiting or in force."""
     Lift: _grpc.UnaryUnaryMultiCallable[_bench_pb2.LiftRequest, _bench_pb2.LiftResponse]
     """Ends a fault, or all of them."""
+    FaultSite: _grpc.UnaryUnaryMultiCallable[_fault_pb2.FaultSiteRequest, _fault_pb2.FaultSiteResponse]
+    """Describes what there is to break around a node, for `bench.draw_faults`. Call it before any fault has started."""
+    FaultKinds: _grpc.UnaryUnaryMultiCallable[_fault_pb2.FaultKindsRequest, _fault_pb2.FaultKindsResponse]
+    """Lists the kinds of fault that some names and groups stand for."""
+    DrawFaults: _grpc.UnaryUnaryMultiCallable[_fault_pb2.DrawFaultsRequest, _fault_pb2.DrawFaultsResponse]
+    """Returns a seed's schedule of faults, as `meshctl chaos` tries it. It causes none of them."""
     Power: _grpc.UnaryUnaryMultiCallable[_bench_pb2.PowerRequest, _bench_pb2.NodeState]
     """Switches a node on or off, or restarts it. Its flash is kept."""
     Advance: _grpc.UnaryUnaryMultiCallable[_bench_pb2.AdvanceRequest, _bench_pb2.AdvanceResponse]
@@ -130,6 +136,12 @@ class BenchAsyncStub(BenchStub):
     """Lists the faults that are waiting or in force."""
     Lift: _aio.UnaryUnaryMultiCallable[_bench_pb2.LiftRequest, _bench_pb2.LiftResponse]  # type: ignore[assignment]
     """Ends a fault, or all of them."""
+    FaultSite: _aio.UnaryUnaryMultiCallable[_fault_pb2.FaultSiteRequest, _fault_pb2.FaultSiteResponse]  # type: ignore[assignment]
+    """Describes what there is to break around a node, for `bench.draw_faults`. Call it before any fault has started."""
+    FaultKinds: _aio.UnaryUnaryMultiCallable[_fault_pb2.FaultKindsRequest, _fault_pb2.FaultKindsResponse]  # type: ignore[assignment]
+    """Lists the kinds of fault that some names and groups stand for."""
+    DrawFaults: _aio.UnaryUnaryMultiCallable[_fault_pb2.DrawFaultsRequest, _fault_pb2.DrawFaultsResponse]  # type: ignore[assignment]
+    """Returns a seed's schedule of faults, as `meshctl chaos` tries it. It causes none of them."""
     Power: _aio.UnaryUnaryMultiCallable[_bench_pb2.PowerRequest, _bench_pb2.NodeState]  # type: ignore[assignment]
     """Switches a node on or off, or restarts it. Its flash is kept."""
     Advance: _aio.UnaryUnaryMultiCallable[_bench_pb2.AdvanceRequest, _bench_pb2.AdvanceResponse]  # type: ignore[assignment]
@@ -279,6 +291,30 @@ class BenchServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_bench_pb2.LiftResponse, _abc.Awaitable[_bench_pb2.LiftResponse]]:
         """Ends a fault, or all of them."""
+
+    @_abc_1.abstractmethod
+    def FaultSite(
+        self,
+        request: _fault_pb2.FaultSiteRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_fault_pb2.FaultSiteResponse, _abc.Awaitable[_fault_pb2.FaultSiteResponse]]:
+        """Describes what there is to break around a node, for `bench.draw_faults`. Call it before any fault has started."""
+
+    @_abc_1.abstractmethod
+    def FaultKinds(
+        self,
+        request: _fault_pb2.FaultKindsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_fault_pb2.FaultKindsResponse, _abc.Awaitable[_fault_pb2.FaultKindsResponse]]:
+        """Lists the kinds of fault that some names and groups stand for."""
+
+    @_abc_1.abstractmethod
+    def DrawFaults(
+        self,
+        request: _fault_pb2.DrawFaultsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_fault_pb2.DrawFaultsResponse, _abc.Awaitable[_fault_pb2.DrawFaultsResponse]]:
+        """Returns a seed's schedule of faults, as `meshctl chaos` tries it. It causes none of them."""
 
     @_abc_1.abstractmethod
     def Power(

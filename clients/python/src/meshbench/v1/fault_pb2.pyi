@@ -9,6 +9,7 @@ from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from meshbench.v1 import node_pb2 as _node_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -40,6 +41,56 @@ DIRECTION_TO_APP: Direction.ValueType  # 1
 DIRECTION_TO_NODE: Direction.ValueType  # 2
 Global___Direction: _TypeAlias = Direction  # noqa: Y015
 
+class _Milestone:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _MilestoneEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Milestone.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    MILESTONE_UNSPECIFIED: _Milestone.ValueType  # 0
+    MILESTONE_ATTACH: _Milestone.ValueType  # 1
+    """It has connected."""
+    MILESTONE_READY: _Milestone.ValueType  # 2
+    """It has finished its start-up. See `Readiness`."""
+
+class Milestone(_Milestone, metaclass=_MilestoneEnumTypeWrapper):
+    """A moment in an app's life, which has come once the app at every served node has reached it."""
+
+MILESTONE_UNSPECIFIED: Milestone.ValueType  # 0
+MILESTONE_ATTACH: Milestone.ValueType  # 1
+"""It has connected."""
+MILESTONE_READY: Milestone.ValueType  # 2
+"""It has finished its start-up. See `Readiness`."""
+Global___Milestone: _TypeAlias = Milestone  # noqa: Y015
+
+class _FaultGroup:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _FaultGroupEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_FaultGroup.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    FAULT_GROUP_UNSPECIFIED: _FaultGroup.ValueType  # 0
+    """The kind must be named."""
+    FAULT_GROUP_TIMING: _FaultGroup.ValueType  # 1
+    FAULT_GROUP_NOISE: _FaultGroup.ValueType  # 2
+    FAULT_GROUP_STATE: _FaultGroup.ValueType  # 3
+    FAULT_GROUP_OUTAGE: _FaultGroup.ValueType  # 4
+    FAULT_GROUP_DAMAGE: _FaultGroup.ValueType  # 5
+    FAULT_GROUP_AIR: _FaultGroup.ValueType  # 6
+
+class FaultGroup(_FaultGroup, metaclass=_FaultGroupEnumTypeWrapper):
+    """Kinds of fault that a chaos search can be given by one name."""
+
+FAULT_GROUP_UNSPECIFIED: FaultGroup.ValueType  # 0
+"""The kind must be named."""
+FAULT_GROUP_TIMING: FaultGroup.ValueType  # 1
+FAULT_GROUP_NOISE: FaultGroup.ValueType  # 2
+FAULT_GROUP_STATE: FaultGroup.ValueType  # 3
+FAULT_GROUP_OUTAGE: FaultGroup.ValueType  # 4
+FAULT_GROUP_DAMAGE: FaultGroup.ValueType  # 5
+FAULT_GROUP_AIR: FaultGroup.ValueType  # 6
+Global___FaultGroup: _TypeAlias = FaultGroup  # noqa: Y015
+
 @_typing.final
 class Fault(_message.Message):
     """Something broken on purpose. In JSON and fixtures, `kind` is a word and the kind's own fields stand beside it."""
@@ -52,6 +103,7 @@ class Fault(_message.Message):
     AT_FIELD_NUMBER: _builtins.int
     DURATION_FIELD_NUMBER: _builtins.int
     DIRECTION_FIELD_NUMBER: _builtins.int
+    SINCE_FIELD_NUMBER: _builtins.int
     UNPLUG_FIELD_NUMBER: _builtins.int
     RESET_FIELD_NUMBER: _builtins.int
     REFUSE_FIELD_NUMBER: _builtins.int
@@ -77,6 +129,7 @@ class Fault(_message.Message):
     FULL_CONTACTS_FIELD_NUMBER: _builtins.int
     CONTACT_FLOOD_FIELD_NUMBER: _builtins.int
     BACKLOG_FIELD_NUMBER: _builtins.int
+    SILENT_POWER_CUT_FIELD_NUMBER: _builtins.int
     MOVE_FIELD_NUMBER: _builtins.int
     LOWER_POWER_FIELD_NUMBER: _builtins.int
     EMITTER_FIELD_NUMBER: _builtins.int
@@ -85,6 +138,7 @@ class Fault(_message.Message):
     PARTITION_FIELD_NUMBER: _builtins.int
     LOSE_PACKETS_FIELD_NUMBER: _builtins.int
     RAW_PACKET_FIELD_NUMBER: _builtins.int
+    CORRUPT_RELAY_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     id: _builtins.str
     """Names the fault for `bench.lift`; made from the kind where left out."""
@@ -92,6 +146,8 @@ class Fault(_message.Message):
     """The served node, where left out."""
     direction: Global___Direction.ValueType
     """Only for a fault in the stream between the app and its node."""
+    since: Global___Milestone.ValueType
+    """Holds it until the app has attached or is ready, and counts `at` from then, or from now if that has passed."""
     @_builtins.property
     def at(self) -> _duration_pb2.Duration:
         """The simulated time at which it starts; at once, where left out."""
@@ -153,6 +209,8 @@ class Fault(_message.Message):
     @_builtins.property
     def backlog(self) -> Global___BacklogFault: ...
     @_builtins.property
+    def silent_power_cut(self) -> Global___SilentPowerCutFault: ...
+    @_builtins.property
     def move(self) -> Global___MoveFault:
         """On the air."""
 
@@ -170,6 +228,8 @@ class Fault(_message.Message):
     def lose_packets(self) -> Global___LosePacketsFault: ...
     @_builtins.property
     def raw_packet(self) -> Global___RawPacketFault: ...
+    @_builtins.property
+    def corrupt_relay(self) -> Global___CorruptRelayFault: ...
     def __init__(
         self,
         *,
@@ -179,6 +239,7 @@ class Fault(_message.Message):
         at: _duration_pb2.Duration | None = ...,
         duration: _duration_pb2.Duration | None = ...,
         direction: Global___Direction.ValueType = ...,
+        since: Global___Milestone.ValueType = ...,
         unplug: Global___UnplugFault | None = ...,
         reset: Global___ResetFault | None = ...,
         refuse: Global___RefuseFault | None = ...,
@@ -204,6 +265,7 @@ class Fault(_message.Message):
         full_contacts: Global___FullContactsFault | None = ...,
         contact_flood: Global___ContactFloodFault | None = ...,
         backlog: Global___BacklogFault | None = ...,
+        silent_power_cut: Global___SilentPowerCutFault | None = ...,
         move: Global___MoveFault | None = ...,
         lower_power: Global___LowerPowerFault | None = ...,
         emitter: Global___EmitterFault | None = ...,
@@ -212,12 +274,13 @@ class Fault(_message.Message):
         partition: Global___PartitionFault | None = ...,
         lose_packets: Global___LosePacketsFault | None = ...,
         raw_packet: Global___RawPacketFault | None = ...,
+        corrupt_relay: Global___CorruptRelayFault | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "backlog", b"backlog", "bandwidth", b"bandwidth", "change_bytes", b"change_bytes", "clock_offset", b"clock_offset", "contact_flood", b"contact_flood", "cut_frames", b"cut_frames", "cut_link", b"cut_link", "debug_text", b"debug_text", "delay_frames", b"delay_frames", "drop_frames", b"drop_frames", "duration", b"duration", "emitter", b"emitter", "full_contacts", b"full_contacts", "half_open", b"half_open", "inject", b"inject", "kind", b"kind", "latency", b"latency", "lose_bytes", b"lose_bytes", "lose_packets", b"lose_packets", "lower_power", b"lower_power", "merge", b"merge", "move", b"move", "mtu", b"mtu", "partition", b"partition", "power_cut", b"power_cut", "raw_packet", b"raw_packet", "reboot", b"reboot", "refuse", b"refuse", "reset", b"reset", "silence", b"silence", "split", b"split", "stray", b"stray", "unplug", b"unplug", "weaken_link", b"weaken_link", "wipe_flash", b"wipe_flash"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "backlog", b"backlog", "bandwidth", b"bandwidth", "change_bytes", b"change_bytes", "clock_offset", b"clock_offset", "contact_flood", b"contact_flood", "corrupt_relay", b"corrupt_relay", "cut_frames", b"cut_frames", "cut_link", b"cut_link", "debug_text", b"debug_text", "delay_frames", b"delay_frames", "drop_frames", b"drop_frames", "duration", b"duration", "emitter", b"emitter", "full_contacts", b"full_contacts", "half_open", b"half_open", "inject", b"inject", "kind", b"kind", "latency", b"latency", "lose_bytes", b"lose_bytes", "lose_packets", b"lose_packets", "lower_power", b"lower_power", "merge", b"merge", "move", b"move", "mtu", b"mtu", "partition", b"partition", "power_cut", b"power_cut", "raw_packet", b"raw_packet", "reboot", b"reboot", "refuse", b"refuse", "reset", b"reset", "silence", b"silence", "silent_power_cut", b"silent_power_cut", "split", b"split", "stray", b"stray", "unplug", b"unplug", "weaken_link", b"weaken_link", "wipe_flash", b"wipe_flash"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "backlog", b"backlog", "bandwidth", b"bandwidth", "change_bytes", b"change_bytes", "clock_offset", b"clock_offset", "contact_flood", b"contact_flood", "cut_frames", b"cut_frames", "cut_link", b"cut_link", "debug_text", b"debug_text", "delay_frames", b"delay_frames", "direction", b"direction", "drop_frames", b"drop_frames", "duration", b"duration", "emitter", b"emitter", "full_contacts", b"full_contacts", "half_open", b"half_open", "id", b"id", "inject", b"inject", "kind", b"kind", "latency", b"latency", "lose_bytes", b"lose_bytes", "lose_packets", b"lose_packets", "lower_power", b"lower_power", "merge", b"merge", "move", b"move", "mtu", b"mtu", "node", b"node", "partition", b"partition", "power_cut", b"power_cut", "raw_packet", b"raw_packet", "reboot", b"reboot", "refuse", b"refuse", "reset", b"reset", "session", b"session", "silence", b"silence", "split", b"split", "stray", b"stray", "unplug", b"unplug", "weaken_link", b"weaken_link", "wipe_flash", b"wipe_flash"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "backlog", b"backlog", "bandwidth", b"bandwidth", "change_bytes", b"change_bytes", "clock_offset", b"clock_offset", "contact_flood", b"contact_flood", "corrupt_relay", b"corrupt_relay", "cut_frames", b"cut_frames", "cut_link", b"cut_link", "debug_text", b"debug_text", "delay_frames", b"delay_frames", "direction", b"direction", "drop_frames", b"drop_frames", "duration", b"duration", "emitter", b"emitter", "full_contacts", b"full_contacts", "half_open", b"half_open", "id", b"id", "inject", b"inject", "kind", b"kind", "latency", b"latency", "lose_bytes", b"lose_bytes", "lose_packets", b"lose_packets", "lower_power", b"lower_power", "merge", b"merge", "move", b"move", "mtu", b"mtu", "node", b"node", "partition", b"partition", "power_cut", b"power_cut", "raw_packet", b"raw_packet", "reboot", b"reboot", "refuse", b"refuse", "reset", b"reset", "session", b"session", "silence", b"silence", "silent_power_cut", b"silent_power_cut", "since", b"since", "split", b"split", "stray", b"stray", "unplug", b"unplug", "weaken_link", b"weaken_link", "wipe_flash", b"wipe_flash"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["unplug", "reset", "refuse", "silence", "latency", "bandwidth", "split", "merge", "lose_bytes", "change_bytes", "cut_frames", "drop_frames", "delay_frames", "stray", "debug_text", "inject", "mtu", "half_open", "power_cut", "reboot", "wipe_flash", "clock_offset", "full_contacts", "contact_flood", "backlog", "move", "lower_power", "emitter", "cut_link", "weaken_link", "partition", "lose_packets", "raw_packet"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["unplug", "reset", "refuse", "silence", "latency", "bandwidth", "split", "merge", "lose_bytes", "change_bytes", "cut_frames", "drop_frames", "delay_frames", "stray", "debug_text", "inject", "mtu", "half_open", "power_cut", "reboot", "wipe_flash", "clock_offset", "full_contacts", "contact_flood", "backlog", "silent_power_cut", "move", "lower_power", "emitter", "cut_link", "weaken_link", "partition", "lose_packets", "raw_packet", "corrupt_relay"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -293,7 +356,9 @@ Global___SilenceFault: _TypeAlias = SilenceFault  # noqa: Y015
 
 @_typing.final
 class HalfOpenFault(_message.Message):
-    """Lets nothing more through the present connection, and tells neither end. The next connection works."""
+    """Lets nothing more through the present connection, and tells neither end, whatever happens to the node.
+    The next connection works.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -696,6 +761,25 @@ class PowerCutFault(_message.Message):
 Global___PowerCutFault: _TypeAlias = PowerCutFault  # noqa: Y015
 
 @_typing.final
+class SilentPowerCutFault(_message.Message):
+    """Switches the node off until it is lifted, and does not tell its TCP client, as with a radio on Wi-Fi. Once the node
+    is back, the client's next write is answered with a reset.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SilentPowerCutFault: _TypeAlias = SilentPowerCutFault  # noqa: Y015
+
+@_typing.final
 class RebootFault(_message.Message):
     """Restarts the node."""
 
@@ -1047,3 +1131,305 @@ class RawPacketFault(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RawPacketFault: _TypeAlias = RawPacketFault  # noqa: Y015
+
+@_typing.final
+class CorruptRelayFault(_message.Message):
+    """Changes a byte of packets that the node relays, so that the mesh takes each for a new one."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TYPES_FIELD_NUMBER: _builtins.int
+    PROBABILITY_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    probability: _builtins.float
+    """The chance for each packet; 1 by default."""
+    count: _builtins.int
+    """How many at most; no limit by default."""
+    @_builtins.property
+    def types(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Types as `recorder.packets` shows them, such as `group_text`; any type by default."""
+
+    def __init__(
+        self,
+        *,
+        types: _abc.Iterable[_builtins.str] | None = ...,
+        probability: _builtins.float | None = ...,
+        count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_probability", b"_probability", "probability", b"probability"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_probability", b"_probability", "count", b"count", "probability", b"probability", "types", b"types"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__probability: _TypeAlias = _typing.Literal["probability"]  # noqa: Y015
+    _WhichOneofArgType__probability: _TypeAlias = _typing.Literal["_probability", b"_probability"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__probability) -> _WhichOneofReturnType__probability | None: ...
+
+Global___CorruptRelayFault: _TypeAlias = CorruptRelayFault  # noqa: Y015
+
+@_typing.final
+class FaultSiteRequest(_message.Message):
+    """Names a node that an app is to use."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_FIELD_NUMBER: _builtins.int
+    NODE_FIELD_NUMBER: _builtins.int
+    session: _builtins.str
+    node: _builtins.str
+    """The served node, where left out."""
+    def __init__(
+        self,
+        *,
+        session: _builtins.str = ...,
+        node: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["node", b"node", "session", b"session"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FaultSiteRequest: _TypeAlias = FaultSiteRequest  # noqa: Y015
+
+@_typing.final
+class FaultSiteResponse(_message.Message):
+    """A node that an app uses, and what there is to break around it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Link(_message.Message):
+        """One direction of a link that works."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        FROM_FIELD_NUMBER: _builtins.int
+        TO_FIELD_NUMBER: _builtins.int
+        MARGIN_DB_FIELD_NUMBER: _builtins.int
+        to: _builtins.str
+        margin_db: _builtins.float
+        """The SNR above the lowest that can be decoded."""
+        def __init__(
+            self,
+            *,
+            to: _builtins.str = ...,
+            margin_db: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["from", b"from", "margin_db", b"margin_db", "to", b"to"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    NODE_FIELD_NUMBER: _builtins.int
+    PROTOCOL_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
+    LAT_FIELD_NUMBER: _builtins.int
+    LON_FIELD_NUMBER: _builtins.int
+    LINKS_FIELD_NUMBER: _builtins.int
+    NEIGHBOURS_FIELD_NUMBER: _builtins.int
+    REPEATERS_FIELD_NUMBER: _builtins.int
+    HAS_MTU_FIELD_NUMBER: _builtins.int
+    OVER_NETWORK_FIELD_NUMBER: _builtins.int
+    node: _builtins.str
+    protocol: _builtins.str
+    role: _node_pb2.Role.ValueType
+    lat: _builtins.float
+    """Left out unless positions decide who hears it."""
+    lon: _builtins.float
+    has_mtu: _builtins.bool
+    """Its endpoint has an MTU to lower."""
+    over_network: _builtins.bool
+    """Its endpoint stands for the node's own TCP port."""
+    @_builtins.property
+    def links(self) -> _containers.RepeatedCompositeFieldContainer[Global___FaultSiteResponse.Link]:
+        """The strongest three of each node within three hops."""
+
+    @_builtins.property
+    def neighbours(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Nodes that it hears and is heard by."""
+
+    @_builtins.property
+    def repeaters(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The repeaters at the ends of `links`."""
+
+    def __init__(
+        self,
+        *,
+        node: _builtins.str = ...,
+        protocol: _builtins.str = ...,
+        role: _node_pb2.Role.ValueType = ...,
+        lat: _builtins.float | None = ...,
+        lon: _builtins.float | None = ...,
+        links: _abc.Iterable[Global___FaultSiteResponse.Link] | None = ...,
+        neighbours: _abc.Iterable[_builtins.str] | None = ...,
+        repeaters: _abc.Iterable[_builtins.str] | None = ...,
+        has_mtu: _builtins.bool = ...,
+        over_network: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "lat", b"lat", "lon", b"lon"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "has_mtu", b"has_mtu", "lat", b"lat", "links", b"links", "lon", b"lon", "neighbours", b"neighbours", "node", b"node", "over_network", b"over_network", "protocol", b"protocol", "repeaters", b"repeaters", "role", b"role"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__lat: _TypeAlias = _typing.Literal["lat"]  # noqa: Y015
+    _WhichOneofArgType__lat: _TypeAlias = _typing.Literal["_lat", b"_lat"]  # noqa: Y015
+    _WhichOneofReturnType__lon: _TypeAlias = _typing.Literal["lon"]  # noqa: Y015
+    _WhichOneofArgType__lon: _TypeAlias = _typing.Literal["_lon", b"_lon"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__lat) -> _WhichOneofReturnType__lat | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__lon) -> _WhichOneofReturnType__lon | None: ...
+
+Global___FaultSiteResponse: _TypeAlias = FaultSiteResponse  # noqa: Y015
+
+@_typing.final
+class FaultKindsRequest(_message.Message):
+    """Chooses kinds of fault for a chaos search."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SURVIVE_FIELD_NUMBER: _builtins.int
+    EXCEPT_FIELD_NUMBER: _builtins.int
+    SITES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def survive(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Kinds, groups, or `all` for every group; `timing` and `noise` by default."""
+
+    @_builtins.property
+    def sites(self) -> _containers.RepeatedCompositeFieldContainer[Global___FaultSiteResponse]:
+        """If there are any, the kinds that none of them has a place for are left out."""
+
+    def __init__(
+        self,
+        *,
+        survive: _abc.Iterable[_builtins.str] | None = ...,
+        sites: _abc.Iterable[Global___FaultSiteResponse] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["except", b"except", "sites", b"sites", "survive", b"survive"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FaultKindsRequest: _TypeAlias = FaultKindsRequest  # noqa: Y015
+
+@_typing.final
+class FaultKindsResponse(_message.Message):
+    """The kinds that were chosen."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Kind(_message.Message):
+        """One kind of fault."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        NAME_FIELD_NUMBER: _builtins.int
+        GROUP_FIELD_NUMBER: _builtins.int
+        LOSSY_FIELD_NUMBER: _builtins.int
+        name: _builtins.str
+        group: Global___FaultGroup.ValueType
+        lossy: _builtins.bool
+        """It can leave an app waiting for something that never comes."""
+        def __init__(
+            self,
+            *,
+            name: _builtins.str = ...,
+            group: Global___FaultGroup.ValueType = ...,
+            lossy: _builtins.bool = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["group", b"group", "lossy", b"lossy", "name", b"name"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    KINDS_FIELD_NUMBER: _builtins.int
+    LEFT_OUT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def kinds(self) -> _containers.RepeatedCompositeFieldContainer[Global___FaultKindsResponse.Kind]:
+        """By name."""
+
+    @_builtins.property
+    def left_out(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For each kind that the sites have no place for: what it needs."""
+
+    def __init__(
+        self,
+        *,
+        kinds: _abc.Iterable[Global___FaultKindsResponse.Kind] | None = ...,
+        left_out: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kinds", b"kinds", "left_out", b"left_out"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FaultKindsResponse: _TypeAlias = FaultKindsResponse  # noqa: Y015
+
+@_typing.final
+class DrawFaultsRequest(_message.Message):
+    """What a schedule of faults is drawn from."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEED_FIELD_NUMBER: _builtins.int
+    KINDS_FIELD_NUMBER: _builtins.int
+    SITES_FIELD_NUMBER: _builtins.int
+    START_UP_FIELD_NUMBER: _builtins.int
+    READY_FIELD_NUMBER: _builtins.int
+    seed: _builtins.int
+    @_builtins.property
+    def kinds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Each needs a site that has a place for it."""
+
+    @_builtins.property
+    def sites(self) -> _containers.RepeatedCompositeFieldContainer[Global___FaultSiteResponse]: ...
+    @_builtins.property
+    def start_up(self) -> _duration_pb2.Duration:
+        """For how long the app is attached before it is ready, or in all if it never is."""
+
+    @_builtins.property
+    def ready(self) -> _duration_pb2.Duration:
+        """For how long it stays once it is ready. Left out, every schedule counts from the attachment."""
+
+    def __init__(
+        self,
+        *,
+        seed: _builtins.int = ...,
+        kinds: _abc.Iterable[_builtins.str] | None = ...,
+        sites: _abc.Iterable[Global___FaultSiteResponse] | None = ...,
+        start_up: _duration_pb2.Duration | None = ...,
+        ready: _duration_pb2.Duration | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ready", b"ready", "start_up", b"start_up"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kinds", b"kinds", "ready", b"ready", "seed", b"seed", "sites", b"sites", "start_up", b"start_up"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DrawFaultsRequest: _TypeAlias = DrawFaultsRequest  # noqa: Y015
+
+@_typing.final
+class DrawFaultsResponse(_message.Message):
+    """One to four faults, in the order of their times."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FAULTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def faults(self) -> _containers.RepeatedCompositeFieldContainer[Global___Fault]: ...
+    def __init__(
+        self,
+        *,
+        faults: _abc.Iterable[Global___Fault] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["faults", b"faults"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DrawFaultsResponse: _TypeAlias = DrawFaultsResponse  # noqa: Y015

@@ -45,6 +45,8 @@ class Fixture(_message.Message):
     DURATION_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
     WAIT_ATTACH_FIELD_NUMBER: _builtins.int
+    WAIT_READY_FIELD_NUMBER: _builtins.int
+    READY_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     """The version of this format. It is 2 where left out; 1 is MeshBench's format."""
     name: _builtins.str
@@ -61,6 +63,8 @@ class Fixture(_message.Message):
     """Holds the traffic and the faults until an app has attached to every served node; their times count from then.
     A backlog, full_contacts or clock_offset with a node and no `at` is there from time zero.
     """
+    wait_ready: _builtins.bool
+    """As `wait_attach`, but until those apps are ready."""
     @_builtins.property
     def radio(self) -> _node_pb2.Radio:
         """The settings of every node that has none of its own."""
@@ -91,6 +95,10 @@ class Fixture(_message.Message):
         over. Every run repeats them.
         """
 
+    @_builtins.property
+    def ready(self) -> Global___Readiness:
+        """When an app counts as ready."""
+
     def __init__(
         self,
         *,
@@ -111,14 +119,48 @@ class Fixture(_message.Message):
         duration: _duration_pb2.Duration | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         wait_attach: _builtins.bool = ...,
+        wait_ready: _builtins.bool = ...,
+        ready: Global___Readiness | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["air", b"air", "duration", b"duration", "radio", b"radio"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["air", b"air", "duration", b"duration", "radio", b"radio", "ready", b"ready"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["air", b"air", "assertions", b"assertions", "description", b"description", "duration", b"duration", "epoch", b"epoch", "faults", b"faults", "firmware", b"firmware", "format", b"format", "links", b"links", "name", b"name", "nodes", b"nodes", "protocol", b"protocol", "radio", b"radio", "seed", b"seed", "traffic", b"traffic", "wait_attach", b"wait_attach", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["air", b"air", "assertions", b"assertions", "description", b"description", "duration", b"duration", "epoch", b"epoch", "faults", b"faults", "firmware", b"firmware", "format", b"format", "links", b"links", "name", b"name", "nodes", b"nodes", "protocol", b"protocol", "radio", b"radio", "ready", b"ready", "seed", b"seed", "traffic", b"traffic", "wait_attach", b"wait_attach", "wait_ready", b"wait_ready", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Fixture: _TypeAlias = Fixture  # noqa: Y015
+
+@_typing.final
+class Readiness(_message.Message):
+    """When an app has finished its start-up. By default that is once its handshake is answered and it has done nothing new
+    for a while. A command that it has sent before is nothing new, so an app that polls becomes ready too.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUIET_FIELD_NUMBER: _builtins.int
+    FRAME_FIELD_NUMBER: _builtins.int
+    frame: _builtins.str
+    """In place of all that: it is ready as it sends a frame with this name, such as `send_self_advert`."""
+    @_builtins.property
+    def quiet(self) -> _duration_pb2.Duration:
+        """For how long it must do nothing new; by default 2 s for an app that takes messages, and else 5 s. On a clock that
+        is paced faster than the wall clock, this is multiplied by the speed.
+        """
+
+    def __init__(
+        self,
+        *,
+        quiet: _duration_pb2.Duration | None = ...,
+        frame: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["quiet", b"quiet"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "quiet", b"quiet"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Readiness: _TypeAlias = Readiness  # noqa: Y015
 
 @_typing.final
 class Air(_message.Message):

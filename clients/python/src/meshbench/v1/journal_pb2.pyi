@@ -233,17 +233,21 @@ class AppInput(_message.Message):
 
     NODE_FIELD_NUMBER: _builtins.int
     DATA_FIELD_NUMBER: _builtins.int
+    SPEED_FIELD_NUMBER: _builtins.int
     node: _builtins.str
     data: _builtins.bytes
+    speed: _builtins.float
+    """The speed of a clock that was paced faster than the wall clock, while the app was not yet ready."""
     def __init__(
         self,
         *,
         node: _builtins.str = ...,
         data: _builtins.bytes = ...,
+        speed: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "node", b"node"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "node", b"node", "speed", b"speed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

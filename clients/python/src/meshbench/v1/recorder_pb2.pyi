@@ -716,7 +716,7 @@ class Event(_message.Message):
     node: _builtins.str
     """Empty where it concerns the whole session."""
     type: _builtins.str
-    """`serve`, `drop`, `attach`, `detach`, `power_on`, `power_off`, `restart`, `failure`, `fault`, `lift`,
+    """`serve`, `drop`, `attach`, `ready`, `detach`, `power_on`, `power_off`, `restart`, `failure`, `fault`, `lift`,
     `add`, `move`, `remove`, `warning` or `mark`.
     """
     text: _builtins.str

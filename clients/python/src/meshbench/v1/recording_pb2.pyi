@@ -175,19 +175,23 @@ class StoredPlace(_message.Message):
     LAT_FIELD_NUMBER: _builtins.int
     LON_FIELD_NUMBER: _builtins.int
     HEIGHT_M_FIELD_NUMBER: _builtins.int
+    FAULT_FIELD_NUMBER: _builtins.int
     lat: _builtins.float
     lon: _builtins.float
     height_m: _builtins.float
+    fault: _builtins.str
+    """The id of the fault that has put it there, if one has."""
     def __init__(
         self,
         *,
         lat: _builtins.float = ...,
         lon: _builtins.float = ...,
         height_m: _builtins.float = ...,
+        fault: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["height_m", b"height_m", "lat", b"lat", "lon", b"lon"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fault", b"fault", "height_m", b"height_m", "lat", b"lat", "lon", b"lon"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

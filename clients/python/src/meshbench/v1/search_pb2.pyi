@@ -120,12 +120,17 @@ class ChaosResult(_message.Message):
     WARNINGS_FIELD_NUMBER: _builtins.int
     INCONCLUSIVE_SEEDS_FIELD_NUMBER: _builtins.int
     CAUSED_FIELD_NUMBER: _builtins.int
+    FAILURES_FIELD_NUMBER: _builtins.int
+    SKIPPED_SEEDS_FIELD_NUMBER: _builtins.int
+    READY_AFTER_FIELD_NUMBER: _builtins.int
     format: _builtins.int
-    """The version of this format: 2. Format 1 has no `inconclusive_seeds` or `caused`."""
+    """The version of this format: 3. Format 2 has no `failures`, `skipped_seeds` or `ready_after`, and format 1 no
+    `inconclusive_seeds` or `caused` either.
+    """
     passed: _builtins.bool
     """The command passed with no faults and under at least one schedule, and failed under none."""
     seeds_passed: _builtins.int
-    """How many seeds passed with a fault at work. The search ends at the first failure that comes back."""
+    """How many seeds passed with a fault at work."""
     jobs: _builtins.int
     """How many runs went at once."""
     runs: _builtins.int
@@ -144,7 +149,9 @@ class ChaosResult(_message.Message):
         """Seeds that failed once, and never again."""
 
     @_builtins.property
-    def failure(self) -> Global___ChaosFailure: ...
+    def failure(self) -> Global___ChaosFailure:
+        """The first of `failures`."""
+
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -154,6 +161,18 @@ class ChaosResult(_message.Message):
     @_builtins.property
     def caused(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """How many faults of each kind the command survived, in the seeds that passed."""
+
+    @_builtins.property
+    def failures(self) -> _containers.RepeatedCompositeFieldContainer[Global___ChaosFailure]:
+        """Each distinct failure. Two are the same if they need the same kinds of fault, since the same milestone."""
+
+    @_builtins.property
+    def skipped_seeds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Seeds that were not run, since they drew nothing but what had already been found to fail."""
+
+    @_builtins.property
+    def ready_after(self) -> _duration_pb2.Duration:
+        """How long the app took from attaching to being ready, with no faults. Left out if it never was."""
 
     def __init__(
         self,
@@ -171,10 +190,13 @@ class ChaosResult(_message.Message):
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         inconclusive_seeds: _abc.Iterable[_builtins.int] | None = ...,
         caused: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        failures: _abc.Iterable[Global___ChaosFailure] | None = ...,
+        skipped_seeds: _abc.Iterable[_builtins.int] | None = ...,
+        ready_after: _duration_pb2.Duration | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "failure", b"failure"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "failure", b"failure", "ready_after", b"ready_after"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "caused", b"caused", "failure", b"failure", "format", b"format", "inconclusive_seeds", b"inconclusive_seeds", "jobs", b"jobs", "kinds", b"kinds", "passed", b"passed", "runs", b"runs", "seeds_passed", b"seeds_passed", "unrepeated_seeds", b"unrepeated_seeds", "wall_s", b"wall_s", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "caused", b"caused", "failure", b"failure", "failures", b"failures", "format", b"format", "inconclusive_seeds", b"inconclusive_seeds", "jobs", b"jobs", "kinds", b"kinds", "passed", b"passed", "ready_after", b"ready_after", "runs", b"runs", "seeds_passed", b"seeds_passed", "skipped_seeds", b"skipped_seeds", "unrepeated_seeds", b"unrepeated_seeds", "wall_s", b"wall_s", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
