@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 
@@ -24,7 +25,8 @@ func main() {
 		Version: version.String(),
 		Flags: append(daemon.Flags(&config, "listen", ""), &cli.BoolFlag{
 			Name: "private", Destination: &config.Private,
-			Usage: "for a test suite: listen on a socket of its own, print its address, and stop when standard input closes",
+			Usage: "for a test suite: listen on a socket of its own, print its address and any HTTP URL, " +
+				"and stop when standard input closes",
 		}),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			if cmd.Args().Present() {
@@ -44,7 +46,7 @@ func run(ctx context.Context, config server.Config) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	if config.Private {
-		fmt.Println(s.Addr())
+		fmt.Println(strings.TrimSpace(s.Addr() + "\n" + s.HTTP())) // in one write, since the reader may then hang up
 		go func() {
 			defer stop()
 			_, _ = io.Copy(io.Discard, os.Stdin) // however it ends, the owner has gone

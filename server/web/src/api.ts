@@ -1,27 +1,13 @@
-// The daemon's REST API, typed from the proto. A browser has six connections to a host for all its tabs, so
+// The TypeScript client, signed in with the page's pass. A browser has six connections to a host for all its tabs, so
 // the page holds none open: it polls, and streams only what ends by itself.
-import type { Methods, Streams } from "./api.gen";
+import { Client } from "../../../clients/typescript/src/client";
+import { OfflineError, UnauthenticatedError } from "../../../clients/typescript/src/errors";
+import { fetchTransport } from "../../../clients/typescript/src/fetch";
 import { canRenew, pass, renewPass } from "./signin";
 
-/** A request: any field can be left out, at any depth. */
-export type Params<T> = T extends unknown[] ? T : T extends object ? { [K in keyof T]?: Params<T[K]> } : T;
-
-export class ApiError extends Error {
-  /** The code is the API's, or `offline` if the daemon did not answer. */
-  constructor(
-    readonly code: string,
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
-/** Reads seeds as strings, since they have more digits than a number holds. */
-function parse(text: string) {
-  return JSON.parse(text.replace(/"seed":(\d+)/g, '"seed":"$1"'));
-}
-
-const offline = () => new ApiError("offline", "The daemon does not answer.");
+export { OfflineError };
+export type { MeshbenchError as ApiError } from "../../../clients/typescript/src/errors";
+export type { Params } from "../../../clients/typescript/src/json";
 
 /** A request has failed, so it may be a stranger that has the port now. */
 let doubted = false;
@@ -30,40 +16,30 @@ let doubted = false;
 export async function vouch(): Promise<void> {
   if (!canRenew()) return;
   doubted = true;
-  if (!(await renewPass().catch(() => Promise.reject(offline())))) throw new ApiError("unauthenticated", "The daemon has another token.");
+  const proved = await renewPass().catch(() => Promise.reject(new OfflineError("The daemon does not answer.")));
+  if (!proved) throw new UnauthenticatedError("The daemon has another token.");
   doubted = false;
 }
 
-async function post(method: string, params: object, signal?: AbortSignal): Promise<Response> {
-  const send = async () => {
-    if (doubted) await vouch();
-    const request = { method: "POST", headers: { Authorization: `Bearer ${pass()}` }, body: JSON.stringify(params), signal };
-    const response = await fetch(`/v1/${method.replace(".", "/")}`, request).catch(() => undefined);
-    doubted ||= response ? response.status === 401 : !signal?.aborted;
-    return response ?? Promise.reject(offline());
-  };
-  let response = await send();
-  if (response.status === 401 && canRenew()) response = await send(); // the daemon has restarted between two requests
-  if (response.ok) return response;
-  const { error } = await response.json().catch(() => Promise.reject(offline()));
-  throw new ApiError(error.code, error.message);
-}
-
-export async function call<M extends keyof Methods>(method: M, params: Params<Methods[M][0]> = {} as never, signal?: AbortSignal): Promise<Methods[M][1]> {
-  const response = await post(method, params, signal);
-  return parse(await response.text().catch(() => Promise.reject(offline())));
-}
-
-export async function* stream<M extends keyof Streams>(method: M, params: Params<Streams[M][0]>, signal?: AbortSignal): AsyncGenerator<Streams[M][1]> {
-  const reader = (await post(method, params, signal)).body!.pipeThrough(new TextDecoderStream()).getReader();
-  for (let rest = ""; ; ) {
-    const { value, done } = await reader.read().catch(() => Promise.reject(offline()));
-    if (done) return;
-    const lines = (rest + value).split("\n");
-    rest = lines.pop()!;
-    for (const { result, error } of lines.filter(Boolean).map(parse)) {
-      if (error) throw new ApiError(error.code, error.message);
-      yield result;
-    }
+async function sendWithPass(path: string, request: RequestInit): Promise<Response> {
+  if (doubted) await vouch();
+  try {
+    const response = await fetch(path, { ...request, headers: { Authorization: `Bearer ${pass()}` } });
+    doubted ||= response.status === 401;
+    return response;
+  } catch (error) {
+    doubted ||= !request.signal?.aborted;
+    throw error;
   }
 }
+
+async function send(path: string, request: RequestInit): Promise<Response> {
+  const response = await sendWithPass(path, request);
+  const hasRestarted = response.status === 401 && canRenew();
+  return hasRestarted ? sendWithPass(path, request) : response;
+}
+
+const daemon = new Client(fetchTransport(location.origin, send));
+
+export const call = daemon.call.bind(daemon);
+export const stream = daemon.stream.bind(daemon);

@@ -1,7 +1,7 @@
 // The small parts that every view is made of.
 import type { ComponentChildren } from "preact";
 import { useEffect, useId, useRef, useState } from "preact/hooks";
-import type { ApiError } from "./api";
+import { OfflineError } from "./api";
 import { visible } from "./format";
 import { act, notify } from "./state";
 
@@ -112,7 +112,7 @@ export function Problem({ error }: { error?: Error }) {
 
 /** The failure of a poll, unless the daemon is away, which a banner says already. */
 export function PollProblem({ error }: { error?: Error }) {
-  return <Problem error={(error as ApiError | undefined)?.code === "offline" ? undefined : error} />;
+  return <Problem error={error instanceof OfflineError ? undefined : error} />;
 }
 
 export function Empty({ title, children }: Children & { title: string }) {

@@ -1,0 +1,6 @@
+// The client for Node.
+export * from "./common.js";
+export { Daemon } from "./node/daemon.js";
+export * as fixtures from "./node/fixtures.js";
+export { connect } from "./node/http.js";
+export { Workbench, type HeadlessOptions } from "./node/workbench.js";
