@@ -38,7 +38,7 @@ func chaosCommand() *cli.Command {
 			&cli.StringFlag{Name: "out", DefaultText: "chaos-SEED.yaml", TakesFile: true, Usage: "write the fixture of a failure to `FILE`"},
 			junitFlag(), jsonFlag(),
 		}),
-		Action: withPrivateDaemon(searchFaults),
+		Action: withCommandDaemon(searchFaults),
 	}
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"log/slog"
 	"os"
@@ -38,11 +39,27 @@ func withAnyDaemon(do action) cli.ActionFunc {
 // withPrivateDaemon runs an action against a daemon of its own, unless MESHBENCH_ADDR names one.
 func withPrivateDaemon(do action) cli.ActionFunc {
 	return func(ctx context.Context, cmd *cli.Command) error {
-		if os.Getenv("MESHBENCH_ADDR") != "" {
-			return dialled(ctx, cmd, "", do)
-		}
-		return embedded(ctx, cmd, server.Config{Private: true}, do)
+		return namedOrEmbedded(ctx, cmd, server.Config{Private: true}, do)
 	}
+}
+
+// withCommandDaemon is withPrivateDaemon where the arguments are a command of the user's. For that command the daemon
+// serves REST, with a token that ends with this run.
+func withCommandDaemon(do action) cli.ActionFunc {
+	return func(ctx context.Context, cmd *cli.Command) error {
+		config := server.Config{Private: true}
+		if cmd.Args().Present() {
+			config.HTTP, config.Token = "127.0.0.1:0", rand.Text()
+		}
+		return namedOrEmbedded(ctx, cmd, config, do)
+	}
+}
+
+func namedOrEmbedded(ctx context.Context, cmd *cli.Command, config server.Config, do action) error {
+	if os.Getenv("MESHBENCH_ADDR") != "" {
+		return dialled(ctx, cmd, "", do)
+	}
+	return embedded(ctx, cmd, config, do)
 }
 
 // withUsualDaemon joins the running daemon, or else runs it in this process for other commands to find.

@@ -70,7 +70,7 @@ func runLoops(ctx context.Context, cmd *cli.Command) error {
 		return apierr.Invalid.Errorf("--%s is for a session of its own, and cannot go with --running", specFlags()[own].Names()[0])
 	}
 	var result *pb.LoopsResult
-	do := withPrivateDaemon(func(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
+	do := withCommandDaemon(func(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
 		spec, err := specOf(ctx, cmd, wb)
 		if err == nil {
 			result, err = e2e.Run(ctx, wb, spec, plan)

@@ -25,10 +25,11 @@ func testCommand() *cli.Command {
 		Name:      "test",
 		Usage:     "run a fixture's traffic and check its assertions, alone or with your own tests",
 		ArgsUsage: "[-- COMMAND...]",
-		Description: "A COMMAND gets the addresses in MESHBENCH_ENDPOINT and MESHBENCH_ENDPOINT_<NODE>. " +
+		Description: "A COMMAND gets the addresses in MESHBENCH_ENDPOINT and MESHBENCH_ENDPOINT_<NODE>, " +
+			"and REST by MESHBENCH_HTTP and MESHBENCH_TOKEN. " +
 			"The run ends with it, and its exit status counts.",
 		Flags:  slices.Concat(planFlags(), sweepFlags(), []cli.Flag{junitFlag(), jsonFlag()}),
-		Action: withPrivateDaemon(test),
+		Action: withCommandDaemon(test),
 	}
 }
 

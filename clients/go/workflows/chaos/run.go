@@ -55,9 +55,13 @@ func (s *searcher) run(ctx context.Context, plan workflows.Plan, faults []*pb.Fa
 			return slices.ContainsFunc(unmet, isAbout)
 		})
 	}
+	env, err := workflows.Environment(ctx, s.daemon, nil)
+	if err != nil {
+		return o, err
+	}
 	s.runs.Add(1)
 	o.TestResult, err = workflows.Run(ctx, s.daemon, plan)
-	o.output = strings.ToValidUTF8(string(*output), "\uFFFD")
+	o.output = strings.ToValidUTF8(workflows.Conceal(string(*output), env), "\uFFFD")
 	return o, err
 }
 

@@ -126,12 +126,10 @@ func (r *run) serve(ctx context.Context) (endpoint *pb.Endpoint, fresh bool, err
 }
 
 func (r *run) target(ctx context.Context, endpoint *pb.Endpoint) (target Target, err error) {
-	target = Target{
-		Protocol: r.before.GetProtocol(), Endpoint: endpoint, Connected: r.connected,
-		Env: workflows.Environment(r.wb, []*pb.Endpoint{endpoint}),
-	}
-	if !r.Direct || r.peer == nil {
-		return target, nil
+	target = Target{Protocol: r.before.GetProtocol(), Endpoint: endpoint, Connected: r.connected}
+	target.Env, err = workflows.Environment(ctx, r.wb, []*pb.Endpoint{endpoint})
+	if err != nil || !r.Direct || r.peer == nil {
+		return target, err
 	}
 	if target.To, err = r.setting(ctx, r.peer, "name"); err == nil && r.meshtastic() {
 		target.ToID, err = r.setting(ctx, r.peer, "owner.id")

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/meshbenchd/meshbench/clients/go/workflows"
 	"github.com/meshbenchd/meshbench/internal/child"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
@@ -119,7 +120,7 @@ func (c *Command) run(ctx context.Context, stdout *os.File, words ...string) err
 
 // failure adds the last line that the program printed, which as a rule is the cause.
 func (c *Command) failure(verb string, err error) error {
-	log, _ := tail(c.log, 1000)
+	log, _ := c.tail(c.log, 1000)
 	for _, line := range slices.Backward(strings.Split(strings.TrimSpace(log), "\n")) {
 		if !strings.HasPrefix(line, "--- ") {
 			return fmt.Errorf("the driver's `%s` failed (%w): %s", verb, err, strings.TrimSpace(line))
@@ -131,13 +132,14 @@ func (c *Command) failure(verb string, err error) error {
 	return fmt.Errorf("the driver's `%s` failed (%w)", verb, err)
 }
 
-func tail(f *os.File, most int64) (string, error) {
+// tail returns the end of what the program wrote, without the daemon's token.
+func (c *Command) tail(f *os.File, most int64) (string, error) {
 	info, err := f.Stat()
 	if err != nil {
 		return "", err
 	}
 	data, err := io.ReadAll(io.NewSectionReader(f, max(info.Size()-most, 0), most))
-	return string(data), err
+	return workflows.Conceal(string(data), c.env), err
 }
 
 // Do implements Driver.
@@ -155,7 +157,7 @@ func (c *Command) Look(ctx context.Context, view View) (string, error) {
 	if err := c.run(ctx, out, string(view)); err != nil {
 		return "", err
 	}
-	return tail(out, mostOutput)
+	return c.tail(out, mostOutput)
 }
 
 // Capture implements Driver. The log is that of the whole run, since an app may have died in an earlier loop.
@@ -164,7 +166,7 @@ func (c *Command) Capture(ctx context.Context, dir string, _ time.Time) error {
 		return nil
 	}
 	captured := unlessLacking(c.run(ctx, c.log, "capture", dir))
-	log, err := tail(c.log, mostOutput)
+	log, err := c.tail(c.log, mostOutput)
 	return errors.Join(captured, cmp.Or(err, os.WriteFile(filepath.Join(dir, "app.log"), []byte(log), 0o600)))
 }
 
