@@ -199,13 +199,13 @@ func TestARebootCanBeCancelled(t *testing.T) {
 
 func TestSettingsThatTheSchemaLacksSurviveARestart(t *testing.T) {
 	b, alice, _ := pair(t)
-	display, screenOnSecs := &mt.Opaque{}, protowire.AppendVarint(protowire.AppendTag(nil, 1, protowire.VarintType), 42)
-	display.ProtoReflect().SetUnknown(screenOnSecs)
+	display, carouselSecs := &mt.DisplayConfig{}, protowire.AppendVarint(protowire.AppendTag(nil, 3, protowire.VarintType), 42)
+	display.ProtoReflect().SetUnknown(carouselSecs)
 	alice.connect().admin(alice.num, &mt.AdminMessage{Verb: &mt.AdminMessage_SetConfig{SetConfig: &mt.Config{Group: &mt.Config_Display{Display: display}}}})
 	b.run(time.Minute)
 	want(t, "restarts", alice.restarts, 1)
 	want(t, "kept", slices.ContainsFunc(alice.handshake(4), func(m *mt.FromRadio) bool {
-		return string(wire.Marshal(m.GetConfig().GetDisplay())) == string(screenOnSecs)
+		return string(wire.Marshal(m.GetConfig().GetDisplay())) == string(carouselSecs)
 	}), true)
 }
 

@@ -401,7 +401,7 @@ func (x *FromRadio) GetMqttClientProxyMessage() *Opaque {
 	return nil
 }
 
-func (x *FromRadio) GetFileInfo() *Opaque {
+func (x *FromRadio) GetFileInfo() *FileInfo {
 	if x != nil {
 		if x, ok := x.Frame.(*FromRadio_FileInfo); ok {
 			return x.FileInfo
@@ -419,7 +419,7 @@ func (x *FromRadio) GetClientNotification() *ClientNotification {
 	return nil
 }
 
-func (x *FromRadio) GetDeviceuiConfig() *Opaque {
+func (x *FromRadio) GetDeviceuiConfig() *DeviceUIConfig {
 	if x != nil {
 		if x, ok := x.Frame.(*FromRadio_DeviceuiConfig); ok {
 			return x.DeviceuiConfig
@@ -485,7 +485,7 @@ type FromRadio_MqttClientProxyMessage struct {
 }
 
 type FromRadio_FileInfo struct {
-	FileInfo *Opaque `protobuf:"bytes,15,opt,name=file_info,json=fileInfo,proto3,oneof"`
+	FileInfo *FileInfo `protobuf:"bytes,15,opt,name=file_info,json=fileInfo,proto3,oneof"`
 }
 
 type FromRadio_ClientNotification struct {
@@ -493,7 +493,7 @@ type FromRadio_ClientNotification struct {
 }
 
 type FromRadio_DeviceuiConfig struct {
-	DeviceuiConfig *Opaque `protobuf:"bytes,17,opt,name=deviceui_config,json=deviceuiConfig,proto3,oneof"`
+	DeviceuiConfig *DeviceUIConfig `protobuf:"bytes,17,opt,name=deviceui_config,json=deviceuiConfig,proto3,oneof"`
 }
 
 func (*FromRadio_Packet) isFromRadio_Frame() {}
@@ -754,6 +754,59 @@ func (x *NodeInfo) GetIsMuted() bool {
 	return false
 }
 
+// A file in the node's flash.
+type FileInfo struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	FileName      string                 `protobuf:"bytes,1,opt,name=file_name,json=fileName,proto3" json:"file_name,omitempty"`
+	SizeBytes     uint32                 `protobuf:"varint,2,opt,name=size_bytes,json=sizeBytes,proto3" json:"size_bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FileInfo) Reset() {
+	*x = FileInfo{}
+	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FileInfo) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FileInfo) ProtoMessage() {}
+
+func (x *FileInfo) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FileInfo.ProtoReflect.Descriptor instead.
+func (*FileInfo) Descriptor() ([]byte, []int) {
+	return file_meshbench_meshtastic_v1_client_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *FileInfo) GetFileName() string {
+	if x != nil {
+		return x.FileName
+	}
+	return ""
+}
+
+func (x *FileInfo) GetSizeBytes() uint32 {
+	if x != nil {
+		return x.SizeBytes
+	}
+	return 0
+}
+
 // A line of the node's log.
 type LogRecord struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -764,7 +817,7 @@ type LogRecord struct {
 
 func (x *LogRecord) Reset() {
 	*x = LogRecord{}
-	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[5]
+	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -776,7 +829,7 @@ func (x *LogRecord) String() string {
 func (*LogRecord) ProtoMessage() {}
 
 func (x *LogRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[5]
+	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -789,7 +842,7 @@ func (x *LogRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogRecord.ProtoReflect.Descriptor instead.
 func (*LogRecord) Descriptor() ([]byte, []int) {
-	return file_meshbench_meshtastic_v1_client_proto_rawDescGZIP(), []int{5}
+	return file_meshbench_meshtastic_v1_client_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *LogRecord) GetMessage() string {
@@ -812,7 +865,7 @@ type QueueStatus struct {
 
 func (x *QueueStatus) Reset() {
 	*x = QueueStatus{}
-	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[6]
+	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -824,7 +877,7 @@ func (x *QueueStatus) String() string {
 func (*QueueStatus) ProtoMessage() {}
 
 func (x *QueueStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[6]
+	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -837,7 +890,7 @@ func (x *QueueStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueueStatus.ProtoReflect.Descriptor instead.
 func (*QueueStatus) Descriptor() ([]byte, []int) {
-	return file_meshbench_meshtastic_v1_client_proto_rawDescGZIP(), []int{6}
+	return file_meshbench_meshtastic_v1_client_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *QueueStatus) GetRes() int32 {
@@ -876,6 +929,7 @@ type DeviceMetadata struct {
 	HasWifi            bool                   `protobuf:"varint,4,opt,name=has_wifi,json=hasWifi,proto3" json:"has_wifi,omitempty"`
 	HasBluetooth       bool                   `protobuf:"varint,5,opt,name=has_bluetooth,json=hasBluetooth,proto3" json:"has_bluetooth,omitempty"`
 	Role               Role                   `protobuf:"varint,7,opt,name=role,proto3,enum=meshbench.meshtastic.v1.Role" json:"role,omitempty"`
+	PositionFlags      uint32                 `protobuf:"varint,8,opt,name=position_flags,json=positionFlags,proto3" json:"position_flags,omitempty"`
 	HwModel            uint32                 `protobuf:"varint,9,opt,name=hw_model,json=hwModel,proto3" json:"hw_model,omitempty"`
 	HasPkc             bool                   `protobuf:"varint,11,opt,name=has_pkc,json=hasPkc,proto3" json:"has_pkc,omitempty"`
 	unknownFields      protoimpl.UnknownFields
@@ -884,7 +938,7 @@ type DeviceMetadata struct {
 
 func (x *DeviceMetadata) Reset() {
 	*x = DeviceMetadata{}
-	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[7]
+	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -896,7 +950,7 @@ func (x *DeviceMetadata) String() string {
 func (*DeviceMetadata) ProtoMessage() {}
 
 func (x *DeviceMetadata) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[7]
+	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -909,7 +963,7 @@ func (x *DeviceMetadata) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeviceMetadata.ProtoReflect.Descriptor instead.
 func (*DeviceMetadata) Descriptor() ([]byte, []int) {
-	return file_meshbench_meshtastic_v1_client_proto_rawDescGZIP(), []int{7}
+	return file_meshbench_meshtastic_v1_client_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *DeviceMetadata) GetFirmwareVersion() string {
@@ -947,6 +1001,13 @@ func (x *DeviceMetadata) GetRole() Role {
 	return Role_ROLE_CLIENT
 }
 
+func (x *DeviceMetadata) GetPositionFlags() uint32 {
+	if x != nil {
+		return x.PositionFlags
+	}
+	return 0
+}
+
 func (x *DeviceMetadata) GetHwModel() uint32 {
 	if x != nil {
 		return x.HwModel
@@ -975,7 +1036,7 @@ type ClientNotification struct {
 
 func (x *ClientNotification) Reset() {
 	*x = ClientNotification{}
-	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[8]
+	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -987,7 +1048,7 @@ func (x *ClientNotification) String() string {
 func (*ClientNotification) ProtoMessage() {}
 
 func (x *ClientNotification) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[8]
+	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1000,7 +1061,7 @@ func (x *ClientNotification) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClientNotification.ProtoReflect.Descriptor instead.
 func (*ClientNotification) Descriptor() ([]byte, []int) {
-	return file_meshbench_meshtastic_v1_client_proto_rawDescGZIP(), []int{8}
+	return file_meshbench_meshtastic_v1_client_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ClientNotification) GetReplyId() uint32 {
@@ -1085,7 +1146,7 @@ type AdminMessage struct {
 
 func (x *AdminMessage) Reset() {
 	*x = AdminMessage{}
-	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[9]
+	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1097,7 +1158,7 @@ func (x *AdminMessage) String() string {
 func (*AdminMessage) ProtoMessage() {}
 
 func (x *AdminMessage) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[9]
+	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1110,7 +1171,7 @@ func (x *AdminMessage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdminMessage.ProtoReflect.Descriptor instead.
 func (*AdminMessage) Descriptor() ([]byte, []int) {
-	return file_meshbench_meshtastic_v1_client_proto_rawDescGZIP(), []int{9}
+	return file_meshbench_meshtastic_v1_client_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *AdminMessage) GetSessionPasskey() []byte {
@@ -1388,7 +1449,7 @@ func (x *AdminMessage) GetGetUiConfigRequest() bool {
 	return false
 }
 
-func (x *AdminMessage) GetGetUiConfigResponse() *Opaque {
+func (x *AdminMessage) GetGetUiConfigResponse() *DeviceUIConfig {
 	if x != nil {
 		if x, ok := x.Verb.(*AdminMessage_GetUiConfigResponse); ok {
 			return x.GetUiConfigResponse
@@ -1397,7 +1458,7 @@ func (x *AdminMessage) GetGetUiConfigResponse() *Opaque {
 	return nil
 }
 
-func (x *AdminMessage) GetStoreUiConfig() *Opaque {
+func (x *AdminMessage) GetStoreUiConfig() *DeviceUIConfig {
 	if x != nil {
 		if x, ok := x.Verb.(*AdminMessage_StoreUiConfig); ok {
 			return x.StoreUiConfig
@@ -1619,11 +1680,11 @@ type AdminMessage_GetUiConfigRequest struct {
 }
 
 type AdminMessage_GetUiConfigResponse struct {
-	GetUiConfigResponse *Opaque `protobuf:"bytes,45,opt,name=get_ui_config_response,json=getUiConfigResponse,proto3,oneof"`
+	GetUiConfigResponse *DeviceUIConfig `protobuf:"bytes,45,opt,name=get_ui_config_response,json=getUiConfigResponse,proto3,oneof"`
 }
 
 type AdminMessage_StoreUiConfig struct {
-	StoreUiConfig *Opaque `protobuf:"bytes,46,opt,name=store_ui_config,json=storeUiConfig,proto3,oneof"`
+	StoreUiConfig *DeviceUIConfig `protobuf:"bytes,46,opt,name=store_ui_config,json=storeUiConfig,proto3,oneof"`
 }
 
 type AdminMessage_SetIgnoredNode struct {
@@ -1761,7 +1822,7 @@ type SharedContact struct {
 
 func (x *SharedContact) Reset() {
 	*x = SharedContact{}
-	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[10]
+	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1773,7 +1834,7 @@ func (x *SharedContact) String() string {
 func (*SharedContact) ProtoMessage() {}
 
 func (x *SharedContact) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[10]
+	mi := &file_meshbench_meshtastic_v1_client_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1786,7 +1847,7 @@ func (x *SharedContact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SharedContact.ProtoReflect.Descriptor instead.
 func (*SharedContact) Descriptor() ([]byte, []int) {
-	return file_meshbench_meshtastic_v1_client_proto_rawDescGZIP(), []int{10}
+	return file_meshbench_meshtastic_v1_client_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *SharedContact) GetNodeNum() uint32 {
@@ -1833,7 +1894,7 @@ const file_meshbench_meshtastic_v1_client_proto_rawDesc = "" +
 	"\theartbeat\x18\a \x01(\v2\".meshbench.meshtastic.v1.HeartbeatH\x00R\theartbeatB\a\n" +
 	"\x05frame\"!\n" +
 	"\tHeartbeat\x12\x14\n" +
-	"\x05nonce\x18\x01 \x01(\rR\x05nonce\"\xe3\b\n" +
+	"\x05nonce\x18\x01 \x01(\rR\x05nonce\"\xed\b\n" +
 	"\tFromRadio\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12=\n" +
 	"\x06packet\x18\x02 \x01(\v2#.meshbench.meshtastic.v1.MeshPacketH\x00R\x06packet\x12>\n" +
@@ -1850,10 +1911,10 @@ const file_meshbench_meshtastic_v1_client_proto_rawDesc = "" +
 	"\fqueue_status\x18\v \x01(\v2$.meshbench.meshtastic.v1.QueueStatusH\x00R\vqueueStatus\x12F\n" +
 	"\rxmodem_packet\x18\f \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\fxmodemPacket\x12E\n" +
 	"\bmetadata\x18\r \x01(\v2'.meshbench.meshtastic.v1.DeviceMetadataH\x00R\bmetadata\x12\\\n" +
-	"\x19mqtt_client_proxy_message\x18\x0e \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\x16mqttClientProxyMessage\x12>\n" +
-	"\tfile_info\x18\x0f \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\bfileInfo\x12^\n" +
-	"\x13client_notification\x18\x10 \x01(\v2+.meshbench.meshtastic.v1.ClientNotificationH\x00R\x12clientNotification\x12J\n" +
-	"\x0fdeviceui_config\x18\x11 \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\x0edeviceuiConfigB\a\n" +
+	"\x19mqtt_client_proxy_message\x18\x0e \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\x16mqttClientProxyMessage\x12@\n" +
+	"\tfile_info\x18\x0f \x01(\v2!.meshbench.meshtastic.v1.FileInfoH\x00R\bfileInfo\x12^\n" +
+	"\x13client_notification\x18\x10 \x01(\v2+.meshbench.meshtastic.v1.ClientNotificationH\x00R\x12clientNotification\x12R\n" +
+	"\x0fdeviceui_config\x18\x11 \x01(\v2'.meshbench.meshtastic.v1.DeviceUIConfigH\x00R\x0edeviceuiConfigB\a\n" +
 	"\x05frame\"\xd0\x01\n" +
 	"\n" +
 	"MyNodeInfo\x12\x1e\n" +
@@ -1882,20 +1943,25 @@ const file_meshbench_meshtastic_v1_client_proto_rawDesc = "" +
 	"\x18is_key_manually_verified\x18\f \x01(\bR\x15isKeyManuallyVerified\x12\x19\n" +
 	"\bis_muted\x18\r \x01(\bR\aisMutedB\f\n" +
 	"\n" +
-	"_hops_away\"%\n" +
+	"_hops_away\"F\n" +
+	"\bFileInfo\x12\x1b\n" +
+	"\tfile_name\x18\x01 \x01(\tR\bfileName\x12\x1d\n" +
+	"\n" +
+	"size_bytes\x18\x02 \x01(\rR\tsizeBytes\"%\n" +
 	"\tLogRecord\x12\x18\n" +
 	"\amessage\x18\x01 \x01(\tR\amessage\"q\n" +
 	"\vQueueStatus\x12\x10\n" +
 	"\x03res\x18\x01 \x01(\x05R\x03res\x12\x12\n" +
 	"\x04free\x18\x02 \x01(\rR\x04free\x12\x16\n" +
 	"\x06maxlen\x18\x03 \x01(\rR\x06maxlen\x12$\n" +
-	"\x0emesh_packet_id\x18\x04 \x01(\rR\fmeshPacketId\"\x94\x02\n" +
+	"\x0emesh_packet_id\x18\x04 \x01(\rR\fmeshPacketId\"\xbb\x02\n" +
 	"\x0eDeviceMetadata\x12)\n" +
 	"\x10firmware_version\x18\x01 \x01(\tR\x0ffirmwareVersion\x120\n" +
 	"\x14device_state_version\x18\x02 \x01(\rR\x12deviceStateVersion\x12\x19\n" +
 	"\bhas_wifi\x18\x04 \x01(\bR\ahasWifi\x12#\n" +
 	"\rhas_bluetooth\x18\x05 \x01(\bR\fhasBluetooth\x121\n" +
-	"\x04role\x18\a \x01(\x0e2\x1d.meshbench.meshtastic.v1.RoleR\x04role\x12\x19\n" +
+	"\x04role\x18\a \x01(\x0e2\x1d.meshbench.meshtastic.v1.RoleR\x04role\x12%\n" +
+	"\x0eposition_flags\x18\b \x01(\rR\rpositionFlags\x12\x19\n" +
 	"\bhw_model\x18\t \x01(\rR\ahwModel\x12\x17\n" +
 	"\ahas_pkc\x18\v \x01(\bR\x06hasPkc\"\x85\x01\n" +
 	"\x12ClientNotification\x12\x1e\n" +
@@ -1903,7 +1969,7 @@ const file_meshbench_meshtastic_v1_client_proto_rawDesc = "" +
 	"\x04time\x18\x02 \x01(\aR\x04time\x12\x14\n" +
 	"\x05level\x18\x03 \x01(\rR\x05level\x12\x18\n" +
 	"\amessage\x18\x04 \x01(\tR\amessageB\v\n" +
-	"\t_reply_id\"\xaa\x15\n" +
+	"\t_reply_id\"\xba\x15\n" +
 	"\fAdminMessage\x12'\n" +
 	"\x0fsession_passkey\x18e \x01(\fR\x0esessionPasskey\x120\n" +
 	"\x13get_channel_request\x18\x01 \x01(\rH\x00R\x11getChannelRequest\x12T\n" +
@@ -1937,9 +2003,9 @@ const file_meshbench_meshtastic_v1_client_proto_rawDesc = "" +
 	"\x12set_fixed_position\x18) \x01(\v2!.meshbench.meshtastic.v1.PositionH\x00R\x10setFixedPosition\x124\n" +
 	"\x15remove_fixed_position\x18* \x01(\bH\x00R\x13removeFixedPosition\x12$\n" +
 	"\rset_time_only\x18+ \x01(\aH\x00R\vsetTimeOnly\x123\n" +
-	"\x15get_ui_config_request\x18, \x01(\bH\x00R\x12getUiConfigRequest\x12V\n" +
-	"\x16get_ui_config_response\x18- \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\x13getUiConfigResponse\x12I\n" +
-	"\x0fstore_ui_config\x18. \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\rstoreUiConfig\x12*\n" +
+	"\x15get_ui_config_request\x18, \x01(\bH\x00R\x12getUiConfigRequest\x12^\n" +
+	"\x16get_ui_config_response\x18- \x01(\v2'.meshbench.meshtastic.v1.DeviceUIConfigH\x00R\x13getUiConfigResponse\x12Q\n" +
+	"\x0fstore_ui_config\x18. \x01(\v2'.meshbench.meshtastic.v1.DeviceUIConfigH\x00R\rstoreUiConfig\x12*\n" +
 	"\x10set_ignored_node\x18/ \x01(\rH\x00R\x0esetIgnoredNode\x120\n" +
 	"\x13remove_ignored_node\x180 \x01(\rH\x00R\x11removeIgnoredNode\x12,\n" +
 	"\x11toggle_muted_node\x181 \x01(\rH\x00R\x0ftoggleMutedNode\x120\n" +
@@ -1970,67 +2036,69 @@ func file_meshbench_meshtastic_v1_client_proto_rawDescGZIP() []byte {
 	return file_meshbench_meshtastic_v1_client_proto_rawDescData
 }
 
-var file_meshbench_meshtastic_v1_client_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_meshbench_meshtastic_v1_client_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_meshbench_meshtastic_v1_client_proto_goTypes = []any{
 	(*ToRadio)(nil),            // 0: meshbench.meshtastic.v1.ToRadio
 	(*Heartbeat)(nil),          // 1: meshbench.meshtastic.v1.Heartbeat
 	(*FromRadio)(nil),          // 2: meshbench.meshtastic.v1.FromRadio
 	(*MyNodeInfo)(nil),         // 3: meshbench.meshtastic.v1.MyNodeInfo
 	(*NodeInfo)(nil),           // 4: meshbench.meshtastic.v1.NodeInfo
-	(*LogRecord)(nil),          // 5: meshbench.meshtastic.v1.LogRecord
-	(*QueueStatus)(nil),        // 6: meshbench.meshtastic.v1.QueueStatus
-	(*DeviceMetadata)(nil),     // 7: meshbench.meshtastic.v1.DeviceMetadata
-	(*ClientNotification)(nil), // 8: meshbench.meshtastic.v1.ClientNotification
-	(*AdminMessage)(nil),       // 9: meshbench.meshtastic.v1.AdminMessage
-	(*SharedContact)(nil),      // 10: meshbench.meshtastic.v1.SharedContact
-	(*MeshPacket)(nil),         // 11: meshbench.meshtastic.v1.MeshPacket
-	(*Opaque)(nil),             // 12: meshbench.meshtastic.v1.Opaque
-	(*Config)(nil),             // 13: meshbench.meshtastic.v1.Config
-	(*ModuleConfig)(nil),       // 14: meshbench.meshtastic.v1.ModuleConfig
-	(*Channel)(nil),            // 15: meshbench.meshtastic.v1.Channel
-	(*User)(nil),               // 16: meshbench.meshtastic.v1.User
-	(*Position)(nil),           // 17: meshbench.meshtastic.v1.Position
-	(*DeviceMetrics)(nil),      // 18: meshbench.meshtastic.v1.DeviceMetrics
-	(Role)(0),                  // 19: meshbench.meshtastic.v1.Role
+	(*FileInfo)(nil),           // 5: meshbench.meshtastic.v1.FileInfo
+	(*LogRecord)(nil),          // 6: meshbench.meshtastic.v1.LogRecord
+	(*QueueStatus)(nil),        // 7: meshbench.meshtastic.v1.QueueStatus
+	(*DeviceMetadata)(nil),     // 8: meshbench.meshtastic.v1.DeviceMetadata
+	(*ClientNotification)(nil), // 9: meshbench.meshtastic.v1.ClientNotification
+	(*AdminMessage)(nil),       // 10: meshbench.meshtastic.v1.AdminMessage
+	(*SharedContact)(nil),      // 11: meshbench.meshtastic.v1.SharedContact
+	(*MeshPacket)(nil),         // 12: meshbench.meshtastic.v1.MeshPacket
+	(*Opaque)(nil),             // 13: meshbench.meshtastic.v1.Opaque
+	(*Config)(nil),             // 14: meshbench.meshtastic.v1.Config
+	(*ModuleConfig)(nil),       // 15: meshbench.meshtastic.v1.ModuleConfig
+	(*Channel)(nil),            // 16: meshbench.meshtastic.v1.Channel
+	(*DeviceUIConfig)(nil),     // 17: meshbench.meshtastic.v1.DeviceUIConfig
+	(*User)(nil),               // 18: meshbench.meshtastic.v1.User
+	(*Position)(nil),           // 19: meshbench.meshtastic.v1.Position
+	(*DeviceMetrics)(nil),      // 20: meshbench.meshtastic.v1.DeviceMetrics
+	(Role)(0),                  // 21: meshbench.meshtastic.v1.Role
 }
 var file_meshbench_meshtastic_v1_client_proto_depIdxs = []int32{
-	11, // 0: meshbench.meshtastic.v1.ToRadio.packet:type_name -> meshbench.meshtastic.v1.MeshPacket
-	12, // 1: meshbench.meshtastic.v1.ToRadio.xmodem_packet:type_name -> meshbench.meshtastic.v1.Opaque
-	12, // 2: meshbench.meshtastic.v1.ToRadio.mqtt_client_proxy_message:type_name -> meshbench.meshtastic.v1.Opaque
+	12, // 0: meshbench.meshtastic.v1.ToRadio.packet:type_name -> meshbench.meshtastic.v1.MeshPacket
+	13, // 1: meshbench.meshtastic.v1.ToRadio.xmodem_packet:type_name -> meshbench.meshtastic.v1.Opaque
+	13, // 2: meshbench.meshtastic.v1.ToRadio.mqtt_client_proxy_message:type_name -> meshbench.meshtastic.v1.Opaque
 	1,  // 3: meshbench.meshtastic.v1.ToRadio.heartbeat:type_name -> meshbench.meshtastic.v1.Heartbeat
-	11, // 4: meshbench.meshtastic.v1.FromRadio.packet:type_name -> meshbench.meshtastic.v1.MeshPacket
+	12, // 4: meshbench.meshtastic.v1.FromRadio.packet:type_name -> meshbench.meshtastic.v1.MeshPacket
 	3,  // 5: meshbench.meshtastic.v1.FromRadio.my_info:type_name -> meshbench.meshtastic.v1.MyNodeInfo
 	4,  // 6: meshbench.meshtastic.v1.FromRadio.node_info:type_name -> meshbench.meshtastic.v1.NodeInfo
-	13, // 7: meshbench.meshtastic.v1.FromRadio.config:type_name -> meshbench.meshtastic.v1.Config
-	5,  // 8: meshbench.meshtastic.v1.FromRadio.log_record:type_name -> meshbench.meshtastic.v1.LogRecord
-	14, // 9: meshbench.meshtastic.v1.FromRadio.module_config:type_name -> meshbench.meshtastic.v1.ModuleConfig
-	15, // 10: meshbench.meshtastic.v1.FromRadio.channel:type_name -> meshbench.meshtastic.v1.Channel
-	6,  // 11: meshbench.meshtastic.v1.FromRadio.queue_status:type_name -> meshbench.meshtastic.v1.QueueStatus
-	12, // 12: meshbench.meshtastic.v1.FromRadio.xmodem_packet:type_name -> meshbench.meshtastic.v1.Opaque
-	7,  // 13: meshbench.meshtastic.v1.FromRadio.metadata:type_name -> meshbench.meshtastic.v1.DeviceMetadata
-	12, // 14: meshbench.meshtastic.v1.FromRadio.mqtt_client_proxy_message:type_name -> meshbench.meshtastic.v1.Opaque
-	12, // 15: meshbench.meshtastic.v1.FromRadio.file_info:type_name -> meshbench.meshtastic.v1.Opaque
-	8,  // 16: meshbench.meshtastic.v1.FromRadio.client_notification:type_name -> meshbench.meshtastic.v1.ClientNotification
-	12, // 17: meshbench.meshtastic.v1.FromRadio.deviceui_config:type_name -> meshbench.meshtastic.v1.Opaque
-	16, // 18: meshbench.meshtastic.v1.NodeInfo.user:type_name -> meshbench.meshtastic.v1.User
-	17, // 19: meshbench.meshtastic.v1.NodeInfo.position:type_name -> meshbench.meshtastic.v1.Position
-	18, // 20: meshbench.meshtastic.v1.NodeInfo.device_metrics:type_name -> meshbench.meshtastic.v1.DeviceMetrics
-	19, // 21: meshbench.meshtastic.v1.DeviceMetadata.role:type_name -> meshbench.meshtastic.v1.Role
-	15, // 22: meshbench.meshtastic.v1.AdminMessage.get_channel_response:type_name -> meshbench.meshtastic.v1.Channel
-	16, // 23: meshbench.meshtastic.v1.AdminMessage.get_owner_response:type_name -> meshbench.meshtastic.v1.User
-	13, // 24: meshbench.meshtastic.v1.AdminMessage.get_config_response:type_name -> meshbench.meshtastic.v1.Config
-	14, // 25: meshbench.meshtastic.v1.AdminMessage.get_module_config_response:type_name -> meshbench.meshtastic.v1.ModuleConfig
-	7,  // 26: meshbench.meshtastic.v1.AdminMessage.get_device_metadata_response:type_name -> meshbench.meshtastic.v1.DeviceMetadata
-	12, // 27: meshbench.meshtastic.v1.AdminMessage.get_device_connection_status_response:type_name -> meshbench.meshtastic.v1.Opaque
-	16, // 28: meshbench.meshtastic.v1.AdminMessage.set_owner:type_name -> meshbench.meshtastic.v1.User
-	15, // 29: meshbench.meshtastic.v1.AdminMessage.set_channel:type_name -> meshbench.meshtastic.v1.Channel
-	13, // 30: meshbench.meshtastic.v1.AdminMessage.set_config:type_name -> meshbench.meshtastic.v1.Config
-	14, // 31: meshbench.meshtastic.v1.AdminMessage.set_module_config:type_name -> meshbench.meshtastic.v1.ModuleConfig
-	17, // 32: meshbench.meshtastic.v1.AdminMessage.set_fixed_position:type_name -> meshbench.meshtastic.v1.Position
-	12, // 33: meshbench.meshtastic.v1.AdminMessage.get_ui_config_response:type_name -> meshbench.meshtastic.v1.Opaque
-	12, // 34: meshbench.meshtastic.v1.AdminMessage.store_ui_config:type_name -> meshbench.meshtastic.v1.Opaque
-	10, // 35: meshbench.meshtastic.v1.AdminMessage.add_contact:type_name -> meshbench.meshtastic.v1.SharedContact
-	16, // 36: meshbench.meshtastic.v1.SharedContact.user:type_name -> meshbench.meshtastic.v1.User
+	14, // 7: meshbench.meshtastic.v1.FromRadio.config:type_name -> meshbench.meshtastic.v1.Config
+	6,  // 8: meshbench.meshtastic.v1.FromRadio.log_record:type_name -> meshbench.meshtastic.v1.LogRecord
+	15, // 9: meshbench.meshtastic.v1.FromRadio.module_config:type_name -> meshbench.meshtastic.v1.ModuleConfig
+	16, // 10: meshbench.meshtastic.v1.FromRadio.channel:type_name -> meshbench.meshtastic.v1.Channel
+	7,  // 11: meshbench.meshtastic.v1.FromRadio.queue_status:type_name -> meshbench.meshtastic.v1.QueueStatus
+	13, // 12: meshbench.meshtastic.v1.FromRadio.xmodem_packet:type_name -> meshbench.meshtastic.v1.Opaque
+	8,  // 13: meshbench.meshtastic.v1.FromRadio.metadata:type_name -> meshbench.meshtastic.v1.DeviceMetadata
+	13, // 14: meshbench.meshtastic.v1.FromRadio.mqtt_client_proxy_message:type_name -> meshbench.meshtastic.v1.Opaque
+	5,  // 15: meshbench.meshtastic.v1.FromRadio.file_info:type_name -> meshbench.meshtastic.v1.FileInfo
+	9,  // 16: meshbench.meshtastic.v1.FromRadio.client_notification:type_name -> meshbench.meshtastic.v1.ClientNotification
+	17, // 17: meshbench.meshtastic.v1.FromRadio.deviceui_config:type_name -> meshbench.meshtastic.v1.DeviceUIConfig
+	18, // 18: meshbench.meshtastic.v1.NodeInfo.user:type_name -> meshbench.meshtastic.v1.User
+	19, // 19: meshbench.meshtastic.v1.NodeInfo.position:type_name -> meshbench.meshtastic.v1.Position
+	20, // 20: meshbench.meshtastic.v1.NodeInfo.device_metrics:type_name -> meshbench.meshtastic.v1.DeviceMetrics
+	21, // 21: meshbench.meshtastic.v1.DeviceMetadata.role:type_name -> meshbench.meshtastic.v1.Role
+	16, // 22: meshbench.meshtastic.v1.AdminMessage.get_channel_response:type_name -> meshbench.meshtastic.v1.Channel
+	18, // 23: meshbench.meshtastic.v1.AdminMessage.get_owner_response:type_name -> meshbench.meshtastic.v1.User
+	14, // 24: meshbench.meshtastic.v1.AdminMessage.get_config_response:type_name -> meshbench.meshtastic.v1.Config
+	15, // 25: meshbench.meshtastic.v1.AdminMessage.get_module_config_response:type_name -> meshbench.meshtastic.v1.ModuleConfig
+	8,  // 26: meshbench.meshtastic.v1.AdminMessage.get_device_metadata_response:type_name -> meshbench.meshtastic.v1.DeviceMetadata
+	13, // 27: meshbench.meshtastic.v1.AdminMessage.get_device_connection_status_response:type_name -> meshbench.meshtastic.v1.Opaque
+	18, // 28: meshbench.meshtastic.v1.AdminMessage.set_owner:type_name -> meshbench.meshtastic.v1.User
+	16, // 29: meshbench.meshtastic.v1.AdminMessage.set_channel:type_name -> meshbench.meshtastic.v1.Channel
+	14, // 30: meshbench.meshtastic.v1.AdminMessage.set_config:type_name -> meshbench.meshtastic.v1.Config
+	15, // 31: meshbench.meshtastic.v1.AdminMessage.set_module_config:type_name -> meshbench.meshtastic.v1.ModuleConfig
+	19, // 32: meshbench.meshtastic.v1.AdminMessage.set_fixed_position:type_name -> meshbench.meshtastic.v1.Position
+	17, // 33: meshbench.meshtastic.v1.AdminMessage.get_ui_config_response:type_name -> meshbench.meshtastic.v1.DeviceUIConfig
+	17, // 34: meshbench.meshtastic.v1.AdminMessage.store_ui_config:type_name -> meshbench.meshtastic.v1.DeviceUIConfig
+	11, // 35: meshbench.meshtastic.v1.AdminMessage.add_contact:type_name -> meshbench.meshtastic.v1.SharedContact
+	18, // 36: meshbench.meshtastic.v1.SharedContact.user:type_name -> meshbench.meshtastic.v1.User
 	37, // [37:37] is the sub-list for method output_type
 	37, // [37:37] is the sub-list for method input_type
 	37, // [37:37] is the sub-list for extension type_name
@@ -2072,8 +2140,8 @@ func file_meshbench_meshtastic_v1_client_proto_init() {
 		(*FromRadio_DeviceuiConfig)(nil),
 	}
 	file_meshbench_meshtastic_v1_client_proto_msgTypes[4].OneofWrappers = []any{}
-	file_meshbench_meshtastic_v1_client_proto_msgTypes[8].OneofWrappers = []any{}
-	file_meshbench_meshtastic_v1_client_proto_msgTypes[9].OneofWrappers = []any{
+	file_meshbench_meshtastic_v1_client_proto_msgTypes[9].OneofWrappers = []any{}
+	file_meshbench_meshtastic_v1_client_proto_msgTypes[10].OneofWrappers = []any{
 		(*AdminMessage_GetChannelRequest)(nil),
 		(*AdminMessage_GetChannelResponse)(nil),
 		(*AdminMessage_GetOwnerRequest)(nil),
@@ -2122,7 +2190,7 @@ func file_meshbench_meshtastic_v1_client_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_meshtastic_v1_client_proto_rawDesc), len(file_meshbench_meshtastic_v1_client_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -32,7 +32,7 @@ type Settings struct {
 	Modules        []*ModuleConfig `protobuf:"bytes,4,rep,name=modules,proto3" json:"modules,omitempty"`
 	Channels       []*Channel      `protobuf:"bytes,5,rep,name=channels,proto3" json:"channels,omitempty"`
 	FixedPosition  *Position       `protobuf:"bytes,6,opt,name=fixed_position,json=fixedPosition,proto3" json:"fixed_position,omitempty"`
-	Ui             *Opaque         `protobuf:"bytes,7,opt,name=ui,proto3" json:"ui,omitempty"`
+	Ui             *DeviceUIConfig `protobuf:"bytes,7,opt,name=ui,proto3" json:"ui,omitempty"`
 	CannedMessages string          `protobuf:"bytes,8,opt,name=canned_messages,json=cannedMessages,proto3" json:"canned_messages,omitempty"`
 	Ringtone       string          `protobuf:"bytes,9,opt,name=ringtone,proto3" json:"ringtone,omitempty"`
 	RebootCount    uint32          `protobuf:"varint,10,opt,name=reboot_count,json=rebootCount,proto3" json:"reboot_count,omitempty"`
@@ -112,7 +112,7 @@ func (x *Settings) GetFixedPosition() *Position {
 	return nil
 }
 
-func (x *Settings) GetUi() *Opaque {
+func (x *Settings) GetUi() *DeviceUIConfig {
 	if x != nil {
 		return x.Ui
 	}
@@ -144,8 +144,12 @@ func (x *Settings) GetRebootCount() uint32 {
 type NodeDatabase struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The version of this format: 1.
-	Version       uint32      `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
-	Nodes         []*NodeInfo `protobuf:"bytes,2,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	Version uint32      `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
+	Nodes   []*NodeInfo `protobuf:"bytes,2,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	// The node's own position and last metrics.
+	Own *NodeInfo `protobuf:"bytes,3,opt,name=own,proto3" json:"own,omitempty"`
+	// The last byte of the relay that reaches a node, by its number.
+	NextHops      map[uint32]uint32 `protobuf:"bytes,4,rep,name=next_hops,json=nextHops,proto3" json:"next_hops,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -194,26 +198,107 @@ func (x *NodeDatabase) GetNodes() []*NodeInfo {
 	return nil
 }
 
+func (x *NodeDatabase) GetOwn() *NodeInfo {
+	if x != nil {
+		return x.Own
+	}
+	return nil
+}
+
+func (x *NodeDatabase) GetNextHops() map[uint32]uint32 {
+	if x != nil {
+		return x.NextHops
+	}
+	return nil
+}
+
+// When a model node last made its regular broadcasts. This format is meshbench's own.
+type Broadcasts struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The version of this format: 1.
+	Version uint32 `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
+	// Seconds since 1970, or since the node started if it had no date, by the broadcast's port.
+	SentAt        map[int32]uint32 `protobuf:"bytes,2,rep,name=sent_at,json=sentAt,proto3" json:"sent_at,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Broadcasts) Reset() {
+	*x = Broadcasts{}
+	mi := &file_meshbench_meshtastic_v1_flash_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Broadcasts) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Broadcasts) ProtoMessage() {}
+
+func (x *Broadcasts) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_meshtastic_v1_flash_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Broadcasts.ProtoReflect.Descriptor instead.
+func (*Broadcasts) Descriptor() ([]byte, []int) {
+	return file_meshbench_meshtastic_v1_flash_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Broadcasts) GetVersion() uint32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *Broadcasts) GetSentAt() map[int32]uint32 {
+	if x != nil {
+		return x.SentAt
+	}
+	return nil
+}
+
 var File_meshbench_meshtastic_v1_flash_proto protoreflect.FileDescriptor
 
 const file_meshbench_meshtastic_v1_flash_proto_rawDesc = "" +
 	"\n" +
-	"#meshbench/meshtastic/v1/flash.proto\x12\x17meshbench.meshtastic.v1\x1a$meshbench/meshtastic/v1/client.proto\x1a$meshbench/meshtastic/v1/packet.proto\x1a&meshbench/meshtastic/v1/settings.proto\"\xf6\x03\n" +
+	"#meshbench/meshtastic/v1/flash.proto\x12\x17meshbench.meshtastic.v1\x1a$meshbench/meshtastic/v1/client.proto\x1a$meshbench/meshtastic/v1/packet.proto\x1a&meshbench/meshtastic/v1/settings.proto\"\xfe\x03\n" +
 	"\bSettings\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x123\n" +
 	"\x05owner\x18\x02 \x01(\v2\x1d.meshbench.meshtastic.v1.UserR\x05owner\x129\n" +
 	"\aconfigs\x18\x03 \x03(\v2\x1f.meshbench.meshtastic.v1.ConfigR\aconfigs\x12?\n" +
 	"\amodules\x18\x04 \x03(\v2%.meshbench.meshtastic.v1.ModuleConfigR\amodules\x12<\n" +
 	"\bchannels\x18\x05 \x03(\v2 .meshbench.meshtastic.v1.ChannelR\bchannels\x12H\n" +
-	"\x0efixed_position\x18\x06 \x01(\v2!.meshbench.meshtastic.v1.PositionR\rfixedPosition\x12/\n" +
-	"\x02ui\x18\a \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueR\x02ui\x12'\n" +
+	"\x0efixed_position\x18\x06 \x01(\v2!.meshbench.meshtastic.v1.PositionR\rfixedPosition\x127\n" +
+	"\x02ui\x18\a \x01(\v2'.meshbench.meshtastic.v1.DeviceUIConfigR\x02ui\x12'\n" +
 	"\x0fcanned_messages\x18\b \x01(\tR\x0ecannedMessages\x12\x1a\n" +
 	"\bringtone\x18\t \x01(\tR\bringtone\x12!\n" +
 	"\freboot_count\x18\n" +
-	" \x01(\rR\vrebootCount\"a\n" +
+	" \x01(\rR\vrebootCount\"\xa5\x02\n" +
 	"\fNodeDatabase\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x127\n" +
-	"\x05nodes\x18\x02 \x03(\v2!.meshbench.meshtastic.v1.NodeInfoR\x05nodesBLZJgithub.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1;meshtasticv1b\x06proto3"
+	"\x05nodes\x18\x02 \x03(\v2!.meshbench.meshtastic.v1.NodeInfoR\x05nodes\x123\n" +
+	"\x03own\x18\x03 \x01(\v2!.meshbench.meshtastic.v1.NodeInfoR\x03own\x12P\n" +
+	"\tnext_hops\x18\x04 \x03(\v23.meshbench.meshtastic.v1.NodeDatabase.NextHopsEntryR\bnextHops\x1a;\n" +
+	"\rNextHopsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"\xab\x01\n" +
+	"\n" +
+	"Broadcasts\x12\x18\n" +
+	"\aversion\x18\x01 \x01(\rR\aversion\x12H\n" +
+	"\asent_at\x18\x02 \x03(\v2/.meshbench.meshtastic.v1.Broadcasts.SentAtEntryR\x06sentAt\x1a9\n" +
+	"\vSentAtEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\x05R\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01BLZJgithub.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1;meshtasticv1b\x06proto3"
 
 var (
 	file_meshbench_meshtastic_v1_flash_proto_rawDescOnce sync.Once
@@ -227,31 +312,37 @@ func file_meshbench_meshtastic_v1_flash_proto_rawDescGZIP() []byte {
 	return file_meshbench_meshtastic_v1_flash_proto_rawDescData
 }
 
-var file_meshbench_meshtastic_v1_flash_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_meshbench_meshtastic_v1_flash_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_meshbench_meshtastic_v1_flash_proto_goTypes = []any{
-	(*Settings)(nil),     // 0: meshbench.meshtastic.v1.Settings
-	(*NodeDatabase)(nil), // 1: meshbench.meshtastic.v1.NodeDatabase
-	(*User)(nil),         // 2: meshbench.meshtastic.v1.User
-	(*Config)(nil),       // 3: meshbench.meshtastic.v1.Config
-	(*ModuleConfig)(nil), // 4: meshbench.meshtastic.v1.ModuleConfig
-	(*Channel)(nil),      // 5: meshbench.meshtastic.v1.Channel
-	(*Position)(nil),     // 6: meshbench.meshtastic.v1.Position
-	(*Opaque)(nil),       // 7: meshbench.meshtastic.v1.Opaque
-	(*NodeInfo)(nil),     // 8: meshbench.meshtastic.v1.NodeInfo
+	(*Settings)(nil),       // 0: meshbench.meshtastic.v1.Settings
+	(*NodeDatabase)(nil),   // 1: meshbench.meshtastic.v1.NodeDatabase
+	(*Broadcasts)(nil),     // 2: meshbench.meshtastic.v1.Broadcasts
+	nil,                    // 3: meshbench.meshtastic.v1.NodeDatabase.NextHopsEntry
+	nil,                    // 4: meshbench.meshtastic.v1.Broadcasts.SentAtEntry
+	(*User)(nil),           // 5: meshbench.meshtastic.v1.User
+	(*Config)(nil),         // 6: meshbench.meshtastic.v1.Config
+	(*ModuleConfig)(nil),   // 7: meshbench.meshtastic.v1.ModuleConfig
+	(*Channel)(nil),        // 8: meshbench.meshtastic.v1.Channel
+	(*Position)(nil),       // 9: meshbench.meshtastic.v1.Position
+	(*DeviceUIConfig)(nil), // 10: meshbench.meshtastic.v1.DeviceUIConfig
+	(*NodeInfo)(nil),       // 11: meshbench.meshtastic.v1.NodeInfo
 }
 var file_meshbench_meshtastic_v1_flash_proto_depIdxs = []int32{
-	2, // 0: meshbench.meshtastic.v1.Settings.owner:type_name -> meshbench.meshtastic.v1.User
-	3, // 1: meshbench.meshtastic.v1.Settings.configs:type_name -> meshbench.meshtastic.v1.Config
-	4, // 2: meshbench.meshtastic.v1.Settings.modules:type_name -> meshbench.meshtastic.v1.ModuleConfig
-	5, // 3: meshbench.meshtastic.v1.Settings.channels:type_name -> meshbench.meshtastic.v1.Channel
-	6, // 4: meshbench.meshtastic.v1.Settings.fixed_position:type_name -> meshbench.meshtastic.v1.Position
-	7, // 5: meshbench.meshtastic.v1.Settings.ui:type_name -> meshbench.meshtastic.v1.Opaque
-	8, // 6: meshbench.meshtastic.v1.NodeDatabase.nodes:type_name -> meshbench.meshtastic.v1.NodeInfo
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	5,  // 0: meshbench.meshtastic.v1.Settings.owner:type_name -> meshbench.meshtastic.v1.User
+	6,  // 1: meshbench.meshtastic.v1.Settings.configs:type_name -> meshbench.meshtastic.v1.Config
+	7,  // 2: meshbench.meshtastic.v1.Settings.modules:type_name -> meshbench.meshtastic.v1.ModuleConfig
+	8,  // 3: meshbench.meshtastic.v1.Settings.channels:type_name -> meshbench.meshtastic.v1.Channel
+	9,  // 4: meshbench.meshtastic.v1.Settings.fixed_position:type_name -> meshbench.meshtastic.v1.Position
+	10, // 5: meshbench.meshtastic.v1.Settings.ui:type_name -> meshbench.meshtastic.v1.DeviceUIConfig
+	11, // 6: meshbench.meshtastic.v1.NodeDatabase.nodes:type_name -> meshbench.meshtastic.v1.NodeInfo
+	11, // 7: meshbench.meshtastic.v1.NodeDatabase.own:type_name -> meshbench.meshtastic.v1.NodeInfo
+	3,  // 8: meshbench.meshtastic.v1.NodeDatabase.next_hops:type_name -> meshbench.meshtastic.v1.NodeDatabase.NextHopsEntry
+	4,  // 9: meshbench.meshtastic.v1.Broadcasts.sent_at:type_name -> meshbench.meshtastic.v1.Broadcasts.SentAtEntry
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_meshtastic_v1_flash_proto_init() }
@@ -268,7 +359,7 @@ func file_meshbench_meshtastic_v1_flash_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_meshtastic_v1_flash_proto_rawDesc), len(file_meshbench_meshtastic_v1_flash_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -746,8 +746,10 @@ type Position struct {
 	Altitude   *int32                 `protobuf:"varint,3,opt,name=altitude,proto3,oneof" json:"altitude,omitempty"`
 	Time       uint32                 `protobuf:"fixed32,4,opt,name=time,proto3" json:"time,omitempty"`
 	// 1 if typed in, 2 from the node's own receiver.
-	LocationSource uint32 `protobuf:"varint,5,opt,name=location_source,json=locationSource,proto3" json:"location_source,omitempty"`
-	PrecisionBits  uint32 `protobuf:"varint,23,opt,name=precision_bits,json=precisionBits,proto3" json:"precision_bits,omitempty"`
+	LocationSource uint32  `protobuf:"varint,5,opt,name=location_source,json=locationSource,proto3" json:"location_source,omitempty"`
+	GroundSpeed    *uint32 `protobuf:"varint,15,opt,name=ground_speed,json=groundSpeed,proto3,oneof" json:"ground_speed,omitempty"`
+	GroundTrack    *uint32 `protobuf:"varint,16,opt,name=ground_track,json=groundTrack,proto3,oneof" json:"ground_track,omitempty"`
+	PrecisionBits  uint32  `protobuf:"varint,23,opt,name=precision_bits,json=precisionBits,proto3" json:"precision_bits,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -813,6 +815,20 @@ func (x *Position) GetTime() uint32 {
 func (x *Position) GetLocationSource() uint32 {
 	if x != nil {
 		return x.LocationSource
+	}
+	return 0
+}
+
+func (x *Position) GetGroundSpeed() uint32 {
+	if x != nil && x.GroundSpeed != nil {
+		return *x.GroundSpeed
+	}
+	return 0
+}
+
+func (x *Position) GetGroundTrack() uint32 {
+	if x != nil && x.GroundTrack != nil {
+		return *x.GroundTrack
 	}
 	return 0
 }
@@ -1420,7 +1436,7 @@ const file_meshbench_meshtastic_v1_packet_proto_rawDesc = "" +
 	"\n" +
 	"public_key\x18\b \x01(\fR\tpublicKey\x12,\n" +
 	"\x0fis_unmessagable\x18\t \x01(\bH\x00R\x0eisUnmessagable\x88\x01\x01B\x12\n" +
-	"\x10_is_unmessagable\"\x85\x02\n" +
+	"\x10_is_unmessagable\"\xf7\x02\n" +
 	"\bPosition\x12\"\n" +
 	"\n" +
 	"latitude_i\x18\x01 \x01(\x0fH\x00R\tlatitudeI\x88\x01\x01\x12$\n" +
@@ -1428,11 +1444,15 @@ const file_meshbench_meshtastic_v1_packet_proto_rawDesc = "" +
 	"longitudeI\x88\x01\x01\x12\x1f\n" +
 	"\baltitude\x18\x03 \x01(\x05H\x02R\baltitude\x88\x01\x01\x12\x12\n" +
 	"\x04time\x18\x04 \x01(\aR\x04time\x12'\n" +
-	"\x0flocation_source\x18\x05 \x01(\rR\x0elocationSource\x12%\n" +
+	"\x0flocation_source\x18\x05 \x01(\rR\x0elocationSource\x12&\n" +
+	"\fground_speed\x18\x0f \x01(\rH\x03R\vgroundSpeed\x88\x01\x01\x12&\n" +
+	"\fground_track\x18\x10 \x01(\rH\x04R\vgroundTrack\x88\x01\x01\x12%\n" +
 	"\x0eprecision_bits\x18\x17 \x01(\rR\rprecisionBitsB\r\n" +
 	"\v_latitude_iB\x0e\n" +
 	"\f_longitude_iB\v\n" +
-	"\t_altitude\"\xe5\x01\n" +
+	"\t_altitudeB\x0f\n" +
+	"\r_ground_speedB\x0f\n" +
+	"\r_ground_track\"\xe5\x01\n" +
 	"\bWaypoint\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\"\n" +
 	"\n" +

@@ -433,7 +433,7 @@ func (x *Config) GetPosition() *PositionConfig {
 	return nil
 }
 
-func (x *Config) GetPower() *Opaque {
+func (x *Config) GetPower() *PowerConfig {
 	if x != nil {
 		if x, ok := x.Group.(*Config_Power); ok {
 			return x.Power
@@ -442,7 +442,7 @@ func (x *Config) GetPower() *Opaque {
 	return nil
 }
 
-func (x *Config) GetNetwork() *Opaque {
+func (x *Config) GetNetwork() *NetworkConfig {
 	if x != nil {
 		if x, ok := x.Group.(*Config_Network); ok {
 			return x.Network
@@ -451,7 +451,7 @@ func (x *Config) GetNetwork() *Opaque {
 	return nil
 }
 
-func (x *Config) GetDisplay() *Opaque {
+func (x *Config) GetDisplay() *DisplayConfig {
 	if x != nil {
 		if x, ok := x.Group.(*Config_Display); ok {
 			return x.Display
@@ -518,15 +518,15 @@ type Config_Position struct {
 }
 
 type Config_Power struct {
-	Power *Opaque `protobuf:"bytes,3,opt,name=power,proto3,oneof"`
+	Power *PowerConfig `protobuf:"bytes,3,opt,name=power,proto3,oneof"`
 }
 
 type Config_Network struct {
-	Network *Opaque `protobuf:"bytes,4,opt,name=network,proto3,oneof"`
+	Network *NetworkConfig `protobuf:"bytes,4,opt,name=network,proto3,oneof"`
 }
 
 type Config_Display struct {
-	Display *Opaque `protobuf:"bytes,5,opt,name=display,proto3,oneof"`
+	Display *DisplayConfig `protobuf:"bytes,5,opt,name=display,proto3,oneof"`
 }
 
 type Config_Lora struct {
@@ -632,9 +632,16 @@ func (x *DeviceConfig) GetNodeInfoBroadcastSecs() uint32 {
 
 // How the node reports its position.
 type PositionConfig struct {
-	state                 protoimpl.MessageState `protogen:"open.v1"`
-	PositionBroadcastSecs uint32                 `protobuf:"varint,1,opt,name=position_broadcast_secs,json=positionBroadcastSecs,proto3" json:"position_broadcast_secs,omitempty"`
-	FixedPosition         bool                   `protobuf:"varint,3,opt,name=fixed_position,json=fixedPosition,proto3" json:"fixed_position,omitempty"`
+	state                         protoimpl.MessageState `protogen:"open.v1"`
+	PositionBroadcastSecs         uint32                 `protobuf:"varint,1,opt,name=position_broadcast_secs,json=positionBroadcastSecs,proto3" json:"position_broadcast_secs,omitempty"`
+	PositionBroadcastSmartEnabled bool                   `protobuf:"varint,2,opt,name=position_broadcast_smart_enabled,json=positionBroadcastSmartEnabled,proto3" json:"position_broadcast_smart_enabled,omitempty"`
+	FixedPosition                 bool                   `protobuf:"varint,3,opt,name=fixed_position,json=fixedPosition,proto3" json:"fixed_position,omitempty"`
+	GpsUpdateInterval             uint32                 `protobuf:"varint,5,opt,name=gps_update_interval,json=gpsUpdateInterval,proto3" json:"gps_update_interval,omitempty"`
+	// Which of a position's further fields are sent.
+	PositionFlags uint32 `protobuf:"varint,7,opt,name=position_flags,json=positionFlags,proto3" json:"position_flags,omitempty"`
+	// In metres.
+	BroadcastSmartMinimumDistance     uint32 `protobuf:"varint,10,opt,name=broadcast_smart_minimum_distance,json=broadcastSmartMinimumDistance,proto3" json:"broadcast_smart_minimum_distance,omitempty"`
+	BroadcastSmartMinimumIntervalSecs uint32 `protobuf:"varint,11,opt,name=broadcast_smart_minimum_interval_secs,json=broadcastSmartMinimumIntervalSecs,proto3" json:"broadcast_smart_minimum_interval_secs,omitempty"`
 	// 2 where there is no receiver.
 	GpsMode       uint32 `protobuf:"varint,13,opt,name=gps_mode,json=gpsMode,proto3" json:"gps_mode,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -678,6 +685,13 @@ func (x *PositionConfig) GetPositionBroadcastSecs() uint32 {
 	return 0
 }
 
+func (x *PositionConfig) GetPositionBroadcastSmartEnabled() bool {
+	if x != nil {
+		return x.PositionBroadcastSmartEnabled
+	}
+	return false
+}
+
 func (x *PositionConfig) GetFixedPosition() bool {
 	if x != nil {
 		return x.FixedPosition
@@ -685,11 +699,222 @@ func (x *PositionConfig) GetFixedPosition() bool {
 	return false
 }
 
+func (x *PositionConfig) GetGpsUpdateInterval() uint32 {
+	if x != nil {
+		return x.GpsUpdateInterval
+	}
+	return 0
+}
+
+func (x *PositionConfig) GetPositionFlags() uint32 {
+	if x != nil {
+		return x.PositionFlags
+	}
+	return 0
+}
+
+func (x *PositionConfig) GetBroadcastSmartMinimumDistance() uint32 {
+	if x != nil {
+		return x.BroadcastSmartMinimumDistance
+	}
+	return 0
+}
+
+func (x *PositionConfig) GetBroadcastSmartMinimumIntervalSecs() uint32 {
+	if x != nil {
+		return x.BroadcastSmartMinimumIntervalSecs
+	}
+	return 0
+}
+
 func (x *PositionConfig) GetGpsMode() uint32 {
 	if x != nil {
 		return x.GpsMode
 	}
 	return 0
+}
+
+// When the board sleeps.
+type PowerConfig struct {
+	state                      protoimpl.MessageState `protogen:"open.v1"`
+	IsPowerSaving              bool                   `protobuf:"varint,1,opt,name=is_power_saving,json=isPowerSaving,proto3" json:"is_power_saving,omitempty"`
+	OnBatteryShutdownAfterSecs uint32                 `protobuf:"varint,2,opt,name=on_battery_shutdown_after_secs,json=onBatteryShutdownAfterSecs,proto3" json:"on_battery_shutdown_after_secs,omitempty"`
+	WaitBluetoothSecs          uint32                 `protobuf:"varint,4,opt,name=wait_bluetooth_secs,json=waitBluetoothSecs,proto3" json:"wait_bluetooth_secs,omitempty"`
+	SdsSecs                    uint32                 `protobuf:"varint,6,opt,name=sds_secs,json=sdsSecs,proto3" json:"sds_secs,omitempty"`
+	LsSecs                     uint32                 `protobuf:"varint,7,opt,name=ls_secs,json=lsSecs,proto3" json:"ls_secs,omitempty"`
+	MinWakeSecs                uint32                 `protobuf:"varint,8,opt,name=min_wake_secs,json=minWakeSecs,proto3" json:"min_wake_secs,omitempty"`
+	unknownFields              protoimpl.UnknownFields
+	sizeCache                  protoimpl.SizeCache
+}
+
+func (x *PowerConfig) Reset() {
+	*x = PowerConfig{}
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PowerConfig) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PowerConfig) ProtoMessage() {}
+
+func (x *PowerConfig) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PowerConfig.ProtoReflect.Descriptor instead.
+func (*PowerConfig) Descriptor() ([]byte, []int) {
+	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *PowerConfig) GetIsPowerSaving() bool {
+	if x != nil {
+		return x.IsPowerSaving
+	}
+	return false
+}
+
+func (x *PowerConfig) GetOnBatteryShutdownAfterSecs() uint32 {
+	if x != nil {
+		return x.OnBatteryShutdownAfterSecs
+	}
+	return 0
+}
+
+func (x *PowerConfig) GetWaitBluetoothSecs() uint32 {
+	if x != nil {
+		return x.WaitBluetoothSecs
+	}
+	return 0
+}
+
+func (x *PowerConfig) GetSdsSecs() uint32 {
+	if x != nil {
+		return x.SdsSecs
+	}
+	return 0
+}
+
+func (x *PowerConfig) GetLsSecs() uint32 {
+	if x != nil {
+		return x.LsSecs
+	}
+	return 0
+}
+
+func (x *PowerConfig) GetMinWakeSecs() uint32 {
+	if x != nil {
+		return x.MinWakeSecs
+	}
+	return 0
+}
+
+// Wi-Fi and Ethernet.
+type NetworkConfig struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	NtpServer     string                 `protobuf:"bytes,5,opt,name=ntp_server,json=ntpServer,proto3" json:"ntp_server,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NetworkConfig) Reset() {
+	*x = NetworkConfig{}
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NetworkConfig) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NetworkConfig) ProtoMessage() {}
+
+func (x *NetworkConfig) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NetworkConfig.ProtoReflect.Descriptor instead.
+func (*NetworkConfig) Descriptor() ([]byte, []int) {
+	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *NetworkConfig) GetNtpServer() string {
+	if x != nil {
+		return x.NtpServer
+	}
+	return ""
+}
+
+// The screen.
+type DisplayConfig struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ScreenOnSecs  uint32                 `protobuf:"varint,1,opt,name=screen_on_secs,json=screenOnSecs,proto3" json:"screen_on_secs,omitempty"`
+	FlipScreen    bool                   `protobuf:"varint,5,opt,name=flip_screen,json=flipScreen,proto3" json:"flip_screen,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DisplayConfig) Reset() {
+	*x = DisplayConfig{}
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DisplayConfig) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DisplayConfig) ProtoMessage() {}
+
+func (x *DisplayConfig) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DisplayConfig.ProtoReflect.Descriptor instead.
+func (*DisplayConfig) Descriptor() ([]byte, []int) {
+	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *DisplayConfig) GetScreenOnSecs() uint32 {
+	if x != nil {
+		return x.ScreenOnSecs
+	}
+	return 0
+}
+
+func (x *DisplayConfig) GetFlipScreen() bool {
+	if x != nil {
+		return x.FlipScreen
+	}
+	return false
 }
 
 // The radio.
@@ -706,19 +931,22 @@ type LoRaConfig struct {
 	TxEnabled       bool                   `protobuf:"varint,9,opt,name=tx_enabled,json=txEnabled,proto3" json:"tx_enabled,omitempty"`
 	TxPower         int32                  `protobuf:"varint,10,opt,name=tx_power,json=txPower,proto3" json:"tx_power,omitempty"`
 	// The frequency slot, from 1; 0 takes it from the primary channel's name.
-	ChannelNum        uint32   `protobuf:"varint,11,opt,name=channel_num,json=channelNum,proto3" json:"channel_num,omitempty"`
-	OverrideDutyCycle bool     `protobuf:"varint,12,opt,name=override_duty_cycle,json=overrideDutyCycle,proto3" json:"override_duty_cycle,omitempty"`
-	OverrideFrequency float32  `protobuf:"fixed32,14,opt,name=override_frequency,json=overrideFrequency,proto3" json:"override_frequency,omitempty"`
-	IgnoreIncoming    []uint32 `protobuf:"varint,103,rep,packed,name=ignore_incoming,json=ignoreIncoming,proto3" json:"ignore_incoming,omitempty"`
-	IgnoreMqtt        bool     `protobuf:"varint,104,opt,name=ignore_mqtt,json=ignoreMqtt,proto3" json:"ignore_mqtt,omitempty"`
-	ConfigOkToMqtt    bool     `protobuf:"varint,105,opt,name=config_ok_to_mqtt,json=configOkToMqtt,proto3" json:"config_ok_to_mqtt,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	ChannelNum          uint32   `protobuf:"varint,11,opt,name=channel_num,json=channelNum,proto3" json:"channel_num,omitempty"`
+	OverrideDutyCycle   bool     `protobuf:"varint,12,opt,name=override_duty_cycle,json=overrideDutyCycle,proto3" json:"override_duty_cycle,omitempty"`
+	Sx126XRxBoostedGain bool     `protobuf:"varint,13,opt,name=sx126x_rx_boosted_gain,json=sx126xRxBoostedGain,proto3" json:"sx126x_rx_boosted_gain,omitempty"`
+	OverrideFrequency   float32  `protobuf:"fixed32,14,opt,name=override_frequency,json=overrideFrequency,proto3" json:"override_frequency,omitempty"`
+	IgnoreIncoming      []uint32 `protobuf:"varint,103,rep,packed,name=ignore_incoming,json=ignoreIncoming,proto3" json:"ignore_incoming,omitempty"`
+	IgnoreMqtt          bool     `protobuf:"varint,104,opt,name=ignore_mqtt,json=ignoreMqtt,proto3" json:"ignore_mqtt,omitempty"`
+	ConfigOkToMqtt      bool     `protobuf:"varint,105,opt,name=config_ok_to_mqtt,json=configOkToMqtt,proto3" json:"config_ok_to_mqtt,omitempty"`
+	// 2 where there is no front-end amplifier.
+	FemLnaMode    uint32 `protobuf:"varint,106,opt,name=fem_lna_mode,json=femLnaMode,proto3" json:"fem_lna_mode,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *LoRaConfig) Reset() {
 	*x = LoRaConfig{}
-	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[4]
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -730,7 +958,7 @@ func (x *LoRaConfig) String() string {
 func (*LoRaConfig) ProtoMessage() {}
 
 func (x *LoRaConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[4]
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -743,7 +971,7 @@ func (x *LoRaConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoRaConfig.ProtoReflect.Descriptor instead.
 func (*LoRaConfig) Descriptor() ([]byte, []int) {
-	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{4}
+	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *LoRaConfig) GetUsePreset() bool {
@@ -830,6 +1058,13 @@ func (x *LoRaConfig) GetOverrideDutyCycle() bool {
 	return false
 }
 
+func (x *LoRaConfig) GetSx126XRxBoostedGain() bool {
+	if x != nil {
+		return x.Sx126XRxBoostedGain
+	}
+	return false
+}
+
 func (x *LoRaConfig) GetOverrideFrequency() float32 {
 	if x != nil {
 		return x.OverrideFrequency
@@ -858,18 +1093,27 @@ func (x *LoRaConfig) GetConfigOkToMqtt() bool {
 	return false
 }
 
+func (x *LoRaConfig) GetFemLnaMode() uint32 {
+	if x != nil {
+		return x.FemLnaMode
+	}
+	return 0
+}
+
 // Bluetooth.
 type BluetoothConfig struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Enabled       bool                   `protobuf:"varint,1,opt,name=enabled,proto3" json:"enabled,omitempty"`
-	FixedPin      uint32                 `protobuf:"varint,3,opt,name=fixed_pin,json=fixedPin,proto3" json:"fixed_pin,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Enabled bool                   `protobuf:"varint,1,opt,name=enabled,proto3" json:"enabled,omitempty"`
+	// 1 for the fixed PIN.
+	Mode          uint32 `protobuf:"varint,2,opt,name=mode,proto3" json:"mode,omitempty"`
+	FixedPin      uint32 `protobuf:"varint,3,opt,name=fixed_pin,json=fixedPin,proto3" json:"fixed_pin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *BluetoothConfig) Reset() {
 	*x = BluetoothConfig{}
-	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[5]
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -881,7 +1125,7 @@ func (x *BluetoothConfig) String() string {
 func (*BluetoothConfig) ProtoMessage() {}
 
 func (x *BluetoothConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[5]
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -894,7 +1138,7 @@ func (x *BluetoothConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BluetoothConfig.ProtoReflect.Descriptor instead.
 func (*BluetoothConfig) Descriptor() ([]byte, []int) {
-	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{5}
+	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *BluetoothConfig) GetEnabled() bool {
@@ -902,6 +1146,13 @@ func (x *BluetoothConfig) GetEnabled() bool {
 		return x.Enabled
 	}
 	return false
+}
+
+func (x *BluetoothConfig) GetMode() uint32 {
+	if x != nil {
+		return x.Mode
+	}
+	return 0
 }
 
 func (x *BluetoothConfig) GetFixedPin() uint32 {
@@ -926,7 +1177,7 @@ type SecurityConfig struct {
 
 func (x *SecurityConfig) Reset() {
 	*x = SecurityConfig{}
-	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[6]
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -938,7 +1189,7 @@ func (x *SecurityConfig) String() string {
 func (*SecurityConfig) ProtoMessage() {}
 
 func (x *SecurityConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[6]
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -951,7 +1202,7 @@ func (x *SecurityConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SecurityConfig.ProtoReflect.Descriptor instead.
 func (*SecurityConfig) Descriptor() ([]byte, []int) {
-	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{6}
+	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *SecurityConfig) GetPublicKey() []byte {
@@ -1024,7 +1275,7 @@ type ModuleConfig struct {
 
 func (x *ModuleConfig) Reset() {
 	*x = ModuleConfig{}
-	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[7]
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1036,7 +1287,7 @@ func (x *ModuleConfig) String() string {
 func (*ModuleConfig) ProtoMessage() {}
 
 func (x *ModuleConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[7]
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1049,7 +1300,7 @@ func (x *ModuleConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ModuleConfig.ProtoReflect.Descriptor instead.
 func (*ModuleConfig) Descriptor() ([]byte, []int) {
-	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{7}
+	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ModuleConfig) GetGroup() isModuleConfig_Group {
@@ -1059,7 +1310,7 @@ func (x *ModuleConfig) GetGroup() isModuleConfig_Group {
 	return nil
 }
 
-func (x *ModuleConfig) GetMqtt() *Opaque {
+func (x *ModuleConfig) GetMqtt() *MQTTConfig {
 	if x != nil {
 		if x, ok := x.Group.(*ModuleConfig_Mqtt); ok {
 			return x.Mqtt
@@ -1140,7 +1391,7 @@ func (x *ModuleConfig) GetRemoteHardware() *Opaque {
 	return nil
 }
 
-func (x *ModuleConfig) GetNeighborInfo() *Opaque {
+func (x *ModuleConfig) GetNeighborInfo() *NeighborInfoConfig {
 	if x != nil {
 		if x, ok := x.Group.(*ModuleConfig_NeighborInfo); ok {
 			return x.NeighborInfo
@@ -1149,7 +1400,7 @@ func (x *ModuleConfig) GetNeighborInfo() *Opaque {
 	return nil
 }
 
-func (x *ModuleConfig) GetAmbientLighting() *Opaque {
+func (x *ModuleConfig) GetAmbientLighting() *AmbientLightingConfig {
 	if x != nil {
 		if x, ok := x.Group.(*ModuleConfig_AmbientLighting); ok {
 			return x.AmbientLighting
@@ -1158,7 +1409,7 @@ func (x *ModuleConfig) GetAmbientLighting() *Opaque {
 	return nil
 }
 
-func (x *ModuleConfig) GetDetectionSensor() *Opaque {
+func (x *ModuleConfig) GetDetectionSensor() *DetectionSensorConfig {
 	if x != nil {
 		if x, ok := x.Group.(*ModuleConfig_DetectionSensor); ok {
 			return x.DetectionSensor
@@ -1208,7 +1459,7 @@ type isModuleConfig_Group interface {
 }
 
 type ModuleConfig_Mqtt struct {
-	Mqtt *Opaque `protobuf:"bytes,1,opt,name=mqtt,proto3,oneof"`
+	Mqtt *MQTTConfig `protobuf:"bytes,1,opt,name=mqtt,proto3,oneof"`
 }
 
 type ModuleConfig_Serial struct {
@@ -1244,15 +1495,15 @@ type ModuleConfig_RemoteHardware struct {
 }
 
 type ModuleConfig_NeighborInfo struct {
-	NeighborInfo *Opaque `protobuf:"bytes,10,opt,name=neighbor_info,json=neighborInfo,proto3,oneof"`
+	NeighborInfo *NeighborInfoConfig `protobuf:"bytes,10,opt,name=neighbor_info,json=neighborInfo,proto3,oneof"`
 }
 
 type ModuleConfig_AmbientLighting struct {
-	AmbientLighting *Opaque `protobuf:"bytes,11,opt,name=ambient_lighting,json=ambientLighting,proto3,oneof"`
+	AmbientLighting *AmbientLightingConfig `protobuf:"bytes,11,opt,name=ambient_lighting,json=ambientLighting,proto3,oneof"`
 }
 
 type ModuleConfig_DetectionSensor struct {
-	DetectionSensor *Opaque `protobuf:"bytes,12,opt,name=detection_sensor,json=detectionSensor,proto3,oneof"`
+	DetectionSensor *DetectionSensorConfig `protobuf:"bytes,12,opt,name=detection_sensor,json=detectionSensor,proto3,oneof"`
 }
 
 type ModuleConfig_Paxcounter struct {
@@ -1303,6 +1554,312 @@ func (*ModuleConfig_TrafficManagement) isModuleConfig_Group() {}
 
 func (*ModuleConfig_Tak) isModuleConfig_Group() {}
 
+// The broker that a gateway uses.
+type MQTTConfig struct {
+	state             protoimpl.MessageState `protogen:"open.v1"`
+	Address           string                 `protobuf:"bytes,2,opt,name=address,proto3" json:"address,omitempty"`
+	Username          string                 `protobuf:"bytes,3,opt,name=username,proto3" json:"username,omitempty"`
+	Password          string                 `protobuf:"bytes,4,opt,name=password,proto3" json:"password,omitempty"`
+	EncryptionEnabled bool                   `protobuf:"varint,5,opt,name=encryption_enabled,json=encryptionEnabled,proto3" json:"encryption_enabled,omitempty"`
+	Root              string                 `protobuf:"bytes,8,opt,name=root,proto3" json:"root,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
+}
+
+func (x *MQTTConfig) Reset() {
+	*x = MQTTConfig{}
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MQTTConfig) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MQTTConfig) ProtoMessage() {}
+
+func (x *MQTTConfig) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MQTTConfig.ProtoReflect.Descriptor instead.
+func (*MQTTConfig) Descriptor() ([]byte, []int) {
+	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *MQTTConfig) GetAddress() string {
+	if x != nil {
+		return x.Address
+	}
+	return ""
+}
+
+func (x *MQTTConfig) GetUsername() string {
+	if x != nil {
+		return x.Username
+	}
+	return ""
+}
+
+func (x *MQTTConfig) GetPassword() string {
+	if x != nil {
+		return x.Password
+	}
+	return ""
+}
+
+func (x *MQTTConfig) GetEncryptionEnabled() bool {
+	if x != nil {
+		return x.EncryptionEnabled
+	}
+	return false
+}
+
+func (x *MQTTConfig) GetRoot() string {
+	if x != nil {
+		return x.Root
+	}
+	return ""
+}
+
+// Whether the node takes part in the exchange of neighbours, and how often in seconds.
+type NeighborInfoConfig struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Enabled        bool                   `protobuf:"varint,1,opt,name=enabled,proto3" json:"enabled,omitempty"`
+	UpdateInterval uint32                 `protobuf:"varint,2,opt,name=update_interval,json=updateInterval,proto3" json:"update_interval,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *NeighborInfoConfig) Reset() {
+	*x = NeighborInfoConfig{}
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NeighborInfoConfig) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NeighborInfoConfig) ProtoMessage() {}
+
+func (x *NeighborInfoConfig) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NeighborInfoConfig.ProtoReflect.Descriptor instead.
+func (*NeighborInfoConfig) Descriptor() ([]byte, []int) {
+	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *NeighborInfoConfig) GetEnabled() bool {
+	if x != nil {
+		return x.Enabled
+	}
+	return false
+}
+
+func (x *NeighborInfoConfig) GetUpdateInterval() uint32 {
+	if x != nil {
+		return x.UpdateInterval
+	}
+	return 0
+}
+
+// A coloured light.
+type AmbientLightingConfig struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Current       uint32                 `protobuf:"varint,2,opt,name=current,proto3" json:"current,omitempty"`
+	Red           uint32                 `protobuf:"varint,3,opt,name=red,proto3" json:"red,omitempty"`
+	Green         uint32                 `protobuf:"varint,4,opt,name=green,proto3" json:"green,omitempty"`
+	Blue          uint32                 `protobuf:"varint,5,opt,name=blue,proto3" json:"blue,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AmbientLightingConfig) Reset() {
+	*x = AmbientLightingConfig{}
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AmbientLightingConfig) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AmbientLightingConfig) ProtoMessage() {}
+
+func (x *AmbientLightingConfig) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AmbientLightingConfig.ProtoReflect.Descriptor instead.
+func (*AmbientLightingConfig) Descriptor() ([]byte, []int) {
+	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *AmbientLightingConfig) GetCurrent() uint32 {
+	if x != nil {
+		return x.Current
+	}
+	return 0
+}
+
+func (x *AmbientLightingConfig) GetRed() uint32 {
+	if x != nil {
+		return x.Red
+	}
+	return 0
+}
+
+func (x *AmbientLightingConfig) GetGreen() uint32 {
+	if x != nil {
+		return x.Green
+	}
+	return 0
+}
+
+func (x *AmbientLightingConfig) GetBlue() uint32 {
+	if x != nil {
+		return x.Blue
+	}
+	return 0
+}
+
+// A pin that the node watches.
+type DetectionSensorConfig struct {
+	state                protoimpl.MessageState `protogen:"open.v1"`
+	MinimumBroadcastSecs uint32                 `protobuf:"varint,2,opt,name=minimum_broadcast_secs,json=minimumBroadcastSecs,proto3" json:"minimum_broadcast_secs,omitempty"`
+	// 1 for a high level.
+	DetectionTriggerType uint32 `protobuf:"varint,7,opt,name=detection_trigger_type,json=detectionTriggerType,proto3" json:"detection_trigger_type,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
+}
+
+func (x *DetectionSensorConfig) Reset() {
+	*x = DetectionSensorConfig{}
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DetectionSensorConfig) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DetectionSensorConfig) ProtoMessage() {}
+
+func (x *DetectionSensorConfig) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DetectionSensorConfig.ProtoReflect.Descriptor instead.
+func (*DetectionSensorConfig) Descriptor() ([]byte, []int) {
+	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *DetectionSensorConfig) GetMinimumBroadcastSecs() uint32 {
+	if x != nil {
+		return x.MinimumBroadcastSecs
+	}
+	return 0
+}
+
+func (x *DetectionSensorConfig) GetDetectionTriggerType() uint32 {
+	if x != nil {
+		return x.DetectionTriggerType
+	}
+	return 0
+}
+
+// The settings of a colour screen.
+type DeviceUIConfig struct {
+	state            protoimpl.MessageState `protogen:"open.v1"`
+	ScreenBrightness uint32                 `protobuf:"varint,2,opt,name=screen_brightness,json=screenBrightness,proto3" json:"screen_brightness,omitempty"`
+	ScreenTimeout    uint32                 `protobuf:"varint,3,opt,name=screen_timeout,json=screenTimeout,proto3" json:"screen_timeout,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *DeviceUIConfig) Reset() {
+	*x = DeviceUIConfig{}
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeviceUIConfig) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeviceUIConfig) ProtoMessage() {}
+
+func (x *DeviceUIConfig) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeviceUIConfig.ProtoReflect.Descriptor instead.
+func (*DeviceUIConfig) Descriptor() ([]byte, []int) {
+	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *DeviceUIConfig) GetScreenBrightness() uint32 {
+	if x != nil {
+		return x.ScreenBrightness
+	}
+	return 0
+}
+
+func (x *DeviceUIConfig) GetScreenTimeout() uint32 {
+	if x != nil {
+		return x.ScreenTimeout
+	}
+	return 0
+}
+
 // Which readings the node broadcasts, and how often in seconds.
 type TelemetryConfig struct {
 	state                         protoimpl.MessageState `protogen:"open.v1"`
@@ -1316,7 +1873,7 @@ type TelemetryConfig struct {
 
 func (x *TelemetryConfig) Reset() {
 	*x = TelemetryConfig{}
-	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[8]
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1328,7 +1885,7 @@ func (x *TelemetryConfig) String() string {
 func (*TelemetryConfig) ProtoMessage() {}
 
 func (x *TelemetryConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[8]
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1341,7 +1898,7 @@ func (x *TelemetryConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TelemetryConfig.ProtoReflect.Descriptor instead.
 func (*TelemetryConfig) Descriptor() ([]byte, []int) {
-	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{8}
+	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *TelemetryConfig) GetDeviceUpdateInterval() uint32 {
@@ -1384,7 +1941,7 @@ type Channel struct {
 
 func (x *Channel) Reset() {
 	*x = Channel{}
-	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[9]
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1396,7 +1953,7 @@ func (x *Channel) String() string {
 func (*Channel) ProtoMessage() {}
 
 func (x *Channel) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[9]
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1409,7 +1966,7 @@ func (x *Channel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Channel.ProtoReflect.Descriptor instead.
 func (*Channel) Descriptor() ([]byte, []int) {
-	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{9}
+	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Channel) GetIndex() int32 {
@@ -1445,7 +2002,7 @@ type ChannelSettings struct {
 
 func (x *ChannelSettings) Reset() {
 	*x = ChannelSettings{}
-	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[10]
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1457,7 +2014,7 @@ func (x *ChannelSettings) String() string {
 func (*ChannelSettings) ProtoMessage() {}
 
 func (x *ChannelSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[10]
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1470,7 +2027,7 @@ func (x *ChannelSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChannelSettings.ProtoReflect.Descriptor instead.
 func (*ChannelSettings) Descriptor() ([]byte, []int) {
-	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{10}
+	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ChannelSettings) GetPsk() []byte {
@@ -1505,7 +2062,7 @@ type ModuleSettings struct {
 
 func (x *ModuleSettings) Reset() {
 	*x = ModuleSettings{}
-	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[11]
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1517,7 +2074,7 @@ func (x *ModuleSettings) String() string {
 func (*ModuleSettings) ProtoMessage() {}
 
 func (x *ModuleSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[11]
+	mi := &file_meshbench_meshtastic_v1_settings_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1530,7 +2087,7 @@ func (x *ModuleSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ModuleSettings.ProtoReflect.Descriptor instead.
 func (*ModuleSettings) Descriptor() ([]byte, []int) {
-	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{11}
+	return file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ModuleSettings) GetPositionPrecision() uint32 {
@@ -1545,13 +2102,13 @@ var File_meshbench_meshtastic_v1_settings_proto protoreflect.FileDescriptor
 const file_meshbench_meshtastic_v1_settings_proto_rawDesc = "" +
 	"\n" +
 	"&meshbench/meshtastic/v1/settings.proto\x12\x17meshbench.meshtastic.v1\x1a$meshbench/meshtastic/v1/packet.proto\"\b\n" +
-	"\x06Opaque\"\x9b\x05\n" +
+	"\x06Opaque\"\xae\x05\n" +
 	"\x06Config\x12?\n" +
 	"\x06device\x18\x01 \x01(\v2%.meshbench.meshtastic.v1.DeviceConfigH\x00R\x06device\x12E\n" +
-	"\bposition\x18\x02 \x01(\v2'.meshbench.meshtastic.v1.PositionConfigH\x00R\bposition\x127\n" +
-	"\x05power\x18\x03 \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\x05power\x12;\n" +
-	"\anetwork\x18\x04 \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\anetwork\x12;\n" +
-	"\adisplay\x18\x05 \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\adisplay\x129\n" +
+	"\bposition\x18\x02 \x01(\v2'.meshbench.meshtastic.v1.PositionConfigH\x00R\bposition\x12<\n" +
+	"\x05power\x18\x03 \x01(\v2$.meshbench.meshtastic.v1.PowerConfigH\x00R\x05power\x12B\n" +
+	"\anetwork\x18\x04 \x01(\v2&.meshbench.meshtastic.v1.NetworkConfigH\x00R\anetwork\x12B\n" +
+	"\adisplay\x18\x05 \x01(\v2&.meshbench.meshtastic.v1.DisplayConfigH\x00R\adisplay\x129\n" +
 	"\x04lora\x18\x06 \x01(\v2#.meshbench.meshtastic.v1.LoRaConfigH\x00R\x04lora\x12H\n" +
 	"\tbluetooth\x18\a \x01(\v2(.meshbench.meshtastic.v1.BluetoothConfigH\x00R\tbluetooth\x12E\n" +
 	"\bsecurity\x18\b \x01(\v2'.meshbench.meshtastic.v1.SecurityConfigH\x00R\bsecurity\x12A\n" +
@@ -1564,11 +2121,31 @@ const file_meshbench_meshtastic_v1_settings_proto_rawDesc = "" +
 	"\fDeviceConfig\x121\n" +
 	"\x04role\x18\x01 \x01(\x0e2\x1d.meshbench.meshtastic.v1.RoleR\x04role\x12O\n" +
 	"\x10rebroadcast_mode\x18\x06 \x01(\x0e2$.meshbench.meshtastic.v1.RebroadcastR\x0frebroadcastMode\x127\n" +
-	"\x18node_info_broadcast_secs\x18\a \x01(\rR\x15nodeInfoBroadcastSecs\"\x8a\x01\n" +
+	"\x18node_info_broadcast_secs\x18\a \x01(\rR\x15nodeInfoBroadcastSecs\"\xc5\x03\n" +
 	"\x0ePositionConfig\x126\n" +
-	"\x17position_broadcast_secs\x18\x01 \x01(\rR\x15positionBroadcastSecs\x12%\n" +
-	"\x0efixed_position\x18\x03 \x01(\bR\rfixedPosition\x12\x19\n" +
-	"\bgps_mode\x18\r \x01(\rR\agpsMode\"\x83\x05\n" +
+	"\x17position_broadcast_secs\x18\x01 \x01(\rR\x15positionBroadcastSecs\x12G\n" +
+	" position_broadcast_smart_enabled\x18\x02 \x01(\bR\x1dpositionBroadcastSmartEnabled\x12%\n" +
+	"\x0efixed_position\x18\x03 \x01(\bR\rfixedPosition\x12.\n" +
+	"\x13gps_update_interval\x18\x05 \x01(\rR\x11gpsUpdateInterval\x12%\n" +
+	"\x0eposition_flags\x18\a \x01(\rR\rpositionFlags\x12G\n" +
+	" broadcast_smart_minimum_distance\x18\n" +
+	" \x01(\rR\x1dbroadcastSmartMinimumDistance\x12P\n" +
+	"%broadcast_smart_minimum_interval_secs\x18\v \x01(\rR!broadcastSmartMinimumIntervalSecs\x12\x19\n" +
+	"\bgps_mode\x18\r \x01(\rR\agpsMode\"\x81\x02\n" +
+	"\vPowerConfig\x12&\n" +
+	"\x0fis_power_saving\x18\x01 \x01(\bR\risPowerSaving\x12B\n" +
+	"\x1eon_battery_shutdown_after_secs\x18\x02 \x01(\rR\x1aonBatteryShutdownAfterSecs\x12.\n" +
+	"\x13wait_bluetooth_secs\x18\x04 \x01(\rR\x11waitBluetoothSecs\x12\x19\n" +
+	"\bsds_secs\x18\x06 \x01(\rR\asdsSecs\x12\x17\n" +
+	"\als_secs\x18\a \x01(\rR\x06lsSecs\x12\"\n" +
+	"\rmin_wake_secs\x18\b \x01(\rR\vminWakeSecs\".\n" +
+	"\rNetworkConfig\x12\x1d\n" +
+	"\n" +
+	"ntp_server\x18\x05 \x01(\tR\tntpServer\"V\n" +
+	"\rDisplayConfig\x12$\n" +
+	"\x0escreen_on_secs\x18\x01 \x01(\rR\fscreenOnSecs\x12\x1f\n" +
+	"\vflip_screen\x18\x05 \x01(\bR\n" +
+	"flipScreen\"\xda\x05\n" +
 	"\n" +
 	"LoRaConfig\x12\x1d\n" +
 	"\n" +
@@ -1587,14 +2164,18 @@ const file_meshbench_meshtastic_v1_settings_proto_rawDesc = "" +
 	" \x01(\x05R\atxPower\x12\x1f\n" +
 	"\vchannel_num\x18\v \x01(\rR\n" +
 	"channelNum\x12.\n" +
-	"\x13override_duty_cycle\x18\f \x01(\bR\x11overrideDutyCycle\x12-\n" +
+	"\x13override_duty_cycle\x18\f \x01(\bR\x11overrideDutyCycle\x123\n" +
+	"\x16sx126x_rx_boosted_gain\x18\r \x01(\bR\x13sx126xRxBoostedGain\x12-\n" +
 	"\x12override_frequency\x18\x0e \x01(\x02R\x11overrideFrequency\x12'\n" +
 	"\x0fignore_incoming\x18g \x03(\rR\x0eignoreIncoming\x12\x1f\n" +
 	"\vignore_mqtt\x18h \x01(\bR\n" +
 	"ignoreMqtt\x12)\n" +
-	"\x11config_ok_to_mqtt\x18i \x01(\bR\x0econfigOkToMqtt\"H\n" +
+	"\x11config_ok_to_mqtt\x18i \x01(\bR\x0econfigOkToMqtt\x12 \n" +
+	"\ffem_lna_mode\x18j \x01(\rR\n" +
+	"femLnaMode\"\\\n" +
 	"\x0fBluetoothConfig\x12\x18\n" +
-	"\aenabled\x18\x01 \x01(\bR\aenabled\x12\x1b\n" +
+	"\aenabled\x18\x01 \x01(\bR\aenabled\x12\x12\n" +
+	"\x04mode\x18\x02 \x01(\rR\x04mode\x12\x1b\n" +
 	"\tfixed_pin\x18\x03 \x01(\rR\bfixedPin\"\xe7\x01\n" +
 	"\x0eSecurityConfig\x12\x1d\n" +
 	"\n" +
@@ -1605,9 +2186,9 @@ const file_meshbench_meshtastic_v1_settings_proto_rawDesc = "" +
 	"\n" +
 	"is_managed\x18\x04 \x01(\bR\tisManaged\x12%\n" +
 	"\x0eserial_enabled\x18\x05 \x01(\bR\rserialEnabled\x122\n" +
-	"\x15admin_channel_enabled\x18\b \x01(\bR\x13adminChannelEnabled\"\xfb\b\n" +
-	"\fModuleConfig\x125\n" +
-	"\x04mqtt\x18\x01 \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\x04mqtt\x129\n" +
+	"\x15admin_channel_enabled\x18\b \x01(\bR\x13adminChannelEnabled\"\xa9\t\n" +
+	"\fModuleConfig\x129\n" +
+	"\x04mqtt\x18\x01 \x01(\v2#.meshbench.meshtastic.v1.MQTTConfigH\x00R\x04mqtt\x129\n" +
 	"\x06serial\x18\x02 \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\x06serial\x12V\n" +
 	"\x15external_notification\x18\x03 \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\x14externalNotification\x12F\n" +
 	"\rstore_forward\x18\x04 \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\fstoreForward\x12@\n" +
@@ -1616,18 +2197,39 @@ const file_meshbench_meshtastic_v1_settings_proto_rawDesc = "" +
 	"\ttelemetry\x18\x06 \x01(\v2(.meshbench.meshtastic.v1.TelemetryConfigH\x00R\ttelemetry\x12H\n" +
 	"\x0ecanned_message\x18\a \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\rcannedMessage\x127\n" +
 	"\x05audio\x18\b \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\x05audio\x12J\n" +
-	"\x0fremote_hardware\x18\t \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\x0eremoteHardware\x12F\n" +
+	"\x0fremote_hardware\x18\t \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\x0eremoteHardware\x12R\n" +
 	"\rneighbor_info\x18\n" +
-	" \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\fneighborInfo\x12L\n" +
-	"\x10ambient_lighting\x18\v \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\x0fambientLighting\x12L\n" +
-	"\x10detection_sensor\x18\f \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\x0fdetectionSensor\x12A\n" +
+	" \x01(\v2+.meshbench.meshtastic.v1.NeighborInfoConfigH\x00R\fneighborInfo\x12[\n" +
+	"\x10ambient_lighting\x18\v \x01(\v2..meshbench.meshtastic.v1.AmbientLightingConfigH\x00R\x0fambientLighting\x12[\n" +
+	"\x10detection_sensor\x18\f \x01(\v2..meshbench.meshtastic.v1.DetectionSensorConfigH\x00R\x0fdetectionSensor\x12A\n" +
 	"\n" +
 	"paxcounter\x18\r \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\n" +
 	"paxcounter\x12G\n" +
 	"\rstatusmessage\x18\x0e \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\rstatusmessage\x12P\n" +
 	"\x12traffic_management\x18\x0f \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\x11trafficManagement\x123\n" +
 	"\x03tak\x18\x10 \x01(\v2\x1f.meshbench.meshtastic.v1.OpaqueH\x00R\x03takB\a\n" +
-	"\x05group\"\x89\x02\n" +
+	"\x05group\"\xa1\x01\n" +
+	"\n" +
+	"MQTTConfig\x12\x18\n" +
+	"\aaddress\x18\x02 \x01(\tR\aaddress\x12\x1a\n" +
+	"\busername\x18\x03 \x01(\tR\busername\x12\x1a\n" +
+	"\bpassword\x18\x04 \x01(\tR\bpassword\x12-\n" +
+	"\x12encryption_enabled\x18\x05 \x01(\bR\x11encryptionEnabled\x12\x12\n" +
+	"\x04root\x18\b \x01(\tR\x04root\"W\n" +
+	"\x12NeighborInfoConfig\x12\x18\n" +
+	"\aenabled\x18\x01 \x01(\bR\aenabled\x12'\n" +
+	"\x0fupdate_interval\x18\x02 \x01(\rR\x0eupdateInterval\"m\n" +
+	"\x15AmbientLightingConfig\x12\x18\n" +
+	"\acurrent\x18\x02 \x01(\rR\acurrent\x12\x10\n" +
+	"\x03red\x18\x03 \x01(\rR\x03red\x12\x14\n" +
+	"\x05green\x18\x04 \x01(\rR\x05green\x12\x12\n" +
+	"\x04blue\x18\x05 \x01(\rR\x04blue\"\x83\x01\n" +
+	"\x15DetectionSensorConfig\x124\n" +
+	"\x16minimum_broadcast_secs\x18\x02 \x01(\rR\x14minimumBroadcastSecs\x124\n" +
+	"\x16detection_trigger_type\x18\a \x01(\rR\x14detectionTriggerType\"d\n" +
+	"\x0eDeviceUIConfig\x12+\n" +
+	"\x11screen_brightness\x18\x02 \x01(\rR\x10screenBrightness\x12%\n" +
+	"\x0escreen_timeout\x18\x03 \x01(\rR\rscreenTimeout\"\x89\x02\n" +
 	"\x0fTelemetryConfig\x124\n" +
 	"\x16device_update_interval\x18\x01 \x01(\rR\x14deviceUpdateInterval\x12>\n" +
 	"\x1benvironment_update_interval\x18\x02 \x01(\rR\x19environmentUpdateInterval\x12F\n" +
@@ -1707,60 +2309,68 @@ func file_meshbench_meshtastic_v1_settings_proto_rawDescGZIP() []byte {
 }
 
 var file_meshbench_meshtastic_v1_settings_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_meshbench_meshtastic_v1_settings_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_meshbench_meshtastic_v1_settings_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_meshbench_meshtastic_v1_settings_proto_goTypes = []any{
-	(Rebroadcast)(0),        // 0: meshbench.meshtastic.v1.Rebroadcast
-	(Preset)(0),             // 1: meshbench.meshtastic.v1.Preset
-	(Region)(0),             // 2: meshbench.meshtastic.v1.Region
-	(ChannelRole)(0),        // 3: meshbench.meshtastic.v1.ChannelRole
-	(*Opaque)(nil),          // 4: meshbench.meshtastic.v1.Opaque
-	(*Config)(nil),          // 5: meshbench.meshtastic.v1.Config
-	(*DeviceConfig)(nil),    // 6: meshbench.meshtastic.v1.DeviceConfig
-	(*PositionConfig)(nil),  // 7: meshbench.meshtastic.v1.PositionConfig
-	(*LoRaConfig)(nil),      // 8: meshbench.meshtastic.v1.LoRaConfig
-	(*BluetoothConfig)(nil), // 9: meshbench.meshtastic.v1.BluetoothConfig
-	(*SecurityConfig)(nil),  // 10: meshbench.meshtastic.v1.SecurityConfig
-	(*ModuleConfig)(nil),    // 11: meshbench.meshtastic.v1.ModuleConfig
-	(*TelemetryConfig)(nil), // 12: meshbench.meshtastic.v1.TelemetryConfig
-	(*Channel)(nil),         // 13: meshbench.meshtastic.v1.Channel
-	(*ChannelSettings)(nil), // 14: meshbench.meshtastic.v1.ChannelSettings
-	(*ModuleSettings)(nil),  // 15: meshbench.meshtastic.v1.ModuleSettings
-	(Role)(0),               // 16: meshbench.meshtastic.v1.Role
+	(Rebroadcast)(0),              // 0: meshbench.meshtastic.v1.Rebroadcast
+	(Preset)(0),                   // 1: meshbench.meshtastic.v1.Preset
+	(Region)(0),                   // 2: meshbench.meshtastic.v1.Region
+	(ChannelRole)(0),              // 3: meshbench.meshtastic.v1.ChannelRole
+	(*Opaque)(nil),                // 4: meshbench.meshtastic.v1.Opaque
+	(*Config)(nil),                // 5: meshbench.meshtastic.v1.Config
+	(*DeviceConfig)(nil),          // 6: meshbench.meshtastic.v1.DeviceConfig
+	(*PositionConfig)(nil),        // 7: meshbench.meshtastic.v1.PositionConfig
+	(*PowerConfig)(nil),           // 8: meshbench.meshtastic.v1.PowerConfig
+	(*NetworkConfig)(nil),         // 9: meshbench.meshtastic.v1.NetworkConfig
+	(*DisplayConfig)(nil),         // 10: meshbench.meshtastic.v1.DisplayConfig
+	(*LoRaConfig)(nil),            // 11: meshbench.meshtastic.v1.LoRaConfig
+	(*BluetoothConfig)(nil),       // 12: meshbench.meshtastic.v1.BluetoothConfig
+	(*SecurityConfig)(nil),        // 13: meshbench.meshtastic.v1.SecurityConfig
+	(*ModuleConfig)(nil),          // 14: meshbench.meshtastic.v1.ModuleConfig
+	(*MQTTConfig)(nil),            // 15: meshbench.meshtastic.v1.MQTTConfig
+	(*NeighborInfoConfig)(nil),    // 16: meshbench.meshtastic.v1.NeighborInfoConfig
+	(*AmbientLightingConfig)(nil), // 17: meshbench.meshtastic.v1.AmbientLightingConfig
+	(*DetectionSensorConfig)(nil), // 18: meshbench.meshtastic.v1.DetectionSensorConfig
+	(*DeviceUIConfig)(nil),        // 19: meshbench.meshtastic.v1.DeviceUIConfig
+	(*TelemetryConfig)(nil),       // 20: meshbench.meshtastic.v1.TelemetryConfig
+	(*Channel)(nil),               // 21: meshbench.meshtastic.v1.Channel
+	(*ChannelSettings)(nil),       // 22: meshbench.meshtastic.v1.ChannelSettings
+	(*ModuleSettings)(nil),        // 23: meshbench.meshtastic.v1.ModuleSettings
+	(Role)(0),                     // 24: meshbench.meshtastic.v1.Role
 }
 var file_meshbench_meshtastic_v1_settings_proto_depIdxs = []int32{
 	6,  // 0: meshbench.meshtastic.v1.Config.device:type_name -> meshbench.meshtastic.v1.DeviceConfig
 	7,  // 1: meshbench.meshtastic.v1.Config.position:type_name -> meshbench.meshtastic.v1.PositionConfig
-	4,  // 2: meshbench.meshtastic.v1.Config.power:type_name -> meshbench.meshtastic.v1.Opaque
-	4,  // 3: meshbench.meshtastic.v1.Config.network:type_name -> meshbench.meshtastic.v1.Opaque
-	4,  // 4: meshbench.meshtastic.v1.Config.display:type_name -> meshbench.meshtastic.v1.Opaque
-	8,  // 5: meshbench.meshtastic.v1.Config.lora:type_name -> meshbench.meshtastic.v1.LoRaConfig
-	9,  // 6: meshbench.meshtastic.v1.Config.bluetooth:type_name -> meshbench.meshtastic.v1.BluetoothConfig
-	10, // 7: meshbench.meshtastic.v1.Config.security:type_name -> meshbench.meshtastic.v1.SecurityConfig
+	8,  // 2: meshbench.meshtastic.v1.Config.power:type_name -> meshbench.meshtastic.v1.PowerConfig
+	9,  // 3: meshbench.meshtastic.v1.Config.network:type_name -> meshbench.meshtastic.v1.NetworkConfig
+	10, // 4: meshbench.meshtastic.v1.Config.display:type_name -> meshbench.meshtastic.v1.DisplayConfig
+	11, // 5: meshbench.meshtastic.v1.Config.lora:type_name -> meshbench.meshtastic.v1.LoRaConfig
+	12, // 6: meshbench.meshtastic.v1.Config.bluetooth:type_name -> meshbench.meshtastic.v1.BluetoothConfig
+	13, // 7: meshbench.meshtastic.v1.Config.security:type_name -> meshbench.meshtastic.v1.SecurityConfig
 	4,  // 8: meshbench.meshtastic.v1.Config.sessionkey:type_name -> meshbench.meshtastic.v1.Opaque
 	4,  // 9: meshbench.meshtastic.v1.Config.device_ui:type_name -> meshbench.meshtastic.v1.Opaque
-	16, // 10: meshbench.meshtastic.v1.DeviceConfig.role:type_name -> meshbench.meshtastic.v1.Role
+	24, // 10: meshbench.meshtastic.v1.DeviceConfig.role:type_name -> meshbench.meshtastic.v1.Role
 	0,  // 11: meshbench.meshtastic.v1.DeviceConfig.rebroadcast_mode:type_name -> meshbench.meshtastic.v1.Rebroadcast
 	1,  // 12: meshbench.meshtastic.v1.LoRaConfig.modem_preset:type_name -> meshbench.meshtastic.v1.Preset
 	2,  // 13: meshbench.meshtastic.v1.LoRaConfig.region:type_name -> meshbench.meshtastic.v1.Region
-	4,  // 14: meshbench.meshtastic.v1.ModuleConfig.mqtt:type_name -> meshbench.meshtastic.v1.Opaque
+	15, // 14: meshbench.meshtastic.v1.ModuleConfig.mqtt:type_name -> meshbench.meshtastic.v1.MQTTConfig
 	4,  // 15: meshbench.meshtastic.v1.ModuleConfig.serial:type_name -> meshbench.meshtastic.v1.Opaque
 	4,  // 16: meshbench.meshtastic.v1.ModuleConfig.external_notification:type_name -> meshbench.meshtastic.v1.Opaque
 	4,  // 17: meshbench.meshtastic.v1.ModuleConfig.store_forward:type_name -> meshbench.meshtastic.v1.Opaque
 	4,  // 18: meshbench.meshtastic.v1.ModuleConfig.range_test:type_name -> meshbench.meshtastic.v1.Opaque
-	12, // 19: meshbench.meshtastic.v1.ModuleConfig.telemetry:type_name -> meshbench.meshtastic.v1.TelemetryConfig
+	20, // 19: meshbench.meshtastic.v1.ModuleConfig.telemetry:type_name -> meshbench.meshtastic.v1.TelemetryConfig
 	4,  // 20: meshbench.meshtastic.v1.ModuleConfig.canned_message:type_name -> meshbench.meshtastic.v1.Opaque
 	4,  // 21: meshbench.meshtastic.v1.ModuleConfig.audio:type_name -> meshbench.meshtastic.v1.Opaque
 	4,  // 22: meshbench.meshtastic.v1.ModuleConfig.remote_hardware:type_name -> meshbench.meshtastic.v1.Opaque
-	4,  // 23: meshbench.meshtastic.v1.ModuleConfig.neighbor_info:type_name -> meshbench.meshtastic.v1.Opaque
-	4,  // 24: meshbench.meshtastic.v1.ModuleConfig.ambient_lighting:type_name -> meshbench.meshtastic.v1.Opaque
-	4,  // 25: meshbench.meshtastic.v1.ModuleConfig.detection_sensor:type_name -> meshbench.meshtastic.v1.Opaque
+	16, // 23: meshbench.meshtastic.v1.ModuleConfig.neighbor_info:type_name -> meshbench.meshtastic.v1.NeighborInfoConfig
+	17, // 24: meshbench.meshtastic.v1.ModuleConfig.ambient_lighting:type_name -> meshbench.meshtastic.v1.AmbientLightingConfig
+	18, // 25: meshbench.meshtastic.v1.ModuleConfig.detection_sensor:type_name -> meshbench.meshtastic.v1.DetectionSensorConfig
 	4,  // 26: meshbench.meshtastic.v1.ModuleConfig.paxcounter:type_name -> meshbench.meshtastic.v1.Opaque
 	4,  // 27: meshbench.meshtastic.v1.ModuleConfig.statusmessage:type_name -> meshbench.meshtastic.v1.Opaque
 	4,  // 28: meshbench.meshtastic.v1.ModuleConfig.traffic_management:type_name -> meshbench.meshtastic.v1.Opaque
 	4,  // 29: meshbench.meshtastic.v1.ModuleConfig.tak:type_name -> meshbench.meshtastic.v1.Opaque
-	14, // 30: meshbench.meshtastic.v1.Channel.settings:type_name -> meshbench.meshtastic.v1.ChannelSettings
+	22, // 30: meshbench.meshtastic.v1.Channel.settings:type_name -> meshbench.meshtastic.v1.ChannelSettings
 	3,  // 31: meshbench.meshtastic.v1.Channel.role:type_name -> meshbench.meshtastic.v1.ChannelRole
-	15, // 32: meshbench.meshtastic.v1.ChannelSettings.module_settings:type_name -> meshbench.meshtastic.v1.ModuleSettings
+	23, // 32: meshbench.meshtastic.v1.ChannelSettings.module_settings:type_name -> meshbench.meshtastic.v1.ModuleSettings
 	33, // [33:33] is the sub-list for method output_type
 	33, // [33:33] is the sub-list for method input_type
 	33, // [33:33] is the sub-list for extension type_name
@@ -1786,7 +2396,7 @@ func file_meshbench_meshtastic_v1_settings_proto_init() {
 		(*Config_Sessionkey)(nil),
 		(*Config_DeviceUi)(nil),
 	}
-	file_meshbench_meshtastic_v1_settings_proto_msgTypes[7].OneofWrappers = []any{
+	file_meshbench_meshtastic_v1_settings_proto_msgTypes[10].OneofWrappers = []any{
 		(*ModuleConfig_Mqtt)(nil),
 		(*ModuleConfig_Serial)(nil),
 		(*ModuleConfig_ExternalNotification)(nil),
@@ -1810,7 +2420,7 @@ func file_meshbench_meshtastic_v1_settings_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_meshtastic_v1_settings_proto_rawDesc), len(file_meshbench_meshtastic_v1_settings_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   12,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
