@@ -2,13 +2,9 @@
 package examples_test
 
 import (
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/meshbenchd/meshbench/internal/testenv"
 )
@@ -41,36 +37,6 @@ func TestTheCurlWalkThroughSendsAMessageAndEndsItsSession(t *testing.T) {
 	for _, want := range []string{"West Hill\n", "hello from curl after 2 hops", `"reply":"> on"`, "East Hill sent it", "digest ", "No session is running"} {
 		if !strings.Contains(out, want) {
 			t.Errorf("no %q in:\n%s", want, out)
-		}
-	}
-}
-
-// The workflow's steps include the bot's own suite. Its Install step is clients/python/tests/test_install.py's to check.
-func TestTheWorkflowsStepsPassAndWriteReports(t *testing.T) {
-	t.Parallel()
-	testenv.Tool(t, "pytest")
-	var workflow struct {
-		Jobs map[string]struct{ Steps []struct{ Name, Run string } }
-	}
-	data, err := os.ReadFile("ci/github-actions.yaml")
-	if err == nil {
-		err = yaml.Unmarshal(data, &workflow)
-	}
-	dir, env := t.TempDir(), testenv.UserEnv(t)
-	if err == nil {
-		err = os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("."))
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, step := range workflow.Jobs["test"].Steps {
-		if step.Run != "" && step.Name != "Install" {
-			shell(t, dir, env, step.Run)
-		}
-	}
-	for _, report := range []string{"mesh.xml", "bot.xml"} {
-		if data, _ := os.ReadFile(filepath.Join(dir, "results", report)); !strings.Contains(string(data), `failures="0"`) || strings.Contains(string(data), "<skipped") {
-			t.Errorf("%s does not report that all passed:\n%s", report, data)
 		}
 	}
 }

@@ -8,20 +8,27 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+      - name: Check the mesh itself, on 20 seeds
+        uses: meshbenchd/meshbench@v0.1.0
+        with:
+          fixture: line
+          seeds: 1..20
+
+      # The bot's tests import the Python client, which pip builds with Go. The action needs neither.
       - uses: actions/setup-go@v5
         with: {go-version: stable}
       - uses: actions/setup-python@v5
         with: {python-version: "3.12"}
-      - name: Install
-        run: pip install meshcore pytest pytest-asyncio "git+https://github.com/meshbenchd/meshbench#subdirectory=clients/python"
-      - name: Check the mesh itself, on 20 seeds
-        run: meshctl test --fixture line --seeds 1..20 --junit results/mesh.xml
-      - name: Test the bot
-        run: pytest examples/bot --junitxml results/bot.xml
-      - uses: actions/upload-artifact@v4
-        if: failure()
+      - run: pip install meshcore pytest pytest-asyncio "git+https://github.com/meshbenchd/meshbench#subdirectory=clients/python"
+      - run: pytest examples/bot
+
+      - name: Talk to the bot under faults
+        uses: meshbenchd/meshbench@v0.1.0
         with:
-          name: results
-          path: |
-            results
-            ~/.cache/meshbench/recordings
+          mode: chaos
+          fixture: examples/bot/mesh.yaml
+          seeds: 1..2
+          arguments: |
+            --speed=10
+            --jobs=1
+          run: python examples/bot/converse.py

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,12 +76,9 @@ func (u user) interfaces(args ...string) {
 		u.ok(res.Body.Close())
 	})
 	viaCLI := medianMs(20, func() { u.ok(u.meshctl("nodes", node.Name).Run()) })
-	python := testenv.Python(u, "testdata/calls.py", node.Name)
-	python.Env = u.env
-	out, err = python.Output()
-	u.ok(err)
-	viaPython, err := strconv.ParseFloat(string(bytes.TrimSpace(out)), 64)
-	u.ok(err)
+	viaPython := u.figureOf(testenv.Python(u, "testdata/calls.py", node.Name))
+	viaTypeScript := u.figureOf(exec.Command(testenv.Tool(u, "node"), "testdata/calls.mjs", node.Name),
+		"MESHBENCH_HTTP="+status.GetHttp(), "MESHBENCH_TOKEN="+status.GetToken())
 
 	app := testapp.Dial(u, s.addr)
 	overTCP := medianMs(200, func() { app.Ask(wire.CmdGetDeviceTime) })
@@ -91,7 +89,18 @@ func (u user) interfaces(args ...string) {
 	defer port.Close()
 	app = testapp.Over(u, port)
 	overSerial := medianMs(200, func() { app.Ask(wire.CmdGetDeviceTime) })
-	u.report(viaGo, "ms-go", viaPython, "ms-python", viaREST, "ms-rest", viaCLI, "ms-cli", overTCP, "ms-tcp", overSerial, "ms-serial")
+	u.report(viaGo, "ms-go", viaPython, "ms-python", viaTypeScript, "ms-typescript",
+		viaREST, "ms-rest", viaCLI, "ms-cli", overTCP, "ms-tcp", overSerial, "ms-serial")
+}
+
+// figureOf runs a client's script as the user, and returns the number that it prints.
+func (u user) figureOf(script *exec.Cmd, env ...string) float64 {
+	script.Env, script.Stderr = slices.Concat(u.env, env), os.Stderr
+	out, err := script.Output()
+	u.ok(err)
+	figure, err := strconv.ParseFloat(string(bytes.TrimSpace(out)), 64)
+	u.ok(err)
+	return figure
 }
 
 // BenchmarkLink is half of a command's round trip on a clock so fast that the node takes no time: what

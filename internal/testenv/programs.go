@@ -47,7 +47,7 @@ func UserEnv(t testing.TB) []string {
 	path := []string{filepath.Dir(Program(t, "meshctl")), filepath.Join(Root(), ".tools", "venv", "bin"), os.Getenv("PATH")}
 	return append(os.Environ(),
 		"PATH="+strings.Join(path, string(filepath.ListSeparator)),
-		"MESHBENCH_HOME="+t.TempDir(), "MESHBENCH_ADDR=", "MESHBENCH_SESSION=", "MESHBENCH_NODEFS=",
+		"MESHBENCH_HOME="+t.TempDir(), "MESHBENCH_ADDR=", "MESHBENCH_SESSION=", "MESHBENCH_HTTP=", "MESHBENCH_NODEFS=",
 		"PYTHONPATH="+filepath.Join(Root(), "clients", "python", "src"), "PYTEST_PLUGINS=meshbench.pytest_plugin",
 		"PYTHONDONTWRITEBYTECODE=1", "PYTEST_ADDOPTS=-p no:cacheprovider",
 	)

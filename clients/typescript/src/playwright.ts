@@ -61,7 +61,11 @@ export interface PlugOptions {
 }
 
 /** Serves a node over `ws`, and makes it a serial port and a Bluetooth device of the pages that load from now on. */
-export async function plugIn(pages: Page | BrowserContext, mesh: Workbench, options: PlugOptions = {}): Promise<MeshNode> {
+export async function plugIn(
+  pages: Page | BrowserContext,
+  mesh: Workbench,
+  options: PlugOptions = {},
+): Promise<MeshNode> {
   const origins = options.origin?.startsWith("http") ? [new URL(options.origin).origin] : [];
   const endpoint = await mesh.call("bench.serve", { node: options.node, kind: "ws", allow_origins: origins });
   const response = await fetch(`${mesh.transport.url}/devices.js`);
