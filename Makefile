@@ -49,11 +49,14 @@ generate: preload $(CLIENTS) $(PAGE)/node_modules
 	go test ./cmd/meshctl -run ReferencePages -update
 
 # The library is committed, so that `go install` needs no C compiler. The pinned Zig gives the same bytes anywhere.
-PRELOAD_CC := "$(CURDIR)/$(VENV)/python" -m ziglang cc -shared -fPIC -O2 -s -fvisibility=hidden -Wall -Werror \
-	$(sort $(notdir $(wildcard $(PRELOAD)/src/*.c))) -ldl
+PRELOAD_CC := "$(CURDIR)/$(VENV)/python" -m ziglang cc -shared -fPIC -O2 -s -fvisibility=hidden -Wall -Werror
+PRELOAD_ALL := $(sort $(notdir $(wildcard $(PRELOAD)/src/*.c))) -ldl
+PRELOAD_RELAY := relay/relay.c recv.c
 preload: .tools/venv/.installed
-	cd $(PRELOAD)/src && $(PRELOAD_CC) -target x86_64-linux-gnu.2.31 -o ../lib/amd64.so
-	cd $(PRELOAD)/src && $(PRELOAD_CC) -target aarch64-linux-gnu.2.31 -o ../lib/arm64.so
+	cd $(PRELOAD)/src && $(PRELOAD_CC) $(PRELOAD_ALL) -target x86_64-linux-gnu.2.31 -o ../lib/amd64.so
+	cd $(PRELOAD)/src && $(PRELOAD_CC) $(PRELOAD_ALL) -target aarch64-linux-gnu.2.31 -o ../lib/arm64.so
+	cd $(PRELOAD)/src && $(PRELOAD_CC) $(PRELOAD_RELAY) -target x86_64-linux-gnu.2.31 -o ../lib/relay-amd64.so
+	cd $(PRELOAD)/src && $(PRELOAD_CC) $(PRELOAD_RELAY) -target aarch64-linux-gnu.2.31 -o ../lib/relay-arm64.so
 	chmod -x $(PRELOAD)/lib/*.so
 
 lint: tools

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -12,36 +13,60 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/nodes/process"
+	"github.com/meshbenchd/meshbench/nodes/process/preload"
 )
 
-// program is a running build and the socket to it.
+// plainBridge names a variable that, if it is set, keeps the preload library out of builds.
+const plainBridge = "MESHBENCH_PLAIN_BRIDGE"
+
+// program is a running build and the connection to it. The same bytes go over the relay, where the build has
+// loaded it, or else over the socket.
 type program struct {
 	process *process.Process
-	conn    *socket // nil once it is stopped
+	relay   *preload.Relay
+	conn    *socket
 }
 
 // start runs a build in dir, and waits for it to dial in.
 func start(path, dir string, seed uint32) (*program, error) {
+	p := &program{}
+	err := p.start(path, dir, seed, os.Getenv(plainBridge) == "")
+	if p.process != nil && p.relay != nil && hungUp(err) {
+		// Some programs end at once when a library is preloaded, as those built with AddressSanitizer do.
+		p.stop()
+		p = &program{}
+		err = p.start(path, dir, seed, false)
+	}
+	if err == nil {
+		return p, nil
+	}
+	if p.process == nil {
+		p.disconnect()
+		return nil, err
+	}
+	return nil, p.fail(err)
+}
+
+func (p *program) start(path, dir string, seed uint32, offerRelay bool) error {
 	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
-		return nil, process.NotStarted(err)
+		return process.NotStarted(err)
 	}
 	defer listener.Close()
 	cmd := exec.Command(path, "--bridge", listener.Addr().String(), "--seed", strconv.FormatUint(uint64(seed), 10))
 	cmd.Dir = dir
-	p := &program{}
+	if offerRelay {
+		p.relay, _ = preload.OfferRelay(cmd, listener.Addr().(*net.TCPAddr).Port) // the socket does without it
+	}
 	p.process, err = process.Start(cmd, func() { listener.Close() })
 	if err != nil {
-		return nil, err
+		return err
 	}
 	err = p.accept(listener)
 	if errors.Is(err, syscall.EMFILE) {
-		err = process.NotStarted(syscall.EMFILE)
+		return process.NotStarted(syscall.EMFILE)
 	}
-	if err != nil {
-		return nil, p.fail(err)
-	}
-	return p, nil
+	return err
 }
 
 func (p *program) accept(listener *net.TCPListener) error {
@@ -53,12 +78,20 @@ func (p *program) accept(listener *net.TCPListener) error {
 		}
 		// With thousands of restarts, closed sockets that linger would use up the ports.
 		_ = conn.SetLinger(0)
+		if p.relay != nil && p.relay.Adopt(conn) {
+			return nil
+		}
+		p.disconnect()
 		p.conn, err = adopt(conn)
 		return err
 	})
 }
 
 func (p *program) write(data []byte) error {
+	if p.relay != nil {
+		p.relay.Write(data)
+		return nil
+	}
 	return p.process.Await(func() (err error) {
 		for n := 0; len(data) > 0 && err == nil; data = data[n:] {
 			n, err = p.conn.write(data)
@@ -67,10 +100,14 @@ func (p *program) write(data []byte) error {
 	})
 }
 
-// read appends to buf what the build has sent, waiting until there is something.
+// read waits for the build, and appends to buf what it has sent.
 func (p *program) read(buf []byte) ([]byte, error) {
-	buf = slices.Grow(buf, 1024)
-	err := p.process.Await(func() error {
+	err := p.process.Await(func() (err error) {
+		if p.relay != nil {
+			buf, err = p.relay.Read(buf)
+			return err
+		}
+		buf = slices.Grow(buf, 1024)
 		n, err := p.conn.read(buf[len(buf):cap(buf)])
 		buf = buf[:len(buf)+n]
 		return err
@@ -81,10 +118,17 @@ func (p *program) read(buf []byte) ([]byte, error) {
 // stop ends the build. It may be called again.
 func (p *program) stop() {
 	p.process.Stop()
+	p.disconnect()
+}
+
+func (p *program) disconnect() {
+	if p.relay != nil {
+		p.relay.Close()
+	}
 	if p.conn != nil {
 		p.conn.close()
-		p.conn = nil
 	}
+	p.relay, p.conn = nil, nil
 }
 
 // hungUp reports whether an error shows that the build has closed its socket, as it does when it ends.

@@ -22,24 +22,28 @@ import (
 //go:embed lib
 var libraries embed.FS
 
-var loaded struct {
+var loaded = struct {
 	sync.Mutex
-	file *os.File
-}
+	files map[string]*os.File
+}{files: map[string]*os.File{}}
 
-// library returns the library as a file in memory, which all children share. So nothing is left on the disk,
-// and it does not matter whether programs may be run from there.
-func library() (*os.File, error) {
+// library returns a build of the library as a file in memory, which all children share. So nothing is left on the
+// disk, and it does not matter whether programs may be run from there.
+func library(name string) (*os.File, error) {
 	loaded.Lock()
 	defer loaded.Unlock()
-	if loaded.file != nil {
-		return loaded.file, nil
+	if file := loaded.files[name]; file != nil {
+		return file, nil
 	}
-	code, err := libraries.ReadFile("lib/" + runtime.GOARCH + ".so")
+	code, err := libraries.ReadFile("lib/" + name + ".so")
+	if err != nil {
+		return nil, err
+	}
+	file, err := memoryFile("meshbench-preload.so", code)
 	if err == nil {
-		loaded.file, err = memoryFile("meshbench-preload.so", code)
+		loaded.files[name] = file
 	}
-	return loaded.file, err
+	return file, err
 }
 
 func memoryFile(name string, data []byte) (*os.File, error) {
@@ -90,7 +94,7 @@ func environment() []string {
 
 // start passes the process the bell, the page and the library as descriptors 3, 4 and 5.
 func (ch *child) start(cmd *exec.Cmd) error {
-	code, err := library()
+	code, err := library(runtime.GOARCH)
 	if err != nil {
 		return process.NotStarted(err)
 	}
@@ -99,11 +103,12 @@ func (ch *child) start(cmd *exec.Cmd) error {
 		return process.NotStarted(err)
 	}
 	defer bell.Close()
-	shared, err := ch.makePage()
+	memory, shared, err := sharedMemory(unsafe.Sizeof(page{}))
 	if err != nil {
 		return process.NotStarted(err)
 	}
 	defer shared.Close()
+	ch.memory, ch.page = memory, (*page)(unsafe.Pointer(unsafe.SliceData(memory)))
 	cmd.ExtraFiles = []*os.File{bell, shared, code}
 	ch.process, err = process.Start(cmd, nil)
 	return err
@@ -124,20 +129,22 @@ func (ch *child) makeBell() (*os.File, error) {
 	return os.NewFile(uintptr(ends[1]), "bell"), nil
 }
 
-// makePage returns the file that the process maps.
-func (ch *child) makePage() (*os.File, error) {
-	const size = int(unsafe.Sizeof(page{}))
-	shared, err := memoryFile("meshbench-page", make([]byte, size))
+// sharedMemory returns zeros, and the file by which a process maps them.
+func sharedMemory(size uintptr) ([]byte, *os.File, error) {
+	file, err := memoryFile("meshbench-page", nil)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	ch.memory, err = unix.Mmap(int(shared.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	var memory []byte
+	err = file.Truncate(int64(size))
+	if err == nil {
+		memory, err = unix.Mmap(int(file.Fd()), 0, int(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	}
 	if err != nil {
-		shared.Close()
-		return nil, err
+		file.Close()
+		return nil, nil, err
 	}
-	ch.page = (*page)(unsafe.Pointer(unsafe.SliceData(ch.memory)))
-	return shared, nil
+	return memory, file, nil
 }
 
 // takeTurns lets the program run until its next call.

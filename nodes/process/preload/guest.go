@@ -7,6 +7,9 @@
 //
 // The program has one thread, no real device or socket, and cannot set the system's clock or start another program.
 // This keeps firmware from doing harm by accident. It is no sandbox for a program that means harm.
+//
+// A program that already takes its time from a connection needs none of that. For it there is a Relay: a build of
+// the library that moves the connection into shared memory, and leaves every other call alone.
 package preload
 
 import (
