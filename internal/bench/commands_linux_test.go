@@ -48,8 +48,8 @@ func (u user) generate(nodes int, every string) string {
 // run is one whole `meshctl test`.
 type run struct {
 	*pb.TestResult
-	wall   time.Duration
-	peakMB float64
+	wall, cpu time.Duration
+	peakMB    float64
 }
 
 func (r run) speed() float64 { return r.GetSimulatedS() / r.wall.Seconds() }
@@ -65,7 +65,8 @@ func (u user) test(tries int, args ...string) (best run) {
 	for range tries {
 		cmd, began := u.meshctl(append([]string{"test", "--json"}, args...)...), time.Now()
 		out, _ := cmd.Output() // an assertion may fail in a run that is cut short
-		r := run{&pb.TestResult{}, time.Since(began), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024}
+		r := run{TestResult: &pb.TestResult{}, wall: time.Since(began), cpu: processorTime(cmd)}
+		r.peakMB = float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 		if u.ok(codec.Unmarshal(out, r.TestResult)); r.GetDigest() == "" || len(r.GetWarnings()) > 0 && r.GetFirmware() == "builtin" {
 			u.Fatalf("meshctl test %v: %s", args, out)
 		}
@@ -74,6 +75,11 @@ func (u user) test(tries int, args ...string) (best run) {
 		}
 	}
 	return best
+}
+
+// processorTime is that of a command that has ended, with its children.
+func processorTime(cmd *exec.Cmd) time.Duration {
+	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 }
 
 func (u user) report(pairs ...any) {
