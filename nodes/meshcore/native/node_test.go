@@ -49,12 +49,14 @@ func TestEachBootIsANewProcessOnTheSameFlashAndSeed(t *testing.T) {
 }
 
 func TestAProcessThatEndsWithStatusZeroHasRebooted(t *testing.T) {
-	rig := boot(t, puppetConfig(t))
-	rig.Write([]byte("exit"))
-	must(t, rig.Run(time.Second))
-	equal(t, "the count of reboots", rig.Reboots, 1)
-	must(t, rig.Cycle())
-	equal(t, "the answer after it", ask(t, rig, "busy"), "false")
+	eachBridge(t, func(t *testing.T, c native.Config) {
+		rig := boot(t, c)
+		rig.Write([]byte("exit"))
+		must(t, rig.Run(time.Second))
+		equal(t, "the count of reboots", rig.Reboots, 1)
+		must(t, rig.Cycle())
+		equal(t, "the answer after it", ask(t, rig, "busy"), "false")
+	})
 }
 
 func TestFlashInMemoryIsRefused(t *testing.T) {

@@ -40,6 +40,10 @@ func pidOf(t *testing.T, rig *engine.Rig) int {
 
 func TestAFailureIsReportedWithTheLastOutputAndLeavesNoProcess(t *testing.T) {
 	needsLinux(t)
+	eachBridge(t, testFailures)
+}
+
+func testFailures(t *testing.T, build native.Config) {
 	for _, c := range []struct {
 		input  string
 		signal syscall.Signal
@@ -54,7 +58,7 @@ func TestAFailureIsReportedWithTheLastOutputAndLeavesNoProcess(t *testing.T) {
 	} {
 		t.Run(c.want, func(t *testing.T) {
 			t.Parallel()
-			rig := boot(t, puppetConfig(t))
+			rig := boot(t, config(build.Path, t.TempDir()))
 			pid := pidOf(t, rig)
 			if c.signal != 0 {
 				must(t, syscall.Kill(pid, c.signal))
@@ -91,9 +95,8 @@ func TestANodeOutlivesTheThreadThatBootedIt(t *testing.T) {
 }
 
 // beDaemon boots a node, prints its process id, and waits on it forever.
-func beDaemon(dir string) {
-	self, _ := os.Executable()
-	rig, err := engine.Boot(native.New(config(self, dir)))
+func beDaemon(build, dir string) {
+	rig, err := engine.Boot(native.New(config(build, dir)))
 	if err != nil {
 		panic(err)
 	}
@@ -107,8 +110,12 @@ func beDaemon(dir string) {
 
 func TestASpinningOrStoppedProcessEndsWithAKilledDaemon(t *testing.T) {
 	needsLinux(t)
+	eachBridge(t, testKilledDaemon)
+}
+
+func testKilledDaemon(t *testing.T, c native.Config) {
 	for _, signal := range []syscall.Signal{syscall.SIGCONT, syscall.SIGSTOP} {
-		daemon := exec.CommandContext(t.Context(), puppetConfig(t).Path, "daemon", t.TempDir())
+		daemon := exec.CommandContext(t.Context(), puppetConfig(t).Path, "daemon", c.Path, t.TempDir())
 		out, err := daemon.StdoutPipe()
 		must(t, err)
 		must(t, daemon.Start())
@@ -123,18 +130,22 @@ func TestASpinningOrStoppedProcessEndsWithAKilledDaemon(t *testing.T) {
 	}
 }
 
-func TestRestartsLeaveNoDescriptors(t *testing.T) {
+func TestRestartsLeaveNoDescriptorsOrSharedMemory(t *testing.T) {
 	needsLinux(t)
+	eachBridge(t, testRestarts)
+}
+
+func testRestarts(t *testing.T, c native.Config) {
 	open := func() int {
 		entries, _ := os.ReadDir("/proc/self/fd")
-		return len(entries)
+		return len(entries) + relays()
 	}
-	rig := boot(t, puppetConfig(t))
+	rig := boot(t, c)
 	before := open()
 	for range 10 {
 		must(t, rig.Cycle())
 	}
 	if after := open(); after > before {
-		t.Errorf("%d descriptors became %d", before, after)
+		t.Errorf("%d descriptors and mappings became %d", before, after)
 	}
 }

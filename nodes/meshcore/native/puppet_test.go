@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 	case len(os.Args) > 1 && os.Args[1] == "--bridge":
 		os.Exit(bridge.Main(os.Args[1:], puppetBoard(), func(seed uint32) engine.Node { return &puppet{seed: seed} }))
 	case len(os.Args) > 1 && os.Args[1] == "daemon":
-		beDaemon(os.Args[2])
+		beDaemon(os.Args[2], os.Args[3])
 	}
 	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/meshbenchd/meshbench/internal/child.spawnForever"))
 }
@@ -82,6 +82,8 @@ func (p *puppet) Write(now time.Duration, data []byte) {
 	switch command {
 	case "pid":
 		say(os.Getpid())
+	case "echo":
+		say(rest)
 	case "seed":
 		say(p.seed)
 	case "events":
