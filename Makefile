@@ -1,10 +1,12 @@
 # Needs Go, Python 3.11 or later with venv, and Node 20 or later. The rest is installed into .tools.
 
 GOLANGCI_LINT := v2.15.0
+ACTIONLINT := v1.7.12
 
 VENV := .tools/venv/bin
 BUF := .tools/node/node_modules/.bin/buf
 PAGE := server/web
+TYPESCRIPT := clients/typescript
 PRELOAD := nodes/process/preload
 CLIENTS := .tools/venv/.installed .tools/node/.installed
 PYTHON_SOURCE := clients/python/src clients/python/*.py transports/pty/python examples/bot/bot.py examples/e2e deploy/app/app.py \
@@ -23,9 +25,10 @@ INSTALLED := PATH="$(CURDIR)/bin:$(CURDIR)/$(VENV):$$PATH" PYTHONPATH="$(CURDIR)
 build:
 	go build -o bin/ ./cmd/...
 
-test: build $(CLIENTS)
+test: build $(CLIENTS) $(TYPESCRIPT)/node_modules .tools/bin/actionlint
 	go test ./...
 	$(INSTALLED) pytest -q -rs clients/python
+	cd $(TYPESCRIPT) && npm test --silent
 
 soak:
 	CGO_ENABLED=1 MESHBENCH_TEST_SOAK=1 go test -race -run 'Soak|Fault|Replay' -skip /stand-ins ./server
@@ -38,7 +41,8 @@ fuzz:
 	set -e; git grep -E '^func Fuzz' -- '*_test.go' | sed -E 's|/[^/]*:func | |; s|\(.*||' | while read -r dir name; do \
 		go test ./$$dir -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s; done
 
-bench: build $(CLIENTS)
+bench: build $(CLIENTS) $(TYPESCRIPT)/node_modules
+	cd $(TYPESCRIPT) && npm run --silent compile
 	go test ./internal/bench -run '^$$' -bench . -benchtime 1x -timeout 0
 
 generate: preload $(CLIENTS) $(PAGE)/node_modules
@@ -66,8 +70,9 @@ lint: tools
 	$(VENV)/ruff format --check
 	$(VENV)/mypy $(PYTHON_SOURCE)
 	cd $(PAGE) && npm run --silent check
+	cd $(TYPESCRIPT) && npm run --silent check
 
-tools: $(CLIENTS) $(PAGE)/node_modules .tools/bin/golangci-lint
+tools: $(CLIENTS) $(PAGE)/node_modules $(TYPESCRIPT)/node_modules .tools/bin/golangci-lint .tools/bin/actionlint
 
 .tools/venv/.installed: .ci/requirements.txt
 	python3 -m venv .tools/venv
@@ -79,9 +84,12 @@ tools: $(CLIENTS) $(PAGE)/node_modules .tools/bin/golangci-lint
 	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund
 	touch $@
 
-$(PAGE)/node_modules: $(PAGE)/package-lock.json
-	cd $(PAGE) && npm ci --ignore-scripts --no-audit --no-fund
+$(PAGE)/node_modules $(TYPESCRIPT)/node_modules: %/node_modules: %/package-lock.json
+	cd $* && npm ci --ignore-scripts --no-audit --no-fund
 	touch $@
 
 .tools/bin/golangci-lint:
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT)
+
+.tools/bin/actionlint:
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/rhysd/actionlint/cmd/actionlint@$(ACTIONLINT)

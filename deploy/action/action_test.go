@@ -36,7 +36,8 @@ func newHub(t *testing.T) *hub {
 		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(data) })
 	}
 	archive := archiveOfPrograms(t)
-	for dir, data := range map[string][]byte{"/latest/download/": archive, "/download/v0.1.0/": archive, "/download/v0.6.6/": nil} {
+	releases := map[string][]byte{"/latest/download/": archive, "/download/v0.1.0/": archive, "/download/v0.6.6/": nil}
+	for dir, data := range releases {
 		serve(dir+"checksums.txt", fmt.Appendf(nil, "%x  %s\n", sha256.Sum256(archive), name))
 		serve(dir+name, data)
 	}
@@ -163,10 +164,13 @@ func TestTheExampleWorkflowPasses(t *testing.T) {
 		case strings.HasPrefix(s.Run, "pytest"):
 			s.Shell = "bash"
 			j.shell(s)
+			if j.failed || strings.Contains(j.log, "skipped") {
+				t.Fatalf("the bot's suite has not passed:\n%s", j.log)
+			}
 		}
 	}
-	if j.failed || !strings.Contains(j.log, " passed in ") {
-		t.Errorf("the bot's suite has not passed:\n%s", j.log)
+	if !strings.Contains(j.log, "converse.py` succeeds") {
+		t.Errorf("the workflow has not talked to the bot:\n%s", j.log)
 	}
 }
 

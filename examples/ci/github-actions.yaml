@@ -22,13 +22,10 @@ jobs:
       - run: pip install meshcore pytest pytest-asyncio "git+https://github.com/meshbenchd/meshbench#subdirectory=clients/python"
       - run: pytest examples/bot
 
-      - name: Talk to the bot under faults
+      - name: Talk to the bot
         uses: meshbenchd/meshbench@v0.1.0
         with:
-          mode: chaos
+          mode: test # or chaos, to do so under faults
           fixture: examples/bot/mesh.yaml
-          seeds: 1..2
-          arguments: |
-            --speed=10
-            --jobs=1
+          arguments: --speed=10
           run: python examples/bot/converse.py
