@@ -57,7 +57,7 @@ function NodeName({ name }: { name: string }) {
   );
 }
 
-export function ServeButtons({ mesh, node, current }: { mesh: Mesh; node: string; current?: Transport }) {
+export function ServeButtons({ mesh, node, current }: { mesh: Mesh; node: string; current?: Endpoint["kind"] }) {
   return (
     <span class="segments" role="group" aria-label={`Serve ${node}`}>
       {(Object.keys(transports) as Transport[]).map((kind) => (
