@@ -79,6 +79,7 @@ func (p *program) accept(listener *net.TCPListener) error {
 		// With thousands of restarts, closed sockets that linger would use up the ports.
 		_ = conn.SetLinger(0)
 		if p.relay != nil && p.relay.Adopt(conn) {
+			p.process.RunAsBatch()
 			return nil
 		}
 		p.disconnect()
