@@ -16,11 +16,14 @@ import (
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
+	"github.com/meshbenchd/meshbench/internal/testapp"
 	"github.com/meshbenchd/meshbench/proto/apierr"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/transports"
 	"github.com/meshbenchd/meshbench/transports/pty"
 	"github.com/meshbenchd/meshbench/transports/tcp"
 	"github.com/meshbenchd/meshbench/transports/transporttest"
+	"github.com/meshbenchd/meshbench/transports/ws"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -38,7 +41,18 @@ var kinds = []kind{
 		func(addr string) (io.ReadWriteCloser, error) { return net.Dial("tcp", addr) }},
 	{"serial", func(t testing.TB) string { return filepath.Join(t.TempDir(), "ports", "node") }, pty.Open,
 		func(addr string) (io.ReadWriteCloser, error) { return os.OpenFile(addr, os.O_RDWR|syscall.O_NOCTTY, 0) }},
+	{"ws", func(testing.TB) string { return "" }, openWS, dialWS},
 }
+
+func openWS(addr string, h transports.Handler) (transports.Endpoint, error) {
+	opening, err := ws.Transport.Prepare(transports.Request{ServeRequest: &pb.ServeRequest{Listen: addr}})
+	if err != nil {
+		return nil, err
+	}
+	return opening.Open(h)
+}
+
+func dialWS(addr string) (io.ReadWriteCloser, error) { return testapp.WebSocket(addr) }
 
 type served struct {
 	kind
@@ -167,7 +181,9 @@ func TestResetAndRefuseThrowTheClientOffAndKeepTheAddress(t *testing.T) {
 			expectEnd(t, app)
 			app.Close()
 		}
-		if _, err := s.open(s.Addr(), s.log); !errors.Is(err, apierr.InUse) || !strings.Contains(err.Error(), s.Addr()+" is already in use") {
+		_, err := s.open(s.Addr(), s.log)
+		want := strings.TrimPrefix(s.Addr(), "ws://") + " is already in use"
+		if !errors.Is(err, apierr.InUse) || !strings.Contains(err.Error(), want) {
 			t.Errorf("a second endpoint at the address: %v", err)
 		}
 		s.Set(transports.Conditions{})

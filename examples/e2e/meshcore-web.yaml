@@ -20,6 +20,6 @@ send:
   - {click: button, name: Send}
 rename:
   - {open: "#/settings"}
-  - {wait: text, name: Public Key}
+  - {wait: text, name: Firmware Build Date}
   - {fill: textbox, name: Anonymous, with: "{text}"}
   - {click: button, name: Save}

@@ -77,10 +77,10 @@ func TestTheLoopsPassOnAnEmulatorThroughTheTrustDialog(t *testing.T) {
 	}
 }
 
-func TestAPhoneGetsATunnelAndAnOlderBuildNeedsNoDialog(t *testing.T) {
+func TestAPhoneGetsATunnelAndABuildWithTheAutomationAliasNeedsNoDialog(t *testing.T) {
 	t.Parallel()
 	s, spec := newStandIn(t, phone), looptest.Spec("meshtastic", "")
-	s.set("older-build", "")
+	s.set("alias", "")
 	wb := benchtest.Open(t, benchtest.DaemonIn(t, t.TempDir()), meshbench.Spec(spec))
 	nodes, err := wb.Node("Alice").Console().Ask(t.Context(), "nodes", 0)
 	bob := regexp.MustCompile(`!(\w+) Bob`).FindStringSubmatch(nodes)
@@ -93,7 +93,7 @@ func TestAPhoneGetsATunnelAndAnOlderBuildNeedsNoDialog(t *testing.T) {
 		t.Fatal(err)
 	}
 	looptest.Expect(t, result, "outbound PASS")
-	looptest.Contains(t, s.get("calls"), "address=t127.0.0.1:", "reverse --remove tcp:")
+	looptest.Contains(t, s.get("calls"), "address=t127.0.0.1:", "reverse --remove tcp:", "AutomationLauncher")
 }
 
 func TestAFailureKeepsTheScreenTheLogAndOnlyTheAppsNotifications(t *testing.T) {

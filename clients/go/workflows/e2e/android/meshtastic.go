@@ -35,11 +35,16 @@ const (
 	// releaseID is also how the ids of debug builds start.
 	releaseID    = "com.geeksville.mesh"
 	mainActivity = "org.meshtastic.app.MainActivity"
-	linkBase     = "https://meshtastic.org/"
-	trustTitle   = "Connect to this device?"
+	// automationAlias is the only way in by which recent debug builds heed the extras. Other builds lack it.
+	automationAlias = "org.meshtastic.app.AutomationLauncher"
+	linkBase        = "https://meshtastic.org/"
+	trustTitle      = "Connect to this device?"
 	// A conversation's key is a channel's slot and a node. Direct messages with keys count as slot 8.
 	firstChannel, directSlot = "0^all", "8"
 )
+
+// permissions are those that the app asks for as it runs, in dialogs that would cover its screen.
+var permissions = []string{"BLUETOOTH_SCAN", "BLUETOOTH_CONNECT", "ACCESS_FINE_LOCATION", "POST_NOTIFICATIONS"}
 
 // Connect implements e2e.Driver.
 func (m *Meshtastic) Connect(ctx context.Context, target e2e.Target) error {
@@ -59,16 +64,11 @@ func (m *Meshtastic) Connect(ctx context.Context, target e2e.Target) error {
 	if err != nil {
 		return err
 	}
-	// A debug build skips its introduction if asked to as it starts, so it must not be running.
-	if _, err := m.Shell(ctx, "am", "force-stop", m.Package); err != nil {
-		return err
-	}
-	m.launched = true
-	if err := m.open(ctx, "connections?address=t"+addr, "--ez", "skip_onboarding", "true"); err != nil {
+	if err := m.launch(ctx, "connections?address=t"+addr); err != nil {
 		return err
 	}
 	return e2e.Poll(ctx, e2e.LookEvery, func() (bool, error) {
-		// Older builds do not ask, and no dump can be had while the screen moves.
+		// Not every build asks, and no dump can be had while the screen moves.
 		if screen, err := m.Screen(ctx); err == nil && screen.Find(Labelled(trustTitle)) != nil {
 			if button := screen.Find(Labelled("Connect")); button != nil {
 				return false, m.Tap(ctx, button.Centre())
@@ -76,6 +76,24 @@ func (m *Meshtastic) Connect(ctx context.Context, target e2e.Target) error {
 		}
 		return target.Connected(ctx)
 	})
+}
+
+// launch starts the app afresh, since a debug build skips its introduction only if asked to as it starts.
+func (m *Meshtastic) launch(ctx context.Context, path string) error {
+	if _, err := m.Shell(ctx, "am", "force-stop", m.Package); err != nil {
+		return err
+	}
+	for _, permission := range permissions {
+		// This fails for one that the build does not ask for, or that an older Android lacks.
+		_, _ = m.Shell(ctx, "pm", "grant", m.Package, "android.permission."+permission)
+	}
+	m.launched = true
+	extras := []string{"--ez", "skip_onboarding", "true", "--ez", "skip_connect_confirm", "true"}
+	err := m.Open(ctx, m.Package+"/"+automationAlias, linkBase+path, extras...)
+	if err != nil {
+		err = m.Open(ctx, m.Package+"/"+mainActivity, linkBase+path, extras...)
+	}
+	return err
 }
 
 func (m *Meshtastic) findPackage(ctx context.Context) error {
@@ -99,8 +117,8 @@ func (m *Meshtastic) findPackage(ctx context.Context) error {
 	return apierr.Invalid.Errorf("%s has several builds of the app; name one of %s with --package", m.Serial, strings.Join(found, ", "))
 }
 
-func (m *Meshtastic) open(ctx context.Context, path string, extras ...string) error {
-	err := m.Open(ctx, m.Package+"/"+mainActivity, linkBase+path, extras...)
+func (m *Meshtastic) open(ctx context.Context, path string) error {
+	err := m.Open(ctx, m.Package+"/"+mainActivity, linkBase+path)
 	if err == nil {
 		m.showing = path
 	}

@@ -37,6 +37,6 @@ rename:
   - {click: button, name: Device Config}
   - {click: tab, name: User}
   - {fill: textbox, name: Long Name, with: "{text}"}
-  - {click: button, name: Save}
+  - {click: button, name: Action save}
 dismiss:
   - {click: button, name: Never remind me}
