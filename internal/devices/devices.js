@@ -671,7 +671,8 @@ ${service}`;
     }
     async close() {
       this.#needOpen();
-      await Promise.all([this.#readable?.cancel(), this.#writable?.abort()]);
+      await this.#readable?.cancel();
+      await this.#writable?.abort();
       this.#hangUp();
       this.#state = "closed";
     }

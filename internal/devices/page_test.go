@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -65,12 +64,8 @@ type page struct {
 
 func (b bench) openPage() page {
 	t := b.t
-	library := filepath.Join(testenv.Root(), ".tools/node/node_modules/@liamcottle/meshcore.js/src")
-	if found, _ := filepath.Glob(library); found == nil {
-		testenv.Missing(t, "the npm clients are not installed; run `make tools`")
-	}
 	files := http.NewServeMux()
-	files.Handle("/meshcore/", http.StripPrefix("/meshcore/", http.FileServer(http.Dir(library))))
+	files.Handle("/meshcore/", http.StripPrefix("/meshcore/", http.FileServer(http.Dir(testenv.MeshCoreJS(t)))))
 	files.Handle("/", http.FileServer(http.Dir("testdata")))
 	files.HandleFunc("/{$}", func(w http.ResponseWriter, _ *http.Request) {
 		const html = `<!doctype html><script src="%s"></script><script type="module" src="page.js"></script><body>`

@@ -142,7 +142,8 @@ class SerialPort extends Emitter {
 
   async close(): Promise<void> {
     this.#needOpen();
-    await Promise.all([this.#readable?.cancel(), this.#writable?.abort()]); // which fail if a stream is locked
+    await this.#readable?.cancel(); // each of these fails if its stream is locked
+    await this.#writable?.abort();
     this.#hangUp();
     this.#state = "closed";
   }
