@@ -39,9 +39,13 @@ func run(t *testing.T, query string, steps *web.Steps, way web.Way, plan e2e.Pla
 
 func TestTheLoopsPassThroughAPagesScreen(t *testing.T) {
 	t.Parallel()
-	plan := e2e.Plan{Deadline: looptest.Ample, Loops: []string{"inbound", "outbound", "node-sync", "config"}}
-	result := run(t, "", loadSteps(t), web.Bluetooth, plan)
-	looptest.Expect(t, result, "inbound PASS, outbound PASS, node-sync PASS, config PASS")
+	for _, way := range []web.Way{web.Serial, web.Bluetooth} {
+		t.Run(string(way), func(t *testing.T) {
+			t.Parallel()
+			result := run(t, "", loadSteps(t), way, e2e.Plan{Deadline: looptest.Ample})
+			looptest.Expect(t, result, "inbound PASS, outbound PASS, node-sync PASS, config PASS, recovery PASS, tak SKIP")
+		})
+	}
 }
 
 func TestAFailureKeepsTheScreenAndTheConsoleAndNamesWhatTheAppLacks(t *testing.T) {
