@@ -161,6 +161,7 @@ func TestAModelCannotNameAPathOrListenBeyondLoopback(t *testing.T) {
 		{"recorder_packets", `{"session":"DIR"}`},
 		{"bench_serve", `{"listen":"0.0.0.0:0"}`},
 		{"bench_serve", `{"listen":"[::]:0"}`},
+		{"bench_serve", `{"kind":"ws","allow_origins":["https://app.example.org"]}`},
 		{"bench_serve", `{"mdns":true}`},
 	} {
 		if texts, failed := c.try(refused[0], "%s", strings.Replace(refused[1], "DIR", dir, 1)); !failed || !strings.HasPrefix(texts[0], "permission_denied: ") {
@@ -189,7 +190,7 @@ func TestAModelCannotNameAPathOrListenBeyondLoopback(t *testing.T) {
 // A field that is added to a request is offered at once, so a new one that takes text must be judged here.
 func TestEveryTextThatAModelCanSendIsKnownToNameNothingOutsideTheBench(t *testing.T) {
 	// The guard has the first line; a device is a Bluetooth one.
-	known := strings.Fields(`session recording firmware listen terrain state_key
+	known := strings.Fields(`session recording firmware listen terrain state_key allow_origins
 		adapter admin_password alias channel characteristic command commands contacts contains description device device_role end epoch
 		field fixture frames from guest_password hex id key name names node nodes packet_id pairing pattern preset private_key protocol
 		bbox near radius shape detail explanation timeline_entry
