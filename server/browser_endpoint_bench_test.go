@@ -7,7 +7,7 @@ import (
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/internal/testapp"
-	"github.com/meshbenchd/meshbench/nodes/meshcore"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
 // BenchmarkReplyOverWebSocket asks two companions of one paced mesh for the time, in turn: one over TCP, and one
@@ -21,7 +21,7 @@ func BenchmarkReplyOverWebSocket(b *testing.B) {
 	for b.Loop() {
 		for i, app := range apps {
 			began := time.Now()
-			app.Ask(meshcore.CmdGetDeviceTime)
+			app.Ask(wire.CmdGetDeviceTime)
 			took[i] = append(took[i], time.Since(began))
 		}
 	}

@@ -22,7 +22,7 @@ import (
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
 	"github.com/meshbenchd/meshbench/internal/testenv"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
-	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
+	mtwire "github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -156,7 +156,7 @@ func TestAMeshtasticNodePairsByPasskeyAndItsHandshakeComesThroughTheMailbox(t *t
 		t.Error("it paired without a passkey")
 	}
 
-	ask := wire.Marshal(&mt.ToRadio{Frame: &mt.ToRadio_WantConfigId{WantConfigId: 7}})
+	ask := mtwire.Marshal(&mt.ToRadio{Frame: &mt.ToRadio_WantConfigId{WantConfigId: 7}})
 	got(c.BleWrite(ctx, &pb.BleWriteRequest{Device: name, Characteristic: "f75c76d2", Hex: hex.EncodeToString(ask)}))(t)
 	var m mt.FromRadio
 	for end := time.Now().Add(time.Minute); m.GetConfigCompleteId() != 7; {
