@@ -147,7 +147,9 @@ type SendRequest struct {
 	// The recipient of a direct message.
 	To string `protobuf:"bytes,4,opt,name=to,proto3" json:"to,omitempty"`
 	// The channel's name or slot; the first channel if there is no `to` either.
-	Channel       string `protobuf:"bytes,5,opt,name=channel,proto3" json:"channel,omitempty"`
+	Channel string `protobuf:"bytes,5,opt,name=channel,proto3" json:"channel,omitempty"`
+	// Added to the time that a MeshCore message is stamped with, as by an app whose clock is wrong. It may be negative.
+	ClockOffset   *durationpb.Duration `protobuf:"bytes,6,opt,name=clock_offset,json=clockOffset,proto3" json:"clock_offset,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -215,6 +217,13 @@ func (x *SendRequest) GetChannel() string {
 		return x.Channel
 	}
 	return ""
+}
+
+func (x *SendRequest) GetClockOffset() *durationpb.Duration {
+	if x != nil {
+		return x.ClockOffset
+	}
+	return nil
 }
 
 // The node has taken the message.
@@ -513,13 +522,14 @@ const file_meshbench_v1_console_proto_rawDesc = "" +
 	"\acommand\x18\x03 \x01(\tR\acommand\x123\n" +
 	"\atimeout\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\atimeout\"$\n" +
 	"\fTypeResponse\x12\x14\n" +
-	"\x05reply\x18\x01 \x01(\tR\x05reply\"y\n" +
+	"\x05reply\x18\x01 \x01(\tR\x05reply\"\xb7\x01\n" +
 	"\vSendRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\tR\x04text\x12\x0e\n" +
 	"\x02to\x18\x04 \x01(\tR\x02to\x12\x18\n" +
-	"\achannel\x18\x05 \x01(\tR\achannel\"\x1e\n" +
+	"\achannel\x18\x05 \x01(\tR\achannel\x12<\n" +
+	"\fclock_offset\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\vclockOffset\"\x1e\n" +
 	"\fSendResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\"\xbb\x01\n" +
 	"\x0fMessagesRequest\x12\x18\n" +
@@ -570,23 +580,24 @@ var file_meshbench_v1_console_proto_goTypes = []any{
 	(*durationpb.Duration)(nil), // 7: google.protobuf.Duration
 }
 var file_meshbench_v1_console_proto_depIdxs = []int32{
-	7, // 0: meshbench.v1.TypeRequest.timeout:type_name -> google.protobuf.Duration
-	7, // 1: meshbench.v1.MessagesRequest.since:type_name -> google.protobuf.Duration
-	7, // 2: meshbench.v1.MessagesRequest.wait:type_name -> google.protobuf.Duration
-	6, // 3: meshbench.v1.MessagesResponse.messages:type_name -> meshbench.v1.Message
-	7, // 4: meshbench.v1.Message.sent_at:type_name -> google.protobuf.Duration
-	7, // 5: meshbench.v1.Message.received_at:type_name -> google.protobuf.Duration
-	0, // 6: meshbench.v1.Console.Type:input_type -> meshbench.v1.TypeRequest
-	2, // 7: meshbench.v1.Console.Send:input_type -> meshbench.v1.SendRequest
-	4, // 8: meshbench.v1.Console.Messages:input_type -> meshbench.v1.MessagesRequest
-	1, // 9: meshbench.v1.Console.Type:output_type -> meshbench.v1.TypeResponse
-	3, // 10: meshbench.v1.Console.Send:output_type -> meshbench.v1.SendResponse
-	5, // 11: meshbench.v1.Console.Messages:output_type -> meshbench.v1.MessagesResponse
-	9, // [9:12] is the sub-list for method output_type
-	6, // [6:9] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	7,  // 0: meshbench.v1.TypeRequest.timeout:type_name -> google.protobuf.Duration
+	7,  // 1: meshbench.v1.SendRequest.clock_offset:type_name -> google.protobuf.Duration
+	7,  // 2: meshbench.v1.MessagesRequest.since:type_name -> google.protobuf.Duration
+	7,  // 3: meshbench.v1.MessagesRequest.wait:type_name -> google.protobuf.Duration
+	6,  // 4: meshbench.v1.MessagesResponse.messages:type_name -> meshbench.v1.Message
+	7,  // 5: meshbench.v1.Message.sent_at:type_name -> google.protobuf.Duration
+	7,  // 6: meshbench.v1.Message.received_at:type_name -> google.protobuf.Duration
+	0,  // 7: meshbench.v1.Console.Type:input_type -> meshbench.v1.TypeRequest
+	2,  // 8: meshbench.v1.Console.Send:input_type -> meshbench.v1.SendRequest
+	4,  // 9: meshbench.v1.Console.Messages:input_type -> meshbench.v1.MessagesRequest
+	1,  // 10: meshbench.v1.Console.Type:output_type -> meshbench.v1.TypeResponse
+	3,  // 11: meshbench.v1.Console.Send:output_type -> meshbench.v1.SendResponse
+	5,  // 12: meshbench.v1.Console.Messages:output_type -> meshbench.v1.MessagesResponse
+	10, // [10:13] is the sub-list for method output_type
+	7,  // [7:10] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_console_proto_init() }

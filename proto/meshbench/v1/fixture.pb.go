@@ -427,9 +427,11 @@ type Traffic struct {
 	// The recipient of a direct message.
 	To string `protobuf:"bytes,4,opt,name=to,proto3" json:"to,omitempty"`
 	// The channel's name or slot; the first channel if there is no `to` either.
-	Channel       string `protobuf:"bytes,5,opt,name=channel,proto3" json:"channel,omitempty"`
-	Text          string `protobuf:"bytes,6,opt,name=text,proto3" json:"text,omitempty"`
-	Command       string `protobuf:"bytes,7,opt,name=command,proto3" json:"command,omitempty"`
+	Channel string `protobuf:"bytes,5,opt,name=channel,proto3" json:"channel,omitempty"`
+	Text    string `protobuf:"bytes,6,opt,name=text,proto3" json:"text,omitempty"`
+	Command string `protobuf:"bytes,7,opt,name=command,proto3" json:"command,omitempty"`
+	// Added to the time that a MeshCore message is stamped with, as by an app whose clock is wrong. It may be negative.
+	ClockOffset   *durationpb.Duration `protobuf:"bytes,8,opt,name=clock_offset,json=clockOffset,proto3" json:"clock_offset,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -513,6 +515,13 @@ func (x *Traffic) GetCommand() string {
 	return ""
 }
 
+func (x *Traffic) GetClockOffset() *durationpb.Duration {
+	if x != nil {
+		return x.ClockOffset
+	}
+	return nil
+}
+
 var File_meshbench_v1_fixture_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_fixture_proto_rawDesc = "" +
@@ -558,7 +567,7 @@ const file_meshbench_v1_fixture_proto_rawDesc = "" +
 	"\x06snr_db\x18\x03 \x01(\x01R\x05snrDb\x12)\n" +
 	"\x0ereverse_snr_db\x18\x04 \x01(\x01H\x00R\freverseSnrDb\x88\x01\x01\x12\x17\n" +
 	"\aone_way\x18\x05 \x01(\bR\x06oneWayB\x11\n" +
-	"\x0f_reverse_snr_db\"\xd1\x01\n" +
+	"\x0f_reverse_snr_db\"\x8f\x02\n" +
 	"\aTraffic\x12)\n" +
 	"\x02at\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x02at\x12/\n" +
 	"\x05every\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05every\x12\x12\n" +
@@ -566,7 +575,8 @@ const file_meshbench_v1_fixture_proto_rawDesc = "" +
 	"\x02to\x18\x04 \x01(\tR\x02to\x12\x18\n" +
 	"\achannel\x18\x05 \x01(\tR\achannel\x12\x12\n" +
 	"\x04text\x18\x06 \x01(\tR\x04text\x12\x18\n" +
-	"\acommand\x18\a \x01(\tR\acommandB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
+	"\acommand\x18\a \x01(\tR\acommand\x12<\n" +
+	"\fclock_offset\x18\b \x01(\v2\x19.google.protobuf.DurationR\vclockOffsetB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
 
 var (
 	file_meshbench_v1_fixture_proto_rawDescOnce sync.Once
@@ -606,11 +616,12 @@ var file_meshbench_v1_fixture_proto_depIdxs = []int32{
 	9,  // 9: meshbench.v1.Readiness.quiet:type_name -> google.protobuf.Duration
 	9,  // 10: meshbench.v1.Traffic.at:type_name -> google.protobuf.Duration
 	9,  // 11: meshbench.v1.Traffic.every:type_name -> google.protobuf.Duration
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	9,  // 12: meshbench.v1.Traffic.clock_offset:type_name -> google.protobuf.Duration
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_fixture_proto_init() }

@@ -204,8 +204,10 @@ type Node struct {
 	MaxContacts       uint32 `protobuf:"varint,23,opt,name=max_contacts,json=maxContacts,proto3" json:"max_contacts,omitempty"`
 	MaxQueuedMessages uint32 `protobuf:"varint,24,opt,name=max_queued_messages,json=maxQueuedMessages,proto3" json:"max_queued_messages,omitempty"`
 	// What a built-in node measures.
-	Readings      *Readings           `protobuf:"bytes,25,opt,name=readings,proto3" json:"readings,omitempty"`
-	Meshtastic    *MeshtasticSettings `protobuf:"bytes,26,opt,name=meshtastic,proto3" json:"meshtastic,omitempty"`
+	Readings   *Readings           `protobuf:"bytes,25,opt,name=readings,proto3" json:"readings,omitempty"`
+	Meshtastic *MeshtasticSettings `protobuf:"bytes,26,opt,name=meshtastic,proto3" json:"meshtastic,omitempty"`
+	// Up to 4 hex digits that a MeshCore node's public key starts with. The rest follows from the seed and the name.
+	KeyPrefix     string `protobuf:"bytes,27,opt,name=key_prefix,json=keyPrefix,proto3" json:"key_prefix,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -420,6 +422,13 @@ func (x *Node) GetMeshtastic() *MeshtasticSettings {
 		return x.Meshtastic
 	}
 	return nil
+}
+
+func (x *Node) GetKeyPrefix() string {
+	if x != nil {
+		return x.KeyPrefix
+	}
+	return ""
 }
 
 // The main lobe of a directional antenna.
@@ -700,7 +709,7 @@ const file_meshbench_v1_node_proto_rawDesc = "" +
 	"\rbandwidth_khz\x18\x02 \x01(\x01R\fbandwidthKhz\x12)\n" +
 	"\x10spreading_factor\x18\x03 \x01(\rR\x0fspreadingFactor\x12\x1f\n" +
 	"\vcoding_rate\x18\x04 \x01(\rR\n" +
-	"codingRate\"\xbd\b\n" +
+	"codingRate\"\xdc\b\n" +
 	"\x04Node\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12&\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x12.meshbench.v1.RoleR\x04role\x12\x15\n" +
@@ -732,7 +741,9 @@ const file_meshbench_v1_node_proto_rawDesc = "" +
 	"\breadings\x18\x19 \x01(\v2\x16.meshbench.v1.ReadingsR\breadings\x12@\n" +
 	"\n" +
 	"meshtastic\x18\x1a \x01(\v2 .meshbench.v1.MeshtasticSettingsR\n" +
-	"meshtasticB\x06\n" +
+	"meshtastic\x12\x1d\n" +
+	"\n" +
+	"key_prefix\x18\x1b \x01(\tR\tkeyPrefixB\x06\n" +
 	"\x04_latB\x06\n" +
 	"\x04_lonB\v\n" +
 	"\t_height_mB\x0f\n" +

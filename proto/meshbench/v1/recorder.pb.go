@@ -1462,7 +1462,7 @@ type MessageStep struct {
 	Wall *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=wall,proto3" json:"wall,omitempty"`
 	// The node that sent it, got it, or got its acknowledgement.
 	Node string `protobuf:"bytes,4,opt,name=node,proto3" json:"node,omitempty"`
-	// `sent`, `delivered` or `acked`.
+	// `sent`, `delivered`, `acked`, or `discarded` if the node lost it before its app took it.
 	Type string `protobuf:"bytes,5,opt,name=type,proto3" json:"type,omitempty"`
 	// The message.
 	Text string `protobuf:"bytes,6,opt,name=text,proto3" json:"text,omitempty"`
@@ -1481,7 +1481,9 @@ type MessageStep struct {
 	// For `delivered`: no node of the session sent it, so its `latency` says nothing.
 	FromOutside bool `protobuf:"varint,13,opt,name=from_outside,json=fromOutside,proto3" json:"from_outside,omitempty"`
 	// For `delivered`: `hops` says nothing, since a real MeshCore radio does not tell those of a direct message.
-	HopsUnknown   bool `protobuf:"varint,14,opt,name=hops_unknown,json=hopsUnknown,proto3" json:"hops_unknown,omitempty"`
+	HopsUnknown bool `protobuf:"varint,14,opt,name=hops_unknown,json=hopsUnknown,proto3" json:"hops_unknown,omitempty"`
+	// For `discarded`: why.
+	Reason        string `protobuf:"bytes,15,opt,name=reason,proto3" json:"reason,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1612,6 +1614,13 @@ func (x *MessageStep) GetHopsUnknown() bool {
 		return x.HopsUnknown
 	}
 	return false
+}
+
+func (x *MessageStep) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
 }
 
 // A record of any kind. One field is set.
@@ -3985,8 +3994,10 @@ type TimelineResponse_Bucket struct {
 	MessagesDelivered uint64 `protobuf:"varint,11,opt,name=messages_delivered,json=messagesDelivered,proto3" json:"messages_delivered,omitempty"`
 	// Acknowledgements that reached a sender.
 	MessagesAcked uint64 `protobuf:"varint,12,opt,name=messages_acked,json=messagesAcked,proto3" json:"messages_acked,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// Deliveries, of this bucket or an earlier one, that a node lost before its app took them.
+	MessagesDiscarded uint64 `protobuf:"varint,13,opt,name=messages_discarded,json=messagesDiscarded,proto3" json:"messages_discarded,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *TimelineResponse_Bucket) Reset() {
@@ -4103,6 +4114,13 @@ func (x *TimelineResponse_Bucket) GetMessagesAcked() uint64 {
 	return 0
 }
 
+func (x *TimelineResponse_Bucket) GetMessagesDiscarded() uint64 {
+	if x != nil {
+		return x.MessagesDiscarded
+	}
+	return 0
+}
+
 var File_meshbench_v1_recorder_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_recorder_proto_rawDesc = "" +
@@ -4207,7 +4225,7 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\x04wall\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04wall\x12\x12\n" +
 	"\x04node\x18\x04 \x01(\tR\x04node\x12\x12\n" +
 	"\x04type\x18\x05 \x01(\tR\x04type\x12\x12\n" +
-	"\x04text\x18\x06 \x01(\tR\x04text\"\x99\x03\n" +
+	"\x04text\x18\x06 \x01(\tR\x04text\"\xb1\x03\n" +
 	"\vMessageStep\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\x04R\x06cursor\x12)\n" +
 	"\x02at\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x02at\x12.\n" +
@@ -4223,7 +4241,8 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\alatency\x18\v \x01(\v2\x19.google.protobuf.DurationR\alatency\x12\x12\n" +
 	"\x04hops\x18\f \x01(\rR\x04hops\x12!\n" +
 	"\ffrom_outside\x18\r \x01(\bR\vfromOutside\x12!\n" +
-	"\fhops_unknown\x18\x0e \x01(\bR\vhopsUnknown\"\x82\x02\n" +
+	"\fhops_unknown\x18\x0e \x01(\bR\vhopsUnknown\x12\x16\n" +
+	"\x06reason\x18\x0f \x01(\tR\x06reason\"\x82\x02\n" +
 	"\x06Record\x12,\n" +
 	"\x06packet\x18\x01 \x01(\v2\x14.meshbench.v1.PacketR\x06packet\x12)\n" +
 	"\x05frame\x18\x02 \x01(\v2\x13.meshbench.v1.FrameR\x05frame\x12'\n" +
@@ -4296,12 +4315,12 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x14\n" +
 	"\x05start\x18\x02 \x01(\tR\x05start\x12\x10\n" +
 	"\x03end\x18\x03 \x01(\tR\x03end\x12\x18\n" +
-	"\abuckets\x18\x04 \x01(\rR\abuckets\"\xb1\x05\n" +
+	"\abuckets\x18\x04 \x01(\rR\abuckets\"\xe0\x05\n" +
 	"\x10TimelineResponse\x12?\n" +
 	"\abuckets\x18\x01 \x03(\v2%.meshbench.v1.TimelineResponse.BucketR\abuckets\x12/\n" +
 	"\x05width\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05width\x12;\n" +
 	"\x05total\x18\x03 \x01(\v2%.meshbench.v1.TimelineResponse.BucketR\x05total\x12,\n" +
-	"\x06window\x18\x04 \x01(\v2\x14.meshbench.v1.WindowR\x06window\x1a\xbf\x03\n" +
+	"\x06window\x18\x04 \x01(\v2\x14.meshbench.v1.WindowR\x06window\x1a\xee\x03\n" +
 	"\x06Bucket\x12)\n" +
 	"\x02at\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x02at\x12$\n" +
 	"\rtransmissions\x18\x02 \x01(\x04R\rtransmissions\x123\n" +
@@ -4318,7 +4337,8 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\rmessages_sent\x18\n" +
 	" \x01(\x04R\fmessagesSent\x12-\n" +
 	"\x12messages_delivered\x18\v \x01(\x04R\x11messagesDelivered\x12%\n" +
-	"\x0emessages_acked\x18\f \x01(\x04R\rmessagesAcked\"\xc6\x01\n" +
+	"\x0emessages_acked\x18\f \x01(\x04R\rmessagesAcked\x12-\n" +
+	"\x12messages_discarded\x18\r \x01(\x04R\x11messagesDiscarded\"\xc6\x01\n" +
 	"\fTraceRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x1b\n" +

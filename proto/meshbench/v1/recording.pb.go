@@ -449,7 +449,8 @@ type StoredRecord struct {
 	Node uint32 `protobuf:"varint,4,opt,name=node,proto3" json:"node,omitempty"`
 	// A packet's payload up to its tail, a frame's bytes, or the text.
 	Data []byte `protobuf:"bytes,5,opt,name=data,proto3" json:"data,omitempty"`
-	// A packet is a relay; a frame goes to the node; a delivered message is from outside the session.
+	// A packet is a relay; a frame goes to the node; a delivered message is from outside the session;
+	// a discarded one had counted as a delivery.
 	Flag bool `protobuf:"varint,6,opt,name=flag,proto3" json:"flag,omitempty"`
 	// Of the transmission or the message.
 	Id uint64 `protobuf:"varint,7,opt,name=id,proto3" json:"id,omitempty"`
@@ -488,7 +489,7 @@ type StoredRecord struct {
 	// Why receivers went no further with a packet. Each report is a varint: twice the receptions since that of the
 	// report before, plus 1 if a byte with another reason follows. Package nodes has the reasons' numbers.
 	Reasons []byte `protobuf:"bytes,23,opt,name=reasons,proto3" json:"reasons,omitempty"`
-	// Why `node` gave up the packet with `packet_id`, some time after it came.
+	// Why `node` gave up the packet with `packet_id`, some time after it came, or why it discarded a message.
 	Reason uint32 `protobuf:"varint,24,opt,name=reason,proto3" json:"reason,omitempty"`
 	// What a packet's outcomes leave open.
 	Losses *StoredLosses `protobuf:"bytes,25,opt,name=losses,proto3" json:"losses,omitempty"`

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ameshbench/v1/console.proto\x12\x0cmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\"i\n\x0bTypeRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0f\n\x07\x63ommand\x18\x03 \x01(\t\x12*\n\x07timeout\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\"\x1d\n\x0cTypeResponse\x12\r\n\x05reply\x18\x01 \x01(\t\"W\n\x0bSendRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\n\n\x02to\x18\x04 \x01(\t\x12\x0f\n\x07\x63hannel\x18\x05 \x01(\t\"\x1a\n\x0cSendResponse\x12\n\n\x02id\x18\x01 \x01(\x04\"\x95\x01\n\x0fMessagesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12(\n\x05since\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\'\n\x04wait\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x10\n\x08\x63ontains\x18\x05 \x01(\t\";\n\x10MessagesResponse\x12\'\n\x08messages\x18\x01 \x03(\x0b\x32\x15.meshbench.v1.Message\"\xce\x01\n\x07Message\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04\x66rom\x18\x02 \x01(\t\x12\n\n\x02to\x18\x03 \x01(\t\x12\x0f\n\x07\x63hannel\x18\x04 \x01(\t\x12\x0c\n\x04text\x18\x05 \x01(\t\x12*\n\x07sent_at\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x12.\n\x0breceived_at\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0c\n\x04hops\x18\x08 \x01(\r\x12\x14\n\x0chops_unknown\x18\t \x01(\x08\x32\xd7\x01\n\x07\x43onsole\x12=\n\x04Type\x12\x19.meshbench.v1.TypeRequest\x1a\x1a.meshbench.v1.TypeResponse\x12=\n\x04Send\x12\x19.meshbench.v1.SendRequest\x1a\x1a.meshbench.v1.SendResponse\x12N\n\x08Messages\x12\x1d.meshbench.v1.MessagesRequest\x1a\x1e.meshbench.v1.MessagesResponse\"\x03\x90\x02\x01\x42@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ameshbench/v1/console.proto\x12\x0cmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\"i\n\x0bTypeRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0f\n\x07\x63ommand\x18\x03 \x01(\t\x12*\n\x07timeout\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\"\x1d\n\x0cTypeResponse\x12\r\n\x05reply\x18\x01 \x01(\t\"\x88\x01\n\x0bSendRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\n\n\x02to\x18\x04 \x01(\t\x12\x0f\n\x07\x63hannel\x18\x05 \x01(\t\x12/\n\x0c\x63lock_offset\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\"\x1a\n\x0cSendResponse\x12\n\n\x02id\x18\x01 \x01(\x04\"\x95\x01\n\x0fMessagesRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12(\n\x05since\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\'\n\x04wait\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x10\n\x08\x63ontains\x18\x05 \x01(\t\";\n\x10MessagesResponse\x12\'\n\x08messages\x18\x01 \x03(\x0b\x32\x15.meshbench.v1.Message\"\xce\x01\n\x07Message\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0c\n\x04\x66rom\x18\x02 \x01(\t\x12\n\n\x02to\x18\x03 \x01(\t\x12\x0f\n\x07\x63hannel\x18\x04 \x01(\t\x12\x0c\n\x04text\x18\x05 \x01(\t\x12*\n\x07sent_at\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x12.\n\x0breceived_at\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0c\n\x04hops\x18\x08 \x01(\r\x12\x14\n\x0chops_unknown\x18\t \x01(\x08\x32\xd7\x01\n\x07\x43onsole\x12=\n\x04Type\x12\x19.meshbench.v1.TypeRequest\x1a\x1a.meshbench.v1.TypeResponse\x12=\n\x04Send\x12\x19.meshbench.v1.SendRequest\x1a\x1a.meshbench.v1.SendResponse\x12N\n\x08Messages\x12\x1d.meshbench.v1.MessagesRequest\x1a\x1e.meshbench.v1.MessagesResponse\"\x03\x90\x02\x01\x42@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,16 +39,16 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TYPEREQUEST']._serialized_end=181
   _globals['_TYPERESPONSE']._serialized_start=183
   _globals['_TYPERESPONSE']._serialized_end=212
-  _globals['_SENDREQUEST']._serialized_start=214
-  _globals['_SENDREQUEST']._serialized_end=301
-  _globals['_SENDRESPONSE']._serialized_start=303
-  _globals['_SENDRESPONSE']._serialized_end=329
-  _globals['_MESSAGESREQUEST']._serialized_start=332
-  _globals['_MESSAGESREQUEST']._serialized_end=481
-  _globals['_MESSAGESRESPONSE']._serialized_start=483
-  _globals['_MESSAGESRESPONSE']._serialized_end=542
-  _globals['_MESSAGE']._serialized_start=545
-  _globals['_MESSAGE']._serialized_end=751
-  _globals['_CONSOLE']._serialized_start=754
-  _globals['_CONSOLE']._serialized_end=969
+  _globals['_SENDREQUEST']._serialized_start=215
+  _globals['_SENDREQUEST']._serialized_end=351
+  _globals['_SENDRESPONSE']._serialized_start=353
+  _globals['_SENDRESPONSE']._serialized_end=379
+  _globals['_MESSAGESREQUEST']._serialized_start=382
+  _globals['_MESSAGESREQUEST']._serialized_end=531
+  _globals['_MESSAGESRESPONSE']._serialized_start=533
+  _globals['_MESSAGESRESPONSE']._serialized_end=592
+  _globals['_MESSAGE']._serialized_start=595
+  _globals['_MESSAGE']._serialized_end=801
+  _globals['_CONSOLE']._serialized_start=804
+  _globals['_CONSOLE']._serialized_end=1019
 # @@protoc_insertion_point(module_scope)

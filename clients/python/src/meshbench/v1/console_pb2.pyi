@@ -85,6 +85,7 @@ class SendRequest(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     TO_FIELD_NUMBER: _builtins.int
     CHANNEL_FIELD_NUMBER: _builtins.int
+    CLOCK_OFFSET_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     node: _builtins.str
     text: _builtins.str
@@ -92,6 +93,10 @@ class SendRequest(_message.Message):
     """The recipient of a direct message."""
     channel: _builtins.str
     """The channel's name or slot; the first channel if there is no `to` either."""
+    @_builtins.property
+    def clock_offset(self) -> _duration_pb2.Duration:
+        """Added to the time that a MeshCore message is stamped with, as by an app whose clock is wrong. It may be negative."""
+
     def __init__(
         self,
         *,
@@ -100,10 +105,11 @@ class SendRequest(_message.Message):
         text: _builtins.str = ...,
         to: _builtins.str = ...,
         channel: _builtins.str = ...,
+        clock_offset: _duration_pb2.Duration | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["clock_offset", b"clock_offset"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel", b"channel", "node", b"node", "session", b"session", "text", b"text", "to", b"to"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel", b"channel", "clock_offset", b"clock_offset", "node", b"node", "session", b"session", "text", b"text", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

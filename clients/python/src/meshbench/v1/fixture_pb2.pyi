@@ -243,6 +243,7 @@ class Traffic(_message.Message):
     CHANNEL_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
     COMMAND_FIELD_NUMBER: _builtins.int
+    CLOCK_OFFSET_FIELD_NUMBER: _builtins.int
     to: _builtins.str
     """The recipient of a direct message."""
     channel: _builtins.str
@@ -255,6 +256,10 @@ class Traffic(_message.Message):
     def every(self) -> _duration_pb2.Duration:
         """Repeats it for as long as the session runs."""
 
+    @_builtins.property
+    def clock_offset(self) -> _duration_pb2.Duration:
+        """Added to the time that a MeshCore message is stamped with, as by an app whose clock is wrong. It may be negative."""
+
     def __init__(
         self,
         *,
@@ -264,10 +269,11 @@ class Traffic(_message.Message):
         channel: _builtins.str = ...,
         text: _builtins.str = ...,
         command: _builtins.str = ...,
+        clock_offset: _duration_pb2.Duration | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "every", b"every"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "clock_offset", b"clock_offset", "every", b"every"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "channel", b"channel", "command", b"command", "every", b"every", "from", b"from", "text", b"text", "to", b"to"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "channel", b"channel", "clock_offset", b"clock_offset", "command", b"command", "every", b"every", "from", b"from", "text", b"text", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

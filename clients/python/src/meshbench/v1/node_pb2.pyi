@@ -117,6 +117,7 @@ class Node(_message.Message):
     MAX_QUEUED_MESSAGES_FIELD_NUMBER: _builtins.int
     READINGS_FIELD_NUMBER: _builtins.int
     MESHTASTIC_FIELD_NUMBER: _builtins.int
+    KEY_PREFIX_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     role: Global___Role.ValueType
     lat: _builtins.float
@@ -148,6 +149,8 @@ class Node(_message.Message):
     max_contacts: _builtins.int
     """A built-in companion's table sizes: 100 and 16 by default, 350 and 256 on most boards."""
     max_queued_messages: _builtins.int
+    key_prefix: _builtins.str
+    """Up to 4 hex digits that a MeshCore node's public key starts with. The rest follows from the seed and the name."""
     @_builtins.property
     def beam(self) -> Global___Beam:
         """Makes the antenna directional."""
@@ -205,10 +208,11 @@ class Node(_message.Message):
         max_queued_messages: _builtins.int = ...,
         readings: Global___Readings | None = ...,
         meshtastic: Global___MeshtasticSettings | None = ...,
+        key_prefix: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_antenna_gain_dbi", b"_antenna_gain_dbi", "_duty_percent", b"_duty_percent", "_flood_max_advert", b"_flood_max_advert", "_height_m", b"_height_m", "_lat", b"_lat", "_lon", b"_lon", "_noise_figure_db", b"_noise_figure_db", "_tx_power_dbm", b"_tx_power_dbm", "antenna_gain_dbi", b"antenna_gain_dbi", "beam", b"beam", "duty_percent", b"duty_percent", "flood_max_advert", b"flood_max_advert", "height_m", b"height_m", "lat", b"lat", "lon", b"lon", "meshtastic", b"meshtastic", "noise_figure_db", b"noise_figure_db", "radio", b"radio", "readings", b"readings", "tx_power_dbm", b"tx_power_dbm"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_antenna_gain_dbi", b"_antenna_gain_dbi", "_duty_percent", b"_duty_percent", "_flood_max_advert", b"_flood_max_advert", "_height_m", b"_height_m", "_lat", b"_lat", "_lon", b"_lon", "_noise_figure_db", b"_noise_figure_db", "_tx_power_dbm", b"_tx_power_dbm", "admin_password", b"admin_password", "antenna_gain_dbi", b"antenna_gain_dbi", "beam", b"beam", "channels", b"channels", "commands", b"commands", "contacts", b"contacts", "duty_percent", b"duty_percent", "echo", b"echo", "firmware", b"firmware", "flood_max_advert", b"flood_max_advert", "guest_password", b"guest_password", "height_m", b"height_m", "lat", b"lat", "lon", b"lon", "max_contacts", b"max_contacts", "max_queued_messages", b"max_queued_messages", "meshtastic", b"meshtastic", "name", b"name", "noise_figure_db", b"noise_figure_db", "private_key", b"private_key", "radio", b"radio", "readings", b"readings", "regions", b"regions", "role", b"role", "scope", b"scope", "tx_power_dbm", b"tx_power_dbm"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_antenna_gain_dbi", b"_antenna_gain_dbi", "_duty_percent", b"_duty_percent", "_flood_max_advert", b"_flood_max_advert", "_height_m", b"_height_m", "_lat", b"_lat", "_lon", b"_lon", "_noise_figure_db", b"_noise_figure_db", "_tx_power_dbm", b"_tx_power_dbm", "admin_password", b"admin_password", "antenna_gain_dbi", b"antenna_gain_dbi", "beam", b"beam", "channels", b"channels", "commands", b"commands", "contacts", b"contacts", "duty_percent", b"duty_percent", "echo", b"echo", "firmware", b"firmware", "flood_max_advert", b"flood_max_advert", "guest_password", b"guest_password", "height_m", b"height_m", "key_prefix", b"key_prefix", "lat", b"lat", "lon", b"lon", "max_contacts", b"max_contacts", "max_queued_messages", b"max_queued_messages", "meshtastic", b"meshtastic", "name", b"name", "noise_figure_db", b"noise_figure_db", "private_key", b"private_key", "radio", b"radio", "readings", b"readings", "regions", b"regions", "role", b"role", "scope", b"scope", "tx_power_dbm", b"tx_power_dbm"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__antenna_gain_dbi: _TypeAlias = _typing.Literal["antenna_gain_dbi"]  # noqa: Y015
     _WhichOneofArgType__antenna_gain_dbi: _TypeAlias = _typing.Literal["_antenna_gain_dbi", b"_antenna_gain_dbi"]  # noqa: Y015

@@ -767,12 +767,13 @@ class MessageStep(_message.Message):
     HOPS_FIELD_NUMBER: _builtins.int
     FROM_OUTSIDE_FIELD_NUMBER: _builtins.int
     HOPS_UNKNOWN_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
     cursor: _builtins.int
     """Numbers a recording's records of all kinds, from 1."""
     node: _builtins.str
     """The node that sent it, got it, or got its acknowledgement."""
     type: _builtins.str
-    """`sent`, `delivered` or `acked`."""
+    """`sent`, `delivered`, `acked`, or `discarded` if the node lost it before its app took it."""
     text: _builtins.str
     """The message."""
     id: _builtins.int
@@ -787,6 +788,8 @@ class MessageStep(_message.Message):
     """For `delivered`: no node of the session sent it, so its `latency` says nothing."""
     hops_unknown: _builtins.bool
     """For `delivered`: `hops` says nothing, since a real MeshCore radio does not tell those of a direct message."""
+    reason: _builtins.str
+    """For `discarded`: why."""
     @_builtins.property
     def at(self) -> _duration_pb2.Duration:
         """The simulated time."""
@@ -815,10 +818,11 @@ class MessageStep(_message.Message):
         hops: _builtins.int = ...,
         from_outside: _builtins.bool = ...,
         hops_unknown: _builtins.bool = ...,
+        reason: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "latency", b"latency", "wall", b"wall"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "channel", b"channel", "cursor", b"cursor", "from", b"from", "from_outside", b"from_outside", "hops", b"hops", "hops_unknown", b"hops_unknown", "id", b"id", "latency", b"latency", "node", b"node", "text", b"text", "to", b"to", "type", b"type", "wall", b"wall"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "channel", b"channel", "cursor", b"cursor", "from", b"from", "from_outside", b"from_outside", "hops", b"hops", "hops_unknown", b"hops_unknown", "id", b"id", "latency", b"latency", "node", b"node", "reason", b"reason", "text", b"text", "to", b"to", "type", b"type", "wall", b"wall"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1378,6 +1382,7 @@ class TimelineResponse(_message.Message):
         MESSAGES_SENT_FIELD_NUMBER: _builtins.int
         MESSAGES_DELIVERED_FIELD_NUMBER: _builtins.int
         MESSAGES_ACKED_FIELD_NUMBER: _builtins.int
+        MESSAGES_DISCARDED_FIELD_NUMBER: _builtins.int
         transmissions: _builtins.int
         """Packets put on the air."""
         receptions: _builtins.int
@@ -1398,6 +1403,8 @@ class TimelineResponse(_message.Message):
         """Arrivals of the session's own messages at a companion or a room."""
         messages_acked: _builtins.int
         """Acknowledgements that reached a sender."""
+        messages_discarded: _builtins.int
+        """Deliveries, of this bucket or an earlier one, that a node lost before its app took them."""
         @_builtins.property
         def at(self) -> _duration_pb2.Duration:
             """Where the span starts, in simulated time."""
@@ -1421,10 +1428,11 @@ class TimelineResponse(_message.Message):
             messages_sent: _builtins.int = ...,
             messages_delivered: _builtins.int = ...,
             messages_acked: _builtins.int = ...,
+            messages_discarded: _builtins.int = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["airtime", b"airtime", "at", b"at"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["airtime", b"airtime", "at", b"at", "collided", b"collided", "faulted", b"faulted", "messages_acked", b"messages_acked", "messages_delivered", b"messages_delivered", "messages_sent", b"messages_sent", "powered_off", b"powered_off", "receptions", b"receptions", "too_weak", b"too_weak", "transmissions", b"transmissions", "transmitting", b"transmitting"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["airtime", b"airtime", "at", b"at", "collided", b"collided", "faulted", b"faulted", "messages_acked", b"messages_acked", "messages_delivered", b"messages_delivered", "messages_discarded", b"messages_discarded", "messages_sent", b"messages_sent", "powered_off", b"powered_off", "receptions", b"receptions", "too_weak", b"too_weak", "transmissions", b"transmissions", "transmitting", b"transmitting"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -344,7 +344,9 @@ class StoredRecord(_message.Message):
     data: _builtins.bytes
     """A packet's payload up to its tail, a frame's bytes, or the text."""
     flag: _builtins.bool
-    """A packet is a relay; a frame goes to the node; a delivered message is from outside the session."""
+    """A packet is a relay; a frame goes to the node; a delivered message is from outside the session;
+    a discarded one had counted as a delivery.
+    """
     id: _builtins.int
     """Of the transmission or the message."""
     span: _builtins.int
@@ -372,7 +374,7 @@ class StoredRecord(_message.Message):
     report before, plus 1 if a byte with another reason follows. Package nodes has the reasons' numbers.
     """
     reason: _builtins.int
-    """Why `node` gave up the packet with `packet_id`, some time after it came."""
+    """Why `node` gave up the packet with `packet_id`, some time after it came, or why it discarded a message."""
     fate: _builtins.int
     """What became of a frame, as a FrameFate. 0 is delivered."""
     fault: _builtins.str
