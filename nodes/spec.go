@@ -24,6 +24,8 @@ type Spec struct {
 	Program, Label string
 	// Quirks is the faults that probing found in the build, in a type of its protocol's, or nil.
 	Quirks any
+	// EarliestDate is the first that the build can set its clock to, or zero.
+	EarliestDate time.Time
 	// Lockstep, if set, is how often a build's process is ticked, whatever it does.
 	Lockstep time.Duration
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/meshbenchd/meshbench/internal/home"
 	"github.com/meshbenchd/meshbench/internal/invoke"
 	"github.com/meshbenchd/meshbench/internal/version"
+	"github.com/meshbenchd/meshbench/nodes/backends"
 	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -123,7 +124,7 @@ func (s *Server) openStores() error {
 		return err
 	}
 	s.onClose(s.recordings.Close)
-	if s.library, err = library.Open(s.config.Home.Library()); err != nil {
+	if s.library, err = backends.OpenLibrary(s.config.Home.Library()); err != nil {
 		return err
 	}
 	s.onClose(func() error {

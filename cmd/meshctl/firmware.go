@@ -35,7 +35,7 @@ func firmwareCommands() []*cli.Command {
 		Commands: []*cli.Command{
 			command("list", "", "list the builds, newest first", 0, 0, withAnyDaemon(listBuilds)),
 			command("pull", "[VERSION]", "download published builds: the newest, a version or a tag", 0, 1, withAnyDaemon(pullBuilds)),
-			command("import", "PATH", "copy in a build of your own, or a directory of them", 1, 1, importOrWatch,
+			command("import", "PATH", "copy in meshtasticd, a MeshCore build, or a directory of builds", 1, 1, importOrWatch,
 				&cli.StringFlag{Name: "label", Value: "local", Usage: "the `NAME` by which --firmware and fixtures know them"},
 				&cli.BoolFlag{Name: "watch", Usage: "import again whenever a build changes"}),
 			command("check", "[NAME|PATH]", "probe builds for each known fault", 0, 1, withAnyDaemon(checkBuilds)),
@@ -53,7 +53,8 @@ func listBuilds(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) 
 	}
 	return show(cmd, reply, func() {
 		if len(reply.GetBuilds()) == 0 {
-			say("The library is empty, so nodes are built-in. `meshctl firmware pull` gets the published builds.")
+			say("The library is empty, so nodes are built-in. `meshctl firmware pull` gets the published MeshCore " +
+				"builds, and `meshctl firmware import` takes your own, or meshtasticd.")
 			return
 		}
 		printBuilds(reply.GetBuilds())
@@ -61,11 +62,26 @@ func listBuilds(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) 
 }
 
 func printBuilds(builds []*pb.Build) {
-	t := newTable("LABEL", "ROLE", "VERSION", "SHA256", "CHECKS")
+	t := newTable("LABEL", "ROLE", "PROTOCOL", "VERSION", "SHA256", "CHECKS")
 	for _, b := range builds {
-		t.row(b.GetLabel(), codec.Word(b.GetRole()), b.GetVersion(), shortHash(b), verdictOf(b))
+		t.row(b.GetLabel(), roleOf(b), b.GetProtocol(), b.GetVersion(), shortHash(b), verdictOf(b))
 	}
 	t.Flush()
+}
+
+func roleOf(b *pb.Build) string {
+	if b.GetRole() == pb.Role_ROLE_UNSPECIFIED {
+		return "any"
+	}
+	return codec.Word(b.GetRole())
+}
+
+// nameOf tells a build from the others of its label.
+func nameOf(b *pb.Build) string {
+	if b.GetRole() == pb.Role_ROLE_UNSPECIFIED {
+		return b.GetProtocol()
+	}
+	return codec.Word(b.GetRole())
 }
 
 func shortHash(b *pb.Build) string { return fmt.Sprintf("%.12s", b.GetSha256()) }
@@ -91,7 +107,7 @@ func pullBuilds(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) 
 	return show(cmd, &pb.FirmwareListResponse{Builds: builds}, func() { printBuilds(builds) })
 }
 
-// pullIfMissing is --pull on serve and test. A directory and the built-in nodes need no download.
+// pullIfMissing is --pull on serve and test. A path and the built-in nodes need no download.
 func pullIfMissing(ctx context.Context, wb *meshbench.Workbench, firmware string) error {
 	if firmware == "builtin" || filepath.IsAbs(firmware) {
 		return nil
@@ -179,7 +195,7 @@ func buildsState(path string) string {
 	files := []string{path}
 	entries, _ := os.ReadDir(path)
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), "meshcore-") {
+		if strings.HasPrefix(entry.Name(), "meshcore-") || entry.Name() == "meshtasticd" {
 			files = append(files, filepath.Join(path, entry.Name()))
 		}
 	}
@@ -212,7 +228,7 @@ func checkBuilds(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench)
 }
 
 func printChecks(b *pb.Build) {
-	say("%s %s (%s, %s) %s", b.GetLabel(), codec.Word(b.GetRole()), b.GetVersion(), shortHash(b), verdictOf(b))
+	say("%s %s (%s, %s) %s", b.GetLabel(), nameOf(b), b.GetVersion(), shortHash(b), verdictOf(b))
 	for _, c := range b.GetChecks() {
 		switch {
 		case !c.GetPassed():
@@ -238,7 +254,7 @@ func removeBuilds(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench
 	}
 	return show(cmd, reply, func() {
 		for _, b := range reply.GetBuilds() {
-			say("Removed %s %s (%s).", b.GetLabel(), codec.Word(b.GetRole()), shortHash(b))
+			say("Removed %s %s (%s).", b.GetLabel(), nameOf(b), shortHash(b))
 		}
 	})
 }

@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/probe"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -26,8 +26,8 @@ func TestNothingIsDownloadedUnlessAskedForAndMissing(t *testing.T) {
 		}
 		fmt.Fprintf(w, `[{"tag_name":"companion-v1.2.3","assets":[{"name":%q,"size":%d,"digest":"sha256:%x","browser_download_url":"http://%s/file"}]},
 			{"tag_name":"room-server-v1.2.3","assets":[{"name":%q}]}]`,
-			library.FileName(pb.Role_ROLE_COMPANION), len(program), sha256.Sum256(program), r.Host,
-			library.FileName(pb.Role_ROLE_ROOM))
+			probe.FileName(pb.Role_ROLE_COMPANION), len(program), sha256.Sum256(program), r.Host,
+			probe.FileName(pb.Role_ROLE_ROOM))
 	}))
 	defer hub.Close()
 	home := t.TempDir()

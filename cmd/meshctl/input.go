@@ -57,7 +57,7 @@ func specFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "fixture", Value: fixtures.Default, TakesFile: true, Usage: "a fixture `FILE`, or the name of a shipped one"},
 		&cli.Uint64Flag{Name: "seed", HideDefault: true, Config: cli.IntegerConfig{Base: 10}, Usage: "use seed `N` in place of the fixture's"},
-		&cli.StringFlag{Name: "firmware", Usage: "run `NAME` on every node: native, builtin, a version or label, or a directory of builds"},
+		&cli.StringFlag{Name: "firmware", Usage: "run `NAME` on every node: native, builtin, a version or label, or the path of a build or of a directory of them"},
 		&cli.BoolFlag{Name: "pull", Usage: "download the published builds first, if the library lacks them"},
 		&cli.FloatFlag{Name: "speed", HideDefault: true, Usage: "run `X` simulated seconds in a second"},
 		&cli.StringFlag{Name: "epoch", Usage: "the `DATE` at time zero: an RFC 3339 time, or now"},

@@ -242,25 +242,3 @@ func printBanner(ctx context.Context, wb *meshbench.Workbench, endpoints []*pb.E
 func pageLink(status *pb.StatusResponse) string {
 	return status.GetHttp() + "/?token=" + url.QueryEscape(status.GetToken())
 }
-
-// describeKinds says what the nodes run, a line for each kind.
-func describeKinds(nodes []*pb.NodeState, builds []*pb.Build) (lines []string) {
-	counts := map[pb.NodeKind]int{}
-	var labels []string
-	for _, n := range nodes {
-		if counts[n.GetKind()]++; n.GetKind() == pb.NodeKind_NODE_KIND_NATIVE && !slices.Contains(labels, n.GetFirmware()) {
-			labels = append(labels, n.GetFirmware())
-		}
-	}
-	add := func(kind pb.NodeKind, what string) {
-		if counts[kind] > 0 {
-			lines = append(lines, count(counts[kind], "node")+" "+what)
-		}
-	}
-	native := "running real MeshCore firmware, as native builds (" + strings.Join(labels, ", ") + "). "
-	add(pb.NodeKind_NODE_KIND_NATIVE, strings.TrimSpace(native+library.Limits(builds)))
-	add(pb.NodeKind_NODE_KIND_BUILTIN, "running the built-in model of MeshCore (builtin); `meshctl firmware pull` gets the firmware itself.")
-	add(pb.NodeKind_NODE_KIND_MESHTASTIC, "running the built-in model of Meshtastic (builtin).")
-	add(pb.NodeKind_NODE_KIND_HARDWARE, "on a real radio: what it sends goes out on real air.")
-	return lines
-}

@@ -18,8 +18,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/probe"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -49,7 +49,7 @@ func newHub(t *testing.T) *hub {
 	mux.HandleFunc("/firmware", func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `[{"tag_name":"companion-v1.2.3","assets":[
 			{"name":%q,"size":%d,"digest":"sha256:%x","browser_download_url":"http://%s/build"}]}]`,
-			library.FileName(pb.Role_ROLE_COMPANION), len(build), sha256.Sum256(build), r.Host)
+			probe.FileName(pb.Role_ROLE_COMPANION), len(build), sha256.Sum256(build), r.Host)
 	})
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)

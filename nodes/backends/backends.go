@@ -3,30 +3,24 @@ package backends
 
 import (
 	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/library"
 	meshcoremodel "github.com/meshbenchd/meshbench/nodes/meshcore/model"
-	meshcorenative "github.com/meshbenchd/meshbench/nodes/meshcore/native"
+	meshcoreprobe "github.com/meshbenchd/meshbench/nodes/meshcore/probe"
 	meshtasticmodel "github.com/meshbenchd/meshbench/nodes/meshtastic/model"
-	meshtasticnative "github.com/meshbenchd/meshbench/nodes/meshtastic/native"
+	meshtasticprobe "github.com/meshbenchd/meshbench/nodes/meshtastic/probe"
 )
 
-// The names of the kinds.
-const (
-	builtin = "builtin"
-	native  = "native"
-)
-
-// byProtocol has each protocol's backends. That of the name builtin needs no build.
-var byProtocol = map[string][]*nodes.Backend{
-	"meshcore":   {meshcoremodel.Backend, meshcorenative.Backend},
-	"meshtastic": {meshtasticmodel.Backend, meshtasticnative.Backend},
+// models has the backend of each protocol that needs no build.
+var models = map[string]*nodes.Backend{
+	"meshcore":   meshcoremodel.Backend,
+	"meshtastic": meshtasticmodel.Backend,
 }
 
-// lookup returns a protocol's backend of that name, or nil.
-func lookup(protocol, name string) *nodes.Backend {
-	for _, backend := range byProtocol[protocol] {
-		if backend.Name == name {
-			return backend
-		}
-	}
-	return nil
+// families has the backends that run builds.
+var families = []*library.Family{
+	meshcoreprobe.Family,
+	meshtasticprobe.Family,
 }
+
+// OpenLibrary returns the library in dir, for the builds of every backend.
+func OpenLibrary(dir string) (*library.Library, error) { return library.Open(dir, families...) }

@@ -43,8 +43,8 @@ func NewChooser(lib *library.Library, f *pb.Fixture, spec *pb.SessionSpec) *Choo
 		library: lib, protocol: f.GetProtocol(), override: spec.GetFirmware(), lockstep: spec.GetLockstep().AsDuration(),
 		found: map[request]*library.Build{}, byHash: map[string]*library.Build{},
 	}
-	c.fallback = cmp.Or(f.GetFirmware(), builtin)
-	if f.GetFirmware() == "" && c.protocol == "meshcore" && c.override == "" && !lib.Empty() {
+	c.fallback = cmp.Or(f.GetFirmware(), library.Builtin)
+	if f.GetFirmware() == "" && c.override == "" && !lib.Empty(c.protocol) {
 		c.fallback = library.Newest
 	}
 	return c
@@ -60,11 +60,11 @@ func (c *Chooser) Pin(ctx context.Context, n *pb.Node) error {
 	switch {
 	case !fixtures.HasFirmware(n.GetRole()):
 		return nil
-	case name == builtin:
+	case name == library.Builtin:
 		n.Firmware = name
 		return nil
 	case c.override == "" && filepath.IsAbs(name):
-		return apierr.Invalid.Errorf("a fixture cannot name the directory %s; pass it with --firmware, or import it", name)
+		return apierr.Invalid.Errorf("a fixture cannot name the path %s; pass it with --firmware, or import it", name)
 	}
 	build, err := c.find(ctx, request{name, n.GetRole()})
 	if errors.Is(err, apierr.NotFound) && c.override == "" {
@@ -86,14 +86,14 @@ func (c *Chooser) find(ctx context.Context, r request) (build *library.Build, er
 		return build, nil
 	case len(r.name) == 64 && strings.Trim(r.name, "0123456789abcdef") == "":
 		build, err = c.library.ByHash(r.name)
+		if err == nil {
+			err = build.Fits(c.protocol, r.role)
+		}
 	default:
-		build, err = c.library.Resolve(ctx, r.name, r.role)
+		build, err = c.library.Resolve(ctx, r.name, c.protocol, r.role)
 	}
 	if err != nil {
 		return nil, err
-	}
-	if cmp.Or(build.Protocol, "meshcore") != c.protocol {
-		return nil, apierr.Unsupported.Errorf("firmware %q is not for %s", r.name, c.protocol)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -112,14 +112,27 @@ func (c *Chooser) Builds() []*pb.Build {
 	return slices.Clone(c.used)
 }
 
+// EarliestDate returns the first date that all of those builds can set their clocks to.
+func (c *Chooser) EarliestDate() (earliest time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, build := range c.byHash {
+		if build.EarliestDate.After(earliest) {
+			earliest = build.EarliestDate
+		}
+	}
+	return earliest
+}
+
 // Backend returns the backend of a spec whose firmware is pinned, and fills in the spec's build.
 func (c *Chooser) Backend(spec *nodes.Spec) *nodes.Backend {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	build := c.byHash[spec.GetFirmware()]
 	if build == nil {
-		return lookup(c.protocol, builtin)
+		return models[c.protocol]
 	}
 	spec.Program, spec.Label, spec.Quirks, spec.Lockstep = build.Path, build.Label, build.Quirks, c.lockstep
-	return lookup(c.protocol, native)
+	spec.EarliestDate = build.EarliestDate
+	return build.Family.Backend
 }

@@ -17,14 +17,14 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/meshbenchd/meshbench/nodes/library/probe"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
 const (
-	indexFile    = "index.json"
-	indexVersion = 1
+	indexFile = "index.json"
+	// indexVersion 1 names no family.
+	indexVersion = 2
 )
 
 type index struct {
@@ -33,25 +33,29 @@ type index struct {
 	Entries []entry `json:"builds"`
 }
 
-// entry lists a build. No two have the same label and role.
+// entry lists a build. No two have the same label, family and role.
 type entry struct {
 	Label    string  `json:"label"`
+	Family   string  `json:"family"`
 	Role     pb.Role `json:"role"`
 	SHA256   string  `json:"sha256"`
 	Firmware string  `json:"firmware"`
 }
 
-func (e entry) sameSlot(other entry) bool { return e.Label == other.Label && e.Role == other.Role }
+func (e entry) sameSlot(other entry) bool {
+	return e.Label == other.Label && e.Family == other.Family && e.Role == other.Role
+}
 
-func (e entry) unloaded() *Build {
-	return &Build{Label: e.Label, SHA256: e.SHA256, Report: probe.Report{Role: e.Role, Firmware: e.Firmware}}
+func (l *Library) unloaded(e entry) *Build {
+	report := Report{Role: e.Role, Firmware: e.Firmware}
+	return &Build{Label: e.Label, SHA256: e.SHA256, Family: l.family(e.Family), Report: report}
 }
 
 var labelPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]{0,63}$`)
 
 func checkLabel(label string) error {
 	switch {
-	case label == Newest || label == "builtin":
+	case label == Newest || label == Builtin:
 		return apierr.Invalid.Errorf("the label %q has a meaning of its own; choose another", label)
 	case !labelPattern.MatchString(label):
 		return apierr.Invalid.Errorf("the label %q must be up to 64 letters, digits and . _ + -, and start with a letter or digit", label)
@@ -71,13 +75,18 @@ func (l *Library) readIndex() ([]entry, error) {
 	}
 	switch {
 	case err != nil:
-	case in.Version != indexVersion:
-		err = fmt.Errorf("it has version %d, and this program reads version %d", in.Version, indexVersion)
+	case in.Version < 1 || in.Version > indexVersion:
+		err = fmt.Errorf("it has version %d, and this program reads up to version %d", in.Version, indexVersion)
 	case slices.ContainsFunc(in.Entries, func(e entry) bool { return !wholeHash.MatchString(e.SHA256) }):
 		err = errors.New("it has a hash that is not a sha256")
+	case slices.ContainsFunc(in.Entries, func(e entry) bool { return l.family(e.Family) == nil }):
+		err = errors.New("it has a kind of build that this program does not know")
 	}
 	if err != nil {
 		return nil, apierr.State.Errorf("cannot read %s: %w; delete it, and import or pull the builds again", path, err)
+	}
+	for i, e := range in.Entries {
+		in.Entries[i].Family = l.family(e.Family).ID
 	}
 	return in.Entries, nil
 }
@@ -108,11 +117,11 @@ func (l *Library) updateIndex(ctx context.Context, change func([]entry) []entry)
 	})
 }
 
-// list puts builds in the index, each in place of any with its label and role.
+// list puts builds in the index, each in place of any with its label, family and role.
 func (l *Library) list(ctx context.Context, builds ...*Build) error {
 	return l.updateIndex(ctx, func(entries []entry) []entry {
 		for _, b := range slices.Backward(builds) {
-			e := entry{Label: b.Label, Role: b.Role, SHA256: b.SHA256, Firmware: b.Firmware}
+			e := entry{Label: b.Label, Family: b.Family.ID, Role: b.Role, SHA256: b.SHA256, Firmware: b.Firmware}
 			if i := slices.IndexFunc(entries, e.sameSlot); i >= 0 {
 				l.touch(entries[i].SHA256) // recordings may name it
 			}
@@ -169,7 +178,7 @@ func (l *Library) find(name string) ([]entry, error) {
 			return found, nil
 		}
 	}
-	known := []string{Newest, "builtin"}
+	known := []string{Newest, Builtin}
 	for _, e := range all {
 		known = append(known, e.Label)
 	}

@@ -1,10 +1,12 @@
-// Package library keeps native builds by their hash, with what probing found and the labels that users know them by.
+// Package library keeps builds by their hash, with what probing found and the labels that users know them by.
+// All that it knows of a protocol is in a Family.
 //
 // Its directory holds index.json, and for each build builds/SHA256/ with the program and probe.json.
 // Several processes may use one directory at once.
 package library
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -14,25 +16,29 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/meshbenchd/meshbench/nodes/library/probe"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-// Newest is the name for the library's newest build of each role.
-const Newest = "native"
+const (
+	// Newest is the name for the library's newest build of each protocol and role.
+	Newest = "native"
+	// Builtin is the name for running no build.
+	Builtin = "builtin"
+)
 
 // Library is a directory of builds. Any goroutine may use it.
 type Library struct {
-	dir string
+	dir      string
+	families []*Family
 
 	mu   sync.Mutex
 	held map[string]*flock.Flock // by hash, the builds that sessions of this process may need again
 }
 
 // Open returns the library in dir, which it makes if need be.
-func Open(dir string) (*Library, error) {
+func Open(dir string, families ...*Family) (*Library, error) {
 	dir, err := filepath.Abs(dir)
 	if err == nil {
 		err = os.MkdirAll(filepath.Join(dir, buildsDir), 0o700)
@@ -40,7 +46,7 @@ func Open(dir string) (*Library, error) {
 	if err != nil {
 		return nil, apierr.State.Errorf("cannot open the firmware library: %w", err)
 	}
-	return &Library{dir: dir, held: map[string]*flock.Flock{}}, nil
+	return &Library{dir: dir, families: families, held: map[string]*flock.Flock{}}, nil
 }
 
 // Close lets the files of the builds that Resolve and ByHash returned be deleted.
@@ -53,44 +59,68 @@ func (l *Library) Close() {
 	clear(l.held)
 }
 
-// Empty reports whether the library lists no build. One that cannot be read is not empty, so that
+// Empty reports whether the library lists no build for a protocol. One that cannot be read is not empty, so that
 // Resolve says why and nothing is swapped in.
-func (l *Library) Empty() bool {
+func (l *Library) Empty(protocol string) bool {
 	entries, err := l.readIndex()
-	return err == nil && len(entries) == 0
+	return err == nil && !slices.ContainsFunc(entries, l.speaks(protocol))
 }
 
-// Resolve returns the build for a role. The name is Newest, a label, a version, the start of a hash,
-// or the absolute path of a directory of builds. The build's file stays as it is until Close.
-func (l *Library) Resolve(ctx context.Context, name string, role pb.Role) (*Build, error) {
-	build, err := l.resolve(ctx, name, role)
+func (l *Library) speaks(protocol string) func(entry) bool {
+	return func(e entry) bool { return l.family(e.Family).Protocol == protocol }
+}
+
+// Resolve returns the build for a node. The name is Newest, a label, a version, the start of a hash, or the
+// absolute path of a build or of a directory of them. The build's file stays as it is until Close.
+func (l *Library) Resolve(ctx context.Context, name, protocol string, role pb.Role) (*Build, error) {
+	resolve := l.resolveName
+	if filepath.IsAbs(name) {
+		resolve = l.resolvePath
+	}
+	build, err := resolve(ctx, name, protocol, role)
 	if err != nil {
+		return nil, err
+	}
+	if err := build.Fits(protocol, role); err != nil {
 		return nil, err
 	}
 	return build, l.hold(build.SHA256)
 }
 
-func (l *Library) resolve(ctx context.Context, name string, role pb.Role) (*Build, error) {
-	if filepath.IsAbs(name) {
-		files, err := buildFiles(name)
-		if err != nil {
-			return nil, err
-		}
-		serves := func(f string) bool { return roleOfFile(f) == role || probe.IsMeshtasticd(f) }
-		if i := slices.IndexFunc(files, serves); i >= 0 {
-			return l.storeFile(ctx, files[i], filepath.Base(name))
-		}
-		return nil, apierr.NotFound.Errorf("%s has no %s build; that would be a file named %s", name, codec.Word(role), FileName(role))
+func (l *Library) resolvePath(ctx context.Context, path, protocol string, role pb.Role) (*Build, error) {
+	file, err := l.buildFile(path, protocol, role)
+	if err != nil {
+		return nil, err
+	}
+	return l.storeFile(ctx, file, filepath.Base(path))
+}
+
+func (l *Library) resolveName(ctx context.Context, name, protocol string, role pb.Role) (*Build, error) {
+	if l.Empty(protocol) {
+		return nil, apierr.NotFound.Errorf("there is no firmware %q, as the library has no build for %s; add one with %s",
+			name, protocol, l.howToAdd(protocol))
 	}
 	entries, err := l.find(name)
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(entries, func(e entry) bool { return e.Role == role }); i >= 0 {
-		return l.load(ctx, entries[i])
+	speaks := l.speaks(protocol)
+	if !slices.ContainsFunc(entries, speaks) {
+		return nil, l.unloaded(entries[0]).Fits(protocol, role)
 	}
-	return nil, apierr.NotFound.Errorf("firmware %q has no %s build; add one with `meshctl firmware pull` or `meshctl firmware import`",
-		name, codec.Word(role))
+	i := slices.IndexFunc(entries, func(e entry) bool { return speaks(e) && serves(e.Role, role) })
+	if i < 0 {
+		return nil, apierr.NotFound.Errorf("firmware %q has no %s build; add one with %s",
+			name, codec.Word(role), l.howToAdd(protocol))
+	}
+	return l.load(ctx, entries[i])
+}
+
+func (l *Library) howToAdd(protocol string) string {
+	if slices.ContainsFunc(l.families, func(f *Family) bool { return f.Protocol == protocol && f.Published }) {
+		return "`meshctl firmware pull` or `meshctl firmware import`"
+	}
+	return "`meshctl firmware import`"
 }
 
 // ByHash returns the build with that whole hash, listed or not. Its file stays as it is until Close.
@@ -135,7 +165,7 @@ func (l *Library) Import(ctx context.Context, path, label string) ([]*Build, err
 }
 
 func (l *Library) storeAll(ctx context.Context, path, label string) ([]*Build, error) {
-	files, err := buildFiles(path)
+	files, err := l.buildFiles(path)
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +185,7 @@ func (l *Library) Remove(ctx context.Context, name string, role pb.Role) ([]*Bui
 	if len(entries) == 0 {
 		return nil, apierr.NotFound.Errorf("firmware %q has no %s build", name, codec.Word(role))
 	}
-	removed, _ := each(entries, func(e entry) (*Build, error) { return e.unloaded(), nil })
+	removed, _ := each(entries, func(e entry) (*Build, error) { return l.unloaded(e), nil })
 	return removed, l.updateIndex(ctx, func(all []entry) []entry {
 		for _, e := range entries {
 			l.expire(e.SHA256)
@@ -164,14 +194,14 @@ func (l *Library) Remove(ctx context.Context, name string, role pb.Role) ([]*Bui
 	})
 }
 
-// Check probes builds anew, one for each role. The name is as for Resolve, or the absolute path of one build.
+// Check probes builds anew, one for each family and role. The name is as for Resolve, or the absolute path of one build.
 func (l *Library) Check(ctx context.Context, name string) ([]*Build, error) {
 	builds, err := l.named(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	return each(builds, func(b *Build) (*Build, error) {
-		if err := l.probe(ctx, b, filepath.Dir(b.Path), b.Role); err != nil {
+		if err := b.probe(ctx, filepath.Dir(b.Path), b.Role); err != nil {
 			return nil, apierr.Invalid.Errorf("%s %w", b, err)
 		}
 		return b, nil
@@ -186,8 +216,10 @@ func (l *Library) named(ctx context.Context, name string) ([]*Build, error) {
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(entries, func(a, b entry) int { return int(a.Role - b.Role) })
-	entries = slices.CompactFunc(entries, func(a, b entry) bool { return a.Role == b.Role })
+	slices.SortStableFunc(entries, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(a.Family, b.Family), cmp.Compare(a.Role, b.Role))
+	})
+	entries = slices.CompactFunc(entries, func(a, b entry) bool { return a.Family == b.Family && a.Role == b.Role })
 	return each(entries, func(e entry) (*Build, error) { return l.load(ctx, e) })
 }
 

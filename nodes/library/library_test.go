@@ -11,14 +11,18 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/meshbenchd/meshbench/nodes/backends"
 	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/probe"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
 const (
+	meshcore = "meshcore"
+
 	companion = pb.Role_ROLE_COMPANION
 	repeater  = pb.Role_ROLE_REPEATER
 	room      = pb.Role_ROLE_ROOM
@@ -48,7 +52,7 @@ func refused(t *testing.T, err error, kind *apierr.Kind, text string) {
 }
 
 func open(t testing.TB, dir string) *library.Library {
-	lib := got(library.Open(dir))(t)
+	lib := got(backends.OpenLibrary(dir))(t)
 	t.Cleanup(lib.Close)
 	return lib
 }
@@ -76,10 +80,10 @@ func exists(path string) bool {
 
 func TestANameIsTheNewestALabelAVersionOrAHash(t *testing.T) {
 	lib := open(t, t.TempDir())
-	if !lib.Empty() {
+	if !lib.Empty(meshcore) {
 		t.Error("a new library is not empty")
 	}
-	_, err := lib.Resolve(t.Context(), library.Newest, repeater)
+	_, err := lib.Resolve(t.Context(), library.Newest, meshcore, repeater)
 	refused(t, err, apierr.NotFound, "meshctl firmware pull")
 
 	add(t, lib, version("v1.10.0"), "first")
@@ -90,30 +94,30 @@ func TestANameIsTheNewestALabelAVersionOrAHash(t *testing.T) {
 		library.Newest: "second", "first": "first", "1.9.0": "older", "v1.10.0": "second", old.SHA256[:8]: "older",
 		"2.0.0-faultyirq": "v2.0.0-faultyirq",
 	} {
-		if b := got(lib.Resolve(t.Context(), name, repeater))(t); b.Label != want {
+		if b := got(lib.Resolve(t.Context(), name, meshcore, repeater))(t); b.Label != want {
 			t.Errorf("%s is %s, want %s", name, b.Label, want)
 		}
 	}
-	_, err = lib.Resolve(t.Context(), "secnod", repeater)
+	_, err = lib.Resolve(t.Context(), "secnod", meshcore, repeater)
 	refused(t, err, apierr.NotFound, `did you mean "second"?`)
-	_, err = lib.Resolve(t.Context(), "first", room)
+	_, err = lib.Resolve(t.Context(), "first", meshcore, room)
 	refused(t, err, apierr.NotFound, "has no room build")
 }
 
 func TestARebuildLeavesTheBuildThatASessionHas(t *testing.T) {
 	lib, dir := open(t, t.TempDir()), t.TempDir()
 	version("v1.0").Write(t, dir)
-	before := got(lib.Resolve(t.Context(), dir, repeater))(t)
+	before := got(lib.Resolve(t.Context(), dir, meshcore, repeater))(t)
 	version("v2.0").Write(t, dir)
-	after := got(lib.Resolve(t.Context(), dir, repeater))(t)
+	after := got(lib.Resolve(t.Context(), dir, meshcore, repeater))(t)
 	if after.Firmware != "v2.0" || !bytes.Equal(got(os.ReadFile(before.Path))(t), version("v1.0").Program(t)) {
 		t.Errorf("after a rebuild it is %s, and the first copy has changed or gone", after.Firmware)
 	}
-	if b := got(lib.ByHash(before.SHA256))(t); b.Path != before.Path || !lib.Empty() {
+	if b := got(lib.ByHash(before.SHA256))(t); b.Path != before.Path || !lib.Empty(meshcore) {
 		t.Errorf("by hash it is at %s, and the library lists %q", b.Path, listing(t, lib))
 	}
-	_, err := lib.Resolve(t.Context(), dir, room)
-	refused(t, err, apierr.NotFound, library.FileName(room))
+	_, err := lib.Resolve(t.Context(), dir, meshcore, room)
+	refused(t, err, apierr.NotFound, probe.FileName(room))
 	_, err = lib.ByHash("../..")
 	refused(t, err, apierr.Invalid, "not a sha256")
 }
@@ -123,19 +127,19 @@ func TestABuildIsProbedOnceUntilTheProbesChangeOrItIsChecked(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "runs")
 	program := nativetest.StandIn{Role: companion, Quirks: wire.Quirks{NoContacts: true}}.Program(t)
 	program = bytes.Replace(program, []byte("\n"), []byte("\ntouch '"+log+"'\n"), 1)
-	must(t, os.WriteFile(filepath.Join(dir, library.FileName(companion)), program, 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, probe.FileName(companion)), program, 0o600))
 	ran := func() bool { return os.Remove(log) == nil }
-	resolve := func() *library.Build { return got(open(t, home).Resolve(t.Context(), dir, companion))(t) }
+	resolve := func() *library.Build { return got(open(t, home).Resolve(t.Context(), dir, meshcore, companion))(t) }
 
 	if resolve(); !ran() {
 		t.Fatal("a new build was not probed")
 	}
 	b := resolve()
-	if ran() || !b.Quirks.NoContacts {
+	if ran() || !b.Quirks.(wire.Quirks).NoContacts {
 		t.Errorf("a known build was probed again, or lost its quirks: %+v", b.Quirks)
 	}
 	must(t, os.WriteFile(filepath.Join(filepath.Dir(b.Path), "probe.json"), []byte(`{"probe_version":0,"role":1}`), 0o600))
-	if b := resolve(); !ran() || !b.Quirks.NoContacts {
+	if b := resolve(); !ran() || !b.Quirks.(wire.Quirks).NoContacts {
 		t.Error("an old report was used")
 	}
 	if got(open(t, home).Check(t.Context(), dir))(t); !ran() {
@@ -170,10 +174,10 @@ func TestWhatIsNotABuildIsRefusedInOneSentenceAndLeavesNothing(t *testing.T) {
 		_, err := lib.Import(t.Context(), c.path, "")
 		refused(t, err, c.kind, c.text)
 	}
-	if left := got(os.ReadDir(filepath.Join(home, "builds")))(t); len(left) > 0 || !lib.Empty() {
+	if left := got(os.ReadDir(filepath.Join(home, "builds")))(t); len(left) > 0 || !lib.Empty(meshcore) {
 		t.Errorf("the library holds %v", left)
 	}
-	_, err := lib.Import(t.Context(), file(library.FileName(room), string(version("").Program(t))), "")
+	_, err := lib.Import(t.Context(), file(probe.FileName(room), string(version("").Program(t))), "")
 	refused(t, err, apierr.Invalid, "named as a room build, but answers as a repeater")
 	for _, label := range []string{"native", "builtin", "../x", "a b"} {
 		_, err := lib.Import(t.Context(), home, label)
@@ -187,7 +191,7 @@ func TestRemovingDeletesABuildOnceNoProcessRunsIt(t *testing.T) {
 	idle, running := add(t, lib, version("v1.0"), "a"), add(t, lib, nativetest.StandIn{Role: room}, "a")
 	shared := add(t, lib, version("v2.0"), "b")
 	add(t, lib, version("v2.0"), "c")
-	got(other.Resolve(t.Context(), "a", room))(t)
+	got(other.Resolve(t.Context(), "a", meshcore, room))(t)
 
 	got(lib.Remove(t.Context(), "a", repeater))(t)
 	got(lib.Remove(t.Context(), "a", 0))(t)
@@ -197,7 +201,7 @@ func TestRemovingDeletesABuildOnceNoProcessRunsIt(t *testing.T) {
 	}
 	other.Close()
 	got(lib.Remove(t.Context(), "c", 0))(t)
-	if exists(running.Path) || !lib.Empty() {
+	if exists(running.Path) || !lib.Empty(meshcore) {
 		t.Error("a removed build outlasts its last user")
 	}
 	_, err := lib.Remove(t.Context(), "", 0)
@@ -221,12 +225,12 @@ func TestLibrariesThatShareADirectoryLoseNoImport(t *testing.T) {
 }
 
 func TestAnIndexThatCannotBeReadIsNotTakenForAnEmptyOne(t *testing.T) {
-	for _, content := range []string{"{", `{"version":2}`, `{"version":1,"builds":[{"sha256":"x"}]}`} {
+	for _, content := range []string{"{", `{"version":3}`, `{"version":1,"builds":[{"sha256":"x"}]}`} {
 		home := t.TempDir()
 		must(t, os.WriteFile(filepath.Join(home, "index.json"), []byte(content), 0o600))
 		lib := open(t, home)
-		_, err := lib.Resolve(t.Context(), library.Newest, repeater)
-		if refused(t, err, apierr.State, "index.json"); lib.Empty() {
+		_, err := lib.Resolve(t.Context(), library.Newest, meshcore, repeater)
+		if refused(t, err, apierr.State, "index.json"); lib.Empty(meshcore) {
 			t.Errorf("%s counts as empty", content)
 		}
 	}
@@ -235,6 +239,6 @@ func TestAnIndexThatCannotBeReadIsNotTakenForAnEmptyOne(t *testing.T) {
 func BenchmarkResolveAKnownDirectory(b *testing.B) {
 	lib, dir := open(b, b.TempDir()), nativetest.Builds(b)
 	for b.Loop() {
-		got(lib.Resolve(b.Context(), dir, repeater))(b)
+		got(lib.Resolve(b.Context(), dir, meshcore, repeater))(b)
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
 // Progress is how far the download of one file has come.
@@ -24,10 +25,11 @@ type Progress struct {
 	Failure error
 }
 
-// Has reports whether a name, as Resolve takes it, stands for any listed build.
+// Has reports whether a name, as Resolve takes it, stands for any listed build. For Newest, only those
+// count that Pull could have listed.
 func (l *Library) Has(name string) bool {
-	_, err := l.find(name)
-	return err == nil
+	entries, _ := l.find(name)
+	return slices.ContainsFunc(entries, func(e entry) bool { return name != Newest || l.family(e.Family).Published })
 }
 
 // Pull downloads and lists the published builds of a version or a tag. With Newest it takes each role's
@@ -41,7 +43,7 @@ func (l *Library) Pull(ctx context.Context, from Source, version string, report 
 	if err != nil {
 		return err
 	}
-	offers, err := choose(releases, version)
+	offers, err := l.choose(releases, version)
 	if err != nil {
 		return err
 	}
@@ -82,7 +84,7 @@ func (l *Library) pullOne(ctx context.Context, from Source, o offer, report func
 		report(progress)
 	})
 	if err != nil {
-		progress.Failure = fmt.Errorf("cannot pull the %s of %s: %w", codec.Word(roleOfFile(o.Name)), o.label, err)
+		progress.Failure = fmt.Errorf("cannot pull the %s of %s: %w", codec.Word(o.role), o.label, err)
 		return progress
 	}
 	progress.Done, progress.Build = progress.Total, build
@@ -97,7 +99,8 @@ func (l *Library) fetch(ctx context.Context, from Source, o offer, progress func
 	case o.Size > MaxBuildSize:
 		return nil, apierr.Limit.Errorf("it is over %d MiB, the most that a build may be", MaxBuildSize>>20)
 	}
-	if build, err := l.load(ctx, entry{Label: o.label, Role: roleOfFile(o.Name), SHA256: sha}); !errors.Is(err, apierr.NotFound) {
+	build, err := l.load(ctx, entry{Label: o.label, Role: o.role, SHA256: sha})
+	if !errors.Is(err, apierr.NotFound) {
 		return build, err
 	}
 	program, _, err := from.get(ctx, o.URL, "application/octet-stream", MaxBuildSize, progress)
@@ -113,6 +116,7 @@ func (l *Library) fetch(ctx context.Context, from Source, o offer, progress func
 // offer is a published build for this machine.
 type offer struct {
 	asset
+	role       pb.Role
 	tag, label string
 	stable     bool
 }
@@ -124,11 +128,11 @@ var (
 )
 
 // choose returns one offer for each role that has the version.
-func choose(releases []release, version string) ([]offer, error) {
+func (l *Library) choose(releases []release, version string) ([]offer, error) {
 	var chosen []offer
 	var labels []string
-	for _, a := range applications {
-		offers := offersOf(releases, FileName(a.role))
+	for _, file := range l.publishedFiles() {
+		offers := offersOf(releases, file)
 		i := slices.IndexFunc(offers, func(o offer) bool {
 			return version == Newest && o.stable || o.tag == version || sameVersion(o.label, version)
 		})
@@ -156,7 +160,17 @@ func choose(releases []release, version string) ([]offer, error) {
 		version, runtime.GOOS, runtime.GOARCH, strings.Join(labels[:min(len(labels), 6)], ", "))
 }
 
-var buildName = regexp.MustCompile(`^meshcore-\w+-([a-z]+)-([a-z0-9]+)(\.exe)?$`)
+func (l *Library) publishedFiles() (files []File) {
+	for _, family := range l.families {
+		if family.Published {
+			files = append(files, family.Files...)
+		}
+	}
+	return files
+}
+
+// buildName matches a file that is named for a project, an application and a platform.
+var buildName = regexp.MustCompile(`^\w+-\w+-([a-z]+)-([a-z0-9]+)(\.exe)?$`)
 
 // otherPlatforms says which platforms have builds, as the end of a sentence.
 func otherPlatforms(releases []release) string {
@@ -175,12 +189,12 @@ func otherPlatforms(releases []release) string {
 }
 
 // offersOf returns the releases' files with a name, highest version first.
-func offersOf(releases []release, file string) (offers []offer) {
+func offersOf(releases []release, file File) (offers []offer) {
 	for _, r := range releases {
 		label := roleTag.ReplaceAllString(r.Tag, "$1")
-		i := slices.IndexFunc(r.Assets, func(a asset) bool { return a.Name == file && cmp.Or(a.State, "uploaded") == "uploaded" })
+		i := slices.IndexFunc(r.Assets, func(a asset) bool { return a.Name == file.Name && cmp.Or(a.State, "uploaded") == "uploaded" })
 		if i >= 0 && !r.Draft && checkLabel(label) == nil {
-			offers = append(offers, offer{r.Assets[i], r.Tag, label, !r.Prerelease && stableVersion.MatchString(label)})
+			offers = append(offers, offer{r.Assets[i], file.Role, r.Tag, label, !r.Prerelease && stableVersion.MatchString(label)})
 		}
 	}
 	slices.SortStableFunc(offers, func(a, b offer) int { return compareVersions(b.label, a.label) })

@@ -14,6 +14,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/probe"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -64,10 +65,10 @@ func newHub(t *testing.T) *hub {
 // publish adds a release, and returns its assets for a test to spoil.
 func (h *hub) publish(t *testing.T, tag string, roles ...pb.Role) (assets []object) {
 	for _, role := range roles {
-		program, path := nativetest.StandIn{Role: role, Version: tag}.Program(t), "/"+tag+"/"+library.FileName(role)
+		program, path := nativetest.StandIn{Role: role, Version: tag}.Program(t), "/"+tag+"/"+probe.FileName(role)
 		h.programs[path] = program
 		assets = append(assets, object{
-			"name": library.FileName(role), "state": "uploaded", "size": len(program),
+			"name": probe.FileName(role), "state": "uploaded", "size": len(program),
 			"digest": fmt.Sprintf("sha256:%x", sha256.Sum256(program)), "browser_download_url": h.api.URL + path,
 		})
 	}
@@ -111,7 +112,7 @@ func TestAFileThatWasReplacedUnderItsTagIsPulledAgain(t *testing.T) {
 	asset := h.publish(t, "dev", repeater)[0]
 	must(t, lib.Pull(t.Context(), h.Source, "dev", quiet))
 	program := version("v9.9").Program(t)
-	h.programs["/dev/"+library.FileName(repeater)], asset["digest"] = program, fmt.Sprintf("sha256:%x", sha256.Sum256(program))
+	h.programs["/dev/"+probe.FileName(repeater)], asset["digest"] = program, fmt.Sprintf("sha256:%x", sha256.Sum256(program))
 	must(t, lib.Pull(t.Context(), h.Source, "dev", quiet))
 	if all := got(lib.List(t.Context()))(t); len(all) != 1 || all[0].Firmware != "v9.9" {
 		t.Errorf("it lists %v", all)
@@ -132,7 +133,7 @@ func TestAFileThatCannotBeVerifiedIsNotKept(t *testing.T) {
 	} {
 		h, lib := newHub(t), open(t, t.TempDir())
 		h.publish(t, "repeater-v1.0.0", repeater)[0][c.field] = c.value
-		if refused(t, lib.Pull(t.Context(), h.Source, library.Newest, quiet), c.kind, c.text); !lib.Empty() {
+		if refused(t, lib.Pull(t.Context(), h.Source, library.Newest, quiet), c.kind, c.text); !lib.Empty(meshcore) {
 			t.Errorf("with %s %v it lists %s", c.field, c.value, listing(t, lib))
 		}
 	}
@@ -141,7 +142,7 @@ func TestAFileThatCannotBeVerifiedIsNotKept(t *testing.T) {
 func TestAPullThatBreaksOffKeepsTheOtherRolesAndIsTakenUpAgain(t *testing.T) {
 	h, lib := newHub(t), open(t, t.TempDir())
 	h.publish(t, "dev", repeater, room)
-	path := "/dev/" + library.FileName(repeater)
+	path := "/dev/" + probe.FileName(repeater)
 	whole := h.programs[path]
 	h.programs[path] = whole[:10]
 	refused(t, lib.Pull(t.Context(), h.Source, "dev", quiet), apierr.Unavailable, "cannot pull the repeater of dev")
@@ -160,7 +161,7 @@ func TestASensorFromMainThatIsTooOldDoesNotFailAPlainPull(t *testing.T) {
 	h.publish(t, "repeater-v1.18.0", repeater)
 	old := nativetest.StandIn{Role: pb.Role_ROLE_SENSOR, CutStats: 16}.Program(t)
 	h.publish(t, "main", pb.Role_ROLE_SENSOR)[0]["digest"] = fmt.Sprintf("sha256:%x", sha256.Sum256(old))
-	h.programs["/main/"+library.FileName(pb.Role_ROLE_SENSOR)] = old
+	h.programs["/main/"+probe.FileName(pb.Role_ROLE_SENSOR)] = old
 	var last library.Progress
 	must(t, lib.Pull(t.Context(), h.Source, library.Newest, func(p library.Progress) { last = p }))
 	refused(t, last.Failure, apierr.Invalid, "is too old for the bench: its radio statistics have only 16 bytes")

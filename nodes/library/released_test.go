@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/meshbenchd/meshbench/nodes/library"
-	"github.com/meshbenchd/meshbench/nodes/library/probe"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/probe"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -26,8 +26,8 @@ func TestALibraryOfTheFirstReleaseOpensAndIsProbedAnew(t *testing.T) {
 	program := nativetest.StandIn{Role: companion, Quirks: wire.Quirks{NoContacts: true}}.Write(t, dir)
 	must(t, os.Rename(program, filepath.Join(dir, "firmware")))
 
-	b := got(open(t, home).Resolve(t.Context(), "mine", companion))(t)
-	if b.SHA256 != sha || b.ProbeVersion != probe.Version || b.Quirks != (wire.Quirks{NoContacts: true}) {
+	b := got(open(t, home).Resolve(t.Context(), "mine", meshcore, companion))(t)
+	if b.SHA256 != sha || b.Family != probe.Family || b.Quirks != any(wire.Quirks{NoContacts: true}) {
 		t.Errorf("the build is %+v", b)
 	}
 	if lines := library.Warnings([]*pb.Build{b.Proto()}); len(lines) != 1 || !strings.Contains(lines[0], "32 contacts") {

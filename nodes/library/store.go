@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -19,10 +20,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2/maybe"
 
-	"github.com/meshbenchd/meshbench/nodes/library/probe"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
-	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
 const (
@@ -37,7 +36,7 @@ const (
 )
 
 var (
-	programFile = "firmware" + exe
+	programFile = "firmware" + map[string]string{"windows": ".exe"}[runtime.GOOS]
 	wholeHash   = regexp.MustCompile(`^[0-9a-f]{64}$`)
 )
 
@@ -53,7 +52,7 @@ func (l *Library) storeFile(ctx context.Context, path, label string) (*Build, er
 	case err != nil:
 		return nil, fileError(err)
 	case !info.Mode().IsRegular():
-		return nil, apierr.Invalid.Errorf("%s %w: it is not a plain file", path, probe.ErrNotABuild)
+		return nil, apierr.Invalid.Errorf("%s is not a plain file, so it is not a build", path)
 	case info.Size() > MaxBuildSize:
 		return nil, apierr.Limit.Errorf("%s is over %d MiB, the most that a build may be", path, MaxBuildSize>>20)
 	}
@@ -66,17 +65,19 @@ func (l *Library) storeFile(ctx context.Context, path, label string) (*Build, er
 
 // store copies a program in and probes it, unless the library has it. Errors call it by name.
 func (l *Library) store(ctx context.Context, name string, program []byte, label string) (*Build, error) {
-	e := entry{Label: label, Role: roleOfFile(name), SHA256: hashOf(program)}
+	base := filepath.Base(name)
+	family := l.recognise(base, program)
+	e := entry{Label: label, Family: family.ID, Role: family.roleOf(base), SHA256: hashOf(program)}
 	build, err := l.load(ctx, e)
 	if errors.Is(err, apierr.NotFound) {
-		build = e.unloaded()
+		build = l.unloaded(e)
 		err = l.add(ctx, name, build, program)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if e.Role != 0 && e.Role != build.Role {
-		return nil, apierr.Invalid.Errorf("%s is named as a %s build, but answers as a %s", name, codec.Word(e.Role), codec.Word(build.Role))
+	if e.Role != EveryRole && e.Role != build.Role {
+		return nil, apierr.Invalid.Errorf("%s is named as a %s build, but answers as a %s", name, codec.Word(e.Role), build.serving())
 	}
 	return build, nil
 }
@@ -91,7 +92,7 @@ func (l *Library) add(ctx context.Context, name string, b *Build, program []byte
 	if err := writeProgram(filepath.Join(staging, programFile), program); err != nil {
 		return err
 	}
-	if err := l.probe(ctx, b, staging, b.Role); err != nil {
+	if err := b.probe(ctx, staging, b.Role); err != nil {
 		// What a program says of itself should name the user's file, and not our copy.
 		said := strings.ReplaceAll(err.Error(), filepath.Join(staging, programFile), filepath.Base(name))
 		return cmp.Or(ctx.Err(), apierr.Invalid.Errorf("%s %s", name, said))
@@ -121,28 +122,21 @@ func writeProgram(path string, program []byte) error {
 	return errors.Join(err, f.Sync(), f.Close())
 }
 
-// probe fills in a build's report, and keeps it beside the program in dir.
-func (l *Library) probe(ctx context.Context, b *Build, dir string, hint pb.Role) error {
-	report, err := probe.Run(ctx, filepath.Join(dir, programFile), hint)
-	if err = cmp.Or(ctx.Err(), err); err != nil {
-		return err
-	}
-	b.Report = *report
-	return writeJSON(filepath.Join(dir, probeFile), report)
-}
-
-// load returns a stored build. It probes it anew if the kept report is missing, or is by other probes.
+// load returns a stored build. It probes it anew if the kept report will not do.
 func (l *Library) load(ctx context.Context, e entry) (*Build, error) {
-	dir, b := l.buildDir(e.SHA256), e.unloaded()
+	dir, b := l.buildDir(e.SHA256), l.unloaded(e)
 	b.Path = filepath.Join(dir, programFile)
 	if _, err := os.Stat(b.Path); err != nil {
 		return nil, apierr.NotFound.Errorf("the library does not hold build %s; import or pull it again", e.SHA256[:shortHash])
 	}
-	kept, _ := os.ReadFile(filepath.Join(dir, probeFile))
-	if json.Unmarshal(kept, &b.Report) == nil && b.ProbeVersion == probe.Version {
+	if l.readReport(b, dir) {
 		return b, nil
 	}
-	if err := l.probe(ctx, b, dir, e.Role); err != nil {
+	if e.Family == "" {
+		program, _ := os.ReadFile(b.Path) // probing says why it cannot be read
+		b.Family = l.recognise("", program)
+	}
+	if err := b.probe(ctx, dir, b.Role); err != nil {
 		return nil, fmt.Errorf("%s %w", b, err)
 	}
 	return b, nil

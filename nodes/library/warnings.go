@@ -31,27 +31,6 @@ func Warnings(builds []*pb.Build) []string {
 	return []string{strings.Join(clauses, ", and ") + "; `meshctl firmware check` on it says more"}
 }
 
-// Limits returns a sentence on what an app cannot get from the builds of a mesh, or "".
-func Limits(builds []*pb.Build) string {
-	texts := map[string]string{
-		"exports_key": "cannot export their private key",
-		"sees_signal": "report an SNR of 0 dB for every packet",
-	}
-	var limits []string
-	for _, b := range builds {
-		for _, c := range b.GetChecks() {
-			if c.GetNote() && texts[c.GetName()] != "" {
-				limits = appendNew(limits, texts[c.GetName()])
-			}
-		}
-	}
-	if len(limits) == 0 {
-		return ""
-	}
-	slices.Sort(limits)
-	return "They " + strings.Join(limits, ", and ") + "."
-}
-
 // inWords returns "a", "a and b" or "a, b and c".
 func inWords(items []string) string {
 	last := len(items) - 1

@@ -31,16 +31,3 @@ func TestOneLineNamesOnlyTheFaultsThatBearOnResults(t *testing.T) {
 		t.Errorf("got %q", lines)
 	}
 }
-
-func TestAnAppIsToldOnlyOfTheLimitsThatItsBuildsHave(t *testing.T) {
-	lib := open(t, t.TempDir())
-	for hidesKey, want := range map[bool]string{
-		false: "They report an SNR of 0 dB for every packet.",
-		true:  "They cannot export their private key, and report an SNR of 0 dB for every packet.",
-	} {
-		build := add(t, lib, nativetest.StandIn{Role: companion, HidesKey: hidesKey}, "a")
-		if got := library.Limits([]*pb.Build{build.Proto()}); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}

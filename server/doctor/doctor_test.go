@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/meshbenchd/meshbench/nodes/library"
+	"github.com/meshbenchd/meshbench/nodes/backends"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	"github.com/meshbenchd/meshbench/proto/codec"
@@ -42,7 +42,7 @@ func expect(t *testing.T, findings []*pb.Finding, wanted ...string) {
 }
 
 func TestEachProblemComesWithItsFixAndOnlyAnEssentialOneFails(t *testing.T) {
-	lib, err := library.Open(t.TempDir())
+	lib, err := backends.OpenLibrary(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/meshbenchd/meshbench/nodes/library"
+	"github.com/meshbenchd/meshbench/nodes/backends"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/metrics"
 	"github.com/meshbenchd/meshbench/server/nodefs"
@@ -22,7 +22,7 @@ func must[T any](value T, err error) T {
 
 func TestAPanicEndsItsOwnSessionCleanlyAndNoOther(t *testing.T) {
 	config := Config{
-		Spec: &pb.SessionSpec{Fixture: "line", KeepState: true}, Library: must(library.Open(t.TempDir())), Metrics: metrics.New("test"),
+		Spec: &pb.SessionSpec{Fixture: "line", KeepState: true}, Library: must(backends.OpenLibrary(t.TempDir())), Metrics: metrics.New("test"),
 		Recordings: must(record.NewStore(t.TempDir(), must(record.LimitsFromEnv()))), NodeFS: nodefs.Root(t.TempDir()), Log: slog.New(slog.DiscardHandler),
 	}
 	defer config.Recordings.Close()

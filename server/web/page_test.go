@@ -20,8 +20,8 @@ import (
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
 	"github.com/meshbenchd/meshbench/fixtures/generate"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/probe"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -299,7 +299,7 @@ func TestTheDownloadButtonSaysWhyItFailedOrFillsTheLibrary(t *testing.T) {
 		switch {
 		case r.URL.Path != "/file":
 			fmt.Fprintf(w, `[{"tag_name":"companion-v1.2.3","assets":[{"name":%q,"size":%d,"digest":"sha256:%x","browser_download_url":"http://%s/file"}]}]`,
-				library.FileName(pb.Role_ROLE_COMPANION), len(program), sha256.Sum256(program), r.Host)
+				probe.FileName(pb.Role_ROLE_COMPANION), len(program), sha256.Sum256(program), r.Host)
 		case mended.Load():
 			_, _ = w.Write(program)
 		default:

@@ -11,10 +11,10 @@ import (
 	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/internal/testenv"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/library/probe"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/driver"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/model"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/probe"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )

@@ -13,10 +13,9 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/library"
-	"github.com/meshbenchd/meshbench/nodes/library/probe"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/probe"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -30,7 +29,7 @@ func eachDirectory(t *testing.T, test func(t *testing.T, dir string)) {
 // eachBuild is eachDirectory for one role. Each call of fresh describes a node with blank flash.
 func eachBuild(t *testing.T, role pb.Role, test func(t *testing.T, fresh func() native.Config)) {
 	eachDirectory(t, func(t *testing.T, dir string) {
-		path := filepath.Join(dir, library.FileName(role))
+		path := filepath.Join(dir, probe.FileName(role))
 		report, err := probe.Run(t.Context(), path, role)
 		must(t, err)
 		test(t, func() native.Config {

@@ -19,9 +19,9 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/model"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/bridge"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/probe"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -104,7 +104,7 @@ func (s StandIn) Program(t testing.TB) []byte {
 // Write puts the stand-in in a directory under its role's name, and returns its path.
 func (s StandIn) Write(t testing.TB, dir string) string {
 	t.Helper()
-	path := filepath.Join(dir, library.FileName(s.Role))
+	path := filepath.Join(dir, probe.FileName(s.Role))
 	syscall.ForkLock.RLock() // a process that starts meanwhile would keep the file from being run
 	defer syscall.ForkLock.RUnlock()
 	if err := os.WriteFile(path, s.Program(t), 0o700); err != nil {

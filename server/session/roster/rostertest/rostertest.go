@@ -9,7 +9,6 @@ import (
 
 	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/nodes/backends"
-	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/nodes/protocols"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/event"
@@ -71,7 +70,7 @@ func Start(t *testing.T, fixture string) clock.Handle[*Mesh] {
 	must(err)
 	c.Geography, err = fixtures.NewGeography(c.Fixture, "")
 	must(err)
-	builds, err := library.Open(t.TempDir())
+	builds, err := backends.OpenLibrary(t.TempDir())
 	must(err)
 	c.Firmware = backends.NewChooser(builds, c.Fixture, nil)
 	m.Roster, err = roster.New(c)

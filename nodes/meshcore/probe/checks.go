@@ -53,7 +53,7 @@ var probes = []probe{
 	},
 	{
 		name: "exports_key", only: companions, find: onNode(hidesKey), note: true,
-		remedy: "test an app's backup of it on built-in nodes",
+		remedy: "test an app's backup of it on built-in nodes", limit: "cannot export their private key",
 	},
 	{
 		name: "limits_numbers", find: onNode(brokenMin), note: true,
@@ -78,6 +78,6 @@ var probes = []probe{
 	},
 	{
 		name: "sees_signal", find: onNode(fixedSignal), note: true,
-		remedy: "the recording has the true figures",
+		remedy: "the recording has the true figures", limit: "report an SNR of 0 dB for every packet",
 	},
 }

@@ -12,13 +12,13 @@ import (
 
 	"github.com/meshbenchd/meshbench/internal/testenv"
 	"github.com/meshbenchd/meshbench/nodes/library"
-	"github.com/meshbenchd/meshbench/nodes/library/probe"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/bridge"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/probe"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-func run(t *testing.T, path string) *probe.Report {
+func run(t *testing.T, path string) *library.Report {
 	t.Helper()
 	report, err := probe.Run(t.Context(), path, 0)
 	if err != nil {
@@ -32,7 +32,7 @@ func run(t *testing.T, path string) *probe.Report {
 	return report
 }
 
-func names(report *probe.Report, keep func(probe.Check) bool) (kept []string) {
+func names(report *library.Report, keep func(library.Check) bool) (kept []string) {
 	for _, c := range report.Checks {
 		if keep(c) {
 			kept = append(kept, c.Name)
@@ -41,9 +41,9 @@ func names(report *probe.Report, keep func(probe.Check) bool) (kept []string) {
 	return kept
 }
 
-func failed(c probe.Check) bool { return !c.Passed }
+func failed(c library.Check) bool { return !c.Passed }
 
-func found(c probe.Check) bool { return !c.Passed || c.Note }
+func found(c library.Check) bool { return !c.Passed || c.Note }
 
 // switches has, for each check, the stand-in's switch and whether the fault fails the build.
 var switches = map[string]struct {
@@ -67,7 +67,7 @@ var switches = map[string]struct {
 }
 
 // findsExactly probes a stand-in with some switches on. The bridge carries no signal, so that is always noted.
-func findsExactly(t *testing.T, s nativetest.StandIn, on ...string) *probe.Report {
+func findsExactly(t *testing.T, s nativetest.StandIn, on ...string) *library.Report {
 	t.Helper()
 	for _, name := range on {
 		switches[name].turnOn(&s)
@@ -78,11 +78,14 @@ func findsExactly(t *testing.T, s nativetest.StandIn, on ...string) *probe.Repor
 		if found(c) != want || failed(c) != (want && switches[c.Name].fails) {
 			t.Errorf("a %v with the features %b and the faults %v has %+v", s.Role, s.Features, on, c)
 		}
+		if limits := want && (c.Name == "sees_signal" || c.Name == "exports_key"); limits != (c.Limit != "") {
+			t.Errorf("with the faults %v, %s has the limit %q", on, c.Name, c.Limit)
+		}
 	}
 	if s.Role != pb.Role_ROLE_COMPANION {
 		s.Quirks.NoContacts, s.Quirks.ForgetsRadio = false, false
 	}
-	if report.Quirks != s.Quirks || report.Role != s.Role || report.Firmware == "" {
+	if report.Quirks != any(s.Quirks) || report.Role != s.Role || report.Firmware == "" {
 		t.Errorf("%+v was found to be %+v", s, report)
 	}
 	return report
@@ -146,7 +149,7 @@ func TestAProgramThatDoesNotDialInIsNotABuild(t *testing.T) {
 
 func TestEveryProbeReachesAVerdictOnRealBuilds(t *testing.T) {
 	for _, role := range nativetest.Roles {
-		report := run(t, filepath.Join(testenv.Firmware(t), library.FileName(role)))
+		report := run(t, filepath.Join(testenv.Firmware(t), probe.FileName(role)))
 		if report.Role != role || slices.Contains(names(report, failed), "airtime") {
 			t.Errorf("%v: %+v", role, report)
 		}

@@ -1,60 +1,26 @@
-// Package probe finds out what a native build is, and which known faults it has, by its behaviour alone.
+// Package probe finds out what a native build of MeshCore is, and which known faults it has, by its behaviour alone.
 package probe
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/bridge"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
-	"github.com/meshbenchd/meshbench/nodes/process/preload"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
-
-// Version goes up when a probe is added or changed, so that kept reports are made anew.
-const Version = 3
-
-// Report is what probing found.
-type Report struct {
-	ProbeVersion int     `json:"probe_version"`
-	Role         pb.Role `json:"role"`
-	// Protocol is empty for MeshCore.
-	Protocol string `json:"protocol,omitempty"`
-	// Firmware is the version that the firmware gives.
-	Firmware string      `json:"firmware"`
-	Quirks   wire.Quirks `json:"quirks"`
-	Checks   []Check     `json:"checks"`
-}
-
-// Passed reports whether no check failed.
-func (r *Report) Passed() bool {
-	return !slices.ContainsFunc(r.Checks, func(c Check) bool { return !c.Passed })
-}
-
-// Check is what one probe found. See pb.BuildCheck.
-type Check struct {
-	Name   string `json:"name"`
-	Passed bool   `json:"passed"`
-	Note   bool   `json:"note,omitempty"`
-	Detail string `json:"detail,omitempty"`
-	Effect string `json:"effect,omitempty"`
-}
 
 // ErrNotABuild is in the error for a program that does not start and answer as a build does.
 var ErrNotABuild = errors.New("is not a native MeshCore build for this machine")
 
 // Run probes the build at an absolute path. The hint is its role if it does not give one itself.
-func Run(ctx context.Context, path string, hint pb.Role) (*Report, error) {
-	if IsMeshtasticd(path) {
-		return &Report{ProbeVersion: Version, Protocol: "meshtastic"}, preload.Check(path)
-	}
+func Run(ctx context.Context, path string, hint pb.Role) (*library.Report, error) {
 	report, err := identify(path, hint)
 	if errors.Is(err, bridge.ErrTooOld) {
 		return nil, errors.Unwrap(err) // the caller names the build
@@ -63,30 +29,27 @@ func Run(ctx context.Context, path string, hint pb.Role) (*Report, error) {
 	}
 	t := target{path: path, role: report.Role}
 	todo := slices.DeleteFunc(slices.Clone(probes), func(p probe) bool { return p.only != nil && !p.only(t.role) })
-	report.Checks = make([]Check, len(todo))
+	report.Checks = make([]library.Check, len(todo))
+	var quirks wire.Quirks
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4)
 	for i, p := range todo {
 		group.Go(func() (err error) {
-			report.Checks[i], err = p.check(ctx, t, &report.Quirks)
+			report.Checks[i], err = p.check(ctx, t, &quirks)
 			return err
 		})
 	}
-	return report, group.Wait()
-}
-
-// IsMeshtasticd reports whether a file is that program.
-func IsMeshtasticd(path string) bool {
-	program, _ := os.ReadFile(path)
-	return bytes.Contains(program, []byte("/etc/meshtasticd/"))
+	err = group.Wait()
+	report.Quirks = quirks
+	return report, err
 }
 
 var consoleRoles = map[string]pb.Role{
 	"repeater": pb.Role_ROLE_REPEATER, "room_server": pb.Role_ROLE_ROOM, "sensor": pb.Role_ROLE_SENSOR,
 }
 
-func identify(path string, hint pb.Role) (*Report, error) {
-	r := &Report{ProbeVersion: Version}
+func identify(path string, hint pb.Role) (*library.Report, error) {
+	r := &library.Report{}
 	err := target{path: path}.with(0, func(s *subject) {
 		if version, ok := s.try("ver"); ok {
 			r.Firmware, _, _ = strings.Cut(version, " (")
@@ -118,27 +81,31 @@ type probe struct {
 	remedy string
 	// effect is what the fault does to results all the same, in words that follow "has".
 	effect string
+	// limit is what an app cannot get because of it, in words that follow "they".
+	limit string
 	// note is true for a fault that the bench makes up for, that no build can mend, or that default settings do not meet.
 	note  bool
 	quirk func(*wire.Quirks) *bool
 }
 
-func (p probe) check(ctx context.Context, t target, quirks *wire.Quirks) (Check, error) {
+func (p probe) check(ctx context.Context, t target, quirks *wire.Quirks) (library.Check, error) {
 	if err := ctx.Err(); err != nil {
-		return Check{}, err
+		return library.Check{}, err
 	}
 	seen, err := p.find(ctx, t)
 	switch {
 	case errors.Is(err, errUnanswered) && p.note:
-		return Check{Name: p.name, Passed: true, Note: true, Detail: err.Error()}, nil
+		return library.Check{Name: p.name, Passed: true, Note: true, Detail: err.Error()}, nil
 	case errors.Is(err, errUnanswered):
-		return Check{Name: p.name, Detail: err.Error(), Effect: "no answer to the check " + p.name}, nil
+		return library.Check{Name: p.name, Detail: err.Error(), Effect: "no answer to the check " + p.name}, nil
 	case err != nil:
-		return Check{}, fmt.Errorf("failed in the probe %s: %w", p.name, err)
+		return library.Check{}, fmt.Errorf("failed in the probe %s: %w", p.name, err)
 	case seen == "":
-		return Check{Name: p.name, Passed: true}, nil
+		return library.Check{Name: p.name, Passed: true}, nil
 	case p.quirk != nil:
 		*p.quirk(quirks) = true
 	}
-	return Check{Name: p.name, Passed: p.note, Note: p.note, Detail: seen + "; " + p.remedy, Effect: p.effect}, nil
+	return library.Check{
+		Name: p.name, Passed: p.note, Note: p.note, Detail: seen + "; " + p.remedy, Effect: p.effect, Limit: p.limit,
+	}, nil
 }
