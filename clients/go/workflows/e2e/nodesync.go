@@ -63,7 +63,7 @@ func (t *trial) addNeighbour(ctx context.Context) error {
 		return err
 	}
 	spec := &pb.Node{Name: t.Token, Role: pb.Role_ROLE_COMPANION, Radio: now.GetRadio(), Contacts: []string{"none"}, Lat: now.Lat, Lon: now.Lon}
-	if now.GetKind() == pb.NodeKind_NODE_KIND_BUILTIN {
+	if now.GetTraits().GetModelled() {
 		spec.Firmware = "builtin" // whatever the library holds
 	}
 	if spec.GetLat() > 0 {
