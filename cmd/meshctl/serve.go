@@ -16,7 +16,6 @@ import (
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/cmd/internal/daemon"
 	"github.com/meshbenchd/meshbench/internal/devices"
-	"github.com/meshbenchd/meshbench/nodes/library"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
