@@ -14,7 +14,20 @@ import (
 	"github.com/meshbenchd/meshbench/internal/testenv"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
+
+// delivered counts the recorded frames of a type that reached their end.
+func (m mesh) delivered(frameType string) (count int) {
+	page, err := m.Recorder.Frames(m.t.Context(), &pb.Query{Type: frameType})
+	ok(m.t, err)
+	for _, frame := range page.GetFrames() {
+		if frame.GetFate() == pb.FrameFate_FRAME_FATE_DELIVERED {
+			count++
+		}
+	}
+	return count
+}
 
 func TestAnAppOverWebSocketMeetsFaultsAndIsRecordedAndReplayed(t *testing.T) {
 	t.Parallel()
@@ -39,7 +52,7 @@ func TestAnAppOverWebSocketMeetsFaultsAndIsRecordedAndReplayed(t *testing.T) {
 		m.call("bench.fault", fault)
 		app.AwaitHangUp()
 	}
-	if got := m.call("recorder.frames", `{"type":"self_info","direction":"to_app"}`)["total_matched"]; got != 3.0 {
+	if got := m.delivered("self_info"); got != 3 {
 		t.Errorf("%v replies were recorded", got)
 	}
 	ok(t, m.Close())
@@ -73,7 +86,7 @@ func TestAnAppOverHTTPMeetsFaultsAndIsRecordedAndReplayed(t *testing.T) {
 		}
 		return frame.GetConfigCompleteId() == 7
 	})
-	if got := m.call("recorder.frames", `{"type":"want_config_id"}`)["total_matched"]; got != 1.0 {
+	if got := m.delivered("want_config_id"); got != 1 {
 		t.Errorf("%v requests were recorded", got)
 	}
 	ok(t, m.Close())

@@ -7,6 +7,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/internal/devices"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/session"
 	"github.com/meshbenchd/meshbench/transports/web"
 )
 
@@ -19,12 +20,14 @@ func devicesScript(w http.ResponseWriter, _ *http.Request) {
 	_, _ = io.WriteString(w, devices.Script) // the page has gone
 }
 
+func endpointsOf(st *session.State) ([]*pb.Endpoint, error) { return st.Links.Endpoints(), nil }
+
 // listDevices tells a page the addresses of the ws endpoints that would let it in, and of no others.
 func (s *Server) listDevices(w http.ResponseWriter, r *http.Request) {
 	origin, addrs := r.Header.Get("Origin"), []string{}
-	for _, session := range s.sessions.list() {
-		about, _ := describe(r.Context(), session) // one that has just ended has no endpoints
-		for _, e := range about.GetEndpoints() {
+	for _, each := range s.sessions.list() {
+		endpoints, _ := session.Read(r.Context(), each, endpointsOf) // one that has just ended has none
+		for _, e := range endpoints {
 			allowed, _ := web.ParseOrigins(e.GetAllowOrigins()) // they were checked when it was served
 			if e.GetKind() == pb.EndpointKind_ENDPOINT_KIND_WS && allowed.Allow(origin) {
 				addrs = append(addrs, e.GetAddr())

@@ -94,7 +94,7 @@ func attachCommand() *cli.Command {
 			&cli.StringFlag{Name: "hub", Usage: "the `LOCATION` of the USB hub that powers it, as uhubctl lists it"},
 			&cli.Uint32Flag{Name: "hub-port", HideDefault: true, Usage: "its `PORT` on that hub"},
 			&cli.StringFlag{Name: "protocol", DefaultText: "the session's, or meshcore", Usage: "the `PROTOCOL` that it speaks: meshcore or meshtastic"},
-			&cli.StringFlag{Name: "kind", Value: "tcp", Usage: "with no session running: serve it over `TRANSPORT` tcp, serial or ble"},
+			&cli.StringFlag{Name: "kind", Value: "tcp", Usage: "with no session running: serve it over `TRANSPORT` tcp, serial, ble, ws or http"},
 			&cli.StringFlag{Name: "listen", DefaultText: "a free port on loopback", Usage: "with no session running: listen at `ADDR`"},
 			sessionFlag(), jsonFlag(),
 		},

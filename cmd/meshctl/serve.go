@@ -131,7 +131,9 @@ func holdOpen(ctx context.Context, wb *meshbench.Workbench, requests []*pb.Serve
 // announcer says where nodes are served.
 type announcer func(context.Context, *meshbench.Workbench, []*pb.Endpoint) error
 
-func serveAndReport(ctx context.Context, wb *meshbench.Workbench, requests []*pb.ServeRequest, announce announcer) error {
+func serveAndReport(
+	ctx context.Context, wb *meshbench.Workbench, requests []*pb.ServeRequest, announce announcer,
+) error {
 	var endpoints []*pb.Endpoint
 	for _, req := range requests {
 		endpoint, err := wb.Bench.Serve(ctx, req)

@@ -41,7 +41,11 @@ func junitFlag() cli.Flag {
 func planFlags() []cli.Flag {
 	return append(specFlags(),
 		&cli.StringFlag{Name: "for", DefaultText: "the fixture's duration", Usage: "run for this `DURATION` of simulated time; with a command, the most that it may take"},
-		&cli.StringSliceFlag{Name: "endpoint", Usage: "hold `tcp:NODE[@HOST:PORT]` or serial:NODE open, and run in real time; give it again for more"},
+		&cli.StringSliceFlag{
+			Name: "endpoint",
+			Usage: "hold `KIND:NODE[@HOST:PORT]` open, where KIND is tcp, serial, ble, ws or http, and run in real time; " +
+				"give it again for more",
+		},
 		&cli.BoolFlag{Name: "wait-attach", Usage: "hold the traffic until an app is at every endpoint"},
 	)
 }
@@ -78,7 +82,8 @@ func parseEndpoint(text string) (*pb.ServeRequest, error) {
 	word, node, _ := strings.Cut(text, ":")
 	kind, err := codec.ParseWord[pb.EndpointKind](word)
 	if err != nil {
-		return nil, apierr.Invalid.Errorf("--endpoint %q is none of tcp:NODE, tcp:NODE@HOST:PORT, serial:NODE and ble:NODE", text)
+		return nil, apierr.Invalid.Errorf(
+			"--endpoint %q is none of tcp:NODE, tcp:NODE@HOST:PORT, serial:NODE, ble:NODE, ws:NODE and http:NODE", text)
 	}
 	req := &pb.ServeRequest{Kind: kind, Node: node}
 	if at := strings.LastIndex(node, "@"); at >= 0 {

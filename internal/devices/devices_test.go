@@ -128,7 +128,8 @@ func TestTheDaemonListsAnEndpointOnlyToPagesThatMayUseIt(t *testing.T) {
 	b := newBench(t, "meshcore")
 	alice := b.call("bench.serve", params{"node": "Alice", "kind": "ws"})["addr"].(string)
 	bob := b.call("bench.serve", params{"node": "Bob", "kind": "ws", "allow_origins": []string{named}})["addr"].(string)
-	for origin, want := range map[string][]string{"http://localhost:3000": {alice, bob}, named: {bob}, foreign: {}, "": {}} {
+	wants := map[string][]string{"http://localhost:3000": {alice, bob}, named: {bob}, foreign: {}, "": {}}
+	for origin, want := range wants {
 		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, b.http+devices.ListPath, nil)
 		must(t, err)
 		req.Header.Set("Origin", origin)

@@ -83,7 +83,8 @@ func TestFramesPassWithoutTheirHeader(t *testing.T) {
 	r.ask(http.MethodHead, fromRadio, "")
 	r.expect("?all=true", "twothree")
 	empty := r.ask(http.MethodGet, fromRadio, "")
-	if empty.status != http.StatusOK || empty.body != "" || empty.header.Get("Content-Type") != "application/x-protobuf" {
+	contentType := empty.header.Get("Content-Type")
+	if empty.status != http.StatusOK || empty.body != "" || contentType != "application/x-protobuf" {
 		t.Errorf("an empty queue gives %+v", empty)
 	}
 	if got := r.log.Comings(); got != "+" {

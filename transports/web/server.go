@@ -64,6 +64,10 @@ func (s *Server) Addr() string { return s.addr }
 
 type connKey struct{}
 
+func withConn(ctx context.Context, c net.Conn) context.Context {
+	return context.WithValue(ctx, connKey{}, c)
+}
+
 // Conn returns the connection that a request came by.
 func Conn(r *http.Request) net.Conn { return r.Context().Value(connKey{}).(net.Conn) }
 
@@ -78,7 +82,7 @@ func (s *Server) Serve(routes http.Handler) {
 	})
 	s.server = &http.Server{
 		Handler:           s.guard(shared.Handler(routes)),
-		ConnContext:       func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) },
+		ConnContext:       withConn,
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,

@@ -212,7 +212,7 @@ class Node:
         return (self._wb.bench.Nodes(bench_pb2.NodesRequest(node=self.name))).nodes[0]
 
     def serve(self, kind: str | None = None, **options: Any) -> Address:
-        """Offers the node to an app over `tcp`, `serial` or `ble`; by default as it last was, or else over TCP."""
+        """Offers the node to an app over `tcp`, `serial`, `ble`, `ws` or `http`; by default as last, or over TCP."""
         return Address((self._wb.call("bench.serve", {"node": self.name, "kind": kind, **options}))["addr"])
 
     def drop(self) -> None:

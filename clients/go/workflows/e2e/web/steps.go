@@ -116,7 +116,8 @@ func (s *Steps) check() error {
 }
 
 func (s Step) check(part string) error {
-	given := slices.DeleteFunc([]string{s.Click, s.Fill, s.Wait, s.Press, s.Open}, func(v string) bool { return v == "" })
+	verbs := []string{s.Click, s.Fill, s.Wait, s.Press, s.Open}
+	given := slices.DeleteFunc(verbs, func(v string) bool { return v == "" })
 	switch {
 	case len(given) != 1:
 		return errors.New("give one of click, fill, wait, press and open")

@@ -62,7 +62,8 @@ func TestASearchSaysWhyAUserCouldNotUseAnElement(t *testing.T) {
 	if err := page.open(t.Context(), "data:text/html,"+html); err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string]string{"Off": "disabled", "Under": "covered", "Gone": "missing", "Over": "<nil>"} {
+	wants := map[string]string{"Off": "disabled", "Under": "covered", "Gone": "missing", "Over": "<nil>"}
+	for name, want := range wants {
 		if _, err := page.search(t.Context(), Step{Click: "button", Name: name}); fmt.Sprint(err) != want {
 			t.Errorf("%s is %v, want %s", name, err, want)
 		}

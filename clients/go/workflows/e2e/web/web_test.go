@@ -43,7 +43,8 @@ func TestTheLoopsPassThroughAPagesScreen(t *testing.T) {
 		t.Run(string(way), func(t *testing.T) {
 			t.Parallel()
 			result := run(t, "", loadSteps(t), way, e2e.Plan{Deadline: looptest.Ample})
-			looptest.Expect(t, result, "inbound PASS, outbound PASS, node-sync PASS, config PASS, recovery PASS, tak SKIP")
+			looptest.Expect(t, result,
+				"inbound PASS, outbound PASS, node-sync PASS, config PASS, recovery PASS, tak SKIP")
 		})
 	}
 }
