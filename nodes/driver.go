@@ -111,6 +111,9 @@ type Host interface {
 	Sent(m Message)
 	// Received reports a message that has reached the node.
 	Received(m Message)
+	// Discarded reports a message that has reached the node, and that it has lost before its app took it.
+	// That takes back Received, which need not have been called.
+	Discarded(m Message, why Reason)
 	// Acked reports that the node has the acknowledgement of a message that it sent.
 	Acked(key string)
 }
@@ -119,6 +122,8 @@ type Host interface {
 // or else on the first channel.
 type Outgoing struct {
 	To, Channel, Text string
+	// ClockOffset is added to the time that it is stamped with.
+	ClockOffset time.Duration
 }
 
 // Message is a text message, as its sender or a receiver has it. Its strings are valid UTF-8.

@@ -53,7 +53,7 @@ func (needs *Needs) pair(a, b string) {
 // addressee returns the node that a console line such as `login East Hill secret` is aimed at, or "".
 func addressee(line string, names map[string]bool) string {
 	verb, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
-	if !slices.Contains([]string{"msg", "login", "req_status", "cmd", "trace"}, verb) {
+	if !slices.Contains([]string{"msg", "login", "req_status", "cmd", "trace", "favorite"}, verb) {
 		return ""
 	}
 	rest = strings.TrimSpace(rest)

@@ -59,6 +59,7 @@ const (
 	Unsupported
 	RateLimited
 	InboxFull
+	InboxLost
 )
 
 const firstUnread, firstDiscard = 64, 96
@@ -115,6 +116,7 @@ var reasonWords = map[Reason]string{
 	Unsupported:   "it does not serve such a packet",
 	RateLimited:   "it has had too many such requests",
 	InboxFull:     "its queue of messages for the app was full",
+	InboxLost:     "it restarted or lost power before its app took the message",
 }
 
 // Words says a reason for people, as far as that can be done without the packet. Decoder.Explain says more.

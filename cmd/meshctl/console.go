@@ -18,6 +18,7 @@ import (
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/proto/apierr"
+	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -27,7 +28,8 @@ func consoleCommands() []*cli.Command {
 			&cli.StringFlag{Name: "timeout", DefaultText: "1m", Usage: "wait this `DURATION` of simulated time for a reply"}),
 		inSession("send", "NODE TEXT...", "send a message from a companion", 2, many, send,
 			&cli.StringFlag{Name: "to", Usage: "send it directly to the node `NAME`"},
-			&cli.StringFlag{Name: "channel", DefaultText: "the first", Usage: "send it on the channel with this `NAME` or slot"}),
+			&cli.StringFlag{Name: "channel", DefaultText: "the first", Usage: "send it on the channel with this `NAME` or slot"},
+			&cli.StringFlag{Name: "clock-offset", Usage: "stamp it as an app would whose clock is off by `DURATION`, such as -2h"}),
 		inSession("messages", "NODE", "list the messages that have reached a companion", 1, 1, messages,
 			&cli.StringFlag{Name: "contains", Usage: "only those with this `TEXT`"},
 			&cli.StringFlag{
@@ -92,9 +94,18 @@ func askEachLine(ctx context.Context, node string, ask func(line string) error) 
 }
 
 func send(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
-	reply, err := wb.Console.Send(ctx, &pb.SendRequest{
-		Node: cmd.Args().First(), Text: strings.Join(cmd.Args().Tail(), " "), To: cmd.String("to"), Channel: cmd.String("channel"),
-	})
+	req := &pb.SendRequest{
+		Node: cmd.Args().First(), Text: strings.Join(cmd.Args().Tail(), " "),
+		To: cmd.String("to"), Channel: cmd.String("channel"),
+	}
+	if cmd.IsSet("clock-offset") {
+		offset, err := codec.ParseDuration(cmd.String("clock-offset"))
+		if err != nil {
+			return fmt.Errorf("--clock-offset: %w", err)
+		}
+		req.ClockOffset = durationpb.New(offset)
+	}
+	reply, err := wb.Console.Send(ctx, req)
 	if err != nil {
 		return err
 	}

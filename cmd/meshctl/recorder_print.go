@@ -91,7 +91,11 @@ func printRecord(r *pb.Record, width *int) {
 		printLines(r.GetEvent(), width, describeEvent(r.GetEvent()))
 	case r.GetMessage() != nil:
 		m := r.GetMessage()
-		printLines(m, width, []string{fmt.Sprintf(`message %d from %s %s: "%s"`, m.GetId(), m.GetFrom(), m.GetType(), m.GetText())})
+		line := fmt.Sprintf(`message %d from %s %s: "%s"`, m.GetId(), m.GetFrom(), m.GetType(), m.GetText())
+		if m.GetReason() != "" {
+			line += " (" + m.GetReason() + ")"
+		}
+		printLines(m, width, []string{line})
 	}
 }
 

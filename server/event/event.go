@@ -34,7 +34,7 @@ type Event struct {
 	Relay        bool   // another node started this packet
 	HiddenHops   int    // relays passed that its bytes do not show
 
-	// Withdrawn.
+	// Withdrawn and MessageDiscarded.
 	Reason engine.Reason
 
 	// Frame. Configured has the settings in Data.
@@ -50,7 +50,7 @@ type Event struct {
 	// Place is where the node now stands, for the note Moved.
 	Place *pb.StoredPlace
 
-	// MessageSent, MessageDelivered and MessageAcked.
+	// MessageSent, MessageDelivered, MessageAcked and MessageDiscarded.
 	Message *Message
 	Key     string // for MessageSent: nodes.Message.Key
 
@@ -77,6 +77,7 @@ const (
 	Reported                     // the receivers of the last transmission have had it, and its Reports say what they made of it
 	Withdrawn                    // Node has given up or put off a packet that it received earlier
 	Configured                   // Node's settings for relaying have changed
+	MessageDiscarded             // Node has lost a message before its app took it
 )
 
 // Note is the kind of a Noted event, as users see and filter it.
@@ -110,4 +111,6 @@ type Message struct {
 	// SentAt is when its sender took it. For a message from outside the session, it is when it first arrived.
 	SentAt time.Duration
 	Hops   int // for MessageDelivered
+	// WasDelivered is for MessageDiscarded, and says that it had counted as a delivery there.
+	WasDelivered bool
 }

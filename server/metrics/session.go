@@ -34,16 +34,17 @@ type Session struct {
 
 // figures are plain numbers, so that an event costs a few additions.
 type figures struct {
-	nodes    []node
-	outcomes [engine.Outcomes]uint64
-	relays   uint64
-	sent     uint64
-	acked    uint64
-	outside  uint64
-	failures uint64
-	faults   uint64
-	latency  histogram
-	hops     histogram
+	nodes     []node
+	outcomes  [engine.Outcomes]uint64
+	relays    uint64
+	sent      uint64
+	acked     uint64
+	outside   uint64
+	discarded uint64
+	failures  uint64
+	faults    uint64
+	latency   histogram
+	hops      histogram
 }
 
 type node struct {
@@ -97,6 +98,10 @@ func (s *Session) Observe(e *event.Event) {
 		s.acked++
 	case event.MessageDelivered:
 		s.delivered(e)
+	case event.MessageDiscarded:
+		if e.Message.WasDelivered {
+			s.discarded++
+		}
 	case event.Noted:
 		s.noted(e)
 	}

@@ -57,12 +57,16 @@ func (v *view) record(r *row, brief bool) *pb.Record {
 	case kindEvent:
 		return &pb.Record{Event: &pb.Event{Cursor: r.cursor, At: at, Wall: wall, Node: node, Type: r.text(fieldType), Text: r.text(fieldData)}}
 	}
-	return &pb.Record{Message: &pb.MessageStep{
+	step := &pb.MessageStep{
 		Cursor: r.cursor, At: at, Wall: wall, Node: node, Type: r.text(fieldType), Text: r.text(fieldData),
 		Id: r.id(), From: r.text(fieldFrom), To: r.text(fieldTo), Channel: r.text(fieldChannel),
 		Latency: durationpb.New(r.span()), Hops: uint32(r.numbers[fieldHops]), FromOutside: r.flag(),
 		HopsUnknown: r.text(fieldType) == stepDelivered && !r.has(fieldHops),
-	}}
+	}
+	if step.Type == stepDiscarded {
+		step.FromOutside, step.Reason = false, nodes.Words(nodes.Reason(r.numbers[fieldReason]))
+	}
+	return &pb.Record{Message: step}
 }
 
 func (v *view) frame(r *row) *pb.Frame {

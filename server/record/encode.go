@@ -72,6 +72,8 @@ func (c *encoder) encode(e *event.Event) error {
 		c.message(e, stepDelivered)
 	case event.MessageAcked:
 		c.message(e, stepAcked)
+	case event.MessageDiscarded:
+		c.message(e, stepDiscarded)
 	case event.Joined:
 		if e.Node >= c.fixtureNodes {
 			c.note(e, addedNote, "")
@@ -156,6 +158,10 @@ func (c *encoder) message(e *event.Event, step string) {
 	b = appendBytes(b, fieldKey, e.Key)
 	if step == stepDelivered {
 		b = appendNumber(b, fieldFlag, protowire.EncodeBool(m.Outside))
+	}
+	if step == stepDiscarded {
+		b = appendNumber(b, fieldFlag, protowire.EncodeBool(m.WasDelivered))
+		b = appendNumber(b, fieldReason, uint64(e.Reason))
 	}
 	if step == stepDelivered && m.Hops >= 0 {
 		b = appendNumber(b, fieldHops, uint64(m.Hops))

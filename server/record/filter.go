@@ -91,7 +91,7 @@ func (f *filter) setTypes() error {
 	var known []string
 	for k, types := range [kindCount][]string{
 		kindPacket: protocol.PacketTypes(), kindFrame: append(slices.Clone(protocol.FrameNames()), "text"),
-		kindEvent: eventTypes, kindMessage: {stepSent, stepDelivered, stepAcked},
+		kindEvent: eventTypes, kindMessage: {stepSent, stepDelivered, stepAcked, stepDiscarded},
 	} {
 		if f.kinds[k] {
 			known = append(known, types...)

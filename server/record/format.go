@@ -124,6 +124,7 @@ const (
 	stepSent      = "sent"
 	stepDelivered = "delivered"
 	stepAcked     = "acked"
+	stepDiscarded = "discarded"
 )
 
 // position is a place between two records.

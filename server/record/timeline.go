@@ -32,6 +32,7 @@ type counts struct {
 	airtime                time.Duration
 	outcomes               [8]uint64 // as many as a reception's bits can name
 	sent, delivered, acked uint64
+	discarded              uint64
 }
 
 func (c *counts) add(r *row) {
@@ -52,6 +53,10 @@ func (c *counts) add(r *row) {
 			}
 		case stepAcked:
 			c.acked++
+		case stepDiscarded:
+			if r.flag() { // it had been delivered
+				c.discarded++
+			}
 		}
 	}
 }
@@ -69,6 +74,7 @@ func (c *counts) addTo(b *pb.TimelineResponse_Bucket) *pb.TimelineResponse_Bucke
 	b.MessagesSent += c.sent
 	b.MessagesDelivered += c.delivered
 	b.MessagesAcked += c.acked
+	b.MessagesDiscarded += c.discarded
 	return b
 }
 

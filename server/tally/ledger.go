@@ -28,6 +28,7 @@ type Ledger struct {
 type Message struct {
 	event.Message
 	Arrivals []Arrival
+	Discards []Discard
 	Acked    bool
 	AckedAt  time.Duration
 	// Departure is the first packet that its sender started after taking it. It is zero until there is one.
@@ -65,7 +66,7 @@ func (l *Ledger) Sent(m nodes.Message, now time.Duration) (*Message, bool) {
 		oldest := l.Messages[0]
 		delete(l.byKey, oldest.key)
 		l.Messages[0], l.Messages = nil, l.Messages[1:]
-		l.size -= 1 + len(oldest.Arrivals)
+		l.size -= 1 + len(oldest.Arrivals) + len(oldest.Discards)
 		l.Forgotten++
 	}
 	entry := &Message{key: m.Key, Message: event.Message{

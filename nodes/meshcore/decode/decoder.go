@@ -81,12 +81,7 @@ func (d *Decoder) Add(n *pb.Node) {
 		return
 	}
 	d.unkeyed = append(d.unkeyed, m)
-	airName := wire.AirName(n.GetName())
-	if other, taken := d.byAirName[airName]; taken && (other == nil || other.GetName() != n.GetName()) {
-		d.byAirName[airName] = nil
-	} else {
-		d.byAirName[airName] = m
-	}
+	d.addAirName(wire.AirName(n.GetName()), m)
 	names := wire.RegionsOf(n)
 	for _, region := range wire.RulesOf(n).Regions {
 		names = append(names, region.Name)
@@ -104,6 +99,13 @@ func (d *Decoder) Add(n *pb.Node) {
 	}
 }
 
+func (d *Decoder) addAirName(name string, m *member) {
+	if other, taken := d.byAirName[name]; taken && (other == nil || other.GetName() != m.GetName()) {
+		m = nil
+	}
+	d.byAirName[name] = m
+}
+
 // Learn implements nodes.Decoder. A node's earlier identities stay known.
 func (d *Decoder) Learn(s nodes.Secret) {
 	switch {
@@ -111,6 +113,8 @@ func (d *Decoder) Learn(s nodes.Secret) {
 		d.addChannel(s.Name, wire.ChannelKey(s.Key))
 	case s.Kind == wire.SecretRegion && len(s.Key) == 16:
 		d.addRegion(s.Name, wire.RegionKey(s.Key))
+	case s.Kind == wire.SecretAirName && d.byName[s.Name] != nil:
+		d.addAirName(wire.Readable(string(s.Key)), d.byName[s.Name])
 	case s.Kind == wire.SecretIdentity && len(s.Key) == 64 && d.byName[s.Name] != nil:
 		m := *d.byName[s.Name]
 		m.id = new(wire.IdentityFromPrivate([64]byte(s.Key)))
@@ -134,7 +138,7 @@ func (d *Decoder) addRegion(name string, key wire.RegionKey) {
 
 func (d *Decoder) identity(m *member) *wire.Identity {
 	if m.id == nil {
-		id, _ := wire.NodeIdentity(d.seed, m.GetName(), m.GetPrivateKey()) // a key that is not valid opens nothing
+		id, _ := wire.IdentityOf(d.seed, m.Node) // a key that is not valid opens nothing
 		m.id = &id
 	}
 	return m.id

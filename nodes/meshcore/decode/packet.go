@@ -199,14 +199,28 @@ func (r *reading) groupPlain(key wire.ChannelKey, plain []byte) {
 		return
 	}
 	text, _ := wire.ParseText(plain)
-	sender, words := wire.SplitSender(wire.Readable(text.Text))
+	sender, words := r.splitSender(wire.Readable(text.Text))
 	r.From, r.Text, r.Message = sender, words, wire.MessageKey(key[:], text)
 	if r.origin != nil && r.origin.kind == wire.NodeCompanion {
 		r.From = r.origin.GetName()
 	} else if m := r.byAirName[sender]; m != nil {
 		r.From = m.GetName()
+	} else {
+		r.NeedsFirstHop = r.origin == nil
 	}
 	r.field("timestamp", date(text.Timestamp))
+}
+
+// splitSender is wire.SplitSender, and also knows the names that an app has given a node with the separator in them.
+func (d *Decoder) splitSender(text string) (sender, words string) {
+	const separator = ": "
+	head := text[:min(len(text), wire.MaxName+len(separator))]
+	for end := strings.LastIndex(head, separator); end > 0; end = strings.LastIndex(head[:end], separator) {
+		if _, known := d.byAirName[head[:end]]; known {
+			return head[:end], text[end+len(separator):]
+		}
+	}
+	return wire.SplitSender(text)
 }
 
 func (r *reading) trace() {

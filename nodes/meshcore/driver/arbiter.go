@@ -156,6 +156,11 @@ func (a *arbiter) submit(r *request) {
 	a.pump()
 }
 
+// submitNext queues a request before all else. From the done of another, it leaves nothing between the two.
+func (a *arbiter) submitNext(r *request) {
+	a.queue, a.appsTurn = slices.Insert(a.queue, 0, r), false
+}
+
 // pump writes all that may be written now.
 func (a *arbiter) pump() {
 	if len(a.queue)+len(a.held) == 0 {
@@ -187,7 +192,7 @@ func (a *arbiter) pass() {
 	token := a.held[0]
 	command, _ := wire.Unframe(token, true)
 	if first := a.before(command); first != nil {
-		a.queue, a.appsTurn = slices.Insert(a.queue, 0, first), false
+		a.submitNext(first)
 		return
 	}
 	a.held, a.heldBytes, a.orphans = a.held[1:], a.heldBytes-len(token), max(a.orphans-1, 0)

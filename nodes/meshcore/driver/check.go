@@ -101,21 +101,33 @@ func checkRegion(name string) error {
 // channelsOf returns a companion's table: Public, and then the fixture's channels.
 func channelsOf(n *pb.Node) ([]wire.Channel, error) {
 	table := []wire.Channel{publicChannel}
-	for _, channel := range n.GetChannels() {
-		key, err := wire.ChannelKeyOf(channel.GetName(), channel.GetKey())
-		switch name := channel.GetName(); {
+	for _, given := range n.GetChannels() {
+		switch channel, err := parseChannel(given); {
 		case err != nil:
 			return nil, err
-		case name == "" || len(name) > wire.MaxName || strings.ContainsFunc(name, unicode.IsControl):
-			return nil, fmt.Errorf("the name of channel %q must be 1 to %d bytes on one line", name, wire.MaxName)
-		case key == wire.PublicChannelKey && strings.EqualFold(name, wire.PublicChannel):
+		case channel.Key == wire.PublicChannelKey && strings.EqualFold(channel.Name, wire.PublicChannel):
 		case len(table) == maxChannels:
 			return nil, fmt.Errorf("it has more channels than the %d that a companion holds, Public included", maxChannels)
 		default:
-			table = append(table, wire.Channel{Slot: byte(len(table)), Name: name, Key: key})
+			channel.Slot = byte(len(table))
+			table = append(table, channel)
 		}
 	}
 	return table, nil
+}
+
+// parseChannel returns a channel without its slot.
+func parseChannel(given *pb.Channel) (wire.Channel, error) {
+	name := given.GetName()
+	key, err := wire.ChannelKeyOf(name, given.GetKey())
+	switch {
+	case err != nil:
+	case name == "" || len(name) > wire.MaxName || strings.ContainsFunc(name, unicode.IsControl):
+		err = fmt.Errorf("the name of channel %q must be 1 to %d bytes on one line", name, wire.MaxName)
+	case key == wire.ChannelKey{}:
+		err = fmt.Errorf("the key of channel %q is all zeros, which marks an empty slot; give it another", name)
+	}
+	return wire.Channel{Name: name, Key: key}, err
 }
 
 var publicChannel = wire.Channel{Name: wire.PublicChannel, Key: wire.PublicChannelKey}
@@ -126,8 +138,8 @@ func checkChannels(n *pb.Node) error {
 }
 
 func checkSecrets(n *pb.Node) error {
-	var err error
-	if n.GetPrivateKey() != "" {
+	err := wire.CheckKeyPrefix(n)
+	if err == nil && n.GetPrivateKey() != "" {
 		_, err = wire.NodeIdentity(0, "", n.GetPrivateKey())
 	}
 	return cmp.Or(err, checkPassword("admin_password", n.GetAdminPassword()), checkPassword("guest_password", n.GetGuestPassword()))

@@ -15,32 +15,47 @@ import (
 type command struct {
 	name, arguments, help string
 	run                   func(c *companion, call *call, arguments string)
+	// check refuses arguments that no node would take, before run. It may be nil.
+	check func(arguments string) error
 }
 
 func commands() []command {
-	return []command{
-		{"advert", "", "send an advert to the nodes in range", advert(0)},
-		{"floodadv", "", "flood an advert", advert(1)},
-		{"public", "TEXT", "send on the first channel", (*companion).typePublic},
-		{"chan", "CHANNEL TEXT", "send on a channel, by slot or name", (*companion).typeChannel},
-		{"msg", "NAME TEXT", "send a direct message, or post to a room", (*companion).typeMessage},
-		{"login", "NAME [PASSWORD]", "log in to a repeater, room or sensor", (*companion).typeLogin},
-		{"req_status", "NAME", "ask a node for its status, once logged in", (*companion).typeStatus},
-		{"cmd", "NAME LINE", "run a line on a node's console, once logged in as admin", (*companion).typeRemote},
-		{"scope", "REGION", "send floods to a region, or with * to none", (*companion).typeScope},
-		{"contacts", "", "list the contacts", (*companion).typeContacts},
-		{"channels", "", "list the channels", (*companion).typeChannels},
-		{"clock", "", "show the clock", (*companion).typeClock},
-		{"ver", "", "show the firmware's version", (*companion).typeVersion},
-		{"get name", "", "show the name on the air", get(func(s wire.SelfInfo) any { return s.Name })},
-		{"get radio", "", "show MHz, kHz, spreading factor and coding rate", get(radioSetting)},
-		{"get tx", "", "show the power in dBm", get(func(s wire.SelfInfo) any { return s.Power })},
-		{"get public.key", "", "show the public key", get(func(s wire.SelfInfo) any { return strings.ToUpper(s.Key.String()) })},
-		{"set radio", "MHZ,KHZ,SF,CR", "tune the radio", (*companion).typeRadio},
-		{"set tx", "DBM", "set the power", (*companion).typePower},
-		{"set path.hash.mode", "0-2", "send floods with path hashes of 1, 2 or 3 bytes", (*companion).typePathMode},
-		{"reboot", "", "restart the node", (*companion).typeReboot},
-		{"help", "", "list these commands", (*companion).typeHelp},
+	list := []command{
+		{"advert", "", "send an advert to the nodes in range", advert(0), nil},
+		{"floodadv", "", "flood an advert", advert(1), nil},
+		{"public", "TEXT", "send on the first channel", (*companion).typePublic, nil},
+		{"chan", "CHANNEL TEXT", "send on a channel, by slot or name", (*companion).typeChannel, nil},
+		{"msg", "NAME TEXT", "send a direct message, or post to a room", (*companion).typeMessage, nil},
+		{"login", "NAME [PASSWORD]", "log in to a repeater, room or sensor", (*companion).typeLogin, nil},
+		{"req_status", "NAME", "ask a node for its status, once logged in", (*companion).typeStatus, nil},
+		{"cmd", "NAME LINE", "run a line on a node's console, once logged in as admin", (*companion).typeRemote, nil},
+		{"scope", "REGION", "send floods to a region, or with * to none", (*companion).typeScope, nil},
+		{"join", "CHANNEL [KEY]", "add a channel", (*companion).typeJoin, checkJoin},
+		{"leave", "CHANNEL", "remove a channel, by slot or name", (*companion).typeLeave, nil},
+		{"contacts", "", "list the contacts", (*companion).typeContacts, nil},
+		{"channels", "", "list the channels", (*companion).typeChannels, nil},
+		{"clock", "", "show the clock", (*companion).typeClock, nil},
+		{"ver", "", "show the firmware's version", (*companion).typeVersion, nil},
+		{"get name", "", "show the name on the air", get(func(s wire.SelfInfo) any { return s.Name }), nil},
+		{"get radio", "", "show MHz, kHz, spreading factor and coding rate", get(radioSetting), nil},
+		{"get tx", "", "show the power in dBm", get(func(s wire.SelfInfo) any { return s.Power }), nil},
+		{"get public.key", "", "show the public key", get(keySetting), nil},
+		{"set radio", "MHZ,KHZ,SF,CR", "tune the radio", (*companion).typeRadio, parses(parseRadio)},
+		{"set tx", "DBM", "set the power", (*companion).typePower, parses(parseCompanionPower)},
+		{"set path.hash.mode", "0-2", "send floods with path hashes of 1, 2 or 3 bytes", (*companion).typePathMode, nil},
+	}
+	for _, pref := range allPreferences {
+		list = append(list, pref.commands()...)
+	}
+	return append(list,
+		command{"reboot", "", "restart the node", (*companion).typeReboot, nil},
+		command{"help", "", "list these commands", (*companion).typeHelp, nil})
+}
+
+func parses[T any](parse func(string) (T, error)) func(string) error {
+	return func(text string) error {
+		_, err := parse(text)
+		return err
 	}
 }
 
@@ -58,6 +73,12 @@ func findCommand(line string) (command, string, error) {
 		}
 		if rest = strings.TrimLeft(rest, " "); (rest == "") != (c.arguments == "") {
 			return c, "", apierr.Invalid.Errorf("%q does not fit `%s`", line, c.usage())
+		}
+		if c.check == nil {
+			return c, rest, nil
+		}
+		if err := c.check(rest); err != nil {
+			return c, "", apierr.Invalid.Errorf("%w", err)
 		}
 		return c, rest, nil
 	}
@@ -107,11 +128,13 @@ func advert(flood byte) func(*companion, *call, string) {
 func (c *companion) typePublic(call *call, text string) { c.typeSend(call, nodes.Outgoing{Text: text}) }
 
 func (c *companion) typeChannel(call *call, arguments string) {
-	channel, text := splitName(arguments, func(name string) bool {
-		_, err := c.findChannel(name)
-		return err == nil
+	c.withChannels(call, func() {
+		channel, text := splitName(arguments, func(name string) bool {
+			_, err := c.findChannel(name)
+			return err == nil
+		})
+		c.typeSend(call, nodes.Outgoing{Channel: channel, Text: text})
 	})
-	c.typeSend(call, nodes.Outgoing{Channel: channel, Text: text})
 }
 
 func (c *companion) typeMessage(call *call, arguments string) {
@@ -159,14 +182,6 @@ func (c *companion) typeContacts(call *call, _ string) {
 	}})
 }
 
-func (c *companion) typeChannels(call *call, _ string) {
-	lines := make([]string, len(c.channels))
-	for i, channel := range c.channels {
-		lines[i] = fmt.Sprintf("%d  %s", channel.Slot, wire.Readable(channel.Name))
-	}
-	call.answer(strings.Join(lines, "\n"))
-}
-
 func (c *companion) typeClock(call *call, _ string) {
 	c.command(call, getTime, func(reply []byte) {
 		call.answer(time.Unix(int64(wire.NewReader(reply[1:]).U32()), 0).UTC().Format(time.RFC3339))
@@ -187,6 +202,7 @@ func get(field func(wire.SelfInfo) any) func(*companion, *call, string) {
 	}
 }
 
+func keySetting(s wire.SelfInfo) any   { return strings.ToUpper(s.Key.String()) }
 func radioSetting(s wire.SelfInfo) any { return radioWords(s.Radio.Radio()) }
 
 func (c *companion) typeReboot(call *call, _ string) {
@@ -196,7 +212,7 @@ func (c *companion) typeReboot(call *call, _ string) {
 func (c *companion) typeHelp(call *call, _ string) {
 	var lines []string
 	for _, command := range commands() {
-		lines = append(lines, fmt.Sprintf("%-23s %s", command.usage(), command.help))
+		lines = append(lines, fmt.Sprintf("%-29s %s", command.usage(), command.help))
 	}
 	call.answer(strings.Join(lines, "\n"))
 }

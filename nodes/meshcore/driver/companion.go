@@ -18,8 +18,10 @@ type companion struct {
 	arbiter
 	mailbox
 
-	name   string // on the air
-	device wire.DeviceInfo
+	name string // on the air
+	// toldName is the last that decoders were given.
+	toldName string
+	device   wire.DeviceInfo
 	// channels has the slots that are in use, in order.
 	channels []wire.Channel
 	// rooms has those that it is a member of.
@@ -54,12 +56,14 @@ func (c *companion) Started() {
 			c.learnChannel(channel)
 		}
 	}
+	c.tellName()
 	c.subscribe()
 	c.started(c)
 }
 
 func (c *companion) Stop() {
 	c.reset()
+	c.loseInbox()
 	c.heard, c.waiting, c.hiding = nil, nil, hiding{}
 	if c.spec.SimulatedTime { // a real radio may only be out of reach
 		c.unacked = nil
@@ -85,6 +89,9 @@ func (c *companion) written(command []byte) {
 }
 
 func (c *companion) replied(command, reply []byte) {
+	if is(command, wire.CmdSyncNextMessage) {
+		c.dequeue(reply)
+	}
 	switch wire.Code(reply[0]) {
 	case wire.RespOK:
 		if command != nil {
@@ -104,7 +111,7 @@ func (c *companion) replied(command, reply []byte) {
 	default:
 		// A served radio's packets cannot be seen, so its messages count when the app takes them.
 		if m, ok := wire.ParseIncoming(reply); ok && (!c.spec.SimulatedAir || c.current != nil) {
-			c.received(m)
+			c.take(m)
 		}
 	}
 }
@@ -126,6 +133,7 @@ func (c *companion) changed(command []byte) {
 		}
 	case wire.CmdSetAdvertName:
 		c.name = r.Text(wire.MaxName)
+		c.tellName()
 	case wire.CmdSetChannel:
 		if channel, ok := wire.ParseChannel(command); ok && c.setChannel(channel) {
 			c.learnChannel(channel)
@@ -165,6 +173,14 @@ func (c *companion) setChannel(channel wire.Channel) bool {
 
 func (c *companion) learnChannel(channel wire.Channel) {
 	c.host.Learn(nodes.Secret{Kind: wire.SecretChannel, Name: wire.Readable(channel.Name), Key: channel.Key[:]})
+}
+
+// tellName gives decoders a name on the air that is not the fixture's. A channel message has no other sender.
+func (c *companion) tellName() {
+	if c.spec.SimulatedAir && c.name != c.toldName && c.name != wire.AirName(c.spec.GetName()) {
+		c.toldName = c.name
+		c.host.Learn(nodes.Secret{Kind: wire.SecretAirName, Name: c.spec.GetName(), Key: []byte(c.name)})
+	}
 }
 
 // maxStrangers is more than any table holds.

@@ -31,12 +31,18 @@ func (s *companionSetup) settings() ([]setting, error) {
 		add("channel "+channel.Name, channel.Encode(code), wire.Channel{Slot: channel.Slot}.Encode(code))
 	}
 	for _, line := range s.spec.GetCommands() {
-		// These are typed at time zero, as the others are, but their effect is saved.
+		// The effect of these is saved. Unless they set a preference, they are typed at time zero as the others are.
 		switch subject(line) {
 		case "scope":
 			list = append(list, ownLine(line, scopeCommand("")))
 		case "set path.hash.mode":
 			list = append(list, ownLine(line, wire.CmdSetPathHashMode.Frame([]byte{0, 0})))
+		case "set radio", "set tx": // which the fields take back
+			list = append(list, ownLine(line, nil))
+		default:
+			if setsPreference(line) {
+				list = append(list, ownLine(line, nil))
+			}
 		}
 	}
 	return s.appendContacts(list)

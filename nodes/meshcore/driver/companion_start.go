@@ -132,7 +132,10 @@ func (s *companionSetup) provision() error {
 	if err := s.applySettings(changed); err != nil {
 		return err
 	}
-	s.provisioned(wanted, s.spec.GetCommands())
+	if err := s.applyPreferences(wanted, changed); err != nil {
+		return err
+	}
+	s.provisioned(wanted, slices.DeleteFunc(slices.Clone(s.spec.GetCommands()), setsPreference))
 	if len(changed)+len(undo) == 0 {
 		return nil
 	}

@@ -58,9 +58,7 @@ type node struct {
 func newNode(m *mesh, spec *nodes.Spec, host nodes.Host) *node {
 	return &node{
 		mesh: m, spec: spec, host: host, kind: wire.NodeTypeOf(spec.GetRole()), room: newRoom(spec),
-		planned: sync.OnceValues(func() (wire.Identity, error) {
-			return wire.NodeIdentity(spec.Seed, spec.GetName(), spec.GetPrivateKey())
-		}),
+		planned: sync.OnceValues(func() (wire.Identity, error) { return wire.IdentityOf(spec.Seed, spec.Node) }),
 	}
 }
 

@@ -18,6 +18,9 @@ type mailbox struct {
 	heard []hearing
 	// spent has the packets that it will not: its own, and those that it has queued.
 	spent recent.Map[uint64, struct{}]
+	// inbox is the node's queue for its app, oldest first, and taken has the keys of what has left it for the app.
+	inbox []queued
+	taken recent.Map[string, struct{}]
 	// directHops has the hops of the last direct text from a sender with that hash.
 	directHops map[byte]int
 }
@@ -28,7 +31,7 @@ type hearing struct {
 }
 
 func newMailbox() mailbox {
-	return mailbox{spent: recent.Map[uint64, struct{}]{Limit: 64}}
+	return mailbox{spent: recent.Map[uint64, struct{}]{Limit: 64}, taken: recent.Map[string, struct{}]{Limit: 256}}
 }
 
 var syncNext = wire.CmdSyncNextMessage.Frame()
@@ -75,32 +78,40 @@ func (c *companion) Transmitted(packet *engine.Packet) {
 	}
 }
 
-// messageWaiting follows the push by which the node says that it has queued a message. Unless the queue is
-// the app's, the bench takes the message. If it is, the message is the last that the node has heard.
+// messageWaiting follows the push by which the node announces a message. Unless the queue is the app's, the bench
+// takes the message. If it is, the message is the last that the node has heard.
 func (c *companion) messageWaiting() {
-	if !c.served {
-		c.takeMessage()
+	if c.served {
+		c.enqueue(c.lastHeard())
 		return
 	}
+	c.enqueue(queued{})
+	c.takeMessage()
+}
+
+// lastHeard takes the newest of the packets that the node may queue, and reads it.
+func (c *companion) lastHeard() (entry queued) {
 	if len(c.heard) == 0 {
-		return
+		return entry
 	}
 	p := c.heard[len(c.heard)-1].Parsed
 	c.heard = c.heard[:len(c.heard)-1]
 	c.spent.Put(p.ID, struct{}{})
-	m := wire.Incoming{PathLen: pathLenOf(p)}
+	in := wire.Incoming{PathLen: pathLenOf(p)}
 	switch channel := c.channelOf(p); {
 	case p.Type == wire.TypeText:
 		if text, peer := c.openText(p, c.mesh.byHash[p.Payload[1]]); peer != nil {
-			m.From, m.Text = peer.listed.Prefix(), text
-			c.received(m)
+			in.From, in.Text = peer.listed.Prefix(), text
+			entry.Message = c.read(in)
 		}
 	case p.Type == wire.TypeGroupText && channel != nil:
 		plain, _ := p.Open(channel.Key.Secret())
-		m.Text, m.OnChannel = wire.ParseText(plain)
-		m.Slot = channel.Slot
-		c.received(m)
+		in.Text, in.OnChannel = wire.ParseText(plain)
+		in.Slot = channel.Slot
+		entry.Message = c.read(in)
 	}
+	entry.onChannel = p.Type != wire.TypeText
+	return entry
 }
 
 func (c *companion) takeMessage() {
@@ -115,17 +126,23 @@ func (c *companion) takeMessage() {
 	c.submit(r)
 }
 
-// received reports a message that the node has queued.
-func (c *companion) received(in wire.Incoming) {
-	var m nodes.Message
+// take reports a message that the node has handed over.
+func (c *companion) take(in wire.Incoming) {
+	if m := c.read(in); m.Key != "" {
+		c.host.Received(m)
+	}
+}
+
+// read follows a text that has reached the node, and returns it. It has no Key if it is no message.
+func (c *companion) read(in wire.Incoming) (m nodes.Message) {
 	switch {
 	case in.OnChannel:
 		m = c.channelMessage(in)
 	case in.Type == wire.TextCommand:
 		c.answerText(in)
-		return
+		return m
 	case in.Type == wire.TextCLICommand: // an order, and no message
-		return
+		return m
 	case in.Type == wire.TextSigned:
 		c.join(in.From)
 		m = nodes.Message{Key: c.mesh.postKey(in.From, in.Text), From: c.nameOf(in.Author[:]), Channel: c.nameOf(in.From[:]), Text: in.Text.Text}
@@ -133,7 +150,7 @@ func (c *companion) received(in wire.Incoming) {
 		m = nodes.Message{Key: wire.DirectKey(in.From, c.self.Public.Prefix(), in.Text), From: c.nameOf(in.From[:]), To: c.spec.GetName(), Text: in.Text.Text}
 	}
 	m.Text, m.Hops = wire.Readable(m.Text), c.hopsOf(in)
-	c.host.Received(m)
+	return m
 }
 
 func (c *companion) channelMessage(in wire.Incoming) nodes.Message {

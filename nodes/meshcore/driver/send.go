@@ -1,7 +1,9 @@
 package driver
 
 import (
+	"cmp"
 	"encoding/hex"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,7 +35,7 @@ func (c *companion) Send(m nodes.Outgoing, done func(string, error)) {
 
 func (c *companion) send(call *call, m nodes.Outgoing, then func(key string)) {
 	if m.To == "" {
-		c.sendOnChannel(call, m, then)
+		c.withChannels(call, func() { c.sendOnChannel(call, m, then) })
 		return
 	}
 	c.resolve(call, m.To, func(to wire.Contact) {
@@ -41,11 +43,11 @@ func (c *companion) send(call *call, m nodes.Outgoing, then func(key string)) {
 		if to.Type == wire.NodeRoom {
 			longest = maxPost
 		}
-		if err := checkText(m.Text, longest); err != nil {
+		if err := cmp.Or(checkText(m.Text, longest), c.checkOffset(m.ClockOffset)); err != nil {
 			call.fail(err)
 			return
 		}
-		out := wire.Outgoing{To: to.Key.Prefix(), Text: wire.Text{Timestamp: c.stampFor(to.Type), Text: m.Text}}
+		out := wire.Outgoing{To: to.Key.Prefix(), Text: stamped(m, c.stampFor(to.Type))}
 		c.command(call, out.Encode(), func(reply []byte) {
 			if sent, ok := wire.ParseSent(reply); ok && !sent.Flood && c.spec.Provisioned {
 				c.after(time.Duration(sent.TimeoutMS)*time.Millisecond, func() { c.dropStalePath(to.Key, sent.Tag) })
@@ -64,13 +66,13 @@ func (c *companion) dropStalePath(key wire.PublicKey, code uint32) {
 func (c *companion) sendOnChannel(call *call, m nodes.Outgoing, then func(key string)) {
 	channel, err := c.findChannel(m.Channel)
 	if err == nil {
-		err = checkText(m.Text, wire.MaxText-len(c.name+": "))
+		err = cmp.Or(checkText(m.Text, wire.MaxText-len(c.name+": ")), c.checkOffset(m.ClockOffset))
 	}
 	if err != nil {
 		call.fail(err)
 		return
 	}
-	out := wire.Outgoing{OnChannel: true, Slot: channel.Slot, Text: wire.Text{Timestamp: c.stamp(), Text: m.Text}}
+	out := wire.Outgoing{OnChannel: true, Slot: channel.Slot, Text: stamped(m, c.stamp())}
 	c.command(call, out.Encode(), func([]byte) { then(c.describe(out).Key) })
 }
 
@@ -84,6 +86,23 @@ func checkText(text string, longest int) error {
 		return apierr.Invalid.Errorf("the text is %d bytes, but only %d fit in this message; send it in parts", len(text), longest)
 	}
 	return nil
+}
+
+// checkOffset refuses an error of the app's clock that a message cannot carry.
+func (c *companion) checkOffset(offset time.Duration) error {
+	if offset%time.Second != 0 {
+		return apierr.Invalid.Errorf("clock_offset is %v, but a message is stamped in whole seconds", offset)
+	}
+	if stamp := int64(c.clock.at(c.host.Date())) + int64(offset/time.Second); stamp < 0 || stamp > math.MaxUint32 {
+		return apierr.Invalid.Errorf("clock_offset dates the message %s, but MeshCore's times run from 1970 to 2106",
+			time.Unix(stamp, 0).UTC().Format(time.DateOnly))
+	}
+	return nil
+}
+
+// stamped returns the text of a message that an app sends when the node's clock reads now.
+func stamped(m nodes.Outgoing, now uint32) wire.Text {
+	return wire.Text{Timestamp: now + uint32(m.ClockOffset/time.Second), Text: m.Text}
 }
 
 // stamp returns a time for a message. Each is later than the last, or an equal text would count as a duplicate.
@@ -117,7 +136,7 @@ func (c *companion) findChannel(name string) (wire.Channel, error) {
 	for i, channel := range c.channels {
 		names[i] = channel.Name
 	}
-	return wire.Channel{}, apierr.NotFound.Errorf("%s has no channel %q, only %q; add it to the node's `channels`", c.spec.GetName(), name, names)
+	return wire.Channel{}, apierr.NotFound.Errorf("%s has no channel %q, only %q; add it to the node's `channels`, or `join` it", c.spec.GetName(), name, names)
 }
 
 func (c *companion) channelAt(slot byte) wire.Channel {

@@ -55,11 +55,13 @@ func ScopeName(name string) string {
 	return RegionName(name)
 }
 
-// The kinds of nodes.Secret. The key of an identity is its expanded private key.
+// The kinds of nodes.Secret. The key of an identity is its expanded private key, and that of
+// SecretAirName is a name that the node has taken on the air.
 const (
 	SecretChannel  = "channel"
 	SecretRegion   = "region"
 	SecretIdentity = "identity"
+	SecretAirName  = "air name"
 )
 
 // Readable returns a text from the air as valid UTF-8.

@@ -14,7 +14,12 @@ type Quirks struct {
 	NoContacts bool `json:"no_contacts"`
 	// ForgetsRadio: a companion loses its radio settings at each boot.
 	ForgetsRadio bool `json:"forgets_radio"`
+	// QueueSize is how many messages a companion holds for its app, if that is not UsualQueue. It is no fault.
+	QueueSize int `json:"queue_size,omitempty"`
 }
+
+// UsualQueue is how many messages a companion holds for its app, unless it was built for another number.
+const UsualQueue = 16
 
 // QuirksOf returns those of a node's build.
 func QuirksOf(spec *nodes.Spec) Quirks {

@@ -197,7 +197,3 @@ func (d *driver) hold(token []byte, p *mt.MeshPacket) {
 		d.host.Record(token, false, true)
 	}
 }
-
-func (d *driver) keep(p *mt.MeshPacket) bool {
-	return d.held.Add(p, int(cmp.Or(d.spec.GetMaxQueuedMessages(), wire.DefaultBacklog)))
-}

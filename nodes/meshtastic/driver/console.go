@@ -32,20 +32,24 @@ type command struct {
 }
 
 var commands = map[string]command{
-	"ver":      {show: func(d *driver, _ string) (string, error) { return d.Version(), nil }},
-	"clock":    {show: showClock},
-	"nodes":    {show: showNodes, listsNodes: true},
-	"channels": {show: showChannels},
-	"idle":     {show: setIdle, usage: "DURATION|off"},
-	"get":      {show: getSetting, usage: "GROUP[.FIELD]"},
-	"set":      {edit: setSetting, usage: "GROUP.FIELD VALUE"},
-	"channel":  {edit: setChannel, usage: "SLOT KEY|off [NAME]"},
-	"position": {edit: setPosition, usage: "LAT LON|off"},
-	"forget":   {edit: forget, usage: "NODE"},
-	"newkey":   {edit: newKey},
-	"reboot":   {send: reboot, answer: acknowledged},
-	"advert":   {send: advert},
-	"trace":    {send: trace, answer: showRoute, usage: "NODE"},
+	"ver":        {show: func(d *driver, _ string) (string, error) { return d.Version(), nil }},
+	"clock":      {show: showClock},
+	"nodes":      {show: showNodes, listsNodes: true},
+	"channels":   {show: showChannels},
+	"idle":       {show: setIdle, usage: "DURATION|off"},
+	"get":        {show: getSetting, usage: "GROUP[.FIELD]"},
+	"set":        {edit: setSetting, usage: "GROUP.FIELD VALUE"},
+	"channel":    {edit: setChannel, usage: "SLOT KEY|off [NAME]"},
+	"position":   {edit: setPosition, usage: "LAT LON|off"},
+	"forget":     {edit: forget, usage: "NODE"},
+	"favorite":   {edit: favorite, usage: "NODE", listsNodes: true},
+	"unfavorite": {edit: unfavorite, usage: "NODE"},
+	"join":       {edit: join, usage: "CHANNEL [KEY]"},
+	"leave":      {edit: leave, usage: "CHANNEL"},
+	"newkey":     {edit: newKey},
+	"reboot":     {send: reboot, answer: acknowledged},
+	"advert":     {send: advert},
+	"trace":      {send: trace, answer: showRoute, usage: "NODE"},
 }
 
 const ok = "OK"
@@ -141,6 +145,9 @@ func showNodes(d *driver, _ string) (string, error) {
 		}
 		if len(info.GetUser().GetPublicKey()) == 0 {
 			line += ", no key"
+		}
+		if info.IsFavorite {
+			line += ", favorite"
 		}
 		lines = append(lines, line)
 	}

@@ -72,6 +72,14 @@ func (d *driver) capacity() int { return int(cmp.Or(d.spec.GetMaxContacts(), wir
 func (d *driver) PublicKey() []byte { return d.latestView().own.GetUser().GetPublicKey() }
 func (d *driver) Version() string   { return d.latestView().metadata.GetFirmwareVersion() }
 
+// ID implements nodes.Numbered. A real radio has none until it has been read.
+func (d *driver) ID() string {
+	if num := d.latestView().num(); num != 0 {
+		return wire.ID(num)
+	}
+	return ""
+}
+
 // Transmitted has nothing to add to what the node's frames say.
 func (d *driver) Transmitted(*engine.Packet) {}
 
@@ -117,7 +125,7 @@ func (d *driver) Stop() {
 	d.midHandshake = false
 	d.keepAlive.Stop()
 	if d.texts = (texts{}); d.spec.SimulatedTime {
-		d.held = nil // a real radio may only have been out of reach
+		d.loseHeld() // a real radio may only have been out of reach
 	}
 	d.forgetApp()
 	d.failAll(apierr.State.Errorf("%s lost power before it answered", d.spec.Name))

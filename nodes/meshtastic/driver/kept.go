@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/meshbenchd/meshbench/nodes/internal/changes"
+	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
@@ -92,7 +93,7 @@ func topicOf(line string) string {
 		return "set owner.long_name"
 	case word == "position", word == "set" && first == "position.fixed_position":
 		return "position"
-	case word == "forget":
+	case word == "forget", word == "favorite", word == "unfavorite":
 		return "forget " + args
 	}
 	return word + " " + first
@@ -154,6 +155,9 @@ func (w *workbench) applyOwn(diff *changes.Diff[ownLine]) error {
 		if path, ok := strings.CutPrefix(topic, "set "); ok {
 			value, _ := getSetting(w.driver, path) // apply reports a wrong path
 			own.Undo = topic + " " + value
+		} else if word, name := cutWord(own.Line); word == "favorite" {
+			num, _ := w.find(name) // apply reports a wrong name
+			own.Undo = "unfavorite " + wire.ID(num)
 		}
 		if err := w.apply(own.Line); err != nil {
 			return err
@@ -167,6 +171,11 @@ func (w *workbench) apply(line string) error {
 	c, args, err := findCommand(line)
 	if err != nil {
 		return fmt.Errorf("%q: %w", line, err)
+	}
+	if c.listsNodes {
+		if err := w.read(everything); err != nil {
+			return err
+		}
 	}
 	m, err := c.edit(w.driver, args)
 	if err == nil {

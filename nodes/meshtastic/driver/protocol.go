@@ -25,6 +25,10 @@ func (protocol) Name() string                  { return "meshtastic" }
 func (protocol) Framing(pb.Role) nodes.Framing { return framing{} }
 
 func (protocol) Check(n *pb.Node) error {
+	if n.GetKeyPrefix() != "" {
+		return apierr.Invalid.Errorf("key_prefix is MeshCore's; Meshtastic knows a node by its number, " +
+			"and the start of its key decides nothing")
+	}
 	_, err := wire.NewProfile(0, n)
 	if err = cmp.Or(err, checkCommands(n)); err != nil {
 		return apierr.Invalid.Errorf("%w", err)

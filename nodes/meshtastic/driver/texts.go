@@ -24,10 +24,28 @@ type texts struct {
 
 const maxFollowed = 256
 
+// Send waits for the bench's earlier requests if it does not know the channel, since one of them may join it.
 func (d *driver) Send(m nodes.Outgoing, done func(key string, err error)) {
+	if _, err := d.view.slot(m.Channel); err == nil || len(d.waiting) == 0 {
+		d.send(m, done)
+		return
+	}
+	d.submit(&request{}, answerWithin, func(err error) {
+		if err != nil {
+			done("", err)
+		} else {
+			d.send(m, done)
+		}
+	})
+}
+
+func (d *driver) send(m nodes.Outgoing, done func(key string, err error)) {
 	to, slot, err := d.address(m)
 	switch {
 	case err != nil:
+	case m.ClockOffset != 0:
+		err = apierr.Unsupported.Errorf("a Meshtastic message carries no time, so it takes no clock_offset; " +
+			"its receiver dates it, whose clock the fault clock_offset moves")
 	case m.Text == "" || !utf8.ValidString(m.Text):
 		err = apierr.Invalid.Errorf("a message needs text, in UTF-8")
 	case len(m.Text) > wire.MaxText(to):

@@ -8,6 +8,7 @@ import (
 	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/server/event"
+	"github.com/meshbenchd/meshbench/server/tally"
 )
 
 // handOverGap is the time between packets that reach a node past the air.
@@ -104,6 +105,12 @@ func (h host) Received(got nodes.Message) {
 	h.emit(event.Event{Kind: event.MessageDelivered, Message: &arrival})
 	for _, f := range h.roster.onMessage {
 		f(h.Node, got)
+	}
+}
+
+func (h host) Discarded(lost nodes.Message, why nodes.Reason) {
+	if step := h.roster.Tally.CountDiscard(lost.Key, tally.Discard{Node: h.ID(), At: h.Now(), Why: why}); step != nil {
+		h.emit(event.Event{Kind: event.MessageDiscarded, Message: step, Reason: why})
 	}
 }
 

@@ -107,6 +107,8 @@ func (r *Roster) Send(req *pb.SendRequest, done func(*pb.SendResponse, error)) {
 		done(nil, err)
 		return
 	}
-	message := nodes.Outgoing{To: req.GetTo(), Channel: req.GetChannel(), Text: req.GetText()}
+	message := nodes.Outgoing{
+		To: req.GetTo(), Channel: req.GetChannel(), Text: req.GetText(), ClockOffset: req.GetClockOffset().AsDuration(),
+	}
 	n.driver.Send(message, func(key string, err error) { done(&pb.SendResponse{Id: r.Tally.ID(key)}, err) })
 }

@@ -13,8 +13,8 @@ import (
 type Arm struct {
 	// Spec needs a Definition.
 	Spec *pb.SessionSpec
-	// Settings is console lines for every repeater, or for the whole mesh if they tune the radio. `WHO: LINE`
-	// is for the node with that name, the nodes of that role, or `all`.
+	// Settings is console lines for every repeater, for every companion if only those have the setting, or for the
+	// whole mesh if they tune the radio. `WHO: LINE` is for a node by its name, the nodes of a role, or `all`.
 	Settings []string
 }
 
@@ -32,6 +32,9 @@ var tuning = []string{
 	"radio", "lora.region", "lora.modem_preset", "lora.use_preset", "lora.bandwidth", "lora.spread_factor",
 	"lora.coding_rate", "lora.channel_num", "lora.override_frequency", "lora.frequency_offset",
 }
+
+// companionsOwn has the settings that are of no use to a repeater.
+var companionsOwn = []string{"autoadd", "autoadd.hops", "autoadd.overwrite", "join"}
 
 // parseSetting finds the nodes that a setting is for.
 func parseSetting(given string, mesh []*pb.NodeState) (setting, error) {
@@ -63,6 +66,9 @@ func addressee(given string, mesh []*pb.NodeState) (line string, isFor func(*pb.
 	if !found || err != nil {
 		name, _ := nameAndValue(given)
 		role, line, wholeMesh = pb.Role_ROLE_REPEATER, given, slices.Contains(tuning, name)
+		if slices.Contains(companionsOwn, name) {
+			role = pb.Role_ROLE_COMPANION
+		}
 	}
 	return line, func(n *pb.NodeState) bool { return n.GetRole() == role }, wholeMesh
 }

@@ -17,7 +17,6 @@ const (
 	buffers         = 16
 
 	defaultContacts = 100
-	defaultQueue    = 16
 	mostContacts    = 510 // the protocol reports half the size in one byte
 	mostQueued      = 4096
 )
@@ -72,7 +71,7 @@ const prefsFile core.File[savedPrefs] = "prefs"
 func Boot(n *core.Node) core.Role {
 	c := &companion{Node: n}
 	n.Buffers, n.Tap = buffers, c
-	c.inbox.limit = int(cmp.Or(n.Spec.MaxQueuedMessages, defaultQueue))
+	c.inbox.limit = int(cmp.Or(n.Spec.MaxQueuedMessages, mc.UsualQueue))
 	c.contacts.limit = int(cmp.Or(n.Spec.MaxContacts, defaultContacts))
 	c.loadPrefs()
 	c.loadChannels()
