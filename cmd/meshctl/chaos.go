@@ -28,10 +28,10 @@ func chaosCommand() *cli.Command {
 		Usage:     "run your tests under seeded faults, and shrink a failure to the fewest that cause it",
 		ArgsUsage: "-- COMMAND...",
 		Description: "The COMMAND runs as under `meshctl test`: first with no faults, then once for each seed. " +
-			"The groups of faults are " + strings.Join(chaos.Groups, ", ") + ".",
+			"The groups of faults are " + strings.Join(faultGroups(), ", ") + " and all.",
 		Flags: slices.Concat(without(planFlags(), "wait-attach", "for"), []cli.Flag{
 			&cli.StringFlag{Name: "seeds", Value: "1..50", Usage: "draw a schedule of faults for each of the `SEEDS`"},
-			&cli.StringSliceFlag{Name: "survive", Value: chaos.Default, Usage: "the `KINDS` or groups of fault that the app should survive, with commas"},
+			&cli.StringSliceFlag{Name: "survive", DefaultText: "timing,noise", Usage: "the `KINDS` or groups of fault that the app should survive, with commas"},
 			&cli.StringSliceFlag{Name: "except", Usage: "leave these `KINDS` or groups out"},
 			&cli.StringFlag{Name: "for", DefaultText: "from the run with no faults", Usage: "count the command as hung after this `DURATION` of simulated time"},
 			&cli.IntFlag{Name: "jobs", DefaultText: "4 for each core, up to 16", Usage: "run the command `N` times at once, if it passes like that"},
@@ -40,6 +40,13 @@ func chaosCommand() *cli.Command {
 		}),
 		Action: withCommandDaemon(searchFaults),
 	}
+}
+
+func faultGroups() (names []string) {
+	for group := 1; group < len(pb.FaultGroup_name); group++ {
+		names = append(names, codec.Word(pb.FaultGroup(group)))
+	}
+	return names
 }
 
 // without returns the flags but for the named ones.
@@ -53,9 +60,7 @@ func searchFaults(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench
 	if search.Seeds, err = workflows.ParseSeeds(cmd.String("seeds")); err != nil {
 		return err
 	}
-	if search.Kinds, err = chaos.Kinds(cmd.StringSlice("survive"), cmd.StringSlice("except")); err != nil {
-		return err
-	}
+	search.Survive, search.Except = cmd.StringSlice("survive"), cmd.StringSlice("except")
 	if search.Plan, err = planOf(ctx, cmd, wb); err != nil {
 		return err
 	}

@@ -49,6 +49,12 @@ func (p Position) Toward(q Position, share float64) Position {
 	return Position{x / length, y / length, z / length}
 }
 
+// Along returns the point at a distance from p, on the great circle through q.
+func (p Position) Along(q Position, km float64) Position {
+	gone, left := math.Sin(km/EarthRadiusKm), math.Sin((p.DistanceKm(q)-km)/EarthRadiusKm)
+	return p.Toward(q, gone/(gone+left))
+}
+
 // Beam is the main lobe of an antenna. The zero value sends alike in every direction.
 type Beam struct {
 	BearingDeg  float64

@@ -49,7 +49,7 @@ type Traffic struct {
 
 // AddFault follows the next of a fixture's faults.
 func (t *Timeline) AddFault(f *pb.Fault) {
-	t.faults = append(t.faults, &Fault{Fault: f, timeline: t, id: cmp.Or(f.GetId(), fault.Kind(f)), liftedAt: forever})
+	t.faults = append(t.faults, &Fault{Fault: f, timeline: t, id: cmp.Or(f.GetId(), fault.KindOf(f)), liftedAt: forever})
 }
 
 // Faults returns the faults that were added, in their order.

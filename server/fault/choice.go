@@ -2,30 +2,50 @@ package fault
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/meshbenchd/meshbench/proto/apierr"
+	"github.com/meshbenchd/meshbench/server/event"
 	"github.com/meshbenchd/meshbench/transports/link"
 )
 
-// chance is the fields by which a fault strikes only some of what it could.
-type chance struct {
+// choice is the fields by which a fault strikes only some of the frames or packets that it could.
+type choice struct {
+	// names is their kinds, or empty for all.
+	names       []string
 	probability *float64
 	count       uint32
 }
 
-func (c chance) check() error {
+func (c choice) checkProbability() error {
 	if p := c.probability; p != nil && !(*p > 0 && *p <= 1) {
 		return apierr.Invalid.Errorf("probability %g is not above 0 and up to 1", *p)
 	}
 	return nil
 }
 
-// striker returns a function that decides each case in turn.
-func (c chance) striker(env Env) func() bool {
+func (c choice) checkFrames(w *World) error {
+	return cmp.Or(c.checkProbability(), apierr.InProtocol("frame", c.names, w.roster.Protocol.FrameNames()))
+}
+
+func (c choice) checkPackets(w *World) error {
+	return cmp.Or(c.checkProbability(), apierr.InProtocol("packet type", c.names, w.roster.Protocol.PacketTypes()))
+}
+
+// covers reports whether a frame or packet of that name could be struck. A token that is no frame has no name.
+func (c choice) covers(name string) bool {
+	return name != "" && (len(c.names) == 0 || slices.Contains(c.names, name))
+}
+
+// chooser returns a function that decides each frame or packet in turn, by its name.
+func (c choice) chooser(env Env) func(name string) bool {
 	struck := uint32(0)
-	return func() bool {
-		if c.count > 0 && struck == c.count || c.probability != nil && env.Random.Float64() >= *c.probability {
+	return func(name string) bool {
+		if !c.covers(name) || c.count > 0 && struck == c.count {
+			return false
+		}
+		if c.probability != nil && env.Random.Float64() >= *c.probability {
 			return false
 		}
 		struck++
@@ -33,44 +53,40 @@ func (c chance) striker(env Env) func() bool {
 	}
 }
 
-// frameChoice is a fault that picks frames.
-type frameChoice interface {
-	GetFrames() []string
-	GetCount() uint32
-}
-
-// strike takes a frame that a fault has chosen, with its name.
-type strike func(name string, frame link.Chunk)
-
-// pickFrames starts a fault whose stage, a strike and its Flush, gets the frames that are chosen. The rest pass.
-func pickFrames(f frameChoice, probability *float64, world World, stage func(stream) (strike, func())) (Start, error) {
-	c := chance{probability, f.GetCount()}
-	if err := cmp.Or(c.check(), apierr.InProtocol("frame", f.GetFrames(), world.Protocol().FrameNames())); err != nil {
-		return nil, err
-	}
-	return func(env Env) (func(), error) {
-		strikes := c.striker(env)
-		return inStream(func(s stream) link.Stage {
-			strike, flush := stage(s)
-			return link.Tokens(s.framing.Split(s.toNode), picker{flush: flush, Func: func(token link.Chunk) {
-				name := s.framing.Name(token.Data, s.toNode)
-				if name != "" && matches(f.GetFrames(), name) && strikes() {
-					strike(name, token)
-				} else {
-					s.next(token)
-				}
-			}}, s.next)
-		})(env)
-	}, nil
-}
-
-type picker struct {
-	link.Func
+// frameStage takes the frames that a fault has chosen.
+type frameStage struct {
+	strike func(name string, frame link.Chunk)
+	// flush may be nil.
 	flush func()
 }
 
-func (p picker) Flush() { p.flush() }
+// pickFrames starts a fault whose stage gets the frames that are chosen. The rest pass.
+func (c choice) pickFrames(env Env, build func(stream) frameStage) (lift func()) {
+	chooses := c.chooser(env)
+	return env.insert(func(s stream) link.Stage {
+		stage := build(s)
+		pick := link.Func(func(token link.Chunk) {
+			if name := s.frameName(token); chooses(name) {
+				stage.strike(name, token)
+			} else {
+				s.next(token)
+			}
+		})
+		if stage.flush == nil {
+			return s.byToken(pick)
+		}
+		return s.byToken(flushing{pick, stage.flush})
+	})
+}
 
-func matches(chosen []string, name string) bool {
-	return len(chosen) == 0 || slices.Contains(chosen, name)
+// frameTarget is met by a frame that chance has spared. One that is struck is told by Env.Fired.
+func (c choice) frameTarget(env Env) Target {
+	crosses := anyBytes(env).Meets
+	return Target{
+		Felt:  env.link.Attached,
+		Lacks: fmt.Sprintf("no such frame went between %s and an app while it was in force", env.Node.Name()),
+		Meets: func(e *event.Event) bool {
+			return c.probability != nil && crosses(e) && c.covers(env.link.Framing().Name(e.Data, e.ToNode))
+		},
+	}
 }

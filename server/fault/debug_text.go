@@ -10,18 +10,27 @@ import (
 // bootMessage has a `>`, with which MeshCore's frames toward the app begin.
 const bootMessage = "boot> ok\r\n"
 
-func debugText(f *pb.DebugTextFault) (Start, error) {
-	c, text := chance{f.Probability, f.GetCount()}, cmp.Or(f.GetText(), bootMessage)
-	return onLink(func(env Env, l Link) (func(), error) {
-		strikes := c.striker(env)
-		return l.Pipe(false).Insert(env.GetId(), func(next func(link.Chunk)) link.Stage {
-			return link.Tokens(l.Framing().Split(false), link.Func(func(token link.Chunk) {
-				if name := l.Framing().Name(token.Data, false); name != "" && strikes() {
-					env.Fired("printed %q before %s", text, name)
-					next(link.Bytes([]byte(text)))
-				}
-				next(token)
-			}), next)
-		}), nil
-	}), c.check()
+var debugText = &Kind{
+	directions: towardApp,
+	check:      func(f *pb.Fault, _ *World) error { return printedBefore(f).checkProbability() },
+	start:      func(env Env) (func(), error) { return printedBefore(env.Fault).pickFrames(env, printStage), nil },
+	target:     func(env Env) Target { return printedBefore(env.Fault).frameTarget(env) },
+
+	group: pb.FaultGroup_FAULT_GROUP_NOISE,
+	draw: func(d draw) *pb.Fault {
+		return &pb.Fault{Kind: &pb.Fault_DebugText{DebugText: &pb.DebugTextFault{Count: d.upTo(5)}}}
+	},
+}
+
+func printedBefore(f *pb.Fault) choice {
+	return choice{probability: f.GetDebugText().Probability, count: f.GetDebugText().GetCount()}
+}
+
+func printStage(s stream) frameStage {
+	text := cmp.Or(s.GetDebugText().GetText(), bootMessage)
+	return frameStage{strike: func(name string, frame link.Chunk) {
+		s.Fired("printed %q before %s", text, name)
+		s.next(link.Bytes([]byte(text)))
+		s.next(frame)
+	}}
 }

@@ -1,18 +1,59 @@
 package fault
 
 import (
+	"cmp"
+
 	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-func emitter(f *pb.EmitterFault) (Start, error) {
-	snr := rf.DB(30)
-	if f.SnrDb != nil {
-		snr = rf.DB(f.GetSnrDb())
+var emitter = &Kind{
+	scope: onNode,
+	check: func(f *pb.Fault, _ *World) error {
+		snr, duty := emitterSNR(f), f.GetEmitter().DutyPercent
+		if !(snr >= -30 && snr <= 150) || duty != nil && !(*duty > 0 && *duty <= 100) {
+			return apierr.Invalid.Errorf(
+				"an emitter has snr_db from -30 to 150, and duty_percent above 0 and up to 100")
+		}
+		return nil
+	},
+	start: placeEmitter,
+	target: func(env Env) Target {
+		toNode := func(_, to int32) bool { return to == env.Node.ID() }
+		return packetsOver(env, "no packet came to "+env.Node.Name(), toNode)
+	},
+
+	group: pb.FaultGroup_FAULT_GROUP_AIR,
+	draw: func(d draw) *pb.Fault {
+		noise := &pb.EmitterFault{SnrDb: new(float64(d.upTo(40)))}
+		return d.brief(&pb.Fault{Kind: &pb.Fault_Emitter{Emitter: noise}})
+	},
+}
+
+func emitterSNR(f *pb.Fault) float64 { return *cmp.Or(f.GetEmitter().SnrDb, new(30.0)) }
+
+// placeEmitter adds a node, named as the fault is, about 100 m north of the one that it disturbs.
+func placeEmitter(env Env) (remove func(), err error) {
+	const northward = 0.0009 // degrees
+	victim, snr := env.Node.Describe(), emitterSNR(env.Fault)
+	spec := &pb.Node{
+		Name: env.GetId(), Role: pb.Role_ROLE_EMITTER, Radio: victim.GetRadio(),
+		DutyPercent: env.GetEmitter().DutyPercent,
 	}
-	if duty := f.DutyPercent; !(snr >= -30 && snr <= 150) || duty != nil && !(*duty > 0 && *duty <= 100) {
-		return nil, apierr.Invalid.Errorf("an emitter has snr_db from -30 to 150, and duty_percent above 0 and up to 100")
+	var links []*pb.Link
+	if len(env.roster.Fixture.GetLinks()) > 0 {
+		links = []*pb.Link{{From: spec.GetName(), To: victim.GetName(), SnrDb: snr, OneWay: true}}
+	} else if victim.Lat != nil {
+		spec.Lat, spec.Lon = new(min(victim.GetLat()+northward, 90)), victim.Lon
 	}
-	return onNode(func(env Env, node Node) (func(), error) { return node.PlaceEmitter(env.GetId(), snr, f.DutyPercent) }), nil
+	added, err := env.roster.Add(spec, links)
+	if err != nil {
+		return nil, err
+	}
+	// Its power is set so that the noise at the node is as asked, and others get what the geography gives them.
+	station := added.Station()
+	station.SetPower(station.Power().Plus(rf.DB(snr - added.BudgetTo(env.Node).GetSnrDb())))
+	station.Relink()
+	return added.Remove, nil
 }

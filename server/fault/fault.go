@@ -1,4 +1,5 @@
-// Package fault is what each kind of fault does. A kind has a message in fault.proto, a file here, and a line in Prepare.
+// Package fault is the kinds of fault: what each does, what it accepts, and how a chaos search draws it.
+// A kind has a message in fault.proto, a file here, and a line in kinds.go.
 package fault
 
 import (
@@ -6,155 +7,94 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
-	"github.com/meshbenchd/meshbench/engine/rf"
-	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
-	"github.com/meshbenchd/meshbench/transports/link"
+	"github.com/meshbenchd/meshbench/server/session/applink"
+	"github.com/meshbenchd/meshbench/server/session/roster"
 )
 
-// World is the session, as faults act on it.
-type World interface {
-	link.Clock
-	// Node returns the named node, or for "" the one that is served.
-	Node(name string) (Node, error)
-	Obstruct(o *engine.Obstacle) (lift func())
-	Protocol() nodes.Protocol
+// Kind is all that is known of one kind of fault. Only start and draw must be given.
+type Kind struct {
+	scope      scope
+	directions directions
+	// momentary says that it is over once it is caused, and standing that it is a state for an app to find.
+	momentary, standing bool
+
+	// check returns what is wrong with the kind's own fields.
+	check func(f *pb.Fault, w *World) error
+	// start causes it. One that lasts returns the function that lifts it.
+	start func(env Env) (lift func(), err error)
+	// target returns what it must meet to have acted. Without one, it acts by being caused.
+	target func(env Env) Target
+
+	// group is left out for a kind that a search must be given by name.
+	group pb.FaultGroup
+	// needs is nil if every site has a place for it.
+	needs *need
+	// draw returns a fault of this kind for a search. Its node is the site's unless it names another.
+	draw func(d draw) *pb.Fault
 }
 
-// Node is one node, as faults act on it.
-type Node interface {
-	Name() string
-	Station() *engine.Station
-	// Link returns the link to its app, whether or not it is served now.
-	Link() (Link, error)
-	// CutPower switches it off, and takes its endpoint away.
-	CutPower() (restore func(), err error)
-	// Restart cycles its power. With erase, its flash is lost.
-	Restart(erase bool) error
-	// RestartWithoutClock cycles its power, and leaves its clock unset.
-	RestartWithoutClock() error
-	// Breakable returns its driver, if the node is running.
-	Breakable() (nodes.Breakable, error)
-	// Deliver hands it a packet past the air.
-	Deliver(packet []byte)
-	// LastPacket returns what it last sent or heard, or nil.
-	LastPacket() []byte
-	Move(lat, lon float64) (back func(), err error)
-	// PlaceEmitter adds a node that makes noise at this one, with that strength over its thermal noise.
-	PlaceEmitter(name string, snr rf.DB, dutyPercent *float64) (remove func(), err error)
+// scope is what a kind acts on.
+type scope uint8
+
+const (
+	onLink scope = iota // between a node and its app
+	onNode
+	onMesh // it need name no node
+)
+
+// directions is the values of a fault's direction that a kind takes.
+type directions uint8
+
+const (
+	noDirection directions = iota
+	eitherWay
+	towardApp
+)
+
+// World is the session that faults act on, with what those in force hold of it.
+type World struct {
+	*engine.World
+	roster *roster.Roster
+	links  *applink.Links
+
+	outages map[*roster.Node]*outage
+	places  map[*roster.Node][]*place
 }
 
-// Link is the link between a node and its app.
-type Link interface {
-	Pipe(toNode bool) *link.Pipe
-	Framing() nodes.Framing
-	Attached() bool
-	// Inject records bytes and puts them into the stream.
-	Inject(data []byte, toNode bool)
-	Unplug() (replug func(), err error)
-	Reset()
-	Refuse() (allow func())
-	// SetMTU limits a BLE endpoint.
-	SetMTU(size int) (restore func(), err error)
+// NewWorld returns a World with no faults.
+func NewWorld(r *roster.Roster, links *applink.Links) *World {
+	w := &World{
+		World: r.World, roster: r, links: links,
+		outages: map[*roster.Node]*outage{}, places: map[*roster.Node][]*place{},
+	}
+	r.OnRemove(func(n *roster.Node) {
+		delete(w.outages, n)
+		delete(w.places, n)
+	})
+	return w
 }
 
 // Env is one fault as it starts.
 type Env struct {
-	World
+	*World
 	*pb.Fault
+	// Node is nil for a fault on the whole mesh.
+	Node   *roster.Node
 	Random *rand.Rand
 	// Fired records that the fault has done something, and Failed that it could not.
 	Fired  func(format string, args ...any)
 	Failed func(err error)
+
+	kind *Kind
+	link *applink.Link // for a kind that is onLink
+	// appHadLeft says that an app had been at the node, and hadApp that one was there, just before the start.
+	appHadLeft, hadApp bool
 }
 
-// Start causes a fault. One that lasts returns the function that lifts it.
-type Start func(env Env) (lift func(), err error)
-
-// Prepare checks a fault, as far as that can be done before it starts.
-func Prepare(f *pb.Fault, world World) (Start, error) {
-	if err := checkCommon(f); err != nil {
-		return nil, err
-	}
-	if f.GetNode() != "" {
-		if _, err := world.Node(f.GetNode()); err != nil {
-			return nil, err
-		}
-	}
-	switch k := f.GetKind().(type) {
-	case *pb.Fault_Unplug:
-		return onLink(unplug), nil
-	case *pb.Fault_Reset_:
-		return onLink(reset), nil
-	case *pb.Fault_Refuse:
-		return onLink(refuse), nil
-	case *pb.Fault_Silence:
-		return inStream(silence), nil
-	case *pb.Fault_HalfOpen:
-		return onLink(halfOpen), nil
-	case *pb.Fault_Latency:
-		return latency(k.Latency)
-	case *pb.Fault_Bandwidth:
-		return bandwidth(k.Bandwidth)
-	case *pb.Fault_Split:
-		return split(k.Split)
-	case *pb.Fault_Merge:
-		return merge(k.Merge)
-	case *pb.Fault_LoseBytes:
-		return damage(k.LoseBytes, k.LoseBytes.Probability, world, loseByte)
-	case *pb.Fault_ChangeBytes:
-		return damage(k.ChangeBytes, k.ChangeBytes.Probability, world, changeByte)
-	case *pb.Fault_CutFrames:
-		return damage(k.CutFrames, k.CutFrames.Probability, world, cutFrame)
-	case *pb.Fault_DropFrames:
-		return damage(k.DropFrames, k.DropFrames.Probability, world, dropFrame)
-	case *pb.Fault_DelayFrames:
-		return delayFrames(k.DelayFrames, world)
-	case *pb.Fault_Stray:
-		return onLink(stray), nil
-	case *pb.Fault_DebugText:
-		return debugText(k.DebugText)
-	case *pb.Fault_Inject:
-		return inject(k.Inject)
-	case *pb.Fault_Mtu:
-		return mtu(k.Mtu)
-	case *pb.Fault_PowerCut:
-		return onNode(powerCut), nil
-	case *pb.Fault_Reboot:
-		return reboot(k.Reboot), nil
-	case *pb.Fault_WipeFlash:
-		return restart(true), nil
-	case *pb.Fault_ClockOffset:
-		return clockOffset(k.ClockOffset)
-	case *pb.Fault_FullContacts:
-		return fullContacts(k.FullContacts)
-	case *pb.Fault_ContactFlood:
-		return contactFlood(k.ContactFlood)
-	case *pb.Fault_Backlog:
-		return backlog(k.Backlog)
-	case *pb.Fault_Move:
-		return move(k.Move)
-	case *pb.Fault_LowerPower:
-		return lowerPower(k.LowerPower)
-	case *pb.Fault_Emitter:
-		return emitter(k.Emitter)
-	case *pb.Fault_CutLink:
-		return weakenLink(&pb.WeakenLinkFault{To: k.CutLink.GetTo(), Db: float64(cut), OneWay: k.CutLink.GetOneWay()}, world)
-	case *pb.Fault_WeakenLink:
-		return weakenLink(k.WeakenLink, world)
-	case *pb.Fault_Partition:
-		return partition(k.Partition, world)
-	case *pb.Fault_LosePackets:
-		return losePackets(k.LosePackets, world)
-	case *pb.Fault_RawPacket:
-		return rawPacket(k.RawPacket)
-	}
-	return nil, apierr.Invalid.Errorf("a fault needs a kind; `meshctl fault kinds` lists them")
-}
-
-// Kind returns the word for a fault's kind, or "" if it has none.
-func Kind(f *pb.Fault) string {
+// KindOf returns the word for a fault's kind, or "" if it has none.
+func KindOf(f *pb.Fault) string {
 	m := f.ProtoReflect()
 	if field := m.WhichOneof(m.Descriptor().Oneofs().ByName("kind")); field != nil {
 		return string(field.Name())
@@ -162,55 +102,77 @@ func Kind(f *pb.Fault) string {
 	return ""
 }
 
-// onNode starts a fault at the node that it names.
-func onNode(start func(Env, Node) (func(), error)) Start {
-	return func(env Env) (func(), error) {
-		node, err := env.World.Node(env.GetNode())
-		if err != nil {
-			return nil, err
-		}
-		return start(env, node)
+// Check returns what is wrong with a fault, as far as that can be told before it starts.
+func (w *World) Check(f *pb.Fault) error {
+	kind := kinds[KindOf(f)]
+	if kind == nil {
+		return apierr.Invalid.Errorf("a fault needs a kind; `meshctl fault kinds` lists them")
 	}
+	if err := kind.checkCommon(f); err != nil {
+		return err
+	}
+	if f.GetNode() != "" {
+		if _, err := w.roster.Find(f.GetNode()); err != nil {
+			return err
+		}
+	}
+	if kind.check == nil {
+		return nil
+	}
+	return kind.check(f, w)
 }
 
-// onLink starts a fault on the link of the node that it names.
-func onLink(start func(Env, Link) (func(), error)) Start {
-	return onNode(func(env Env, node Node) (func(), error) {
-		l, err := node.Link()
+// checkCommon refuses those of every fault's fields that this kind would ignore.
+func (k *Kind) checkCommon(f *pb.Fault) error {
+	name, direction := KindOf(f), f.GetDirection()
+	switch {
+	case f.GetAt().AsDuration() < 0 || f.GetDuration().AsDuration() < 0:
+		return apierr.Invalid.Errorf("a fault's at and duration cannot be negative")
+	case f.GetDuration().AsDuration() > 0 && k.momentary:
+		return apierr.Invalid.Errorf("%s happens once and cannot be lifted, so it takes no duration", name)
+	case direction != pb.Direction_DIRECTION_UNSPECIFIED && k.directions == noDirection:
+		return apierr.Invalid.Errorf(
+			"%s is not in the stream between the app and its node, so it takes no direction", name)
+	case direction == pb.Direction_DIRECTION_TO_NODE && k.directions == towardApp:
+		return apierr.Invalid.Errorf("%s goes only toward the app", name)
+	}
+	return nil
+}
+
+// Standing reports whether a fault that has passed Check is a state for the app to find as it connects.
+// A timeline that waits for the app does not hold such a fault back.
+func Standing(f *pb.Fault) bool {
+	return kinds[KindOf(f)].standing && f.GetAt() == nil && f.GetNode() != ""
+}
+
+// NodeOf returns the node of a fault that has passed Check: the one that it names, or else the served one.
+// It returns nil for a fault on the whole mesh.
+func (w *World) NodeOf(f *pb.Fault) (*roster.Node, error) {
+	if f.GetNode() == "" && kinds[KindOf(f)].scope == onMesh {
+		return nil, nil
+	}
+	return w.links.FindServed(f.GetNode())
+}
+
+// Start causes a fault that has passed Check. Lift is nil if it is over already.
+func Start(env Env) (lift func(), target Target, err error) {
+	kind := kinds[KindOf(env.Fault)]
+	env.kind = kind
+	if kind.scope == onLink {
+		env.link, err = env.links.Of(env.Node)
 		if err != nil {
-			return nil, err
+			return nil, target, err
 		}
-		return start(env, l)
-	})
-}
-
-// stream is one direction of a link, as a stage in it sees it.
-type stream struct {
-	Env
-	framing nodes.Framing
-	toNode  bool
-	next    func(link.Chunk)
-}
-
-func (s stream) delay() link.Delay { return link.Delay{Clock: s.World, Next: s.next} }
-
-// inStream starts a fault that is a stage in each direction that it names.
-func inStream(stage func(stream) link.Stage) Start {
-	return onLink(func(env Env, l Link) (func(), error) {
-		var removers []func()
-		for _, toNode := range []bool{false, true} {
-			if direction := env.GetDirection(); direction == pb.Direction_DIRECTION_UNSPECIFIED || toNode == (direction == pb.Direction_DIRECTION_TO_NODE) {
-				removers = append(removers, l.Pipe(toNode).Insert(env.GetId(), func(next func(link.Chunk)) link.Stage {
-					return stage(stream{env, l.Framing(), toNode, next})
-				}))
-			}
-		}
-		return func() {
-			for _, remove := range removers {
-				remove()
-			}
-		}, nil
-	})
+	}
+	if env.Node != nil && env.roster.Tally.Nodes[env.Node.ID()].Attachments > 0 {
+		env.hadApp = env.links.Existing(env.Node).Attached()
+		env.appHadLeft = !env.hadApp
+	}
+	lift, err = kind.start(env)
+	if err == nil && kind.target != nil {
+		target = kind.target(env)
+	}
+	return lift, target, err
 }
 
 // positive checks a duration that must be given.

@@ -5,26 +5,34 @@ import (
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-var errNoClient = apierr.State.Errorf("no client is attached, and this fault needs one")
+var inject = &Kind{
+	directions: eitherWay,
+	momentary:  true,
+	check: func(f *pb.Fault, _ *World) error {
+		if len(injected(f)) == 0 {
+			return apierr.Invalid.Errorf("inject needs text, or data in hex")
+		}
+		return nil
+	},
+	start: func(env Env) (func(), error) {
+		return nil, env.write(injected(env.Fault), env.GetDirection() == pb.Direction_DIRECTION_TO_NODE)
+	},
 
-func inject(f *pb.InjectFault) (Start, error) {
-	data := append([]byte(f.GetText()), f.GetData()...)
-	if len(data) == 0 {
-		return nil, apierr.Invalid.Errorf("inject needs text, or data in hex")
-	}
-	return onLink(func(env Env, l Link) (func(), error) {
-		return nil, write(l, data, env.GetDirection() == pb.Direction_DIRECTION_TO_NODE)
-	}), nil
+	group: pb.FaultGroup_FAULT_GROUP_DAMAGE,
+	draw:  drawInject,
 }
 
-func stray(_ Env, l Link) (func(), error) {
-	return nil, write(l, l.Framing().Wrap(l.Framing().Stray(), false), false)
+func injected(f *pb.Fault) []byte {
+	return append([]byte(f.GetInject().GetText()), f.GetInject().GetData()...)
 }
 
-func write(l Link, data []byte, toNode bool) error {
-	if !l.Attached() {
-		return errNoClient
+// drawInject writes random bytes, or else the start of a frame of them whose end never comes.
+func drawInject(d draw) *pb.Fault {
+	const longest = 32
+	data := d.bytes(longest)
+	if d.either() {
+		frame := d.protocol.Framing(d.site.GetRole()).Wrap(data, false)
+		data = frame[:d.upTo(uint32(max(len(frame)-1, 1)))]
 	}
-	l.Inject(data, toNode)
-	return nil
+	return toApp(&pb.Fault{Kind: &pb.Fault_Inject{Inject: &pb.InjectFault{Data: data}}})
 }

@@ -9,17 +9,32 @@ import (
 	"github.com/meshbenchd/meshbench/transports/link"
 )
 
+var merge = &Kind{
+	directions: eitherWay,
+	check:      func(f *pb.Fault, _ *World) error { return positive("merge", "a window", mergeWindow(f)) },
+	start:      inStream(func(s stream) link.Stage { return &mergeStage{stream: s} }),
+	target:     anyBytes,
+
+	group: pb.FaultGroup_FAULT_GROUP_TIMING,
+	draw: func(d draw) *pb.Fault {
+		return d.shaping(&pb.Fault{Kind: &pb.Fault_Merge{Merge: &pb.MergeFault{Window: d.span(10*ms, 200*ms)}}})
+	},
+}
+
+func mergeWindow(f *pb.Fault) time.Duration {
+	return cmp.Or(f.GetMerge().GetWindow().AsDuration(), 100*ms)
+}
+
 type mergeStage struct {
 	stream
-	window time.Duration
-	held   link.Chunk
-	timer  *engine.Timer
+	held  link.Chunk
+	timer *engine.Timer
 }
 
 func (m *mergeStage) Write(c link.Chunk) {
 	m.held = m.held.Join(c)
 	if m.timer == nil {
-		m.timer = m.After(m.window, m.Flush)
+		m.timer = m.After(mergeWindow(m.Fault), m.Flush)
 	}
 }
 
@@ -28,9 +43,4 @@ func (m *mergeStage) Flush() {
 	held := m.held
 	m.held, m.timer = link.Chunk{}, nil
 	m.next(held)
-}
-
-func merge(f *pb.MergeFault) (Start, error) {
-	window := cmp.Or(f.GetWindow().AsDuration(), 100*time.Millisecond)
-	return inStream(func(s stream) link.Stage { return &mergeStage{stream: s, window: window} }), positive("merge", "a window", window)
 }

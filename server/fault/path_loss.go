@@ -1,71 +1,80 @@
 package fault
 
 import (
-	"cmp"
-	"slices"
+	"fmt"
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/proto/apierr"
-	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-// cut is more loss than any link has to spare.
-const cut rf.DB = 300
+// This file has what the kinds share that add loss to paths.
+
+// cutDB is more loss than any link has to spare.
+const cutDB = 300
+
+// paths reports whether the path between two nodes is one of some set.
+type paths func(from, to int32) bool
 
 func checkLoss(kind string, db float64) error {
-	if !(db > 0 && db <= float64(cut)) {
-		return apierr.Invalid.Errorf("%s needs db above 0 and up to %g", kind, cut)
+	if !(db > 0 && db <= cutDB) {
+		return apierr.Invalid.Errorf("%s needs db above 0 and up to %d", kind, cutDB)
 	}
 	return nil
 }
 
-// addLoss adds loss to the paths that match.
-func addLoss(env Env, loss rf.DB, match func(from, to int32) bool) (lift func()) {
+func addLoss(env Env, db float64, over paths) (lift func()) {
 	return env.Obstruct(&engine.Obstacle{Name: env.GetId(), Loss: func(from, to int32) rf.DB {
-		if match(from, to) {
-			return loss
+		if over(from, to) {
+			return rf.DB(db)
 		}
 		return 0
 	}})
 }
 
-func lowerPower(f *pb.LowerPowerFault) (Start, error) {
-	return onNode(func(env Env, node Node) (func(), error) {
-		id := node.Station().ID()
-		return addLoss(env, rf.DB(f.GetDb()), func(from, _ int32) bool { return from == id }), nil
-	}), checkLoss("lower_power", f.GetDb())
+// numbers returns the set of those of the nodes that are still in the session.
+func (w *World) numbers(names ...string) map[int32]bool {
+	set := map[int32]bool{}
+	for _, name := range names {
+		if n := w.roster.Named(name); n != nil {
+			set[n.ID()] = true
+		}
+	}
+	return set
 }
 
-func weakenLink(f *pb.WeakenLinkFault, world World) (Start, error) {
-	if f.GetTo() == "" {
-		return nil, apierr.Invalid.Errorf("a fault on a link needs its other end in `to`")
-	}
-	other, err := world.Node(f.GetTo())
-	return onNode(func(env Env, node Node) (func(), error) {
-		a, b := node.Station().ID(), other.Station().ID()
-		if a == b {
-			return nil, apierr.Invalid.Errorf("%s has no link to itself; give the other end in `to`", node.Name())
-		}
-		return addLoss(env, rf.DB(f.GetDb()), func(from, to int32) bool {
-			return from == a && to == b || !f.GetOneWay() && from == b && to == a
-		}), nil
-	}), cmp.Or(err, checkLoss("weaken_link", f.GetDb()))
+// airLink is a fault on the link from its node to another.
+type airLink interface {
+	GetTo() string
+	GetOneWay() bool
 }
 
-func partition(f *pb.PartitionFault, world World) (Start, error) {
-	if len(f.GetNodes()) == 0 || slices.Contains(f.GetNodes(), "") {
-		return nil, apierr.Invalid.Errorf("partition needs the nodes of one side")
+var aLink = &need{
+	func(s *Site) bool { return len(s.GetLinks()) > 0 },
+	"needs a node that hears the app's; add one to the fixture",
+}
+
+func checkLink(l airLink, w *World) error {
+	if l.GetTo() == "" {
+		return apierr.Invalid.Errorf("a fault on a link needs its other end in `to`")
 	}
-	inside := map[int32]bool{}
-	for _, name := range f.GetNodes() {
-		node, err := world.Node(name)
-		if err != nil {
-			return nil, err
-		}
-		inside[node.Station().ID()] = true
+	_, err := w.roster.Find(l.GetTo())
+	return err
+}
+
+func pathsOf(env Env, l airLink) paths {
+	near, far := env.Node.ID(), env.numbers(l.GetTo())
+	return func(from, to int32) bool { return from == near && far[to] || !l.GetOneWay() && far[from] && to == near }
+}
+
+func addLinkLoss(env Env, l airLink, db float64) (lift func(), err error) {
+	if l.GetTo() == env.Node.Name() {
+		return nil, apierr.Invalid.Errorf("%s has no link to itself; give the other end in `to`", l.GetTo())
 	}
-	return func(env Env) (func(), error) {
-		return addLoss(env, cut, func(from, to int32) bool { return inside[from] != inside[to] }), nil
-	}, nil
+	return addLoss(env, db, pathsOf(env, l)), nil
+}
+
+func linkTarget(env Env, l airLink) Target {
+	lacks := fmt.Sprintf("no packet took the link from %s to %s", env.Node.Name(), l.GetTo())
+	return packetsOver(env, lacks, pathsOf(env, l))
 }

@@ -30,6 +30,7 @@ type index struct {
 	firstID uint64
 
 	power      map[int32][]powerEvent
+	moves      map[int32][]move
 	settingsOf map[int32][]*pb.StoredFact_Settings // oldest first
 	// droppers has, for format 2, the lose_packets fault that fired at a time.
 	droppers map[time.Duration]string
@@ -82,11 +83,14 @@ func newIndex(w *window) (*index, error) {
 	x := &index{
 		window: w, packets: map[uint64]*packet{}, byID: map[uint64]*message{}, byKey: map[string]*message{},
 		alike: map[wording][]*message{}, answers: map[string][]*packet{}, replies: map[[2]string][]*packet{},
-		power: map[int32][]powerEvent{}, droppers: map[time.Duration]string{},
+		power: map[int32][]powerEvent{}, droppers: map[time.Duration]string{}, moves: map[int32][]move{},
 		settingsOf: map[int32][]*pb.StoredFact_Settings{},
 	}
 	for _, change := range w.settings {
 		x.settingsOf[change.Node] = append(x.settingsOf[change.Node], change)
+	}
+	if err := x.addEarlierMoves(); err != nil {
+		return nil, err
 	}
 	return x, w.each(func(r *row) bool {
 		switch r.kind() {
@@ -223,6 +227,8 @@ func (x *index) addEvent(r *row) {
 	switch {
 	case outages[note] != "" || note == event.PowerOn || note == addedNote:
 		x.power[node] = append(x.power[node], powerEvent{note: note, cursor: r.cursor, at: r.at()})
+	case note == event.Moved:
+		x.moves[node] = append(x.moves[node], move{r.at(), changeOfRow(r).place.GetFault()})
 	case note == event.Fault:
 		x.addFault(r)
 	}

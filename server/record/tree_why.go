@@ -99,6 +99,7 @@ func (tr *tree) whyMissed(s *step) (string, pb.Basis) {
 	case outcome == engine.TooWeak && (cause == "" || s.got.snr() >= deadSNR):
 		sf := s.hop.radio().SpreadingFactor
 		words = fmt.Sprintf("too weak, SNR %.1f dB where SF%d needs %.1f", s.got.snr(), sf, rf.Radio{SF: int(sf)}.Floor())
+		words += tr.movedEnds(s.got.node(), s.hop)
 	case outcome == engine.Collided && tr.endedBefore(s.rival, s.hop):
 		return "drowned by a signal that the recording does not name", pb.Basis_BASIS_UNKNOWN
 	case outcome == engine.Collided && s.rival != 0:
@@ -176,6 +177,7 @@ func (tr *tree) whyUnreached(numbers []int32) string {
 		}
 	}
 	before, after := tr.eventsAround(numbers[len(numbers)-1], tr.hops[len(tr.hops)-1].at())
+	moved := tr.movedEnds(numbers[len(numbers)-1], tr.hops...)
 	switch {
 	case mistuned:
 		return "which was in range, but on other radio settings"
@@ -186,11 +188,11 @@ func (tr *tree) whyUnreached(numbers []int32) string {
 	case !tr.hasReasons() && listed:
 		return "which got no copy that was strong enough"
 	case tr.stoppedShort():
-		return "and no node in range of it sent a copy"
+		return "and no node in range of it sent a copy" + moved
 	case !tr.hasReasons():
 		return "which was out of range of every node that sent it, or on other radio settings"
 	}
-	return "which was out of range of every node that sent it"
+	return "which was out of range of every node that sent it" + moved
 }
 
 // stoppedShort reports whether a node that might have taken the packet further missed it or kept it.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/check"
 	"github.com/meshbenchd/meshbench/server/fault/scheduler"
 	"github.com/meshbenchd/meshbench/server/session/applink"
 	"github.com/meshbenchd/meshbench/server/session/roster"
@@ -17,7 +18,7 @@ import (
 
 func onScheduler(t *testing.T, test func(*rostertest.Mesh, *scheduler.Scheduler) error) {
 	rostertest.Do(t, rostertest.Start(t, rostertest.Pair), func(m *rostertest.Mesh) error {
-		return test(m, scheduler.New(m.Roster, applink.New(applink.Config{Roster: m.Roster})))
+		return test(m, scheduler.New(m.Roster, applink.New(applink.Config{Roster: m.Roster}), &check.Timeline{}))
 	})
 }
 
@@ -27,7 +28,11 @@ func powerCut(at, lasts time.Duration) *pb.Fault {
 
 func TestFaultsThatOverlapHoldUntilTheLastIsLifted(t *testing.T) {
 	onScheduler(t, func(m *rostertest.Mesh, s *scheduler.Scheduler) error {
-		s.Schedule([]*pb.Fault{powerCut(time.Second, 2*time.Second), powerCut(2*time.Second, 2*time.Second)}, false)
+		for _, at := range []time.Duration{time.Second, 2 * time.Second} {
+			if _, err := s.Set(powerCut(at, 2*time.Second)); err != nil {
+				return err
+			}
+		}
 		for second, want := range []struct {
 			life   roster.Life
 			listed int

@@ -13,7 +13,21 @@ import (
 type limits struct {
 	unplugs  int
 	refusals int
-	mtus     []int
+	mtus     []mtuLimit
+}
+
+// mtuLimit is an MTU, and the id of the fault that has set it.
+type mtuLimit struct {
+	size  int
+	fault string
+}
+
+// leastMTU returns the one in force, or the zero value.
+func (l *limits) leastMTU() mtuLimit {
+	if len(l.mtus) == 0 {
+		return mtuLimit{}
+	}
+	return slices.MinFunc(l.mtus, func(a, b mtuLimit) int { return a.size - b.size })
 }
 
 // Unplug keeps the endpoint away until replug is called, which brings it back at the address that it had.
@@ -49,19 +63,25 @@ func (l *Link) Refuse() (allow func()) {
 	}
 }
 
-// LimitMTU cuts frames until restore is called. It succeeds or fails by the request alone, as it must in a replay.
-func (l *Link) LimitMTU(size int) (restore func(), err error) {
+// CheckMTU returns an error unless the link has an MTU. It goes by the request alone, as it must in a replay.
+func (l *Link) CheckMTU() error {
 	check := l.transport().CheckMTU
 	if check == nil {
-		return nil, apierr.State.Errorf("%s is not served over BLE or ws, and no other link has an MTU", l.node.Name())
+		return apierr.State.Errorf("%s is not served over BLE or ws, and no other link has an MTU", l.node.Name())
 	}
-	if err := check(l.device()); err != nil {
+	return check(l.device())
+}
+
+// LimitMTU has the fault with that id cut frames, until restore is called.
+func (l *Link) LimitMTU(fault string, size int) (restore func(), err error) {
+	if err := l.CheckMTU(); err != nil {
 		return nil, err
 	}
-	l.mtus = append(l.mtus, size)
+	limit := mtuLimit{size, fault}
+	l.mtus = append(l.mtus, limit)
 	l.setConditions()
 	return func() {
-		at := slices.Index(l.mtus, size)
+		at := slices.Index(l.mtus, limit)
 		l.mtus = slices.Delete(l.mtus, at, at+1)
 		l.setConditions()
 	}, nil
@@ -76,7 +96,7 @@ func (l *Link) cutByMTU(frame []byte) []byte {
 		return nil
 	}
 	payload, framed := l.framing.Unwrap(frame, false)
-	if room := slices.Min(l.mtus) - header; framed && len(payload) > room {
+	if room := l.leastMTU().size - header; framed && len(payload) > room {
 		return payload[:room]
 	}
 	return nil
@@ -95,10 +115,7 @@ func (l *Link) setConditions() {
 }
 
 func (l *Link) conditions() transports.Conditions {
-	c := transports.Conditions{Refuse: l.refusals > 0, Off: !l.node.Running()}
-	if len(l.mtus) > 0 {
-		c.MTU = slices.Min(l.mtus)
-	}
+	c := transports.Conditions{Refuse: l.refusals > 0, Off: !l.node.Running(), MTU: l.leastMTU().size}
 	if bluetooth, ok := l.framing.(nodes.Bluetooth); ok && l.node.Spec().Provisioned {
 		c.Battery = new(bluetooth.BatteryPercent(l.node.Readings()))
 	}

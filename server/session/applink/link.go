@@ -90,7 +90,7 @@ func (l *Link) ToApp(token []byte) { l.toApp.Write(token) }
 
 func (l *Link) recordToApp(frame []byte, p link.Passage) {
 	if left := l.cutByMTU(frame); left != nil && p.Fate == pb.FrameFate_FRAME_FATE_DELIVERED {
-		p.Fate, p.Fault, p.Arrived = pb.FrameFate_FRAME_FATE_CHANGED, "mtu", left
+		p.Fate, p.Fault, p.Arrived = pb.FrameFate_FRAME_FATE_CHANGED, l.leastMTU().fault, left
 	}
 	l.links.Roster.Events.Emit(event.Event{Kind: event.Frame, Node: l.node.ID(), Data: frame, Passage: p})
 }

@@ -22,15 +22,15 @@ func (r *Roster) Links(req *pb.LinksRequest) (*pb.LinksResponse, error) {
 	}
 	reply := &pb.LinksResponse{}
 	for _, n := range chosen {
-		if reply.Links = append(reply.Links, n.links(int(req.GetStrongest()))...); len(reply.Links) > maxListedLinks {
+		if reply.Links = append(reply.Links, n.Links(int(req.GetStrongest()))...); len(reply.Links) > maxListedLinks {
 			return nil, apierr.Limit.Errorf("there are more than %d links; ask for one node's, or for the strongest few of each", maxListedLinks)
 		}
 	}
 	return reply, nil
 }
 
-// links returns the node's links: all of them, or that many of the strongest.
-func (n *Node) links(strongest int) (links []*pb.Link) {
+// Links returns the node's links: all of them, or that many of the strongest.
+func (n *Node) Links(strongest int) (links []*pb.Link) {
 	for to, snr := range n.station.Audience() {
 		links = append(links, &pb.Link{From: n.Name(), To: n.roster.nodes[to.ID()].Name(), SnrDb: tenths(snr), OneWay: true})
 	}

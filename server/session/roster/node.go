@@ -118,7 +118,10 @@ func (n *Node) Ready() error {
 }
 
 // Move puts the node at another place, and at another height if one is given.
-func (n *Node) Move(lat, lon float64, height *float64) error {
+func (n *Node) Move(lat, lon float64, height *float64) error { return n.MoveBy("", lat, lon, height) }
+
+// MoveBy is Move, with the id of the fault that puts it there.
+func (n *Node) MoveBy(fault string, lat, lon float64, height *float64) error {
 	if err := n.roster.Geography.Move(n.ID(), lat, lon, height); err != nil {
 		return err
 	}
@@ -128,7 +131,7 @@ func (n *Node) Move(lat, lon float64, height *float64) error {
 	n.station.Relink()
 	n.roster.Events.Emit(event.Event{
 		Kind: event.Noted, Node: n.ID(), Note: event.Moved, Text: fmt.Sprintf("%.6f, %.6f", lat, lon),
-		Place: &pb.StoredPlace{Lat: lat, Lon: lon, HeightM: n.place.GetHeightM()},
+		Place: &pb.StoredPlace{Lat: lat, Lon: lon, HeightM: n.place.GetHeightM(), Fault: fault},
 	})
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,6 +24,7 @@ import (
 
 const (
 	format = 2
+	ms     = time.Millisecond
 	// A run mostly waits, so each core takes several by default.
 	jobsPerCore, mostJobs = 4, 16
 )
@@ -34,8 +34,9 @@ type Search struct {
 	// Plan needs a Command and a Definition. Its For, if set, replaces the deadline that the search works out.
 	Plan  workflows.Plan
 	Seeds []uint64
-	// Kinds is as Kinds returns them. Those that the mesh has no place for are left out, with a warning.
-	Kinds []string
+	// Survive is the kinds and groups of fault to try, or empty for those that lose nothing. Except leaves some out,
+	// and so does a mesh that has no place for them, with a warning.
+	Survive, Except []string
 	// Jobs is the most runs at once; some for each core by default.
 	Jobs int
 	// Progress is told what the search is doing, one call at a time. It may be nil.
@@ -45,7 +46,7 @@ type Search struct {
 type searcher struct {
 	Search
 	daemon *meshbench.Workbench
-	space  Space
+	space  space
 	slots  *semaphore.Weighted
 	runs   atomic.Uint32
 	result *pb.ChaosResult
@@ -62,9 +63,10 @@ func (search Search) Run(ctx context.Context, daemon *meshbench.Workbench) (*pb.
 		search.Progress = func(string, ...any) {}
 	}
 	search.Plan.Retention = workflows.KeepIfFailed
-	s := &searcher{Search: search, daemon: daemon, space: Space{Kinds: search.Kinds}, result: &pb.ChaosResult{Format: format, Kinds: search.Kinds}}
-	s.result.Caused = map[string]uint32{}
-	for _, step := range []func(context.Context) error{s.check, s.baseline, s.narrow, s.chooseJobs, s.search} {
+	s := &searcher{Search: search, daemon: daemon, space: space{DrawFaultsRequest: &pb.DrawFaultsRequest{}}}
+	s.result = &pb.ChaosResult{Format: format, Caused: map[string]uint32{}}
+	steps := []func(context.Context) error{s.check, s.chooseKinds, s.baseline, s.chooseKinds, s.chooseJobs, s.search}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -84,8 +86,6 @@ func (s *searcher) check(context.Context) error {
 		return apierr.Invalid.Errorf("give the command that runs your tests after --, such as: meshctl chaos -- pytest")
 	case s.Jobs < 0:
 		return apierr.Invalid.Errorf("%d runs at once is fewer than one", s.Jobs)
-	case slices.Contains(s.Kinds, "mtu") && !slices.ContainsFunc(s.Plan.Endpoints, isBLE):
-		return apierr.Invalid.Errorf("the fault mtu needs a BLE endpoint")
 	}
 	return nil
 }
@@ -101,7 +101,7 @@ func (s *searcher) baseline(ctx context.Context) error {
 	var unsurveyed error
 	plan.Started = func(about *pb.Session) { session = s.daemon.In(about.GetId()) }
 	plan.Served = func(e *pb.Endpoint) {
-		site, err := Survey(ctx, session, plan.Spec.GetDefinition(), e.GetNode())
+		site, err := session.Bench.FaultSite(ctx, &pb.FaultSiteRequest{Node: e.GetNode()})
 		s.space.Sites, unsurveyed = append(s.space.Sites, site), cmp.Or(unsurveyed, err)
 	}
 	o, err := s.run(ctx, plan, nil)
@@ -109,7 +109,9 @@ func (s *searcher) baseline(ctx context.Context) error {
 		return err
 	}
 	s.result.Baseline, s.result.Warnings = o.TestResult, o.GetWarnings()
-	if s.space.Window, err = s.window(ctx, o); o.GetPassed() {
+	window, err := s.window(ctx, o)
+	s.space.StartUp = durationpb.New(window)
+	if o.GetPassed() {
 		// A command can set the clock's speed itself.
 		s.speed = max(cmp.Or(plan.Spec.GetPacing().GetSpeed(), 1), o.took.Seconds()/max(o.GetWallS(), ms.Seconds()))
 		s.slowestS = o.GetWallS()
@@ -119,18 +121,6 @@ func (s *searcher) baseline(ctx context.Context) error {
 		s.result.Warnings = append(s.result.Warnings, err.Error())
 	}
 	s.result.Failure = &pb.ChaosFailure{Runs: 1, Failures: 1, Run: o.TestResult, Output: o.output}
-	return nil
-}
-
-// narrow leaves out the kinds that the mesh has no place for.
-func (s *searcher) narrow(context.Context) error {
-	reasons := s.space.Narrow()
-	if s.result.Kinds = s.space.Kinds; len(s.space.Kinds) == 0 {
-		return apierr.Invalid.Errorf("no kind of fault is left to try: %s", strings.Join(reasons, "; "))
-	}
-	for _, reason := range reasons {
-		s.result.Warnings = append(s.result.Warnings, "left out of the search: "+reason)
-	}
 	return nil
 }
 
@@ -201,11 +191,11 @@ func (s *searcher) tryUntilFailure(ctx context.Context, seeds []uint64) (tried [
 			s.slots.Release(1)
 			break
 		}
-		e := &evidence{faults: s.space.Schedule(seed)}
+		e := &evidence{}
 		tried = append(tried, e)
 		group.Go(func() error {
 			defer s.slots.Release(1)
-			o, err := s.runSchedule(ctx, e)
+			o, err := s.runSeed(ctx, seed, e)
 			mu.Lock()
 			defer mu.Unlock()
 			if err != nil || o.failed() {
@@ -220,10 +210,14 @@ func (s *searcher) tryUntilFailure(ctx context.Context, seeds []uint64) (tried [
 	return tried, cmp.Or(group.Wait(), err)
 }
 
-// runSchedule runs a seed's schedule. If none of its faults met the app at its time, they get a second run with
+// runSeed runs a seed's schedule. If none of its faults met the app at its time, they get a second run with
 // all of them there as it attaches, and that becomes the schedule.
-func (s *searcher) runSchedule(ctx context.Context, e *evidence) (outcome, error) {
-	o, err := s.run(ctx, s.Plan, e.faults)
+func (s *searcher) runSeed(ctx context.Context, seed uint64, e *evidence) (o outcome, err error) {
+	e.faults, err = s.schedule(ctx, seed)
+	if err != nil {
+		return o, err
+	}
+	o, err = s.run(ctx, s.Plan, e.faults)
 	if err != nil || o.failed() || len(o.acted) > 0 || !slices.ContainsFunc(e.faults, hasTime) {
 		return o, err
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
@@ -104,8 +105,11 @@ func placed(protocol string) *pb.Fixture {
 	return mesh.Fixture
 }
 
-func survey(t *testing.T, daemon *meshbench.Workbench, f *pb.Fixture) chaos.Site {
-	site, err := chaos.Survey(t.Context(), benchtest.Open(t, daemon, meshbench.Definition(f), meshbench.Paused()), f, "Alice")
+func survey(t *testing.T, daemon *meshbench.Workbench, f *pb.Fixture) *pb.FaultSiteResponse {
+	wb := benchtest.Open(t, daemon, meshbench.Definition(f), meshbench.Paused())
+	_, err := wb.Node("Alice").Serve(t.Context())
+	ok(t, err)
+	site, err := wb.Bench.FaultSite(t.Context(), &pb.FaultSiteRequest{})
 	ok(t, err)
 	return site
 }
@@ -113,13 +117,17 @@ func survey(t *testing.T, daemon *meshbench.Workbench, f *pb.Fixture) chaos.Site
 func TestEveryKindThatIsDrawnCanBeCausedAndSurvivesBeingWrittenDown(t *testing.T) {
 	t.Parallel()
 	daemon := benchtest.DaemonIn(t, t.TempDir())
-	kinds, err := chaos.Kinds([]string{"all", "wipe_flash"}, nil)
-	ok(t, err)
 	for _, protocol := range []string{"meshcore", "meshtastic"} {
 		mesh := placed(protocol)
-		sites := []chaos.Site{survey(t, daemon, mesh)}
-		for seed, kind := range slices.Repeat(kinds, 3) {
-			faults := chaos.Space{Kinds: []string{kind}, Sites: sites, Window: time.Second}.Schedule(uint64(seed))[:1]
+		sites := []*pb.FaultSiteResponse{survey(t, daemon, mesh)}
+		every, err := daemon.Bench.FaultKinds(t.Context(), &pb.FaultKindsRequest{Survive: []string{"all", "wipe_flash"}})
+		ok(t, err)
+		for seed, kind := range slices.Repeat(every.GetKinds(), 3) {
+			drawn, err := daemon.Bench.DrawFaults(t.Context(), &pb.DrawFaultsRequest{
+				Seed: uint64(seed), Kinds: []string{kind.GetName()}, Sites: sites, StartUp: durationpb.New(time.Second),
+			})
+			ok(t, err)
+			faults := drawn.GetFaults()[:1]
 			written := chaos.Fixture(workflows.Plan{Spec: &pb.SessionSpec{Definition: mesh}}, faults)
 			text, err := fixtures.Encode(written, false)
 			ok(t, err)
@@ -159,7 +167,7 @@ func TestASurveyFindsTheLinksThatWorkNearTheApp(t *testing.T) {
 	for _, l := range site.Links {
 		links = append(links, l.GetFrom()+">"+l.GetTo())
 	}
-	if got := fmt.Sprint(links, site.Neighbours, site.Place == nil); got != "[Alice>A A>Alice Alice>Mute A>B B>A B>C C>B] [A] true" {
+	if got := fmt.Sprint(links, site.Neighbours, site.Lat == nil); got != "[Alice>A A>Alice Alice>Mute A>B B>A B>C C>B] [A] true" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -72,7 +72,8 @@ func (s *searcher) deadline(faults []*pb.Fault) time.Duration {
 	}
 	simulated, wall := time.Duration(0), time.Duration(slowdown*s.slowestS*float64(time.Second))+patience
 	for _, f := range faults {
-		if simulated += f.GetDuration().AsDuration(); loses(f) {
+		simulated += f.GetDuration().AsDuration()
+		if s.space.loses(f) {
 			wall += recovery
 		}
 	}
@@ -84,7 +85,7 @@ func (s *searcher) deadline(faults []*pb.Fault) time.Duration {
 func (s *searcher) window(ctx context.Context, o outcome) (time.Duration, error) {
 	var first, last time.Duration
 	for _, site := range s.space.Sites {
-		node := site.Name
+		node := site.GetNode()
 		reply, err := s.daemon.Recorder.Events(ctx, &pb.Query{Session: o.GetRecording(), Node: node, Type: "attach|detach", After: new(uint64(0)), Max: maxEvents})
 		if err != nil {
 			return 0, err

@@ -2,16 +2,13 @@ package chaos
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-	"pgregory.net/rapid"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -70,7 +67,7 @@ func TestAFailureShrinksToJustTheFaultsThatItNeeds(t *testing.T) {
 
 func TestAFaultThatOnlyKeepsTheAppUntilAnothersTimeIsLeftOut(t *testing.T) {
 	whole := &evidence{faults: named("ab"), runs: 2, failures: 2}
-	whole.faults[1].At = rounded(time.Second)
+	whole.faults[1].At = durationpb.New(time.Second)
 	part, _ := trial(func(_ context.Context, faults []*pb.Fault) (outcome, error) {
 		fails := ids(faults) == "ab" || ids(faults) == "b" && !hasTime(faults[0])
 		return exits(!fails), nil
@@ -92,43 +89,5 @@ func TestShrinkingAllowsForAnAppThatFailsOnlyAtTimes(t *testing.T) {
 	}
 	if got := least(app("a", 0, 0)); got != "unrepeated" {
 		t.Errorf("a failure that never comes back shrinks to %q", got)
-	}
-}
-
-func sameButForTimes(a, b *pb.Fault) bool {
-	a, b = proto.CloneOf(a), proto.CloneOf(b)
-	a.At, a.Duration, b.At, b.Duration = nil, nil, nil, nil
-	return proto.Equal(a, b)
-}
-
-func TestASeedGivesTheSameFaultsWithinAnyWindow(t *testing.T) {
-	every, _ := Kinds([]string{"all", "mtu,wipe_flash"}, nil)
-	rapid.Check(t, func(t *rapid.T) {
-		seed, window := rapid.Uint64().Draw(t, "seed"), time.Duration(rapid.IntRange(1, 3_600_000).Draw(t, "ms"))*ms
-		bare := Site{Name: "B", FrameHeader: frameHeaderOf("meshtastic", 0)}
-		space := Space{Kinds: every, Sites: []Site{fullSite("A", 0, 0), bare}, Window: window}
-		faults := space.Schedule(seed)
-		if !slices.EqualFunc(faults, space.Schedule(seed), func(a, b *pb.Fault) bool { return proto.Equal(a, b) }) {
-			t.Fatal("the schedule is not the same twice")
-		}
-		space.Window *= 2
-		for _, f := range faults {
-			if f.GetAt().AsDuration() > window || !slices.ContainsFunc(space.Schedule(seed), func(other *pb.Fault) bool { return sameButForTimes(f, other) }) {
-				t.Fatalf("%v is late, or is not in the longer window", f)
-			}
-		}
-	})
-}
-
-func TestKindsAreChosenByNameOrGroup(t *testing.T) {
-	for _, c := range []struct{ survive, except, want string }{
-		{"noise, reboot", "stray", "[debug_text reboot]"},
-		{"all", "timing,noise,state,outage,damage,emitter", "[cut_link lose_packets lower_power move partition raw_packet weaken_link]"},
-		{"noise", "noise", "no kind of fault is left"},
-		{"debug_txt", "", `did you mean "debug_text"`},
-	} {
-		if got := fmt.Sprint(Kinds([]string{c.survive}, []string{c.except})); !strings.Contains(got, c.want) {
-			t.Errorf("%+v: got %s", c, got)
-		}
 	}
 }
