@@ -80,8 +80,8 @@ func TestTwoNodesWithOneHashAreToldApartOrSaidNotToBe(t *testing.T) {
 	if alice.Public[0] != bob.Public[0] {
 		t.Fatal("these two must share a hash")
 	}
-	d, doubt := decoder(), func(f nodes.Field) bool { return f.Name == "direction" }
-	if got := d.Packet("Hill", via(text(bob, alice), "Hill").Encode()); !slices.ContainsFunc(got.Fields, doubt) {
+	d, doubt := decoder(), func(f nodes.Field) bool { return f.Name == "between" }
+	if got := d.Packet("Hill", via(text(bob, alice), "Hill").Encode()); got.From != "" || !slices.ContainsFunc(got.Fields, doubt) {
 		t.Errorf("got %+v", got)
 	}
 	if got := d.Packet("Bob", text(bob, alice).Encode()); got.From != "Bob" || got.To != "Alice" || slices.ContainsFunc(got.Fields, doubt) {

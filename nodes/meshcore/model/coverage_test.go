@@ -38,10 +38,12 @@ func TestTheComparisonCoversEveryCommandResponsePushAndErrorOfACompanion(t *test
 	}
 	// What a board without a GPS, with key export and with sound flash never does.
 	taken[mc.CmdSetCustomVar], codes[mc.RespDisabled], errs[mc.ErrFileIOError] = true, true, true
+	codes[mc.RespCLIReply] = true // it is from 1.18, as is its command, and the model is of 1.17.1
 	for i := range 256 {
-		if c := mc.Command(i); named(c.String()) != slices.Contains(companionrole.Commands(), c) {
+		c := mc.Command(i)
+		if known := named(c.String()) && c != mc.CmdRunCLICommand; known != slices.Contains(companionrole.Commands(), c) {
 			t.Errorf("the codec and the built-in node disagree on whether %v is a command", c)
-		} else if named(c.String()) && !taken[c] {
+		} else if known && !taken[c] {
 			t.Errorf("no script has %v succeed", c)
 		}
 		if c := mc.Code(i); named(c.String()) && !codes[c] {
