@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -71,7 +72,10 @@ func Locate(name string) string {
 	return name
 }
 
-// Live dates the mesh at just before now, for an app that stamps things by the wall clock.
+// Epoch fixes the date at time zero. Without one, the date leaps to just before now as a node is first served.
+func Epoch(date time.Time) Option { return Spec(&pb.SessionSpec{Epoch: date.Format(time.RFC3339)}) }
+
+// Live dates the mesh at just before now from the start, so that what the nodes know of each other is recent too.
 func Live() Option { return Spec(&pb.SessionSpec{Live: true}) }
 
 // Speed has the clock run by itself from the start, at that many simulated seconds in a second.

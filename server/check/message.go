@@ -24,6 +24,8 @@ type messageCheck struct {
 	since time.Duration
 	// reported says that an acknowledgement does not stand for an arrival.
 	reported bool
+	// only, if set, narrows the messages that it is about.
+	only func(*tally.Message) bool
 }
 
 // finding is the verdict on one message, and how far that got.
@@ -86,7 +88,7 @@ func (c *messageCheck) name() string {
 }
 
 func (c *messageCheck) matches(m *tally.Message) bool {
-	return (c.From == "" || m.From == c.From) && strings.Contains(m.Text, c.Text)
+	return (c.From == "" || m.From == c.From) && strings.Contains(m.Text, c.Text) && (c.only == nil || c.only(m))
 }
 
 // matching returns the messages that the assertion is about, oldest first.

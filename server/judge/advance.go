@@ -2,6 +2,7 @@ package judge
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -9,6 +10,7 @@ import (
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/check"
+	"github.com/meshbenchd/meshbench/server/event"
 	"github.com/meshbenchd/meshbench/server/session"
 	"github.com/meshbenchd/meshbench/server/session/clock"
 )
@@ -71,11 +73,20 @@ func runUntil(ctx context.Context, s *session.Session, c *check.Check, limit tim
 			}
 		}
 		wait, over := c.Wait(st.SoFar()), false
-		stop := st.Until(span, c.Awaits, func(last bool) {
+		kinds := c.Awaits
+		if len(kinds) > 0 {
+			kinds = append(slices.Clone(kinds), event.Noted) // as the death of an app is
+		}
+		stop := st.Until(span, kinds, func(last bool) {
 			if over || ctx.Err() != nil {
 				return // it would take a message that no one gets
 			}
 			v, met := wait.Poll(st.SoFar())
+			if dead := st.DeadApp(); dead != nil && !met && len(kinds) > 0 {
+				over = true
+				done(outcome{}, dead)
+				return
+			}
 			if !met && last {
 				v = wait.Unmet(st.SoFar())
 			}

@@ -20,6 +20,9 @@ const (
 	askEvery = time.Second
 	// longestRunOn bounds how long Check runs the mesh for messages to come to rest.
 	longestRunOn = 10 * time.Minute
+	// untestedAdvice is for the test fixtures, which check the timeline as a test ends.
+	untestedAdvice = "The fixture has it, but the test has not been through it, so a pass would say nothing of it. " +
+		"Run the mesh until it has acted, with the app attached, or take it out of this test's fixture."
 )
 
 func prepare(ctx context.Context, s *session.Session, assertions ...*pb.Assertion) ([]*check.Check, error) {
@@ -74,6 +77,11 @@ func Check(ctx context.Context, s *session.Session, req *pb.CheckRequest) (*pb.C
 		result := verdicts[i].Result(checks[i].Name)
 		result.Explanation = explanation
 		reply.Assertions = append(reply.Assertions, result)
+	}
+	for _, result := range unmet {
+		if result.GetInconclusive() && req.GetTimelineOnly() {
+			result.Explanation = untestedAdvice
+		}
 	}
 	reply.Assertions = append(reply.Assertions, unmet...)
 	allHeld := !slices.ContainsFunc(reply.Assertions, func(a *pb.AssertionResult) bool { return !a.GetPassed() })

@@ -27,6 +27,7 @@ func startPcapng(out io.Writer, w *window) (rowWriter, error) {
 	if err != nil {
 		epoch = w.started
 	}
+	date := w.dating(epoch)
 	about := fmt.Sprintf("Session %s of fixture %.200s, seed %d, on %.200s.", w.ID(), origin.GetFixture().GetName(), origin.GetFixture().GetSeed(), origin.GetFirmware())
 	if w.trimmed() {
 		about += fmt.Sprintf(" Records up to %s were trimmed.", text.Seconds(w.kept.at))
@@ -48,7 +49,7 @@ func startPcapng(out io.Writer, w *window) (rowWriter, error) {
 			comment += fmt.Sprintf("; %.1f dBm, SNR %.1f dB", got.rssi(), got.snr())
 		}
 		data := append(loRaTap(radio, got, heard), r.data()...)
-		info := gopacket.CaptureInfo{Timestamp: epoch.Add(r.at()), CaptureLength: len(data), Length: len(data)}
+		info := gopacket.CaptureInfo{Timestamp: date.at(r.at()), CaptureLength: len(data), Length: len(data)}
 		// An option's length has 16 bits.
 		if err := capture.WritePacketWithOptions(info, data, pcapgo.NgPacketOptions{Comments: []string{fmt.Sprintf("%.4000s", comment)}}); err != nil {
 			return err

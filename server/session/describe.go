@@ -36,7 +36,7 @@ func (st *State) describe() *pb.Session {
 		Fixture:      st.fixture.GetName(),
 		Protocol:     st.Roster.Protocol.Name(),
 		Seed:         st.fixture.GetSeed(),
-		Epoch:        timestamppb.New(st.epoch),
+		Epoch:        timestamppb.New(st.Roster.Epoch),
 		Now:          durationpb.New(st.Now()),
 		Duration:     st.fixture.GetDuration(),
 		Pacing:       st.Loop.Pacing(),

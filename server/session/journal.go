@@ -62,6 +62,8 @@ func (st *State) apply(in *pb.Input, done Result) {
 	switch input := in.GetInput().(type) {
 	case *pb.Input_Serve:
 		done(st.Links.MarkServed(input.Serve))
+	case *pb.Input_Date:
+		st.Roster.SetDate(input.Date.AsTime())
 	case *pb.Input_Drop:
 		done(st.Links.Drop(input.Drop))
 	case *pb.Input_Attached:

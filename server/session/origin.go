@@ -54,6 +54,9 @@ func (st *State) readFixture() (err error) {
 	if st.fixture, err = fixtures.Resolve(f); err != nil {
 		return err
 	}
+	if err := st.readSuitePlan(); err != nil {
+		return err
+	}
 	if st.spec.Seed != nil {
 		st.fixture.Seed = st.spec.GetSeed()
 	}
@@ -61,14 +64,14 @@ func (st *State) readFixture() (err error) {
 	if st.spec.GetLive() {
 		fallback = "now"
 	}
+	st.dateOpen = st.spec.GetEpoch() == "" && st.fixture.GetEpoch() == ""
 	st.fixture.Epoch = cmp.Or(st.spec.GetEpoch(), st.fixture.GetEpoch(), fallback)
 	return nil
 }
 
 func parseEpoch(text string) (time.Time, error) {
 	if text == "now" {
-		// Just before now: firmware refuses to set its clock back, and apps set it as they connect.
-		return time.Now().UTC().Add(-2 * time.Second).Truncate(time.Second), nil
+		return justBeforeNow(), nil
 	}
 	epoch, err := time.Parse(time.RFC3339, text)
 	if err != nil || epoch.Unix() <= 0 || epoch.Year() > 2100 {

@@ -55,7 +55,8 @@ type State struct {
 	config    Config
 	spec      *pb.SessionSpec
 	fixture   *pb.Fixture
-	epoch     time.Time
+	epoch     time.Time // at the start; the roster has the present one
+	dateOpen  bool      // no one has stated it, and no node has been served
 	storage   *nodefs.Storage
 	recording *record.Recording
 	series    *metrics.Session
@@ -66,6 +67,9 @@ type State struct {
 	checks        []*check.Check // the fixture's assertions
 	timeline      check.Timeline
 	history       *check.History
+
+	drawn []string // the ids of the suite plan's faults
+	exits []appExit
 
 	attached []Attachment
 }
@@ -161,7 +165,7 @@ func (st *State) build(ctx context.Context, flash map[string][]byte) (err error)
 	}
 	st.Links = applink.New(applink.Config{
 		Roster: st.Roster, Dir: st.config.PortDir, Session: st.config.ID,
-		Input: st.InputNow, Served: func() { st.Faults.StartOverdue() }, Attached: st.clientAttached,
+		Input: st.linkInput, Served: func() { st.Faults.StartOverdue() }, Attached: st.clientAttached,
 	})
 	st.Faults = scheduler.New(st.Roster, st.Links, &st.timeline)
 	return nil

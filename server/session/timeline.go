@@ -110,9 +110,6 @@ func (st *State) Prepare(a *pb.Assertion) (*check.Check, error) {
 // Checks returns the fixture's assertions.
 func (st *State) Checks() []*check.Check { return st.checks }
 
-// Unmet returns a result for each entry of the timeline that has not happened as written.
-func (st *State) Unmet() []*pb.AssertionResult { return st.timeline.Unmet(st.SoFar(), st.held) }
-
 // SoFar is the run as a check sees it.
 func (st *State) SoFar() check.Run {
 	return check.Run{Tally: st.Tally, History: st.history, Start: st.timelineStart, Now: st.Now()}

@@ -39,11 +39,19 @@ func shifted(call *call, seconds uint32, by time.Duration) (uint32, bool) {
 
 func (c *companion) ShiftClock(by time.Duration, done func(error)) {
 	if call := c.breaking(done); call != nil {
+		c.clock.shifted += by
+		epoch := c.host.Date().Add(-c.host.Now())
 		c.command(call, getTime, func(reply []byte) {
-			if later, ok := shifted(call, wire.NewReader(reply[1:]).U32(), by); ok {
-				c.markShifted()
-				c.command(call, timeCommand(later), func([]byte) { call.answer("") })
+			later, ok := shifted(call, wire.NewReader(reply[1:]).U32(), by)
+			if !ok {
+				return
 			}
+			c.markShifted()
+			if !c.clock.lost && !c.host.Date().Add(-c.host.Now()).Equal(epoch) {
+				call.answer("") // the date has leapt meanwhile, and FollowDate has added the shift
+				return
+			}
+			c.command(call, timeCommand(later), func([]byte) { call.answer("") })
 		})
 	}
 }
@@ -54,6 +62,7 @@ func (c *console) ShiftClock(by time.Duration, done func(error)) {
 		return
 	}
 	if later, ok := shifted(call, c.clock.at(c.host.Date()), by); ok {
+		c.clock.shifted += by
 		line := fmt.Sprint("time ", later)
 		c.Type(line, patience, func(reply string, err error) {
 			if err == nil && !accepted(reply) {

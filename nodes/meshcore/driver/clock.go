@@ -16,7 +16,14 @@ type clock struct {
 	fresh, latest uint32
 	// beforeShift is where the next session resumes it once a fault has shifted it, and otherwise 0.
 	beforeShift uint32
+	// shifted is how far this session's faults have moved it, and lost says that it was not set at the last boot.
+	shifted time.Duration
+	lost    bool
 }
+
+// leap takes note that the world's date has moved forward. It catches up with a clock that was ahead, but for what
+// faults have added.
+func (c *clock) leap(by time.Duration) { c.ahead = max(c.ahead-by, c.shifted) }
 
 // at returns what the clock reads at a date of the world.
 func (c *clock) at(date time.Time) uint32 {

@@ -239,6 +239,7 @@ func timeCommand(seconds uint32) []byte {
 
 // setClock comes last, so that the time on the rig does not count. A clock that is already later is no error.
 func (s *companionSetup) setClock() error {
+	s.clock.lost = s.boot.LoseClock
 	if s.boot.LoseClock {
 		return nil
 	}

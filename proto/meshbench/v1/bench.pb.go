@@ -292,7 +292,10 @@ type SessionSpec struct {
 	StateKey string `protobuf:"bytes,15,opt,name=state_key,json=stateKey,proto3" json:"state_key,omitempty"`
 	// It is one of many runs that can be made again, as a sweep's are. Its recording pushes out no other, and is the
 	// first to be deleted for room, unless `bench.end` keeps it.
-	Spare         bool `protobuf:"varint,16,opt,name=spare,proto3" json:"spare,omitempty"`
+	Spare bool `protobuf:"varint,16,opt,name=spare,proto3" json:"spare,omitempty"`
+	// The name of the test that the session is for, and the value of MESHBENCH_CHAOS: a `SuitePlan` in JSON.
+	Test          string `protobuf:"bytes,17,opt,name=test,proto3" json:"test,omitempty"`
+	SuitePlan     string `protobuf:"bytes,18,opt,name=suite_plan,json=suitePlan,proto3" json:"suite_plan,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -439,6 +442,20 @@ func (x *SessionSpec) GetSpare() bool {
 	return false
 }
 
+func (x *SessionSpec) GetTest() string {
+	if x != nil {
+		return x.Test
+	}
+	return ""
+}
+
+func (x *SessionSpec) GetSuitePlan() string {
+	if x != nil {
+		return x.SuitePlan
+	}
+	return ""
+}
+
 // A recording to run again. Its inputs are applied as the clock reaches them, and the clock stops at its end.
 // It goes past the recording's end only once a call has changed the world, as serving a node does.
 type Replay struct {
@@ -553,13 +570,14 @@ func (x *Pacing) GetSpeed() float64 {
 type Session struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Also names its recording.
-	Id       string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Fixture  string                 `protobuf:"bytes,2,opt,name=fixture,proto3" json:"fixture,omitempty"`
-	Protocol string                 `protobuf:"bytes,3,opt,name=protocol,proto3" json:"protocol,omitempty"`
-	Seed     uint64                 `protobuf:"varint,4,opt,name=seed,proto3" json:"seed,omitempty"`
-	Epoch    *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=epoch,proto3" json:"epoch,omitempty"`
-	Now      *durationpb.Duration   `protobuf:"bytes,6,opt,name=now,proto3" json:"now,omitempty"`
-	Pacing   *Pacing                `protobuf:"bytes,7,opt,name=pacing,proto3" json:"pacing,omitempty"`
+	Id       string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Fixture  string `protobuf:"bytes,2,opt,name=fixture,proto3" json:"fixture,omitempty"`
+	Protocol string `protobuf:"bytes,3,opt,name=protocol,proto3" json:"protocol,omitempty"`
+	Seed     uint64 `protobuf:"varint,4,opt,name=seed,proto3" json:"seed,omitempty"`
+	// The date less `now`. Unless an epoch was stated, it moves when a node is first served, so that the date is today's.
+	Epoch  *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Now    *durationpb.Duration   `protobuf:"bytes,6,opt,name=now,proto3" json:"now,omitempty"`
+	Pacing *Pacing                `protobuf:"bytes,7,opt,name=pacing,proto3" json:"pacing,omitempty"`
 	// How far a paced clock is behind the wall clock.
 	Lag   *durationpb.Duration `protobuf:"bytes,8,opt,name=lag,proto3" json:"lag,omitempty"`
 	Nodes uint32               `protobuf:"varint,9,opt,name=nodes,proto3" json:"nodes,omitempty"`
@@ -4135,7 +4153,7 @@ var File_meshbench_v1_bench_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\n" +
-	"\x18meshbench/v1/bench.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cmeshbench/v1/assertion.proto\x1a\x1ameshbench/v1/console.proto\x1a\x18meshbench/v1/fault.proto\x1a\x1bmeshbench/v1/firmware.proto\x1a\x1ameshbench/v1/fixture.proto\x1a\x17meshbench/v1/node.proto\"\x90\x04\n" +
+	"\x18meshbench/v1/bench.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cmeshbench/v1/assertion.proto\x1a\x1ameshbench/v1/console.proto\x1a\x18meshbench/v1/fault.proto\x1a\x1bmeshbench/v1/firmware.proto\x1a\x1ameshbench/v1/fixture.proto\x1a\x17meshbench/v1/node.proto\x1a\x18meshbench/v1/suite.proto\"\xc3\x04\n" +
 	"\vSessionSpec\x12\x18\n" +
 	"\afixture\x18\x01 \x01(\tR\afixture\x125\n" +
 	"\n" +
@@ -4157,7 +4175,10 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x04text\x18\r \x01(\tR\x04text\x12,\n" +
 	"\x06replay\x18\x0e \x01(\v2\x14.meshbench.v1.ReplayR\x06replay\x12\x1b\n" +
 	"\tstate_key\x18\x0f \x01(\tR\bstateKey\x12\x14\n" +
-	"\x05spare\x18\x10 \x01(\bR\x05spareB\a\n" +
+	"\x05spare\x18\x10 \x01(\bR\x05spare\x12\x12\n" +
+	"\x04test\x18\x11 \x01(\tR\x04test\x12\x1d\n" +
+	"\n" +
+	"suite_plan\x18\x12 \x01(\tR\tsuitePlanB\a\n" +
 	"\x05_seed\"W\n" +
 	"\x06Replay\x12\x1c\n" +
 	"\trecording\x18\x01 \x01(\tR\trecording\x12/\n" +
@@ -4474,7 +4495,7 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x17POWER_STATE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0ePOWER_STATE_ON\x10\x01\x12\x13\n" +
 	"\x0fPOWER_STATE_OFF\x10\x02\x12\x15\n" +
-	"\x11POWER_STATE_CYCLE\x10\x032\xa4\x0f\n" +
+	"\x11POWER_STATE_CYCLE\x10\x032\xfe\x10\n" +
 	"\x05Bench\x12H\n" +
 	"\x06Status\x12\x1b.meshbench.v1.StatusRequest\x1a\x1c.meshbench.v1.StatusResponse\"\x03\x90\x02\x01\x12N\n" +
 	"\bFixtures\x12\x1d.meshbench.v1.FixturesRequest\x1a\x1e.meshbench.v1.FixturesResponse\"\x03\x90\x02\x01\x12?\n" +
@@ -4504,7 +4525,12 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\n" +
 	"RemoveNode\x12\x1f.meshbench.v1.RemoveNodeRequest\x1a .meshbench.v1.RemoveNodeResponse\x12H\n" +
 	"\vSetReadings\x12 .meshbench.v1.SetReadingsRequest\x1a\x17.meshbench.v1.NodeState\x12@\n" +
-	"\x05Check\x12\x1a.meshbench.v1.CheckRequest\x1a\x1b.meshbench.v1.CheckResponse\x12H\n" +
+	"\x05Check\x12\x1a.meshbench.v1.CheckRequest\x1a\x1b.meshbench.v1.CheckResponse\x126\n" +
+	"\x03Ask\x12\x18.meshbench.v1.AskRequest\x1a\x15.meshbench.v1.Message\x12O\n" +
+	"\n" +
+	"ReportExit\x12\x1f.meshbench.v1.ReportExitRequest\x1a .meshbench.v1.ReportExitResponse\x12O\n" +
+	"\n" +
+	"ReportTest\x12\x1f.meshbench.v1.ReportTestRequest\x1a .meshbench.v1.ReportTestResponse\x12H\n" +
 	"\x06Verify\x12\x1b.meshbench.v1.VerifyRequest\x1a\x1c.meshbench.v1.VerifyResponse\"\x03\x90\x02\x01\x12=\n" +
 	"\x04Call\x12\x19.meshbench.v1.CallRequest\x1a\x1a.meshbench.v1.CallResponseB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
 
@@ -4597,9 +4623,14 @@ var file_meshbench_v1_bench_proto_goTypes = []any{
 	(*FaultSiteRequest)(nil),       // 71: meshbench.v1.FaultSiteRequest
 	(*FaultKindsRequest)(nil),      // 72: meshbench.v1.FaultKindsRequest
 	(*DrawFaultsRequest)(nil),      // 73: meshbench.v1.DrawFaultsRequest
-	(*FaultSiteResponse)(nil),      // 74: meshbench.v1.FaultSiteResponse
-	(*FaultKindsResponse)(nil),     // 75: meshbench.v1.FaultKindsResponse
-	(*DrawFaultsResponse)(nil),     // 76: meshbench.v1.DrawFaultsResponse
+	(*AskRequest)(nil),             // 74: meshbench.v1.AskRequest
+	(*ReportExitRequest)(nil),      // 75: meshbench.v1.ReportExitRequest
+	(*ReportTestRequest)(nil),      // 76: meshbench.v1.ReportTestRequest
+	(*FaultSiteResponse)(nil),      // 77: meshbench.v1.FaultSiteResponse
+	(*FaultKindsResponse)(nil),     // 78: meshbench.v1.FaultKindsResponse
+	(*DrawFaultsResponse)(nil),     // 79: meshbench.v1.DrawFaultsResponse
+	(*ReportExitResponse)(nil),     // 80: meshbench.v1.ReportExitResponse
+	(*ReportTestResponse)(nil),     // 81: meshbench.v1.ReportTestResponse
 }
 var file_meshbench_v1_bench_proto_depIdxs = []int32{
 	58, // 0: meshbench.v1.SessionSpec.definition:type_name -> meshbench.v1.Fixture
@@ -4683,38 +4714,44 @@ var file_meshbench_v1_bench_proto_depIdxs = []int32{
 	46, // 78: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
 	48, // 79: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
 	49, // 80: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
-	52, // 81: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
-	54, // 82: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
-	14, // 83: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
-	16, // 84: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
-	18, // 85: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
-	7,  // 86: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
-	7,  // 87: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
-	7,  // 88: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
-	23, // 89: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
-	25, // 90: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
-	27, // 91: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
-	11, // 92: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
-	32, // 93: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
-	34, // 94: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
-	35, // 95: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
-	37, // 96: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
-	39, // 97: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
-	74, // 98: meshbench.v1.Bench.FaultSite:output_type -> meshbench.v1.FaultSiteResponse
-	75, // 99: meshbench.v1.Bench.FaultKinds:output_type -> meshbench.v1.FaultKindsResponse
-	76, // 100: meshbench.v1.Bench.DrawFaults:output_type -> meshbench.v1.DrawFaultsResponse
-	9,  // 101: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
-	42, // 102: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
-	7,  // 103: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
-	9,  // 104: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
-	9,  // 105: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
-	47, // 106: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
-	9,  // 107: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
-	50, // 108: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
-	53, // 109: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
-	55, // 110: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
-	83, // [83:111] is the sub-list for method output_type
-	55, // [55:83] is the sub-list for method input_type
+	74, // 81: meshbench.v1.Bench.Ask:input_type -> meshbench.v1.AskRequest
+	75, // 82: meshbench.v1.Bench.ReportExit:input_type -> meshbench.v1.ReportExitRequest
+	76, // 83: meshbench.v1.Bench.ReportTest:input_type -> meshbench.v1.ReportTestRequest
+	52, // 84: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
+	54, // 85: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
+	14, // 86: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
+	16, // 87: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
+	18, // 88: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
+	7,  // 89: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
+	7,  // 90: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
+	7,  // 91: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
+	23, // 92: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
+	25, // 93: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
+	27, // 94: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
+	11, // 95: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
+	32, // 96: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
+	34, // 97: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
+	35, // 98: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
+	37, // 99: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
+	39, // 100: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
+	77, // 101: meshbench.v1.Bench.FaultSite:output_type -> meshbench.v1.FaultSiteResponse
+	78, // 102: meshbench.v1.Bench.FaultKinds:output_type -> meshbench.v1.FaultKindsResponse
+	79, // 103: meshbench.v1.Bench.DrawFaults:output_type -> meshbench.v1.DrawFaultsResponse
+	9,  // 104: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
+	42, // 105: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
+	7,  // 106: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
+	9,  // 107: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
+	9,  // 108: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
+	47, // 109: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
+	9,  // 110: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
+	50, // 111: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
+	68, // 112: meshbench.v1.Bench.Ask:output_type -> meshbench.v1.Message
+	80, // 113: meshbench.v1.Bench.ReportExit:output_type -> meshbench.v1.ReportExitResponse
+	81, // 114: meshbench.v1.Bench.ReportTest:output_type -> meshbench.v1.ReportTestResponse
+	53, // 115: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
+	55, // 116: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
+	86, // [86:117] is the sub-list for method output_type
+	55, // [55:86] is the sub-list for method input_type
 	55, // [55:55] is the sub-list for extension type_name
 	55, // [55:55] is the sub-list for extension extendee
 	0,  // [0:55] is the sub-list for field type_name
@@ -4731,6 +4768,7 @@ func file_meshbench_v1_bench_proto_init() {
 	file_meshbench_v1_firmware_proto_init()
 	file_meshbench_v1_fixture_proto_init()
 	file_meshbench_v1_node_proto_init()
+	file_meshbench_v1_suite_proto_init()
 	file_meshbench_v1_bench_proto_msgTypes[0].OneofWrappers = []any{}
 	file_meshbench_v1_bench_proto_msgTypes[5].OneofWrappers = []any{}
 	file_meshbench_v1_bench_proto_msgTypes[41].OneofWrappers = []any{}

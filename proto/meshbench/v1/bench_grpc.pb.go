@@ -45,6 +45,9 @@ const (
 	Bench_RemoveNode_FullMethodName  = "/meshbench.v1.Bench/RemoveNode"
 	Bench_SetReadings_FullMethodName = "/meshbench.v1.Bench/SetReadings"
 	Bench_Check_FullMethodName       = "/meshbench.v1.Bench/Check"
+	Bench_Ask_FullMethodName         = "/meshbench.v1.Bench/Ask"
+	Bench_ReportExit_FullMethodName  = "/meshbench.v1.Bench/ReportExit"
+	Bench_ReportTest_FullMethodName  = "/meshbench.v1.Bench/ReportTest"
 	Bench_Verify_FullMethodName      = "/meshbench.v1.Bench/Verify"
 	Bench_Call_FullMethodName        = "/meshbench.v1.Bench/Call"
 )
@@ -110,6 +113,13 @@ type BenchClient interface {
 	// Judges assertions against the run so far: those given, or else the fixture's, and then also whether its faults
 	// and traffic happened as written.
 	Check(ctx context.Context, in *CheckRequest, opts ...grpc.CallOption) (*CheckResponse, error)
+	// Sends a message, and runs the mesh until a reply that was sent after it has reached the sender.
+	// buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
+	Ask(ctx context.Context, in *AskRequest, opts ...grpc.CallOption) (*Message, error)
+	// Says that an app has died. Every wait fails from then on, and so does the check of the timeline.
+	ReportExit(ctx context.Context, in *ReportExitRequest, opts ...grpc.CallOption) (*ReportExitResponse, error)
+	// Takes a test's verdict, and returns what `meshctl chaos` needs to know of its run.
+	ReportTest(ctx context.Context, in *ReportTestRequest, opts ...grpc.CallOption) (*ReportTestResponse, error)
 	// Compares a replay, as far as it has run, with its recording.
 	Verify(ctx context.Context, in *VerifyRequest, opts ...grpc.CallOption) (*VerifyResponse, error)
 	// Calls any method by name, with JSON in and out, for clients that have no JSON codec of their own.
@@ -393,6 +403,36 @@ func (c *benchClient) Check(ctx context.Context, in *CheckRequest, opts ...grpc.
 	return out, nil
 }
 
+func (c *benchClient) Ask(ctx context.Context, in *AskRequest, opts ...grpc.CallOption) (*Message, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Message)
+	err := c.cc.Invoke(ctx, Bench_Ask_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *benchClient) ReportExit(ctx context.Context, in *ReportExitRequest, opts ...grpc.CallOption) (*ReportExitResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReportExitResponse)
+	err := c.cc.Invoke(ctx, Bench_ReportExit_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *benchClient) ReportTest(ctx context.Context, in *ReportTestRequest, opts ...grpc.CallOption) (*ReportTestResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReportTestResponse)
+	err := c.cc.Invoke(ctx, Bench_ReportTest_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *benchClient) Verify(ctx context.Context, in *VerifyRequest, opts ...grpc.CallOption) (*VerifyResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(VerifyResponse)
@@ -474,6 +514,13 @@ type BenchServer interface {
 	// Judges assertions against the run so far: those given, or else the fixture's, and then also whether its faults
 	// and traffic happened as written.
 	Check(context.Context, *CheckRequest) (*CheckResponse, error)
+	// Sends a message, and runs the mesh until a reply that was sent after it has reached the sender.
+	// buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
+	Ask(context.Context, *AskRequest) (*Message, error)
+	// Says that an app has died. Every wait fails from then on, and so does the check of the timeline.
+	ReportExit(context.Context, *ReportExitRequest) (*ReportExitResponse, error)
+	// Takes a test's verdict, and returns what `meshctl chaos` needs to know of its run.
+	ReportTest(context.Context, *ReportTestRequest) (*ReportTestResponse, error)
 	// Compares a replay, as far as it has run, with its recording.
 	Verify(context.Context, *VerifyRequest) (*VerifyResponse, error)
 	// Calls any method by name, with JSON in and out, for clients that have no JSON codec of their own.
@@ -565,6 +612,15 @@ func (UnimplementedBenchServer) SetReadings(context.Context, *SetReadingsRequest
 }
 func (UnimplementedBenchServer) Check(context.Context, *CheckRequest) (*CheckResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Check not implemented")
+}
+func (UnimplementedBenchServer) Ask(context.Context, *AskRequest) (*Message, error) {
+	return nil, status.Error(codes.Unimplemented, "method Ask not implemented")
+}
+func (UnimplementedBenchServer) ReportExit(context.Context, *ReportExitRequest) (*ReportExitResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReportExit not implemented")
+}
+func (UnimplementedBenchServer) ReportTest(context.Context, *ReportTestRequest) (*ReportTestResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReportTest not implemented")
 }
 func (UnimplementedBenchServer) Verify(context.Context, *VerifyRequest) (*VerifyResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Verify not implemented")
@@ -1054,6 +1110,60 @@ func _Bench_Check_Handler(srv interface{}, ctx context.Context, dec func(interfa
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Bench_Ask_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AskRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BenchServer).Ask(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Bench_Ask_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BenchServer).Ask(ctx, req.(*AskRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Bench_ReportExit_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReportExitRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BenchServer).ReportExit(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Bench_ReportExit_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BenchServer).ReportExit(ctx, req.(*ReportExitRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Bench_ReportTest_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReportTestRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BenchServer).ReportTest(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Bench_ReportTest_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BenchServer).ReportTest(ctx, req.(*ReportTestRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Bench_Verify_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(VerifyRequest)
 	if err := dec(in); err != nil {
@@ -1196,6 +1306,18 @@ var Bench_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Check",
 			Handler:    _Bench_Check_Handler,
+		},
+		{
+			MethodName: "Ask",
+			Handler:    _Bench_Ask_Handler,
+		},
+		{
+			MethodName: "ReportExit",
+			Handler:    _Bench_ReportExit_Handler,
+		},
+		{
+			MethodName: "ReportTest",
+			Handler:    _Bench_ReportTest_Handler,
 		},
 		{
 			MethodName: "Verify",

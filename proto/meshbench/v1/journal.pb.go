@@ -160,6 +160,7 @@ type Input struct {
 	//	*Input_SendCot
 	//	*Input_StopLoad
 	//	*Input_Hardware
+	//	*Input_Date
 	Input         isInput_Input `protobuf_oneof:"input"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -434,6 +435,15 @@ func (x *Input) GetHardware() string {
 	return ""
 }
 
+func (x *Input) GetDate() *timestamppb.Timestamp {
+	if x != nil {
+		if x, ok := x.Input.(*Input_Date); ok {
+			return x.Date
+		}
+	}
+	return nil
+}
+
 type isInput_Input interface {
 	isInput_Input()
 }
@@ -539,6 +549,11 @@ type Input_Hardware struct {
 	Hardware string `protobuf:"bytes,26,opt,name=hardware,proto3,oneof"`
 }
 
+type Input_Date struct {
+	// The mesh's date moved forward to this.
+	Date *timestamppb.Timestamp `protobuf:"bytes,40,opt,name=date,proto3,oneof"`
+}
+
 func (*Input_Serve) isInput_Input() {}
 
 func (*Input_Drop) isInput_Input() {}
@@ -588,6 +603,8 @@ func (*Input_SendCot) isInput_Input() {}
 func (*Input_StopLoad) isInput_Input() {}
 
 func (*Input_Hardware) isInput_Input() {}
+
+func (*Input_Date) isInput_Input() {}
 
 // Something that an app did.
 type AppInput struct {
@@ -721,8 +738,7 @@ const file_meshbench_v1_journal_proto_rawDesc = "" +
 	"\n" +
 	"FlashEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xf1\n" +
-	"\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xa3\v\n" +
 	"\x05Input\x12)\n" +
 	"\x02at\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x02at\x122\n" +
 	"\x05serve\x18\x02 \x01(\v2\x1a.meshbench.v1.ServeRequestH\x00R\x05serve\x12/\n" +
@@ -751,7 +767,8 @@ const file_meshbench_v1_journal_proto_rawDesc = "" +
 	"\x06bridge\x18\x17 \x01(\v2\x1b.meshbench.v1.BridgeRequestH\x00R\x06bridge\x129\n" +
 	"\bsend_cot\x18\x18 \x01(\v2\x1c.meshbench.v1.SendCotRequestH\x00R\asendCot\x128\n" +
 	"\tstop_load\x18\x19 \x01(\v2\x19.meshbench.v1.StopRequestH\x00R\bstopLoad\x12\x1c\n" +
-	"\bhardware\x18\x1a \x01(\tH\x00R\bhardwareB\a\n" +
+	"\bhardware\x18\x1a \x01(\tH\x00R\bhardware\x120\n" +
+	"\x04date\x18( \x01(\v2\x1a.google.protobuf.TimestampH\x00R\x04dateB\a\n" +
 	"\x05input\"H\n" +
 	"\bAppInput\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
@@ -837,11 +854,12 @@ var file_meshbench_v1_journal_proto_depIdxs = []int32{
 	27, // 27: meshbench.v1.Input.bridge:type_name -> meshbench.v1.BridgeRequest
 	28, // 28: meshbench.v1.Input.send_cot:type_name -> meshbench.v1.SendCotRequest
 	29, // 29: meshbench.v1.Input.stop_load:type_name -> meshbench.v1.StopRequest
-	30, // [30:30] is the sub-list for method output_type
-	30, // [30:30] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	8,  // 30: meshbench.v1.Input.date:type_name -> google.protobuf.Timestamp
+	31, // [31:31] is the sub-list for method output_type
+	31, // [31:31] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_journal_proto_init() }
@@ -881,6 +899,7 @@ func file_meshbench_v1_journal_proto_init() {
 		(*Input_SendCot)(nil),
 		(*Input_StopLoad)(nil),
 		(*Input_Hardware)(nil),
+		(*Input_Date)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -240,7 +240,11 @@ type ChaosResult struct {
 	// Seeds that were not run, since they drew nothing but what had already been found to fail.
 	SkippedSeeds []uint64 `protobuf:"varint,15,rep,packed,name=skipped_seeds,json=skippedSeeds,proto3" json:"skipped_seeds,omitempty"`
 	// How long the app took from attaching to being ready, with no faults. Left out if it never was.
-	ReadyAfter    *durationpb.Duration `protobuf:"bytes,16,opt,name=ready_after,json=readyAfter,proto3" json:"ready_after,omitempty"`
+	ReadyAfter *durationpb.Duration `protobuf:"bytes,16,opt,name=ready_after,json=readyAfter,proto3" json:"ready_after,omitempty"`
+	// If the command is a suite whose tests open meshes of their own: the search of each test. The rest is their sum.
+	Tests []*ChaosResult `protobuf:"bytes,17,rep,name=tests,proto3" json:"tests,omitempty"`
+	// The name of the test, in one of those.
+	Test          string `protobuf:"bytes,18,opt,name=test,proto3" json:"test,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -385,6 +389,20 @@ func (x *ChaosResult) GetReadyAfter() *durationpb.Duration {
 		return x.ReadyAfter
 	}
 	return nil
+}
+
+func (x *ChaosResult) GetTests() []*ChaosResult {
+	if x != nil {
+		return x.Tests
+	}
+	return nil
+}
+
+func (x *ChaosResult) GetTest() string {
+	if x != nil {
+		return x.Test
+	}
+	return ""
 }
 
 // A failure that `meshctl chaos` has found.
@@ -821,7 +839,7 @@ const file_meshbench_v1_search_proto_rawDesc = "" +
 	"\bprotocol\x18\x02 \x01(\tR\bprotocol\x12\x18\n" +
 	"\asymptom\x18\x03 \x01(\tR\asymptom\x12\x16\n" +
 	"\x06thread\x18\x04 \x01(\tR\x06thread\x12 \n" +
-	"\vdescription\x18\x05 \x01(\tR\vdescription\"\xaa\x05\n" +
+	"\vdescription\x18\x05 \x01(\tR\vdescription\"\xef\x05\n" +
 	"\vChaosResult\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x16\n" +
 	"\x06passed\x18\x02 \x01(\bR\x06passed\x124\n" +
@@ -840,7 +858,9 @@ const file_meshbench_v1_search_proto_rawDesc = "" +
 	"\bfailures\x18\x0e \x03(\v2\x1a.meshbench.v1.ChaosFailureR\bfailures\x12#\n" +
 	"\rskipped_seeds\x18\x0f \x03(\x04R\fskippedSeeds\x12:\n" +
 	"\vready_after\x18\x10 \x01(\v2\x19.google.protobuf.DurationR\n" +
-	"readyAfter\x1a9\n" +
+	"readyAfter\x12/\n" +
+	"\x05tests\x18\x11 \x03(\v2\x19.meshbench.v1.ChaosResultR\x05tests\x12\x12\n" +
+	"\x04test\x18\x12 \x01(\tR\x04test\x1a9\n" +
 	"\vCausedEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"\xed\x02\n" +
@@ -928,20 +948,21 @@ var file_meshbench_v1_search_proto_depIdxs = []int32{
 	8,  // 3: meshbench.v1.ChaosResult.caused:type_name -> meshbench.v1.ChaosResult.CausedEntry
 	4,  // 4: meshbench.v1.ChaosResult.failures:type_name -> meshbench.v1.ChaosFailure
 	10, // 5: meshbench.v1.ChaosResult.ready_after:type_name -> google.protobuf.Duration
-	11, // 6: meshbench.v1.ChaosFailure.schedule:type_name -> meshbench.v1.Fault
-	11, // 7: meshbench.v1.ChaosFailure.faults:type_name -> meshbench.v1.Fault
-	10, // 8: meshbench.v1.ChaosFailure.deadline:type_name -> google.protobuf.Duration
-	9,  // 9: meshbench.v1.ChaosFailure.run:type_name -> meshbench.v1.TestResult
-	6,  // 10: meshbench.v1.CompareResult.a:type_name -> meshbench.v1.CompareArm
-	6,  // 11: meshbench.v1.CompareResult.b:type_name -> meshbench.v1.CompareArm
-	7,  // 12: meshbench.v1.CompareResult.differences:type_name -> meshbench.v1.Difference
-	9,  // 13: meshbench.v1.CompareArm.runs:type_name -> meshbench.v1.TestResult
-	0,  // 14: meshbench.v1.Difference.verdict:type_name -> meshbench.v1.Difference.Verdict
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	3,  // 6: meshbench.v1.ChaosResult.tests:type_name -> meshbench.v1.ChaosResult
+	11, // 7: meshbench.v1.ChaosFailure.schedule:type_name -> meshbench.v1.Fault
+	11, // 8: meshbench.v1.ChaosFailure.faults:type_name -> meshbench.v1.Fault
+	10, // 9: meshbench.v1.ChaosFailure.deadline:type_name -> google.protobuf.Duration
+	9,  // 10: meshbench.v1.ChaosFailure.run:type_name -> meshbench.v1.TestResult
+	6,  // 11: meshbench.v1.CompareResult.a:type_name -> meshbench.v1.CompareArm
+	6,  // 12: meshbench.v1.CompareResult.b:type_name -> meshbench.v1.CompareArm
+	7,  // 13: meshbench.v1.CompareResult.differences:type_name -> meshbench.v1.Difference
+	9,  // 14: meshbench.v1.CompareArm.runs:type_name -> meshbench.v1.TestResult
+	0,  // 15: meshbench.v1.Difference.verdict:type_name -> meshbench.v1.Difference.Verdict
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_search_proto_init() }

@@ -163,6 +163,8 @@ class SessionSpec(_message.Message):
     REPLAY_FIELD_NUMBER: _builtins.int
     STATE_KEY_FIELD_NUMBER: _builtins.int
     SPARE_FIELD_NUMBER: _builtins.int
+    TEST_FIELD_NUMBER: _builtins.int
+    SUITE_PLAN_FIELD_NUMBER: _builtins.int
     fixture: _builtins.str
     """The name of a shipped fixture; `fife-strict` where there is no `definition` either."""
     seed: _builtins.int
@@ -189,6 +191,9 @@ class SessionSpec(_message.Message):
     """It is one of many runs that can be made again, as a sweep's are. Its recording pushes out no other, and is the
     first to be deleted for room, unless `bench.end` keeps it.
     """
+    test: _builtins.str
+    """The name of the test that the session is for, and the value of MESHBENCH_CHAOS: a `SuitePlan` in JSON."""
+    suite_plan: _builtins.str
     @_builtins.property
     def definition(self) -> _fixture_pb2.Fixture:
         """A fixture of your own."""
@@ -224,10 +229,12 @@ class SessionSpec(_message.Message):
         replay: Global___Replay | None = ...,
         state_key: _builtins.str = ...,
         spare: _builtins.bool = ...,
+        test: _builtins.str = ...,
+        suite_plan: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "definition", b"definition", "lockstep", b"lockstep", "pacing", b"pacing", "replay", b"replay", "seed", b"seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "definition", b"definition", "epoch", b"epoch", "firmware", b"firmware", "fixture", b"fixture", "fresh", b"fresh", "keep_state", b"keep_state", "live", b"live", "lockstep", b"lockstep", "pacing", b"pacing", "replay", b"replay", "seed", b"seed", "spare", b"spare", "state_key", b"state_key", "terrain", b"terrain", "text", b"text", "wait_attach", b"wait_attach"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "definition", b"definition", "epoch", b"epoch", "firmware", b"firmware", "fixture", b"fixture", "fresh", b"fresh", "keep_state", b"keep_state", "live", b"live", "lockstep", b"lockstep", "pacing", b"pacing", "replay", b"replay", "seed", b"seed", "spare", b"spare", "state_key", b"state_key", "suite_plan", b"suite_plan", "terrain", b"terrain", "test", b"test", "text", b"text", "wait_attach", b"wait_attach"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
@@ -343,7 +350,9 @@ class Session(_message.Message):
     replay_of: _builtins.str
     """If it is a replay: the id of the recording that it runs again, up to `duration`."""
     @_builtins.property
-    def epoch(self) -> _timestamp_pb2.Timestamp: ...
+    def epoch(self) -> _timestamp_pb2.Timestamp:
+        """The date less `now`. Unless an epoch was stated, it moves when a node is first served, so that the date is today's."""
+
     @_builtins.property
     def now(self) -> _duration_pb2.Duration: ...
     @_builtins.property

@@ -4,7 +4,9 @@ import grpc
 import warnings
 
 from meshbench.v1 import bench_pb2 as meshbench_dot_v1_dot_bench__pb2
+from meshbench.v1 import console_pb2 as meshbench_dot_v1_dot_console__pb2
 from meshbench.v1 import fault_pb2 as meshbench_dot_v1_dot_fault__pb2
+from meshbench.v1 import suite_pb2 as meshbench_dot_v1_dot_suite__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -166,6 +168,21 @@ class BenchStub:
                 '/meshbench.v1.Bench/Check',
                 request_serializer=meshbench_dot_v1_dot_bench__pb2.CheckRequest.SerializeToString,
                 response_deserializer=meshbench_dot_v1_dot_bench__pb2.CheckResponse.FromString,
+                _registered_method=True)
+        self.Ask = channel.unary_unary(
+                '/meshbench.v1.Bench/Ask',
+                request_serializer=meshbench_dot_v1_dot_suite__pb2.AskRequest.SerializeToString,
+                response_deserializer=meshbench_dot_v1_dot_console__pb2.Message.FromString,
+                _registered_method=True)
+        self.ReportExit = channel.unary_unary(
+                '/meshbench.v1.Bench/ReportExit',
+                request_serializer=meshbench_dot_v1_dot_suite__pb2.ReportExitRequest.SerializeToString,
+                response_deserializer=meshbench_dot_v1_dot_suite__pb2.ReportExitResponse.FromString,
+                _registered_method=True)
+        self.ReportTest = channel.unary_unary(
+                '/meshbench.v1.Bench/ReportTest',
+                request_serializer=meshbench_dot_v1_dot_suite__pb2.ReportTestRequest.SerializeToString,
+                response_deserializer=meshbench_dot_v1_dot_suite__pb2.ReportTestResponse.FromString,
                 _registered_method=True)
         self.Verify = channel.unary_unary(
                 '/meshbench.v1.Bench/Verify',
@@ -368,6 +385,28 @@ class BenchServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Ask(self, request, context):
+        """Sends a message, and runs the mesh until a reply that was sent after it has reached the sender.
+        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReportExit(self, request, context):
+        """Says that an app has died. Every wait fails from then on, and so does the check of the timeline.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReportTest(self, request, context):
+        """Takes a test's verdict, and returns what `meshctl chaos` needs to know of its run.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Verify(self, request, context):
         """Compares a replay, as far as it has run, with its recording.
         """
@@ -514,6 +553,21 @@ def add_BenchServicer_to_server(servicer, server):
                     servicer.Check,
                     request_deserializer=meshbench_dot_v1_dot_bench__pb2.CheckRequest.FromString,
                     response_serializer=meshbench_dot_v1_dot_bench__pb2.CheckResponse.SerializeToString,
+            ),
+            'Ask': grpc.unary_unary_rpc_method_handler(
+                    servicer.Ask,
+                    request_deserializer=meshbench_dot_v1_dot_suite__pb2.AskRequest.FromString,
+                    response_serializer=meshbench_dot_v1_dot_console__pb2.Message.SerializeToString,
+            ),
+            'ReportExit': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReportExit,
+                    request_deserializer=meshbench_dot_v1_dot_suite__pb2.ReportExitRequest.FromString,
+                    response_serializer=meshbench_dot_v1_dot_suite__pb2.ReportExitResponse.SerializeToString,
+            ),
+            'ReportTest': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReportTest,
+                    request_deserializer=meshbench_dot_v1_dot_suite__pb2.ReportTestRequest.FromString,
+                    response_serializer=meshbench_dot_v1_dot_suite__pb2.ReportTestResponse.SerializeToString,
             ),
             'Verify': grpc.unary_unary_rpc_method_handler(
                     servicer.Verify,
@@ -1230,6 +1284,87 @@ class Bench:
             '/meshbench.v1.Bench/Check',
             meshbench_dot_v1_dot_bench__pb2.CheckRequest.SerializeToString,
             meshbench_dot_v1_dot_bench__pb2.CheckResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Ask(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/meshbench.v1.Bench/Ask',
+            meshbench_dot_v1_dot_suite__pb2.AskRequest.SerializeToString,
+            meshbench_dot_v1_dot_console__pb2.Message.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReportExit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/meshbench.v1.Bench/ReportExit',
+            meshbench_dot_v1_dot_suite__pb2.ReportExitRequest.SerializeToString,
+            meshbench_dot_v1_dot_suite__pb2.ReportExitResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReportTest(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/meshbench.v1.Bench/ReportTest',
+            meshbench_dot_v1_dot_suite__pb2.ReportTestRequest.SerializeToString,
+            meshbench_dot_v1_dot_suite__pb2.ReportTestResponse.FromString,
             options,
             channel_credentials,
             insecure,

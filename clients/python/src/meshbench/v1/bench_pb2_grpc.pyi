@@ -6,7 +6,9 @@ isort:skip_file
 from collections import abc as _abc
 from grpc import aio as _aio
 from meshbench.v1 import bench_pb2 as _bench_pb2
+from meshbench.v1 import console_pb2 as _console_pb2
 from meshbench.v1 import fault_pb2 as _fault_pb2
+from meshbench.v1 import suite_pb2 as _suite_pb2
 import abc as _abc_1
 import grpc as _grpc
 import sys
@@ -92,6 +94,14 @@ class BenchStub:
     """Judges assertions against the run so far: those given, or else the fixture's, and then also whether its faults
     and traffic happened as written.
     """
+    Ask: _grpc.UnaryUnaryMultiCallable[_suite_pb2.AskRequest, _console_pb2.Message]
+    """Sends a message, and runs the mesh until a reply that was sent after it has reached the sender.
+    buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
+    """
+    ReportExit: _grpc.UnaryUnaryMultiCallable[_suite_pb2.ReportExitRequest, _suite_pb2.ReportExitResponse]
+    """Says that an app has died. Every wait fails from then on, and so does the check of the timeline."""
+    ReportTest: _grpc.UnaryUnaryMultiCallable[_suite_pb2.ReportTestRequest, _suite_pb2.ReportTestResponse]
+    """Takes a test's verdict, and returns what `meshctl chaos` needs to know of its run."""
     Verify: _grpc.UnaryUnaryMultiCallable[_bench_pb2.VerifyRequest, _bench_pb2.VerifyResponse]
     """Compares a replay, as far as it has run, with its recording."""
     Call: _grpc.UnaryUnaryMultiCallable[_bench_pb2.CallRequest, _bench_pb2.CallResponse]
@@ -160,6 +170,14 @@ class BenchAsyncStub(BenchStub):
     """Judges assertions against the run so far: those given, or else the fixture's, and then also whether its faults
     and traffic happened as written.
     """
+    Ask: _aio.UnaryUnaryMultiCallable[_suite_pb2.AskRequest, _console_pb2.Message]  # type: ignore[assignment]
+    """Sends a message, and runs the mesh until a reply that was sent after it has reached the sender.
+    buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
+    """
+    ReportExit: _aio.UnaryUnaryMultiCallable[_suite_pb2.ReportExitRequest, _suite_pb2.ReportExitResponse]  # type: ignore[assignment]
+    """Says that an app has died. Every wait fails from then on, and so does the check of the timeline."""
+    ReportTest: _aio.UnaryUnaryMultiCallable[_suite_pb2.ReportTestRequest, _suite_pb2.ReportTestResponse]  # type: ignore[assignment]
+    """Takes a test's verdict, and returns what `meshctl chaos` needs to know of its run."""
     Verify: _aio.UnaryUnaryMultiCallable[_bench_pb2.VerifyRequest, _bench_pb2.VerifyResponse]  # type: ignore[assignment]
     """Compares a replay, as far as it has run, with its recording."""
     Call: _aio.UnaryUnaryMultiCallable[_bench_pb2.CallRequest, _bench_pb2.CallResponse]  # type: ignore[assignment]
@@ -381,6 +399,32 @@ class BenchServicer(metaclass=_abc_1.ABCMeta):
         """Judges assertions against the run so far: those given, or else the fixture's, and then also whether its faults
         and traffic happened as written.
         """
+
+    @_abc_1.abstractmethod
+    def Ask(
+        self,
+        request: _suite_pb2.AskRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_console_pb2.Message, _abc.Awaitable[_console_pb2.Message]]:
+        """Sends a message, and runs the mesh until a reply that was sent after it has reached the sender.
+        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
+        """
+
+    @_abc_1.abstractmethod
+    def ReportExit(
+        self,
+        request: _suite_pb2.ReportExitRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_suite_pb2.ReportExitResponse, _abc.Awaitable[_suite_pb2.ReportExitResponse]]:
+        """Says that an app has died. Every wait fails from then on, and so does the check of the timeline."""
+
+    @_abc_1.abstractmethod
+    def ReportTest(
+        self,
+        request: _suite_pb2.ReportTestRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_suite_pb2.ReportTestResponse, _abc.Awaitable[_suite_pb2.ReportTestResponse]]:
+        """Takes a test's verdict, and returns what `meshctl chaos` needs to know of its run."""
 
     @_abc_1.abstractmethod
     def Verify(

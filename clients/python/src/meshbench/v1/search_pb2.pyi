@@ -123,6 +123,8 @@ class ChaosResult(_message.Message):
     FAILURES_FIELD_NUMBER: _builtins.int
     SKIPPED_SEEDS_FIELD_NUMBER: _builtins.int
     READY_AFTER_FIELD_NUMBER: _builtins.int
+    TESTS_FIELD_NUMBER: _builtins.int
+    TEST_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     """The version of this format: 3. Format 2 has no `failures`, `skipped_seeds` or `ready_after`, and format 1 no
     `inconclusive_seeds` or `caused` either.
@@ -136,6 +138,8 @@ class ChaosResult(_message.Message):
     runs: _builtins.int
     """How often the command was run in all."""
     wall_s: _builtins.float
+    test: _builtins.str
+    """The name of the test, in one of those."""
     @_builtins.property
     def baseline(self) -> _result_pb2.TestResult:
         """The run with no faults."""
@@ -174,6 +178,10 @@ class ChaosResult(_message.Message):
     def ready_after(self) -> _duration_pb2.Duration:
         """How long the app took from attaching to being ready, with no faults. Left out if it never was."""
 
+    @_builtins.property
+    def tests(self) -> _containers.RepeatedCompositeFieldContainer[Global___ChaosResult]:
+        """If the command is a suite whose tests open meshes of their own: the search of each test. The rest is their sum."""
+
     def __init__(
         self,
         *,
@@ -193,10 +201,12 @@ class ChaosResult(_message.Message):
         failures: _abc.Iterable[Global___ChaosFailure] | None = ...,
         skipped_seeds: _abc.Iterable[_builtins.int] | None = ...,
         ready_after: _duration_pb2.Duration | None = ...,
+        tests: _abc.Iterable[Global___ChaosResult] | None = ...,
+        test: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "failure", b"failure", "ready_after", b"ready_after"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "caused", b"caused", "failure", b"failure", "failures", b"failures", "format", b"format", "inconclusive_seeds", b"inconclusive_seeds", "jobs", b"jobs", "kinds", b"kinds", "passed", b"passed", "ready_after", b"ready_after", "runs", b"runs", "seeds_passed", b"seeds_passed", "skipped_seeds", b"skipped_seeds", "unrepeated_seeds", b"unrepeated_seeds", "wall_s", b"wall_s", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "caused", b"caused", "failure", b"failure", "failures", b"failures", "format", b"format", "inconclusive_seeds", b"inconclusive_seeds", "jobs", b"jobs", "kinds", b"kinds", "passed", b"passed", "ready_after", b"ready_after", "runs", b"runs", "seeds_passed", b"seeds_passed", "skipped_seeds", b"skipped_seeds", "test", b"test", "tests", b"tests", "unrepeated_seeds", b"unrepeated_seeds", "wall_s", b"wall_s", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
