@@ -31,7 +31,7 @@ func root() *cli.Command {
 		ConfigureShellCompletionCommand: func(c *cli.Command) { c.Hidden, c.Category = false, "Tools" },
 		Commands: slices.Concat(
 			category("Basics", []*cli.Command{serveCommand(), testCommand(), mergeCommand(), replayCommand()}, searchCommands(), loopCommands()),
-			category("During a session", sessionCommands(), consoleCommands(), []*cli.Command{faultCommand()}, loadCommands()),
+			category("During a session", sessionCommands(), consoleCommands(), []*cli.Command{runCommand(), faultCommand()}, loadCommands()),
 			category("Recordings", recorderCommands()),
 			category("Setup", fixtureCommands(), firmwareCommands(), hostCommands()),
 			category("Tools", frontCommands(), []*cli.Command{callCommand(), versionCommand()}),

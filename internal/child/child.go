@@ -21,4 +21,7 @@ func Kill(p *os.Process) { kill(p) }
 //
 // Call sweep after Wait. On Unix it ends what the command has left in its process group, and spares a server that
 // has detached itself. A command that reads the terminal has no group of its own, since only this one may.
-func StartTree(cmd *exec.Cmd) (sweep func(), err error) { return startTree(cmd) }
+func StartTree(cmd *exec.Cmd) (sweep func(), err error) { return startTree(cmd, false) }
+
+// StartWholeTree is StartTree with a sweep that, on Linux, spares nothing that the command has started.
+func StartWholeTree(cmd *exec.Cmd) (sweep func(), err error) { return startTree(cmd, true) }

@@ -18,7 +18,7 @@ type guard struct {
 	// command's process group, as those of timeout(1) and setsid(1) do.
 	mark  string
 	shell *exec.Cmd // nil on a system that has no shell
-	input io.Writer
+	input io.WriteCloser
 }
 
 // guardScript reads a target for kill(1), and then waits. It looks again for what was started while it killed.
@@ -51,6 +51,15 @@ func startGuard() *guard {
 func (g *guard) watch(target int) {
 	if g.shell != nil {
 		fmt.Fprintln(g.input, target)
+	}
+}
+
+// fire has the guard end the command's processes now, and waits for that.
+func (g *guard) fire() {
+	if g.shell != nil {
+		_ = g.input.Close()
+		_ = g.shell.Wait()
+		g.shell = nil
 	}
 }
 

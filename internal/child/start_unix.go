@@ -17,7 +17,7 @@ func kill(p *os.Process) {
 	_ = p.Kill()
 }
 
-func startTree(cmd *exec.Cmd) (sweep func(), err error) {
+func startTree(cmd *exec.Cmd, whole bool) (sweep func(), err error) {
 	in, isFile := cmd.Stdin.(*os.File)
 	ownGroup := !isFile || !term.IsTerminal(int(in.Fd()))
 	target := func() int { // as kill(2) takes it
@@ -36,6 +36,9 @@ func startTree(cmd *exec.Cmd) (sweep func(), err error) {
 	}
 	guard.watch(target())
 	return func() {
+		if whole {
+			guard.fire()
+		}
 		if ownGroup {
 			_ = syscall.Kill(target(), syscall.SIGKILL) // usually no one is left
 		}

@@ -30,7 +30,7 @@ func startApart(cmd *exec.Cmd) error {
 }
 
 // startTree leaves what the command has started to end with this process.
-func startTree(cmd *exec.Cmd) (sweep func(), err error) { return func() {}, spawn(cmd) }
+func startTree(cmd *exec.Cmd, _ bool) (sweep func(), err error) { return func() {}, spawn(cmd) }
 
 func spawn(cmd *exec.Cmd) error {
 	handle, err := job()
