@@ -1,6 +1,12 @@
 package nodes
 
-import "time"
+import (
+	"errors"
+	"time"
+)
+
+// ErrDateNeedsRestart is FollowDate's answer, given at once, for firmware that takes the date only as it starts.
+var ErrDateNeedsRestart = errors.New("its firmware takes a new date only as it starts")
 
 // DateFollower is a Driver whose node's clock follows when the world's date leaps forward.
 type DateFollower interface {

@@ -41,7 +41,7 @@ nodes:
   - {name: Asleep, role: companion}
   - {name: Fast, role: companion}
   - {name: Just, role: companion}`
-	test := func(t *testing.T, protocol string, firmware meshbench.Option) {
+	test := func(t *testing.T, protocol string, firmware meshbench.Option, shifts time.Duration) {
 		daemon := newDaemon(t)
 		m := openIn(t, daemon, yaml(t, fmt.Sprintf(fixture, protocol)), firmware, meshbench.Paused())
 		ok(t, m.Node("Asleep").PowerOff(t.Context()))
@@ -56,7 +56,7 @@ nodes:
 		m.advance(time.Second)
 		ok(t, m.Node("Asleep").PowerOn(t.Context()))
 		for node, hours := range map[string]time.Duration{"Alice": 0, "Hill": 0, "Asleep": 0, "Fast": 24, "Just": 2} {
-			m.wantClock(node, hours*time.Hour)
+			m.wantClock(node, hours*shifts)
 		}
 		ok(t, m.Node("Hill").Restart(t.Context()))
 		m.wantClock("Hill", 0)
@@ -75,10 +75,12 @@ nodes:
 		}
 	}
 	t.Run("meshcore", func(t *testing.T) {
-		eachKind(t, func(t *testing.T, firmware meshbench.Option) { test(t, "meshcore", firmware) })
+		eachKind(t, func(t *testing.T, firmware meshbench.Option) { test(t, "meshcore", firmware, time.Hour) })
 	})
-	t.Run("meshtastic", func(t *testing.T) { test(t, "meshtastic", meshbench.Firmware("builtin")) })
-	t.Run("meshtasticd", func(t *testing.T) { test(t, "meshtastic", meshbench.Firmware(testenv.Meshtasticd(t))) })
+	t.Run("meshtastic", func(t *testing.T) { test(t, "meshtastic", meshbench.Firmware("builtin"), time.Hour) })
+	t.Run("meshtasticd", func(t *testing.T) {
+		test(t, "meshtastic", meshbench.Firmware(testenv.Meshtasticd(t)), 0) // it ignores clock_offset
+	})
 }
 
 func TestAStatedEpochAndARunWithNoAppKeepTheirDate(t *testing.T) {

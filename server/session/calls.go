@@ -40,6 +40,7 @@ func (s *Session) Mark(ctx context.Context, name string) error {
 // Serve offers a node to an app.
 func (s *Session) Serve(ctx context.Context, req *pb.ServeRequest) (*pb.Endpoint, error) {
 	return Wait(ctx, s, func(st *State, done func(*pb.Endpoint, error)) func() {
+		st.catchUp(req.GetNode())
 		st.Links.Serve(req, done)
 		return nil
 	})

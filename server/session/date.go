@@ -15,11 +15,11 @@ const leastLeap = 5 * time.Second
 // connect.
 func justBeforeNow() time.Time { return time.Now().UTC().Add(-2 * time.Second).Truncate(time.Second) }
 
-// linkInput applies an input from an endpoint. The first serving of a node brings a date that no one has stated up
-// to now, since apps drop messages that look old.
-func (st *State) linkInput(in *pb.Input) error {
-	if in.GetServe() == nil || !st.dateOpen {
-		return st.InputNow(in)
+// catchUp comes before a node is served. The first time, it brings a date that no one has stated up to now, since
+// apps drop messages that look old.
+func (st *State) catchUp(node string) {
+	if _, err := st.Links.ToServe(node); err != nil || !st.dateOpen {
+		return
 	}
 	st.dateOpen = false
 	// The epoch stays a whole second, as it is for the nodes' clocks.
@@ -28,5 +28,4 @@ func (st *State) linkInput(in *pb.Input) error {
 		date := timestamppb.New(epoch.Add(st.Now()))
 		_ = st.InputNow(&pb.Input{Input: &pb.Input_Date{Date: date}}) // it has no error
 	}
-	return st.InputNow(in)
 }

@@ -165,7 +165,7 @@ func (st *State) build(ctx context.Context, flash map[string][]byte) (err error)
 	}
 	st.Links = applink.New(applink.Config{
 		Roster: st.Roster, Dir: st.config.PortDir, Session: st.config.ID,
-		Input: st.linkInput, Served: func() { st.Faults.StartOverdue() }, Attached: st.clientAttached,
+		Input: st.InputNow, Served: func() { st.Faults.StartOverdue() }, Attached: st.clientAttached,
 	})
 	st.Faults = scheduler.New(st.Roster, st.Links, &st.timeline)
 	return nil

@@ -10,11 +10,18 @@ import (
 
 var _ nodes.DateFollower = (*driver)(nil)
 
+// worthARestart is more than a large mesh takes to start, by which even a live one's date is behind.
+const worthARestart = 5 * time.Minute
+
 // FollowDate reads the clock first only if a fault may have shifted it, since an app would get in ahead of the
 // setting meanwhile.
 func (d *driver) FollowDate(by time.Duration, done func(error)) {
-	if !d.running {
+	switch {
+	case !d.running, !d.spec.Modelled && by < worthARestart:
 		done(nil)
+		return
+	case !d.spec.Modelled: // for hours after its clock was set, it ignores another time
+		done(nodes.ErrDateNeedsRestart)
 		return
 	}
 	var read uint32

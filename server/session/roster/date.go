@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"errors"
 	"time"
 
 	"github.com/meshbenchd/meshbench/nodes"
@@ -16,6 +17,9 @@ func (r *Roster) SetDate(date time.Time) {
 			continue
 		}
 		follower.FollowDate(by, func(err error) {
+			if errors.Is(err, nodes.ErrDateNeedsRestart) {
+				err = n.Restart(Restart{Why: err.Error()})
+			}
 			if err != nil && n.life == On { // else it gets the date as it starts
 				r.Events.Warn(n.ID(), "the clock of %s could not be brought up to date: %v", n.Name(), err)
 			}
