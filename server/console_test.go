@@ -78,7 +78,7 @@ func TestMistakesAreRefusedByNameAndChangeNothing(t *testing.T) {
 		{"bench.advance", `{"duration":"1s","until":{"duty_below":{"percent":1}}}`, meshbench.ErrInvalid, "advance, then check"},
 		{"bench.pace", `{"speed":-2}`, meshbench.ErrInvalid, "above 0"},
 		{"bench.power", `{"node":"Bob"}`, meshbench.ErrInvalid, "on, off or cycle"},
-		{"bench.serve", `{"kind":"serial","listen":":1"}`, meshbench.ErrInvalid, "for TCP"},
+		{"bench.serve", `{"kind":"serial","listen":":1"}`, meshbench.ErrInvalid, "is for tcp"},
 		{"bench.serve", `{"nod":"Bob"}`, meshbench.ErrInvalid, `"node"`},
 		{"bench.add_node", `{"node":{"name":"Bob","role":"companion"}}`, meshbench.ErrInUse, "already"},
 		{"bench.add_node", `{"node":{"name":"Eve","role":"companion"},"links":[{"from":"Eve","to":"Nobody"}]}`, meshbench.ErrInvalid, "Nobody"},
