@@ -40,11 +40,29 @@ linters:
           files: ["**/server/**", "!$test"]
           deny:
             - {pkg: github.com/meshbenchd/meshbench/clients, desc: imports point toward the engine}
-        session:
-          files: ["**/server/session/**", "**/server/record/**", "**/server/check/**", "**/server/fault/**", "!$test"]
+        neutral:
+          files: ["**/server/**", "**/nodes/library/**", "**/nodes/hardware/**", "**/nodes/process/**", "**/nodes/sx1262/**", "!$test"]
           deny:
-            - {pkg: github.com/meshbenchd/meshbench/nodes/meshcore, desc: go through nodes.Protocol}
-            - {pkg: github.com/meshbenchd/meshbench/nodes/meshtastic, desc: go through nodes.Protocol}
+            - {pkg: github.com/meshbenchd/meshbench/nodes/meshcore, desc: go through nodes.Protocol or nodes.Backend}
+            - {pkg: github.com/meshbenchd/meshbench/nodes/meshtastic, desc: go through nodes.Protocol or nodes.Backend}
+        session:
+          files: ["**/server/session/**", "!$test"]
+          deny:
+            - {pkg: github.com/meshbenchd/meshbench/server/echo, desc: it attaches from outside}
+            - {pkg: github.com/meshbenchd/meshbench/server/feed, desc: it attaches from outside}
+            - {pkg: github.com/meshbenchd/meshbench/server/radio, desc: it attaches from outside}
+            - {pkg: github.com/meshbenchd/meshbench/nodes/hardware, desc: go through nodes.Backend}
+            - {pkg: github.com/meshbenchd/meshbench/transports/tcp, desc: go through transports/registry}
+            - {pkg: github.com/meshbenchd/meshbench/transports/pty, desc: go through transports/registry}
+            - {pkg: github.com/meshbenchd/meshbench/transports/ble, desc: go through transports/registry}
+            - {pkg: github.com/meshbenchd/meshbench/transports/ws, desc: go through transports/registry}
+            - {pkg: github.com/meshbenchd/meshbench/transports/httpapi, desc: go through transports/registry}
+            - {pkg: github.com/meshbenchd/meshbench/transports/mdns, desc: go through transports/registry}
+            - {pkg: github.com/meshbenchd/meshbench/transports/tak, desc: it attaches from outside}
+        clock:
+          files: ["**/server/session/clock/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd, github.com/meshbenchd/meshbench/proto]
         clients:
           files: ["**/clients/go/**", "!**/clients/go/benchtest/**", "!$test"]
           deny:

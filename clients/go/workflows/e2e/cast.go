@@ -23,7 +23,7 @@ type cast struct {
 
 func (r *run) meshtastic() bool { return r.before.GetProtocol() == "meshtastic" }
 
-func isHardware(n *pb.NodeState) bool  { return n.GetKind() == pb.NodeKind_NODE_KIND_HARDWARE }
+func onRealAir(n *pb.NodeState) bool   { return !n.GetTraits().GetSimulatedAir() }
 func isCompanion(n *pb.NodeState) bool { return n.GetRole() == pb.Role_ROLE_COMPANION }
 
 func (r *run) hasPeer() error {
@@ -48,9 +48,9 @@ func (r *run) chooseCast(ctx context.Context) error {
 		}
 		wanted = func(n *pb.NodeState) bool { return n.GetName() == r.Peer }
 	}
-	if !isHardware(r.node) {
+	if !onRealAir(r.node) {
 		err = r.search(ctx, all, wanted)
-	} else if i := slices.IndexFunc(all, func(n *pb.NodeState) bool { return isHardware(n) && wanted(n) }); i >= 0 {
+	} else if i := slices.IndexFunc(all, func(n *pb.NodeState) bool { return onRealAir(n) && wanted(n) }); i >= 0 {
 		r.peer = all[i]
 	}
 	if err == nil && r.peer == nil && r.Peer != "" {

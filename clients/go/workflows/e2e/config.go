@@ -73,7 +73,7 @@ func (t *trial) restart(ctx context.Context) error {
 		}
 	}
 	t.step("%s is restarted", node.Name)
-	if err := node.Restart(ctx); !isHardware(t.node) || !errors.Is(err, meshbench.ErrState) {
+	if err := node.Restart(ctx); !onRealAir(t.node) || !errors.Is(err, meshbench.ErrState) {
 		return err
 	}
 	// It is a real radio without a hub to switch it. Its line may end before its answer, or not end at all.

@@ -26,7 +26,7 @@ func (t *trial) toNode(ctx context.Context, d *deadline) error {
 		}
 		return peer.Post(ctx, "", t.Token)
 	}
-	if err := send(); err != nil || isHardware(t.node) {
+	if err := send(); err != nil || onRealAir(t.node) {
 		return err
 	}
 	return t.awaitDelivery(ctx, d, t.node, t.Token, send)

@@ -10,7 +10,7 @@ import (
 )
 
 func (r *run) canMeetANode() error {
-	if isHardware(r.node) && !r.meshtastic() {
+	if onRealAir(r.node) && !r.meshtastic() {
 		return NotApplicable("the bench cannot make a real MeshCore radio hear a new node")
 	}
 	return nil
@@ -18,7 +18,7 @@ func (r *run) canMeetANode() error {
 
 // nodeSync has a new node, whose name is the token, announce itself. The app must list it.
 func (t *trial) nodeSync(ctx context.Context) error {
-	if isHardware(t.node) {
+	if onRealAir(t.node) {
 		t.stimulated = time.Now()
 		t.step("a node's announcement is put on the app's link")
 		_, err := t.wb.Load.Inject(ctx, &pb.InjectRequest{

@@ -21,7 +21,7 @@ const answerSuffix = "-R"
 // The app must return by itself, show that message, and be able to answer it.
 func (t *trial) recovery(ctx context.Context) error {
 	cut := t.cutPower
-	if isHardware(t.node) {
+	if onRealAir(t.node) {
 		cut = t.cycleHub
 	}
 	if err := cut(ctx); err != nil {

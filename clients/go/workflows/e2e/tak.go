@@ -13,7 +13,7 @@ func (r *run) carriesTAK() error {
 	switch {
 	case !r.meshtastic():
 		return NotApplicable("only Meshtastic carries TAK")
-	case isHardware(r.node):
+	case onRealAir(r.node):
 		return NotApplicable("the recorder has no packets of real radios, and judges TAK by those")
 	}
 	return r.hasPeer()

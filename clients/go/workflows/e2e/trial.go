@@ -71,7 +71,7 @@ func (t *trial) within(usual time.Duration) *deadline {
 // acrossTheMesh returns the deadline for something between the node and the peer.
 func (t *trial) acrossTheMesh(directed bool) *deadline {
 	switch {
-	case len(t.relays) > 0 || isHardware(t.node):
+	case len(t.relays) > 0 || onRealAir(t.node):
 		return t.within(relayedDeadline)
 	case directed:
 		return t.within(directedDeadline)
@@ -192,7 +192,7 @@ func (t *trial) awaitQuiet(ctx context.Context) error {
 	wait := &pb.WaitRequest{
 		After: t.mark.GetCursor(), Kinds: []pb.RecordKind{pb.RecordKind_RECORD_KIND_PACKET}, Node: t.node.GetName(), Timeout: durationpb.New(quietFor),
 	}
-	for !isHardware(t.node) {
+	for !onRealAir(t.node) {
 		record, err := t.wb.Recorder.Wait(ctx, wait)
 		if errors.Is(err, meshbench.ErrTimeout) {
 			break
