@@ -19,7 +19,7 @@ type Station struct {
 	wake      entry
 	waking    bool
 	outgoing  *Packet // sent while waking, and not yet on the air
-	doom      error
+	failure   error
 	removed   bool
 	cuts      []string // see CutBy
 
@@ -76,7 +76,7 @@ func (s *Station) SetPower(p rf.DBm) {
 // What the node printed on the Rig and no one took comes out here.
 func (s *Station) PowerOn(r *Rig) {
 	w := s.world
-	s.board, s.node, s.doom = r.board, r.board.node, nil
+	s.board, s.node, s.failure = r.board, r.board.node, nil
 	s.pipelined, _ = s.node.(Pipelined)
 	s.origin = (w.now - r.now).Truncate(time.Millisecond)
 	if s.origin > w.now-r.now {
@@ -150,13 +150,13 @@ func (s *Station) Deliver(p *Packet, signal Signal) {
 	s.node.Receive(s.uptime(), p, signal)
 }
 
-// Doom makes the node fail with err when it next wakes. A replay uses it to repeat a crash or a hang.
-func (s *Station) Doom(err error) { s.doom = err }
+// FailAtWake makes the node fail with err when it next wakes. A replay uses it to repeat a crash or a hang.
+func (s *Station) FailAtWake(err error) { s.failure = err }
 
 func (s *Station) uptime() time.Duration { return s.world.now - s.origin }
 
 func (s *Station) advance() {
-	err := s.doom
+	err := s.failure
 	if err == nil {
 		err = s.node.Advance(s.uptime())
 	}

@@ -94,7 +94,7 @@ func (w *World) wakeStations() {
 		s := w.queue[0].entry.station
 		w.queue.remove(&s.wake)
 		w.due = append(w.due, s)
-		if s.pipelined != nil && s.doom == nil {
+		if s.pipelined != nil && s.failure == nil {
 			s.pipelined.Prepare(s.uptime())
 		}
 	}

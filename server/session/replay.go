@@ -181,7 +181,7 @@ func (st *State) readReplay(ctx context.Context) (flash map[string][]byte, err e
 	return origin.GetFlash(), nil
 }
 
-// replayTime is when a replay acts on an input. A node is doomed just before it failed.
+// replayTime is when a replay acts on an input. A node is set to fail just before it did.
 func replayTime(in *pb.Input) time.Duration {
 	if in.GetFailed() != nil {
 		return in.GetAt().AsDuration() - 1
@@ -198,7 +198,7 @@ func (st *State) replayNext() {
 	if failed := in.GetFailed(); failed == nil {
 		_ = st.InputNow(in) // what it came to is in the events
 	} else if n := st.Roster.Named(failed.GetNode()); n != nil {
-		n.Station().Doom(errors.New(failed.GetReason()))
+		n.Station().FailAtWake(errors.New(failed.GetReason()))
 	}
 }
 

@@ -18,11 +18,11 @@ const setupTime = 10 * time.Second
 
 // Peripheral is a transports.Endpoint whose address is its advertised name.
 type Peripheral struct {
-	*transports.Seat
+	*transports.ClientSlot
 	options Options
 	pairing pairing
 	handler transports.Handler
-	loan    *loan // of the adapter, from the first registration on
+	lease   *lease // of the adapter, from the first registration on
 
 	mtu, battery atomic.Int32
 	cut          atomic.Uint64
@@ -40,12 +40,12 @@ func Serve(ctx context.Context, o Options, h transports.Handler) (*Peripheral, e
 	if err != nil {
 		return nil, err
 	}
-	p := &Peripheral{Seat: transports.NewSeat(h), options: o, pairing: pairing, handler: h, changed: make(chan struct{}, 1)}
+	p := &Peripheral{ClientSlot: transports.NewClientSlot(h), options: o, pairing: pairing, handler: h, changed: make(chan struct{}, 1)}
 	p.Set(transports.Conditions{Battery: o.Battery})
 	r, err := p.register(ctx)
 	if err != nil {
-		p.Vacate()
-		p.loan.release()
+		p.Shut()
+		p.lease.release()
 		return nil, err
 	}
 	ctx, p.stop = context.WithCancel(context.Background())
@@ -55,7 +55,7 @@ func Serve(ctx context.Context, o Options, h transports.Handler) (*Peripheral, e
 
 // run keeps the peripheral registered until ctx ends, then takes it away.
 func (p *Peripheral) run(ctx context.Context, r *registration) {
-	defer p.loan.release()
+	defer p.lease.release()
 	for {
 		select {
 		case <-p.changed:
@@ -65,15 +65,15 @@ func (p *Peripheral) run(ctx context.Context, r *registration) {
 		case <-r.life.Done():
 			p.handler.Warn(fmt.Sprintf("%s is off the air until Bluetooth is back: %v", p.Addr(), context.Cause(r.life)))
 			p.Reset()
-			_ = r.withdraw() // the loan's file keeps what could not be put back
+			_ = r.withdraw() // the lease's file keeps what could not be put back
 			if r = p.recover(ctx); r == nil {
-				p.Vacate()
-				p.closed = p.loan.outstanding()
+				p.Shut()
+				p.closed = p.lease.outstanding()
 				return
 			}
 			p.handler.Warn(p.Addr() + " is on the air again")
 		case <-ctx.Done():
-			p.Vacate()
+			p.Shut()
 			p.closed = r.withdraw()
 			return
 		}
@@ -115,7 +115,7 @@ func (p *Peripheral) Set(c transports.Conditions) {
 	c.Refuse = c.Refuse || c.Off
 	p.mtu.Store(int32(c.MTU))
 	changed := p.refused.Swap(c.Refuse) != c.Refuse
-	p.Seat.Set(c)
+	p.ClientSlot.Set(c)
 	if c.Battery != nil {
 		level := int32(min(*c.Battery, 100))
 		changed = p.battery.Swap(level) != level || changed

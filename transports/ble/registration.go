@@ -51,13 +51,13 @@ func (p *Peripheral) register(ctx context.Context) (*registration, error) {
 func (r *registration) offer(ctx context.Context) error {
 	p, pairs := r.p, r.p.pairing.capability != ""
 	all, err := r.bus.Objects(ctx)
-	if err == nil && p.loan == nil {
-		p.loan, err = borrow(all, p.options, pairs)
+	if err == nil && p.lease == nil {
+		p.lease, err = leaseAdapter(all, p.options, pairs)
 	}
 	if err != nil {
 		return err
 	}
-	found, err := all.Adapters(p.loan.address)
+	found, err := all.Adapters(p.lease.address)
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (r *registration) offer(ctx context.Context) error {
 	r.adapter = adapter
 	r.mu.Unlock()
 
-	if err := p.loan.dress(ctx, r.bus, adapter, all[adapter][bluez.Adapter], p.Addr(), pairs); err != nil {
+	if err := p.lease.configure(ctx, r.bus, adapter, all[adapter][bluez.Adapter], p.Addr(), pairs); err != nil {
 		return err
 	}
 	if pairs {
@@ -138,7 +138,7 @@ func (r *registration) withdraw() error {
 	// Closing the bus would undo these two as well, but not before the adapter is asked for again.
 	_ = r.advertise(ctx, false)
 	r.bus.Call(ctx, r.adapter, bluez.GattManager+".UnregisterApplication", appPath)
-	return r.p.loan.restore(ctx, r.bus, r.adapter)
+	return r.p.lease.restore(ctx, r.bus, r.adapter)
 }
 
 func (r *registration) changed(path dbus.ObjectPath, iface string, values bluez.Values) {

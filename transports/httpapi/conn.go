@@ -8,7 +8,7 @@ import (
 	"github.com/meshbenchd/meshbench/transports"
 )
 
-// maxWaiting is how many frames are ready for requests to take. More wait in the seat's backlog.
+// maxWaiting is how many frames are ready for requests to take. More wait in the slot's backlog.
 const maxWaiting = 4096
 
 // conn is the requests of all clients, as one transports.Conn.
@@ -28,7 +28,7 @@ func newConn(framing transports.Framing) *conn {
 	}
 }
 
-// put returns once the seat has read a frame.
+// put returns once the slot has read a frame.
 func (c *conn) put(frame []byte) error {
 	_, err := c.toNode.Write(frame)
 	return err

@@ -24,7 +24,7 @@ const (
 )
 
 type endpoint struct {
-	*transports.Seat
+	*transports.ClientSlot
 	*web.Server
 	device transports.Device
 
@@ -40,7 +40,7 @@ func prepare(r transports.Request) (transports.Opening, error) {
 			r.Device.Name, r.Device.Protocol)
 	}
 	return web.Prepare(r, "http", func(server *web.Server, h transports.Handler) transports.Endpoint {
-		e := &endpoint{Seat: transports.NewSeat(h), Server: server, device: r.Device}
+		e := &endpoint{ClientSlot: transports.NewClientSlot(h), Server: server, device: r.Device}
 		e.Set(r.Device.Conditions)
 		routes := http.NewServeMux()
 		routes.HandleFunc("GET /{$}", e.greet)
@@ -126,7 +126,7 @@ func (e *endpoint) Reset() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.app = nil
-	e.Seat.Reset()
+	e.ClientSlot.Reset()
 }
 
 // Set implements transports.Endpoint. A node that is off answers no request.
@@ -134,16 +134,16 @@ func (e *endpoint) Set(c transports.Conditions) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	unreachable := c.Refuse || c.Off
-	if unreachable || e.unreachable { // the seat has hung up on whoever came in between
+	if unreachable || e.unreachable { // the slot has hung up on whoever came in between
 		e.app = nil
 	}
 	e.unreachable = unreachable
-	e.Seat.Set(transports.Conditions{Refuse: unreachable})
+	e.ClientSlot.Set(transports.Conditions{Refuse: unreachable})
 }
 
 // Close implements transports.Endpoint.
 func (e *endpoint) Close() error {
 	e.Stop()
-	e.Vacate()
+	e.Shut()
 	return nil
 }

@@ -19,7 +19,7 @@ import (
 )
 
 type endpoint struct {
-	*transports.Seat
+	*transports.ClientSlot
 	handler transports.Handler
 	path    string
 	lock    *flock.Flock // tells a link in use from one that a killed process left
@@ -34,7 +34,7 @@ func Open(path string, h transports.Handler) (transports.Endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &endpoint{Seat: transports.NewSeat(h), handler: h, path: path, stop: make(chan struct{})}
+	e := &endpoint{ClientSlot: transports.NewClientSlot(h), handler: h, path: path, stop: make(chan struct{})}
 	if err := e.claim(); err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func (e *endpoint) Close() (err error) {
 		close(e.stop)
 		e.waiting.Wait()
 		err = e.release()
-		e.Vacate()
+		e.Shut()
 	})
 	return err
 }

@@ -40,7 +40,7 @@ type Server struct {
 
 	mu      sync.Mutex
 	clients map[*client]bool
-	seats   int
+	slots   int
 	latest  map[string][]byte
 }
 
@@ -87,7 +87,7 @@ func (s *Server) Publish(unit string, xml []byte) {
 func (s *Server) sendAll(xml []byte, except *client) {
 	for c := range s.clients {
 		if c != except {
-			c.seat.Send(xml)
+			c.slot.Send(xml)
 		}
 	}
 }
@@ -109,13 +109,13 @@ func (s *Server) accept() {
 	}
 }
 
-// reserve takes or gives back a seat, and reports whether there was room.
-func (s *Server) reserve(seats int) bool {
+// reserve takes or gives back a slot, and reports whether there was room.
+func (s *Server) reserve(slots int) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	room := s.seats+seats <= MaxClients
+	room := s.slots+slots <= MaxClients
 	if room {
-		s.seats += seats
+		s.slots += slots
 	}
 	return room
 }
@@ -123,19 +123,19 @@ func (s *Server) reserve(seats int) bool {
 func (s *Server) serve(conn net.Conn) {
 	defer s.reserve(-1)
 	c := &client{Server: s, gone: make(chan struct{})}
-	c.seat = transports.NewSeat(c)
-	c.seat.Admit(conn.RemoteAddr().String(), tcp.Wrap(conn))
+	c.slot = transports.NewClientSlot(c)
+	c.slot.Admit(conn.RemoteAddr().String(), tcp.Wrap(conn))
 	select {
 	case <-c.gone:
 	case <-s.ctx.Done():
 	}
-	c.seat.Vacate()
+	c.slot.Shut()
 }
 
 // client is the transports.Handler of one connection.
 type client struct {
 	*Server
-	seat   *transports.Seat
+	slot   *transports.ClientSlot
 	peer   string
 	stream stream
 	gone   chan struct{}
@@ -148,7 +148,7 @@ func (c *client) Attached(peer string) {
 	defer c.mu.Unlock()
 	c.peer, c.clients[c] = peer, true
 	for _, unit := range slices.Sorted(maps.Keys(c.latest)) {
-		c.seat.Send(c.latest[unit])
+		c.slot.Send(c.latest[unit])
 	}
 }
 
@@ -162,14 +162,14 @@ func (c *client) Detached() {
 func (c *client) Received(data []byte) {
 	if err := c.stream.feed(data, c.event); err != nil {
 		c.Warn(fmt.Sprintf("the CoT client at %s was thrown off: %v", c.peer, err))
-		c.seat.Reset()
+		c.slot.Reset()
 	}
 }
 
 func (c *client) event(kind string, xml []byte) {
 	switch {
 	case kind == ping:
-		c.seat.Send(pong(time.Now()))
+		c.slot.Send(pong(time.Now()))
 	case !control(kind):
 		c.mu.Lock()
 		c.sendAll(xml, c)

@@ -47,7 +47,7 @@ func dial(t *testing.T, s *Server) (net.Conn, *bufio.Reader) {
 	}
 	t.Cleanup(func() { conn.Close() })
 	_ = conn.SetDeadline(time.Now().Add(time.Minute))
-	testenv.Eventually(t, "the client's seat", func() bool { return s.Clients() > before })
+	testenv.Eventually(t, "the client's slot", func() bool { return s.Clients() > before })
 	return conn, bufio.NewReader(conn)
 }
 

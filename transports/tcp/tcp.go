@@ -15,7 +15,7 @@ import (
 )
 
 type endpoint struct {
-	*transports.Seat
+	*transports.ClientSlot
 	listener  net.Listener
 	addr      string
 	accepting sync.WaitGroup
@@ -27,7 +27,7 @@ func Listen(addr string, h transports.Handler) (transports.Endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &endpoint{Seat: transports.NewSeat(h), listener: listener, addr: listener.Addr().String()}
+	e := &endpoint{ClientSlot: transports.NewClientSlot(h), listener: listener, addr: listener.Addr().String()}
 	e.accepting.Go(func() { e.accept(h) })
 	return e, nil
 }
@@ -95,11 +95,11 @@ func (e *endpoint) Addr() string { return e.addr }
 func (e *endpoint) Close() error {
 	_ = e.listener.Close() // fails only when it is closed already
 	e.accepting.Wait()
-	e.Vacate()
+	e.Shut()
 	return nil
 }
 
-// Wrap makes a connection that was accepted from Bind's listener fit for a Seat.
+// Wrap makes a connection that was accepted from Bind's listener fit for a ClientSlot.
 func Wrap(c net.Conn) transports.Conn { return conn{c.(*net.TCPConn)} }
 
 type conn struct{ *net.TCPConn }

@@ -35,7 +35,7 @@ const (
 )
 
 type endpoint struct {
-	*transports.Seat
+	*transports.ClientSlot
 	*web.Server
 	handler transports.Handler
 	device  transports.Device
@@ -51,7 +51,7 @@ type endpoint struct {
 func prepare(r transports.Request) (transports.Opening, error) {
 	return web.Prepare(r, "ws", func(server *web.Server, h transports.Handler) transports.Endpoint {
 		e := &endpoint{
-			Seat: transports.NewSeat(h), Server: server, handler: h, device: r.Device, name: ble.AdvertisedName(r),
+			ClientSlot: transports.NewClientSlot(h), Server: server, handler: h, device: r.Device, name: ble.AdvertisedName(r),
 			conditions: r.Device.Conditions, changed: make(chan struct{}),
 		}
 		routes := http.NewServeMux()
@@ -130,6 +130,6 @@ func (e *endpoint) CutFrames() uint64 { return e.cut.Load() }
 // Close implements transports.Endpoint.
 func (e *endpoint) Close() error {
 	e.Stop()
-	e.Vacate()
+	e.Shut()
 	return nil
 }

@@ -146,7 +146,7 @@ func TestTheCoTServerKeepsItsPortThroughABadRequestAndGivesItUpAtTheEnd(t *testi
 		t.Errorf("a port in use: %v", err)
 	}
 	client := dial(t, must(w.Load.Bridge(ctx, &pb.BridgeRequest{Listen: addr})).GetCotAddr())
-	testenv.Eventually(t, "the client's seat", func() bool { return w.progress().GetCotClients() == 1 })
+	testenv.Eventually(t, "the client's slot", func() bool { return w.progress().GetCotClients() == 1 })
 	must(w.Bench.End(ctx, &pb.EndRequest{}))
 	client.until(func(*mt.FromRadio) bool { return false })
 	must(quietTown(t).Load.Bridge(ctx, &pb.BridgeRequest{Listen: addr}))

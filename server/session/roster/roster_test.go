@@ -28,7 +28,7 @@ func TestANodeKeepsItsDriverThroughItsWholeLife(t *testing.T) {
 		expect("off", nil, roster.Off)
 		expect("on", ann.SwitchOn(), roster.On)
 		expect("a restart", ann.Restart(roster.Restart{}), roster.On)
-		ann.Station().Doom(errors.New("it crashed"))
+		ann.Station().FailAtWake(errors.New("it crashed"))
 		ann.Station().Wake()
 		m.RunTo(m.Now())
 		expect("a crash", nil, roster.Failed)

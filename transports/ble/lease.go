@@ -18,15 +18,15 @@ import (
 	"github.com/meshbenchd/meshbench/transports/ble/bluez"
 )
 
-// loan is the sole use of one adapter. BlueZ stores an adapter's settings, so the loan keeps the old
-// ones in a file: if this process is killed, the next loan of the adapter puts them back.
-type loan struct {
+// lease is the sole use of one adapter. BlueZ stores an adapter's settings, so the lease keeps the old
+// ones in a file: if this process is killed, the next lease of the adapter puts them back.
+type lease struct {
 	address string // which outlasts the adapter's name
 	file    string
 	locks   []*flock.Flock
 }
 
-// saved is the loan's file.
+// saved is the lease's file.
 type saved struct {
 	Version int `json:"version"`
 	// Served is the alias that was set. If the adapter has another by now, the user has been there since.
@@ -37,8 +37,8 @@ type saved struct {
 
 const savedVersion = 1
 
-// borrow takes the first adapter that can serve, of those that the options allow.
-func borrow(all bluez.Objects, o Options, pairs bool) (*loan, error) {
+// leaseAdapter takes the first adapter that can serve, of those that the options allow.
+func leaseAdapter(all bluez.Objects, o Options, pairs bool) (*lease, error) {
 	candidates, err := all.Adapters(o.Adapter)
 	if err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func borrow(all bluez.Objects, o Options, pairs bool) (*loan, error) {
 	var first error
 	for _, adapter := range candidates {
 		address := bluez.Get[string](all[adapter][bluez.Adapter], "Address")
-		l := &loan{address: address, file: filepath.Join(o.Dir, strings.ReplaceAll(address, ":", "")+".json")}
+		l := &lease{address: address, file: filepath.Join(o.Dir, strings.ReplaceAll(address, ":", "")+".json")}
 		err := cmp.Or(l.lock(l.file, inUse(adapter)), usable(all, adapter, o.Profile))
 		if err == nil && pairs {
 			err = l.lock(filepath.Join(o.Dir, "agent"),
@@ -80,7 +80,7 @@ func usable(all bluez.Objects, adapter dbus.ObjectPath, p transports.GATT) error
 	return nil
 }
 
-func (l *loan) lock(name string, taken error) error {
+func (l *lease) lock(name string, taken error) error {
 	lock := flock.New(name + ".lock")
 	l.locks = append(l.locks, lock)
 	if locked, err := lock.TryLock(); !locked {
@@ -89,7 +89,7 @@ func (l *loan) lock(name string, taken error) error {
 	return nil
 }
 
-func (l *loan) release() {
+func (l *lease) release() {
 	if l != nil {
 		for _, lock := range l.locks {
 			_ = lock.Unlock() // it is closed whatever that says
@@ -98,13 +98,13 @@ func (l *loan) release() {
 }
 
 // read returns the settings that wait to be put back, if any do.
-func (l *loan) read() (s saved, ok bool) {
+func (l *lease) read() (s saved, ok bool) {
 	data, err := os.ReadFile(l.file)
 	return s, err == nil && json.Unmarshal(data, &s) == nil && s.Version == savedVersion
 }
 
-// dress gives the adapter the peripheral's name, which a phone shows once it has connected.
-func (l *loan) dress(ctx context.Context, bus *bluez.Bus, adapter dbus.ObjectPath, now bluez.Values, name string, pairable bool) error {
+// configure gives the adapter the peripheral's name, which a phone shows once it has connected.
+func (l *lease) configure(ctx context.Context, bus *bluez.Bus, adapter dbus.ObjectPath, now bluez.Values, name string, pairable bool) error {
 	s, ok := l.read()
 	if !ok || s.Served != bluez.Get[string](now, "Alias") {
 		s = saved{Version: savedVersion, Alias: bluez.OwnAlias(now), Pairable: bluez.Get[bool](now, "Pairable")}
@@ -118,7 +118,7 @@ func (l *loan) dress(ctx context.Context, bus *bluez.Bus, adapter dbus.ObjectPat
 }
 
 // restore puts the adapter's settings back.
-func (l *loan) restore(ctx context.Context, bus *bluez.Bus, adapter dbus.ObjectPath) error {
+func (l *lease) restore(ctx context.Context, bus *bluez.Bus, adapter dbus.ObjectPath) error {
 	s, ok := l.read()
 	if !ok {
 		return nil
@@ -134,7 +134,7 @@ func setAdapter(ctx context.Context, bus *bluez.Bus, adapter dbus.ObjectPath, al
 }
 
 // outstanding returns an error if the adapter still has the peripheral's settings.
-func (l *loan) outstanding() error {
+func (l *lease) outstanding() error {
 	if s, ok := l.read(); ok {
 		return apierr.Unavailable.Errorf("the Bluetooth adapter %s is still named %q; serving on it again and dropping puts its name back", l.address, s.Served)
 	}

@@ -12,7 +12,7 @@ import (
 // Grace is how long a client that is being thrown off is given to take what was queued for it.
 const Grace = 100 * time.Millisecond
 
-// Conn is one client's connection, as a transport hands it to a Seat.
+// Conn is one client's connection, as a transport hands it to a ClientSlot.
 type Conn interface {
 	io.Reader
 	// WriteAll writes each slice in order. It may block until the write deadline.
@@ -22,9 +22,9 @@ type Conn interface {
 	Hangup(abrupt bool)
 }
 
-// Seat is the part of an Endpoint that every transport shares: the place of its one client, the queue
+// ClientSlot is the part of an Endpoint that every transport shares: the place of its one client, the queue
 // of writes to that client, and the order of calls to the Handler.
-type Seat struct {
+type ClientSlot struct {
 	handler Handler
 	// attached is the client that the Handler knows of. It lags last while one replaces another.
 	attached atomic.Pointer[client]
@@ -34,8 +34,8 @@ type Seat struct {
 	refused, closed bool
 }
 
-// NewSeat returns an empty seat.
-func NewSeat(h Handler) *Seat { return &Seat{handler: h} }
+// NewClientSlot returns an empty slot.
+func NewClientSlot(h Handler) *ClientSlot { return &ClientSlot{handler: h} }
 
 type client struct {
 	conn    Conn
@@ -58,8 +58,8 @@ func (c *client) leave(abrupt bool) {
 	})
 }
 
-// Admit seats a client in place of the last, or hangs up on it if the seat is refused or closed.
-func (s *Seat) Admit(peer string, conn Conn) {
+// Admit takes a client in place of the last, or hangs up on it if the slot is refused or closed.
+func (s *ClientSlot) Admit(peer string, conn Conn) {
 	s.mu.Lock()
 	if s.refused || s.closed {
 		s.mu.Unlock()
@@ -73,7 +73,7 @@ func (s *Seat) Admit(peer string, conn Conn) {
 	go s.serve(s.last, before)
 }
 
-func (s *Seat) serve(c, before *client) {
+func (s *ClientSlot) serve(c, before *client) {
 	defer close(c.gone)
 	var writer sync.WaitGroup
 	defer writer.Wait()
@@ -110,21 +110,21 @@ func (c *client) write() {
 }
 
 // Send implements Endpoint.
-func (s *Seat) Send(data []byte) {
+func (s *ClientSlot) Send(data []byte) {
 	if c := s.attached.Load(); c != nil && c.queue.put(data) {
 		s.handler.Warn(fmt.Sprintf("the app at %s has left %d MiB unread, so further output is dropped until it reads", c.peer, Backlog>>20))
 	}
 }
 
 // Reset implements Endpoint.
-func (s *Seat) Reset() {
+func (s *ClientSlot) Reset() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.last.leave(true)
 }
 
 // Set implements Endpoint for a byte stream, which can only refuse.
-func (s *Seat) Set(c Conditions) {
+func (s *ClientSlot) Set(c Conditions) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.refused = c.Refuse
@@ -134,10 +134,10 @@ func (s *Seat) Set(c Conditions) {
 }
 
 // CutFrames implements Endpoint for a byte stream, which carries frames of any size.
-func (*Seat) CutFrames() uint64 { return 0 }
+func (*ClientSlot) CutFrames() uint64 { return 0 }
 
-// Vacate throws the client off, admits no more, and waits for the last call to the Handler.
-func (s *Seat) Vacate() {
+// Shut throws the client off, admits no more, and waits for the last call to the Handler.
+func (s *ClientSlot) Shut() {
 	s.mu.Lock()
 	s.closed = true
 	last := s.last
