@@ -127,6 +127,10 @@ var claims = []claim{
 		"the app":       {calling("bench.serve", `{"node":"Alice"}`)},
 		"its restraint": {appComes, appComes},
 	}},
+	{`{"ready":{"node":"Alice"}}`, []step{appComes, settle}, map[string][]step{
+		"the app":  {calling("bench.serve", `{"node":"Alice"}`), settle},
+		"the time": {appComes},
+	}},
 	{`{"frames":{"node":"Alice","names":["get_device_time"]}}`, []step{appWrites}, map[string][]step{
 		"the frame":   {appComes},
 		"its passage": {calling("bench.fault", `{"kind":"drop_frames","node":"Alice"}`), appWrites},

@@ -96,7 +96,8 @@ func serve(ctx context.Context, cmd *cli.Command, daemon *meshbench.Workbench) e
 		return err
 	}
 	// A fixture that waits for its app is a scenario, which must start the same each time.
-	spec.Live, spec.KeepState, spec.Fresh = true, !spec.GetDefinition().GetWaitAttach(), cmd.Bool("fresh")
+	waitsForApp := spec.GetDefinition().GetWaitAttach() || spec.GetDefinition().GetWaitReady()
+	spec.Live, spec.KeepState, spec.Fresh = true, !waitsForApp, cmd.Bool("fresh")
 	spec.StateKey = stateKey(cmd.String("fixture"), spec.GetDefinition().GetName())
 	var bar progress
 	wb, err := daemon.Open(ctx, meshbench.Spec(spec), meshbench.Progress(func(started, total int) {

@@ -97,11 +97,13 @@ func For(a *pb.Assertion, find Finder, protocol nodes.Protocol) (*Check, error) 
 		return console(a.Console, find)
 	case *pb.Assertion_Attached:
 		return attached(a.Attached, find)
+	case *pb.Assertion_Ready:
+		return ready(a.Ready, find)
 	case *pb.Assertion_Frames:
 		return frames(a.Frames, find, protocol)
 	}
 	return nil, apierr.Invalid.Errorf(
-		"an assertion needs one of message, delivered, duty_below, relays, receives, console, attached or frames")
+		"an assertion needs one of message, delivered, duty_below, relays, receives, console, attached, ready or frames")
 }
 
 // JudgeAll judges checks at one instant, in time that grows with their number plus that of the messages.

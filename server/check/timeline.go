@@ -17,6 +17,9 @@ const maxFailures = 100
 // Timeline follows the faults and the traffic that were written, to tell which of them did not happen.
 // It is an event.Sink.
 type Timeline struct {
+	// Awaits is what it is held for at first, if anything.
+	Awaits pb.Milestone
+
 	faults   []*Fault
 	traffic  []*Traffic
 	failures []*Fault
@@ -27,13 +30,14 @@ type Timeline struct {
 // Fault is what became of one fault.
 type Fault struct {
 	*pb.Fault
-	timeline *Timeline
-	id       string
-	started  bool
-	acted    bool
-	liftedAt time.Duration
-	failure  error
-	target   fault.Target
+	timeline  *Timeline
+	id        string
+	started   bool
+	acted     bool
+	reachedAt time.Duration // when the milestone of its `since` came
+	liftedAt  time.Duration
+	failure   error
+	target    fault.Target
 }
 
 // Traffic is what became of one line of the fixture's traffic.
@@ -49,7 +53,9 @@ type Traffic struct {
 
 // AddFault follows the next of a fixture's faults.
 func (t *Timeline) AddFault(f *pb.Fault) {
-	t.faults = append(t.faults, &Fault{Fault: f, timeline: t, id: cmp.Or(f.GetId(), fault.KindOf(f)), liftedAt: forever})
+	t.faults = append(t.faults, &Fault{
+		Fault: f, timeline: t, id: cmp.Or(f.GetId(), fault.KindOf(f)), reachedAt: forever, liftedAt: forever,
+	})
 }
 
 // Faults returns the faults that were added, in their order.
@@ -72,6 +78,9 @@ func (t *Timeline) Traffic() []*Traffic { return t.traffic }
 
 // Named gives the fault the id that the session has made for it.
 func (f *Fault) Named(id string) { f.id = id }
+
+// Reached says that the app has come to the milestone from which the fault's time counts.
+func (f *Fault) Reached(now time.Duration) { f.reachedAt = now }
 
 // Started says that the fault is caused, and what it needs to act on.
 func (f *Fault) Started(target fault.Target) {
@@ -159,15 +168,24 @@ func (t *Timeline) Unmet(run Run, held bool) (results []*pb.AssertionResult) {
 	}
 	for _, l := range t.traffic {
 		entry := fmt.Sprint("traffic ", l.number)
-		add(entry, fmt.Sprintf("%s from %s is sent", entry, l.GetFrom()), l.judge(held))
+		add(entry, fmt.Sprintf("%s from %s is sent", entry, l.GetFrom()), l.judge(held, t.Awaits))
 	}
 	return results
 }
 
-const noApp = "the timeline waits for an app, and none has attached"
+// awaiting is the verdict on an entry that waits for a milestone, itself or with the whole timeline.
+func awaiting(who string, m pb.Milestone) Verdict {
+	if m == pb.Milestone_MILESTONE_READY {
+		return inconclusive("it never came: %s waits for an app to be ready, and none has been", who)
+	}
+	return inconclusive("it never came: %s waits for an app, and none has attached", who)
+}
 
 func (f *Fault) judge(run Run, held bool) Verdict {
-	at := f.GetAt().AsDuration()
+	at, ownStart := f.GetAt().AsDuration(), f.GetSince() != pb.Milestone_MILESTONE_UNSPECIFIED
+	if ownStart {
+		run.Start = f.reachedAt
+	}
 	switch {
 	case f.failure != nil:
 		return verdict(false, "it could not be caused: %v", f.failure)
@@ -177,8 +195,10 @@ func (f *Fault) judge(run Run, held bool) Verdict {
 		return inconclusive("it had nothing to act on: %s", f.target.Lacks)
 	case f.liftedAt != forever:
 		return inconclusive("it was lifted before it came")
-	case held:
-		return inconclusive("it never came: " + noApp)
+	case ownStart && f.reachedAt == forever:
+		return awaiting("it", f.GetSince())
+	case held && !ownStart:
+		return awaiting("the timeline", f.timeline.Awaits)
 	case at <= run.Now-run.Start:
 		return inconclusive("it never came: it names no node, and none is served")
 	}
@@ -186,7 +206,7 @@ func (f *Fault) judge(run Run, held bool) Verdict {
 }
 
 // judge passes a line that is not due yet: a fixture has traffic for longer sessions than its test.
-func (l *Traffic) judge(held bool) Verdict {
+func (l *Traffic) judge(held bool, awaits pb.Milestone) Verdict {
 	const outOf = "%s at %v, %d of %s: %v"
 	turns := plural(l.turns, "time")
 	switch {
@@ -195,7 +215,7 @@ func (l *Traffic) judge(held bool) Verdict {
 	case l.skipped > 0 || l.excused > 0 && l.excused == l.turns:
 		return inconclusive(outOf, "skipped", brief(l.at), l.skipped+l.excused, turns, l.why)
 	case held:
-		return inconclusive("it never came: " + noApp)
+		return awaiting("the timeline", awaits)
 	}
 	return Verdict{Answer: Held}
 }

@@ -88,6 +88,7 @@ const (
 	Served    Note = "serve"
 	Dropped   Note = "drop"
 	Attached  Note = "attach"
+	Ready     Note = "ready"
 	Detached  Note = "detach"
 	PowerOn   Note = "power_on"
 	PowerOff  Note = "power_off"

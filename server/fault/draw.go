@@ -25,6 +25,8 @@ const (
 	longestOutage = 5 * time.Second
 	// atOnceIn says that one in so many faults has no time of its own, since much goes wrong in a handshake.
 	atOnceIn = 3
+	// startUpIn says that one in so many schedules counts from the attachment, and the rest from when the app is ready.
+	startUpIn = 3
 )
 
 // Draw returns a seed's schedule, in the order of its times. Other spans give the same faults at other times.
@@ -33,7 +35,11 @@ func Draw(req *pb.DrawFaultsRequest) (*pb.DrawFaultsResponse, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := draw{Rand: randomOf(req.GetSeed(), "chaos"), protocol: protocol, window: max(req.GetStartUp().AsDuration(), ms)}
+	since, window := pb.Milestone_MILESTONE_ATTACH, req.GetStartUp()
+	if req.GetReady().AsDuration() > 0 && randomOf(req.GetSeed(), "milestone").IntN(startUpIn) > 0 {
+		since, window = pb.Milestone_MILESTONE_READY, req.GetReady()
+	}
+	d := draw{Rand: randomOf(req.GetSeed(), "chaos"), protocol: protocol, window: max(window.AsDuration(), ms)}
 	faults := make([]*pb.Fault, 1+d.IntN(maxDrawn))
 	for i := range faults {
 		name := pick(d, req.GetKinds())
@@ -41,6 +47,7 @@ func Draw(req *pb.DrawFaultsRequest) (*pb.DrawFaultsResponse, error) {
 		f := kinds[name].draw(d)
 		// A fault's own random choices follow from its id, so they stay the same as others are taken away.
 		f.Id, f.Node = fmt.Sprintf("%s-%d%c", name, req.GetSeed(), 'a'+i), cmp.Or(f.Node, d.site.GetNode())
+		f.Since = since
 		if d.IntN(atOnceIn) > 0 {
 			f.At = d.span(ms, d.window)
 		}

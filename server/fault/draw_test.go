@@ -160,3 +160,27 @@ func TestAKindGoesOnlyToTheSitesThatHaveAPlaceForIt(t *testing.T) {
 		t.Errorf("a draw of kinds that have no place gives %v", err)
 	}
 }
+
+func TestOneSeedInThreeBreaksTheStartUpAndTheRestWhatFollows(t *testing.T) {
+	spans := map[pb.Milestone]time.Duration{pb.Milestone_MILESTONE_ATTACH: 10 * time.Second, pb.Milestone_MILESTONE_READY: time.Second}
+	seeds := map[pb.Milestone]int{}
+	for seed := range uint64(300) {
+		reply, err := Draw(&pb.DrawFaultsRequest{
+			Seed: seed, Kinds: []string{"reset"}, Sites: []*Site{fullSite("A", 0, 0)},
+			StartUp: durationpb.New(10 * time.Second), Ready: durationpb.New(time.Second),
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		since := reply.GetFaults()[0].GetSince()
+		seeds[since]++
+		for _, f := range reply.GetFaults() {
+			if f.GetSince() != since || f.GetAt().AsDuration() > spans[since] {
+				t.Errorf("seed %d has %v", seed, f)
+			}
+		}
+	}
+	if n := seeds[pb.Milestone_MILESTONE_ATTACH]; n < 75 || n > 125 || len(seeds) != 2 {
+		t.Errorf("the seeds count from %v", seeds)
+	}
+}

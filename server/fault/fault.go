@@ -128,6 +128,8 @@ func (k *Kind) checkCommon(f *pb.Fault) error {
 	switch {
 	case f.GetAt().AsDuration() < 0 || f.GetDuration().AsDuration() < 0:
 		return apierr.Invalid.Errorf("a fault's at and duration cannot be negative")
+	case pb.Milestone_name[int32(f.GetSince())] == "":
+		return apierr.Invalid.Errorf("a fault's since is attach or ready, not %d", f.GetSince())
 	case f.GetDuration().AsDuration() > 0 && k.momentary:
 		return apierr.Invalid.Errorf("%s happens once and cannot be lifted, so it takes no duration", name)
 	case direction != pb.Direction_DIRECTION_UNSPECIFIED && k.directions == noDirection:
@@ -142,7 +144,8 @@ func (k *Kind) checkCommon(f *pb.Fault) error {
 // Standing reports whether a fault that has passed Check is a state for the app to find as it connects.
 // A timeline that waits for the app does not hold such a fault back.
 func Standing(f *pb.Fault) bool {
-	return kinds[KindOf(f)].standing && f.GetAt() == nil && f.GetNode() != ""
+	untimed := f.GetAt() == nil && f.GetSince() != pb.Milestone_MILESTONE_READY
+	return kinds[KindOf(f)].standing && untimed && f.GetNode() != ""
 }
 
 // NodeOf returns the node of a fault that has passed Check: the one that it names, or else the served one.

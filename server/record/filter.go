@@ -111,6 +111,7 @@ var eventTypes = []string{
 	string(event.Served), string(event.Dropped), string(event.Attached), string(event.Detached), string(event.PowerOn),
 	string(event.PowerOff), string(event.Restarted), string(event.Failed), string(event.Fault), string(event.Lifted),
 	addedNote, string(event.Moved), string(event.Removed), string(event.Warning), string(event.Mark),
+	string(event.Ready),
 }
 
 // fork returns a copy, with a view of its own, for another goroutine.

@@ -107,6 +107,7 @@ func (st *State) apply(in *pb.Input, done Result) {
 
 func (st *State) atLink(in *pb.AppInput, f func(*applink.Link)) {
 	if l := st.Links.Existing(st.Roster.Named(in.GetNode())); l != nil {
+		l.SetSpeed(in.GetSpeed())
 		f(l)
 	}
 }

@@ -131,7 +131,8 @@ func (st *State) start(ctx context.Context) error {
 	st.Roster.Start()
 	st.planTimeline()
 	st.Faults.Schedule(true)
-	st.held = st.spec.GetWaitAttach() || st.fixture.GetWaitAttach()
+	st.timeline.Awaits = st.awaited()
+	st.held = st.timeline.Awaits != pb.Milestone_MILESTONE_UNSPECIFIED
 	if !st.held {
 		st.startTimeline()
 	}
@@ -165,7 +166,7 @@ func (st *State) build(ctx context.Context, flash map[string][]byte) (err error)
 	}
 	st.Links = applink.New(applink.Config{
 		Roster: st.Roster, Dir: st.config.PortDir, Session: st.config.ID,
-		Input: st.InputNow, Served: func() { st.Faults.StartOverdue() }, Attached: st.clientAttached,
+		Input: st.InputNow, Served: func() { st.Faults.StartOverdue() }, Progressed: st.appProgressed,
 	})
 	st.Faults = scheduler.New(st.Roster, st.Links, &st.timeline)
 	return nil

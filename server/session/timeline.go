@@ -12,6 +12,9 @@ import (
 
 // checkTimeline refuses a fixture whose faults or assertions could not be honoured, before any node starts.
 func (st *State) checkTimeline() error {
+	if err := st.Links.CheckReadiness(); err != nil {
+		return fmt.Errorf("%s: ready: %w", st.fixture.GetName(), err)
+	}
 	for i, f := range st.fixture.GetFaults() {
 		if err := st.Faults.Check(f); err != nil {
 			return fmt.Errorf("%s: fault %d: %w", st.fixture.GetName(), i+1, err)
@@ -37,11 +40,23 @@ func (st *State) planTimeline() {
 	}
 }
 
-// clientAttached starts a timeline that has waited for the last of its clients.
-func (st *State) clientAttached() {
-	if st.held && st.Links.AllAttached() {
+// awaited returns what the timeline waits for, if anything.
+func (st *State) awaited() pb.Milestone {
+	switch {
+	case st.fixture.GetWaitReady():
+		return pb.Milestone_MILESTONE_READY
+	case st.fixture.GetWaitAttach() || st.spec.GetWaitAttach():
+		return pb.Milestone_MILESTONE_ATTACH
+	}
+	return pb.Milestone_MILESTONE_UNSPECIFIED
+}
+
+// appProgressed starts what has waited for the last of the apps to come this far.
+func (st *State) appProgressed() {
+	if st.held && st.Links.Reached(st.timeline.Awaits) {
 		st.startTimeline()
 	}
+	st.Faults.StartReached()
 }
 
 // startTimeline schedules the fixture's traffic and faults, with their times counted from now.

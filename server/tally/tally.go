@@ -49,6 +49,7 @@ type Node struct {
 	FirstHeard    time.Duration // if it has Receptions
 	Airtime       time.Duration
 	Attachments   uint32
+	TimesReady    uint32 // of those
 	Restarts      uint32
 	// Frames is what has crossed the link to its app.
 	Frames map[FrameKind]Crossings
@@ -101,6 +102,8 @@ func (t *Tally) Observe(e *event.Event) {
 		switch e.Note {
 		case event.Attached:
 			t.Nodes[e.Node].Attachments++
+		case event.Ready:
+			t.Nodes[e.Node].TimesReady++
 		case event.Restarted:
 			t.Nodes[e.Node].Restarts++
 		case event.Removed:

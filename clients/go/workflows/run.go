@@ -44,8 +44,10 @@ type Plan struct {
 
 // WaitsForApp reports whether the fixture's traffic is held until an app is at every endpoint.
 func (p Plan) WaitsForApp() bool {
-	return p.Spec.GetWaitAttach() || p.Spec.GetDefinition().GetWaitAttach()
+	return p.Spec.GetWaitAttach() || p.Spec.GetDefinition().GetWaitAttach() || p.waitsForReady()
 }
+
+func (p Plan) waitsForReady() bool { return p.Spec.GetDefinition().GetWaitReady() }
 
 const (
 	// progressEvery is how often Plan.Progress is called.
@@ -137,13 +139,19 @@ func (r *runner) judge(ctx context.Context) ([]*pb.AssertionResult, error) {
 	return checked.GetAssertions(), err
 }
 
-// awaitApps returns a failed verdict if an endpoint has had no client within attachPatience.
+// awaitApps returns a failed verdict if an endpoint has had no client, or none that the timeline waits for, within
+// attachPatience.
 func (r *runner) awaitApps(ctx context.Context, endpoints []*pb.Endpoint) (*pb.AssertionResult, error) {
 	for _, e := range endpoints {
 		limit := durationpb.New(time.Duration(float64(attachPatience) * r.speed))
-		_, err := r.wb.Bench.Advance(ctx, &pb.AdvanceRequest{Duration: limit, Speed: r.speed, Until: meshbench.Attached(e.GetNode(), 1)})
+		until, name, lack := meshbench.Attached(e.GetNode(), 1), "a client attaches to ", "none came to"
+		if r.waitsForReady() {
+			until, name, lack = meshbench.Ready(e.GetNode(), 1), "an app becomes ready at ", "none finished its start-up at"
+		}
+		_, err := r.wb.Bench.Advance(ctx, &pb.AdvanceRequest{Duration: limit, Speed: r.speed, Until: until})
 		if errors.Is(err, meshbench.ErrTimeout) && ctx.Err() == nil {
-			return &pb.AssertionResult{Name: "a client attaches to " + e.GetNode(), Detail: fmt.Sprintf("none came to %s within %v", e.GetAddr(), attachPatience)}, nil
+			detail := fmt.Sprintf("%s %s within %v", lack, e.GetAddr(), attachPatience)
+			return &pb.AssertionResult{Name: name + e.GetNode(), Detail: detail}, nil
 		} else if err != nil {
 			return nil, err
 		}
@@ -225,7 +233,7 @@ func (r *runner) runCommand(ctx context.Context, endpoints []*pb.Endpoint) ([]*p
 		r.Exited(now, unmet)
 	}
 	if about.GetTimelineStart() == nil {
-		return []*pb.AssertionResult{{Name: "a client attaches to every endpoint", Detail: "the command ended first"}, exit}, nil
+		return []*pb.AssertionResult{r.neverStarted(), exit}, nil
 	}
 	if len(verdicts) == len(unmet) {
 		return append(unmet, exit), nil
@@ -236,6 +244,17 @@ func (r *runner) runCommand(ctx context.Context, endpoints []*pb.Endpoint) ([]*p
 	}
 	verdicts, err = r.judge(ctx)
 	return append(verdicts, exit), err
+}
+
+// neverStarted is the verdict on a command that ended while the timeline still waited for it.
+func (r *runner) neverStarted() *pb.AssertionResult {
+	if r.waitsForReady() {
+		return &pb.AssertionResult{
+			Name:   "an app becomes ready at every endpoint",
+			Detail: "the command ended first; it must stay until it has done nothing new for some seconds",
+		}
+	}
+	return &pb.AssertionResult{Name: "a client attaches to every endpoint", Detail: "the command ended first"}
 }
 
 // isCheck reports whether a verdict is on something other than the timeline.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -28,6 +27,7 @@ const maxFaults = 10_000
 type Scheduler struct {
 	*fault.World
 
+	links    *applink.Links
 	seed     uint64
 	events   *event.Stream
 	timeline *check.Timeline
@@ -39,8 +39,8 @@ type Scheduler struct {
 // New returns a Scheduler with no faults, which tells the timeline what becomes of those that are on it.
 func New(r *roster.Roster, links *applink.Links, timeline *check.Timeline) *Scheduler {
 	return &Scheduler{
-		World: fault.NewWorld(r, links), seed: r.Fixture.GetSeed(), events: r.Events, timeline: timeline,
-		counts: map[string]int{},
+		World: fault.NewWorld(r, links), links: links, seed: r.Fixture.GetSeed(), events: r.Events,
+		timeline: timeline, counts: map[string]int{},
 	}
 }
 
@@ -64,13 +64,15 @@ func (s *Scheduler) List() *pb.FaultsResponse {
 	return reply
 }
 
-// Schedule sets those of the timeline's faults that are standing, or the others, with their times counted from now.
-func (s *Scheduler) Schedule(standing bool) {
+// Schedule sets those of the timeline's faults that do not wait for it to start, or else the others.
+// Their times count from now, unless they have a milestone of their own.
+func (s *Scheduler) Schedule(early bool) {
 	for _, written := range s.timeline.Faults() {
-		if fault.Standing(written.Fault) != standing {
+		asked, standing := written.Fault, fault.Standing(written.Fault)
+		if early != (standing || waits(asked)) {
 			continue
 		}
-		set, err := s.listFault(written.Fault, s.Now()+written.GetAt().AsDuration())
+		set, err := s.listFault(asked)
 		if err != nil {
 			s.events.WarnOf(err)
 			written.Failed(err)
@@ -78,29 +80,58 @@ func (s *Scheduler) Schedule(standing bool) {
 		}
 		set.written = written
 		written.Named(set.GetId())
-		s.startLater(set)
+		if standing || !waits(asked) {
+			s.startFromNow(set)
+		}
 	}
 }
 
+// waits reports whether a fault's time counts from a milestone. A fault that is set has none once that has come.
+func waits(f *pb.Fault) bool { return f.GetSince() != pb.Milestone_MILESTONE_UNSPECIFIED }
+
 // Set starts a fault now, or at the time that it gives.
 func (s *Scheduler) Set(f *pb.Fault) (*pb.FaultResponse, error) {
-	if at := f.GetAt().AsDuration(); f.At != nil && at < s.Now() {
+	at := f.GetAt().AsDuration()
+	if f.At != nil && at < s.Now() && !waits(f) {
 		return nil, apierr.Invalid.Errorf(
 			"at %v has passed: the clock is at %v; leave it out to start the fault now", at, s.Now())
 	}
-	set, err := s.listFault(f, max(f.GetAt().AsDuration(), s.Now()))
+	set, err := s.listFault(f)
 	if err != nil {
 		return nil, err
 	}
-	if set.GetAt().AsDuration() > s.Now() {
+	switch {
+	case waits(f) && !s.links.Reached(f.GetSince()):
+	case waits(f) && at > 0:
+		s.startFromNow(set)
+	case at > s.Now():
 		s.startLater(set)
-	} else {
+	default:
+		set.At, set.Since = durationpb.New(s.Now()), pb.Milestone_MILESTONE_UNSPECIFIED
 		err = s.startFault(set)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return &pb.FaultResponse{Id: set.GetId()}, nil
+}
+
+// StartReached follows an app's attaching, and its becoming ready.
+func (s *Scheduler) StartReached() {
+	for _, f := range s.set {
+		if waits(f.Fault) && s.links.Reached(f.GetSince()) {
+			s.startFromNow(f)
+		}
+	}
+}
+
+// startFromNow counts a fault's time from now.
+func (s *Scheduler) startFromNow(f *setFault) {
+	f.At, f.Since = durationpb.New(s.Now()+f.GetAt().AsDuration()), pb.Milestone_MILESTONE_UNSPECIFIED
+	if f.written != nil {
+		f.written.Reached(s.Now())
+	}
+	s.startLater(f)
 }
 
 // startLater starts a fault at its time, or once a node is served if it is for that node.
@@ -135,8 +166,8 @@ func (s *Scheduler) Warnings() (warnings []string) {
 	return warnings
 }
 
-// listFault checks a fault that is to start at a time, and lists it as waiting.
-func (s *Scheduler) listFault(asked *pb.Fault, at time.Duration) (*setFault, error) {
+// listFault checks a fault, and lists it as waiting.
+func (s *Scheduler) listFault(asked *pb.Fault) (*setFault, error) {
 	switch err := s.Check(asked); {
 	case err != nil:
 		return nil, err
@@ -146,7 +177,7 @@ func (s *Scheduler) listFault(asked *pb.Fault, at time.Duration) (*setFault, err
 		return nil, apierr.InUse.Errorf("a fault with the id %q is set already", asked.GetId())
 	}
 	f := &setFault{Fault: proto.CloneOf(asked), node: event.NoNode}
-	f.Session, f.At = "", durationpb.New(at)
+	f.Session = ""
 	if f.Id == "" {
 		f.Id = s.newID(fault.KindOf(asked))
 	}

@@ -40,7 +40,7 @@ func (b *bench) apply(in *pb.Input) (err error) {
 func start(t *testing.T) (h clock.Handle[*bench]) {
 	rostertest.Do(t, rostertest.Start(t, rostertest.Pair), func(m *rostertest.Mesh) (err error) {
 		b := &bench{}
-		b.Links = applink.New(applink.Config{Roster: m.Roster, Input: b.apply, Served: func() {}, Attached: func() {}})
+		b.Links = applink.New(applink.Config{Roster: m.Roster, Input: b.apply, Served: func() {}, Progressed: func() {}})
 		h = clock.Share(m.Loop, b)
 		b.ann, err = b.Of(m.Named("Ann"))
 		return err

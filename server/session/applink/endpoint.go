@@ -1,6 +1,7 @@
 package applink
 
 import (
+	"cmp"
 	"time"
 
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -46,9 +47,13 @@ func (e *endpoint) wait(c <-chan struct{}) {
 // input journals and applies an input, if this is still the link's endpoint by then.
 func (e *endpoint) input(in *pb.Input) {
 	e.link.Post(func(l *Link) {
-		if l.endpoint == e {
-			_ = l.links.Input(in) // what an app does has no result
+		if l.endpoint != e {
+			return
 		}
+		if app := cmp.Or(in.GetAttached(), in.GetWrote()); app != nil {
+			app.Speed = l.speedToJournal(in.GetAttached() != nil)
+		}
+		_ = l.links.Input(in) // what an app does has no result
 	})
 }
 

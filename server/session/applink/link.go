@@ -27,6 +27,8 @@ type Link struct {
 	request  *pb.ServeRequest // as it was last served
 	plugged  bool
 	attached bool
+	startUp  startUp
+	speed    float64 // of the clock, at the app's last input
 
 	limits
 	opened
@@ -65,7 +67,8 @@ func (l *Link) Attach() {
 	l.attached = true
 	l.node.Driver().Attach()
 	l.note(event.Attached, "")
-	l.links.Attached()
+	l.beginStartUp()
+	l.links.Progressed()
 }
 
 // Detach applies the input of a client that has gone.
@@ -74,6 +77,7 @@ func (l *Link) Detach() {
 		return
 	}
 	l.attached = false
+	l.endStartUp(false)
 	l.toApp.Reset()
 	l.toNode.Reset()
 	l.atApp.Flush()
@@ -83,7 +87,12 @@ func (l *Link) Detach() {
 }
 
 // FromApp applies the input of bytes that the client wrote.
-func (l *Link) FromApp(data []byte) { l.toNode.Write(data) }
+func (l *Link) FromApp(data []byte) {
+	if written := l.startUp.written; written != nil {
+		written.Write(link.Bytes(bytes.Clone(data))) // first, since a node may answer at once
+	}
+	l.toNode.Write(data)
+}
 
 // ToApp implements roster.App.
 func (l *Link) ToApp(token []byte) { l.toApp.Write(token) }
@@ -156,6 +165,9 @@ func (l *Link) frameCounter(toNode bool) link.Stage {
 			r.Tally.Crossed(l.node.ID(), tally.FrameKind{Name: name, ToNode: toNode}, r.World.Now())
 			r.Events.Touch(event.Frame) // on a slow link, the frame's own event is long past
 		}
+		if !toNode {
+			l.followStartUp(token.Data, false)
+		}
 	}), func(link.Chunk) {})
 }
 
@@ -166,7 +178,7 @@ func (l *Link) attachments() uint32 { return l.links.Roster.Tally.Nodes[l.node.I
 func (l *Link) describe() *pb.Endpoint {
 	e := &pb.Endpoint{
 		Node: l.node.Name(), Kind: l.request.GetKind(), Addr: l.addr(), Attached: l.attached, Attachments: l.attachments(),
-		AllowOrigins: l.request.GetAllowOrigins(),
+		AllowOrigins: l.request.GetAllowOrigins(), Ready: l.startUp.ready, TimesReady: l.timesReady(),
 	}
 	if l.endpoint != nil {
 		e.CutFrames = l.endpoint.CutFrames()

@@ -20,8 +20,8 @@ type Config struct {
 	Dir, Session string
 	// Input journals an input from an endpoint, and applies it.
 	Input func(in *pb.Input) error
-	// Served and Attached are called after a node has been served, and after a client has attached to one.
-	Served, Attached func()
+	// Served is called after a node has been served, and Progressed after a client has attached or become ready.
+	Served, Progressed func()
 }
 
 // Links is the links of one session.
@@ -98,11 +98,6 @@ func (ls *Links) ToServe(name string) (*roster.Node, error) {
 		}
 	}
 	return nil, apierr.State.Errorf("%s has no companion; name the node to serve", ls.Roster.Fixture.GetName())
-}
-
-// AllAttached reports whether every node that is served has had a client.
-func (ls *Links) AllAttached() bool {
-	return !slices.ContainsFunc(ls.links, func(l *Link) bool { return l.plugged && l.attachments() == 0 })
 }
 
 // Endpoints describes the links that are served.

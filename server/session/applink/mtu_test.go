@@ -21,7 +21,7 @@ func (b *blamed) Observe(e *event.Event) {
 
 func TestAFrameThatAnMTUCutsHasTheIDOfTheFaultWithTheLeast(t *testing.T) {
 	rostertest.Do(t, rostertest.Start(t, rostertest.Pair), func(m *rostertest.Mesh) error {
-		links := applink.New(applink.Config{Roster: m.Roster, Served: func() {}, Attached: func() {}})
+		links := applink.New(applink.Config{Roster: m.Roster, Served: func() {}, Progressed: func() {}})
 		if _, err := links.MarkServed(&pb.ServeRequest{Node: "Ann", Kind: pb.EndpointKind_ENDPOINT_KIND_WS}); err != nil {
 			return err
 		}

@@ -36,7 +36,7 @@ const settleTime = 10 * time.Second
 func (a Arm) try(ctx context.Context, daemon *meshbench.Workbench, label string) (*trial, error) {
 	t := &trial{Arm: a, label: label, spec: proto.CloneOf(a.Spec)}
 	f := t.spec.GetDefinition()
-	t.spec.KeepState, t.spec.WaitAttach, f.WaitAttach = false, false, false // no app comes
+	t.spec.KeepState, t.spec.WaitAttach, f.WaitAttach, f.WaitReady = false, false, false, false // no app comes
 	settings, err := t.trySettings(ctx, daemon)
 	if err != nil {
 		return nil, err
