@@ -53,8 +53,12 @@ func editCompanion(t *rapid.T, n *pb.Node) {
 	editChannels(t, n)
 	n.Contacts = someOf(t, "Hill", "Hall", "Probe")
 	n.Scope = oneOf(t, "", "a", "b")
-	editLines(t, n, "scope c", "set path.hash.mode 1", "set path.hash.mode 2")
+	editLines(t, n, "scope c", "set path.hash.mode 1", "set path.hash.mode 2", "set tx 9",
+		"set radio 869.5,250,11,5", "set multi.acks 1", "set multi.acks 0", "set autoadd none", "set autoadd room",
+		"set autoadd.overwrite on", "join #a", "join #d")
 }
+
+func editKey(t *rapid.T, n *pb.Node) { n.KeyPrefix = oneOf(t, "", "7a", "3c5") }
 
 func editRegions(t *rapid.T, n *pb.Node) {
 	if n.Role == pb.Role_ROLE_COMPANION {
@@ -97,7 +101,8 @@ func (m mesh) meshCoreSettings() (settings []string) {
 			}
 		}
 		self := app.Self()
-		settings = append(settings, fmt.Sprint(self.Name, self.Position, self.Power, self.Radio),
+		settings = append(settings, fmt.Sprint(self.Name, self.Position, self.Power, self.Radio, self.Key),
+			m.ask("Alice", "get multi.acks"), m.ask("Alice", "get autoadd"), m.ask("Alice", "get autoadd.overwrite"),
 			m.ask("Alice", "channels"), fmt.Sprintf("%x", app.Ask(wire.CmdGetDefaultFloodScope)),
 			fmt.Sprintf("%x", app.Ask(wire.CmdDeviceQuery, []byte{3})))
 		for slot := range byte(5) {
@@ -146,6 +151,10 @@ func checkEdits(
 						edit(t, n)
 					}
 				}
+				n.Commands = slices.DeleteFunc(n.Commands, func(line string) bool { // it must know a favourite
+					name, favours := strings.CutPrefix(line, "favorite ")
+					return favours && len(n.Contacts) > 0 && !slices.Contains(n.Contacts, name)
+				})
 			}
 			return edited
 		}).Example(round)
@@ -170,7 +179,7 @@ func TestAnyEditGivesTheSettingsOfAFreshStart(t *testing.T) {
 		f := linkedFixture("meshcore",
 			&pb.Node{Name: "Alice", Role: pb.Role_ROLE_COMPANION}, &pb.Node{Name: "Hill", Role: pb.Role_ROLE_REPEATER},
 			&pb.Node{Name: "Hall", Role: pb.Role_ROLE_ROOM}, &pb.Node{Name: "Probe", Role: pb.Role_ROLE_SENSOR})
-		edits := append([]edit{editRegions, editConsole}, commonEdits...)
+		edits := append([]edit{editRegions, editConsole, editKey}, commonEdits...)
 		rounds := 4 // each starts a dozen processes
 		if strings.HasSuffix(t.Name(), "builtin") {
 			rounds = 25
@@ -197,9 +206,13 @@ func TestAnyEditOfAMeshtasticFixtureGivesTheSettingsOfAFreshStart(t *testing.T) 
 			editLines(t, n, "set lora.hop_limit 6", "set lora.hop_limit 3", "set lora.tx_power 7", "set name Other",
 				"set device.rebroadcast_mode local_only", "set device.node_info_broadcast_secs 7200",
 				"set device.node_info_broadcast_secs 9000", "set telemetry.device_update_interval 900", "position 1 2",
-				"position off", "channel 1 AQ== own", "channel 5 AQ== far", "channel 2 off", "forget Hill")
+				"position off", "channel 1 AQ== own", "channel 5 AQ== far", "channel 2 off", "forget Hill",
+				"join #d")
 		},
 	}, commonEdits...)
+	edits = append(edits, func(t *rapid.T, n *pb.Node) {
+		editLines(t, n, "favorite Probe", "favorite Alice", "unfavorite Probe")
+	})
 	checkEdits(t, f, edits, 30, func(m mesh) (settings []string) {
 		for _, name := range names {
 			for _, line := range []string{

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -105,11 +106,11 @@ func listNodes(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) e
 		return err
 	}
 	return show(cmd, reply, func() {
-		t := newTable("NAME", "ROLE", "KIND", "STATE", "KEY", "SENT", "RECEIVED", "ENDPOINT")
+		t := newTable("NAME", "ROLE", "KIND", "STATE", identityColumn(reply.GetNodes()), "SENT", "RECEIVED", "ENDPOINT")
 		for _, n := range reply.GetNodes() {
 			key := n.GetPublicKey()
-			t.row(n.GetName(), codec.Word(n.GetRole()), cmp.Or(codec.Word(n.GetKind()), "-"), describePower(n), cmp.Or(key[:min(len(key), 12)], "-"),
-				n.GetTransmissions(), n.GetReceptions(), describeEndpoint(n.GetEndpoint()))
+			t.row(n.GetName(), codec.Word(n.GetRole()), cmp.Or(codec.Word(n.GetKind()), "-"), describePower(n),
+				cmp.Or(n.GetId(), key[:min(len(key), 12)], "-"), n.GetTransmissions(), n.GetReceptions(), describeEndpoint(n.GetEndpoint()))
 		}
 		t.Flush()
 		for _, n := range reply.GetNodes() {
@@ -118,6 +119,14 @@ func listNodes(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) e
 			}
 		}
 	})
+}
+
+// identityColumn is headed by what apps know the nodes by: their numbers if they have any, and else their keys.
+func identityColumn(all []*pb.NodeState) string {
+	if slices.ContainsFunc(all, func(n *pb.NodeState) bool { return n.GetId() != "" }) {
+		return "ID"
+	}
+	return "KEY"
 }
 
 func describePower(n *pb.NodeState) string {

@@ -141,7 +141,8 @@ func (c *messageCheck) follow(m *tally.Message, run Run, waiting bool) finding {
 }
 
 func (c *messageCheck) followArrivals(m *tally.Message, run Run) (best finding) {
-	if !c.reported && len(m.Arrivals) == 0 && m.Acked && m.To != "" && (c.To == "" || c.To == m.To) {
+	unreported := len(m.Arrivals)+len(m.Discards) == 0
+	if !c.reported && unreported && m.Acked && m.To != "" && (c.To == "" || c.To == m.To) {
 		return c.byAcknowledgement(m)
 	}
 	for i := range m.Arrivals {
@@ -160,6 +161,9 @@ func (c *messageCheck) followArrivals(m *tally.Message, run Run) (best finding) 
 	}
 	if best.stage > 0 {
 		return best
+	}
+	if found, discarded := c.byDiscard(m, run); discarded {
+		return found
 	}
 	if why := c.unobservable(m, run); why != "" {
 		return finding{inconclusive("%s", why), notArrived}

@@ -51,6 +51,8 @@ type message struct {
 	wording
 	packets    []*packet
 	deliveries []delivery
+	// discards has why a node lost it before its app took it.
+	discards map[int32]nodes.Reason
 	// sender took it to send at sentAt. It is event.NoNode if the window does not have that.
 	sender int32
 	sentAt time.Duration
@@ -219,6 +221,13 @@ func (x *index) addStep(r *row) {
 			m.id, x.byID[r.id()] = r.id(), m
 		}
 		m.deliveries = append(m.deliveries, delivery{r.node(), r.at()})
+		delete(m.discards, r.node())
+	case step == stepDiscarded && m != nil:
+		m.deliveries = slices.DeleteFunc(m.deliveries, func(d delivery) bool { return d.node == r.node() })
+		if m.discards == nil {
+			m.discards = map[int32]nodes.Reason{}
+		}
+		m.discards[r.node()] = nodes.Reason(r.numbers[fieldReason])
 	}
 }
 

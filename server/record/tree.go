@@ -142,6 +142,9 @@ func (tr *tree) receive(h *hop, index int, got reception, reports []engine.Repor
 	for _, r := range reports {
 		s.take(r.Reason)
 	}
+	if m := tr.of.message; m != nil && s.discarded == 0 {
+		s.discarded = m.discards[node]
+	}
 	if s.refused == 0 {
 		tr.withDecoder(func(d nodes.Decoder) { s.refused = d.WhyNotRelayed(tr.receiver(s), h.data()) })
 		s.inferred = true

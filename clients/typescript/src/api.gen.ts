@@ -95,6 +95,8 @@ export interface Node {
   /** What a built-in node measures. */
   readings?: Readings;
   meshtastic?: MeshtasticSettings;
+  /** Up to 4 hex digits that a MeshCore node's public key starts with. The rest follows from the seed and the name. */
+  key_prefix: string;
 }
 
 /** Two nodes that hear each other. */
@@ -130,6 +132,10 @@ export interface Endpoint {
   cut_frames: number;
   /** For ws and http: the origins that it takes besides those on loopback. */
   allow_origins: Array<string>;
+  /** The client that is there now has finished its start-up. See `Readiness`. */
+  ready: boolean;
+  /** On how many connections to this node a client has become ready. */
+  times_ready: number;
 }
 
 /** What a node's kind can do. A real radio has none of these. */
@@ -173,6 +179,8 @@ export interface NodeState {
   /** What it runs, in words. */
   runs: string;
   traits?: NodeTraits;
+  /** A Meshtastic node's number, such as `!a1b2c3d4`. */
+  id: string;
 }
 
 /** A message arrived, or did not. A field left out matches any message. */
@@ -249,6 +257,13 @@ export interface FramesAssertion {
   after?: string;
 }
 
+/** An app finished its start-up at a node. See `Readiness`. */
+export interface ReadyAssertion {
+  node: string;
+  /** On how many connections; 1 by default, and 2 for an app that must come back and start again. */
+  times: number;
+}
+
 /** Something that must hold of a run. */
 export interface Assertion {
   message?: MessageAssertion;
@@ -259,6 +274,7 @@ export interface Assertion {
   console?: ConsoleAssertion;
   attached?: AttachedAssertion;
   frames?: FramesAssertion;
+  ready?: ReadyAssertion;
 }
 
 /** How far to run. */
@@ -294,6 +310,24 @@ export interface AdvanceResponse {
   now?: string;
   /** The arrival that met a `message` in `until`. It is left out if only an acknowledgement shows that it arrived. */
   message?: Message;
+}
+
+/** A message to send, and the reply to wait for. */
+export interface AskRequest {
+  session: string;
+  /** The companion that asks. */
+  node: string;
+  text: string;
+  /** The recipient of a direct message. */
+  to: string;
+  /** The channel's name or slot; the first channel if there is no `to` either. */
+  channel: string;
+  /** Who must reply. By default that is `to`; on a channel or in a room, a node with an app, or anyone if none has one. */
+  from: string;
+  /** The longest wait after each try, in simulated time; a minute by default. */
+  timeout?: string;
+  /** How often the message is sent at most; once by default. */
+  tries: number;
 }
 
 /** Names the ends of a link. */
@@ -411,12 +445,22 @@ export interface Traffic {
   channel: string;
   text: string;
   command: string;
+  /** Added to the time that a MeshCore message is stamped with, as by an app whose clock is wrong. It may be negative. */
+  clock_offset?: string;
 }
 
 /** Something broken on purpose. In JSON and fixtures, `kind` is a word and the kind's own fields stand beside it. */
 export interface Fault extends FaultCommon {
   kind: string;
   [own: string]: unknown;
+}
+
+/** When an app has finished its start-up. By default that is once its handshake is answered and it has done nothing new for a while. A command that it has sent before is nothing new, so an app that polls becomes ready too. */
+export interface Readiness {
+  /** For how long it must do nothing new; by default 2 s for an app that takes messages, and else 5 s. On a clock that is paced faster than the wall clock, this is multiplied by the speed. */
+  quiet?: string;
+  /** In place of all that: it is ready as it sends a frame with this name, such as `send_self_advert`. */
+  frame: string;
 }
 
 /** A mesh, its traffic and what must hold of it. A fixture is data: it never names a program, a device or a URL. */
@@ -449,6 +493,10 @@ export interface Fixture {
   warnings: Array<string>;
   /** Holds the traffic and the faults until an app has attached to every served node; their times count from then. A backlog, full_contacts or clock_offset with a node and no `at` is there from time zero. */
   wait_attach: boolean;
+  /** As `wait_attach`, but until those apps are ready. */
+  wait_ready: boolean;
+  /** When an app counts as ready. */
+  ready?: Readiness;
 }
 
 /** How the simulated clock follows the wall clock. */
@@ -500,6 +548,9 @@ export interface SessionSpec {
   state_key: string;
   /** It is one of many runs that can be made again, as a sweep's are. Its recording pushes out no other, and is the first to be deleted for room, unless `bench.end` keeps it. */
   spare: boolean;
+  /** The name of the test that the session is for, and the value of MESHBENCH_CHAOS: a `SuitePlan` in JSON. */
+  test: string;
+  suite_plan: string;
 }
 
 /** Asks for a session that stays. */
@@ -517,17 +568,22 @@ export interface BuildCheck {
   note: boolean;
   /** How a failed check still bears on results, in a few words. Empty where the bench makes up for the fault in full. */
   effect: string;
+  /** What an app cannot get from nodes of this build, in words that follow "they". */
+  limit: string;
 }
 
-/** One native build, for one role. */
+/** One build of firmware. */
 export interface Build {
   /** The version or label that fixtures and `--firmware` use. */
   label: string;
+  /** Left out for a build that serves every role, as meshtasticd does. */
   role: "unspecified" | "companion" | "repeater" | "room" | "sensor" | "emitter" | "observer";
   sha256: string;
   /** What the firmware says of itself. */
   version: string;
   checks: Array<BuildCheck>;
+  /** As a fixture names it. Empty in recordings of 0.1.0, whose builds are all MeshCore's. */
+  protocol: string;
 }
 
 /** What has happened since time zero. */
@@ -572,6 +628,7 @@ export interface Session {
   fixture: string;
   protocol: string;
   seed: string;
+  /** The date less `now`. Unless an epoch was stated, it moves when a node is first served, so that the date is today's. */
   epoch?: string;
   now?: string;
   pacing?: Pacing;
@@ -613,6 +670,51 @@ export interface DescribeRequest {
   session: string;
 }
 
+/** One direction of a link that works. */
+export interface FaultSiteResponse_Link {
+  from: string;
+  to: string;
+  /** The SNR above the lowest that can be decoded. */
+  margin_db: number;
+}
+
+/** A node that an app uses, and what there is to break around it. */
+export interface FaultSiteResponse {
+  node: string;
+  protocol: string;
+  role: "unspecified" | "companion" | "repeater" | "room" | "sensor" | "emitter" | "observer";
+  /** Left out unless positions decide who hears it. */
+  lat?: number;
+  lon?: number;
+  /** The strongest three of each node within three hops. */
+  links: Array<FaultSiteResponse_Link>;
+  /** Nodes that it hears and is heard by. */
+  neighbours: Array<string>;
+  /** The repeaters at the ends of `links`. */
+  repeaters: Array<string>;
+  /** Its endpoint has an MTU to lower. */
+  has_mtu: boolean;
+  /** Its endpoint stands for the node's own TCP port. */
+  over_network: boolean;
+}
+
+/** What a schedule of faults is drawn from. */
+export interface DrawFaultsRequest {
+  seed: string;
+  /** Each needs a site that has a place for it. */
+  kinds: Array<string>;
+  sites: Array<FaultSiteResponse>;
+  /** For how long the app is attached before it is ready, or in all if it never is. */
+  start_up?: string;
+  /** For how long it stays once it is ready. Left out, every schedule counts from the attachment. */
+  ready?: string;
+}
+
+/** One to four faults, in the order of their times. */
+export interface DrawFaultsResponse {
+  faults: Array<Fault>;
+}
+
 /** Names the endpoint to take away. */
 export interface DropRequest {
   session: string;
@@ -638,6 +740,39 @@ export interface EndRequest {
 /** The fault is set. */
 export interface FaultResponse {
   id: string;
+}
+
+/** Chooses kinds of fault for a chaos search. */
+export interface FaultKindsRequest {
+  /** Kinds, groups, or `all` for every group; `timing` and `noise` by default. */
+  survive: Array<string>;
+  /** Kinds and groups to leave out. */
+  except: Array<string>;
+  /** If there are any, the kinds that none of them has a place for are left out. */
+  sites: Array<FaultSiteResponse>;
+}
+
+/** One kind of fault. */
+export interface FaultKindsResponse_Kind {
+  name: string;
+  group: "unspecified" | "timing" | "noise" | "state" | "outage" | "damage" | "air";
+  /** It can leave an app waiting for something that never comes. */
+  lossy: boolean;
+}
+
+/** The kinds that were chosen. */
+export interface FaultKindsResponse {
+  /** By name. */
+  kinds: Array<FaultKindsResponse_Kind>;
+  /** For each kind that the sites have no place for: what it needs. */
+  left_out: Array<string>;
+}
+
+/** Names a node that an app is to use. */
+export interface FaultSiteRequest {
+  session: string;
+  /** The served node, where left out. */
+  node: string;
 }
 
 /** Asks for a session's faults. */
@@ -753,6 +888,45 @@ export interface RemoveNodeRequest {
 export interface RemoveNodeResponse {
 }
 
+/** An app has ended while its test still needed it. */
+export interface ReportExitRequest {
+  session: string;
+  /** The node that it was started on. */
+  node: string;
+  /** How it ended, such as `exit status 1`. */
+  status: string;
+}
+
+/** The session has failed. */
+export interface ReportExitResponse {
+}
+
+/** How a test has ended. */
+export interface ReportTestRequest {
+  session: string;
+  /** Why it failed. It is empty if it passed. */
+  failure: string;
+}
+
+/** What `meshctl chaos` needs to know of one test's run. */
+export interface ReportTestResponse {
+  /** As the session was given it. */
+  test: string;
+  failure: string;
+  recording: string;
+  fixture: string;
+  firmware: string;
+  seed: string;
+  /** The ids of the plan's faults that acted. */
+  acted: Array<string>;
+  /** The nodes that an app attached to. */
+  sites: Array<FaultSiteResponse>;
+  /** As `bench.draw_faults` takes them. */
+  start_up?: string;
+  ready?: string;
+  warnings: Array<string>;
+}
+
 /** What to serve, and how. */
 export interface ServeRequest {
   session: string;
@@ -866,6 +1040,8 @@ export interface SendRequest {
   to: string;
   /** The channel's name or slot; the first channel if there is no `to` either. */
   channel: string;
+  /** Added to the time that a MeshCore message is stamped with, as by an app whose clock is wrong. It may be negative. */
+  clock_offset?: string;
 }
 
 /** The node has taken the message. */
@@ -905,7 +1081,7 @@ export interface FirmwareCheckResponse {
 export interface FirmwareImportRequest {
   /** The absolute path of a build or of a directory of builds, on the daemon's machine. */
   path: string;
-  /** `local` by default. A build takes the place of one with the same label and role. */
+  /** `local` by default. A build takes the place of one with the same label, protocol and role. */
   label: string;
 }
 
@@ -1931,7 +2107,7 @@ export interface Event {
   wall?: string;
   /** Empty where it concerns the whole session. */
   node: string;
-  /** `serve`, `drop`, `attach`, `detach`, `power_on`, `power_off`, `restart`, `failure`, `fault`, `lift`, `add`, `move`, `remove`, `warning` or `mark`. */
+  /** `serve`, `drop`, `attach`, `ready`, `detach`, `power_on`, `power_off`, `restart`, `failure`, `fault`, `lift`, `add`, `move`, `remove`, `warning` or `mark`. */
   type: string;
   /** The details, or a mark's name. */
   text: string;
@@ -2089,7 +2265,7 @@ export interface MessageStep {
   wall?: string;
   /** The node that sent it, got it, or got its acknowledgement. */
   node: string;
-  /** `sent`, `delivered` or `acked`. */
+  /** `sent`, `delivered`, `acked`, or `discarded` if the node lost it before its app took it. */
   type: string;
   /** The message. */
   text: string;
@@ -2109,6 +2285,8 @@ export interface MessageStep {
   from_outside: boolean;
   /** For `delivered`: `hops` says nothing, since a real MeshCore radio does not tell those of a direct message. */
   hops_unknown: boolean;
+  /** For `discarded`: why. */
+  reason: string;
 }
 
 /** A page of message steps. */
@@ -2333,6 +2511,8 @@ export interface TimelineResponse_Bucket {
   messages_delivered: number;
   /** Acknowledgements that reached a sender. */
   messages_acked: number;
+  /** Deliveries, of this bucket or an earlier one, that a node lost before its app took them. */
+  messages_discarded: number;
 }
 
 /** Counts over time. */
@@ -2566,7 +2746,7 @@ export interface MtuFault {
   size: number;
 }
 
-/** Lets nothing more through the present connection, and tells neither end. The next connection works. */
+/** Lets nothing more through the present connection, and tells neither end, whatever happens to the node. The next connection works. */
 export interface HalfOpenFault {
 }
 
@@ -2607,6 +2787,10 @@ export interface ContactFloodFault {
 export interface BacklogFault {
   /** 10 by default. */
   count: number;
+}
+
+/** Switches the node off until it is lifted, and does not tell its TCP client, as with a radio on Wi-Fi. Once the node is back, the client's next write is answered with a reset. */
+export interface SilentPowerCutFault {
 }
 
 /** Moves the node, and moves it back when lifted. */
@@ -2666,6 +2850,16 @@ export interface RawPacketFault {
   truncate: number;
 }
 
+/** Changes a byte of packets that the node relays, so that the mesh takes each for a new one. */
+export interface CorruptRelayFault {
+  /** Types as `recorder.packets` shows them, such as `group_text`; any type by default. */
+  types: Array<string>;
+  /** The chance for each packet; 1 by default. */
+  probability?: number;
+  /** How many at most; no limit by default. */
+  count: number;
+}
+
 /** The fields that every kind of fault has. */
 export interface FaultCommon {
   session: string;
@@ -2679,6 +2873,8 @@ export interface FaultCommon {
   duration?: string;
   /** Only for a fault in the stream between the app and its node. */
   direction: "unspecified" | "to_app" | "to_node";
+  /** Holds it until the app has attached or is ready, and counts `at` from then, or from now if that has passed. */
+  since: "unspecified" | "attach" | "ready";
 }
 
 /** The fields of each kind of fault. */
@@ -2708,6 +2904,7 @@ export interface FaultKinds {
   full_contacts: FullContactsFault;
   contact_flood: ContactFloodFault;
   backlog: BacklogFault;
+  silent_power_cut: SilentPowerCutFault;
   move: MoveFault;
   lower_power: LowerPowerFault;
   emitter: EmitterFault;
@@ -2716,6 +2913,7 @@ export interface FaultKinds {
   partition: PartitionFault;
   lose_packets: LosePacketsFault;
   raw_packet: RawPacketFault;
+  corrupt_relay: CorruptRelayFault;
 }
 
 /** The request and the reply of each method. */
@@ -2724,6 +2922,8 @@ export interface Methods {
   "bench.add_node": [AddNodeRequest, NodeState];
   /** Runs the mesh for a span of simulated time. A paused session runs it as fast as it can; a paced one keeps its pace. */
   "bench.advance": [AdvanceRequest, AdvanceResponse];
+  /** Sends a message, and runs the mesh until a reply that was sent after it has reached the sender. */
+  "bench.ask": [AskRequest, Message];
   /** Explains the link budget between two nodes, in both directions. */
   "bench.budget": [BudgetRequest, BudgetResponse];
   /** Calls any method by name, with JSON in and out, for clients that have no JSON codec of their own. */
@@ -2734,12 +2934,18 @@ export interface Methods {
   "bench.create": [CreateRequest, Session];
   /** Describes a session, with its counts and digest so far. */
   "bench.describe": [DescribeRequest, Session];
+  /** Returns a seed's schedule of faults, as `meshctl chaos` tries it. It causes none of them. */
+  "bench.draw_faults": [DrawFaultsRequest, DrawFaultsResponse];
   /** Takes an endpoint away with its client, as an unplugged cable does. Serving again gives the same address. */
   "bench.drop": [DropRequest, DropResponse];
   /** Ends a session, and returns its last state. */
   "bench.end": [EndRequest, Session];
   /** Causes a fault, now or at a set time. */
   "bench.fault": [Fault, FaultResponse];
+  /** Lists the kinds of fault that some names and groups stand for. */
+  "bench.fault_kinds": [FaultKindsRequest, FaultKindsResponse];
+  /** Describes what there is to break around a node, for `bench.draw_faults`. Call it before any fault has started. */
+  "bench.fault_site": [FaultSiteRequest, FaultSiteResponse];
   /** Lists the faults that are waiting or in force. */
   "bench.faults": [FaultsRequest, FaultsResponse];
   /** Lists the fixtures that ship with the daemon. */
@@ -2758,6 +2964,10 @@ export interface Methods {
   "bench.power": [PowerRequest, NodeState];
   /** Takes a node out of a running session. */
   "bench.remove_node": [RemoveNodeRequest, RemoveNodeResponse];
+  /** Says that an app has died. Every wait fails from then on, and so does the check of the timeline. */
+  "bench.report_exit": [ReportExitRequest, ReportExitResponse];
+  /** Takes a test's verdict, and returns what `meshctl chaos` needs to know of its run. */
+  "bench.report_test": [ReportTestRequest, ReportTestResponse];
   /** Offers a node's serial protocol to an app. Replaces the node's earlier endpoint. */
   "bench.serve": [ServeRequest, Endpoint];
   /** Sets what a built-in node's battery and sensors read. */
@@ -2902,6 +3112,7 @@ export interface Streams {
 export const inSession: ReadonlySet<string> = new Set([
   "bench.add_node",
   "bench.advance",
+  "bench.ask",
   "bench.budget",
   "bench.call",
   "bench.check",
@@ -2909,6 +3120,7 @@ export const inSession: ReadonlySet<string> = new Set([
   "bench.drop",
   "bench.end",
   "bench.fault",
+  "bench.fault_site",
   "bench.faults",
   "bench.lift",
   "bench.links",
@@ -2917,6 +3129,8 @@ export const inSession: ReadonlySet<string> = new Set([
   "bench.pace",
   "bench.power",
   "bench.remove_node",
+  "bench.report_exit",
+  "bench.report_test",
   "bench.serve",
   "bench.set_readings",
   "bench.stray",

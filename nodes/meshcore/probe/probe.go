@@ -39,6 +39,9 @@ func Run(ctx context.Context, path string, hint pb.Role) (*library.Report, error
 			return err
 		})
 	}
+	if companions(t.role) {
+		group.Go(func() error { return measureQueue(t, &quirks) })
+	}
 	err = group.Wait()
 	report.Quirks = quirks
 	return report, err

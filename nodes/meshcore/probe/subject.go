@@ -167,14 +167,8 @@ func (s *subject) needsAirtime() bool {
 	return s.err == nil && native.Chip(s.rig.Node()).Features.Has(bridge.TakesDamaged)
 }
 
-// hear gives the node a flood. It is not told of a busy channel, which some chips cannot bear.
-func (s *subject) hear(n uint32) {
-	packet := flood(n)
-	if s.needsAirtime() {
-		s.idle(s.rig.Radio().Airtime(len(packet.Data)))
-	}
-	s.unlessFailed(func() { s.rig.Node().Receive(s.rig.Now(), packet, engine.Signal{RSSI: heardAt, SNR: 9}) })
-}
+// hear gives the node a flood.
+func (s *subject) hear(n uint32) { s.receive(flood(n)) }
 
 const heardAt = -70
 

@@ -74,6 +74,9 @@ func (d *driver) Version() string   { return d.latestView().metadata.GetFirmware
 
 // ID implements nodes.Numbered. A real radio has none until it has been read.
 func (d *driver) ID() string {
+	if d.spec.Provisioned {
+		return d.card.Id // whereas the view is not to be read while the node boots
+	}
 	if num := d.latestView().num(); num != 0 {
 		return wire.ID(num)
 	}

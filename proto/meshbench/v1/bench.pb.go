@@ -1052,8 +1052,10 @@ type NodeState struct {
 	// It is starting, and is not `powered` yet.
 	Booting bool `protobuf:"varint,18,opt,name=booting,proto3" json:"booting,omitempty"`
 	// What it runs, in words.
-	Runs          string      `protobuf:"bytes,19,opt,name=runs,proto3" json:"runs,omitempty"`
-	Traits        *NodeTraits `protobuf:"bytes,20,opt,name=traits,proto3" json:"traits,omitempty"`
+	Runs   string      `protobuf:"bytes,19,opt,name=runs,proto3" json:"runs,omitempty"`
+	Traits *NodeTraits `protobuf:"bytes,20,opt,name=traits,proto3" json:"traits,omitempty"`
+	// A Meshtastic node's number, such as `!a1b2c3d4`.
+	Id            string `protobuf:"bytes,21,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1226,6 +1228,13 @@ func (x *NodeState) GetTraits() *NodeTraits {
 		return x.Traits
 	}
 	return nil
+}
+
+func (x *NodeState) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
 }
 
 // What a node's kind can do. A real radio has none of these.
@@ -4240,7 +4249,7 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x10messages_pending\x18\x12 \x01(\x04R\x0fmessagesPending\x12#\n" +
 	"\racks_expected\x18\x13 \x01(\x04R\facksExpected\x12!\n" +
 	"\facks_pending\x18\x14 \x01(\x04R\vacksPending\x122\n" +
-	"\x15messages_from_outside\x18\x15 \x01(\x04R\x13messagesFromOutside\"\xb3\x05\n" +
+	"\x15messages_from_outside\x18\x15 \x01(\x04R\x13messagesFromOutside\"\xc3\x05\n" +
 	"\tNodeState\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12&\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x12.meshbench.v1.RoleR\x04role\x12*\n" +
@@ -4266,7 +4275,8 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\brestarts\x18\x11 \x01(\rR\brestarts\x12\x18\n" +
 	"\abooting\x18\x12 \x01(\bR\abooting\x12\x12\n" +
 	"\x04runs\x18\x13 \x01(\tR\x04runs\x120\n" +
-	"\x06traits\x18\x14 \x01(\v2\x18.meshbench.v1.NodeTraitsR\x06traitsB\x06\n" +
+	"\x06traits\x18\x14 \x01(\v2\x18.meshbench.v1.NodeTraitsR\x06traits\x12\x0e\n" +
+	"\x02id\x18\x15 \x01(\tR\x02idB\x06\n" +
 	"\x04_latB\x06\n" +
 	"\x04_lon\"\xb6\x01\n" +
 	"\n" +

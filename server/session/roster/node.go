@@ -168,7 +168,12 @@ func (n *Node) Describe() *pb.NodeState {
 	if n.Running() {
 		key = n.driver.PublicKey()
 	}
+	var id string
+	if numbered, ok := n.driver.(nodes.Numbered); ok {
+		id = numbered.ID()
+	}
 	return &pb.NodeState{
+		Id:         id,
 		Name:       n.Name(),
 		Role:       n.spec.GetRole(),
 		Kind:       n.backend.Kind,

@@ -219,9 +219,14 @@ class Node:
         """Takes the node's endpoint away with its client. Serving it again gives the same address."""
         self._wb.bench.Drop(bench_pb2.DropRequest(node=self.name))
 
-    def send(self, text: str, *, to: str = "", channel: str = "") -> int:
-        """Sends a message to a node, or on a channel, or else on the first channel. Returns its id."""
+    def send(self, text: str, *, to: str = "", channel: str = "", clock_offset: Duration = 0) -> int:
+        """Sends a message to a node, or on a channel, or else on the first channel. Returns its id.
+
+        `clock_offset`, such as "-2h", stamps it as an app with a wrong clock would.
+        """
         request = console_pb2.SendRequest(node=self.name, text=text, to=to, channel=channel)
+        if clock_offset:
+            request.clock_offset.FromNanoseconds(round(seconds(clock_offset) * 1e9))
         return (self._wb.console.Send(request)).id
 
     def messages(self, contains: str = "") -> list[console_pb2.Message]:

@@ -220,9 +220,14 @@ class AsyncNode:
         """Takes the node's endpoint away with its client. Serving it again gives the same address."""
         await self._wb.bench.Drop(bench_pb2.DropRequest(node=self.name))
 
-    async def send(self, text: str, *, to: str = "", channel: str = "") -> int:
-        """Sends a message to a node, or on a channel, or else on the first channel. Returns its id."""
+    async def send(self, text: str, *, to: str = "", channel: str = "", clock_offset: Duration = 0) -> int:
+        """Sends a message to a node, or on a channel, or else on the first channel. Returns its id.
+
+        `clock_offset`, such as "-2h", stamps it as an app with a wrong clock would.
+        """
         request = console_pb2.SendRequest(node=self.name, text=text, to=to, channel=channel)
+        if clock_offset:
+            request.clock_offset.FromNanoseconds(round(seconds(clock_offset) * 1e9))
         return (await self._wb.console.Send(request)).id
 
     async def messages(self, contains: str = "") -> list[console_pb2.Message]:

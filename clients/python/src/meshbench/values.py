@@ -109,9 +109,10 @@ def seconds(duration: Duration) -> float:
         return duration.total_seconds()
     if not isinstance(duration, str):
         return duration
-    if not re.fullmatch(f"(?:{_SPAN})+", duration):
+    if not re.fullmatch(f"-?(?:{_SPAN})+", duration):
         raise InvalidError(f"{duration!r} is not a duration such as 90s, 5m or 1h30m")
-    return sum(float(number) * _UNITS[unit] for number, unit in re.findall(_SPAN, duration))
+    sign = -1 if duration.startswith("-") else 1
+    return sign * sum(float(number) * _UNITS[unit] for number, unit in re.findall(_SPAN, duration))
 
 
 def duration_text(duration: Duration) -> str:

@@ -142,6 +142,7 @@ func (s StandIn) node(seed uint32) engine.Node {
 	case s.Quirks.SharedRandom:
 		spec.Seed = 0
 	}
+	spec.MaxQueuedMessages = uint32(s.Quirks.QueueSize)
 	if s.Quirks.NoContacts && s.Role == pb.Role_ROLE_COMPANION {
 		spec.MaxContacts = contactSlots
 	}

@@ -37,6 +37,7 @@ export function NodePanel({ mesh, node, audience }: { mesh: Mesh; node: NodeStat
           ["Received", count(node.receptions, "packet")],
           ["Restarts", node.restarts > 0 && figure(node.restarts)],
           ["Position", !mesh.live && hasPosition(node) && `${node.lat}, ${node.lon}`],
+          ["ID", node.id],
           ["Key", node.public_key],
         ]}
       />

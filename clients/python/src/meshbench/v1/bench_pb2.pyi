@@ -541,6 +541,7 @@ class NodeState(_message.Message):
     BOOTING_FIELD_NUMBER: _builtins.int
     RUNS_FIELD_NUMBER: _builtins.int
     TRAITS_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     role: _node_pb2.Role.ValueType
     kind: Global___NodeKind.ValueType
@@ -561,6 +562,8 @@ class NodeState(_message.Message):
     """It is starting, and is not `powered` yet."""
     runs: _builtins.str
     """What it runs, in words."""
+    id: _builtins.str
+    """A Meshtastic node's number, such as `!a1b2c3d4`."""
     @_builtins.property
     def radio(self) -> _node_pb2.Radio:
         """The settings that its radio really has."""
@@ -594,10 +597,11 @@ class NodeState(_message.Message):
         booting: _builtins.bool = ...,
         runs: _builtins.str = ...,
         traits: Global___NodeTraits | None = ...,
+        id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "airtime", b"airtime", "endpoint", b"endpoint", "lat", b"lat", "lon", b"lon", "radio", b"radio", "traits", b"traits"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "airtime", b"airtime", "booting", b"booting", "endpoint", b"endpoint", "failure", b"failure", "firmware", b"firmware", "height_m", b"height_m", "kind", b"kind", "lat", b"lat", "lon", b"lon", "name", b"name", "powered", b"powered", "public_key", b"public_key", "radio", b"radio", "receptions", b"receptions", "restarts", b"restarts", "role", b"role", "runs", b"runs", "traits", b"traits", "transmissions", b"transmissions", "tx_power_dbm", b"tx_power_dbm"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "airtime", b"airtime", "booting", b"booting", "endpoint", b"endpoint", "failure", b"failure", "firmware", b"firmware", "height_m", b"height_m", "id", b"id", "kind", b"kind", "lat", b"lat", "lon", b"lon", "name", b"name", "powered", b"powered", "public_key", b"public_key", "radio", b"radio", "receptions", b"receptions", "restarts", b"restarts", "role", b"role", "runs", b"runs", "traits", b"traits", "transmissions", b"transmissions", "tx_power_dbm", b"tx_power_dbm"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__lat: _TypeAlias = _typing.Literal["lat"]  # noqa: Y015
     _WhichOneofArgType__lat: _TypeAlias = _typing.Literal["_lat", b"_lat"]  # noqa: Y015
