@@ -15,9 +15,11 @@ export function folderWith(files: Record<string, string> = {}): string {
   return folder;
 }
 
+const setByRunner = /^(npm_(package|lifecycle|config_(local_prefix|loglevel))|VITEST|FORCE_COLOR)/;
+
 /** Runs a command as from a user's shell, and returns all that it printed. A failure's message has that too. */
 export function run(cwd: string, [program, ...args]: string[], more: NodeJS.ProcessEnv = {}): Promise<string> {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(npm_[a-z]|VITEST|FORCE_COLOR)/.test(name));
+  const inherited = Object.entries(process.env).filter(([name]) => !setByRunner.test(name));
   const env = { ...Object.fromEntries(inherited), NO_COLOR: "1", ...more };
   return new Promise((resolve, reject) => {
     execFile(program!, args, { cwd, env }, (error, stdout, stderr) => {

@@ -15,24 +15,38 @@ const [firstTest, vitestTest, program] = manual.map((block) => block[1]!) as [st
 /** The package must bring its own daemon. */
 const installed = { MESHBENCHD: "" };
 
-let repository: string;
+const repository = folderWith();
+let fromGit: string;
+let app: string;
 
-/** Makes a git repository of the checkout as it is now, committed or not. */
 beforeAll(async () => {
-  repository = folderWith();
+  await commitCheckout();
+  [fromGit, app] = await Promise.all([exampleWith(`git+file://${repository}`), pack().then(exampleWith)]);
+  symlinkSync(join(client, "node_modules", "vitest"), join(app, "node_modules", "vitest"));
+}, 10 * minutes);
+
+/** Fills the repository with the checkout as it is now, committed or not. */
+async function commitCheckout(): Promise<void> {
   await run(repository, ["git", "init", "-q"]);
   const git = ["git", `--git-dir=${repository}/.git`, "--work-tree=.", "-c", "user.name=t", "-c", "user.email=t@test"];
-  await run(root, [...git, "add", "-A", "--", ".", ":!server/web/node_modules"]);
+  await run(root, [...git, "add", "-A"]);
   await run(root, [...git, "commit", "-qm", "Copy the checkout"]);
   await run(repository, ["git", "checkout", "-q", "--", "."]);
-});
+}
+
+async function pack(): Promise<string> {
+  const folder = join(repository, "clients", "typescript");
+  symlinkSync(join(client, "node_modules"), join(folder, "node_modules"));
+  const output = await run(folder, ["npm", "pack", "--loglevel=error"]);
+  return join(folder, /^\S+\.tgz$/m.exec(output)![0]);
+}
 
 /** Returns a copy of the example, with the package and the manual's tests. */
-async function exampleWith(source: string, ...others: string[]): Promise<string> {
-  const app = folderWith({ "first.spec.ts": firstTest, "first.test.ts": vitestTest, "program.mts": program });
-  cpSync(join(repository, "examples", "web-serial"), app, { recursive: true });
-  await run(app, ["npm", "install", "--prefer-offline", "--no-audit", "--no-fund", source, ...others]);
-  return app;
+async function exampleWith(source: string): Promise<string> {
+  const folder = folderWith({ "first.spec.ts": firstTest, "first.test.ts": vitestTest, "program.mts": program });
+  cpSync(join(repository, "examples", "web-serial"), folder, { recursive: true });
+  await run(folder, ["npm", "install", "--prefer-offline", "--no-audit", "--no-fund", source]);
+  return folder;
 }
 
 async function playwright(app: string, ...args: string[]): Promise<string> {
@@ -44,23 +58,22 @@ test("the first test takes under ten lines", () => {
   expect(firstTest.trimEnd().split("\n").length).toBeLessThan(10);
 });
 
-test("it installs from a git URL", { timeout: 10 * minutes }, async () => {
-  const app = await exampleWith(`git+file://${repository}`);
-  expect(await playwright(app, "first.spec.ts")).toContain("1 passed");
-  expect(await run(app, ["npx", "meshctl", "test", "--fixture", "line"])).toContain("4 passed");
+test("the package is the same from git as in a tarball, and has the wheel's version", () => {
+  const shared = (folder: string) => {
+    const text = readFileSync(join(folder, "package.json"), "utf8").replaceAll("clients/typescript/", "");
+    const { name, version, engines, exports, bin, peerDependencies } = JSON.parse(text);
+    return { name, version, engines, exports, bin, peerDependencies };
+  };
+  expect(shared(root)).toEqual(shared(client));
+  expect(readFileSync(join(root, "clients/python/pyproject.toml"), "utf8")).toContain(`"${shared(root).version}"`);
+});
+
+test("it installs from a git URL", { timeout: 5 * minutes }, async () => {
+  expect(await playwright(fromGit, "first.spec.ts")).toContain("1 passed");
+  expect(await run(fromGit, ["npx", "meshctl", "test", "--fixture", "line"])).toContain("4 passed");
 });
 
 describe("from a tarball", { timeout: 5 * minutes }, () => {
-  let app: string;
-
-  beforeAll(async () => {
-    const packed = join(repository, "clients", "typescript");
-    symlinkSync(join(client, "node_modules"), join(packed, "node_modules"));
-    const name = (await run(packed, ["npm", "pack", "--silent"])).trim();
-    app = await exampleWith(join(packed, name));
-    symlinkSync(join(client, "node_modules", "vitest"), join(app, "node_modules", "vitest"));
-  }, 10 * minutes);
-
   test("the first test and the example's pass", async () => {
     expect(await playwright(app, "spec.ts")).toContain("4 passed");
   });
@@ -95,7 +108,8 @@ describe("from a tarball", { timeout: 5 * minutes }, () => {
     const script = `import { Workbench } from "meshbench-client";
       console.log((await Workbench.headless("pair")).transport.url);
       process.stdin.resume();`;
-    const owner = spawn("node", ["--input-type=module", "-e", script], { cwd: app, env: { ...process.env, ...installed } });
+    const env = { ...process.env, ...installed };
+    const owner = spawn("node", ["--input-type=module", "-e", script], { cwd: app, env });
     const url = String((await once(owner.stdout, "data"))[0]).trim();
     if (how === "ends") owner.stdin.end();
     else owner.kill("SIGKILL");
