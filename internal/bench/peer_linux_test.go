@@ -37,8 +37,9 @@ func (u user) race(program, fixture, firmware string) {
 		peer := u.simv2(program, input)
 		r := u.test(1, append(args, span.String())...)
 		for name, value := range map[string]float64{
-			"s": r.wall.Seconds(), "s-peer": peer.wall.Seconds(), "of-peer's-time": float64(r.wall) / float64(peer.wall),
-			"cpu-s": r.cpu.Seconds(), "cpu-s-peer": peer.cpu.Seconds(),
+			"s": r.wall.Seconds(), "s-peer": peer.wall.Seconds(),
+			"of-peer's-time": float64(r.wall) / float64(peer.wall),
+			"cpu-s":          r.cpu.Seconds(), "cpu-s-peer": peer.cpu.Seconds(),
 			"receptions-judged": r.judged(), "receptions-judged-peer": peer.judged,
 		} {
 			figures[name] = append(figures[name], value)
@@ -107,8 +108,9 @@ func simv2Input(f *pb.Fixture, span time.Duration) ([]byte, error) {
 		}
 		nodes = append(nodes, object{"name": n.GetName(), "role": role, "radio": simv2Radio(n.GetRadio())})
 	}
+	simulation := object{"duration_ms": span.Milliseconds(), "seed": f.GetSeed(), "radio": simv2Radio(f.GetRadio())}
 	return json.Marshal(object{
-		"simulation": object{"duration_ms": span.Milliseconds(), "seed": f.GetSeed(), "radio": simv2Radio(f.GetRadio())},
+		"simulation": simulation,
 		"nodes":      nodes,
 		"topology":   object{"links": simv2Links(f)},
 		"commands":   commands,
@@ -145,7 +147,8 @@ func simv2Commands(f *pb.Fixture, span time.Duration) (commands []object, err er
 			every = span
 		}
 		for at := t.GetAt().AsDuration(); at < span; at += every {
-			commands = append(commands, object{"at_ms": at.Milliseconds(), "node": t.GetFrom(), "command": "msgc " + t.GetText()})
+			send := object{"at_ms": at.Milliseconds(), "node": t.GetFrom(), "command": "msgc " + t.GetText()}
+			commands = append(commands, send)
 		}
 	}
 	return commands, nil
@@ -174,7 +177,8 @@ traffic: [{at: 20s, every: 20s, from: a, channel: Public, text: hi}]
 		`"nodes":[{"name":"a",` + radio + `,"role":"companion"},{"name":"b",` + radio + `,"role":"repeater"},` +
 		`{"name":"c",` + radio + `,"role":"companion"}],` +
 		`"simulation":{"duration_ms":60000,` + radio + `,"seed":7},` +
-		`"topology":{"links":[{"bidir":false,"from":"a","snr":1,"to":"b"},{"bidir":false,"from":"b","snr":1,"to":"a"},` +
+		`"topology":{"links":[{"bidir":false,"from":"a","snr":1,"to":"b"},` +
+		`{"bidir":false,"from":"b","snr":1,"to":"a"},` +
 		`{"bidir":false,"from":"b","snr":2,"to":"c"},{"bidir":false,"from":"c","snr":0,"to":"b"},` +
 		`{"bidir":false,"from":"a","snr":3,"to":"c"}]}}`
 	if got, err := simv2Input(f, time.Minute); string(got) != want {
