@@ -90,7 +90,9 @@ func (st *State) sendTraffic(t *check.Traffic) {
 		}
 	}
 	if t.GetCommand() == "" {
-		req := &pb.SendRequest{Node: t.GetFrom(), To: t.GetTo(), Channel: t.GetChannel(), Text: t.GetText()}
+		req := &pb.SendRequest{
+			Node: t.GetFrom(), To: t.GetTo(), Channel: t.GetChannel(), Text: t.GetText(), ClockOffset: t.GetClockOffset(),
+		}
 		st.Roster.Send(req, func(_ *pb.SendResponse, err error) { report(err) })
 		return
 	}
