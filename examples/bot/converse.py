@@ -1,35 +1,15 @@
 """Talks to the bot from Bob's radio, in the mesh of `meshctl test` or `meshctl chaos`. It fails if the bot does."""
 
-import asyncio
-import contextlib
-import os
+import sys
+from pathlib import Path
 
-import bot
+from meshbench import Workbench
 
-from meshbench import AsyncNode, AsyncWorkbench, attached, marker
+HERE = Path(__file__).parent
 
-#: Faults can lose a message or its answer for good, so Bob asks again, as a person would.
-TRIES = 8
-
-
-async def ping(bob: AsyncNode) -> None:
-    token = marker()
-    for attempt in range(TRIES):
-        await bob.send(f"ping {token} {attempt}", to="Alice")
-        with contextlib.suppress(TimeoutError):
-            await bob.wait_for(f"pong {token}", timeout="25s")
-            return
-    raise SystemExit(f"{TRIES} pings got no answer")
-
-
-async def main() -> None:
-    async with await AsyncWorkbench.attach() as mesh, asyncio.TaskGroup() as tasks:
-        running = tasks.create_task(bot.run(os.environ["MESHBENCH_ENDPOINT"]))
-        await mesh.run_until(attached("Alice"), timeout="5m")
-        for _ in range(2):
-            await ping(mesh.nodes["Bob"])
-        running.cancel()
-
-
-if __name__ == "__main__":
-    asyncio.run(main())
+with Workbench.attach() as mesh:
+    mesh.nodes["Alice"].start(sys.executable, HERE / "bot.py", "${MESHBENCH_CONFIG}", config=HERE / "bot.ini")
+    for number in range(2):
+        # Faults can lose a message or its answer for good, so Bob asks again, as a person would.
+        reply = mesh.nodes["Bob"].ask(f"ping {number}", to="Alice", timeout="25s", tries=8)
+        assert reply.text.startswith("pong"), reply.text

@@ -1,5 +1,7 @@
 # The bot's radio, Alice, reaches Bob through two repeaters.
 name: bot
+# The bot is ready once it asks for messages. Without this line, the bench waits until it does nothing new.
+ready: {frame: sync_next_message}
 nodes:
   - {name: Alice, role: companion}
   - {name: East Hill, role: repeater}

@@ -1,41 +1,33 @@
 """The bot runs on Alice's radio. Bob is two repeaters away."""
 
-import asyncio
+import sys
 
-import bot
 import pytest
-import pytest_asyncio
 
-from meshbench import arrived, attached, marker
+from meshbench import TimedOutError, attached
 
-pytestmark = [pytest.mark.asyncio, pytest.mark.mesh("mesh.yaml", speed=10)]
+pytestmark = pytest.mark.mesh("mesh.yaml", speed=10)
 
-
-@pytest_asyncio.fixture(autouse=True)
-async def running_bot(amesh):
-    task = asyncio.create_task(bot.run(await amesh.nodes["Alice"].serve()))
-    await amesh.run_until(attached("Alice"))
-    yield
-    task.cancel()
-    await asyncio.gather(task, return_exceptions=True)
+#: Under chaos a message or its answer can be lost for good, so Bob asks again, as a person would.
+PATIENTLY = {"timeout": "25s", "tries": 8}
 
 
-async def test_it_answers_across_the_mesh(amesh):
-    token = marker()
-    await amesh.nodes["Bob"].send(f"ping {token}", to="Alice")
-    reply = await amesh.nodes["Bob"].wait_for(f"pong {token}")
-    assert reply.hops == 2
+@pytest.fixture(autouse=True)
+def bot(mesh):
+    return mesh.nodes["Alice"].start(sys.executable, "bot.py", "${MESHBENCH_CONFIG}", config="bot.ini")
 
 
-async def test_it_comes_back_after_its_radio_is_unplugged(amesh):
-    await amesh.fault("unplug", duration="5s")
-    await amesh.nodes["Bob"].send("ping again", to="Alice")
-    await amesh.nodes["Bob"].wait_for("pong again", timeout="2m")
-    await amesh.check(attached("Alice", times=2))
+def test_it_answers_across_the_mesh(mesh):
+    reply = mesh.nodes["Bob"].ask("ping 42", to="Alice", **PATIENTLY)
+    assert (reply.text, reply.hops) == ("pong 42", 2)
 
 
-async def test_it_keeps_quiet_otherwise(amesh):
-    await amesh.nodes["Bob"].send("hello", to="Alice")
-    await amesh.run_until(arrived("hello", "Alice"))
-    await amesh.advance("10s")
-    assert await amesh.nodes["Bob"].messages() == []
+def test_it_comes_back_after_its_radio_is_unplugged(mesh):
+    mesh.fault("unplug", duration="2s")
+    assert mesh.nodes["Bob"].ask("ping", to="Alice", **PATIENTLY).text == "pong"
+    mesh.check(attached("Alice", times=2))
+
+
+def test_it_keeps_quiet_otherwise(mesh):
+    with pytest.raises(TimedOutError):
+        mesh.nodes["Bob"].ask("hello", to="Alice", timeout="8s")

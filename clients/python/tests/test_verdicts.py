@@ -35,7 +35,7 @@ def test_a_coroutine_does_not_pass_for_a_condition_that_holds(mesh):
         mesh.run_until(never)
 
 
-def test_a_fault_that_could_not_be_caused_fails_the_test(pytester):
+def test_a_fault_that_could_not_be_caused_or_never_came_fails_the_test(pytester):
     nodes = "nodes: [{name: R, role: repeater}]\n"
     pytester.makefile(
         ".yaml", broken=nodes + "faults: [{kind: backlog, node: R}]", late=nodes + "faults: [{kind: reboot, at: 1h}]"
@@ -56,5 +56,6 @@ def test_a_fault_that_could_not_be_caused_fails_the_test(pytester):
             mesh.close()
     """)
     result = pytester.runpytest_subprocess()
-    result.assert_outcomes(failed=1, passed=2)
-    result.stdout.fnmatch_lines(["*backlog-1 takes effect: it could not be caused*", "*inconclusive: fault reboot-1*"])
+    result.assert_outcomes(failed=2, passed=1)
+    result.stdout.fnmatch_lines(["*backlog-1 takes effect: it could not be caused*"])
+    result.stdout.fnmatch_lines(["inconclusive: fault reboot-1 *: it never came*", "*take it out of this test's*"])

@@ -6,9 +6,10 @@ with Workbench.headless(fixture="line") as wb:
 
 from meshbench import fixtures
 from meshbench._connection import Daemon
-from meshbench._sync import Console, Node, Workbench
-from meshbench.aio import AsyncConsole, AsyncNode, AsyncWorkbench
+from meshbench._sync import App, Console, Node, Workbench
+from meshbench.aio import AsyncApp, AsyncConsole, AsyncNode, AsyncWorkbench
 from meshbench.errors import (
+    AppError,
     DeniedError,
     InconclusiveError,
     InUseError,
@@ -26,6 +27,9 @@ from meshbench.values import Address, Mesh, acked, arrived, attached, marker
 
 __all__ = [
     "Address",
+    "App",
+    "AppError",
+    "AsyncApp",
     "AsyncConsole",
     "AsyncNode",
     "AsyncWorkbench",

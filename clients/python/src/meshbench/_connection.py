@@ -13,25 +13,39 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import grpc
 
 from meshbench._address import default_address, dial
 from meshbench.errors import UnavailableError, error_for
 
+if TYPE_CHECKING:
+    from meshbench._app import Supervisor
+
 T = TypeVar("T")
+
+
+def find_program(name: str) -> str:
+    """Looks beside MESHBENCHD, then beside this Python, and then on PATH."""
+    schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
+    folders = [*(sysconfig.get_path("scripts", scheme) for scheme in schemes), *os.get_exec_path()]
+    if daemon := os.environ.get("MESHBENCHD"):
+        folders.insert(0, os.path.dirname(daemon))
+    program = shutil.which(name, path=os.pathsep.join(folders))
+    if program is None:
+        raise UnavailableError(
+            f"{name} is neither beside this Python nor on PATH; set MESHBENCHD to a meshbenchd with meshctl beside it"
+        )
+    return os.path.abspath(program)
 
 
 class Daemon:
     """A private meshbenchd. It stops at close, or when this process ends in any way."""
 
     def __init__(self) -> None:
-        schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
-        folders = [*(sysconfig.get_path("scripts", scheme) for scheme in schemes), *os.get_exec_path()]
-        program = os.environ.get("MESHBENCHD") or shutil.which("meshbenchd", path=os.pathsep.join(folders))
-        if program is None:
-            raise UnavailableError("meshbenchd is neither beside this Python nor on PATH; set MESHBENCHD to its path")
+        program = os.environ.get("MESHBENCHD") or find_program("meshbenchd")
         # In a session of its own, so that Ctrl-C leaves it for the tests' teardown.
         self._process = subprocess.Popen(
             [program, "--private"],
@@ -58,6 +72,9 @@ class Connection:
     address: str
     session: str = ""
     resources: ExitStack = field(default_factory=ExitStack)
+    #: The apps that were started in the session, and the folder that they start from if not the present one.
+    apps: list[Supervisor] = field(default_factory=list)
+    folder: Path | None = None
 
     def __post_init__(self) -> None:
         self.address = self.address or default_address()

@@ -6,12 +6,14 @@ import inspect
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
+from meshbench._app import Supervisor
 from meshbench._connection import Connection, SyncChannel
 from meshbench._session import allow_modem_lines, join_session, open_session
 from meshbench.errors import InconclusiveError, InvalidError, StateError, TimedOutError
-from meshbench.v1 import assertion_pb2, bench_pb2, console_pb2, recorder_pb2
+from meshbench.v1 import assertion_pb2, bench_pb2, console_pb2, recorder_pb2, suite_pb2
 from meshbench.v1.bench_pb2_grpc import BenchStub
 from meshbench.v1.console_pb2_grpc import ConsoleStub
 from meshbench.v1.firmware_pb2_grpc import FirmwareStub
@@ -62,16 +64,21 @@ class Workbench:
         firmware: str | os.PathLike[str] | None = None,
         live: bool = False,
         speed: float | None = None,
+        epoch: str = "",
         address: str | None = None,
+        test: str = "",
     ) -> Workbench:
         """Starts a session that ends at close, or with this process.
 
         It runs in a daemon of its own, unless `address` or MESHBENCH_ADDR names one. Its clock is paused until a
         node is served and then follows the wall clock, unless `speed` sets a pace from the start; 0 keeps it paused.
-        With `live`, the mesh is dated just before now, and not at a fixed epoch.
+        Its date is fixed until then too, and leaps to just before now. With `live` it is that from the start, and
+        an `epoch` in RFC 3339 never leaps. A test fixture names its `test`, by which `meshctl chaos` gives it faults.
         """
         spec = session_spec(seed, firmware)
-        spec.live = live
+        spec.live, spec.epoch = live, epoch
+        if test:
+            spec.test, spec.suite_plan = test, os.environ.get("MESHBENCH_CHAOS", "")
         if speed is not None:
             spec.pacing.clock, spec.pacing.speed = _clock(speed), speed
         return cls(SyncChannel.blocking(lambda: open_session(fixture, spec, address)))
@@ -82,7 +89,7 @@ class Workbench:
         return cls(SyncChannel.blocking(lambda: join_session(address, session)))
 
     def close(self) -> None:
-        """Hangs up, and ends the session if `headless` started it."""
+        """Stops its apps, hangs up, and ends the session if `headless` started it. An app that died is an AppError."""
         SyncChannel.blocking(self.connection.resources.close)
 
     def __enter__(self) -> Workbench:
@@ -215,6 +222,30 @@ class Node:
         """Offers the node to an app over `tcp`, `serial`, `ble`, `ws` or `http`; by default as last, or over TCP."""
         return Address((self._wb.call("bench.serve", {"node": self.name, "kind": kind, **options}))["addr"])
 
+    def start(
+        self,
+        *command: str | os.PathLike[str],
+        config: str | os.PathLike[str] | None = None,
+        cwd: str | os.PathLike[str] | None = None,
+        env: Mapping[str, str] | None = None,
+        kind: str | None = None,
+        timeout: Duration = 60,
+    ) -> App:
+        """Serves the node, starts a command, and waits until that is ready, for `timeout` by the wall clock at most.
+
+        In the command, `cwd`, `env` and the contents of `config`, ${MESHBENCH_ENDPOINT}, ${MESHBENCH_HOST} and
+        ${MESHBENCH_PORT} stand for the node's address, ${MESHBENCH_DIR} for a folder of the app's own, and
+        ${MESHBENCH_CONFIG} for the copy of `config` there. It ends with the Workbench, and waits fail if it dies.
+        """
+        __tracebackhide__ = True
+        flags = {"config": config, "dir": cwd, "kind": kind, "timeout": duration_text(timeout)}
+        arguments = [f"--{name}={os.fspath(value)}" for name, value in flags.items() if value is not None]
+        arguments += [f"--env={name}={value}" for name, value in (env or {}).items()]
+        supervisor = Supervisor(self._wb.connection, self.name, [*arguments, "--", *map(os.fspath, command)])
+        about = SyncChannel.blocking(supervisor.await_ready)
+        self._wb.connection.apps.append(supervisor)
+        return App(supervisor, about)
+
     def drop(self) -> None:
         """Takes the node's endpoint away with its client. Serving it again gives the same address."""
         self._wb.bench.Drop(bench_pb2.DropRequest(node=self.name))
@@ -228,6 +259,20 @@ class Node:
         if clock_offset:
             request.clock_offset.FromNanoseconds(round(seconds(clock_offset) * 1e9))
         return (self._wb.console.Send(request)).id
+
+    def ask(
+        self, text: str, *, to: str = "", channel: str = "", sender: str = "", timeout: Duration = 60, tries: int = 1
+    ) -> console_pb2.Message:
+        """Sends a message as `send` does, and returns the first reply that was sent after it.
+
+        The reply is from `sender`, or else from `to`; on a channel or in a room, from a node with an app if there is
+        one. After `timeout` of simulated time the message is sent again, up to `tries` in all.
+        """
+        __tracebackhide__ = True
+        request = suite_pb2.AskRequest(node=self.name, text=text, to=to, channel=channel, tries=tries)
+        setattr(request, "from", sender)
+        request.timeout.FromNanoseconds(round(seconds(timeout) * 1e9))
+        return self._wb.bench.Ask(request)
 
     def messages(self, contains: str = "") -> list[console_pb2.Message]:
         """Returns the messages that have reached the node."""
@@ -259,6 +304,24 @@ class Node:
     def remove(self) -> None:
         """Takes the node out of the session."""
         self._wb.bench.RemoveNode(bench_pb2.RemoveNodeRequest(node=self.name))
+
+
+class App:
+    """A command that runs on a node. `folder` is its MESHBENCH_DIR, which lasts until it stops."""
+
+    def __init__(self, supervisor: Supervisor, about: Mapping[str, Any]) -> None:
+        self._supervisor = supervisor
+        self.address = Address(about["addr"])
+        self.pid: int = about["pid"]
+        self.folder = Path(about["dir"])
+
+    def output(self) -> str:
+        """Returns all that it has printed."""
+        return self._supervisor.output()
+
+    def stop(self) -> None:
+        """Ends it and all that it has started. Raises AppError if it had died."""
+        SyncChannel.blocking(self._supervisor.stop)
 
 
 class Console:

@@ -73,6 +73,10 @@ class InconclusiveError(AssertionError):
     """No check failed, but the run did not put one to the test."""
 
 
+class AppError(AssertionError):
+    """An app did not start, or died. The text ends with its last output."""
+
+
 def error_for(code: str, message: str) -> MeshbenchError:
     """Returns the exception for a code such as `not_found`."""
     kinds = {kind.code: kind for kind in MeshbenchError.__subclasses__()}

@@ -1,13 +1,15 @@
 """Gives each test a mesh of its own: the fixtures `mesh` and, for asyncio, `amesh`."""
 
+import json
 import os
-import warnings
 from collections.abc import Generator, Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import pytest
 
-from meshbench import AsyncWorkbench, Daemon, MeshbenchError, Workbench
+from meshbench import AppError, AsyncWorkbench, Daemon, MeshbenchError, Workbench
 from meshbench.v1.bench_pb2 import CheckRequest
 from meshbench.v1.recorder_pb2 import Packet, Query
 
@@ -15,6 +17,8 @@ from meshbench.v1.recorder_pb2 import Packet, Query
 LAST_PACKETS = 15
 
 _WORKBENCH = pytest.StashKey[Workbench]()
+#: Why the test has failed, or "" if it has passed. A test that was skipped has none.
+_FAILURE = pytest.StashKey[str]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -25,7 +29,18 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "mesh(fixture, seed, firmware, live, speed): set up this test's mesh")
+    config.addinivalue_line("markers", "mesh(fixture, seed, firmware, live, speed, epoch): set up the test's mesh")
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """Under `meshctl chaos`, keeps only the tests that it names, if it names any."""
+    try:
+        named = {test["name"] for test in json.loads(os.environ.get("MESHBENCH_CHAOS") or "{}").get("tests", [])}
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise pytest.UsageError(f"MESHBENCH_CHAOS is not as `meshctl chaos` prints it: {error!r}") from None
+    if named:
+        config.hook.pytest_deselected(items=[item for item in items if item.nodeid not in named])
+        items[:] = [item for item in items if item.nodeid in named]
 
 
 @pytest.fixture(scope="session")
@@ -52,9 +67,36 @@ def mesh(request: pytest.FixtureRequest, meshbench_address: str) -> Iterator[Wor
     if isinstance(fixture := options["fixture"], str | os.PathLike):
         files = (folder / fixture for folder in (request.path.parent, config.rootpath))
         options["fixture"] = next((file for file in files if file.is_file()), fixture)
-    with Workbench.headless(address=meshbench_address, **options) as workbench:
+    with Workbench.headless(address=meshbench_address, test=request.node.nodeid, **options) as workbench:
+        workbench.connection.folder = request.path.parent
         request.node.stash[_WORKBENCH] = workbench
         yield workbench
+        _finish(workbench, request.node.stash.get(_FAILURE, None))
+
+
+def _finish(workbench: Workbench, failure: str | None) -> None:
+    """Stops the test's apps, and tells `meshctl chaos` how it went. Fails it if an app has died since its verdict."""
+    deaths = []
+    for app in workbench.connection.apps:
+        try:
+            app.stop()
+        except AppError as death:
+            deaths.append(str(death))
+    folder = os.environ.get("MESHBENCH_CHAOS_REPORTS")
+    if folder and failure is not None:
+        with suppress(MeshbenchError, ValueError):  # the test has ended the session, or closed its channel
+            outputs = [f"{title}:\n{lines}" for title, lines in _outputs(workbench)]
+            why = "\n".join([failure, *outputs] if failure else deaths)
+            report = workbench.call("bench.report_test", {"failure": why})
+            Path(folder, f"{workbench.id}.json").write_text(json.dumps(report), encoding="utf-8")
+    if deaths and not failure:
+        pytest.fail("\n".join(deaths), pytrace=False)
+
+
+def _outputs(workbench: Workbench) -> Iterator[tuple[str, str]]:
+    with suppress(FileNotFoundError):  # the test has closed the Workbench
+        for app in workbench.connection.apps:
+            yield f"the output of the app at {app.node}", app.last_lines()
 
 
 @pytest.fixture
@@ -71,29 +113,31 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
 
 
 def _check_timeline(workbench: Workbench) -> None:
-    """Fails a test whose fixture had a fault that could not be caused, or traffic that a node refused.
-
-    What had yet to come or to act is a warning, since a test need not run its fixture to the end.
-    """
+    """Fails a test whose app has died, or whose fixture has a fault or traffic that did not happen as written."""
     try:
         unmet = workbench.bench.Check(CheckRequest(timeline_only=True)).assertions
     except (MeshbenchError, ValueError):  # the test has ended the session, or closed its channel
         return
-    for a in unmet:
-        if a.inconclusive:
-            warnings.warn(f"meshbench: inconclusive: {a.name}: {a.detail}", stacklevel=1)
-    failed = [f"{a.name}: {a.detail}" for a in unmet if not a.inconclusive]
-    if failed:
-        pytest.fail("\n".join(failed), pytrace=False)
+    if unmet:
+        lines = (f"{'inconclusive: ' * a.inconclusive}{a.name}: {a.detail}\n{a.explanation}".rstrip() for a in unmet)
+        pytest.fail("\n".join(lines), pytrace=False)
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
-    if report.failed and report.when != "teardown" and _WORKBENCH in item.stash:
+    if report.when == "teardown" or _WORKBENCH not in item.stash:
+        return report
+    if report.passed and report.when == "call":
+        item.stash[_FAILURE] = ""
+    if report.failed:
+        item.stash[_FAILURE] = call.excinfo.exconly() if call.excinfo else report.longreprtext
+        report.sections.extend(_outputs(item.stash[_WORKBENCH]))
         try:
             report.sections.append(("meshbench", _post_mortem(item.stash[_WORKBENCH])))
-        except MeshbenchError as error:
+        except (MeshbenchError, ValueError) as error:
             report.sections.append(("meshbench", str(error)))
     return report
 
