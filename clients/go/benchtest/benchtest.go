@@ -7,6 +7,7 @@ package benchtest
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,7 +22,7 @@ import (
 const lastPackets = 15
 
 // New starts a daemon in this process and a session in it. Both end with the test.
-// The test fails if one of the fixture's faults could not be caused, or a node refused its traffic.
+// The test fails if one of the fixture's faults or a line of its traffic did not happen as written.
 // If the test has failed, it logs the seed and the last packets.
 func New(t testing.TB, options ...meshbench.Option) *meshbench.Workbench {
 	t.Helper()
@@ -54,11 +55,12 @@ func DaemonIn(t testing.TB, dir string) *meshbench.Workbench {
 // Open is New for one more session in a daemon.
 func Open(t testing.TB, daemon *meshbench.Workbench, options ...meshbench.Option) *meshbench.Workbench {
 	t.Helper()
-	wb, err := daemon.Open(t.Context(), options...)
+	wb, err := daemon.Open(t.Context(), append(slices.Clone(options), underChaos(t))...)
 	if err != nil {
 		t.Fatalf("meshbench: %v", err)
 	}
 	closeWith(t, wb.Close)
+	closeWith(t, func() error { return reportTest(t, wb) })
 	t.Cleanup(func() {
 		checkTimeline(t, wb)
 		if t.Failed() {
@@ -68,12 +70,14 @@ func Open(t testing.TB, daemon *meshbench.Workbench, options ...meshbench.Option
 	return wb
 }
 
-// checkTimeline only logs what had yet to come or to act, since a test need not run its fixture to the end.
 func checkTimeline(t testing.TB, wb *meshbench.Workbench) {
+	if t.Skipped() {
+		return
+	}
 	reply, _ := wb.Bench.Check(context.Background(), &pb.CheckRequest{TimelineOnly: true}) // the test may have ended it
 	for _, a := range reply.GetAssertions() {
 		if a.GetInconclusive() {
-			t.Logf("meshbench: inconclusive: %s: %s", a.GetName(), a.GetDetail())
+			t.Errorf("meshbench: inconclusive: %s: %s\n%s", a.GetName(), a.GetDetail(), a.GetExplanation())
 		} else {
 			t.Errorf("meshbench: failed: %s: %s", a.GetName(), a.GetDetail())
 		}

@@ -19,7 +19,7 @@ type spy struct {
 
 func (s *spy) Errorf(format string, args ...any) { s.errors += fmt.Sprintf(format, args...) }
 
-func TestAFaultThatCouldNotBeCausedFailsTheTestAndOneToComeDoesNot(t *testing.T) {
+func TestAFaultThatCouldNotBeCausedOrNeverCameFailsTheTest(t *testing.T) {
 	const fixture = `
 nodes: [{name: R, role: repeater}]
 faults: [{kind: backlog, node: R}, {kind: reboot, node: R, at: 1h}]`
@@ -31,7 +31,7 @@ faults: [{kind: backlog, node: R}, {kind: reboot, node: R, at: 1h}]`
 			t.Fatal(err)
 		}
 	})
-	if !strings.Contains(user.errors, "backlog-1") || strings.Contains(user.errors, "reboot-1") {
+	if !strings.Contains(user.errors, "backlog-1") || !strings.Contains(user.errors, "reboot-1 takes effect: it never") {
 		t.Errorf("its errors are %q", user.errors)
 	}
 }
