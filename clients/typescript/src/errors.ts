@@ -67,6 +67,9 @@ export class CheckError extends Error {
 /** No check failed, but the run did not put one to the test. */
 export class InconclusiveError extends CheckError {}
 
+/** An app did not start, or died. The text ends with its last output. */
+export class AppError extends CheckError {}
+
 const kinds = [
   InvalidError,
   NotFoundError,

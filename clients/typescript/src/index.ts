@@ -1,5 +1,6 @@
 // The client for Node.
 export * from "./common.js";
+export { App, type AppOptions } from "./node/app.js";
 export { Daemon } from "./node/daemon.js";
 export * as fixtures from "./node/fixtures.js";
 export { connect } from "./node/http.js";

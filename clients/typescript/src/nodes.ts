@@ -4,6 +4,16 @@ import { InvalidError, StateError } from "./errors.js";
 import type { Params } from "./json.js";
 import { Address, arrived, durationText, type Duration } from "./values.js";
 
+export interface AskOptions {
+  to?: string;
+  channel?: string;
+  /** Who must reply. By default that is `to`; on a channel or in a room, a node with an app if there is one. */
+  from?: string;
+  /** The simulated time after which the message is sent again, up to `tries` in all. */
+  timeout?: Duration;
+  tries?: number;
+}
+
 /** One node of a session. Whether there is one with its name shows at the first call. */
 export class MeshNode {
   readonly #client: Client;
@@ -45,6 +55,13 @@ export class MeshNode {
     // In plain JavaScript, a name in its place would put a private message on the channel.
     if (typeof target !== "object") throw new InvalidError(`name the recipient as { to: "${target}" }`);
     return (await this.#client.call("console.send", { node: this.name, text, ...target })).id;
+  }
+
+  /** Sends a message as `send` does, and returns the first reply that was sent after it. */
+  async ask(text: string, options: AskOptions = {}): Promise<api.Message> {
+    if (typeof options !== "object") throw new InvalidError(`name the recipient as { to: "${options}" }`);
+    const { timeout = 60, ...others } = options;
+    return this.#client.call("bench.ask", { node: this.name, text, timeout: durationText(timeout), ...others });
   }
 
   /** Returns the messages that have reached the node. */

@@ -1,9 +1,10 @@
 // Playwright's `test`, with a mesh for each test and a radio for its pages.
+import { stripVTControlCharacters } from "node:util";
 import { test as base } from "@playwright/test";
-import type { BrowserContext, Page, TestType } from "@playwright/test";
+import type { BrowserContext, Page, TestInfo, TestType } from "@playwright/test";
 import { StateError } from "./errors.js";
 import { Daemon } from "./node/daemon.js";
-import { withMesh, type MeshOptions } from "./node/testing.js";
+import { withMesh, type MeshOptions, type RunningTest } from "./node/testing.js";
 import type { Workbench } from "./node/workbench.js";
 import type { MeshNode } from "./nodes.js";
 
@@ -44,14 +45,26 @@ export const test: MeshTest = base.extend<MeshFixtures, MeshWorkerFixtures>({
     { scope: "worker" },
   ],
   mesh: async ({ meshDaemon, meshOptions }, use, info) => {
-    const hasFailed = () => info.status !== "passed" && info.status !== "skipped";
+    const running: RunningTest = {
+      name: [info.project.name, ...info.titlePath].filter(Boolean).join(" > "),
+      file: info.file,
+      run: use,
+      skip: (why) => info.skip(true, why),
+      failure: () => failureOf(info),
+    };
     // An app compares the mesh's date with the browser's, so the mesh is live unless told otherwise.
-    await withMesh(meshDaemon, { live: true, ...meshOptions }, { file: info.file, run: use, hasFailed });
+    await withMesh(meshDaemon, { live: true, ...meshOptions }, running);
   },
   radio: async ({ mesh, context, radioName, baseURL }, use) => {
     await use(await plugIn(context, mesh, { node: radioName, origin: baseURL }));
   },
 });
+
+/** A test that is expected to fail counts as skipped. */
+function failureOf({ status, expectedStatus, error }: TestInfo): string | undefined {
+  if (status === "skipped" || expectedStatus !== "passed") return undefined;
+  return status === "passed" ? "" : stripVTControlCharacters(error?.message ?? `it ${status}`);
+}
 
 export interface PlugOptions {
   /** The first companion by default. */

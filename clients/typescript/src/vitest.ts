@@ -1,5 +1,5 @@
 // Vitest's `test`, with a mesh for each test.
-import { test as base, type TestAPI } from "vitest";
+import { test as base, type RunnerTask, type TestAPI } from "vitest";
 import { Daemon } from "./node/daemon.js";
 import { withMesh, type MeshOptions } from "./node/testing.js";
 import type { Workbench } from "./node/workbench.js";
@@ -27,8 +27,18 @@ export const test: TestAPI<MeshFixtures> = base.extend<MeshFixtures>({
     },
     { scope: "file" },
   ],
-  mesh: async ({ meshDaemon, meshOptions, task }, use) => {
-    const hasFailed = () => task.result?.state === "fail";
-    await withMesh(meshDaemon, meshOptions, { file: task.file.filepath, run: use, hasFailed });
+  mesh: async ({ meshDaemon, meshOptions, task, skip }, use) => {
+    const running = { name: nameOf(task), file: task.file.filepath, run: use, skip, failure: () => failureOf(task) };
+    await withMesh(meshDaemon, meshOptions, running);
   },
 });
+
+function nameOf(task: RunnerTask): string {
+  const parent = task.suite ?? task.file;
+  return parent === task ? task.name : `${nameOf(parent)} > ${task.name}`;
+}
+
+function failureOf({ result }: RunnerTask): string | undefined {
+  if (result?.state === "skip") return undefined;
+  return result?.state === "fail" ? result.errors?.[0]?.message || "it failed" : "";
+}

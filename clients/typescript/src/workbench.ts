@@ -16,8 +16,13 @@ export interface SessionOptions {
   seed?: Seed;
   /** `native`, `builtin`, a version or label, or a directory of builds. */
   firmware?: string;
-  /** Dates the mesh just before now, and not at a fixed epoch. */
+  /** Dates the mesh just before now from the start, and not only once a node is served. */
   live?: boolean;
+  /** Fixes the date at time zero, in RFC 3339. */
+  epoch?: string;
+  /** For a test fixture: the name of its test, and the value of MESHBENCH_CHAOS. */
+  test?: string;
+  suite_plan?: string;
   /** Sets a pace from the start; 0 keeps the clock paused. By default it runs once a node is served. */
   speed?: number;
 }

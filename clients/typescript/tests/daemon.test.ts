@@ -64,7 +64,7 @@ test("in Vitest, a fault that could not be caused fails the test, and a failure 
   symlinkSync(join(root, "clients/typescript/node_modules"), join(folder, "node_modules"));
   const vitest = ["node_modules/.bin/vitest", "run", "--testTimeout=60000", "--no-cache"];
   const output = await run(folder, vitest, { MESHBENCH_SEED: "77" }).catch(String);
-  expect(output).toContain("2 failed | 2 passed");
+  expect(output).toContain("3 failed | 1 passed");
   expect(output).toContain("backlog-1 takes effect: it could not be caused");
   expect(output).toContain("inconclusive: fault reboot-1");
   expect(output).toContain("pair with seed 77");

@@ -86,7 +86,7 @@ async function askMeshctl(): Promise<StatusResponse> {
 }
 
 /** Looks beside MESHBENCHD, then in this package, and else leaves the search to PATH. */
-function program(name: string): string {
+export function program(name: string): string {
   const file = process.platform === "win32" ? `${name}.exe` : name;
   const packed = join(dirname(fileURLToPath(import.meta.url)), "..", "..", "bin");
   const folders = process.env.MESHBENCHD ? [dirname(process.env.MESHBENCHD), packed] : [packed];

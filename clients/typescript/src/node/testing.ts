@@ -5,40 +5,58 @@ import type { Client } from "../client.js";
 import { CheckError } from "../errors.js";
 import { seconds } from "../values.js";
 import { isGone, verdictText } from "../workbench.js";
+import { isLeftOut, reportTest, skipReason } from "./chaos.js";
 import { isFile } from "./files.js";
 import { Workbench, type HeadlessOptions } from "./workbench.js";
 
 /** How many packets a failed test shows. */
 const lastPackets = 15;
 
-export type MeshOptions = Omit<HeadlessOptions, "daemon">;
+export type MeshOptions = Omit<HeadlessOptions, "daemon" | "test" | "suite_plan">;
 
 export interface RunningTest {
-  /** The file that the test stands in. */
+  /** Its name in the whole suite, and the file that it stands in. */
+  name: string;
   file: string;
   run(mesh: Workbench): Promise<void>;
-  hasFailed(): boolean;
+  /** Throws what skips it. */
+  skip(why: string): void;
+  /** Returns why it has failed, or "" if it has passed, or nothing if it was skipped. */
+  failure(): string | undefined;
 }
 
 /** Runs a test with a session of its own. MESHBENCH_SEED and MESHBENCH_FIRMWARE win over the options. */
 export async function withMesh(daemon: Client, options: MeshOptions, test: RunningTest): Promise<void> {
+  if (isLeftOut(test.name)) test.skip(skipReason);
   const mesh = await Workbench.headless({
     ...options,
     daemon,
     fixture: besideTest(options.fixture, test.file),
     seed: process.env.MESHBENCH_SEED || options.seed,
     firmware: process.env.MESHBENCH_FIRMWARE || options.firmware,
+    test: test.name,
+    suite_plan: process.env.MESHBENCH_CHAOS,
   });
-  let passed = false;
+  mesh.folder = dirname(test.file);
   try {
     await test.run(mesh);
-    if (test.hasFailed()) return;
-    await checkTimeline(mesh);
-    passed = true;
+    await finish(mesh, test.failure());
   } finally {
-    if (!passed) console.error(await postMortem(mesh).catch(String));
     await mesh.close();
   }
+}
+
+/** Stops a test's apps, gives the bench's own verdict on one that has passed, and shows what went wrong. */
+async function finish(mesh: Workbench, failure: string | undefined): Promise<void> {
+  const stops = await Promise.allSettled(mesh.apps.map((app) => app.stop()));
+  if (failure === undefined) return;
+  const deaths = stops.flatMap((stop) => (stop.status === "rejected" ? [String(stop.reason)] : []));
+  const unmet = failure ? "" : (await unmetOf(mesh)) || deaths.join("\n");
+  if (!failure && !unmet) return reportTest(mesh, "");
+  const outputs = mesh.apps.map((app) => `the output of the app at ${app.node}:\n${app.lastLines()}`);
+  console.error([...outputs, await postMortem(mesh).catch(String)].join("\n"));
+  await reportTest(mesh, [failure || unmet, ...outputs].join("\n"));
+  if (unmet) throw new CheckError(unmet);
 }
 
 function besideTest(fixture: MeshOptions["fixture"], testFile: string): MeshOptions["fixture"] {
@@ -47,20 +65,13 @@ function besideTest(fixture: MeshOptions["fixture"], testFile: string): MeshOpti
   return isFile(beside) ? beside : fixture;
 }
 
-/**
- * Fails a test whose fixture had a fault that could not be caused, or traffic that a node refused.
- * What had yet to come or to act is a warning, since a test need not run its fixture to the end.
- */
-async function checkTimeline(mesh: Workbench): Promise<void> {
+/** Tells of each app that has died, and each fault or line of traffic that did not happen as written. */
+async function unmetOf(mesh: Workbench): Promise<string> {
   const { assertions: unmet } = await mesh.call("bench.check", { timeline_only: true }).catch((error) => {
     if (!isGone(error)) throw error;
     return { assertions: [] }; // the test has ended the session
   });
-  for (const verdict of unmet) {
-    if (verdict.inconclusive) console.warn(`meshbench: ${verdictText(verdict)}`);
-  }
-  const failed = unmet.filter((verdict) => !verdict.inconclusive);
-  if (failed.length > 0) throw new CheckError(failed.map(verdictText).join("\n"));
+  return unmet.map(verdictText).join("\n");
 }
 
 async function postMortem(mesh: Workbench): Promise<string> {
