@@ -42,6 +42,7 @@ func TestTheNextSessionHasEveryChangeButThoseOfFaults(t *testing.T) {
 	t.Parallel()
 	eachTable(t, func(t *testing.T, firmware meshbench.Option) {
 		daemon, options := newDaemon(t), []meshbench.Option{firmware, keepState, yaml(t, kept), meshbench.Speed(100)}
+		options = append(options, meshbench.Epoch(time.Date(2026, 9, 1, 0, 0, 0, 0, time.UTC)))
 		first := openIn(t, daemon, options...)
 		app := first.attach("Alice")
 		app.Ask(wire.CmdSetAutoAddConfig, []byte{1}) // overwrite the oldest

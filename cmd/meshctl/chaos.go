@@ -28,6 +28,7 @@ func chaosCommand() *cli.Command {
 		Usage:     "run your tests under seeded faults, and shrink a failure to the fewest that cause it",
 		ArgsUsage: "-- COMMAND...",
 		Description: "The COMMAND runs as under `meshctl test`: first with no faults, then once for each seed. " +
+			"If it is a suite whose tests have meshes of their own, each test is searched. " +
 			"The groups of faults are " + strings.Join(faultGroups(), ", ") + " and all.",
 		Flags: slices.Concat(without(planFlags(), "wait-attach", "for"), []cli.Flag{
 			&cli.StringFlag{Name: "seeds", Value: "1..50", Usage: "draw a schedule of faults for each of the `SEEDS`"},
@@ -56,7 +57,7 @@ func without(flags []cli.Flag, names ...string) []cli.Flag {
 
 func searchFaults(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) (err error) {
 	var bar progress
-	search := chaos.Search{Jobs: cmd.Int("jobs"), Progress: bar.update}
+	search := chaos.Search{Jobs: cmd.Int("jobs"), OwnMesh: ownMeshFlag(cmd), Progress: bar.update}
 	if search.Seeds, err = workflows.ParseSeeds(cmd.String("seeds")); err != nil {
 		return err
 	}
@@ -69,6 +70,9 @@ func searchFaults(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench
 		return err
 	}
 	printWarnings(result.GetWarnings())
+	if len(result.GetTests()) > 0 {
+		return concludeSuite(cmd, search.Plan, result)
+	}
 	var unwritten error
 	if failure := result.GetFailure(); len(failure.GetFaults()) > 0 {
 		unwritten = writeFailure(cmd, chaos.Fixture(search.Plan, failure.GetFaults()), failure)
@@ -180,7 +184,9 @@ func explainFailure(failure *pb.ChaosFailure) string {
 	suite := workflows.Suite(failure.GetRun())
 	suite.Cases = slices.DeleteFunc(suite.Cases, func(c report.Case) bool { return c.Passed })
 	suite.Print(&out)
-	fmt.Fprintf(&out, "recording %s\n", failure.GetRun().GetRecording())
+	if recording := failure.GetRun().GetRecording(); recording != "" {
+		fmt.Fprintf(&out, "recording %s\n", recording)
+	}
 	if len(failure.GetFaults()) > 0 {
 		out.WriteString("\nUnder:\n")
 	}

@@ -19,17 +19,22 @@ type Command struct {
 	Args           []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Env has variables besides those of Environment, as NAME=VALUE.
+	Env []string
+	// Ended, if set, is told its verdict.
+	Ended func(*pb.AssertionResult)
 }
 
 // grace is how long a command has to end once it is asked to.
 const grace = 2 * time.Second
 
-// run returns the command's exit status as a verdict. Once the context ends, it is stopped and has failed.
-func (c *Command) run(ctx context.Context, wb *meshbench.Workbench, endpoints []*pb.Endpoint) (*pb.AssertionResult, error) {
+// Run returns the command's exit status as a verdict. Once the context ends, it is stopped and has failed.
+func (c *Command) Run(ctx context.Context, wb *meshbench.Workbench, endpoints []*pb.Endpoint) (*pb.AssertionResult, error) {
 	env, err := Environment(ctx, wb, endpoints)
 	if err != nil {
 		return nil, err
 	}
+	env = append(env, c.Env...)
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = env, c.Stdin, c.Stdout, c.Stderr, grace
 	sweep, err := child.StartTree(cmd)
@@ -42,6 +47,9 @@ func (c *Command) run(ctx context.Context, wb *meshbench.Workbench, endpoints []
 	v := &pb.AssertionResult{Name: "`" + line + "` succeeds", Detail: cmd.ProcessState.String()}
 	if v.Passed = err == nil || errors.Is(err, exec.ErrWaitDelay); ctx.Err() != nil {
 		v.Passed, v.Detail = false, context.Cause(ctx).Error()
+	}
+	if c.Ended != nil {
+		c.Ended(v)
 	}
 	return v, nil
 }

@@ -211,7 +211,7 @@ func (r *runner) runCommand(ctx context.Context, endpoints []*pb.Endpoint) ([]*p
 		limited, cancel = context.WithTimeoutCause(ctx, time.Duration(float64(r.For)/r.speed), fmt.Errorf("it was still running after %v, and was stopped", r.For))
 		defer cancel()
 	}
-	exit, err := r.Command.run(limited, r.wb, endpoints)
+	exit, err := r.Command.Run(limited, r.wb, endpoints)
 	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}

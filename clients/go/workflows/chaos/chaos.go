@@ -5,6 +5,7 @@ package chaos
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -39,6 +40,8 @@ type Search struct {
 	Survive, Except []string
 	// Jobs is the most runs at once; some for each core by default.
 	Jobs int
+	// OwnMesh, if set, names what was asked of the Plan's mesh, which a suite with meshes of its own cannot honour.
+	OwnMesh string
 	// Progress is told what the search is doing, one call at a time. It may be nil.
 	Progress func(format string, args ...any)
 }
@@ -50,6 +53,8 @@ type searcher struct {
 	slots  *semaphore.Weighted
 	runs   atomic.Uint32
 	result *pb.ChaosResult
+	// testTrial, if set, runs the one test of a suite that this search is of.
+	testTrial trial
 
 	// slowestS is the most wall time that a run with no faults has taken, and speed how fast the first one's
 	// clock went. Both are 0 until that has passed.
@@ -58,26 +63,34 @@ type searcher struct {
 
 // Run searches until a failure comes back, or the seeds run out. An error means that there is no verdict.
 func (search Search) Run(ctx context.Context, daemon *meshbench.Workbench) (*pb.ChaosResult, error) {
-	began := time.Now()
 	if search.Progress == nil {
 		search.Progress = func(string, ...any) {}
 	}
 	search.Plan.Retention = workflows.KeepIfFailed
 	s := &searcher{Search: search, daemon: daemon, space: space{DrawFaultsRequest: &pb.DrawFaultsRequest{}}}
 	s.result = &pb.ChaosResult{Format: format, Caused: map[string]uint32{}}
-	steps := []func(context.Context) error{s.check, s.chooseKinds, s.baseline, s.chooseKinds, s.chooseJobs, s.search}
+	if err := s.take(ctx, s.check, s.chooseKinds, s.baseline, s.chooseKinds, s.chooseJobs, s.search); err != nil {
+		return nil, err
+	}
+	return s.result, nil
+}
+
+// take takes steps until one has found a failure or has searched a suite, and then completes the result.
+func (s *searcher) take(ctx context.Context, steps ...func(context.Context) error) error {
+	began := time.Now()
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
-			return nil, err
+			return err
 		}
-		if s.result.Failure != nil {
+		if s.result.Failure != nil || len(s.result.Tests) > 0 {
 			break
 		}
 	}
-	s.result.Passed, s.result.Runs = s.result.Failure == nil && s.result.SeedsPassed > 0, s.runs.Load()
+	untested := slices.ContainsFunc(s.result.Tests, func(test *pb.ChaosResult) bool { return !test.GetPassed() })
+	s.result.Passed, s.result.Runs = s.result.Failure == nil && s.result.SeedsPassed > 0 && !untested, s.runs.Load()
 	slices.Sort(s.result.InconclusiveSeeds)
 	s.result.WallS = time.Since(began).Round(ms).Seconds()
-	return s.result, nil
+	return nil
 }
 
 func (s *searcher) check(context.Context) error {
@@ -104,12 +117,15 @@ func (s *searcher) baseline(ctx context.Context) error {
 		site, err := session.Bench.FaultSite(ctx, &pb.FaultSiteRequest{Node: e.GetNode()})
 		s.space.Sites, unsurveyed = append(s.space.Sites, site), cmp.Or(unsurveyed, err)
 	}
-	o, err := s.run(ctx, plan, nil)
+	o, suite, err := s.firstRun(ctx, plan)
 	if err := cmp.Or(err, unsurveyed); err != nil {
 		return err
 	}
 	s.result.Baseline, s.result.Warnings = o.TestResult, o.GetWarnings()
 	window, err := s.window(ctx, o)
+	if errors.Is(err, apierr.Invalid) && len(suite.reports) > 0 { // it has left the plan's mesh alone
+		return s.searchSuite(ctx, suite)
+	}
 	s.space.StartUp = durationpb.New(window)
 	if o.GetPassed() {
 		// A command can set the clock's speed itself.

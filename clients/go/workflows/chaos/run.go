@@ -45,24 +45,34 @@ func (s *searcher) trial(ctx context.Context, faults []*pb.Fault) (outcome, erro
 }
 
 func (s *searcher) run(ctx context.Context, plan workflows.Plan, faults []*pb.Fault) (o outcome, err error) {
+	if s.testTrial != nil {
+		s.runs.Add(1)
+		return s.testTrial(ctx, faults)
+	}
 	f, output := Fixture(plan, faults), &tail{}
 	plan = plan.WithSeed(f.GetSeed())
 	plan.Spec.Definition, plan.For = f, s.deadline(faults)
-	plan.Command = &workflows.Command{Args: plan.Command.Args, Stdout: output, Stderr: output}
+	plan.Command = new(*plan.Command)
+	plan.Command.Stdin, plan.Command.Stdout, plan.Command.Stderr = nil, output, output
 	plan.Exited = func(now time.Duration, unmet []*pb.AssertionResult) {
 		o.took, o.acted = now, slices.DeleteFunc(slices.Clone(faults), func(f *pb.Fault) bool {
 			isAbout := func(a *pb.AssertionResult) bool { return a.GetTimelineEntry() == f.GetId() }
 			return slices.ContainsFunc(unmet, isAbout)
 		})
 	}
-	env, err := workflows.Environment(ctx, s.daemon, nil)
+	s.runs.Add(1)
+	o.TestResult, err = workflows.Run(ctx, s.daemon, plan)
 	if err != nil {
 		return o, err
 	}
-	s.runs.Add(1)
-	o.TestResult, err = workflows.Run(ctx, s.daemon, plan)
-	o.output = strings.ToValidUTF8(workflows.Conceal(string(*output), env), "\uFFFD")
+	o.output, err = s.conceal(ctx, string(*output))
 	return o, err
+}
+
+// conceal returns what a command has printed as valid text, without the daemon's token.
+func (s *searcher) conceal(ctx context.Context, output string) (string, error) {
+	env, err := workflows.Environment(ctx, s.daemon, nil)
+	return strings.ToValidUTF8(workflows.Conceal(output, env), "\uFFFD"), err
 }
 
 // deadline returns the simulated time that a run may take, or 0 for no limit.
