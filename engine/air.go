@@ -122,6 +122,9 @@ func (s *Station) launch(p *Packet, notify bool) {
 		return
 	}
 	s.abandon(Transmitting, Cause{})
+	if notify {
+		p = w.altered(s.id, p)
+	}
 	f := w.newFlight()
 	w.transmitted++
 	f.ID, f.From, f.Packet, f.Radio, f.Power = w.transmitted, s.id, p, s.radio, s.board.power

@@ -25,7 +25,7 @@ type ChangingMedium interface {
 	Revision() int
 }
 
-// Obstacle is a fault on the air. Either function may be nil.
+// Obstacle is a fault on the air. Any of its functions may be nil.
 type Obstacle struct {
 	// Name is given as the cause of what it loses.
 	Name string
@@ -33,6 +33,8 @@ type Obstacle struct {
 	Loss func(from, to int32) rf.DB
 	// Drops reports whether a packet that would have arrived whole is lost.
 	Drops func(t *Transmission, to int32) bool
+	// Alters returns what goes on the air in place of a packet that a node sends. It must not change p.
+	Alters func(from int32, p *Packet) *Packet
 }
 
 // reach is how far below the decoding floor a signal still matters. Weaker ones cannot harm any packet alone.
@@ -112,6 +114,16 @@ func (w *World) refreshNoise() {
 	for _, s := range w.emitters {
 		s.updateNoise()
 	}
+}
+
+// altered returns a packet as the obstacles let it leave a station.
+func (w *World) altered(from int32, p *Packet) *Packet {
+	for _, o := range w.obstacles {
+		if o.Alters != nil {
+			p = o.Alters(from, p)
+		}
+	}
+	return p
 }
 
 // ObstacleLoss returns what the obstacles add to a path.

@@ -11,7 +11,15 @@ var halfOpen = &Kind{
 		if !env.link.Attached() {
 			return nil, errNoClient
 		}
-		return env.insert(halfOpenStage), nil
+		remove := env.insert(halfOpenStage)
+		if !env.goes(false) {
+			return remove, nil // the client still hears of the node
+		}
+		lift := env.link.KeepHalfOpen(env.GetId())
+		return func() {
+			remove()
+			lift()
+		}, nil
 	},
 
 	group: pb.FaultGroup_FAULT_GROUP_OUTAGE,

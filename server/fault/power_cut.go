@@ -9,7 +9,7 @@ import (
 
 var powerCut = &Kind{
 	scope:  onNode,
-	start:  cutPower,
+	start:  func(env Env) (func(), error) { return cutPower(env, unplugIfServed) },
 	target: anAppThatLeft,
 
 	group: pb.FaultGroup_FAULT_GROUP_OUTAGE,
@@ -25,7 +25,24 @@ type outage struct {
 // CutsPower reports whether a fault in force has switched the node off.
 func (w *World) CutsPower(n *roster.Node) bool { return w.outages[n] != nil }
 
-func cutPower(env Env) (restore func(), err error) {
+// unplugIfServed takes the node's endpoint away, unless that would end a connection that is to stay silent.
+func unplugIfServed(env Env) (replug func()) {
+	l := env.links.Existing(env.Node)
+	if l == nil {
+		return func() {}
+	}
+	if l.HalfOpen() {
+		return l.CutSilently(env.GetId())
+	}
+	replug, err := l.Unplug()
+	if err != nil {
+		return func() {} // it is not served
+	}
+	return replug
+}
+
+// cutPower switches the node off, after atLink has done to its app's link what the loss of power does.
+func cutPower(env Env, atLink func(Env) (mend func())) (restore func(), err error) {
 	n := env.Node
 	if err := n.Switchable(); err != nil {
 		return nil, err
@@ -34,12 +51,7 @@ func cutPower(env Env) (restore func(), err error) {
 	o.cuts++
 	env.outages[n] = o
 	unmark := n.Station().CutBy(env.GetId())
-	replug := func() {}
-	if l := env.links.Existing(n); l != nil {
-		if back, err := l.Unplug(); err == nil { // or else it is not served
-			replug = back
-		}
-	}
+	mend := atLink(env)
 	n.SwitchOff()
 	return func() {
 		unmark()
@@ -50,6 +62,6 @@ func cutPower(env Env) (restore func(), err error) {
 		if o.cuts == 0 && o.wasOn {
 			_ = n.SwitchOn() // a node that does not come back has been reported as failed
 		}
-		replug()
+		mend()
 	}, nil
 }

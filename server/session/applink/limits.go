@@ -11,9 +11,10 @@ import (
 
 // limits is what the faults in force do to a link's endpoint, so that one that is lifted does not undo another.
 type limits struct {
-	unplugs  int
-	refusals int
-	mtus     []mtuLimit
+	unplugs    int
+	refusals   int
+	silentCuts int
+	mtus       []mtuLimit
 }
 
 // mtuLimit is an MTU, and the id of the fault that has set it.
@@ -115,7 +116,10 @@ func (l *Link) setConditions() {
 }
 
 func (l *Link) conditions() transports.Conditions {
-	c := transports.Conditions{Refuse: l.refusals > 0, Off: !l.node.Running(), MTU: l.leastMTU().size}
+	c := transports.Conditions{Refuse: l.refusals > 0, MTU: l.leastMTU().size}
+	if !l.HalfOpen() && !l.conn.lost() { // or else these would tell the client what it must not learn
+		c.Refuse, c.Off = c.Refuse || l.silentCuts > 0, !l.node.Running()
+	}
 	if bluetooth, ok := l.framing.(nodes.Bluetooth); ok && l.node.Spec().Provisioned {
 		c.Battery = new(bluetooth.BatteryPercent(l.node.Readings()))
 	}

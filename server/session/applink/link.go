@@ -27,6 +27,7 @@ type Link struct {
 	request  *pb.ServeRequest // as it was last served
 	plugged  bool
 	attached bool
+	conn     *connection // nil unless attached
 	startUp  startUp
 	speed    float64 // of the clock, at the app's last input
 
@@ -64,7 +65,7 @@ func (l *Link) Pipe(toNode bool) *link.Pipe {
 // Attach applies the input of a client that has come.
 func (l *Link) Attach() {
 	l.Detach()
-	l.attached = true
+	l.attached, l.conn = true, &connection{}
 	l.node.Driver().Attach()
 	l.note(event.Attached, "")
 	l.beginStartUp()
@@ -80,6 +81,7 @@ func (l *Link) Detach() {
 	l.endStartUp(false)
 	l.toApp.Reset()
 	l.toNode.Reset()
+	l.endConnection()
 	l.atApp.Flush()
 	l.atNode.Flush()
 	l.node.Driver().Detach()
@@ -114,7 +116,11 @@ func (l *Link) recordToNode(frame []byte, p link.Passage) {
 
 // Disconnect implements roster.App.
 func (l *Link) Disconnect() {
-	if !l.transport().Wire {
+	switch {
+	case l.transport().Wire, l.conn.lost():
+	case l.HalfOpen():
+		l.lose(l.conn.cause)
+	default:
 		l.Reset()
 	}
 }
