@@ -117,6 +117,8 @@ func (n *node) takeUp(rig *engine.Rig, boot nodes.Boot) error {
 		}
 		n.clock.fresh = max(n.clock.fresh, n.kept.Clock)
 		if n.kept.Key != id.Public.String() {
+			overwritten := func(s setting) bool { return s.own() && setsKey(string(s.Value)) }
+			n.kept.Settings = slices.DeleteFunc(n.kept.Settings, overwritten)
 			if err := n.writeIdentity(); err != nil {
 				return fmt.Errorf("writing its key: %w", err)
 			}

@@ -28,6 +28,8 @@ type request struct {
 
 	*pending.Request
 	id uint32
+	// setsChannel holds up later requests, since the firmware would send a text before it has got to the channel.
+	setsChannel bool
 }
 
 // requests is the bench's side of the conversation. Answers name the packet that they are for, so
@@ -86,7 +88,7 @@ func (d *driver) startNext() {
 		d.parked, d.parkedBytes = d.parked[1:], d.parkedBytes-len(token)
 		d.pass(token)
 	}
-	if d.reading != nil || d.shaking {
+	if d.reading != nil || d.shaking || slices.ContainsFunc(d.open, func(r *request) bool { return r.setsChannel }) {
 		return
 	}
 	pause := d.textAllowed - d.host.Now()
@@ -129,6 +131,7 @@ func (d *driver) begin(r *request) {
 	d.open = append(d.open, r)
 	for _, p := range packets {
 		r.id = p.Id
+		r.setsChannel = wire.Payload[mt.AdminMessage](p.GetDecoded(), mt.Port_PORT_ADMIN).GetSetChannel() != nil
 		d.remember(p.Id)
 		d.offered(p)
 		d.write(wire.ToNode(p))
@@ -214,6 +217,8 @@ func (d *driver) dequeue(r *request) {
 	d.waiting, d.open = slices.DeleteFunc(d.waiting, is), slices.DeleteFunc(d.open, is)
 	if d.reading == r {
 		d.readDone()
+	} else if r.setsChannel {
+		d.proceed()
 	}
 }
 
