@@ -10,6 +10,8 @@ import (
 	"github.com/meshbenchd/meshbench/internal/testapp"
 	"github.com/meshbenchd/meshbench/internal/testenv"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
+	meshtastic "github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
+	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -91,18 +93,40 @@ func TestAFullQueueDeliversOnlyWhatTheAppCanTake(t *testing.T) {
 	})
 }
 
+// heldTexts connects as a Meshtastic app, and returns the texts that it is given, up to the last that was sent.
+func heldTexts(app *testapp.App, last string) (texts []string) {
+	_, _ = app.Write(meshtastic.Frame(&mt.ToRadio{Frame: &mt.ToRadio_WantConfigId{WantConfigId: 1}})) // reading fails too
+	for stream := new(meshtastic.Stream); !slices.Contains(texts, last); {
+		stream.Feed(app.Bytes(1), func(token []byte) {
+			m := &mt.FromRadio{}
+			if meshtastic.Unframe(token, m) && m.GetPacket().GetDecoded().GetPortnum() == mt.Port_PORT_TEXT {
+				texts = append(texts, string(m.GetPacket().GetDecoded().GetPayload()))
+			}
+		})
+	}
+	return texts
+}
+
 func TestAMeshtasticTextPushesOutTheOldestThatWaits(t *testing.T) {
 	t.Parallel()
 	testenv.EachMeshtastic(t, func(t *testing.T, firmware string) {
 		m := open(t, yaml(t, "protocol: meshtastic"+sideBySide), meshbench.Firmware(firmware), meshbench.Speed(100))
-		_, err := m.Node("Ben").Serve(t.Context())
+		addr, err := m.Node("Ben").Serve(t.Context())
 		ok(t, err)
-		m.sendToBen("Ben", "direct", 34)
-		m.advance(time.Minute)
-		m.delivers("32 of 34, 0 pending")
-		m.isDiscarded("direct 01", "queue of messages for the app was full")
-		ok(t, m.Assert(t.Context(), meshbench.Arrived("direct 02", "Ben")))
+		m.sendToBen("", "post", meshtastic.DefaultBacklog+1)
+		m.isDiscarded("post 00", "queue of messages for the app was full")
+		app := m.dial("Ben", addr)
+		taken := heldTexts(app, "post 32")
+		if listed := m.textsAt("Ben"); !slices.Equal(listed, taken) {
+			t.Errorf("the bench lists %q, and the app got %q", listed, taken)
+		}
+		m.delivers(fmt.Sprint(len(taken), " of 33,"))
+
+		ok(t, app.Close())
+		testenv.Eventually(t, "the app to leave", func() bool { return !m.state("Ben").GetEndpoint().GetAttached() })
+		m.sendToBen("Ben", "unread", 1)
 		m.restart("Ben")
-		m.delivers("0 of 34,")
+		m.delivers(fmt.Sprint(len(taken), " of 34,"))
+		m.isDiscarded("unread 00", "lost power before its app took")
 	})
 }
