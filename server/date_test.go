@@ -41,13 +41,18 @@ nodes:
   - {name: Asleep, role: companion}
   - {name: Fast, role: companion}
   - {name: Just, role: companion}`
-	test := func(t *testing.T, protocol string, firmware meshbench.Option, shifts time.Duration) {
+	test := func(t *testing.T, protocol string, firmware meshbench.Option, hour time.Duration) {
 		daemon := newDaemon(t)
 		m := openIn(t, daemon, yaml(t, fmt.Sprintf(fixture, protocol)), firmware, meshbench.Paused())
 		ok(t, m.Node("Asleep").PowerOff(t.Context()))
-		m.call("bench.fault", `{"kind":"clock_offset","node":"Fast","offset":"24h"}`)
+		shift := func(node string, hours time.Duration) {
+			if hour > 0 {
+				m.call("bench.fault", fmt.Sprintf(`{"kind":"clock_offset","node":%q,"offset":"%v"}`, node, hours*hour))
+			}
+		}
+		shift("Fast", 24)
 		m.advance(10500 * time.Millisecond)
-		m.call("bench.fault", `{"kind":"clock_offset","node":"Just","offset":"2h"}`) // it is still under way
+		shift("Just", 2) // it is still under way
 		before := time.Now()
 		m.call("bench.serve", `{"node":"Alice"}`)
 		if date := m.date(); date.Before(before.Add(-5*time.Second)) || date.After(time.Now()) {
@@ -56,7 +61,7 @@ nodes:
 		m.advance(time.Second)
 		ok(t, m.Node("Asleep").PowerOn(t.Context()))
 		for node, hours := range map[string]time.Duration{"Alice": 0, "Hill": 0, "Asleep": 0, "Fast": 24, "Just": 2} {
-			m.wantClock(node, hours*shifts)
+			m.wantClock(node, hours*hour)
 		}
 		ok(t, m.Node("Hill").Restart(t.Context()))
 		m.wantClock("Hill", 0)
@@ -79,7 +84,7 @@ nodes:
 	})
 	t.Run("meshtastic", func(t *testing.T) { test(t, "meshtastic", meshbench.Firmware("builtin"), time.Hour) })
 	t.Run("meshtasticd", func(t *testing.T) {
-		test(t, "meshtastic", meshbench.Firmware(testenv.Meshtasticd(t)), 0) // it ignores clock_offset
+		test(t, "meshtastic", meshbench.Firmware(testenv.Meshtasticd(t)), 0) // it takes no clock_offset
 	})
 }
 

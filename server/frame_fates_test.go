@@ -44,7 +44,8 @@ func TestEachFrameIsRecordedWithWhatBecameOfIt(t *testing.T) {
 		`"kind": "half_open"`:                                      "get_device_time dropped f",
 		`"kind": "latency", "direction": "to_node", "delay": "2s"`: "get_device_time held f, " + asked + "curr_time delivered",
 	} {
-		m := open(t, meshbench.Definition(meshbench.NewMesh("one").Companion("Alice").Fixture), meshbench.Firmware("builtin"), meshbench.Paused())
+		one := meshbench.Definition(meshbench.NewMesh("one").Companion("Alice").Fixture)
+		m := open(t, one, meshbench.Firmware("builtin"), meshbench.Paused(), meshbench.Live())
 		app := m.attach("Alice")
 		m.call("bench.fault", `{"id": "f", `+fault+`}`)
 		app.Send(wire.CmdGetDeviceTime.Frame())

@@ -29,6 +29,11 @@ func (d *driver) edit(read uint32, messages func() ([]*mt.AdminMessage, error), 
 }
 
 func (d *driver) ShiftClock(by time.Duration, done func(error)) {
+	if d.spec.Provisioned && !d.spec.Modelled {
+		done(apierr.Unsupported.Errorf("%s runs real firmware, which ignores a new time for hours after its clock "+
+			"was set; use a built-in node", d.spec.Name))
+		return
+	}
 	d.edit(wire.OnlyConfig, func() ([]*mt.AdminMessage, error) {
 		date := int64(d.view.date()) + int64(by/time.Second)
 		if date <= 0 || date > math.MaxUint32 {
