@@ -19,7 +19,7 @@ jobs:
         with: {go-version: stable}
       - uses: actions/setup-python@v5
         with: {python-version: "3.12"}
-      - run: pip install meshcore pytest pytest-asyncio "git+https://github.com/meshbenchd/meshbench#subdirectory=clients/python"
+      - run: pip install meshcore pytest "git+https://github.com/meshbenchd/meshbench#subdirectory=clients/python"
       - run: pytest examples/bot
 
       - name: Talk to the bot
