@@ -12,7 +12,6 @@ import (
 	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/driver"
-	"github.com/meshbenchd/meshbench/nodes/meshtastic/model"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -22,7 +21,7 @@ const seed = 11
 
 var epoch = time.Date(2026, 9, 1, 0, 0, 0, 0, time.UTC)
 
-// bench is model nodes under their drivers, in a world without a session.
+// bench is nodes under their drivers, in a world without a session.
 type bench struct {
 	testing.TB
 	*engine.World
@@ -77,10 +76,11 @@ func start(t testing.TB, links string, specs ...*pb.Node) *bench {
 		if err := driver.Protocol.Check(n); err != nil {
 			t.Fatal(err)
 		}
-		r := &radio{bench: b, spec: &nodes.Spec{Node: n, Seed: seed, Traits: nodes.ModelTraits, Flash: nodes.Memory{}}, num: wire.NodeNum(seed, n.Name)}
-		r.node, _ = model.New(r.spec)
+		r := &radio{bench: b, spec: &nodes.Spec{Node: n, Seed: seed}, num: wire.NodeNum(seed, n.Name)}
+		r.node = newNode(t, r.spec)
 		r.station, r.Driver = b.Add(driver.Protocol.Radio(n), 6), b.mesh.Add(r.spec, host{r})
 		b.decoder.Add(n)
+		t.Cleanup(r.station.PowerOff)
 		b.radios = append(b.radios, r)
 	}
 	for link := range strings.FieldsSeq(links) {
@@ -208,11 +208,11 @@ func (r *radio) say(to, text string) string {
 	return key
 }
 
-// write sends a frame as the app, and returns what the app gets at once.
+// write sends a frame as the app, and returns what the app gets in answer.
 func (r *radio) write(m *mt.ToRadio) []*mt.FromRadio {
 	before := len(r.frames)
 	r.FromApp(wire.Frame(m))
-	r.run(0)
+	r.run(r.latency())
 	return r.frames[before:]
 }
 
