@@ -100,6 +100,9 @@ func (c *Chip) DIO1() bool { return c.irq&c.dio1Mask != 0 }
 // Listening reports whether the chip is receiving, and has nothing to tell its host on DIO1.
 func (c *Chip) Listening() bool { return c.mode == receiving && !c.DIO1() }
 
+// Quiet is Listening, with no packet on its way in.
+func (c *Chip) Quiet() bool { return c.Listening() && c.arrival.stage == absent }
+
 // SetReset holds the chip in reset, as a low NRESET pin does, or lets it go.
 func (c *Chip) SetReset(now time.Duration, held bool) {
 	c.Advance(now)

@@ -38,6 +38,15 @@ func (st *State) readSpec(ctx context.Context) (flash map[string][]byte, err err
 	return flash, nil
 }
 
+// fitEpoch moves a date that no one has stated past the first that the session's builds take.
+// A day's margin leaves their nodes a past.
+func (st *State) fitEpoch(earliest time.Time) {
+	if st.dateOpen && st.epoch.Before(earliest) {
+		st.epoch = earliest.AddDate(0, 0, 1)
+		st.fixture.Epoch = st.epoch.Format(time.RFC3339)
+	}
+}
+
 func (st *State) readFixture() (err error) {
 	f := st.spec.GetDefinition()
 	switch {

@@ -143,7 +143,7 @@ func (st *State) start(ctx context.Context) error {
 func (st *State) build(ctx context.Context, flash map[string][]byte) (err error) {
 	f := st.fixture
 	c := roster.Config{
-		Fixture: f, Epoch: st.epoch, Firmware: backends.NewChooser(st.config.Library, f, st.spec),
+		Fixture: f, Firmware: backends.NewChooser(st.config.Library, f, st.spec),
 		Loop: st.Loop, Events: st.Events, Tally: st.Tally, Journal: st.journal,
 	}
 	if c.Protocol, err = protocols.Lookup(f.GetProtocol()); err != nil {
@@ -157,6 +157,8 @@ func (st *State) build(ctx context.Context, flash map[string][]byte) (err error)
 			return err
 		}
 	}
+	st.fitEpoch(c.Firmware.EarliestDate())
+	c.Epoch = st.epoch
 	if st.storage, err = st.openStorage(c.Firmware.Choice(), flash); err != nil {
 		return err
 	}

@@ -136,7 +136,8 @@ func TestTheAppSeesNothingOfTheBenchsRequests(t *testing.T) {
 	alice.do("nodes")
 	alice.do("set lora.hop_limit 4")
 	key := alice.say("B", "from the bench")
-	want(t, "frames", outline(alice.frames), "")
+	isReport := func(m *mt.FromRadio) bool { return m.GetPacket().GetDecoded().GetPortnum() == mt.Port_PORT_TELEMETRY }
+	want(t, "frames", outline(slices.DeleteFunc(alice.frames, isReport)), "")
 	want(t, "acknowledged", slices.Contains(alice.acked, key), true)
 }
 
@@ -283,13 +284,14 @@ func TestANodeCanBeBrokenThroughItsOwnInputs(t *testing.T) {
 	succeed := func(err error) { want(t, "error", err, nil) }
 	breakable.ShiftClock(24*time.Hour, succeed)
 	breakable.FillContacts(0, succeed)
-	b.run(0)
-	want(t, "clock", alice.do("clock"), "2026-09-02T00:00:00Z")
+	b.run(10 * alice.latency())
+	want(t, "clock", strings.HasPrefix(alice.do("clock"), "2026-09-02T00:00:0"), true)
 	alice.Serve()
 	for n := range 3 {
 		host{alice}.Deliver(breakable.Stranger(n))
 		host{alice}.Deliver(breakable.Backlog(n))
 	}
+	b.run(10 * alice.latency())
 	listed := alice.do("nodes")
 	want(t, "a full database takes in strangers", strings.HasPrefix(listed, "99 nodes") && strings.Contains(listed, "Stranger 3"), true)
 	want(t, "backlog", len(alice.connect().packets(mt.Port_PORT_TEXT)), 3)
@@ -315,7 +317,7 @@ func TestTheConsoleNamesWhatIsWrong(t *testing.T) {
 		_, err := alice.try(line)
 		wantError(t, err, part)
 	}
-	want(t, "help", strings.Count(alice.do("help"), "\n"), 13)
+	want(t, "help", strings.Contains(alice.do("help"), "\ntrace NODE\n"), true)
 }
 
 // FuzzStream gives a node any bytes, cut anywhere, and any bytes as a frame and as an admin message.

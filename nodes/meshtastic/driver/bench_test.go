@@ -280,7 +280,7 @@ func (h host) After(d time.Duration, f func()) *engine.Timer { return h.r.After(
 func (h host) Write(data []byte)                             { h.r.station.Write(data) }
 func (h host) Deliver(data []byte)                           { h.r.station.Deliver(&engine.Packet{Data: data}, engine.Signal{}) }
 func (h host) SetPower(rf.DBm)                               {}
-func (h host) Reboot()                                       {}
+func (h host) Reboot()                                       { h.r.After(0, h.r.restart) }
 func (h host) Keep()                                         {}
 func (h host) Record([]byte, bool, bool)                     {}
 func (h host) OverTCP() bool                                 { return true }

@@ -3,9 +3,7 @@ package driver
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
-	"time"
 
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/load"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
@@ -19,30 +17,34 @@ func (d *driver) edit(read uint32, messages func() ([]*mt.AdminMessage, error), 
 		done(apierr.Unsupported.Errorf("%s is a real radio, and the bench does not damage its state", d.spec.Name))
 		return
 	}
-	d.submit(&request{read: read, answered: func(*mt.MeshPacket) bool { return true }, build: func() (packets []*mt.MeshPacket, err error) {
-		list, err := messages()
-		for _, m := range list {
-			packets = append(packets, d.adminPacket(m))
+	var list []*mt.AdminMessage
+	build := func() (_ []*mt.MeshPacket, err error) {
+		list, err = messages()
+		return d.nextAdmin(&list), err
+	}
+	var next func(error)
+	next = func(err error) {
+		if err != nil || len(list) == 0 {
+			done(err)
+			return
 		}
-		return packets, err
-	}}, answerWithin, done)
+		// One at a time, since the firmware drops what does not fit its queue of four.
+		rest := func() ([]*mt.MeshPacket, error) { return d.nextAdmin(&list), nil }
+		d.submit(&request{build: rest, answered: anyAnswer}, answerWithin, next)
+	}
+	d.submit(&request{read: read, build: build, answered: anyAnswer}, answerWithin, next)
 }
 
-func (d *driver) ShiftClock(by time.Duration, done func(error)) {
-	if d.spec.Provisioned && !d.spec.Modelled {
-		done(apierr.Unsupported.Errorf("%s runs real firmware, which ignores a new time for hours after its clock "+
-			"was set; use a built-in node", d.spec.Name))
-		return
+func anyAnswer(*mt.MeshPacket) bool { return true }
+
+// nextAdmin takes the first message off a list, and returns its packet, if there is one.
+func (d *driver) nextAdmin(list *[]*mt.AdminMessage) []*mt.MeshPacket {
+	if len(*list) == 0 {
+		return nil
 	}
-	d.edit(wire.OnlyConfig, func() ([]*mt.AdminMessage, error) {
-		date := int64(d.view.date()) + int64(by/time.Second)
-		if date <= 0 || date > math.MaxUint32 {
-			return nil, apierr.Invalid.Errorf("a Meshtastic node's clock runs from 1970 to 2106")
-		}
-		d.kept.Shifted = true
-		d.host.Keep()
-		return []*mt.AdminMessage{setTime(date)}, nil
-	}, done)
+	first := (*list)[0]
+	*list = (*list)[1:]
+	return []*mt.MeshPacket{d.adminPacket(first)}
 }
 
 func (d *driver) FillContacts(count int, done func(error)) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
@@ -218,9 +219,15 @@ func forgetNode(num uint32) *mt.AdminMessage {
 	return &mt.AdminMessage{Verb: &mt.AdminMessage_RemoveByNodenum{RemoveByNodenum: num}}
 }
 
-// newKey takes the private key away, so that the node makes another.
+// newKey gives the node a key from the seed, since the firmware neither shows nor saves one that it makes on request.
+// A real radio's must be secret, so it is left to make its own.
 func newKey(d *driver, _ string) (*mt.AdminMessage, error) {
-	return setSetting(d, "security.private_key")
+	if !d.spec.Provisioned {
+		return setSetting(d, "security.private_key")
+	}
+	old := d.view.config("security").GetSecurity().GetPrivateKey()
+	key := engine.Derive(d.spec.Seed, "meshtastic next key", string(old))
+	return setSetting(d, fmt.Sprintf("security.private_key %x", key))
 }
 
 func reboot(d *driver, _ string) (*mt.MeshPacket, error) {
@@ -228,7 +235,7 @@ func reboot(d *driver, _ string) (*mt.MeshPacket, error) {
 }
 
 func advert(d *driver, _ string) (*mt.MeshPacket, error) {
-	return d.packet(wire.Broadcast, d.view.primary(), wire.Carry(mt.Port_PORT_NODEINFO, d.view.own.GetUser())), nil
+	return d.packet(wire.Broadcast, d.view.primary(), wire.Carry(mt.Port_PORT_NODEINFO, d.view.user())), nil
 }
 
 func trace(d *driver, name string) (*mt.MeshPacket, error) {

@@ -14,7 +14,6 @@ import (
 // them favourites, which changes how routers count hops. It is given the topics that have changed in the fixture,
 // and adds those that it overwrites.
 func (w *workbench) introduceContacts(changed map[string]bool) error {
-	w.peers = w.mesh.contacts(w.driver)
 	for _, other := range w.peers {
 		w.kept.Contacts = append(w.kept.Contacts, other.profile.Num)
 	}
@@ -48,7 +47,7 @@ func (w *workbench) introduce(other *driver, again bool) bool {
 	if w.before.Applied != nil && (newKey || position == nil && w.had(placed)) {
 		w.forget(num)
 	}
-	if !newKey && !again && (!edited || w.before.Version == 1) {
+	if w.stocked[num] || !newKey && !again && (!edited || w.before.Version == 1) {
 		return false
 	}
 	w.hear(num, wire.Carry(mt.Port_PORT_NODEINFO, card))
@@ -84,11 +83,13 @@ func (w *workbench) undoFaults() (evicted func(num uint32) bool, err error) {
 // forget takes a node out of the database. A managed node keeps it.
 func (w *workbench) forget(num uint32) { _ = w.admin(forgetNode(num)) }
 
+// hear waits until the node has passed the packet on to its app, which it does unless its settings keep it from that.
 func (w *workbench) hear(from uint32, data *mt.Data) {
-	if channel := w.view.channels()[w.view.primary()]; channel != nil {
-		p := &engine.Packet{Data: unrelayed(channel, from, 1+w.random.Uint32()>>1, data)}
-		w.rig.Node().Receive(w.rig.Now(), p, engine.Signal{})
-		_ = w.rig.Run(w.pace(400 * time.Millisecond)) // a failure shows again at the next step
-		w.rig.Output = nil
+	channel := w.view.channels()[w.view.primary()]
+	if channel == nil {
+		return
 	}
+	id := 1 + w.random.Uint32()>>1
+	w.rig.Node().Receive(w.rig.Now(), &engine.Packet{Data: unrelayed(channel, from, id, data)}, engine.Signal{})
+	_, _ = w.await(time.Second, func(m *mt.FromRadio) bool { return m.GetPacket().GetId() == id }) // a failure shows again
 }

@@ -40,6 +40,9 @@ type driver struct {
 	radio realRadio
 	// later is the fixture's commands that wait for the air.
 	later []string
+	// takesDate says that the firmware is known to accept a date. shiftAtBoot is added to that of its next start.
+	takesDate   bool
+	shiftAtBoot time.Duration
 
 	running bool
 	// connected says that the node has had a handshake, and so hands over its packets.
@@ -59,7 +62,7 @@ var (
 )
 
 const (
-	// keepAliveEvery is well inside the time after which a real radio drops a silent client.
+	// keepAliveEvery is well inside the time after which the firmware drops a silent client.
 	keepAliveEvery = 5 * time.Minute
 	maxLine        = 1024
 )
@@ -69,7 +72,7 @@ func (d *driver) companion() bool { return d.spec.GetRole() == pb.Role_ROLE_COMP
 // capacity returns how many other nodes the database has room for.
 func (d *driver) capacity() int { return int(cmp.Or(d.spec.GetMaxContacts(), wire.DefaultNodes)) - 1 }
 
-func (d *driver) PublicKey() []byte { return d.latestView().own.GetUser().GetPublicKey() }
+func (d *driver) PublicKey() []byte { return d.latestView().user().GetPublicKey() }
 func (d *driver) Version() string   { return d.latestView().metadata.GetFirmwareVersion() }
 
 // ID implements nodes.Numbered. A real radio has none until it has been read.
@@ -90,7 +93,7 @@ func (d *driver) Started() {
 	d.running = true
 	d.teach()
 	d.subscribe()
-	if !d.spec.Modelled && (d.connected || !d.spec.SimulatedTime) {
+	if !d.spec.Modelled {
 		d.beat()
 	}
 	if !d.spec.SimulatedTime {
@@ -114,11 +117,13 @@ func (d *driver) Started() {
 	d.later = nil
 }
 
-// beat keeps a real radio's connection open.
+// beat keeps the connection to real firmware open.
 func (d *driver) beat() {
 	d.keepAlive = d.host.After(keepAliveEvery, func() {
-		d.beats++
-		d.write(&mt.ToRadio{Frame: &mt.ToRadio_Heartbeat{}})
+		if d.connected && !d.midHandshake {
+			d.beats++
+			d.write(&mt.ToRadio{Frame: &mt.ToRadio_Heartbeat{}})
+		}
 		d.beat()
 	})
 }

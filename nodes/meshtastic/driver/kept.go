@@ -181,6 +181,9 @@ func (w *workbench) apply(line string) error {
 	if err == nil {
 		err = w.admin(m)
 	}
+	if err == nil && topicOf(line) == "set device.role" {
+		err = w.read(wire.OnlyConfig) // a role brings settings of its own, which later lines must keep
+	}
 	if err != nil {
 		return fmt.Errorf("%q: %w", line, err)
 	}

@@ -117,6 +117,9 @@ func merge(group protoreflect.Message, field protoreflect.FieldDescriptor, text 
 		if !ok {
 			return fmt.Errorf("a key has %d bytes, in hex or base64", wire.KeySize)
 		}
+		if field.Name() == "private_key" {
+			wire.Clamp(key)
+		}
 		value = hex.EncodeToString(key)
 	default:
 		if json.Valid([]byte(text)) {

@@ -27,6 +27,8 @@ type workbench struct {
 	rig *engine.Rig
 	// before is what the flash had been given in an earlier session.
 	before kept
+	// stocked is the contacts that the node has been given on flash.
+	stocked map[uint32]bool
 }
 
 func (d *driver) Start(rig *engine.Rig, boot nodes.Boot) error {
@@ -35,31 +37,41 @@ func (d *driver) Start(rig *engine.Rig, boot nodes.Boot) error {
 	}
 	w := &workbench{driver: d, rig: rig}
 	d.connected = true
-	if boot.Provision {
-		if err := w.provision(boot); err != nil {
-			return err
-		}
+	date := boot.Date.Add(d.shiftAtBoot)
+	d.shiftAtBoot = 0
+	if date.Before(d.spec.EarliestDate) {
+		return apierr.Invalid.Errorf("firmware %s ignores dates before %s, when it was built, and the run is at %s; "+
+			"give it a later epoch", d.spec.Label, d.spec.EarliestDate.Format(time.RFC3339), date.Format(time.RFC3339))
 	}
-	if err := w.read(wire.OnlyConfig); err != nil {
+	var err error
+	if boot.Provision {
+		err = w.provision(boot)
+	} else {
+		err = w.setClock(date)
+	}
+	if err != nil {
 		return err
 	}
-	w.setClock(boot.Date)
-	if err := rig.Run(w.pace(20 * time.Millisecond)); err != nil {
+	if err := w.read(wire.OnlyConfig); err != nil {
 		return err
 	}
 	if d.connected = d.companion(); !d.connected {
 		rig.Write(wire.Frame(&mt.ToRadio{Frame: &mt.ToRadio_Disconnect{Disconnect: true}}))
 	}
+	err = w.settle(eagerPoll)
 	rig.Output = nil
-	return nil
+	return err
 }
 
-// pace returns the time that real firmware needs for something which the model does at once.
-func (w *workbench) pace(d time.Duration) time.Duration {
+// The firmware looks for its app's bytes within eagerPoll while they are talking, and else within slowPoll.
+const eagerPoll, slowPoll = 20 * time.Millisecond, 250 * time.Millisecond
+
+// settle gives real firmware time for something that it does not answer, and that the model does at once.
+func (w *workbench) settle(takes time.Duration) error {
 	if w.spec.Modelled {
-		return 0
+		takes = 0
 	}
-	return d
+	return w.rig.Idle(takes)
 }
 
 // await runs the node until it prints a frame that ends the wait, and reports whether it did.
@@ -100,9 +112,16 @@ func (w *workbench) read(nonce uint32) error {
 }
 
 // setClock awaits no answer, since a managed node gives none.
-func (w *workbench) setClock(date time.Time) {
-	w.rig.Write(wire.Frame(wire.ToNode(w.adminPacket(setTime(date.Unix())))))
+func (w *workbench) setClock(date time.Time) error {
+	if err := w.read(wire.OnlyConfig); err != nil {
+		return err
+	}
+	w.tell(setTime(date.Unix()))
+	w.takesDate = false
+	return w.settle(eagerPoll)
 }
+
+func (w *workbench) tell(m *mt.AdminMessage) { w.rig.Write(wire.Frame(wire.ToNode(w.adminPacket(m)))) }
 
 func setTime(seconds int64) *mt.AdminMessage {
 	return &mt.AdminMessage{Verb: &mt.AdminMessage_SetTimeOnly{SetTimeOnly: uint32(seconds)}}
@@ -130,17 +149,22 @@ func (w *workbench) provision(boot nodes.Boot) error {
 	if err := w.takeUp(boot.Kept); err != nil {
 		return err
 	}
-	if err := w.read(wire.OnlyConfig); err != nil {
+	w.peers = w.mesh.contacts(w.driver)
+	if boot.Kept == nil {
+		if err := w.stock(uint32(boot.Date.Unix())); err != nil {
+			return err
+		}
+	}
+	if err := w.setClock(boot.Date); err != nil {
 		return err
 	}
-	w.setClock(boot.Date)
-	w.rig.Write(wire.Frame(wire.ToNode(w.adminPacket(&mt.AdminMessage{Verb: &mt.AdminMessage_BeginEditSettings{BeginEditSettings: true}}))))
+	w.tell(&mt.AdminMessage{Verb: &mt.AdminMessage_BeginEditSettings{BeginEditSettings: true}})
 	if err := w.applyFixture(); err != nil {
 		return err
 	}
-	w.rig.Write(wire.Frame(wire.ToNode(w.adminPacket(&mt.AdminMessage{Verb: &mt.AdminMessage_CommitEditSettings{CommitEditSettings: true}}))))
+	w.tell(&mt.AdminMessage{Verb: &mt.AdminMessage_CommitEditSettings{CommitEditSettings: true}})
 	// A flash that could not be written shows when the node next runs.
-	if err := w.rig.Run(w.pace(300 * time.Millisecond)); err != nil {
+	if err := w.settle(slowPoll); err != nil {
 		return err
 	}
 	if err := w.rig.Cycle(); err != nil {
@@ -149,27 +173,13 @@ func (w *workbench) provision(boot nodes.Boot) error {
 	return w.age(boot.Date)
 }
 
-// Flush waits out the minute after which the firmware saves what it has learnt of other nodes.
-func (d *driver) Flush(rig *engine.Rig) error { return rig.Idle(time.Minute) }
-
-// age runs the node for a time of its own, so that the mesh starts as one that has long been running:
-// without every node announcing itself at once, and with their regular broadcasts spread out.
-func (w *workbench) age(date time.Time) error {
-	// It ends well after one of the node's three-hourly announcements, so that it will answer a stranger.
-	const cycle, least, spread = 3 * time.Hour, 15 * time.Minute, 2 * time.Hour
-	random := engine.Stream(w.spec.Seed, "meshtastic uptime", w.spec.Name)
-	uptime := least + time.Duration(random.Int64N(spread.Milliseconds()))*time.Millisecond + time.Duration(random.IntN(4))*cycle
-	w.rig.Instant = true
-	defer func() { w.rig.Instant, w.rig.Transmitted = false, nil }()
-	if w.spec.Modelled {
-		return w.rig.Run(uptime)
-	}
-	w.setClock(date.Add(-uptime % cycle)) // its first date makes it announce itself
-	err := w.rig.Run(time.Second)
-	for left := uptime % cycle; left > 3*time.Second && err == nil; left -= 5 * time.Minute {
-		err = cmp.Or(w.rig.Idle(min(left, 5*time.Minute)-3*time.Second), w.rig.Run(3*time.Second))
-	}
-	return err
+// Flush has the node save what it has learnt of other nodes, which the firmware does at most once a minute unless
+// one is removed. A managed node ignores that.
+func (d *driver) Flush(rig *engine.Rig) error {
+	const nobody = 1 // a reserved number
+	w := &workbench{driver: d, rig: rig}
+	w.tell(forgetNode(nobody))
+	return cmp.Or(rig.Run(time.Second), rig.Idle(time.Minute))
 }
 
 // settings returns the fixture's node as console lines. It gives the defaults too, so that kept state
@@ -187,6 +197,9 @@ func (w *workbench) settings() []string {
 		set("telemetry.device_telemetry_enabled", true),
 		set("telemetry.environment_measurement_enabled", n.Role == pb.Role_ROLE_SENSOR || wire.WeatherData(0, n.Readings) != nil),
 		"channel 0 AQ==",
+	}
+	if w.profile.Role == mt.Role_ROLE_ROUTER {
+		lines = append(lines, set("device.rebroadcast_mode", "all")) // the role's own mode would stop TAK
 	}
 	for slot := 1; slot < wire.MaxChannels; slot++ {
 		line := fmt.Sprint("channel ", slot, " off")

@@ -20,6 +20,8 @@ type texts struct {
 	untaken, unacked []*mt.MeshPacket
 	// textAllowed is when the firmware will next take a text.
 	textAllowed time.Duration
+	// limitEnds is the end of the pause as the firmware counts it, from when it took the last text.
+	limitEnds time.Duration
 }
 
 const maxFollowed = 256
@@ -99,7 +101,7 @@ func (d *driver) textOffered(p *mt.MeshPacket) {
 	if now := d.host.Now(); now >= d.textAllowed {
 		d.textAllowed = now + wire.TextPause
 		if !d.spec.Modelled {
-			d.textAllowed += wire.TextPause / 4 // its clock is not ours
+			d.textAllowed += wire.TextPause / 4 // it reads its UART when it gets to it
 		}
 	}
 	if cmp.Or(p.To, d.view.num()) != d.view.num() {
@@ -132,7 +134,7 @@ func (d *driver) textTaken(status *mt.QueueStatus) {
 	if p == nil {
 		p = pull(&d.untaken, 0) // the app left the id to the node
 	}
-	if p == nil || status.Res != 0 {
+	if p == nil || d.overLimit() || status.Res != 0 {
 		return
 	}
 	p.Id = id
@@ -144,6 +146,20 @@ func (d *driver) textTaken(status *mt.QueueStatus) {
 			d.host.Sent(m)
 		}
 	})
+}
+
+// overLimit reports whether the text that the firmware has just taken came too soon after the last, and was dropped.
+// Its queue status does not say so, and most apps get no NAK.
+func (d *driver) overLimit() bool {
+	if !d.spec.SimulatedTime {
+		return false // its clock is not ours
+	}
+	now := d.host.Now()
+	if now < d.limitEnds {
+		return true
+	}
+	d.limitEnds = now + wire.TextPause
+	return false
 }
 
 // observe reports what a packet from the node says of messages.

@@ -29,6 +29,16 @@ type view struct {
 func (v *view) num() uint32  { return v.info.GetMyNodeNum() }
 func (v *view) date() uint32 { return v.own.GetLastHeard() }
 
+// user returns how the node announces itself. Its own entry keeps an old key until it restarts.
+func (v *view) user() *mt.User {
+	user, key := v.own.GetUser(), v.config("security").GetSecurity().GetPublicKey()
+	if user != nil && len(key) > 0 {
+		user = proto.CloneOf(user)
+		user.PublicKey = key
+	}
+	return user
+}
+
 func (v *view) config(group string) *mt.Config {
 	config, _ := v.groups[group].(*mt.Config)
 	return config

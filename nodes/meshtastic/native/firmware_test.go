@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"hash"
 	"iter"
-	"os"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/engine/rf"
+	"github.com/meshbenchd/meshbench/internal/testenv"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
@@ -45,10 +45,7 @@ var lora = &mt.LoRaConfig{UsePreset: true, Region: mt.Region_REGION_US, HopLimit
 
 // newLine returns nodes that have their region and know each other's keys, as far as three hops.
 func newLine(t testing.TB, seed uint64, size int) *line {
-	program := os.Getenv("MESHBENCH_TEST_MESHTASTICD")
-	if program == "" {
-		t.Skip("MESHBENCH_TEST_MESHTASTICD does not name a meshtasticd")
-	}
+	program := testenv.Meshtasticd(t)
 	l := &line{t: t, digest: sha256.New()}
 	l.world = engine.New(engine.Config{Events: l, Medium: l, Capture: 6})
 	for i := range size {

@@ -63,6 +63,17 @@ type life struct {
 	idling bool
 	// restarting says that the firmware has asked for a restart, and runs no further.
 	restarting bool
+	// hasSpoken says that it has written to its app. A program that ends before then has not been shut down.
+	hasSpoken bool
+	// detectedAt is when the packet that is arriving began, or engine.Never.
+	detectedAt time.Duration
+	// inbox is the packets that came past the air. The chip holds one, so each waits until the last has been read.
+	inbox []arrival
+}
+
+type arrival struct {
+	data   []byte
+	signal engine.Signal
 }
 
 const (
@@ -80,7 +91,7 @@ func (n *node) Boot(port engine.Port) error {
 	if err != nil {
 		return fmt.Errorf("the firmware %w", err)
 	}
-	n.life = &life{port: port, chip: chip, guest: guest}
+	n.life = &life{port: port, chip: chip, guest: guest, detectedAt: engine.Never}
 	return n.Advance(0)
 }
 
@@ -93,7 +104,10 @@ func (n *node) Advance(now time.Duration) error {
 			n.guest.SkipTo(now)
 			n.idling = false
 		}
-		if err := n.serve(now); err != nil {
+		err := n.serve(now)
+		if errors.Is(err, preload.ErrDone) && n.hasSpoken {
+			return nodes.ErrSwitchedOff
+		} else if err != nil {
 			return fmt.Errorf("the firmware %w", err)
 		}
 	}
@@ -117,12 +131,17 @@ func (n *node) serve(now time.Duration) error {
 	if n.idling {
 		n.chip.Sent(n.guest.Now()) // the Rig would say so too late
 	}
-	printed, err := n.guest.Resume(preload.Outlook{
-		Present: now,
-		Horizon: min(n.chip.Steady(now)-1, now+maxLead),
-		Lines:   board{n.chip}.lines(),
-	})
+	if len(n.inbox) > 0 && n.guest.Waiting() && n.chip.Quiet() {
+		n.chip.Receive(n.guest.Now(), n.inbox[0].data, n.inbox[0].signal)
+		n.inbox = n.inbox[1:]
+	}
+	horizon := min(n.chip.Steady(now)-1, now+maxLead)
+	if len(n.inbox) > 0 || n.idling {
+		horizon = min(horizon, n.guest.Now()+step) // so that it stops at the end of its next sleep
+	}
+	printed, err := n.guest.Resume(preload.Outlook{Present: now, Horizon: horizon, Lines: board{n.chip}.lines()})
 	if len(printed) > 0 {
+		n.hasSpoken = true
 		n.port.Print(printed)
 	}
 	return err
@@ -142,6 +161,7 @@ func (n *node) plan() {
 func (n *node) chipTime(now time.Duration) time.Duration { return min(now, n.guest.Now()) }
 
 func (n *node) Detect(now time.Duration) {
+	n.detectedAt = now
 	n.chip.Detect(n.chipTime(now))
 	n.plan()
 }
@@ -149,9 +169,18 @@ func (n *node) Detect(now time.Duration) {
 func (n *node) Sent(now time.Duration) { n.chip.Sent(n.chipTime(now)) }
 
 func (n *node) Receive(now time.Duration, p *engine.Packet, s engine.Signal) {
-	n.chip.Receive(n.chipTime(now), p.Data, s)
+	if n.detectedAt < now {
+		n.chip.Receive(n.chipTime(now), p.Data, s)
+	} else {
+		n.chip.Lose(n.chipTime(now), nil) // it took no airtime, so the chip has heard nothing of it
+		n.inbox = append(n.inbox, arrival{p.Data, s})
+	}
+	n.detectedAt = engine.Never
 }
 
-func (n *node) Lose(now time.Duration, p *engine.Packet) { n.chip.Lose(n.chipTime(now), p.Data) }
+func (n *node) Lose(now time.Duration, p *engine.Packet) {
+	n.chip.Lose(n.chipTime(now), p.Data)
+	n.detectedAt = engine.Never
+}
 
 func (n *node) Write(_ time.Duration, data []byte) { n.guest.Write(data) }

@@ -2,6 +2,7 @@ package native
 
 import (
 	"bytes"
+	"errors"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -108,5 +109,22 @@ func TestIdlingSkipsTheFirmwaresTimeOnceItsPacketIsOut(t *testing.T) {
 	tell(t, rig, "pong")
 	if sent := rig.Transmitted; len(sent) != 2 || string(sent[1].Data) != "pong" {
 		t.Errorf("it sent %v", sent)
+	}
+}
+
+func TestPacketsThatComePastTheAirAtOnceAreAllReadInOrder(t *testing.T) {
+	rig := standIn(t, 1)
+	tell(t, rig, "connect")
+	for _, packet := range []string{"one ", "two ", "three"} {
+		rig.Node().Detect(rig.Now())
+		rig.Node().Receive(rig.Now(), &engine.Packet{Data: []byte(packet)}, engine.Signal{})
+	}
+	if err := rig.Run(time.Second); err != nil || string(rig.Output) != "one two three" {
+		t.Fatalf("the app has %q: %v", rig.Output, err)
+	}
+
+	rig.Write([]byte("shutdown"))
+	if err := rig.Run(time.Second); !errors.Is(err, nodes.ErrSwitchedOff) {
+		t.Errorf("a shutdown gives %v", err)
 	}
 }

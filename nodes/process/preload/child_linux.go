@@ -169,7 +169,9 @@ func (ch *child) await() error {
 			}
 		}
 	})
-	if errors.Is(err, io.EOF) {
+	if errors.Is(err, io.EOF) && ch.process.Exit().Success() {
+		err = ErrDone
+	} else if errors.Is(err, io.EOF) {
 		err = fmt.Errorf("ended (%v)", ch.process.Exit())
 	}
 	if err != nil {

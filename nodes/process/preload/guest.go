@@ -66,6 +66,9 @@ type Line struct {
 // ErrRestart is the error of a program that wants to replace itself with a new run.
 var ErrRestart = errors.New("restarts")
 
+// ErrDone is the error of a program that has ended of its own accord.
+var ErrDone = errors.New("ended (exit status 0)")
+
 const (
 	// epoch is the date at uptime zero, since 1970. It is not 0, which programs take for "not set".
 	epoch = time.Second

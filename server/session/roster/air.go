@@ -1,8 +1,11 @@
 package roster
 
 import (
+	"errors"
+
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/internal/text"
+	"github.com/meshbenchd/meshbench/nodes"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/event"
 )
@@ -42,6 +45,11 @@ func (a air) Rebooting(at *engine.Station) { host{a.nodes[at.ID()]}.Reboot() }
 // Failed journals the failure: whether a node hangs is judged by the wall clock.
 func (a air) Failed(at *engine.Station, err error) {
 	n := a.nodes[at.ID()]
+	if errors.Is(err, nodes.ErrSwitchedOff) {
+		n.note(event.PowerOff, "%v", err)
+		n.powerOff()
+		return
+	}
 	a.Journal(&pb.Input{Input: &pb.Input_Failed{Failed: &pb.NodeFailure{Node: n.Name(), Reason: text.Valid(err.Error())}}})
 	n.fail(err)
 	if !n.spec.SimulatedTime {

@@ -45,6 +45,8 @@ def obey(data: bytes) -> None:
             os.execv(sys.executable, [sys.executable])
         case b"crash":
             sys.exit("out of cheese")
+        case b"shutdown":
+            sys.exit(0)
         case b"hang":
             while True:
                 pass

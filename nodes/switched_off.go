@@ -1,0 +1,6 @@
+package nodes
+
+import "errors"
+
+// ErrSwitchedOff is what Advance returns for a node that has cut its own power. That is no failure.
+var ErrSwitchedOff = errors.New("it switched itself off")
