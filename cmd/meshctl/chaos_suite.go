@@ -28,14 +28,12 @@ func ownMeshFlag(cmd *cli.Command) string {
 func concludeSuite(cmd *cli.Command, plan workflows.Plan, result *pb.ChaosResult) error {
 	suite := report.Suite{Name: "chaos"}
 	for _, test := range result.GetTests() {
-		for _, failure := range append(test.GetFailures(), test.GetFailure()) {
+		for _, failure := range test.GetFailures() {
 			if err := noteHowToRepeat(plan, test.GetTest(), failure); err != nil {
 				return err
 			}
 		}
-		verdict := chaosVerdict(test)
-		verdict.Name = test.GetTest() + " survives the faults"
-		suite.Cases = append(suite.Cases, verdict)
+		suite.Cases = append(suite.Cases, chaosVerdicts(test.GetTest(), test)...)
 	}
 	return conclude(cmd, result, result.GetPassed(), func() {
 		say("%s, firmware %s, under %s\n", count(len(result.GetTests()), "test"), result.GetBaseline().GetFirmware(),
@@ -46,9 +44,6 @@ func concludeSuite(cmd *cli.Command, plan workflows.Plan, result *pb.ChaosResult
 
 // noteHowToRepeat gives a failure the shell command that runs its test alone, under its faults.
 func noteHowToRepeat(plan workflows.Plan, test string, failure *pb.ChaosFailure) error {
-	if failure == nil {
-		return nil
-	}
 	text, err := codec.MarshalBrief(chaos.SuitePlan(plan, &pb.SuitePlan_Test{Name: test, Faults: failure.GetFaults()}))
 	failure.Deadline = nil // the test's own timeouts end it
 	failure.Command = fmt.Sprintf("%s=%s %s", chaos.PlanVariable, shellLine([]string{string(text)}), shellLine(plan.Command.Args))

@@ -23,7 +23,7 @@ func scenariosCommand() *cli.Command {
 		Name:        "scenarios",
 		Usage:       "list the ready fixtures that cause what has broken real apps, or print one",
 		ArgsUsage:   "[NAME]",
-		Description: "A scenario's name stands wherever a fixture is named. Its times count from when the app attaches.",
+		Description: "A scenario's name stands wherever a fixture is named. Its times count from when the app is ready, or attaches.",
 		Flags:       []cli.Flag{jsonFlag()},
 		Action: func(_ context.Context, cmd *cli.Command) error {
 			args, err := arguments(cmd, 0, 1)

@@ -9,13 +9,10 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
-	"google.golang.org/protobuf/types/known/durationpb"
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/workflows"
@@ -24,7 +21,7 @@ import (
 )
 
 const (
-	format = 2
+	format = 3
 	ms     = time.Millisecond
 	// A run mostly waits, so each core takes several by default.
 	jobsPerCore, mostJobs = 4, 16
@@ -40,6 +37,8 @@ type Search struct {
 	Survive, Except []string
 	// Jobs is the most runs at once; some for each core by default.
 	Jobs int
+	// FailFast ends the search at the first failure that comes back.
+	FailFast bool
 	// OwnMesh, if set, names what was asked of the Plan's mesh, which a suite with meshes of its own cannot honour.
 	OwnMesh string
 	// Progress is told what the search is doing, one call at a time. It may be nil.
@@ -61,7 +60,7 @@ type searcher struct {
 	slowestS, speed float64
 }
 
-// Run searches until a failure comes back, or the seeds run out. An error means that there is no verdict.
+// Run searches until the seeds run out. An error means that there is no verdict.
 func (search Search) Run(ctx context.Context, daemon *meshbench.Workbench) (*pb.ChaosResult, error) {
 	if search.Progress == nil {
 		search.Progress = func(string, ...any) {}
@@ -69,7 +68,7 @@ func (search Search) Run(ctx context.Context, daemon *meshbench.Workbench) (*pb.
 	search.Plan.Retention = workflows.KeepIfFailed
 	s := &searcher{Search: search, daemon: daemon, space: space{DrawFaultsRequest: &pb.DrawFaultsRequest{}}}
 	s.result = &pb.ChaosResult{Format: format, Caused: map[string]uint32{}}
-	if err := s.take(ctx, s.check, s.chooseKinds, s.baseline, s.chooseKinds, s.chooseJobs, s.search); err != nil {
+	if err := s.take(ctx, s.check, s.chooseKinds, s.baseline, s.chooseJobs, s.search); err != nil {
 		return nil, err
 	}
 	return s.result, nil
@@ -89,6 +88,7 @@ func (s *searcher) take(ctx context.Context, steps ...func(context.Context) erro
 	untested := slices.ContainsFunc(s.result.Tests, func(test *pb.ChaosResult) bool { return !test.GetPassed() })
 	s.result.Passed, s.result.Runs = s.result.Failure == nil && s.result.SeedsPassed > 0 && !untested, s.runs.Load()
 	slices.Sort(s.result.InconclusiveSeeds)
+	slices.Sort(s.result.SkippedSeeds)
 	s.result.WallS = time.Since(began).Round(ms).Seconds()
 	return nil
 }
@@ -122,11 +122,13 @@ func (s *searcher) baseline(ctx context.Context) error {
 		return err
 	}
 	s.result.Baseline, s.result.Warnings = o.TestResult, o.GetWarnings()
-	window, err := s.window(ctx, o)
+	err = s.measureSpans(ctx, o)
 	if errors.Is(err, apierr.Invalid) && len(suite.reports) > 0 { // it has left the plan's mesh alone
 		return s.searchSuite(ctx, suite)
 	}
-	s.space.StartUp = durationpb.New(window)
+	if err := s.chooseKinds(ctx); err != nil {
+		return err
+	}
 	if o.GetPassed() {
 		// A command can set the clock's speed itself.
 		s.speed = max(cmp.Or(plan.Spec.GetPacing().GetSpeed(), 1), o.took.Seconds()/max(o.GetWallS(), ms.Seconds()))
@@ -136,7 +138,7 @@ func (s *searcher) baseline(ctx context.Context) error {
 	if err != nil {
 		s.result.Warnings = append(s.result.Warnings, err.Error())
 	}
-	s.result.Failure = &pb.ChaosFailure{Runs: 1, Failures: 1, Run: o.TestResult, Output: o.output}
+	s.note(&pb.ChaosFailure{Runs: 1, Failures: 1, Run: o.TestResult, Output: o.output})
 	return nil
 }
 
@@ -163,109 +165,4 @@ func (s *searcher) chooseJobs(ctx context.Context) error {
 	}
 	s.slots, s.result.Jobs = semaphore.NewWeighted(int64(jobs)), uint32(jobs)
 	return nil
-}
-
-// search goes on past a failure that does not come back, and reports it only if it finds no better one.
-func (s *searcher) search(ctx context.Context) error {
-	var unrepeated *pb.ChaosFailure
-	for seeds := s.Seeds; len(seeds) > 0; {
-		tried, err := s.tryUntilFailure(ctx, seeds)
-		if err != nil {
-			return err
-		}
-		for i, e := range tried {
-			if e.failures == 0 {
-				continue
-			}
-			s.Progress("seed %d failed; running it again", seeds[i])
-			confirmed, err := trial(s.trial).confirm(ctx, e)
-			if err != nil {
-				return err
-			}
-			if confirmed {
-				return s.shrink(ctx, seeds[i], e)
-			}
-			s.result.UnrepeatedSeeds = append(s.result.UnrepeatedSeeds, seeds[i])
-			unrepeated = cmp.Or(unrepeated, s.failure(seeds[i], e, e))
-		}
-		seeds = seeds[len(tried):]
-	}
-	s.result.Failure = unrepeated
-	return nil
-}
-
-// tryUntilFailure runs seeds in order, and starts no more once one has failed. It returns what it ran.
-func (s *searcher) tryUntilFailure(ctx context.Context, seeds []uint64) (tried []*evidence, err error) {
-	group, ctx := errgroup.WithContext(ctx)
-	var mu sync.Mutex
-	var failed atomic.Bool
-	for _, seed := range seeds {
-		if err = s.slots.Acquire(ctx, 1); err != nil {
-			break
-		}
-		if failed.Load() {
-			s.slots.Release(1)
-			break
-		}
-		e := &evidence{}
-		tried = append(tried, e)
-		group.Go(func() error {
-			defer s.slots.Release(1)
-			o, err := s.runSeed(ctx, seed, e)
-			mu.Lock()
-			defer mu.Unlock()
-			if err != nil || o.failed() {
-				e.add(o)
-				failed.Store(true)
-				return err
-			}
-			s.count(seed, o)
-			return nil
-		})
-	}
-	return tried, cmp.Or(group.Wait(), err)
-}
-
-// runSeed runs a seed's schedule. If none of its faults met the app at its time, they get a second run with
-// all of them there as it attaches, and that becomes the schedule.
-func (s *searcher) runSeed(ctx context.Context, seed uint64, e *evidence) (o outcome, err error) {
-	e.faults, err = s.schedule(ctx, seed)
-	if err != nil {
-		return o, err
-	}
-	o, err = s.run(ctx, s.Plan, e.faults)
-	if err != nil || o.failed() || len(o.acted) > 0 || !slices.ContainsFunc(e.faults, hasTime) {
-		return o, err
-	}
-	e.faults = withoutTimes(e.faults)
-	return s.run(ctx, s.Plan, e.faults)
-}
-
-// count enters a seed that did not fail.
-func (s *searcher) count(seed uint64, o outcome) {
-	if !o.survived() {
-		s.result.InconclusiveSeeds = append(s.result.InconclusiveSeeds, seed)
-		return
-	}
-	for _, f := range o.acted {
-		s.result.Caused[kindOf(f)]++
-	}
-	s.result.SeedsPassed++
-	s.Progress("%d of %d seeds passed", s.result.SeedsPassed, len(s.Seeds))
-}
-
-func (s *searcher) shrink(ctx context.Context, seed uint64, whole *evidence) error {
-	s.Progress("seed %d fails; looking for the fewest faults", seed)
-	least, err := trial(s.trial).shrink(ctx, whole)
-	if err == nil {
-		s.result.Failure = s.failure(seed, whole, least)
-	}
-	return err
-}
-
-func (s *searcher) failure(seed uint64, whole, least *evidence) *pb.ChaosFailure {
-	return &pb.ChaosFailure{
-		Seed: &seed, Schedule: whole.faults, Faults: least.faults, Runs: uint32(least.runs), Failures: uint32(least.failures),
-		Deadline: durationpb.New(s.deadline(least.faults)), Run: least.failed.TestResult, Output: least.failed.output,
-	}
 }

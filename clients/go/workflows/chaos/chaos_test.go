@@ -71,7 +71,7 @@ func TestWithNoHintItFindsThatMeshcoreJSHangsOnDebugText(t *testing.T) {
 	ok(t, err)
 	ok(t, os.WriteFile(filepath.Join(u.dir, script), source, 0o666))
 
-	result := u.chaos("--fixture", "pair", "--seeds", "1..200", "--jobs", "4", "--", testenv.Tool(t, "node"), script, packages)
+	result := u.chaos("--fixture", "pair", "--seeds", "1..200", "--jobs", "4", "--fail-fast", "--", testenv.Tool(t, "node"), script, packages)
 	failure := result.GetFailure()
 	if len(failure.GetFaults()) != 1 || failure.GetFaults()[0].GetDebugText() == nil {
 		t.Fatalf("got %v", result)
@@ -95,9 +95,9 @@ func TestTheExampleBotSurvivesEveryGroupOfFaults(t *testing.T) {
 	}
 }
 
-// placed returns a mesh whose positions decide: Alice and Bob are a kilometre apart.
+// placed returns a mesh whose positions decide: Alice, Bob and Hill are each a kilometre from the next.
 func placed(protocol string) *pb.Fixture {
-	mesh := meshbench.NewMesh("two").Companion("Alice", "Bob")
+	mesh := meshbench.NewMesh("two").Companion("Alice", "Bob").Repeater("Hill")
 	for i, n := range mesh.Nodes {
 		n.Lat, n.Lon = new(56+0.009*float64(i)), new(-3.0)
 	}
@@ -197,7 +197,7 @@ func TestAFaultThatDependsOnTheMeshIsFoundShrunkAndWrittenSoThatItFailsAgain(t *
 			t.Parallel()
 			u := newUser(t)
 			ok(t, os.WriteFile(filepath.Join(u.dir, "mesh.yaml"), []byte(fragile), 0o666))
-			result := u.chaos("--fixture", "mesh.yaml", "--firmware", "builtin", "--survive", kind+",bandwidth", "--seeds", "1..100", "--jobs", "2",
+			result := u.chaos("--fixture", "mesh.yaml", "--firmware", "builtin", "--survive", kind+",bandwidth", "--seeds", "1..100", "--jobs", "2", "--fail-fast",
 				"--", testenv.Tool(t, "bash"), "-c", fragileApp)
 			failure := result.GetFailure()
 			if len(failure.GetFaults()) != 1 || !strings.HasPrefix(failure.GetFaults()[0].GetId(), kind) {
@@ -207,5 +207,39 @@ func TestAFaultThatDependsOnTheMeshIsFoundShrunkAndWrittenSoThatItFailsAgain(t *
 				t.Errorf("%s ends with %d:\n%s", failure.GetCommand(), status, out)
 			}
 		})
+	}
+}
+
+// twoBugs gives up if it is thrown off, and at debug text. It is ready once it has asked for a message.
+const twoBugs = `exec 3<>/dev/tcp/${MESHBENCH_ENDPOINT/://}
+ask() { printf "<\x01\x00$1" >&3; [[ $(dd bs=1 count=$2 <&3 2>/dev/null | od -An -tx1) = ' 3e'* ]] || exit 1; }
+ask '\x05' 8
+ask '\x0a' 4
+ask '\x05' 8`
+
+func TestASearchGoesOnAndListsEachDistinctFailureOfTheStartUpAndAfterIt(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	const mesh = "nodes: [{name: Alice, role: companion}]\nready: {frame: sync_next_message}"
+	ok(t, os.WriteFile(filepath.Join(u.dir, "mesh.yaml"), []byte(mesh), 0o666))
+	result := u.chaos("--fixture", "mesh.yaml", "--firmware", "builtin", "--survive", "debug_text,reset,split",
+		"--seeds", "1..30", "--jobs", "2", "--out", "found.yaml", "--", testenv.Tool(t, "bash"), "-c", twoBugs)
+	var found []string
+	files := map[string]bool{}
+	for _, failure := range result.GetFailures() {
+		if len(failure.GetFaults()) == 0 {
+			t.Fatalf("it fails with no faults: %v", failure)
+		}
+		f := failure.GetFaults()[0]
+		kind, _, _ := strings.Cut(f.GetId(), "-")
+		found, files[failure.GetFixture()] = append(found, fmt.Sprint(len(failure.GetFaults()), " ", kind, " ", codec.Word(f.GetSince()))), true
+	}
+	slices.Sort(found)
+	const want = "1 debug_text attach, 1 debug_text ready, 1 reset attach, 1 reset ready"
+	if got := strings.Join(found, ", "); got != want || len(files) != 4 || !files["found.yaml"] {
+		t.Errorf("it found %s, and wrote %v", got, files)
+	}
+	if result.GetSeedsPassed() == 0 || len(result.GetSkippedSeeds()) == 0 || result.GetReadyAfter() == nil {
+		t.Errorf("%d seeds passed, and it skipped %v", result.GetSeedsPassed(), result.GetSkippedSeeds())
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/meshbenchd/meshbench/clients/go/workflows"
-	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -21,8 +20,6 @@ const (
 	recovery = 15 * time.Second
 	// keptOutput is how much of the end of a command's output is kept.
 	keptOutput = 8 << 10
-	// maxEvents is more comings and goings than a test has.
-	maxEvents = 10_000
 )
 
 // Fixture returns the plan's fixture with more faults, and with its timeline held for the app.
@@ -88,30 +85,6 @@ func (s *searcher) deadline(faults []*pb.Fault) time.Duration {
 		}
 	}
 	return max(simulated+time.Duration(float64(wall)*s.speed), time.Second).Round(time.Second)
-}
-
-// window returns for how long the app was attached in a run. It is an error if the app left a served node
-// alone, since it would then pass under any fault.
-func (s *searcher) window(ctx context.Context, o outcome) (time.Duration, error) {
-	var first, last time.Duration
-	for _, site := range s.space.Sites {
-		node := site.GetNode()
-		reply, err := s.daemon.Recorder.Events(ctx, &pb.Query{Session: o.GetRecording(), Node: node, Type: "attach|detach", After: new(uint64(0)), Max: maxEvents})
-		if err != nil {
-			return 0, err
-		}
-		events := reply.GetEvents()
-		if len(events) == 0 {
-			return 0, apierr.Invalid.Errorf("the command never attached to %s, so no fault would reach it; have it dial $%s, and not start a mesh of its own",
-				node, workflows.EndpointVariable(node))
-		}
-		left := o.took
-		if final := events[len(events)-1]; final.GetType() == "detach" {
-			left = min(left, final.GetAt().AsDuration())
-		}
-		first, last = max(first, events[0].GetAt().AsDuration()), max(last, left)
-	}
-	return max(last-first, ms), nil
 }
 
 // tail keeps the end of what is written to it.

@@ -125,7 +125,7 @@ func (run trial) shrink(ctx context.Context, whole *evidence) (*evidence, error)
 	return whole, nil
 }
 
-// withoutTimes returns the faults so that they are all there as the app attaches.
+// withoutTimes returns the faults so that they are all there from their milestone.
 func withoutTimes(faults []*pb.Fault) []*pb.Fault {
 	untimed := make([]*pb.Fault, len(faults))
 	for i, f := range faults {

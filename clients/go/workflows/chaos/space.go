@@ -2,10 +2,15 @@ package chaos
 
 import (
 	"context"
+	"math"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/meshbenchd/meshbench/clients/go/workflows"
+	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -54,3 +59,43 @@ func (s space) loses(f *pb.Fault) bool {
 func kindOf(f *pb.Fault) string { return string(f.ProtoReflect().WhichOneof(kindField).Name()) }
 
 var kindField = (*pb.Fault)(nil).ProtoReflect().Descriptor().Oneofs().ByName("kind")
+
+// maxEvents is more comings and goings than a test has.
+const maxEvents = 10_000
+
+// measureSpans finds how long the app took to start in a run, and how long it stayed after that. It is an error if
+// the app left a served node alone, since it would then pass under any fault.
+func (s *searcher) measureSpans(ctx context.Context, o outcome) error {
+	var attached, ready, left time.Duration // at the last site to see that
+	for _, site := range s.space.Sites {
+		events, err := s.comingsAndGoings(ctx, o, site.GetNode())
+		if err != nil {
+			return err
+		}
+		end := o.took
+		if final := events[len(events)-1]; final.GetType() == "detach" {
+			end = min(end, final.GetAt().AsDuration())
+		}
+		readyAt := time.Duration(math.MaxInt64)
+		if i := slices.IndexFunc(events, func(e *pb.Event) bool { return e.GetType() == "ready" }); i >= 0 {
+			readyAt = events[i].GetAt().AsDuration()
+		}
+		attached, ready, left = max(attached, events[0].GetAt().AsDuration()), max(ready, readyAt), max(left, end)
+	}
+	s.space.StartUp = durationpb.New(max(min(ready, left)-attached, ms))
+	if ready < left {
+		s.space.Ready, s.result.ReadyAfter = durationpb.New(left-ready), s.space.StartUp
+	}
+	return nil
+}
+
+func (s *searcher) comingsAndGoings(ctx context.Context, o outcome, node string) ([]*pb.Event, error) {
+	reply, err := s.daemon.Recorder.Events(ctx, &pb.Query{
+		Session: o.GetRecording(), Node: node, Type: "attach|ready|detach", After: new(uint64(0)), Max: maxEvents,
+	})
+	if err == nil && len(reply.GetEvents()) == 0 {
+		err = apierr.Invalid.Errorf("the command never attached to %s, so no fault would reach it; "+
+			"have it dial $%s, and not start a mesh of its own", node, workflows.EndpointVariable(node))
+	}
+	return reply.GetEvents(), err
+}

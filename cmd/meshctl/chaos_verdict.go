@@ -1,0 +1,97 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/meshbenchd/meshbench/clients/go/workflows"
+	"github.com/meshbenchd/meshbench/clients/go/workflows/report"
+	"github.com/meshbenchd/meshbench/proto/codec"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// chaosVerdicts returns a case for each failure of a command or a test, or else one for the whole search.
+func chaosVerdicts(subject string, r *pb.ChaosResult) (cases []report.Case) {
+	name, failures := subject+" survives the faults", r.GetFailures()
+	if len(failures) < 2 {
+		return []report.Case{chaosVerdict(name, r, r.GetFailure())}
+	}
+	for i, failure := range failures {
+		c := chaosVerdict(fmt.Sprintf("%s (failure %d of %d)", name, i+1, len(failures)), r, failure)
+		c.Took /= time.Duration(len(failures))
+		cases = append(cases, c)
+	}
+	return cases
+}
+
+func chaosVerdict(name string, r *pb.ChaosResult, failure *pb.ChaosFailure) report.Case {
+	c := report.Case{Name: name, Passed: r.GetPassed(), Took: time.Duration(r.GetWallS() * float64(time.Second))}
+	switch {
+	case failure == nil && !r.GetPassed():
+		c.Inconclusive = true
+		c.Detail = fmt.Sprintf("none of %s tested it: no fault acted while it ran, "+
+			"or an assertion could not be judged; have it stay longer and use what the faults break",
+			count(len(r.GetInconclusiveSeeds()), "seed"))
+		return c
+	case failure == nil:
+		c.Detail = fmt.Sprintf("%s passed, %d at a time, in %.1fs", count(r.GetSeedsPassed(), "seed"), r.GetJobs(), r.GetWallS())
+		if n := len(r.GetInconclusiveSeeds()); n > 0 {
+			c.Detail += fmt.Sprintf("; %d more tested nothing", n)
+		}
+		if untried := untriedKinds(r); len(untried) > 0 {
+			c.Detail += "; never caused: " + strings.Join(untried, ", ")
+		}
+		if r.GetReadyAfter() == nil && len(r.GetTests()) == 0 {
+			c.Detail += "; the app left before it was ready, so every fault counted from its attachment"
+		}
+		return c
+	case failure.Seed == nil && workflows.Decisive(failure.GetRun().GetAssertions()).GetInconclusive():
+		c.Inconclusive, c.Detail = true, "the run with no faults is inconclusive, so none were tried"
+	case failure.Seed == nil:
+		c.Detail = "it fails with no faults, so none were tried"
+	case len(failure.GetFaults()) == 0:
+		c.Detail = fmt.Sprintf("seed %d failed, but so did %d of %d runs with no faults: the command is not steady enough to search", failure.GetSeed(), failure.GetFailures(), failure.GetRuns())
+	case slices.Contains(r.GetUnrepeatedSeeds(), failure.GetSeed()):
+		c.Detail = fmt.Sprintf("seed %d failed once in %d runs, too seldom to shrink; %d passed", failure.GetSeed(), failure.GetRuns(), r.GetSeedsPassed())
+	default:
+		c.Detail = fmt.Sprintf("seed %d fails; with %d of its %s, %d of %d runs failed", failure.GetSeed(),
+			len(failure.GetFaults()), count(len(failure.GetSchedule()), "fault"), failure.GetFailures(), failure.GetRuns())
+	}
+	c.Explanation = explainFailure(failure)
+	return c
+}
+
+// untriedKinds returns those of a search's kinds that acted in no seed that passed.
+func untriedKinds(r *pb.ChaosResult) []string {
+	return slices.DeleteFunc(slices.Clone(r.GetKinds()), func(kind string) bool { return r.GetCaused()[kind] > 0 })
+}
+
+func explainFailure(failure *pb.ChaosFailure) string {
+	var out strings.Builder
+	if output := strings.TrimSpace(failure.GetOutput()); output != "" {
+		fmt.Fprintf(&out, "The end of its output:\n  %s\n\n", strings.ReplaceAll(output, "\n", "\n  "))
+	}
+	suite := workflows.Suite(failure.GetRun())
+	suite.Cases = slices.DeleteFunc(suite.Cases, func(c report.Case) bool { return c.Passed })
+	suite.Print(&out)
+	if recording := failure.GetRun().GetRecording(); recording != "" {
+		fmt.Fprintf(&out, "recording %s\n", recording)
+	}
+	if len(failure.GetFaults()) > 0 {
+		out.WriteString("\nUnder:\n")
+	}
+	for _, f := range failure.GetFaults() {
+		f = proto.CloneOf(f)
+		f.Id = ""
+		about, _ := codec.MarshalBrief(f) // it has been through the wire
+		fmt.Fprintf(&out, "  %s\n", about)
+	}
+	if failure.GetCommand() != "" {
+		fmt.Fprintf(&out, "\nTo see it again:\n  %s\n", failure.GetCommand())
+	}
+	return out.String()
+}
