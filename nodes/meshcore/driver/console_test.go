@@ -124,10 +124,11 @@ func TestACompanionUnderstandsEveryCommandThatItsHelpLists(t *testing.T) {
 	eachKind(t, func(t *testing.T, native bool) {
 		b := newBench(t, native, companion("Alice"), repeater("Hill"))
 		alice := b.stations[0]
-		arguments := strings.NewReplacer("CHANNEL", "0", "TEXT", "ver", "NAME", "Hill", "[PASSWORD]", "password", "LINE", "ver",
-			"REGION", "*", "0-2", "1", "MHZ,KHZ,SF,CR", "869.618,62.5,8,5", "DBM", "20")
+		arguments := strings.NewReplacer("CHANNEL [KEY]", "#new", "leave CHANNEL", "leave #new", "CHANNEL", "0",
+			"TEXT", "ver", "NAME", "Hill", "[PASSWORD]", "password", "LINE", "ver", "REGION", "*", "0-2", "1",
+			"MHZ,KHZ,SF,CR", "869.618,62.5,8,5", "DBM", "20", "0|1", "1", "|none|ROLE,...", "", "|0-63", "", "|off", "")
 		for line := range strings.Lines(alice.ask("help")) {
-			command := arguments.Replace(strings.TrimSpace(line[:23]))
+			command := arguments.Replace(strings.TrimSpace(line[:29]))
 			if reply, err := alice.try(command); err != nil || (reply == "") != (command == "reboot") {
 				t.Errorf("%q gave %q, %v", command, reply, err)
 			}
