@@ -31,7 +31,7 @@ func eachTransport(t *testing.T, test func(t *testing.T, w town, addr string)) {
 func TestThePythonLibraryTalksAcrossTwoRelaysAndItsSettingsSurviveAReboot(t *testing.T) {
 	eachTransport(t, func(t *testing.T, w town, addr string) {
 		library := func(step string) *exec.Cmd { return testenv.Python(t, "testdata/library.py", step, addr) }
-		expect(t, library("talk"), "firmware 2.7.26.model", everyone, "direct NONE", "route Church Tower, Water Tower", "broadcast NONE")
+		expect(t, library("talk"), "firmware 2.", everyone, "direct NONE", "route Church Tower, Water Tower", "broadcast NONE")
 		w.bothArrive()
 		// The client is given time to leave before the restart throws it off.
 		check(t, w.Pace(t.Context(), 0.1))
@@ -141,9 +141,13 @@ func TestASecondClientARestartAndLongSilenceEachEndATCPConnection(t *testing.T) 
 func TestTheShippedTownPassesItsAssertionsAndRunsTheSameTwice(t *testing.T) {
 	t.Parallel()
 	daemon := benchtest.DaemonIn(t, t.TempDir())
+	span := 3 * time.Hour
+	if testenv.MeshtasticFirmware(t) != "builtin" {
+		span = 4 * time.Minute
+	}
 	digest := func() string {
-		wb := benchtest.Open(t, daemon, meshbench.Fixture("meshtastic-town"))
-		check(t, wb.Advance(t.Context(), 3*time.Hour))
+		wb := benchtest.Open(t, daemon, meshbench.Fixture("meshtastic-town"), meshbench.Firmware(testenv.MeshtasticFirmware(t)))
+		check(t, wb.Advance(t.Context(), span))
 		check(t, wb.Assert(t.Context()))
 		check(t, wb.Node("Alice").Send(t.Context(), "Echo", "marco"))
 		must(wb.Node("Alice").Await(t.Context(), "marco", time.Minute))

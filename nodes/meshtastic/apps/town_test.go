@@ -46,6 +46,10 @@ type town struct {
 // quietTown leaves out the fixture's traffic, which would collide with an app's at moments that the wall clock picks.
 // For the same reason the nodes broadcast nothing of their own for the first hours, and only the two routers relay.
 func quietTown(t testing.TB, options ...meshbench.Option) town {
+	return quietTownOn(t, testenv.MeshtasticFirmware(t), options...)
+}
+
+func quietTownOn(t testing.TB, firmware string, options ...meshbench.Option) town {
 	f := must(fixtures.Load("meshtastic-town"))
 	f.Traffic, f.Assertions = nil, nil
 	for _, n := range f.Nodes {
@@ -58,7 +62,8 @@ func quietTown(t testing.TB, options ...meshbench.Option) town {
 		}
 	}
 	daemon := benchtest.DaemonIn(t, t.TempDir())
-	return town{benchtest.Open(t, daemon, append(options, meshbench.Definition(f), meshbench.Live())...), t, daemon}
+	options = append(options, meshbench.Definition(f), meshbench.Live(), meshbench.Firmware(firmware))
+	return town{benchtest.Open(t, daemon, options...), t, daemon}
 }
 
 func (w town) serve(node string, kind pb.EndpointKind) string {

@@ -117,7 +117,13 @@ func survey(t *testing.T, daemon *meshbench.Workbench, f *pb.Fixture) *pb.FaultS
 func TestEveryKindThatIsDrawnCanBeCausedAndSurvivesBeingWrittenDown(t *testing.T) {
 	t.Parallel()
 	daemon := benchtest.DaemonIn(t, t.TempDir())
-	for _, protocol := range []string{"meshcore", "meshtastic"} {
+	protocols := []string{"meshcore", "meshtastic"}
+	if firmware := testenv.MeshtasticFirmware(t); firmware != "builtin" {
+		_, err := daemon.Firmware.Import(t.Context(), &pb.FirmwareImportRequest{Path: firmware})
+		ok(t, err)
+		protocols = []string{"meshtastic"}
+	}
+	for _, protocol := range protocols {
 		mesh := placed(protocol)
 		sites := []*pb.FaultSiteResponse{survey(t, daemon, mesh)}
 		every, err := daemon.Bench.FaultKinds(t.Context(), &pb.FaultKindsRequest{Survive: []string{"all", "wipe_flash"}})

@@ -50,7 +50,7 @@ func example(t *testing.T, protocol, damage string) *e2e.Command {
 
 func TestEveryLoopPassesWithTheMeshtasticClient(t *testing.T) {
 	t.Parallel()
-	spec := looptest.Spec("meshtastic", "")
+	spec := looptest.Spec("meshtastic", testenv.MeshtasticFirmware(t))
 	for _, n := range spec.Definition.Nodes { // which the new node of node-sync has to match
 		n.Meshtastic = &pb.MeshtasticSettings{Region: "anz", Preset: "medium_fast"}
 	}
@@ -90,7 +90,7 @@ func TestEveryLoopPassesWithTheMeshCoreClient(t *testing.T) {
 
 func TestDirectMessagesPassOverASerialPort(t *testing.T) {
 	t.Parallel()
-	result := looptest.Run(t, looptest.Spec("meshtastic", ""), e2e.Plan{
+	result := looptest.Run(t, looptest.Spec("meshtastic", testenv.MeshtasticFirmware(t)), e2e.Plan{
 		Driver: example(t, "meshtastic", ""), Deadline: looptest.Ample, Direct: true, Loops: []string{"inbound", "outbound"},
 		Endpoint: &pb.ServeRequest{Node: "Bob", Kind: pb.EndpointKind_ENDPOINT_KIND_SERIAL},
 	})

@@ -1,0 +1,13 @@
+package chaos_test
+
+import (
+	"testing"
+
+	"github.com/meshbenchd/meshbench/internal/testenv"
+)
+
+func TestOnMeshtasticd(t *testing.T) {
+	testenv.OnMeshtasticd(t,
+		TestEveryKindThatIsDrawnCanBeCausedAndSurvivesBeingWrittenDown,
+	)
+}
