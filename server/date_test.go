@@ -84,7 +84,7 @@ nodes:
 	})
 	t.Run("meshtastic", func(t *testing.T) { test(t, "meshtastic", meshbench.Firmware("builtin"), time.Hour) })
 	t.Run("meshtasticd", func(t *testing.T) {
-		test(t, "meshtastic", meshbench.Firmware(testenv.Meshtasticd(t)), 0) // it takes no clock_offset
+		test(t, "meshtastic", meshbench.Firmware(testenv.Meshtasticd(t)), 0) // a clock_offset that is under way would be lost in its restart
 	})
 }
 

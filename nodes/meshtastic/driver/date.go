@@ -28,6 +28,7 @@ func (d *driver) FollowDate(by time.Duration, done func(error)) {
 		done(nil)
 		return
 	case !d.takesDate && !d.spec.Modelled:
+		d.keepShift = true
 		done(nodes.ErrDateNeedsRestart)
 		return
 	}
@@ -52,7 +53,7 @@ func (d *driver) ShiftClock(by time.Duration, done func(error)) {
 		if date <= 0 || date > math.MaxUint32 {
 			return nil, apierr.Invalid.Errorf("a Meshtastic node's clock runs from 1970 to 2106")
 		}
-		d.kept.Shifted, d.takesDate = true, false
+		d.kept.Shifted, d.takesDate, d.shift = true, false, d.shift+by
 		d.host.Keep()
 		return []*mt.AdminMessage{setTime(date)}, nil
 	}
@@ -71,7 +72,7 @@ func (d *driver) enforceDate(date int64, done func(error)) {
 		if err == nil && int64(d.view.date()) < date {
 			d.host.Warn(fmt.Sprintf("%s is restarted to move its clock, since its firmware takes one date in %s",
 				d.spec.Name, codec.FormatDuration(dateEvery)))
-			d.shiftAtBoot = time.Unix(date, 0).Sub(d.host.Date())
+			d.keepShift = true
 			d.host.Reboot()
 		}
 		done(err)

@@ -40,9 +40,11 @@ type driver struct {
 	radio realRadio
 	// later is the fixture's commands that wait for the air.
 	later []string
-	// takesDate says that the firmware is known to accept a date. shiftAtBoot is added to that of its next start.
-	takesDate   bool
-	shiftAtBoot time.Duration
+	// takesDate says that the firmware is known to accept a date.
+	takesDate bool
+	// shift is how far faults have moved its clock. A restart ends that, unless it is one to set the clock.
+	shift     time.Duration
+	keepShift bool
 
 	running bool
 	// connected says that the node has had a handshake, and so hands over its packets.

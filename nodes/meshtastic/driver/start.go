@@ -37,8 +37,11 @@ func (d *driver) Start(rig *engine.Rig, boot nodes.Boot) error {
 	}
 	w := &workbench{driver: d, rig: rig}
 	d.connected = true
-	date := boot.Date.Add(d.shiftAtBoot)
-	d.shiftAtBoot = 0
+	if !d.keepShift {
+		d.shift = 0
+	}
+	d.keepShift = false
+	date := boot.Date.Add(d.shift)
 	if date.Before(d.spec.EarliestDate) {
 		return apierr.Invalid.Errorf("firmware %s ignores dates before %s, when it was built, and the run is at %s; "+
 			"give it a later epoch", d.spec.Label, d.spec.EarliestDate.Format(time.RFC3339), date.Format(time.RFC3339))

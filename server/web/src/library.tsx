@@ -39,11 +39,11 @@ export function Library() {
         </Button>
       </header>
       <p class="muted">
-        Native builds of MeshCore, each probed for known faults. <code>meshctl firmware import PATH</code> adds your own.
+        Native builds of MeshCore and meshtasticd, each probed for known faults. <code>meshctl firmware import PATH</code> adds your own.
       </p>
       {pulling && <Progress text={pulling.asset} done={pulling.done_bytes} total={pulling.total_bytes} />}
       <PollProblem error={error} />
-      {value && builds.length === 0 && <Empty title="The library is empty">Until it has builds, nodes run the built-in model of MeshCore.</Empty>}
+      {value && builds.length === 0 && <Empty title="The library is empty">Until it has builds, nodes run the built-in models.</Empty>}
       {value && builds.map((build) => <BuildCard key={build.label + build.sha256} build={build} inUse={inUse(build)} outside={outside.includes(build)} />)}
       <section class="card row">
         <div class="grow">
@@ -66,7 +66,7 @@ function BuildCard({ build, inUse, outside }: { build: Build; inUse: boolean; ou
     <details class="card build">
       <summary class="row">
         <strong>{visible(build.label)}</strong>
-        <span>{build.role}</span>
+        <span>{build.role === "unspecified" ? build.protocol : build.role}</span>
         <span class="muted grow">{visible(build.version)}</span>
         {inUse && <Badge tone="info">{outside ? "In use, not in the library" : "In use"}</Badge>}
         <Badge tone={failed ? "bad" : "good"}>{failed ? `Fails ${failed} of ${count(build.checks.length, "check")}` : `Passes ${count(build.checks.length, "check")}`}</Badge>
