@@ -258,7 +258,8 @@ func (x *index) addFault(r *row) {
 		return
 	}
 	restarts := f.GetReboot() != nil || f.GetWipeFlash() != nil
-	if restarts && last.note == event.Restarted || f.GetPowerCut() != nil && last.note == event.PowerOff {
+	cuts := f.GetPowerCut() != nil || f.GetSilentPowerCut() != nil
+	if restarts && last.note == event.Restarted || cuts && last.note == event.PowerOff {
 		last.fault = id
 	}
 }
