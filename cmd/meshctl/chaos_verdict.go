@@ -38,7 +38,8 @@ func chaosVerdict(name string, r *pb.ChaosResult, failure *pb.ChaosFailure) repo
 			count(len(r.GetInconclusiveSeeds()), "seed"))
 		return c
 	case failure == nil:
-		c.Detail = fmt.Sprintf("%s passed, %d at a time, in %.1fs", count(r.GetSeedsPassed(), "seed"), r.GetJobs(), r.GetWallS())
+		c.Detail = fmt.Sprintf("%s passed, %d at a time, in %.1fs",
+			count(r.GetSeedsPassed(), "seed"), r.GetJobs(), r.GetWallS())
 		if n := len(r.GetInconclusiveSeeds()); n > 0 {
 			c.Detail += fmt.Sprintf("; %d more tested nothing", n)
 		}
@@ -54,12 +55,15 @@ func chaosVerdict(name string, r *pb.ChaosResult, failure *pb.ChaosFailure) repo
 	case failure.Seed == nil:
 		c.Detail = "it fails with no faults, so none were tried"
 	case len(failure.GetFaults()) == 0:
-		c.Detail = fmt.Sprintf("seed %d failed, but so did %d of %d runs with no faults: the command is not steady enough to search", failure.GetSeed(), failure.GetFailures(), failure.GetRuns())
+		c.Detail = fmt.Sprintf("seed %d failed, but so did %d of %d runs with no faults: "+
+			"the command is not steady enough to search", failure.GetSeed(), failure.GetFailures(), failure.GetRuns())
 	case slices.Contains(r.GetUnrepeatedSeeds(), failure.GetSeed()):
-		c.Detail = fmt.Sprintf("seed %d failed once in %d runs, too seldom to shrink; %d passed", failure.GetSeed(), failure.GetRuns(), r.GetSeedsPassed())
+		c.Detail = fmt.Sprintf("seed %d failed once in %d runs, too seldom to shrink; %d passed",
+			failure.GetSeed(), failure.GetRuns(), r.GetSeedsPassed())
 	default:
 		c.Detail = fmt.Sprintf("seed %d fails; with %d of its %s, %d of %d runs failed", failure.GetSeed(),
-			len(failure.GetFaults()), count(len(failure.GetSchedule()), "fault"), failure.GetFailures(), failure.GetRuns())
+			len(failure.GetFaults()), count(len(failure.GetSchedule()), "fault"),
+			failure.GetFailures(), failure.GetRuns())
 	}
 	c.Explanation = explainFailure(failure)
 	return c

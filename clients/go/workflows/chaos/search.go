@@ -72,8 +72,8 @@ func (s *searcher) explain(ctx context.Context, seed uint64, whole *evidence) (c
 
 // note lists a failure, in place of any that has its causes and more.
 func (s *searcher) note(found *pb.ChaosFailure) {
-	others := slices.DeleteFunc(s.result.Failures, func(f *pb.ChaosFailure) bool { return hasCauses(f.GetFaults(), found) })
-	s.result.Failures = append(others, found)
+	explained := func(f *pb.ChaosFailure) bool { return hasCauses(f.GetFaults(), found) }
+	s.result.Failures = append(slices.DeleteFunc(s.result.Failures, explained), found)
 	s.result.Failure = s.result.Failures[0]
 }
 
@@ -93,7 +93,8 @@ func withoutKnown(schedule []*pb.Fault, known []*pb.ChaosFailure) []*pb.Fault {
 	schedule = slices.Clone(schedule)
 	for _, failure := range known {
 		if hasCauses(schedule, failure) {
-			schedule = slices.DeleteFunc(schedule, func(f *pb.Fault) bool { return sameCause(f, failure.GetFaults()[0]) })
+			cause := failure.GetFaults()[0]
+			schedule = slices.DeleteFunc(schedule, func(f *pb.Fault) bool { return sameCause(f, cause) })
 		}
 	}
 	return schedule
@@ -161,12 +162,14 @@ func (s *searcher) count(seed uint64, e *evidence, o outcome) {
 		s.result.Caused[kindOf(f)]++
 	}
 	s.result.SeedsPassed++
-	s.Progress("%d of %d seeds passed; distinct failures: %d", s.result.SeedsPassed, len(s.Seeds), len(s.result.Failures))
+	s.Progress("%d of %d seeds passed; distinct failures: %d",
+		s.result.SeedsPassed, len(s.Seeds), len(s.result.Failures))
 }
 
 func (s *searcher) failure(seed uint64, whole, least *evidence) *pb.ChaosFailure {
 	return &pb.ChaosFailure{
-		Seed: &seed, Schedule: whole.faults, Faults: least.faults, Runs: uint32(least.runs), Failures: uint32(least.failures),
+		Seed: &seed, Schedule: whole.faults, Faults: least.faults,
+		Runs: uint32(least.runs), Failures: uint32(least.failures),
 		Deadline: durationpb.New(s.deadline(least.faults)), Run: least.failed.TestResult, Output: least.failed.output,
 	}
 }
