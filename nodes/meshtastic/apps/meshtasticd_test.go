@@ -14,7 +14,8 @@ import (
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-// TestOnMeshtasticd leaves out the tests whose app is answered while the clock is paused.
+// TestOnMeshtasticd leaves out the tests whose app is answered while the clock is paused, and the one of
+// NAKs, where a router's relay collides with the NAK. The driver's tests have those on a single link.
 func TestOnMeshtasticd(t *testing.T) {
 	testenv.OnMeshtasticd(t,
 		TestThePythonLibraryTalksAcrossTwoRelaysAndItsSettingsSurviveAReboot,
@@ -22,7 +23,6 @@ func TestOnMeshtasticd(t *testing.T) {
 		TestTheJavaScriptLibraryTalksAcrossTwoRelays,
 		TestTheShippedTownPassesItsAssertionsAndRunsTheSameTwice,
 		TestAServedNodeAttachesAsARealRadioAndIsLeftAsItWas,
-		TestAnAppIsToldWhyItsDirectMessageFailed,
 		TestConferenceStressHoldsItsRateIntoThePythonLibrary,
 		TestPytakReceivesTheSquadAndIsHeardAcrossTheMesh,
 		TestARunWithLoadAndACoTClientReplaysExactlyAndItsRecordingCanBePlayed,
