@@ -57,6 +57,18 @@ def test_an_app_gets_its_config_and_stops_with_its_children_and_starts_again(mes
         mesh.nodes["Bob"].ask("ping", to="Bot", timeout=0.1)
 
 
+@pytest.mark.asyncio
+@pytest.mark.mesh(MESH)
+async def test_an_app_under_asyncio(amesh, tmp_path):
+    files(tmp_path)
+    command = (sys.executable, tmp_path / "app.py", "${MESHBENCH_CONFIG}")
+    app = await amesh.nodes["Bot"].start(*command, config=tmp_path / "app.conf")
+    with pytest.raises(TimedOutError, match="no reply"):
+        await amesh.nodes["Bob"].ask("ping", to="Bot", timeout=0.1)
+    await app.stop()
+    await_gone(app.pid)
+
+
 @pytest.mark.mesh(MESH)
 @pytest.mark.parametrize(
     ("command", "options", "why"),

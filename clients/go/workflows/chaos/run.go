@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -66,10 +67,13 @@ func (s *searcher) run(ctx context.Context, plan workflows.Plan, faults []*pb.Fa
 	return o, err
 }
 
-// conceal returns what a command has printed as valid text, without the daemon's token.
+// colour matches the codes by which a program colours its output.
+var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
+
+// conceal returns what a command has printed as plain, valid text, without the daemon's token.
 func (s *searcher) conceal(ctx context.Context, output string) (string, error) {
 	env, err := workflows.Environment(ctx, s.daemon, nil)
-	return strings.ToValidUTF8(workflows.Conceal(output, env), "\uFFFD"), err
+	return strings.ToValidUTF8(workflows.Conceal(colour.ReplaceAllString(output, ""), env), "\uFFFD"), err
 }
 
 // deadline returns the simulated time that a run may take, or 0 for no limit.

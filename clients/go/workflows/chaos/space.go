@@ -95,7 +95,7 @@ func (s *searcher) comingsAndGoings(ctx context.Context, o outcome, node string)
 	})
 	if err == nil && len(reply.GetEvents()) == 0 {
 		err = apierr.Invalid.Errorf("the command never attached to %s, so no fault would reach it; "+
-			"have it dial $%s, and not start a mesh of its own", node, workflows.EndpointVariable(node))
+			"have it dial $%s, or give its tests the mesh of a client's test fixture", node, workflows.EndpointVariable(node))
 	}
 	return reply.GetEvents(), err
 }
