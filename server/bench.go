@@ -166,6 +166,9 @@ func (b bench) Power(ctx context.Context, req *pb.PowerRequest) (*pb.NodeState, 
 }
 
 func (b bench) MoveNode(ctx context.Context, req *pb.MoveNodeRequest) (*pb.NodeState, error) {
+	if err := requireCoordinates(req.Lat, req.Lon); err != nil {
+		return nil, err
+	}
 	return submit[*pb.NodeState](ctx, b.Server, req, &pb.Input{Input: &pb.Input_MoveNode{MoveNode: req}})
 }
 

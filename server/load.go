@@ -24,6 +24,16 @@ func (l load) Populate(ctx context.Context, req *pb.PopulateRequest) (*pb.LoadSt
 }
 
 func (l load) Inject(ctx context.Context, req *pb.InjectRequest) (*pb.InjectResponse, error) {
+	var err error
+	switch kind := req.GetKind().(type) {
+	case *pb.InjectRequest_Position_:
+		err = requireCoordinates(kind.Position.Lat, kind.Position.Lon)
+	case *pb.InjectRequest_Waypoint_:
+		err = requireCoordinates(kind.Waypoint.Lat, kind.Waypoint.Lon)
+	}
+	if err != nil {
+		return nil, err
+	}
 	return submit[*pb.InjectResponse](ctx, l.Server, req, &pb.Input{Input: &pb.Input_Inject{Inject: req}})
 }
 

@@ -101,7 +101,7 @@ func (n Node) power(ctx context.Context, state pb.PowerState) error {
 
 // Move puts the node elsewhere, in a session whose fixture has positions.
 func (n Node) Move(ctx context.Context, lat, lon float64) error {
-	_, err := n.wb.Bench.MoveNode(ctx, &pb.MoveNodeRequest{Node: n.Name, Lat: lat, Lon: lon})
+	_, err := n.wb.Bench.MoveNode(ctx, &pb.MoveNodeRequest{Node: n.Name, Lat: &lat, Lon: &lon})
 	return err
 }
 

@@ -89,14 +89,9 @@ func (e *encoder) fields(m protoreflect.Message) {
 		e.text(string(member.Name()))
 	}
 	fields := m.Descriptor().Fields()
-	var required []string
-	if e.brief {
-		required = coordinates(m.Descriptor())
-	}
 	for i := range fields.Len() {
 		fd := fields.Get(i)
-		withZero := !e.brief || slices.Contains(required, string(fd.Name()))
-		if fd != member && (withZero && !fd.HasPresence() || m.Has(fd)) {
+		if fd != member && (!e.brief && !fd.HasPresence() || m.Has(fd)) {
 			e.key(string(fd.Name()))
 			e.field(fd, m.Get(fd))
 		}

@@ -57,9 +57,6 @@ func (s schemas) message(md protoreflect.MessageDescriptor) object {
 	if md.FullName() == channelType {
 		schema["type"] = []string{"string", "object"}
 	}
-	if required := coordinates(md); required != nil {
-		schema["required"] = required
-	}
 	if kind := flattened(md); kind != nil {
 		s.flatten(schema, md, kind)
 	}

@@ -112,9 +112,6 @@ func (d *decoder) object(v *Value, m protoreflect.Message) {
 			d.leave()
 		}
 	}
-	for _, owner := range owners {
-		d.requireCoordinates(v, owner.Descriptor())
-	}
 }
 
 // member sets the member of a flattened oneof that the object names, if it names one.

@@ -66,8 +66,8 @@ func (r *releasedMoves) changeOf(note *row) change {
 	}
 	req := r.asked[askedMove{note.at(), r.mesh.nodes[c.node].spec.GetName(), text}]
 	if req == nil { // a fault moved it
-		req = &pb.MoveNodeRequest{}
-		if _, err := fmt.Sscanf(text, "%f, %f", &req.Lat, &req.Lon); err != nil {
+		req = &pb.MoveNodeRequest{Lat: new(0.0), Lon: new(0.0)}
+		if _, err := fmt.Sscanf(text, "%f, %f", req.Lat, req.Lon); err != nil {
 			return c
 		}
 	}

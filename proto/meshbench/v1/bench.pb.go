@@ -3360,12 +3360,13 @@ func (x *AddNodeRequest) GetLinks() []*Link {
 
 // Where a node goes. In JSON, `lat` and `lon` must both be given.
 type MoveNodeRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Session       string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
-	Node          string                 `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
-	Lat           float64                `protobuf:"fixed64,3,opt,name=lat,proto3" json:"lat,omitempty"`
-	Lon           float64                `protobuf:"fixed64,4,opt,name=lon,proto3" json:"lon,omitempty"`
-	HeightM       *float64               `protobuf:"fixed64,5,opt,name=height_m,json=heightM,proto3,oneof" json:"height_m,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Session string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	Node    string                 `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
+	// Both are required.
+	Lat           *float64 `protobuf:"fixed64,3,opt,name=lat,proto3,oneof" json:"lat,omitempty"`
+	Lon           *float64 `protobuf:"fixed64,4,opt,name=lon,proto3,oneof" json:"lon,omitempty"`
+	HeightM       *float64 `protobuf:"fixed64,5,opt,name=height_m,json=heightM,proto3,oneof" json:"height_m,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3415,15 +3416,15 @@ func (x *MoveNodeRequest) GetNode() string {
 }
 
 func (x *MoveNodeRequest) GetLat() float64 {
-	if x != nil {
-		return x.Lat
+	if x != nil && x.Lat != nil {
+		return *x.Lat
 	}
 	return 0
 }
 
 func (x *MoveNodeRequest) GetLon() float64 {
-	if x != nil {
-		return x.Lon
+	if x != nil && x.Lon != nil {
+		return *x.Lon
 	}
 	return 0
 }
@@ -4427,13 +4428,15 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x0eAddNodeRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12&\n" +
 	"\x04node\x18\x02 \x01(\v2\x12.meshbench.v1.NodeR\x04node\x12(\n" +
-	"\x05links\x18\x03 \x03(\v2\x12.meshbench.v1.LinkR\x05links\"\x90\x01\n" +
+	"\x05links\x18\x03 \x03(\v2\x12.meshbench.v1.LinkR\x05links\"\xaa\x01\n" +
 	"\x0fMoveNodeRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
-	"\x04node\x18\x02 \x01(\tR\x04node\x12\x10\n" +
-	"\x03lat\x18\x03 \x01(\x01R\x03lat\x12\x10\n" +
-	"\x03lon\x18\x04 \x01(\x01R\x03lon\x12\x1e\n" +
-	"\bheight_m\x18\x05 \x01(\x01H\x00R\aheightM\x88\x01\x01B\v\n" +
+	"\x04node\x18\x02 \x01(\tR\x04node\x12\x15\n" +
+	"\x03lat\x18\x03 \x01(\x01H\x00R\x03lat\x88\x01\x01\x12\x15\n" +
+	"\x03lon\x18\x04 \x01(\x01H\x01R\x03lon\x88\x01\x01\x12\x1e\n" +
+	"\bheight_m\x18\x05 \x01(\x01H\x02R\aheightM\x88\x01\x01B\x06\n" +
+	"\x04_latB\x06\n" +
+	"\x04_lonB\v\n" +
 	"\t_height_m\"A\n" +
 	"\x11RemoveNodeRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +

@@ -1427,10 +1427,10 @@ func (x *InjectRequest_NodeInfo) GetShortName() string {
 // The sender's position.
 type InjectRequest_Position struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// In degrees.
-	Lat float64 `protobuf:"fixed64,1,opt,name=lat,proto3" json:"lat,omitempty"`
-	// In degrees.
-	Lon float64 `protobuf:"fixed64,2,opt,name=lon,proto3" json:"lon,omitempty"`
+	// In degrees. Required.
+	Lat *float64 `protobuf:"fixed64,1,opt,name=lat,proto3,oneof" json:"lat,omitempty"`
+	// In degrees. Required.
+	Lon *float64 `protobuf:"fixed64,2,opt,name=lon,proto3,oneof" json:"lon,omitempty"`
 	// Above sea level.
 	AltitudeM     int32 `protobuf:"varint,3,opt,name=altitude_m,json=altitudeM,proto3" json:"altitude_m,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1468,15 +1468,15 @@ func (*InjectRequest_Position) Descriptor() ([]byte, []int) {
 }
 
 func (x *InjectRequest_Position) GetLat() float64 {
-	if x != nil {
-		return x.Lat
+	if x != nil && x.Lat != nil {
+		return *x.Lat
 	}
 	return 0
 }
 
 func (x *InjectRequest_Position) GetLon() float64 {
-	if x != nil {
-		return x.Lon
+	if x != nil && x.Lon != nil {
+		return *x.Lon
 	}
 	return 0
 }
@@ -1495,10 +1495,10 @@ type InjectRequest_Waypoint struct {
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Up to 99 bytes.
 	Description string `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
-	// In degrees.
-	Lat float64 `protobuf:"fixed64,3,opt,name=lat,proto3" json:"lat,omitempty"`
-	// In degrees.
-	Lon float64 `protobuf:"fixed64,4,opt,name=lon,proto3" json:"lon,omitempty"`
+	// In degrees. Required.
+	Lat *float64 `protobuf:"fixed64,3,opt,name=lat,proto3,oneof" json:"lat,omitempty"`
+	// In degrees. Required.
+	Lon *float64 `protobuf:"fixed64,4,opt,name=lon,proto3,oneof" json:"lon,omitempty"`
 	// Replaces the waypoint with this id; the packet's id by default.
 	Id uint32 `protobuf:"varint,5,opt,name=id,proto3" json:"id,omitempty"`
 	// How long it lasts; for ever by default.
@@ -1552,15 +1552,15 @@ func (x *InjectRequest_Waypoint) GetDescription() string {
 }
 
 func (x *InjectRequest_Waypoint) GetLat() float64 {
-	if x != nil {
-		return x.Lat
+	if x != nil && x.Lat != nil {
+		return *x.Lat
 	}
 	return 0
 }
 
 func (x *InjectRequest_Waypoint) GetLon() float64 {
-	if x != nil {
-		return x.Lon
+	if x != nil && x.Lon != nil {
+		return *x.Lon
 	}
 	return 0
 }
@@ -1798,7 +1798,7 @@ const file_meshbench_v1_load_proto_rawDesc = "" +
 	"\x0fPopulateRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x14\n" +
-	"\x05nodes\x18\x03 \x01(\rR\x05nodes\"\x95\n" +
+	"\x05nodes\x18\x03 \x01(\rR\x05nodes\"\xc9\n" +
 	"\n" +
 	"\rInjectRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
@@ -1827,20 +1827,24 @@ const file_meshbench_v1_load_proto_rawDesc = "" +
 	"\bNodeInfo\x12\x1b\n" +
 	"\tlong_name\x18\x01 \x01(\tR\blongName\x12\x1d\n" +
 	"\n" +
-	"short_name\x18\x02 \x01(\tR\tshortName\x1aM\n" +
-	"\bPosition\x12\x10\n" +
-	"\x03lat\x18\x01 \x01(\x01R\x03lat\x12\x10\n" +
-	"\x03lon\x18\x02 \x01(\x01R\x03lon\x12\x1d\n" +
+	"short_name\x18\x02 \x01(\tR\tshortName\x1ag\n" +
+	"\bPosition\x12\x15\n" +
+	"\x03lat\x18\x01 \x01(\x01H\x00R\x03lat\x88\x01\x01\x12\x15\n" +
+	"\x03lon\x18\x02 \x01(\x01H\x01R\x03lon\x88\x01\x01\x12\x1d\n" +
 	"\n" +
-	"altitude_m\x18\x03 \x01(\x05R\taltitudeM\x1a\xae\x01\n" +
+	"altitude_m\x18\x03 \x01(\x05R\taltitudeMB\x06\n" +
+	"\x04_latB\x06\n" +
+	"\x04_lon\x1a\xc8\x01\n" +
 	"\bWaypoint\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
-	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x10\n" +
-	"\x03lat\x18\x03 \x01(\x01R\x03lat\x12\x10\n" +
-	"\x03lon\x18\x04 \x01(\x01R\x03lon\x12\x0e\n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x15\n" +
+	"\x03lat\x18\x03 \x01(\x01H\x00R\x03lat\x88\x01\x01\x12\x15\n" +
+	"\x03lon\x18\x04 \x01(\x01H\x01R\x03lon\x88\x01\x01\x12\x0e\n" +
 	"\x02id\x18\x05 \x01(\rR\x02id\x128\n" +
 	"\n" +
-	"expires_in\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\texpiresIn\x1a?\n" +
+	"expires_in\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\texpiresInB\x06\n" +
+	"\x04_latB\x06\n" +
+	"\x04_lon\x1a?\n" +
 	"\tTelemetry\x122\n" +
 	"\breadings\x18\x01 \x01(\v2\x16.meshbench.v1.ReadingsR\breadings\x1a9\n" +
 	"\n" +
@@ -2050,6 +2054,8 @@ func file_meshbench_v1_load_proto_init() {
 		(*InjectRequest_Traceroute_)(nil),
 		(*InjectRequest_Raw_)(nil),
 	}
+	file_meshbench_v1_load_proto_msgTypes[13].OneofWrappers = []any{}
+	file_meshbench_v1_load_proto_msgTypes[14].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

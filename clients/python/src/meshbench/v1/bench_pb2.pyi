@@ -1672,6 +1672,7 @@ class MoveNodeRequest(_message.Message):
     session: _builtins.str
     node: _builtins.str
     lat: _builtins.float
+    """Both are required."""
     lon: _builtins.float
     height_m: _builtins.float
     def __init__(
@@ -1679,17 +1680,26 @@ class MoveNodeRequest(_message.Message):
         *,
         session: _builtins.str = ...,
         node: _builtins.str = ...,
-        lat: _builtins.float = ...,
-        lon: _builtins.float = ...,
+        lat: _builtins.float | None = ...,
+        lon: _builtins.float | None = ...,
         height_m: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_height_m", b"_height_m", "height_m", b"height_m"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_height_m", b"_height_m", "_lat", b"_lat", "_lon", b"_lon", "height_m", b"height_m", "lat", b"lat", "lon", b"lon"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_height_m", b"_height_m", "height_m", b"height_m", "lat", b"lat", "lon", b"lon", "node", b"node", "session", b"session"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_height_m", b"_height_m", "_lat", b"_lat", "_lon", b"_lon", "height_m", b"height_m", "lat", b"lat", "lon", b"lon", "node", b"node", "session", b"session"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__height_m: _TypeAlias = _typing.Literal["height_m"]  # noqa: Y015
     _WhichOneofArgType__height_m: _TypeAlias = _typing.Literal["_height_m", b"_height_m"]  # noqa: Y015
+    _WhichOneofReturnType__lat: _TypeAlias = _typing.Literal["lat"]  # noqa: Y015
+    _WhichOneofArgType__lat: _TypeAlias = _typing.Literal["_lat", b"_lat"]  # noqa: Y015
+    _WhichOneofReturnType__lon: _TypeAlias = _typing.Literal["lon"]  # noqa: Y015
+    _WhichOneofArgType__lon: _TypeAlias = _typing.Literal["_lon", b"_lon"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__height_m) -> _WhichOneofReturnType__height_m | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__lat) -> _WhichOneofReturnType__lat | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__lon) -> _WhichOneofReturnType__lon | None: ...
 
 Global___MoveNodeRequest: _TypeAlias = MoveNodeRequest  # noqa: Y015
 

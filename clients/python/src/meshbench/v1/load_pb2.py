@@ -26,7 +26,7 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from meshbench.v1 import node_pb2 as meshbench_dot_v1_dot_node__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17meshbench/v1/load.proto\x12\x0cmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x17meshbench/v1/node.proto\"?\n\x0fPopulateRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\r\n\x05nodes\x18\x03 \x01(\r\"\x86\x08\n\rInjectRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0c\n\x04\x66rom\x18\x03 \x01(\t\x12\x0e\n\x06\x64irect\x18\x04 \x01(\x08\x12\x0f\n\x07\x63hannel\x18\x05 \x01(\t\x12\x0c\n\x04hops\x18\x06 \x01(\r\x12\x30\n\x04text\x18\n \x01(\x0b\x32 .meshbench.v1.InjectRequest.TextH\x00\x12\x38\n\x08reaction\x18\x0b \x01(\x0b\x32$.meshbench.v1.InjectRequest.ReactionH\x00\x12\x39\n\tnode_info\x18\x0c \x01(\x0b\x32$.meshbench.v1.InjectRequest.NodeInfoH\x00\x12\x38\n\x08position\x18\r \x01(\x0b\x32$.meshbench.v1.InjectRequest.PositionH\x00\x12\x38\n\x08waypoint\x18\x0e \x01(\x0b\x32$.meshbench.v1.InjectRequest.WaypointH\x00\x12:\n\ttelemetry\x18\x0f \x01(\x0b\x32%.meshbench.v1.InjectRequest.TelemetryH\x00\x12<\n\ntraceroute\x18\x10 \x01(\x0b\x32&.meshbench.v1.InjectRequest.TracerouteH\x00\x12.\n\x03raw\x18\x11 \x01(\x0b\x32\x1f.meshbench.v1.InjectRequest.RawH\x00\x1a&\n\x04Text\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x10\n\x08reply_to\x18\x02 \x01(\r\x1a+\n\x08Reaction\x12\r\n\x05\x65moji\x18\x01 \x01(\t\x12\x10\n\x08reply_to\x18\x02 \x01(\r\x1a\x31\n\x08NodeInfo\x12\x11\n\tlong_name\x18\x01 \x01(\t\x12\x12\n\nshort_name\x18\x02 \x01(\t\x1a\x38\n\x08Position\x12\x0b\n\x03lat\x18\x01 \x01(\x01\x12\x0b\n\x03lon\x18\x02 \x01(\x01\x12\x12\n\naltitude_m\x18\x03 \x01(\x05\x1a\x82\x01\n\x08Waypoint\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x0b\n\x03lat\x18\x03 \x01(\x01\x12\x0b\n\x03lon\x18\x04 \x01(\x01\x12\n\n\x02id\x18\x05 \x01(\r\x12-\n\nexpires_in\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x1a\x35\n\tTelemetry\x12(\n\x08readings\x18\x01 \x01(\x0b\x32\x16.meshbench.v1.Readings\x1a+\n\nTraceroute\x12\x0b\n\x03via\x18\x01 \x03(\t\x12\x10\n\x08reply_to\x18\x02 \x01(\r\x1a!\n\x03Raw\x12\x0c\n\x04port\x18\x01 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x42\x06\n\x04kind\";\n\x0eInjectResponse\x12\x0b\n\x03ids\x18\x01 \x03(\r\x12\x0c\n\x04\x66rom\x18\x02 \x01(\t\x12\x0e\n\x06queued\x18\x03 \x01(\x08\"\xf9\x02\n\x0bPlayRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0e\n\x06preset\x18\x03 \x01(\t\x12\r\n\x05nodes\x18\x04 \x01(\r\x12\x0f\n\x07packets\x18\x05 \x01(\r\x12\x11\n\trecording\x18\x06 \x01(\t\x12\x15\n\rrecorded_node\x18\x07 \x01(\t\x12/\n\x06\x66rames\x18\x08 \x03(\x0b\x32\x1f.meshbench.v1.PlayRequest.Frame\x12\x0c\n\x04rate\x18\t \x01(\x01\x12+\n\x08\x64uration\x18\n \x01(\x0b\x32\x19.google.protobuf.Duration\x12\r\n\x05speed\x18\x0b \x01(\x01\x12\x0c\n\x04loop\x18\x0c \x01(\x08\x12*\n\x07without\x18\r \x03(\x0e\x32\x19.meshbench.v1.TrafficKind\x1a<\n\x05\x46rame\x12%\n\x02\x61t\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"\xa4\x02\n\x0cSquadRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0f\n\x07members\x18\x03 \x01(\r\x12\'\n\x06\x66ormat\x18\x04 \x01(\x0e\x32\x17.meshbench.v1.TakFormat\x12\x12\n\ndictionary\x18\x05 \x01(\x0c\x12\x31\n\x0eposition_every\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x12-\n\nchat_every\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x14\n\x0cno_positions\x18\x08 \x01(\x08\x12\x0f\n\x07no_chat\x18\t \x01(\x08\x12\x0c\n\x04team\x18\n \x01(\t\x12\x10\n\x08\x63\x61llsign\x18\x0b \x01(\t\"{\n\rBridgeRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0e\n\x06listen\x18\x03 \x01(\t\x12\'\n\x06\x66ormat\x18\x04 \x01(\x0e\x32\x17.meshbench.v1.TakFormat\x12\x12\n\ndictionary\x18\x05 \x01(\x0c\"<\n\x0eSendCotRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0b\n\x03xml\x18\x03 \x01(\x0c\",\n\x0bStopRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\"0\n\x0fProgressRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\"\xd4\x02\n\tLoadState\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x11\n\tlistening\x18\x02 \x01(\x08\x12\r\n\x05nodes\x18\x03 \x01(\r\x12\x10\n\x08injected\x18\x04 \x01(\x04\x12\x0f\n\x07playing\x18\x05 \x01(\x08\x12\x15\n\rpackets_total\x18\x06 \x01(\x04\x12\x14\n\x0cpackets_sent\x18\x07 \x01(\x04\x12\x0e\n\x06passes\x18\x08 \x01(\r\x12\x13\n\x0btarget_rate\x18\t \x01(\x01\x12\x15\n\rachieved_rate\x18\n \x01(\x01\x12\x11\n\twall_rate\x18\x0b \x01(\x01\x12\r\n\x05squad\x18\x0c \x01(\r\x12\x10\n\x08\x63ot_addr\x18\r \x01(\t\x12\x13\n\x0b\x63ot_clients\x18\x0e \x01(\r\x12\x16\n\x0e\x63ot_events_out\x18\x0f \x01(\x04\x12\x15\n\rcot_events_in\x18\x10 \x01(\x04\x12\x13\n\x0b\x63ot_refused\x18\x11 \x01(\x04*\x84\x02\n\x0bTrafficKind\x12\x1c\n\x18TRAFFIC_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11TRAFFIC_KIND_TEXT\x10\x01\x12\x19\n\x15TRAFFIC_KIND_REACTION\x10\x02\x12\x1a\n\x16TRAFFIC_KIND_NODE_INFO\x10\x03\x12\x19\n\x15TRAFFIC_KIND_POSITION\x10\x04\x12\x19\n\x15TRAFFIC_KIND_WAYPOINT\x10\x05\x12\x1a\n\x16TRAFFIC_KIND_TELEMETRY\x10\x06\x12\x1b\n\x17TRAFFIC_KIND_TRACEROUTE\x10\x07\x12\x1a\n\x16TRAFFIC_KIND_ENCRYPTED\x10\x08*M\n\tTakFormat\x12\x1a\n\x16TAK_FORMAT_UNSPECIFIED\x10\x00\x12\x11\n\rTAK_FORMAT_V1\x10\x01\x12\x11\n\rTAK_FORMAT_V2\x10\x02\x32\x95\x04\n\x04Load\x12\x42\n\x08Populate\x12\x1d.meshbench.v1.PopulateRequest\x1a\x17.meshbench.v1.LoadState\x12\x43\n\x06Inject\x12\x1b.meshbench.v1.InjectRequest\x1a\x1c.meshbench.v1.InjectResponse\x12:\n\x04Play\x12\x19.meshbench.v1.PlayRequest\x1a\x17.meshbench.v1.LoadState\x12<\n\x05Squad\x12\x1a.meshbench.v1.SquadRequest\x1a\x17.meshbench.v1.LoadState\x12>\n\x06\x42ridge\x12\x1b.meshbench.v1.BridgeRequest\x1a\x17.meshbench.v1.LoadState\x12\x45\n\x07SendCot\x12\x1c.meshbench.v1.SendCotRequest\x1a\x1c.meshbench.v1.InjectResponse\x12:\n\x04Stop\x12\x19.meshbench.v1.StopRequest\x1a\x17.meshbench.v1.LoadState\x12G\n\x08Progress\x12\x1d.meshbench.v1.ProgressRequest\x1a\x17.meshbench.v1.LoadState\"\x03\x90\x02\x01\x42@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17meshbench/v1/load.proto\x12\x0cmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x17meshbench/v1/node.proto\"?\n\x0fPopulateRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\r\n\x05nodes\x18\x03 \x01(\r\"\xba\x08\n\rInjectRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0c\n\x04\x66rom\x18\x03 \x01(\t\x12\x0e\n\x06\x64irect\x18\x04 \x01(\x08\x12\x0f\n\x07\x63hannel\x18\x05 \x01(\t\x12\x0c\n\x04hops\x18\x06 \x01(\r\x12\x30\n\x04text\x18\n \x01(\x0b\x32 .meshbench.v1.InjectRequest.TextH\x00\x12\x38\n\x08reaction\x18\x0b \x01(\x0b\x32$.meshbench.v1.InjectRequest.ReactionH\x00\x12\x39\n\tnode_info\x18\x0c \x01(\x0b\x32$.meshbench.v1.InjectRequest.NodeInfoH\x00\x12\x38\n\x08position\x18\r \x01(\x0b\x32$.meshbench.v1.InjectRequest.PositionH\x00\x12\x38\n\x08waypoint\x18\x0e \x01(\x0b\x32$.meshbench.v1.InjectRequest.WaypointH\x00\x12:\n\ttelemetry\x18\x0f \x01(\x0b\x32%.meshbench.v1.InjectRequest.TelemetryH\x00\x12<\n\ntraceroute\x18\x10 \x01(\x0b\x32&.meshbench.v1.InjectRequest.TracerouteH\x00\x12.\n\x03raw\x18\x11 \x01(\x0b\x32\x1f.meshbench.v1.InjectRequest.RawH\x00\x1a&\n\x04Text\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x10\n\x08reply_to\x18\x02 \x01(\r\x1a+\n\x08Reaction\x12\r\n\x05\x65moji\x18\x01 \x01(\t\x12\x10\n\x08reply_to\x18\x02 \x01(\r\x1a\x31\n\x08NodeInfo\x12\x11\n\tlong_name\x18\x01 \x01(\t\x12\x12\n\nshort_name\x18\x02 \x01(\t\x1aR\n\x08Position\x12\x10\n\x03lat\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x03lon\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x12\n\naltitude_m\x18\x03 \x01(\x05\x42\x06\n\x04_latB\x06\n\x04_lon\x1a\x9c\x01\n\x08Waypoint\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x10\n\x03lat\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x03lon\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\n\n\x02id\x18\x05 \x01(\r\x12-\n\nexpires_in\x18\x06 \x01(\x0b\x32\x19.google.protobuf.DurationB\x06\n\x04_latB\x06\n\x04_lon\x1a\x35\n\tTelemetry\x12(\n\x08readings\x18\x01 \x01(\x0b\x32\x16.meshbench.v1.Readings\x1a+\n\nTraceroute\x12\x0b\n\x03via\x18\x01 \x03(\t\x12\x10\n\x08reply_to\x18\x02 \x01(\r\x1a!\n\x03Raw\x12\x0c\n\x04port\x18\x01 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x42\x06\n\x04kind\";\n\x0eInjectResponse\x12\x0b\n\x03ids\x18\x01 \x03(\r\x12\x0c\n\x04\x66rom\x18\x02 \x01(\t\x12\x0e\n\x06queued\x18\x03 \x01(\x08\"\xf9\x02\n\x0bPlayRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0e\n\x06preset\x18\x03 \x01(\t\x12\r\n\x05nodes\x18\x04 \x01(\r\x12\x0f\n\x07packets\x18\x05 \x01(\r\x12\x11\n\trecording\x18\x06 \x01(\t\x12\x15\n\rrecorded_node\x18\x07 \x01(\t\x12/\n\x06\x66rames\x18\x08 \x03(\x0b\x32\x1f.meshbench.v1.PlayRequest.Frame\x12\x0c\n\x04rate\x18\t \x01(\x01\x12+\n\x08\x64uration\x18\n \x01(\x0b\x32\x19.google.protobuf.Duration\x12\r\n\x05speed\x18\x0b \x01(\x01\x12\x0c\n\x04loop\x18\x0c \x01(\x08\x12*\n\x07without\x18\r \x03(\x0e\x32\x19.meshbench.v1.TrafficKind\x1a<\n\x05\x46rame\x12%\n\x02\x61t\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"\xa4\x02\n\x0cSquadRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0f\n\x07members\x18\x03 \x01(\r\x12\'\n\x06\x66ormat\x18\x04 \x01(\x0e\x32\x17.meshbench.v1.TakFormat\x12\x12\n\ndictionary\x18\x05 \x01(\x0c\x12\x31\n\x0eposition_every\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x12-\n\nchat_every\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x14\n\x0cno_positions\x18\x08 \x01(\x08\x12\x0f\n\x07no_chat\x18\t \x01(\x08\x12\x0c\n\x04team\x18\n \x01(\t\x12\x10\n\x08\x63\x61llsign\x18\x0b \x01(\t\"{\n\rBridgeRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0e\n\x06listen\x18\x03 \x01(\t\x12\'\n\x06\x66ormat\x18\x04 \x01(\x0e\x32\x17.meshbench.v1.TakFormat\x12\x12\n\ndictionary\x18\x05 \x01(\x0c\"<\n\x0eSendCotRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0b\n\x03xml\x18\x03 \x01(\x0c\",\n\x0bStopRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\"0\n\x0fProgressRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\"\xd4\x02\n\tLoadState\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x11\n\tlistening\x18\x02 \x01(\x08\x12\r\n\x05nodes\x18\x03 \x01(\r\x12\x10\n\x08injected\x18\x04 \x01(\x04\x12\x0f\n\x07playing\x18\x05 \x01(\x08\x12\x15\n\rpackets_total\x18\x06 \x01(\x04\x12\x14\n\x0cpackets_sent\x18\x07 \x01(\x04\x12\x0e\n\x06passes\x18\x08 \x01(\r\x12\x13\n\x0btarget_rate\x18\t \x01(\x01\x12\x15\n\rachieved_rate\x18\n \x01(\x01\x12\x11\n\twall_rate\x18\x0b \x01(\x01\x12\r\n\x05squad\x18\x0c \x01(\r\x12\x10\n\x08\x63ot_addr\x18\r \x01(\t\x12\x13\n\x0b\x63ot_clients\x18\x0e \x01(\r\x12\x16\n\x0e\x63ot_events_out\x18\x0f \x01(\x04\x12\x15\n\rcot_events_in\x18\x10 \x01(\x04\x12\x13\n\x0b\x63ot_refused\x18\x11 \x01(\x04*\x84\x02\n\x0bTrafficKind\x12\x1c\n\x18TRAFFIC_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11TRAFFIC_KIND_TEXT\x10\x01\x12\x19\n\x15TRAFFIC_KIND_REACTION\x10\x02\x12\x1a\n\x16TRAFFIC_KIND_NODE_INFO\x10\x03\x12\x19\n\x15TRAFFIC_KIND_POSITION\x10\x04\x12\x19\n\x15TRAFFIC_KIND_WAYPOINT\x10\x05\x12\x1a\n\x16TRAFFIC_KIND_TELEMETRY\x10\x06\x12\x1b\n\x17TRAFFIC_KIND_TRACEROUTE\x10\x07\x12\x1a\n\x16TRAFFIC_KIND_ENCRYPTED\x10\x08*M\n\tTakFormat\x12\x1a\n\x16TAK_FORMAT_UNSPECIFIED\x10\x00\x12\x11\n\rTAK_FORMAT_V1\x10\x01\x12\x11\n\rTAK_FORMAT_V2\x10\x02\x32\x95\x04\n\x04Load\x12\x42\n\x08Populate\x12\x1d.meshbench.v1.PopulateRequest\x1a\x17.meshbench.v1.LoadState\x12\x43\n\x06Inject\x12\x1b.meshbench.v1.InjectRequest\x1a\x1c.meshbench.v1.InjectResponse\x12:\n\x04Play\x12\x19.meshbench.v1.PlayRequest\x1a\x17.meshbench.v1.LoadState\x12<\n\x05Squad\x12\x1a.meshbench.v1.SquadRequest\x1a\x17.meshbench.v1.LoadState\x12>\n\x06\x42ridge\x12\x1b.meshbench.v1.BridgeRequest\x1a\x17.meshbench.v1.LoadState\x12\x45\n\x07SendCot\x12\x1c.meshbench.v1.SendCotRequest\x1a\x1c.meshbench.v1.InjectResponse\x12:\n\x04Stop\x12\x19.meshbench.v1.StopRequest\x1a\x17.meshbench.v1.LoadState\x12G\n\x08Progress\x12\x1d.meshbench.v1.ProgressRequest\x1a\x17.meshbench.v1.LoadState\"\x03\x90\x02\x01\x42@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,14 +36,14 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1'
   _globals['_LOAD'].methods_by_name['Progress']._loaded_options = None
   _globals['_LOAD'].methods_by_name['Progress']._serialized_options = b'\220\002\001'
-  _globals['_TRAFFICKIND']._serialized_start=2559
-  _globals['_TRAFFICKIND']._serialized_end=2819
-  _globals['_TAKFORMAT']._serialized_start=2821
-  _globals['_TAKFORMAT']._serialized_end=2898
+  _globals['_TRAFFICKIND']._serialized_start=2611
+  _globals['_TRAFFICKIND']._serialized_end=2871
+  _globals['_TAKFORMAT']._serialized_start=2873
+  _globals['_TAKFORMAT']._serialized_end=2950
   _globals['_POPULATEREQUEST']._serialized_start=98
   _globals['_POPULATEREQUEST']._serialized_end=161
   _globals['_INJECTREQUEST']._serialized_start=164
-  _globals['_INJECTREQUEST']._serialized_end=1194
+  _globals['_INJECTREQUEST']._serialized_end=1246
   _globals['_INJECTREQUEST_TEXT']._serialized_start=726
   _globals['_INJECTREQUEST_TEXT']._serialized_end=764
   _globals['_INJECTREQUEST_REACTION']._serialized_start=766
@@ -51,33 +51,33 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_INJECTREQUEST_NODEINFO']._serialized_start=811
   _globals['_INJECTREQUEST_NODEINFO']._serialized_end=860
   _globals['_INJECTREQUEST_POSITION']._serialized_start=862
-  _globals['_INJECTREQUEST_POSITION']._serialized_end=918
-  _globals['_INJECTREQUEST_WAYPOINT']._serialized_start=921
-  _globals['_INJECTREQUEST_WAYPOINT']._serialized_end=1051
-  _globals['_INJECTREQUEST_TELEMETRY']._serialized_start=1053
-  _globals['_INJECTREQUEST_TELEMETRY']._serialized_end=1106
-  _globals['_INJECTREQUEST_TRACEROUTE']._serialized_start=1108
-  _globals['_INJECTREQUEST_TRACEROUTE']._serialized_end=1151
-  _globals['_INJECTREQUEST_RAW']._serialized_start=1153
-  _globals['_INJECTREQUEST_RAW']._serialized_end=1186
-  _globals['_INJECTRESPONSE']._serialized_start=1196
-  _globals['_INJECTRESPONSE']._serialized_end=1255
-  _globals['_PLAYREQUEST']._serialized_start=1258
-  _globals['_PLAYREQUEST']._serialized_end=1635
-  _globals['_PLAYREQUEST_FRAME']._serialized_start=1575
-  _globals['_PLAYREQUEST_FRAME']._serialized_end=1635
-  _globals['_SQUADREQUEST']._serialized_start=1638
-  _globals['_SQUADREQUEST']._serialized_end=1930
-  _globals['_BRIDGEREQUEST']._serialized_start=1932
-  _globals['_BRIDGEREQUEST']._serialized_end=2055
-  _globals['_SENDCOTREQUEST']._serialized_start=2057
-  _globals['_SENDCOTREQUEST']._serialized_end=2117
-  _globals['_STOPREQUEST']._serialized_start=2119
-  _globals['_STOPREQUEST']._serialized_end=2163
-  _globals['_PROGRESSREQUEST']._serialized_start=2165
-  _globals['_PROGRESSREQUEST']._serialized_end=2213
-  _globals['_LOADSTATE']._serialized_start=2216
-  _globals['_LOADSTATE']._serialized_end=2556
-  _globals['_LOAD']._serialized_start=2901
-  _globals['_LOAD']._serialized_end=3434
+  _globals['_INJECTREQUEST_POSITION']._serialized_end=944
+  _globals['_INJECTREQUEST_WAYPOINT']._serialized_start=947
+  _globals['_INJECTREQUEST_WAYPOINT']._serialized_end=1103
+  _globals['_INJECTREQUEST_TELEMETRY']._serialized_start=1105
+  _globals['_INJECTREQUEST_TELEMETRY']._serialized_end=1158
+  _globals['_INJECTREQUEST_TRACEROUTE']._serialized_start=1160
+  _globals['_INJECTREQUEST_TRACEROUTE']._serialized_end=1203
+  _globals['_INJECTREQUEST_RAW']._serialized_start=1205
+  _globals['_INJECTREQUEST_RAW']._serialized_end=1238
+  _globals['_INJECTRESPONSE']._serialized_start=1248
+  _globals['_INJECTRESPONSE']._serialized_end=1307
+  _globals['_PLAYREQUEST']._serialized_start=1310
+  _globals['_PLAYREQUEST']._serialized_end=1687
+  _globals['_PLAYREQUEST_FRAME']._serialized_start=1627
+  _globals['_PLAYREQUEST_FRAME']._serialized_end=1687
+  _globals['_SQUADREQUEST']._serialized_start=1690
+  _globals['_SQUADREQUEST']._serialized_end=1982
+  _globals['_BRIDGEREQUEST']._serialized_start=1984
+  _globals['_BRIDGEREQUEST']._serialized_end=2107
+  _globals['_SENDCOTREQUEST']._serialized_start=2109
+  _globals['_SENDCOTREQUEST']._serialized_end=2169
+  _globals['_STOPREQUEST']._serialized_start=2171
+  _globals['_STOPREQUEST']._serialized_end=2215
+  _globals['_PROGRESSREQUEST']._serialized_start=2217
+  _globals['_PROGRESSREQUEST']._serialized_end=2265
+  _globals['_LOADSTATE']._serialized_start=2268
+  _globals['_LOADSTATE']._serialized_end=2608
+  _globals['_LOAD']._serialized_start=2953
+  _globals['_LOAD']._serialized_end=3486
 # @@protoc_insertion_point(module_scope)

@@ -211,23 +211,30 @@ class InjectRequest(_message.Message):
         LON_FIELD_NUMBER: _builtins.int
         ALTITUDE_M_FIELD_NUMBER: _builtins.int
         lat: _builtins.float
-        """In degrees."""
+        """In degrees. Required."""
         lon: _builtins.float
-        """In degrees."""
+        """In degrees. Required."""
         altitude_m: _builtins.int
         """Above sea level."""
         def __init__(
             self,
             *,
-            lat: _builtins.float = ...,
-            lon: _builtins.float = ...,
+            lat: _builtins.float | None = ...,
+            lon: _builtins.float | None = ...,
             altitude_m: _builtins.int = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "lat", b"lat", "lon", b"lon"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["altitude_m", b"altitude_m", "lat", b"lat", "lon", b"lon"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "altitude_m", b"altitude_m", "lat", b"lat", "lon", b"lon"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        _WhichOneofReturnType__lat: _TypeAlias = _typing.Literal["lat"]  # noqa: Y015
+        _WhichOneofArgType__lat: _TypeAlias = _typing.Literal["_lat", b"_lat"]  # noqa: Y015
+        _WhichOneofReturnType__lon: _TypeAlias = _typing.Literal["lon"]  # noqa: Y015
+        _WhichOneofArgType__lon: _TypeAlias = _typing.Literal["_lon", b"_lon"]  # noqa: Y015
+        @_typing.overload
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__lat) -> _WhichOneofReturnType__lat | None: ...
+        @_typing.overload
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__lon) -> _WhichOneofReturnType__lon | None: ...
 
     @_typing.final
     class Waypoint(_message.Message):
@@ -246,9 +253,9 @@ class InjectRequest(_message.Message):
         description: _builtins.str
         """Up to 99 bytes."""
         lat: _builtins.float
-        """In degrees."""
+        """In degrees. Required."""
         lon: _builtins.float
-        """In degrees."""
+        """In degrees. Required."""
         id: _builtins.int
         """Replaces the waypoint with this id; the packet's id by default."""
         @_builtins.property
@@ -260,16 +267,23 @@ class InjectRequest(_message.Message):
             *,
             name: _builtins.str = ...,
             description: _builtins.str = ...,
-            lat: _builtins.float = ...,
-            lon: _builtins.float = ...,
+            lat: _builtins.float | None = ...,
+            lon: _builtins.float | None = ...,
             id: _builtins.int = ...,
             expires_in: _duration_pb2.Duration | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["expires_in", b"expires_in"]  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "expires_in", b"expires_in", "lat", b"lat", "lon", b"lon"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "expires_in", b"expires_in", "id", b"id", "lat", b"lat", "lon", b"lon", "name", b"name"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "description", b"description", "expires_in", b"expires_in", "id", b"id", "lat", b"lat", "lon", b"lon", "name", b"name"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        _WhichOneofReturnType__lat: _TypeAlias = _typing.Literal["lat"]  # noqa: Y015
+        _WhichOneofArgType__lat: _TypeAlias = _typing.Literal["_lat", b"_lat"]  # noqa: Y015
+        _WhichOneofReturnType__lon: _TypeAlias = _typing.Literal["lon"]  # noqa: Y015
+        _WhichOneofArgType__lon: _TypeAlias = _typing.Literal["_lon", b"_lon"]  # noqa: Y015
+        @_typing.overload
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__lat) -> _WhichOneofReturnType__lat | None: ...
+        @_typing.overload
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__lon) -> _WhichOneofReturnType__lon | None: ...
 
     @_typing.final
     class Telemetry(_message.Message):
