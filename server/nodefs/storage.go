@@ -173,6 +173,14 @@ func (s *Slot) Save(kept func() []byte) error {
 	return nodes.Disk(s.dir).Write(driverFile, data)
 }
 
+// Release deletes the files of a node that has left its session, unless they are kept. The node must have halted.
+func (s *Slot) Release() error {
+	if s.keep || s.dir == "" {
+		return nil
+	}
+	return os.RemoveAll(s.dir)
+}
+
 // Erase makes the flash blank.
 func (s *Slot) Erase() error {
 	if s.Kept = nil; s.keep {

@@ -35,6 +35,8 @@ type companion struct {
 	// peers are the contacts that the fixture gave the node.
 	peers []*node
 	hiding
+	// restartTyped says that the console of MeshCore 1.18 has been told to restart since the node started.
+	restartTyped bool
 }
 
 func newCompanion(n *node) *companion {
@@ -64,6 +66,7 @@ func (c *companion) Started() {
 func (c *companion) Stop() {
 	c.reset()
 	c.loseInbox()
+	c.restartTyped = false
 	c.heard, c.waiting, c.hiding = nil, nil, hiding{}
 	if c.spec.SimulatedTime { // a real radio may only be out of reach
 		c.unacked = nil
@@ -76,6 +79,9 @@ const restartDelay = 30 * time.Millisecond
 
 // written stands in for the restarts that a native build cannot make.
 func (c *companion) written(command []byte) {
+	if is(command, wire.CmdRunCLICommand) && restarts(string(command[1:])) {
+		c.restartTyped = true
+	}
 	if !endsRun(command) || c.spec.RestartsItself {
 		return
 	}
@@ -87,6 +93,9 @@ func (c *companion) written(command []byte) {
 		c.host.Reboot()
 	})
 }
+
+// MayRestart implements nodes.RestartWatcher.
+func (c *companion) MayRestart() bool { return c.spec.RestartsItself || c.closing || c.restartTyped }
 
 func (c *companion) replied(command, reply []byte) {
 	if is(command, wire.CmdSyncNextMessage) {

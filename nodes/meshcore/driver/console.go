@@ -92,7 +92,7 @@ func (c *console) Stop() {
 	if strings.HasPrefix(bare(c.ordered), "clkreboot") {
 		c.clock = clock{}
 	}
-	c.ordered = ""
+	c.ordered, c.restartHeard = "", false
 }
 
 func (c *console) Send(_ nodes.Outgoing, done func(string, error)) {

@@ -23,6 +23,8 @@ type remote struct {
 	stamps map[*node]uint32
 	// ordered is the order to restart that the node is about to carry out.
 	ordered string
+	// restartHeard says that it has heard such an order, from a peer that may be an admin.
+	restartHeard bool
 	// unacked has the posts that a room has heard and not acknowledged, oldest first.
 	unacked []heardPost
 }
@@ -66,6 +68,11 @@ func (c *console) restart(line string) {
 		c.closing, c.ordered = true, line
 		c.host.Reboot()
 	}
+}
+
+// MayRestart implements nodes.RestartWatcher.
+func (c *console) MayRestart() bool {
+	return c.spec.RestartsItself || c.closing || c.restartHeard || c.current != nil && restarts(c.current.line())
 }
 
 func (c *console) followPower() {
@@ -125,6 +132,7 @@ func (c *console) commanded(peer *node, text wire.Text) {
 	if !restarts(line) && !startsWith(line, "set tx ", "set prv.key ", "time ", "clock sync", "region put ") {
 		return
 	}
+	c.restartHeard = c.restartHeard || restarts(line)
 	if restarts(line) && c.spec.RestartsItself {
 		// A built-in node restarts at once if the peer is an admin, and so cannot be asked.
 		c.ordered = line
@@ -135,9 +143,11 @@ func (c *console) commanded(peer *node, text wire.Text) {
 		line = fmt.Sprint("time ", text.Timestamp+1)
 	}
 	c.after(commandTime, func() {
-		c.Type("get acl", patience, func(list string, _ error) {
+		c.Type("get acl", patience, func(list string, err error) {
 			if isAdmin(list, peer.listed) {
 				c.answered(line, "OK")
+			} else if err == nil && restarts(line) {
+				c.restartHeard = false
 			}
 		})
 	})

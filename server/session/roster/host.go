@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"errors"
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
@@ -13,6 +14,8 @@ import (
 
 // handOverGap is the time between packets that reach a node past the air.
 const handOverGap = 20 * time.Millisecond
+
+var errQuit = errors.New("the firmware ended (exit status 0), and nothing had told it to restart")
 
 // host is a node as the nodes.Host of its driver.
 type host struct{ *Node }
@@ -52,10 +55,15 @@ func (n *Node) handOver() {
 }
 
 func (h host) Reboot() {
-	if h.nextBoot == nil && h.spec.SimulatedTime {
-		// A node that does not come back has been reported as failed.
-		h.nextBoot = h.After(0, func() { _ = h.Restart(Restart{Why: "it was asked to reboot"}) })
+	if h.nextBoot != nil || !h.spec.SimulatedTime {
+		return
 	}
+	if watcher, ok := h.driver.(nodes.RestartWatcher); ok && !watcher.MayRestart() {
+		h.nextBoot = h.After(0, func() { h.fail(errQuit) })
+		return
+	}
+	// A node that does not come back has been reported as failed.
+	h.nextBoot = h.After(0, func() { _ = h.Restart(Restart{Why: "it was asked to reboot"}) })
 }
 
 func (h host) Disconnect() {

@@ -132,6 +132,9 @@ func (n *Node) Remove() {
 		r.mesh.Remove(n.Name())
 	}
 	n.note(event.Removed, "")
+	if n.slot != nil {
+		_ = n.slot.Release() // what stays goes with the session
+	}
 	n.driver, n.device, n.slot, n.last, n.App = nil, nil, nil, nil, nil
 	n.spec = &nodes.Spec{Node: n.spec.Node, Traits: n.spec.Traits}
 }

@@ -39,6 +39,8 @@ func (c *console) typed(now time.Duration, data []byte) {
 		case line == "":
 		case line == "reboot\r" && c.IgnoresReboot:
 			c.port.Print([]byte(line + "\n"))
+		case line == "quit\r": // no firmware has it: it stands for a bug that ends the process with status 0
+			c.port.Reboot()
 		case line == "ver\r" && c.Version != "":
 			c.port.Print([]byte(line + "\n  -> " + c.Version + "\r\n"))
 		default:
