@@ -39,6 +39,9 @@ func TestARunThatTestedNothingDoesNotPass(t *testing.T) {
 		arrives = secret + "assertions: [message: {text: secret, to: Bob}]\n"
 		heard   = "assertions: [receives: {node: East}]\n"
 		cut     = "faults: [{kind: cut_link, node: East, to: West}]\n"
+		twice   = "traffic: [{at: 1s, from: Alice, text: old secret}, {at: 1h, from: Alice, text: new secret}]\n"
+		steady  = "traffic: [{at: 1s, every: 15s, from: Alice, text: secret}]\nduration: 29s\n"
+		none    = "assertions: [delivered: {node: Bob, at_most: 0}]\n"
 		bobOff  = "faults: [{kind: power_cut, node: Bob}]\n"
 	)
 	cases := []struct{ fixture, word, part string }{
@@ -60,6 +63,14 @@ func TestARunThatTestedNothingDoesNotPass(t *testing.T) {
 		{secret + bobOff + "assertions: [duty_below: {node: Bob, percent: 1}]", "INCONCLUSIVE", "while Bob was on"},
 		{secret + cut + "assertions: [relays: {node: West, at_most: 0}]", "INCONCLUSIVE", "West received no packet"},
 		{secret + cut + "assertions: [delivered: {node: Bob, at_most: 0}]", "", "0 first receptions"},
+		{secret + "assertions: [delivered: {node: Bob, at_most: 0}]\nduration: 1500ms", "FAIL", "just after the end"},
+		{secret + "assertions: [relays: {at_most: 0}]\nduration: 1400ms", "FAIL", "just after the end"},
+		{steady + "faults: [{kind: cut_link, node: West, to: Bob, duration: 29s}]\n" + none, "", "0 first receptions"},
+		{secret + "assertions: [message: {to: Alice, never: true}]", "INCONCLUSIVE", "Alice sent it"},
+		{twice + cut + never, "INCONCLUSIVE", "traffic 2 could break it, and is due at 1h"},
+		{twice + "assertions: [relays: {at_most: 2}]", "INCONCLUSIVE", "traffic 2 could break it"},
+		{twice + cut + "assertions: [message: {text: old, to: Bob, never: true}]", "", "has not arrived"},
+		{twice + "assertions: [message: {text: secret, to: Bob}]", "", "reached Bob"},
 		{bobOff + "assertions: [console: {node: Bob, command: get name, contains: Bob}]", "INCONCLUSIVE", "switched off"},
 
 		{arrives + "faults: [{kind: mtu, node: Alice}]", "FAIL", "could not be caused: Alice is not served over BLE"},

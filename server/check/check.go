@@ -37,6 +37,8 @@ type Check struct {
 	Question *pb.TypeRequest
 
 	message *messageCheck // for one that is about messages
+	// brokenBy is set for one that holds for want of something. It reports whether a line of traffic could supply that.
+	brokenBy func(*pb.Traffic) bool
 }
 
 // Answer is what a check comes to. Only Held passes.

@@ -18,10 +18,6 @@ const (
 	maxOutages = 256
 )
 
-// longestHold is more than a node of either protocol keeps a packet of that airtime before it relays it or
-// tries again, with every delay at its highest setting and after waiting for a busy channel.
-func longestHold(airtime time.Duration) time.Duration { return 8*time.Second + 25*airtime }
-
 // History is what tells whether a run has put an assertion to the test: which nodes were there and on, and which
 // messages may still be on their way. It is an event.Sink.
 type History struct {
@@ -110,7 +106,7 @@ func (h *History) transmitted(e *event.Event) {
 	h.transmissions++
 	h.prune(e.At)
 	sender, onAir := &h.nodes[e.Node], tally.Span{Start: e.Transmission.Start, End: e.Transmission.End}
-	restsAt := onAir.End + longestHold(onAir.End-onAir.Start)
+	restsAt := onAir.RestsAt()
 	if !e.Relay {
 		h.depart(sender, onAir)
 	}
@@ -139,7 +135,7 @@ func (h *History) depart(sender *presence, onAir tally.Span) {
 
 // launchWindow is when the packet with a message has left its sender, which may have had others to send first.
 func launchWindow(m *tally.Message) tally.Span {
-	return tally.Span{Start: m.SentAt, End: m.Departure.End + longestHold(m.Departure.End-m.Departure.Start)}
+	return tally.Span{Start: m.SentAt, End: m.Departure.RestsAt()}
 }
 
 // prune forgets the packets that have come to rest, now and then.
@@ -159,16 +155,13 @@ func (h *History) prune(now time.Duration) {
 func (h *History) onItsWay(m *tally.Message, now time.Duration) bool {
 	sender := &h.nodes[h.numbers[m.From]]
 	if m.Departure == (tally.Span{}) {
-		return len(sender.queued) > 0 && sender.queued[0] <= m.ID && now < m.SentAt+longestQueue
+		return len(sender.queued) > 0 && sender.queued[0] <= m.ID && now < m.SentAt+tally.LongestQueue
 	}
 	window := launchWindow(m)
 	return now < window.End || slices.ContainsFunc(sender.flights, func(f *flight) bool {
 		return f.started >= window.Start && f.started <= window.End && now < f.restsAt
 	})
 }
-
-// longestQueue is how long a message is waited for to leave its sender.
-const longestQueue = time.Minute
 
 // onThroughout reports whether a node was in the session and on for the whole of a span.
 func (h *History) onThroughout(node int32, span tally.Span) bool {

@@ -61,7 +61,9 @@ func message(a *pb.MessageAssertion, find Finder) (*Check, error) {
 
 func (c *messageCheck) check() *Check {
 	check := &Check{Name: c.name(), Judge: c.judge, message: c}
-	if !c.Never {
+	if c.Never {
+		check.brokenBy = c.isSentBy
+	} else {
 		check.Awaits = []event.Kind{event.MessageDelivered, event.MessageAcked}
 	}
 	return check

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -55,6 +56,17 @@ func (c *messageCheck) judgeNever(sent []*tally.Message, run Run) Verdict {
 	return inconclusive("%s", cmp.Or(untested, noneSent))
 }
 
+// isSentBy reports whether a line of traffic sends a message that the assertion is about.
+func (c *messageCheck) isSentBy(line *pb.Traffic) bool {
+	if c.From != "" && line.GetFrom() != c.From {
+		return false
+	}
+	if line.GetCommand() != "" {
+		return c.Text != "" && strings.Contains(line.GetCommand(), c.Text)
+	}
+	return strings.Contains(line.GetText(), c.Text)
+}
+
 // mayYetArrive reports whether a message that has not arrived as asked still can.
 func (c *messageCheck) mayYetArrive(m *tally.Message, run Run) bool {
 	if m.Outside || !c.inTime(run.Now-m.SentAt) {
@@ -85,6 +97,9 @@ func (c *messageCheck) noChance(m *tally.Message, run Run) string {
 	receiver, named := c.to, c.to != event.NoNode
 	if !named && m.To != "" {
 		receiver, named = h.numbers[m.To] // follow has found it
+	}
+	if named && run.Nodes[receiver].Name == m.From {
+		return fmt.Sprintf("%s sent it, and a node does not receive its own message", m.From)
 	}
 	if named {
 		if h.onThroughout(receiver, window) {

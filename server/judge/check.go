@@ -53,10 +53,12 @@ func Check(ctx context.Context, s *session.Session, req *pb.CheckRequest) (*pb.C
 		if ofFixture && !req.GetTimelineOnly() {
 			checks = st.Checks()
 		}
+		verdicts := check.JudgeAll(checks, st.SoFar())
 		if ofFixture {
 			unmet = st.Unmet()
+			st.Timeline().DoubtWithoutUnsent(checks, verdicts, st.SoFar())
 		}
-		return check.JudgeAll(checks, st.SoFar()), nil
+		return verdicts, nil
 	})
 	if err != nil {
 		return nil, err

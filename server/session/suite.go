@@ -8,6 +8,7 @@ import (
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/check"
 	"github.com/meshbenchd/meshbench/server/event"
 )
 
@@ -100,3 +101,6 @@ func (st *State) DeadApp() error {
 	}
 	return nil
 }
+
+// Timeline returns what has become of the fixture's faults and traffic.
+func (st *State) Timeline() *check.Timeline { return &st.timeline }

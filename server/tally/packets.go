@@ -1,6 +1,9 @@
 package tally
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // memory is how long a packet is known after it was last on the air, at least.
 const memory = 5 * time.Minute
@@ -11,12 +14,17 @@ type packets struct {
 	turnAt     time.Duration
 	lastID     uint64
 	last       *packet
+	first      *packet // of the run
 }
 
 type packet struct {
 	origin  int32
 	reached nodeSet
 	message *Message // that it carries, or nil
+	// begun is when its message was taken, or else when it went on the air.
+	begun time.Duration
+	// restsAt is when it goes no further, unless it is sent on before then. It is 0 until it has been sent.
+	restsAt time.Duration
 }
 
 func (p *packet) reach(node int32) bool { return p.reached.add(node) }
@@ -36,6 +44,7 @@ func (p *packets) find(id uint64, from int32, now time.Duration) *packet {
 	if found == nil {
 		if found = p.old[id]; found == nil {
 			found = &packet{origin: from}
+			p.first = cmp.Or(p.first, found)
 		}
 		p.young[id] = found
 	}

@@ -51,6 +51,8 @@ type Node struct {
 	Attachments   uint32
 	TimesReady    uint32 // of those
 	Restarts      uint32
+	// OldestRelayed and OldestDelivered are when the oldest packet in those counts began, or engine.Never.
+	OldestRelayed, OldestDelivered time.Duration
 	// Frames is what has crossed the link to its app.
 	Frames map[FrameKind]Crossings
 }
@@ -85,7 +87,7 @@ func New() *Tally {
 func (t *Tally) Observe(e *event.Event) {
 	switch e.Kind {
 	case event.Joined:
-		t.Nodes = append(t.Nodes, Node{Name: e.Spec.GetName()})
+		t.Nodes = append(t.Nodes, Node{Name: e.Spec.GetName(), OldestRelayed: engine.Never, OldestDelivered: engine.Never})
 	case event.Transmitted:
 		t.transmitted(e)
 	case event.MessageSent:
@@ -139,9 +141,6 @@ func (t *Tally) transmitted(e *event.Event) {
 	sender := &t.Nodes[tx.From]
 	sender.Transmissions++
 	sender.Airtime += tx.End - tx.Start
-	if e.Relay {
-		sender.Relays++
-	}
 	b := le.AppendUint64(le.AppendUint64(t.scratch[:0], uint64(tx.Start)), uint64(tx.End))
 	b = le.AppendUint32(le.AppendUint32(b, uint32(tx.From)), uint32(len(tx.Receptions)))
 	b = append(append(b, byte(len(tx.Packet.Data))), tx.Packet.Data...)
@@ -149,6 +148,17 @@ func (t *Tally) transmitted(e *event.Event) {
 	packet := t.packets.find(e.PacketID, tx.From, e.At)
 	if !e.Relay && packet.message == nil {
 		packet.message = t.underWay.started(tx.From, e.At)
+	}
+	if packet.restsAt == 0 {
+		packet.begun = tx.Start
+		if packet.message != nil {
+			packet.begun = min(tx.Start, packet.message.SentAt)
+		}
+	}
+	packet.restsAt = Span{Start: tx.Start, End: tx.End}.RestsAt()
+	if e.Relay {
+		sender.Relays++
+		sender.OldestRelayed = min(sender.OldestRelayed, packet.begun)
 	}
 	if packet.message != nil {
 		t.underWay.renew(packet.message, e.At, max(patience, patienceAirtimes*(tx.End-tx.Start)))
@@ -166,6 +176,7 @@ func (t *Tally) transmitted(e *event.Event) {
 		}
 		if packet.reach(got.Station) {
 			n.Deliveries++
+			n.OldestDelivered = min(n.OldestDelivered, packet.begun)
 		}
 	}
 	t.air.Write(b)

@@ -5,14 +5,24 @@ import (
 	"time"
 )
 
-// A message is under way until nothing has been seen of it for patience, or for patienceAirtimes of its
-// packet if that is longer. That outlasts a relay's longest wait, a retry, and a room's wait before it
+// There are two bounds on how long a mesh can be silent about a packet that it has yet to pass on. A verdict must
+// never come early, and goes by the worst case: Span.RestsAt. A figure leaves out the losses that it is not yet sure
+// of, and so flatters a run more the longer it waits: it goes by the usual case, patience.
+
+// RestsAt is when a packet that was on the air for this span can no longer be relayed or tried again, by a node of
+// either protocol with every delay at its highest setting, and after a wait for a busy channel.
+func (onAir Span) RestsAt() time.Duration {
+	return onAir.End + 8*time.Second + 25*(onAir.End-onAir.Start)
+}
+
+// For the figures, a message is under way until nothing has been seen of it for patience, or for patienceAirtimes
+// of its packet if that is longer. That outlasts a relay's usual wait, a retry, and a room's wait before it
 // passes a post on.
 const (
 	patience         = 10 * time.Second
 	patienceAirtimes = 12
-	// longestQueue is how long a node is taken to hold a message that it has not put on the air.
-	longestQueue = time.Minute
+	// LongestQueue is how long a node is taken to hold a message that it has not put on the air.
+	LongestQueue = time.Minute
 )
 
 // underWay follows the messages that may still arrive, so that the end of a run does not count as their loss.
@@ -57,7 +67,7 @@ func (u *underWay) queued(m *Message, node int32, now time.Duration) {
 
 func (u *underWay) queue(node int32, now time.Duration) []queuedMessage {
 	queue := u.queues[node]
-	for len(queue) > 0 && now-queue[0].at > longestQueue {
+	for len(queue) > 0 && now-queue[0].at > LongestQueue {
 		queue = queue[1:]
 	}
 	return queue
@@ -89,4 +99,27 @@ func (u *underWay) pending(now time.Duration) (arrivals, acks uint64) {
 		}
 	}
 	return arrivals, acks
+}
+
+// AtRest reports whether the packets that had begun by some time have all come to rest. A packet begins when its
+// sender takes its message.
+func (t *Tally) AtRest(begunBy, now time.Duration) bool {
+	for node := range t.underWay.queues {
+		if queue := t.underWay.queue(node, now); len(queue) > 0 && queue[0].at <= begunBy {
+			return false
+		}
+	}
+	for _, generation := range []map[uint64]*packet{t.packets.young, t.packets.old} {
+		for _, p := range generation {
+			if p.begun <= begunBy && now < p.restsAt {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// FirstAtRest reports whether the run's first packet has gone as far as it will.
+func (t *Tally) FirstAtRest(now time.Duration) bool {
+	return t.packets.first != nil && now >= t.packets.first.restsAt
 }
