@@ -44,8 +44,24 @@ func explainFixtureLink(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	printWarnings(reply.GetWarnings())
+	if len(reply.GetWarnings()) > 0 { // an end has commands, and only its node knows what they do
+		return withPrivateDaemon(explainLinkOfStartedFixture)(ctx, cmd)
+	}
 	return showLink(cmd, reply.GetBudget())
+}
+
+func explainLinkOfStartedFixture(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
+	spec, err := specOf(ctx, cmd, wb)
+	if err != nil {
+		return err
+	}
+	spec.Firmware = "builtin" // the air is the same for all
+	session, err := wb.Open(ctx, meshbench.Spec(spec))
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	return explainLink(ctx, cmd, session)
 }
 
 func explainLink(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
