@@ -1,16 +1,8 @@
 package model_test
 
 import (
-	"bytes"
-	"compress/gzip"
 	"flag"
-	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +10,7 @@ import (
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/internal/testenv"
 	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/internal/transcript"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -85,11 +78,11 @@ func TestBuiltInNodesDoWhatRealBuildsDo(t *testing.T) {
 		t.Run(s.id(), func(t *testing.T) {
 			t.Parallel()
 			got := s.onBuiltin(t, nodes.Memory{})
-			want := transcriptOf(s.onNative(t, got))
+			want := transcript.Of(noted(s.onNative(t, got)))
 			if *record {
-				writeTranscript(t, s.id(), want)
+				transcript.Write(t, s.id(), want)
 			}
-			compare(t, want, got)
+			transcript.Compare(t, want, noted(got))
 		})
 	}
 }
@@ -97,92 +90,17 @@ func TestBuiltInNodesDoWhatRealBuildsDo(t *testing.T) {
 func TestBuiltInNodesDoWhatRealBuildsWereRecordedToDo(t *testing.T) {
 	for _, s := range scripts(recordedSeeds) {
 		t.Run(s.id(), func(t *testing.T) {
-			want := readTranscript(t, s.id())
-			compare(t, want, s.onBuiltin(t, nodes.Memory{}))
-			compare(t, want, s.onBuiltin(t, nodes.Disk(t.TempDir())))
+			want := transcript.Read(t, s.id())
+			transcript.Compare(t, want, noted(s.onBuiltin(t, nodes.Memory{})))
+			transcript.Compare(t, want, noted(s.onBuiltin(t, nodes.Disk(t.TempDir()))))
 		})
 	}
 }
 
-// A transcript has a line for each step: its notes, with tabs between them.
-type transcript []string
-
-const transcriptHeader = "meshbench transcript 1\n"
-
-func transcriptOf(steps []step) (lines transcript) {
+// noted returns steps as a transcript has them.
+func noted(steps []step) (all []transcript.Step) {
 	for _, s := range steps {
-		lines = append(lines, strings.Join(s.notes, "\t"))
+		all = append(all, transcript.Step{Input: s.input, Notes: s.notes})
 	}
-	return lines
-}
-
-func transcriptPath(id string) string { return filepath.Join("testdata", "transcripts", id+".txt.gz") }
-
-func writeTranscript(t *testing.T, id string, lines transcript) {
-	var packed bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression)
-	_, err := io.WriteString(w, transcriptHeader+strings.Join(lines, "\n"))
-	must(t, err)
-	must(t, w.Close())
-	must(t, os.MkdirAll(filepath.Dir(transcriptPath(id)), 0o755))
-	must(t, os.WriteFile(transcriptPath(id), packed.Bytes(), 0o644))
-}
-
-func readTranscript(t *testing.T, id string) transcript {
-	packed, err := os.ReadFile(transcriptPath(id))
-	must(t, err)
-	r, err := gzip.NewReader(bytes.NewReader(packed))
-	must(t, err)
-	text, err := io.ReadAll(r)
-	must(t, err)
-	body, known := strings.CutPrefix(string(text), transcriptHeader)
-	if !known {
-		t.Fatalf("%s is not a transcript of this version; record it again with -record", transcriptPath(id))
-	}
-	return strings.Split(body, "\n")
-}
-
-func compare(t *testing.T, want transcript, steps []step) {
-	t.Helper()
-	differences := 0
-	for i, got := range transcriptOf(steps)[:min(len(steps), len(want))] {
-		if alike(want[i], got) {
-			continue
-		}
-		indent := strings.NewReplacer("\t", "\n          ")
-		t.Errorf("step %d, %s:\nfirmware: %s\nbuilt-in: %s", i, steps[i].input, indent.Replace(want[i]), indent.Replace(got))
-		if differences++; differences == 3 {
-			t.FailNow()
-		}
-	}
-	if len(steps) != len(want) {
-		t.Errorf("the script took %d steps on the firmware and %d on the built-in node", len(want), len(steps))
-	}
-}
-
-var nearText = regexp.MustCompile(`~(\d+)±(\d+)`)
-
-// alike reports whether two lines are the same, but for numbers that are near enough.
-func alike(a, b string) bool {
-	if nearText.ReplaceAllString(a, "~$2") != nearText.ReplaceAllString(b, "~$2") {
-		return false
-	}
-	return slices.EqualFunc(nearText.FindAllStringSubmatch(a, -1), nearText.FindAllStringSubmatch(b, -1), func(x, y []string) bool {
-		p, _ := strconv.Atoi(x[1])
-		q, _ := strconv.Atoi(y[1])
-		tolerance, _ := strconv.Atoi(x[2])
-		return max(p-q, q-p) <= tolerance
-	})
-}
-
-func TestTheComparisonAllowsOnlyTheStatedTolerance(t *testing.T) {
-	line := func(at int64, rest string) string { return fmt.Sprint("at ", near(at, 3), " ", rest) }
-	if !alike(line(200, "ack"), line(203, "ack")) {
-		t.Error("times within the tolerance differ")
-	}
-	for _, other := range []string{line(204, "ack"), line(196, "ack"), line(200, "path"), line(200, "ack") + "\tok", ""} {
-		if alike(line(200, "ack"), other) {
-			t.Errorf("%q passes for %q", other, line(200, "ack"))
-		}
-	}
+	return all
 }

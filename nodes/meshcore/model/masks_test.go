@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/meshbenchd/meshbench/nodes/internal/transcript"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
@@ -20,7 +21,7 @@ const (
 )
 
 // near is a number that may be a little off: a time in ms, as a native build is told of events on its next tick, or a sum of such times.
-func near(value, tolerance int64) string { return fmt.Sprintf("~%d±%d", value, tolerance) }
+var near = transcript.Near
 
 const tickTolerance = 3
 

@@ -7,7 +7,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"math"
 	"net"
 	"os"
 	"os/exec"
@@ -20,6 +19,7 @@ import (
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
 	"github.com/meshbenchd/meshbench/clients/go/workflows"
 	"github.com/meshbenchd/meshbench/internal/testenv"
+	"github.com/meshbenchd/meshbench/nodes/internal/agreement"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -268,29 +268,11 @@ func TestABuiltInMeshIsWithinFivePercentOfANativeOne(t *testing.T) {
 	if !listensFirst.present(t) {
 		t.Skipf("these builds %s", listensFirst.lack)
 	}
-	seeds, err := workflows.ParseSeeds(*meshSeeds)
-	must(t, err)
-	daemon := benchtest.DaemonIn(t, t.TempDir())
-	sweep := func(firmware string) []*pb.TestResult {
-		spec := &pb.SessionSpec{Fixture: *meshFixture, Firmware: firmware}
-		if text, err := os.ReadFile(*meshFixture); err == nil {
-			spec.Text = string(text)
-		}
-		runs, err := workflows.Sweep(t.Context(), daemon, workflows.Plan{Spec: spec, For: *meshFor}, seeds, 0, nil)
-		must(t, err)
-		return runs
+	spec := &pb.SessionSpec{Fixture: *meshFixture}
+	if text, err := os.ReadFile(*meshFixture); err == nil {
+		spec.Text = string(text)
 	}
-	model, firmware := sweep("builtin"), sweep(testenv.Firmware(t))
-	for _, figure := range workflows.Figures {
-		if len(figure.Values(model))+len(figure.Values(firmware)) == 0 {
-			continue
-		}
-		got, want := workflows.SpreadOf("", figure.Values(model)).Mean, workflows.SpreadOf("", figure.Values(firmware)).Mean
-		t.Logf("%-16s built-in %10.3f  native %10.3f  %+.1f%%", figure.Name, got, want, 100*(got/want-1))
-		if !(math.Abs(got/want-1) <= 0.05) {
-			t.Errorf("%s is more than 5%% off", figure.Name)
-		}
-	}
+	agreement.WithinFivePercent(t, workflows.Plan{Spec: spec, For: *meshFor}, *meshSeeds, testenv.Firmware(t))
 }
 
 func fromHex(t *testing.T, text string) []byte {

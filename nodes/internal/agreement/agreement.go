@@ -1,0 +1,45 @@
+// Package agreement holds a mesh of built-in nodes to the same mesh on real firmware.
+package agreement
+
+import (
+	"math"
+	"testing"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/meshbenchd/meshbench/clients/go/benchtest"
+	"github.com/meshbenchd/meshbench/clients/go/workflows"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// WithinFivePercent runs a plan on both kinds of node with some seeds, such as 1..20. It logs the mean of each figure,
+// with the standard error of the difference, and fails the test for each that is more than 5% off.
+func WithinFivePercent(t *testing.T, plan workflows.Plan, seedList, firmware string) {
+	seeds, err := workflows.ParseSeeds(seedList)
+	if err != nil {
+		t.Fatal(err)
+	}
+	daemon := benchtest.DaemonIn(t, t.TempDir())
+	sweep := func(firmware string) []*pb.TestResult {
+		plan.Spec = proto.CloneOf(plan.Spec)
+		plan.Spec.Firmware = firmware
+		runs, err := workflows.Sweep(t.Context(), daemon, plan, seeds, 0, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return runs
+	}
+	builtin, native := sweep("builtin"), sweep(firmware)
+	for _, figure := range workflows.Figures {
+		if len(figure.Values(builtin))+len(figure.Values(native)) == 0 {
+			continue
+		}
+		got, want := workflows.SpreadOf("", figure.Values(builtin)), workflows.SpreadOf("", figure.Values(native))
+		off := got.Mean/want.Mean - 1
+		doubt := math.Hypot(got.StandardDeviation, want.StandardDeviation) / math.Sqrt(float64(len(seeds))) / want.Mean
+		t.Logf("%-16s built-in %10.3f  native %10.3f  %+.1f%% ± %.1f", figure.Name, got.Mean, want.Mean, 100*off, 100*doubt)
+		if !(math.Abs(off) <= 0.05) {
+			t.Errorf("%s is more than 5%% off", figure.Name)
+		}
+	}
+}
