@@ -37,8 +37,8 @@ func TestTheHandshakeFollowsTheFirmwaresOrderForEachNonce(t *testing.T) {
 	_, alice, _ := line(t)
 	alice.connect()
 	const config = "my_info deviceui_config node_info metadata channel*8 config*10 module_config*16 "
-	want(t, "any nonce", outline(alice.handshake(5)), config+"node_info*3 config_complete_id")
-	want(t, "only config", outline(alice.handshake(69420)), config+"config_complete_id")
+	want(t, "any nonce", outline(alice.handshake(5)), config+"node_info*3 file_info*3 config_complete_id")
+	want(t, "only config", outline(alice.handshake(69420)), config+"file_info*3 config_complete_id")
 	want(t, "only nodes", outline(alice.handshake(69421)), "node_info*4 config_complete_id")
 	want(t, "heartbeat", outline(alice.write(&mt.ToRadio{Frame: &mt.ToRadio_Heartbeat{}})), "queue_status")
 }
@@ -48,9 +48,9 @@ func TestEachPortHasItsRateLimit(t *testing.T) {
 		pause  time.Duration
 		answer string
 	}{
-		mt.Port_PORT_TEXT:       {2 * time.Second, "queue_status packet"},
+		mt.Port_PORT_TEXT:       {2 * time.Second, "queue_status"},
 		mt.Port_PORT_POSITION:   {10 * time.Second, "queue_status"},
-		mt.Port_PORT_TRACEROUTE: {30 * time.Second, "client_notification queue_status"},
+		mt.Port_PORT_TRACEROUTE: {30 * time.Second, "queue_status client_notification"},
 	} {
 		t.Run(port.String(), func(t *testing.T) {
 			b, alice, bob := pair(t)
@@ -64,8 +64,11 @@ func TestEachPortHasItsRateLimit(t *testing.T) {
 			b.run(time.Minute)
 			want(t, "arrivals", len(bob.packets(port)), 2)
 			if port == mt.Port_PORT_TEXT {
-				want(t, "verdicts", alice.verdicts(early), "A:38")
+				want(t, "verdicts", alice.verdicts(early), "")
 				want(t, "counted as sent", len(alice.sent), 2)
+				alice.post(bob.num, text("in time"))
+				signed := alice.post(bob.num, text("too soon"), func(p *mt.MeshPacket) { p.From = alice.num })
+				want(t, "verdicts for an app that names itself", alice.verdicts(signed), "A:38")
 			}
 		})
 	}
@@ -96,7 +99,7 @@ func TestAFullQueueIsReportedAndSoIsRoomInIt(t *testing.T) {
 	alice.FromApp(burst)
 	want(t, "the 16th", alice.frames[15].GetQueueStatus().Free, 0)
 	want(t, "the 17th", alice.frames[16].GetQueueStatus().Res, 32)
-	b.run(time.Second)
+	b.run(2 * time.Second)
 	want(t, "once one has gone", alice.frames[17].GetQueueStatus().Free, 1)
 }
 
@@ -137,7 +140,8 @@ func TestTheAppSeesNothingOfTheBenchsRequests(t *testing.T) {
 	alice.do("set lora.hop_limit 4")
 	key := alice.say("B", "from the bench")
 	isReport := func(m *mt.FromRadio) bool { return m.GetPacket().GetDecoded().GetPortnum() == mt.Port_PORT_TELEMETRY }
-	want(t, "frames", outline(slices.DeleteFunc(alice.frames, isReport)), "")
+	// The firmware states the room in its queue after its own answer to the setting, under an id that no one knows.
+	want(t, "frames", outline(slices.DeleteFunc(alice.frames, isReport)), "queue_status")
 	want(t, "acknowledged", slices.Contains(alice.acked, key), true)
 }
 
@@ -231,21 +235,25 @@ func TestRemoteAdminNeedsAnAdminKeyAndAFreshPasskey(t *testing.T) {
 	b.run(5 * time.Minute)
 	want(t, "with an old passkey", ask(change), "B:36")
 	passkey()
-	want(t, "with a fresh one", ask(change), "B:0")
+	// The firmware fails to encrypt its ACK of a private admin message. It answers the retry, unless it has restarted.
+	ask(change)
+	want(t, "restarts", bob.restarts, 1)
 	want(t, "name", bob.do("get name"), "Remote")
 }
 
-func TestWhatANodeHasHeardReachesItsFlashAMinuteLater(t *testing.T) {
+func TestWhatANodeHasHeardReachesItsFlashOnceAMinute(t *testing.T) {
 	b, alice, bob := pair(t)
-	rename := func(name string, wait time.Duration) bool {
+	rename := func(name string) {
 		bob.do("set name " + name)
+		b.run(10 * time.Second)
 		bob.do("advert")
-		b.run(wait)
-		alice.restart()
-		return strings.Contains(alice.do("nodes"), name)
+		b.run(10 * time.Second)
 	}
-	want(t, "known after an early power cut", rename("Early", 20*time.Second), false)
-	want(t, "known after a later one", rename("Later", 70*time.Second), true)
+	rename("First")
+	rename("Second")
+	want(t, "known", strings.Contains(alice.do("nodes"), "Second"), true)
+	alice.restart()
+	want(t, "known after a power cut", strings.Contains(alice.do("nodes"), "First"), true)
 }
 
 func TestAWipedNodeHasANewKeyAndNoRegion(t *testing.T) {

@@ -99,6 +99,9 @@ func topicOf(line string) string {
 	return word + " " + first
 }
 
+// usualMetrics follows a new role, or the first. From the factory a client sends its metrics only as it starts.
+const usualMetrics = "set telemetry.device_update_interval 0"
+
 // applyFixture applies what has changed in the fixture. Where anything on a topic has, all on it is done anew.
 func (w *workbench) applyFixture() error {
 	for _, line := range w.spec.GetCommands() {
@@ -127,6 +130,9 @@ func (w *workbench) applyFixture() error {
 		refreshed[own.Topic()] = diff.Changed(own.Topic())
 	}
 	lines = append(lines, slices.DeleteFunc(settings, func(line string) bool { return !refreshed[topicOf(line)] })...)
+	if refreshed["set device.role"] {
+		lines, refreshed[topicOf(usualMetrics)] = append(lines, usualMetrics), true
+	}
 	for _, line := range lines {
 		if err := w.apply(line); err != nil {
 			return err

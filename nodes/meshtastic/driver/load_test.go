@@ -52,7 +52,7 @@ func TestFiveThousandMadeUpNodesJoinTheHandshakeAndAnswerTheApp(t *testing.T) {
 		}
 	}
 	want(t, "nodes listed and announced", [2]int{len(nums), int(alice.frames[0].GetMyInfo().NodedbCount)}, [2]int{5002, 5002})
-	want(t, "frames of a handshake without nodes", len(alice.handshake(wire.OnlyConfig)), 39)
+	want(t, "frames of a handshake without nodes", len(alice.handshake(wire.OnlyConfig)), 42)
 
 	id := alice.post(last.Num, text("hello"))
 	ack := alice.packets(mt.Port_PORT_ROUTING)[0]

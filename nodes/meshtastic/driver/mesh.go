@@ -34,7 +34,8 @@ func (m *mesh) Add(spec *nodes.Spec, host nodes.Host) nodes.Driver {
 	}
 	d.card = &mt.User{
 		Id: wire.ID(profile.Num), LongName: spec.Name, ShortName: wire.ShortName(spec.Node, profile.Num),
-		HwModel: wire.Hardware, Role: profile.Role, PublicKey: wire.NewIdentity(profile.Key).Public(),
+		Macaddr: wire.MAC(profile.Num), HwModel: wire.Hardware, Role: profile.Role,
+		PublicKey: wire.NewIdentity(profile.Key).Public(),
 	}
 	d.Feed = load.New(outlet{d}, spec.Seed, spec.Name)
 	m.drivers, m.byName[spec.Name], m.byNum[profile.Num] = append(m.drivers, d), d, d

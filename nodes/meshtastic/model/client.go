@@ -5,23 +5,29 @@ import (
 	"slices"
 	"time"
 
-	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
 )
 
 // client is the node's side of its app.
 type client struct {
-	input     wire.Stream
-	output    []byte
+	input  wire.Stream
+	output []byte
+	connection
+	// What waits for the app, in the order in which it goes out.
+	statuses, warnings []*mt.FromRadio
+	backlog            wire.Backlog
+	// starved says that the last queue status had no room, so the app waits for word of some. So it is at a start.
+	starved bool
+}
+
+// connection is what the node forgets when its app leaves.
+type connection struct {
 	connected bool
-	backlog   wire.Backlog
 	// recent is the ids of the app's last packets. One that comes again is ignored.
 	recent [20]uint32
 	// allowedAt is when the app may next use a port whose rate is limited.
 	allowedAt map[mt.Port]time.Duration
-	// starved says that the app was last told of a full queue, and waits for word of room.
-	starved bool
 }
 
 // pauses is the least time between two of an app's packets on a port.
@@ -37,6 +43,7 @@ var pauses = map[mt.Port]time.Duration{
 // Write implements engine.Node.
 func (n *node) Write(now time.Duration, data []byte) {
 	n.now = now
+	n.noticeApp()
 	n.input.Feed(data, func(token []byte) {
 		if m := new(mt.ToRadio); wire.Unframe(token, m) {
 			n.obey(m)
@@ -53,87 +60,52 @@ func (n *node) obey(m *mt.ToRadio) {
 	case *mt.ToRadio_WantConfigId:
 		n.handshake(frame.WantConfigId)
 	case *mt.ToRadio_Disconnect:
-		n.connected, n.due[reportMetrics], n.due[reportStats] = false, engine.Never, engine.Never
+		n.connection = connection{}
 	case *mt.ToRadio_Heartbeat:
-		n.printStatus(0, 0)
+		if frame.Heartbeat.GetNonce() == wire.AnnounceNonce {
+			n.introduce(wire.Broadcast, 0, true, true)
+		} else {
+			n.print(wire.Status(0, wire.TxQueue-len(n.queue), 0))
+		}
 	}
 }
 
 func (n *node) print(m *mt.FromRadio) { n.output = append(n.output, wire.Frame(m)...) }
 
-func (n *node) handshake(nonce uint32) {
-	if !n.connected {
-		n.connected = true
-		n.after(reportMetrics, time.Minute)
-		n.after(reportStats, time.Minute)
-	}
-	own := &mt.FromRadio{Frame: &mt.FromRadio_NodeInfo{NodeInfo: &mt.NodeInfo{
-		Num: n.num, User: n.settings.Owner, Position: n.here(), LastHeard: n.date(), DeviceMetrics: n.metrics(), IsFavorite: true,
-	}}}
-	if nonce == wire.OnlyNodes {
-		n.print(own)
-	} else {
-		n.printConfig(own)
-	}
-	if nonce != wire.OnlyConfig {
-		for _, p := range n.db.listed() {
-			n.print(&mt.FromRadio{Frame: &mt.FromRadio_NodeInfo{NodeInfo: p.NodeInfo}})
-		}
-	}
-	n.print(&mt.FromRadio{Frame: &mt.FromRadio_ConfigCompleteId{ConfigCompleteId: nonce}})
-}
-
-func (n *node) printConfig(own *mt.FromRadio) {
-	chip := engine.Derive(n.spec.Seed, "meshtastic chip", n.spec.Name)
-	n.print(&mt.FromRadio{Frame: &mt.FromRadio_MyInfo{MyInfo: &mt.MyNodeInfo{
-		MyNodeNum: n.num, RebootCount: n.settings.RebootCount, MinAppVersion: 30200,
-		DeviceId: chip[:16], PioEnv: wire.Board, NodedbCount: uint32(len(n.db.peers)) + 1,
-	}}})
-	n.print(&mt.FromRadio{Frame: &mt.FromRadio_DeviceuiConfig{DeviceuiConfig: n.settings.Ui}})
-	n.print(own)
-	n.print(&mt.FromRadio{Frame: &mt.FromRadio_Metadata{Metadata: n.metadata()}})
-	for _, channel := range n.settings.Channels {
-		n.print(&mt.FromRadio{Frame: &mt.FromRadio_Channel{Channel: channel}})
-	}
-	for _, config := range n.settings.Configs {
-		n.print(&mt.FromRadio{Frame: &mt.FromRadio_Config{Config: config}})
-	}
-	for _, module := range n.settings.Modules {
-		n.print(&mt.FromRadio{Frame: &mt.FromRadio_ModuleConfig{ModuleConfig: module}})
-	}
-}
-
-func (n *node) metadata() *mt.DeviceMetadata {
-	return &mt.DeviceMetadata{
-		FirmwareVersion: wire.Version, DeviceStateVersion: 24, HasWifi: true, HasBluetooth: true, HasPkc: true,
-		Role: n.device().Role, HwModel: wire.Hardware,
-	}
-}
-
 // fromApp takes a packet from the app, and answers with the state of the queue.
+// A payload that is too long makes the frame unreadable to the firmware.
 func (n *node) fromApp(p *mt.MeshPacket) {
-	if p.Id != 0 && slices.Contains(n.recent[:], p.Id) {
+	const room = wire.MaxPayload + 1 // with the padding of its buffer
+	if len(p.GetDecoded().GetPayload()) > room || p.Id != 0 && slices.Contains(n.recent[:], p.Id) {
 		return
 	}
-	copy(n.recent[1:], n.recent[:])
-	n.recent[0] = p.Id
-	p.From, p.To, p.Id = n.num, cmp.Or(p.To, n.num), cmp.Or(p.Id, n.newID())
-
-	result := mt.Reason_REASON_NONE
-	switch {
-	case p.Body == nil:
-		result = mt.Reason_REASON_BAD_REQUEST
-	case len(p.GetDecoded().GetPayload()) > wire.MaxPayload:
-		result = n.refuse(p, mt.Reason_REASON_TOO_LARGE)
-	case !n.admit(p):
-	case p.To == n.num:
-		n.local(p)
-	default:
-		n.notePosition(p.GetDecoded())
-		result = n.send(p)
+	if p.Id != 0 {
+		copy(n.recent[1:], n.recent[:])
+		n.recent[0] = p.Id
 	}
-	if n.connected {
-		n.printStatus(result, p.Id)
+	if !n.admit(p) {
+		return
+	}
+	p.From, p.Id = n.num, cmp.Or(p.Id, n.newID())
+	a := &arrival{
+		Header: wire.Header{From: n.num, To: p.To, ID: p.Id, HopLimit: uint8(p.HopLimit), WantAck: p.WantAck},
+		data:   p.GetDecoded(), slot: p.Channel, private: p.PkiEncrypted, fromApp: true,
+	}
+	if p.WantAck && p.HopLimit == 0 {
+		p.HopLimit = n.hopLimit()
+	}
+	if p.To == n.num {
+		n.noteStatus(mt.Reason_REASON_NONE, p.Id)
+		n.drain()
+	}
+	if a.data != nil && n.isFor(a) {
+		n.handle(a)
+	}
+	if p.To != n.num {
+		n.submit(p)
+	}
+	if a.unanswered {
+		n.settle(a.Key()) // the node's own NAK of a request to everyone ends its retries
 	}
 }
 
@@ -143,64 +115,50 @@ func (n *node) admit(p *mt.MeshPacket) bool {
 	early, trace := n.now < n.allowedAt[port], port == mt.Port_PORT_TRACEROUTE
 	switch {
 	case early && trace:
-		n.warn(p.Id, "A traceroute may be sent once in 30 seconds")
+		n.warn(&p.Id, "TraceRoute can only be sent once every 30 seconds")
 	case trace && p.To == wire.Broadcast && p.HopLimit > 0:
-		n.warn(p.Id, "A traceroute to everyone may not be relayed")
-	case early && port == mt.Port_PORT_TEXT:
-		n.refuse(p, mt.Reason_REASON_RATE_LIMIT_EXCEEDED)
+		n.warn(&p.Id, "Multi-hop traceroute to broadcast address is not allowed")
 	case !early:
-		if pause, limited := pauses[port]; limited {
-			if n.allowedAt == nil {
-				n.allowedAt = map[mt.Port]time.Duration{}
-			}
-			n.allowedAt[port] = n.now + pause
-		}
+		n.limitRate(port)
 		p.WantAck = p.WantAck || trace && p.To != wire.Broadcast
 		return true
+	}
+	n.noteStatus(mt.Reason_REASON_NONE, p.Id)
+	if port == mt.Port_PORT_TEXT {
+		// The NAK goes to the sender that the app wrote. Most leave that 0, and then it goes on the air.
+		n.route(n.verdict(p.From, p.Channel, p.Id, mt.Reason_REASON_RATE_LIMIT_EXCEEDED))
 	}
 	return false
 }
 
-// local handles a packet that the app addressed to its own node.
-func (n *node) local(p *mt.MeshPacket) {
-	data := p.GetDecoded()
-	if data == nil {
-		return
-	}
-	n.notePosition(data)
-	a := &arrival{Header: wire.Header{From: n.num, To: n.num, ID: p.Id}, data: data, slot: p.Channel}
-	if answer := n.answer(a); answer != nil {
-		n.tell(answer, p.Channel)
-	} else if p.WantAck {
-		n.tell(wire.Verdict(p.Id, mt.Reason_REASON_NONE), p.Channel)
+func (n *node) limitRate(port mt.Port) {
+	if pause, limited := pauses[port]; limited {
+		if n.allowedAt == nil {
+			n.allowedAt = map[mt.Port]time.Duration{}
+		}
+		n.allowedAt[port] = n.now + pause
 	}
 }
 
-func (n *node) printStatus(result mt.Reason, id uint32) {
+// keepLast adds to frames that wait for the app, of which the firmware keeps the last two.
+func keepLast(frames []*mt.FromRadio, m *mt.FromRadio) []*mt.FromRadio {
+	return append(slices.Delete(frames, 0, len(frames)/2), m)
+}
+
+func (n *node) noteStatus(result mt.Reason, id uint32) {
 	free := wire.TxQueue - len(n.queue)
 	n.starved = free == 0
-	n.print(wire.Status(int32(result), free, id))
+	n.statuses = keepLast(n.statuses, wire.Status(int32(result), free, id))
 }
 
-func (n *node) warn(id uint32, text string) {
-	if n.connected {
-		note := &mt.ClientNotification{ReplyId: &id, Time: n.date(), Level: 30, Message: text}
-		n.print(&mt.FromRadio{Frame: &mt.FromRadio_ClientNotification{ClientNotification: note}})
-	}
+// warn gives the app something to show its user, about the packet with that id if it is not nil.
+func (n *node) warn(id *uint32, text string) {
+	note := &mt.ClientNotification{ReplyId: id, Time: n.date(), Level: 30, Message: text}
+	n.warnings = keepLast(n.warnings, &mt.FromRadio{Frame: &mt.FromRadio_ClientNotification{ClientNotification: note}})
 }
 
-// refuse tells the app why a packet is not sent.
-func (n *node) refuse(p *mt.MeshPacket, reason mt.Reason) mt.Reason {
-	n.tell(wire.Verdict(p.Id, reason), p.Channel)
-	return reason
-}
-
-// tell gives the app a packet from the node itself.
-func (n *node) tell(data *mt.Data, slot uint32) {
-	p := wire.Decoded(n.num, n.num, n.newID(), data)
-	p.Channel, p.RxTime, p.Priority = slot, n.date(), priority(p)
-	n.toApp(p)
-}
+// tell gives the app the node's own verdict on a packet.
+func (n *node) tell(id, slot uint32, reason mt.Reason) { n.toApp(n.verdict(n.num, slot, id, reason)) }
 
 func (n *node) toApp(p *mt.MeshPacket) {
 	n.backlog.Add(p, int(cmp.Or(n.spec.MaxQueuedMessages, wire.DefaultBacklog)))
@@ -208,14 +166,17 @@ func (n *node) toApp(p *mt.MeshPacket) {
 
 // drain hands a connected app all that waits for it.
 func (n *node) drain() {
-	if !n.connected {
+	if n.starved && len(n.queue) < wire.TxQueue {
+		n.noteStatus(mt.Reason_REASON_NONE, 0)
+	}
+	if !n.connected || len(n.statuses)+len(n.warnings)+len(n.backlog) == 0 {
 		return
 	}
-	if n.starved && len(n.queue) < wire.TxQueue {
-		n.printStatus(0, 0)
+	for _, m := range append(n.statuses, n.warnings...) {
+		n.print(m)
 	}
 	for _, p := range n.backlog {
 		n.print(wire.ToApp(p))
 	}
-	n.backlog = slices.Delete(n.backlog, 0, len(n.backlog))
+	n.statuses, n.warnings, n.backlog = n.statuses[:0], nil, slices.Delete(n.backlog, 0, len(n.backlog))
 }

@@ -18,12 +18,35 @@ type database struct {
 	peers []*peer
 	byNum map[uint32]*peer
 	limit int
+	// own has the node's own position, and its metrics as it last gave them out.
+	own *mt.NodeInfo
+	// learntAt is when news of another node was last written to flash.
+	learntAt time.Duration
+	// twinKnown says that the app has been told of a node with this one's key.
+	twinKnown bool
+}
+
+func newDatabase(limit int) database {
+	return database{limit: limit, byNum: map[uint32]*peer{}, own: &mt.NodeInfo{}}
+}
+
+// load takes in what flash holds, less the nodes that never said who they are.
+func (db *database) load(stored *mt.NodeDatabase) {
+	db.own = cmp.Or(stored.Own, db.own)
+	for _, info := range stored.Nodes {
+		if info.User != nil {
+			db.restore(info)
+			db.route(info.Num, byte(stored.NextHops[info.Num]))
+		}
+	}
 }
 
 type peer struct {
 	*mt.NodeInfo
 	// nextHop is the relay that has been seen to reach this node, or 0.
 	nextHop byte
+	// askedAt is when it last asked for this node's info, or nil.
+	askedAt *time.Duration
 	// stored is the entry as flash holds it, or nil once it may have changed. A busy mesh saves the
 	// database every minute, and few entries change between.
 	stored []byte
@@ -40,12 +63,19 @@ func (db *database) info(num uint32) *mt.NodeInfo {
 // key returns a node's public key, or nil.
 func (db *database) key(num uint32) []byte { return db.info(num).GetUser().GetPublicKey() }
 
+// knows reports whether a node has said who it is.
+func (db *database) knows(num uint32) bool { return db.info(num).GetUser() != nil }
+
+// route sets the next hop toward a node, if that has an entry. 0 is none.
+func (db *database) route(num uint32, nextHop byte) {
+	if p := db.byNum[num]; p != nil && p.nextHop != nextHop {
+		p.nextHop, p.stored = nextHop, nil
+	}
+}
+
 func (db *database) full() bool { return len(db.peers) >= db.limit }
 
 func (db *database) restore(info *mt.NodeInfo) {
-	if db.byNum == nil {
-		db.byNum = map[uint32]*peer{}
-	}
 	p := &peer{NodeInfo: info}
 	db.peers, db.byNum[info.Num] = append(db.peers, p), p
 }
@@ -62,10 +92,15 @@ func (db *database) edit(num uint32) *mt.NodeInfo {
 
 // encode returns the database as an mt.NodeDatabase. Messages that are joined merge.
 func (db *database) encode() []byte {
-	parts := append(make([][]byte, 0, 1+len(db.peers)), wire.Marshal(&mt.NodeDatabase{Version: flashVersion}))
+	head := wire.Marshal(&mt.NodeDatabase{Version: flashVersion, Own: db.own})
+	parts := append(make([][]byte, 0, 1+len(db.peers)), head)
 	for _, p := range db.peers {
 		if p.stored == nil {
-			p.stored = wire.Marshal(&mt.NodeDatabase{Nodes: []*mt.NodeInfo{p.NodeInfo}})
+			entry := &mt.NodeDatabase{Nodes: []*mt.NodeInfo{p.NodeInfo}}
+			if p.nextHop != 0 {
+				entry.NextHops = map[uint32]uint32{p.Num: uint32(p.nextHop)}
+			}
+			p.stored = wire.Marshal(entry)
 		}
 		parts = append(parts, p.stored)
 	}
@@ -123,25 +158,14 @@ func (db *database) listed() []*peer {
 	})
 }
 
-// learnUser takes in a node's announcement. The first key that was heard for a node stays, so one
-// that comes with another key is ignored whole.
-func (n *node) learnUser(num uint32, user *mt.User, slot uint32) {
-	info := n.db.entry(num)
-	if known := info.GetUser().GetPublicKey(); len(known) > 0 && !bytes.Equal(known, user.PublicKey) {
-		return
-	}
-	if user = storedUser(num, user); !proto.Equal(info.User, user) {
-		n.due[saveNodes] = min(n.due[saveNodes], n.now+time.Minute)
-	}
-	info.User, info.Channel = user, slot
-}
-
 // storedUser returns as much of a user as the firmware has room for.
 func storedUser(num uint32, u *mt.User) *mt.User {
 	stored := &mt.User{
 		Id: wire.ID(num), LongName: wire.Clip(u.LongName, wire.MaxLongName), ShortName: wire.Clip(u.ShortName, wire.MaxShortName),
-		Macaddr: u.Macaddr[:min(len(u.Macaddr), 6)], HwModel: u.HwModel, IsLicensed: u.IsLicensed, Role: u.Role, IsUnmessagable: u.IsUnmessagable,
+		Macaddr: make([]byte, 6), HwModel: u.HwModel, IsLicensed: u.IsLicensed, Role: u.Role,
+		IsUnmessagable: u.IsUnmessagable,
 	}
+	copy(stored.Macaddr, u.Macaddr)
 	if len(u.PublicKey) == wire.KeySize {
 		stored.PublicKey = u.PublicKey
 	}

@@ -2,33 +2,37 @@ package model
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
 )
 
 // The files in flash, and the version of their formats.
 const (
-	settingsFile = "settings.pb"
-	nodesFile    = "nodes.pb"
-	flashVersion = 1
+	settingsFile   = "settings.pb"
+	nodesFile      = "nodes.pb"
+	broadcastsFile = "broadcasts.pb"
+	flashVersion   = 1
 )
 
 // Where the groups that the model reads are in Settings.
 const (
-	deviceGroup    = 0
-	positionGroup  = 1
-	loraGroup      = 5
-	bluetoothGroup = 6
-	securityGroup  = 7
-	telemetryGroup = 5 // of the modules
+	deviceGroup   = 0
+	positionGroup = 1
+	loraGroup     = 5
+	securityGroup = 7
+
+	// Of the modules.
+	mqttGroup      = 0
+	telemetryGroup = 5
+	neighbourGroup = 9
+	statusGroup    = 13
 )
 
 func (n *node) device() *mt.DeviceConfig     { return n.settings.Configs[deviceGroup].GetDevice() }
@@ -39,25 +43,42 @@ func (n *node) telemetry() *mt.TelemetryConfig {
 	return n.settings.Modules[telemetryGroup].GetTelemetry()
 }
 
+func (n *node) neighbours() *mt.NeighborInfoConfig {
+	return n.settings.Modules[neighbourGroup].GetNeighborInfo()
+}
+
 // load fills RAM from flash, or as the factory does where that is blank.
 func (n *node) load() error {
-	settings, known := &mt.Settings{}, &mt.NodeDatabase{}
-	if err := cmp.Or(n.read(settingsFile, settings), n.read(nodesFile, known)); err != nil {
+	settings, known, sent := &mt.Settings{}, &mt.NodeDatabase{}, &mt.Broadcasts{}
+	err := cmp.Or(n.readFile(settingsFile, settings), n.readFile(nodesFile, known), n.readFile(broadcastsFile, sent))
+	if err != nil {
 		return err
 	}
 	n.seed(settings.RebootCount)
 	if settings.Version == 0 {
-		settings = n.factorySettings()
+		settings, n.newcomer = n.factorySettings(), true
 	}
-	if settings.Owner == nil || len(settings.Channels) != wire.MaxChannels || !inOrder(settings.Configs) || !inOrder(settings.Modules) {
+	if settings.Owner == nil || len(settings.Channels) != wire.MaxChannels ||
+		!inOrder(settings.Configs) || !inOrder(settings.Modules) {
 		return fmt.Errorf("its %s is damaged; wipe its flash", settingsFile)
 	}
 	n.settings = settings
 	n.settings.RebootCount++
-	for _, info := range known.Nodes {
-		n.db.restore(info)
+	n.db.load(known)
+	if settings.FixedPosition != nil {
+		n.db.own.Position = settings.FixedPosition
+	}
+	n.forgetBroadcasts()
+	maps.Copy(n.stored.SentAt, sent.SentAt)
+	n.ui = cmp.Or(settings.Ui, &mt.DeviceUIConfig{ScreenBrightness: 153, ScreenTimeout: 30})
+	settings.Owner.Role = n.device().Role
+	if lora := n.lora(); lora.UsePreset {
+		// Apps show these even where a preset decides them.
+		modem := wire.ModemOf(lora)
+		lora.Bandwidth, lora.SpreadFactor = uint32(modem.Bandwidth/1000), uint32(modem.SF)
 	}
 	n.adopt()
+	n.spareDefaultChannel()
 	n.write(settingsFile, wire.Marshal(n.settings))
 	return n.failure
 }
@@ -67,7 +88,7 @@ type versioned interface {
 	GetVersion() uint32
 }
 
-func (n *node) read(name string, m versioned) error {
+func (n *node) readFile(name string, m versioned) error {
 	data, err := n.spec.Flash.Read(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -77,44 +98,18 @@ func (n *node) read(name string, m versioned) error {
 	case proto.Unmarshal(data, m) != nil || m.GetVersion() != flashVersion:
 		return fmt.Errorf("its %s is damaged, or not in format %d; wipe its flash", name, flashVersion)
 	}
+	n.fileSizes[name] = len(data)
 	return nil
 }
 
 func (n *node) write(name string, data []byte) {
+	n.fileSizes[name] = len(data)
 	if err := n.spec.Flash.Write(name, data); err != nil {
 		n.failure = fmt.Errorf("writing its flash: %w", err)
 	}
 }
 
-func (n *node) saveNodes() {
-	n.due[saveNodes] = engine.Never
-	n.write(nodesFile, n.db.encode())
-}
-
-// factorySettings has no region, so the node cannot transmit until it is given one.
-func (n *node) factorySettings() *mt.Settings {
-	tail := wire.ID(n.num)[5:]
-	s := &mt.Settings{
-		Version: flashVersion,
-		Owner: &mt.User{
-			Id: wire.ID(n.num), LongName: "Meshtastic " + tail, ShortName: tail, HwModel: wire.Hardware,
-			Macaddr: binary.BigEndian.AppendUint32([]byte{0x02, 0x00}, n.num),
-		},
-		Configs: emptyGroups[mt.Config](),
-		Modules: emptyGroups[mt.ModuleConfig](),
-	}
-	proto.Merge(s.Configs[deviceGroup].GetDevice(), &mt.DeviceConfig{NodeInfoBroadcastSecs: 3 * 3600})
-	proto.Merge(s.Configs[positionGroup].GetPosition(), &mt.PositionConfig{GpsMode: 2})
-	proto.Merge(s.Configs[loraGroup].GetLora(), &mt.LoRaConfig{UsePreset: true, HopLimit: wire.DefaultHopLimit, TxEnabled: true})
-	proto.Merge(s.Configs[bluetoothGroup].GetBluetooth(), &mt.BluetoothConfig{Enabled: true, FixedPin: 123456})
-	proto.Merge(s.Configs[securityGroup].GetSecurity(), &mt.SecurityConfig{SerialEnabled: true})
-	for slot := range int32(wire.MaxChannels) {
-		s.Channels = append(s.Channels, &mt.Channel{Index: slot, Settings: &mt.ChannelSettings{}})
-	}
-	s.Channels[0].Role = mt.ChannelRole_CHANNEL_ROLE_PRIMARY
-	s.Channels[0].Settings = &mt.ChannelSettings{Psk: []byte{1}, ModuleSettings: &mt.ModuleSettings{PositionPrecision: 13}}
-	return s
-}
+func (n *node) saveNodes() { n.write(nodesFile, n.db.encode()) }
 
 // emptyGroups returns one message for each of M's fields, with that field present and empty.
 func emptyGroups[M any, P interface {
@@ -148,14 +143,18 @@ func inOrder[P proto.Message](groups []P) bool {
 	return len(groups) > 0 && len(groups) == groups[0].ProtoReflect().Descriptor().Fields().Len()
 }
 
-// adopt works out what follows from the settings in RAM. A node without a key makes one.
+// adopt works out what follows from the settings in RAM. A node that has a region and no key makes one.
 func (n *node) adopt() {
 	n.channels = wire.NewChannels(n.settings.Channels, n.lora())
 	security := n.security()
-	if len(security.PrivateKey) != wire.KeySize {
-		security.PrivateKey = n.randomBytes(wire.KeySize)
+	if n.lora().Region != mt.Region_REGION_UNSET {
+		if len(security.PrivateKey) != wire.KeySize {
+			security.PrivateKey = wire.Clamp(n.randomBytes(wire.KeySize))
+		}
+		n.identity = n.identity.For(security.PrivateKey)
+		security.PublicKey = n.identity.Public()
 	}
-	n.identity = n.identity.For(security.PrivateKey)
-	security.PublicKey = n.identity.Public()
-	n.settings.Owner.PublicKey, n.settings.Owner.Role = security.PublicKey, n.device().Role
+	if security.PublicKey != nil {
+		n.settings.Owner.PublicKey = security.PublicKey
+	}
 }

@@ -16,9 +16,12 @@ type history struct {
 // sighting is what the node remembers of a packet.
 type sighting struct {
 	key uint64
-	// asked is the next hop that the packet named when this node last had to do with it.
-	asked  byte
-	relays [6]byte // the latest first
+	// asked is the next hop that the packet named when it was first seen.
+	asked byte
+	// mostHops is the highest hop limit that it has had, and sentHops that of this node's own copy.
+	mostHops, sentHops uint8
+	// relays has this node, if it sent the packet, and those that were then heard to carry it on. The latest is first.
+	relays [6]byte
 }
 
 const historySize = 2 * wire.DefaultNodes
@@ -27,18 +30,49 @@ func (s *sighting) relayedBy(relay byte) bool {
 	return s != nil && relay != 0 && slices.Contains(s.relays[:], relay)
 }
 
-// note records a transmission of a packet.
-func (h *history) note(header wire.Header) *sighting {
+func (s *sighting) relayCount() (count int) {
+	for _, relay := range s.relays {
+		count += int(bit(relay != 0))
+	}
+	return count
+}
+
+func (s *sighting) addRelay(relay byte) {
+	if !s.relayedBy(relay) {
+		copy(s.relays[1:], s.relays[:])
+		s.relays[0] = relay
+	}
+}
+
+// heard records a packet from the air, of which s is the sighting so far, or nil. One without an id is always new.
+func (h *history) heard(header wire.Header, s *sighting, me byte) {
+	switch {
+	case header.ID == 0:
+	case s == nil:
+		h.add(header)
+	default:
+		s.mostHops = max(s.mostHops, header.HopLimit)
+		if s.relayedBy(me) && (header.HopLimit == s.sentHops || header.HopLimit+1 == s.sentHops) {
+			s.addRelay(header.Relay)
+		}
+	}
+}
+
+// sent records a packet that this node has queued.
+func (h *history) sent(header wire.Header) {
 	s := h.byKey[header.Key()]
 	if s == nil {
-		s = h.spare()
-		*s = sighting{key: header.Key(), asked: header.NextHop}
-		h.byKey[s.key] = s
+		s = h.add(header)
+		s.asked = 0
 	}
-	if !s.relayedBy(header.Relay) {
-		copy(s.relays[1:], s.relays[:])
-		s.relays[0] = header.Relay
-	}
+	s.sentHops = header.HopLimit
+	s.addRelay(header.Relay)
+}
+
+func (h *history) add(header wire.Header) *sighting {
+	s := h.spare()
+	*s = sighting{key: header.Key(), asked: header.NextHop, mostHops: header.HopLimit}
+	h.byKey[s.key] = s
 	return s
 }
 

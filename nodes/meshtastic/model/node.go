@@ -36,21 +36,25 @@ type ram struct {
 	random   *rand.Rand
 	failure  error
 
-	// bootDate is the date at uptime zero, in seconds, or 0 while nothing has set the clock.
-	bootDate int64
 	settings *mt.Settings
-	channels wire.Channels
-	identity *wire.Identity
-	db       database
+	// ui is the screen's settings as they were at the start.
+	ui        *mt.DeviceUIConfig
+	fileSizes map[string]int
+	channels  wire.Channels
+	identity  *wire.Identity // nil until the node has a region
+	db        database
 
+	clock
+	polling
 	client
 	radio
 	router
 	admin
-	// announced is when the node last sent its node info.
-	announced time.Duration
-	// fromPhone is the position that the app last sent.
-	fromPhone *mt.Position
+	broadcasts
+	introductions
+	positioning
+	// statsAt is when the app was last given the node's counters.
+	statsAt time.Duration
 }
 
 // job is something that the node does at a time of its own.
@@ -58,20 +62,19 @@ type job int
 
 const (
 	retune job = iota
+	missPacket
 	transmit
 	announce
 	sendPosition
-	sendBattery
+	sendMetrics
 	sendWeather
-	reportMetrics
-	reportStats
-	saveNodes
+	serveApp
 	reboot
 	jobs
 )
 
 // longAgo is before every limit on how often a thing may be done.
-const longAgo = -24 * time.Hour
+const longAgo = -2 * longestInterval
 
 // New returns a node that is switched off. It is also a nodes.Measurer.
 func New(spec *nodes.Spec) (engine.Node, error) {
@@ -88,17 +91,19 @@ func (n *node) Boot(port engine.Port) error {
 	n.boots++
 	n.ram = ram{
 		port: port, reporter: engine.ReporterOf(port),
-		announced: longAgo, radio: newRadio(), admin: admin{passkeyAt: longAgo},
+		radio: newRadio(), admin: admin{passkeyAt: longAgo}, positioning: positioning{sharedAt: longAgo, repliedAt: longAgo},
+		client: client{starved: true}, statsAt: longAgo, fileSizes: map[string]int{},
 	}
-	n.db.limit = int(cmp.Or(n.spec.MaxContacts, wire.DefaultNodes)) - 1
+	n.db = newDatabase(int(cmp.Or(n.spec.MaxContacts, wire.DefaultNodes)) - 1)
+	for j := range jobs {
+		n.due[j] = engine.Never
+	}
 	if err := n.load(); err != nil {
 		return err
 	}
-	n.due = [jobs]time.Duration{
-		retune: engine.Never, transmit: engine.Never, saveNodes: engine.Never, reboot: engine.Never,
-		announce: 30 * time.Second, sendPosition: 45 * time.Second, sendBattery: 60 * time.Second, sendWeather: 75 * time.Second,
-		reportMetrics: engine.Never, reportStats: engine.Never,
-	}
+	n.due[announce], n.due[sendWeather] = 30*time.Second, firstWeatherTurn
+	n.planPosition(0)
+	n.planMetrics(0)
 	n.tune()
 	n.print(&mt.FromRadio{Frame: &mt.FromRadio_Rebooted{Rebooted: true}})
 	n.sleep()
@@ -133,12 +138,19 @@ func (n *node) do(j job) {
 		n.tune()
 	case transmit:
 		n.transmitNext()
-	case saveNodes:
-		n.saveNodes()
+	case missPacket:
+		n.receiving = false
+		n.port.Miss()
+	case announce:
+		n.announce()
+	case sendPosition:
+		n.sharePosition()
+	case sendMetrics:
+		n.shareMetrics()
+	case sendWeather:
+		n.shareWeather()
 	case reboot:
 		n.port.Reboot()
-	default:
-		n.after(j, n.broadcast(j))
 	}
 }
 
@@ -146,7 +158,9 @@ func (n *node) after(j job, d time.Duration) { n.due[j] = n.now + d }
 
 // sleep ends every call from the engine: it writes what waits for the app, and asks to be woken for the next job.
 func (n *node) sleep() {
-	n.drain()
+	if n.due[serveApp] == engine.Never {
+		n.drain()
+	}
 	if len(n.output) > 0 {
 		output := n.output
 		n.output = nil
@@ -160,22 +174,6 @@ func (n *node) sleep() {
 		next = n.now
 	}
 	n.port.Wake(next)
-}
-
-// date returns the time in seconds since 1970, or 0 if the node does not know it.
-func (n *node) date() uint32 {
-	if n.bootDate == 0 {
-		return 0
-	}
-	return uint32(n.bootDate + int64(n.uptime()))
-}
-
-func (n *node) uptime() uint32 { return uint32(n.now / time.Second) }
-
-func (n *node) setDate(seconds uint32) {
-	if seconds > 0 {
-		n.bootDate = int64(seconds) - int64(n.uptime())
-	}
 }
 
 func (n *node) randomBytes(size int) []byte {

@@ -1,8 +1,12 @@
 package model
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
@@ -21,14 +25,37 @@ type arrival struct {
 	wire.Header
 	body   []byte
 	signal engine.Signal
+	date   uint32
 	// data is nil if the node has no key for it. It may be shared with other nodes.
 	data *mt.Data
 	slot uint32
-	// key is the sender's, if the packet was encrypted to this node's.
-	key []byte
+	// private says that it was encrypted to this node's key, or that the app asked for that.
+	private bool
+	fromApp bool
+	// askedLately marks a request for the node's info from one who has made another in the last hours.
+	askedLately bool
+	// refused marks an admin message whose sender may not send it.
+	refused bool
+	// unanswered marks a request that the node has had to NAK.
+	unanswered bool
 }
 
-func (n *node) receive(p *wire.Packet, s engine.Signal) {
+// hops returns how many relays the packet has passed, or false if that is not known. Firmware that is too old to
+// state its hop limit sends no bit field either.
+func (a *arrival) hops() (int, bool) {
+	if a.HopStart == 0 && a.HopLimit == 0 {
+		return 0, a.data != nil && a.data.Bitfield != nil
+	}
+	return a.Hops()
+}
+
+func (a *arrival) wantsResponse() bool { return a.data.GetWantResponse() }
+
+func (a *arrival) relayedToAll() bool { return a.To == wire.Broadcast && a.HopLimit < a.HopStart }
+
+func (n *node) isFor(a *arrival) bool { return a.To == n.num || a.To == wire.Broadcast }
+
+func (n *node) receive(p *wire.Packet, s engine.Signal, airtime time.Duration) {
 	if p.From == 0 || p.From == wire.Broadcast {
 		n.reporter.Report(nodes.Malformed)
 		return
@@ -41,147 +68,176 @@ func (n *node) receive(p *wire.Packet, s engine.Signal) {
 	if p.From == n.num {
 		// Hearing its own packet relayed is the node's implicit ACK.
 		if r := n.settle(p.Key()); r != nil {
-			n.tell(wire.Verdict(p.ID, mt.Reason_REASON_NONE), r.slot)
+			n.tell(p.ID, r.slot, mt.Reason_REASON_NONE)
 		}
-		n.stats.NumRxDupe++
-		n.history.note(p.Header)
-		return
 	}
-	if seen := n.history.byKey[p.Key()]; seen != nil {
-		n.duplicate(p, s, seen)
-		return
+	n.postponeRetries(airtime, 0)
+	h := p.Header
+	if h.HopStart == 0 {
+		h.NextHop, h.Relay = 0, 0 // older firmware has other things there
 	}
-	n.history.note(p.Header)
-	a := n.open(p, s)
-	n.overhear(a)
-	if why := n.relay(a); why != 0 {
-		n.reporter.Report(why)
-	}
-	if a.To == n.num || a.To == wire.Broadcast {
-		n.accept(a)
+	seen := n.history.byKey[h.Key()]
+	further := seen != nil && h.HopLimit > seen.mostHops
+	n.history.heard(h, seen, wire.LastByte(n.num))
+	if seen != nil {
+		n.duplicate(h, p, s, seen, further)
+	} else {
+		n.handle(n.open(h, p, s))
 	}
 }
 
-// open decrypts a packet if the node can. A traceroute gains this hop.
-func (n *node) open(p *wire.Packet, s engine.Signal) *arrival {
-	a := &arrival{Header: p.Header, body: p.Body, signal: s}
+// open decrypts a packet if the node can.
+func (n *node) open(h wire.Header, p *wire.Packet, s engine.Signal) *arrival {
+	a := &arrival{Header: h, body: p.Body, signal: s, date: n.date()}
 	a.signal.SNR = quarters(s.SNR) / 4
-	if key := n.db.key(p.From); p.To == n.num && key != nil {
-		if a.data = n.identity.Open(key, p); a.data != nil {
-			a.key = key
-			return a
-		}
+	if n.device().RebroadcastMode == mt.Rebroadcast_REBROADCAST_KNOWN_ONLY && !n.db.knows(h.From) {
+		return a
 	}
-	for slot, channel := range n.channels {
+	if h.To == n.num && n.identity != nil && n.db.key(h.From) != nil {
+		a.data = n.identity.Open(n.db.key(h.From), p)
+		a.private = a.data != nil
+	}
+	for slot := 0; a.data == nil && slot < len(n.channels); slot++ {
 		// A direct message under a channel's key could be from anyone on the channel.
-		if data := p.Open(channel); data != nil && (p.To != n.num || data.Portnum != mt.Port_PORT_TEXT) {
+		if data := p.Open(n.channels[slot]); data != nil && (h.To != n.num || data.Portnum != mt.Port_PORT_TEXT) {
 			a.data, a.slot = data, uint32(slot)
-			n.trace(a)
-			break
 		}
 	}
 	return a
 }
 
-// overhear learns from a packet, whoever it is for.
-func (n *node) overhear(a *arrival) {
-	if user := wire.Payload[mt.User](a.data, mt.Port_PORT_NODEINFO); user != nil {
-		n.learnUser(a.From, user, a.slot)
-	}
-	if position := wire.Payload[mt.Position](a.data, mt.Port_PORT_POSITION); position != nil && position.LatitudeI != nil {
-		n.db.entry(a.From).Position = bare(position)
-	}
-	if a.data.GetRequestId() == 0 {
-		return
-	}
-	request := wire.Key(a.To, a.data.RequestId)
-	n.learnRoute(a, n.history.byKey[request])
-	n.settle(request)
-	if n.withdraw(request) {
-		n.reporter.ReportLater(request, nodes.Answered)
+// rewrite gives a packet another payload, if there is room for it.
+func (n *node) rewrite(a *arrival, payload proto.Message) {
+	data := proto.CloneOf(a.data)
+	data.Payload = wire.Marshal(payload)
+	if a.private || a.fromApp {
+		a.data = data
+	} else if body := n.channels[a.slot].Seal(a.From, a.ID, data); len(body) <= wire.MaxPacket-wire.HeaderSize {
+		a.data, a.body = data, body
 	}
 }
 
-// accept handles a packet for this node or for everyone.
-func (n *node) accept(a *arrival) {
-	n.toApp(n.forApp(a))
-	switch {
-	case a.data != nil:
-		n.heard(a)
-	case a.To == n.num:
-		n.reporter.Report(nodes.NoKey)
-	default:
-		n.reporter.Report(nodes.NoChannel)
+// handle takes a packet that is new to the node, from the air or from its app.
+func (n *node) handle(a *arrival) {
+	if why := n.screen(a); why != 0 {
+		n.tellWhy(a, why)
+		return
 	}
-	if answer := n.answer(a); answer != nil {
-		n.reply(a, answer, n.hopsBack(a), a.WantAck)
-	} else if a.To == n.num {
+	mine := n.isFor(a)
+	readable := n.read(a)
+	var answer *mt.Data
+	declined := !mine
+	if mine && (readable || a.data.Portnum != mt.Port_PORT_ADMIN) {
+		answer, declined = n.answer(a)
+	}
+	if readable {
+		n.pass(a, answer != nil)
+	} else {
+		n.tellWhy(a, nodes.Malformed)
+	}
+	if !declined {
+		n.respond(a, answer)
+	}
+}
+
+// pass acknowledges, relays and delivers a packet, as far as each is this node's to do.
+func (n *node) pass(a *arrival, answered bool) {
+	if a.To == n.num && !answered {
 		n.acknowledge(a)
 	}
-	if routing := wire.Payload[mt.Routing](a.data, mt.Port_PORT_ROUTING); routing.GetErrorReason() == mt.Reason_REASON_PKI_UNKNOWN_PUBKEY {
-		n.introduce(a.From, a.slot, false, askedPause)
+	n.overhear(a)
+	if a.fromApp {
+		return
+	}
+	n.tellWhy(a, n.relay(a))
+	if n.isFor(a) {
+		n.deliver(a)
+	}
+}
+
+// tellWhy reports a reason, unless it is 0, for a packet from the air.
+func (n *node) tellWhy(a *arrival, why nodes.Reason) {
+	if why != 0 && !a.fromApp {
+		n.reporter.Report(why)
+	}
+}
+
+// read lets the module of a packet's port look at it, and reports whether it goes any further.
+func (n *node) read(a *arrival) bool {
+	switch port := a.data.GetPortnum(); port {
+	case mt.Port_PORT_NODEINFO:
+		return n.readUser(a)
+	case mt.Port_PORT_POSITION:
+		return n.readPosition(a)
+	case mt.Port_PORT_TRACEROUTE:
+		return n.trace(a)
+	case mt.Port_PORT_ROUTING:
+		return wire.Payload[mt.Routing](a.data, port) != nil
+	case mt.Port_PORT_TELEMETRY:
+		return !n.isFor(a) || n.readTelemetry(a)
+	case mt.Port_PORT_ADMIN:
+		m := wire.Payload[mt.AdminMessage](a.data, port)
+		return !n.isFor(a) || m != nil && wire.Fits(m.GetSetOwner()) && wire.ChannelFits(m.GetSetChannel())
+	}
+	return true
+}
+
+// overhear learns from an answer, whoever it is for.
+func (n *node) overhear(a *arrival) {
+	if a.data.GetRequestId() == 0 || a.To == wire.Broadcast {
+		return
+	}
+	if a.To == n.num {
+		routing := wire.Payload[mt.Routing](a.data, mt.Port_PORT_ROUTING)
+		if routing.GetErrorReason() == mt.Reason_REASON_PKI_UNKNOWN_PUBKEY {
+			n.introduce(a.From, a.slot, false, true)
+		}
+	}
+	request := wire.Key(a.To, a.data.RequestId)
+	n.learnRoute(a, n.history.byKey[request])
+	if a.To != n.num && n.cancel(request) {
+		n.reporter.ReportLater(request, nodes.Answered)
+	}
+	n.settle(request)
+}
+
+// deliver gives the app a packet for this node or for everyone.
+func (n *node) deliver(a *arrival) {
+	n.toApp(n.forApp(a))
+	switch {
+	case a.data == nil && a.To == n.num:
+		n.reporter.Report(nodes.NoKey)
+	case a.data == nil:
+		n.reporter.Report(nodes.NoChannel)
+	case a.From != n.num:
+		n.askStranger(a, n.heard(a))
 	}
 }
 
 func (n *node) forApp(a *arrival) *mt.MeshPacket {
 	p := wire.Decoded(a.From, a.To, a.ID, a.data)
-	p.Channel, p.PkiEncrypted, p.PublicKey = a.slot, a.key != nil, a.key
+	p.Channel = a.slot
+	if a.private {
+		p.PkiEncrypted, p.PublicKey = true, n.db.key(a.From)
+	}
 	if a.data == nil {
 		p.Channel, p.Body = uint32(a.Hash), &mt.MeshPacket_Encrypted{Encrypted: a.body}
 	}
 	p.HopLimit, p.HopStart, p.WantAck, p.ViaMqtt = uint32(a.HopLimit), uint32(a.HopStart), a.WantAck, a.ViaMQTT
 	p.NextHop, p.RelayNode, p.TransportMechanism = uint32(a.NextHop), uint32(a.Relay), wire.OverLoRa
-	p.RxTime, p.RxSnr, p.RxRssi = n.date(), float32(a.signal.SNR), int32(math.Round(float64(a.signal.RSSI)))
+	// The chip counts half decibels down to -127.5 dBm.
+	halves := min(max(math.Round(2*float64(a.signal.RSSI)), -math.MaxUint8), 0)
+	p.RxTime, p.RxSnr, p.RxRssi = a.date, float32(a.signal.SNR), int32(math.Round(halves/2))
 	return p
 }
 
-// heard updates the sender's entry, and asks a stranger who it is.
-func (n *node) heard(a *arrival) {
+// heard updates the sender's entry, and returns it.
+func (n *node) heard(a *arrival) *mt.NodeInfo {
 	info := n.db.entry(a.From)
-	info.LastHeard, info.Snr, info.ViaMqtt = n.date(), float32(a.signal.SNR), a.ViaMQTT
-	if hops, known := a.Hops(); known {
+	info.LastHeard, info.Snr = cmp.Or(a.date, info.LastHeard), cmp.Or(float32(a.signal.SNR), info.Snr)
+	info.ViaMqtt = a.ViaMQTT
+	if hops, known := a.hops(); known {
 		info.HopsAway = new(uint32(hops))
 	}
-	if metrics := wire.Payload[mt.Telemetry](a.data, mt.Port_PORT_TELEMETRY).GetDeviceMetrics(); metrics != nil {
-		info.DeviceMetrics = bare(metrics)
-	}
-	if info.User == nil && n.device().Role != mt.Role_ROLE_ROUTER && !n.db.full() && n.quiet(politeUse) {
-		n.introduce(a.From, a.slot, true, introductionPause)
-	}
-}
-
-// acknowledge answers a packet for this node that has no answer of its own.
-func (n *node) acknowledge(a *arrival) {
-	ack := wire.Verdict(a.ID, mt.Reason_REASON_NONE)
-	switch {
-	case !a.WantAck:
-		if a.NextHop == wire.LastByte(n.num) && a.HopLimit > 0 {
-			n.reply(a, ack, 0, false) // only to stop the last relay's retries
-		}
-	case a.data == nil && a.Hash == 0 && n.db.key(a.From) == nil:
-		n.reply(a, wire.Verdict(a.ID, mt.Reason_REASON_PKI_UNKNOWN_PUBKEY), n.hopsBack(a), false)
-	case a.data == nil:
-		n.reply(a, wire.Verdict(a.ID, mt.Reason_REASON_NO_CHANNEL), n.hopsBack(a), false)
-	case a.data.Portnum == mt.Port_PORT_TEXT:
-		n.reply(a, ack, n.hopsBack(a), true)
-	case a.data.RequestId == 0 && a.data.ReplyId == 0:
-		n.reply(a, ack, n.hopsBack(a), false)
-	case a.FirstHand() || a.NextHop != 0:
-		n.reply(a, ack, 0, false) // a relayed answer has had its implicit ACK
-	}
-}
-
-func (n *node) reply(a *arrival, data *mt.Data, hops uint32, wantAck bool) {
-	p := n.originate(a.From, a.slot, data)
-	p.HopLimit, p.WantAck = hops, wantAck
-	n.send(p)
-}
-
-// hopsBack returns the hop limit of an answer: what the request took, with two to spare where the settings allow.
-func (n *node) hopsBack(a *arrival) uint32 {
-	hops, known := a.Hops()
-	if !known {
-		return n.hopLimit()
-	}
-	return max(uint32(hops), min(uint32(hops)+2, n.hopLimit()))
+	return info
 }

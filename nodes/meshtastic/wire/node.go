@@ -47,6 +47,9 @@ func NodeNum(seed uint64, name string) uint32 {
 	return min(max(binary.BigEndian.Uint32(key[:]), reserved), Broadcast-1)
 }
 
+// MAC returns the hardware address of a session's node.
+func MAC(num uint32) []byte { return binary.BigEndian.AppendUint32([]byte{0x80, 0x00}, num) }
+
 // ID returns a node number as people see it.
 func ID(num uint32) string { return fmt.Sprintf("!%08x", num) }
 
@@ -123,10 +126,20 @@ func Which(m proto.Message) protoreflect.FieldDescriptor {
 	return r.WhichOneof(r.Descriptor().Oneofs().Get(0))
 }
 
+// Fits reports whether the firmware has room for a user, which may be nil. It cannot read a message with more.
+func Fits(u *mt.User) bool {
+	return len(u.GetLongName()) <= MaxLongName && len(u.GetShortName()) <= MaxShortName && len(u.GetPublicKey()) <= KeySize
+}
+
+// ChannelFits is Fits for a channel.
+func ChannelFits(c *mt.Channel) bool {
+	return len(c.GetSettings().GetName()) <= MaxChannelName && len(c.GetSettings().GetPsk()) <= KeySize
+}
+
 // SetChannel puts a channel in its slot, and reports whether the firmware has room for it.
 // A new primary makes the old one secondary.
 func SetChannel(slots []*mt.Channel, c *mt.Channel) bool {
-	if c.Index < 0 || int(c.Index) >= len(slots) || len(c.GetSettings().GetName()) > MaxChannelName || len(c.GetSettings().GetPsk()) > KeySize {
+	if c.Index < 0 || int(c.Index) >= len(slots) || !ChannelFits(c) {
 		return false
 	}
 	for _, other := range slots {

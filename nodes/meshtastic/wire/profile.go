@@ -163,6 +163,8 @@ func LoRaOf(n *pb.Node) (*mt.LoRaConfig, error) {
 	} else if ModemOf(lora) != Presets[lora.ModemPreset] {
 		radioErr = fmt.Errorf("preset %s is wider than region %s", codec.Word(lora.ModemPreset), codec.Word(lora.Region))
 	}
+	// The firmware would store 5 in place of none, and then use that with any preset.
+	lora.CodingRate = uint32(ModemOf(lora).CR)
 	switch {
 	case lora.HopLimit > MaxHops:
 		return lora, fmt.Errorf("hop_limit is at most %d", MaxHops)

@@ -75,6 +75,9 @@ func BandOf(r mt.Region) Band { return cmp.Or(Bands[r], Bands[mt.Region_REGION_U
 // one that does not exist or does not fit the band.
 func ModemOf(lora *mt.LoRaConfig) Modem {
 	m := Presets[lora.GetModemPreset()]
+	if cr := int(lora.GetCodingRate()); cr >= 5 && cr <= 8 {
+		m.CR = cr // even a preset gives way to it
+	}
 	if !lora.GetUsePreset() {
 		m = Modem{Custom, rf.Hz(lora.GetBandwidth()) * 1e3, int(lora.GetSpreadFactor()), int(lora.GetCodingRate())}
 		// The setting is in whole kilohertz.

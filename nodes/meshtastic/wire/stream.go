@@ -128,6 +128,9 @@ func (b *Backlog) Add(p *mt.MeshPacket, limit int) bool {
 	return true
 }
 
+// AnnounceNonce in a heartbeat has the node broadcast its info, in place of an answer.
+const AnnounceNonce = 1
+
 // TextPause is the least time between two texts from an app.
 const TextPause = 2 * time.Second
 
