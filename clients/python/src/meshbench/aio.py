@@ -242,7 +242,8 @@ class AsyncNode:
         flags = {"config": config, "dir": cwd, "kind": kind, "timeout": duration_text(timeout)}
         arguments = [f"--{name}={os.fspath(value)}" for name, value in flags.items() if value is not None]
         arguments += [f"--env={name}={value}" for name, value in (env or {}).items()]
-        supervisor = Supervisor(self._wb.connection, self.name, [*arguments, "--", *map(os.fspath, command)])
+        arguments += ["--", *(os.fspath(word) for word in command)]
+        supervisor = Supervisor(self._wb.connection, self.name, arguments)
         about = await AsyncChannel.blocking(supervisor.await_ready)
         self._wb.connection.apps.append(supervisor)
         return AsyncApp(supervisor, about)
