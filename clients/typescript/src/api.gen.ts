@@ -831,8 +831,9 @@ export interface LinksResponse {
 export interface MoveNodeRequest {
   session: string;
   node: string;
-  lat: number;
-  lon: number;
+  /** Both are required. */
+  lat?: number;
+  lon?: number;
   height_m?: number;
 }
 
@@ -1791,10 +1792,10 @@ export interface InjectRequest_NodeInfo {
 
 /** The sender's position. */
 export interface InjectRequest_Position {
-  /** In degrees. */
-  lat: number;
-  /** In degrees. */
-  lon: number;
+  /** In degrees. Required. */
+  lat?: number;
+  /** In degrees. Required. */
+  lon?: number;
   /** Above sea level. */
   altitude_m: number;
 }
@@ -1805,10 +1806,10 @@ export interface InjectRequest_Waypoint {
   name: string;
   /** Up to 99 bytes. */
   description: string;
-  /** In degrees. */
-  lat: number;
-  /** In degrees. */
-  lon: number;
+  /** In degrees. Required. */
+  lat?: number;
+  /** In degrees. Required. */
+  lon?: number;
   /** Replaces the waypoint with this id; the packet's id by default. */
   id: number;
   /** How long it lasts; for ever by default. */
