@@ -31,7 +31,8 @@ type stepped struct {
 }
 
 func newStepped(t *testing.T) stepped {
-	m := open(t, yaml(t, quiet), meshbench.Paused())
+	// With no epoch, serving would set the nodes' clocks, and the app's first command would wait for that.
+	m := open(t, yaml(t, quiet+"epoch: 2026-09-01T00:00:00Z"), meshbench.Paused())
 	return stepped{m, m.attach("Alice")}
 }
 
