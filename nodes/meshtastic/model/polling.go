@@ -33,9 +33,9 @@ func (n *node) lag(period time.Duration) time.Duration {
 	return time.Duration(n.random.Int64N(int64(period)))
 }
 
-// noticeChip is called when the chip has ended a packet.
+// noticeChip is called when the chip has ended a packet. The loop wakes about twice in its period.
 func (n *node) noticeChip() {
-	n.listensAt = n.now + n.lag(loopPeriod)
+	n.listensAt = n.now + min(n.lag(loopPeriod), n.lag(loopPeriod))
 	n.resumesAt = max(n.resumesAt, n.listensAt)
 }
 
