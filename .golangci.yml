@@ -41,7 +41,7 @@ linters:
           deny:
             - {pkg: github.com/meshbenchd/meshbench/clients, desc: imports point toward the engine}
         neutral:
-          files: ["**/server/**", "**/nodes/library/**", "**/nodes/hardware/**", "**/nodes/process/**", "**/nodes/sx1262/**", "!$test"]
+          files: ["**/server/**", "**/nodes/library/**", "**/nodes/hardware/**", "**/nodes/process/**", "**/nodes/sx1262/**", "!**/model/**", "!$test"]
           deny:
             - {pkg: github.com/meshbenchd/meshbench/nodes/meshcore, desc: go through nodes.Protocol or nodes.Backend}
             - {pkg: github.com/meshbenchd/meshbench/nodes/meshtastic, desc: go through nodes.Protocol or nodes.Backend}

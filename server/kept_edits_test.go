@@ -112,7 +112,7 @@ func (m mesh) meshCoreSettings() (settings []string) {
 		for _, name := range []string{"Hill", "Hall", "Probe"} {
 			settings = append(settings, fmt.Sprint(name, contacts[name].Key, contacts[name].Position),
 				name+" "+m.ask(name, "get acl"))
-			for _, setting := range strings.Fields(`name tx lat lon txdelay af flood.max.advert guest.password owner.info
+			for setting := range strings.FieldsSeq(`name tx lat lon txdelay af flood.max.advert guest.password owner.info
 				repeat advert.interval public.key`) {
 				settings = append(settings, fmt.Sprint(name, " ", setting, " ", m.ask(name, "get "+setting)))
 			}

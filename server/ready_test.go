@@ -76,7 +76,7 @@ func TestAReadinessThatCannotBeJudgedIsRefused(t *testing.T) {
 	t.Parallel()
 	daemon := newDaemon(t)
 	for rule, want := range map[string]string{
-		"{frame: app_strat}":            `did you mean "app_start"`,
+		"{frame: app_stat}":             `did you mean "app_start"`,
 		"{quiet: 2h}":                   "up to 1h",
 		"{quiet: 1s, frame: app_start}": "give one",
 	} {

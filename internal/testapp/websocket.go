@@ -9,7 +9,7 @@ import (
 
 // WebSocket connects to a ws endpoint, whose binary messages it reads and writes as one stream.
 func WebSocket(addr string) (net.Conn, error) {
-	socket, _, err := websocket.Dial(context.Background(), addr, nil) //nolint:bodyclose // the socket owns it
+	socket, _, err := websocket.Dial(context.Background(), addr, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -63,7 +63,7 @@ func Choose(req *pb.FaultKindsRequest) (*pb.FaultKindsResponse, error) {
 
 // expand returns the sorted kinds that some lists of kinds and groups name. A list has commas or spaces.
 func expand(lists []string) (names []string, err error) {
-	for _, word := range strings.Fields(strings.ReplaceAll(strings.Join(lists, " "), ",", " ")) {
+	for word := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(lists, " "), ",", " ")) {
 		before := len(names)
 		for name, kind := range kinds {
 			if group := kind.groupName(); word == name || word == group || word == allGroups && group != "" {

@@ -49,9 +49,10 @@ func (d *toyDecoder) Packet(_ string, data []byte) nodes.PacketInfo {
 	} else if info.Type == "sealed" && !d.keyed || info.Type == "ack" {
 		info.Text = ""
 	}
-	if info.Type == "text" {
+	switch info.Type {
+	case "text":
 		info.Message, info.Receipt = info.Text, "1"
-	} else if info.Type == "ack" {
+	case "ack":
 		info.Answers = parts[2]
 	}
 	return info

@@ -37,8 +37,8 @@ func (c *encoder) reported(e *event.Event) {
 	if _, size := binary.Uvarint(b[last.start:]); size > lengthRoom {
 		b = slices.Delete(b, last.start+lengthRoom, last.start+size)
 	}
-	b = endRecord(appendBytes(b, fieldReasons, c.scratch), last.start)
-	c.records = append(b, c.later...)
+	c.records = endRecord(appendBytes(b, fieldReasons, c.scratch), last.start)
+	c.records = append(c.records, c.later...)
 }
 
 func (c *encoder) withdrawn(e *event.Event) {

@@ -43,11 +43,12 @@ func (r *replay) open(ctx context.Context, recordings *record.Store, asked *pb.R
 	if r.until = r.extent.End; asked.GetUntil() != nil {
 		r.until = asked.GetUntil().AsDuration()
 	}
-	if r.until < 0 {
+	switch {
+	case r.until < 0:
 		return apierr.Invalid.Errorf("until %v is before time zero", r.until)
-	} else if r.until > r.extent.End && r.extent.Cut != "" {
+	case r.until > r.extent.End && r.extent.Cut != "":
 		return apierr.Invalid.Errorf("recording %s cannot be replayed as far as %v: %s", r.original.ID(), r.until, r.extent.Cut)
-	} else if r.until > r.extent.End {
+	case r.until > r.extent.End:
 		return apierr.Invalid.Errorf("recording %s ends at %v, before %v", r.original.ID(), r.extent.End, r.until)
 	}
 	if err := r.check(ctx); err != nil {

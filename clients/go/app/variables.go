@@ -69,7 +69,7 @@ func (c Command) settle(ctx context.Context, wb *meshbench.Workbench, e *pb.Endp
 		}
 	}
 	args, last := len(c.Args), len(words)-1
-	c.Args, c.Env, c.Dir = words[:args], append(env, words[args:last]...), words[last]
+	c.Args, c.Env, c.Dir = words[:args], slices.Concat(env, words[args:last]), words[last]
 	if c.Config == "" {
 		return c, nil
 	}

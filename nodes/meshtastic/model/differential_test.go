@@ -14,7 +14,6 @@ import (
 	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
 )
 
-
 var (
 	record = flag.Bool("record", false, "write the transcripts in testdata from MESHBENCH_TEST_MESHTASTICD")
 	seeds  = flag.Int("seeds", recordedSeeds, "how many random scripts of each role to run against meshtasticd")

@@ -9,8 +9,8 @@ import (
 
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
 	"github.com/meshbenchd/meshbench/clients/go/workflows"
+	"github.com/meshbenchd/meshbench/internal/agreement"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/internal/agreement"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 

@@ -31,11 +31,11 @@ func (n *node) Stock(infos []*mt.NodeInfo) error {
 func entry(info *mt.NodeInfo) fields {
 	u := info.GetUser()
 	user := fields{}.message(2, fields(u.GetLongName())).message(3, fields(u.GetShortName()))
-	user = user.number(4, uint32(u.GetHwModel())).number(6, uint32(u.GetRole())).message(7, u.GetPublicKey())
+	user = user.number(4, u.GetHwModel()).number(6, uint32(u.GetRole())).message(7, u.GetPublicKey())
 	node := fields{}.number(1, info.GetNum()).message(2, user).fixed(5, info.GetLastHeard())
 	if p := info.GetPosition(); p != nil {
 		position := fields{}.fixed(1, uint32(p.GetLatitudeI())).fixed(2, uint32(p.GetLongitudeI()))
-		node = node.message(3, position.number(5, uint32(p.GetLocationSource())))
+		node = node.message(3, position.number(5, p.GetLocationSource()))
 	}
 	return node
 }

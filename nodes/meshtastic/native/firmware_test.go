@@ -115,12 +115,12 @@ func (l *line) Paths(from int32, _ rf.DB) iter.Seq2[int32, rf.DB] {
 }
 
 func (l *line) Transmitted(t *engine.Transmission) {
-	fmt.Fprintln(l.digest, t.Start, t.From, t.Packet.Data, t.Receptions)
+	fmt.Fprintln(l.digest, t.Start, t.From, string(t.Packet.Data), t.Receptions)
 	l.onAir = append(l.onAir, *t)
 }
 
 func (l *line) Printed(s *engine.Station, data []byte) {
-	fmt.Fprintln(l.digest, l.world.Now(), s.ID(), data)
+	fmt.Fprintln(l.digest, l.world.Now(), s.ID(), string(data))
 	p := l.posts[s.ID()]
 	p.stream.Feed(data, func(token []byte) {
 		if m := new(mt.FromRadio); wire.Unframe(token, m) && m.GetPacket() != nil {

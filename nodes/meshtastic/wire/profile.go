@@ -231,4 +231,7 @@ var DefaultChannels = func() (channels []*Channel) {
 func MessageKey(from, id uint32) string { return fmt.Sprintf("%08x:%08x", from, id) }
 
 // The kinds of nodes.Secret.
-const SecretChannel, SecretIdentity = "channel", "identity"
+const (
+	SecretChannel  = "channel"
+	SecretIdentity = "identity"
+)

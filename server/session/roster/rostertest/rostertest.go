@@ -77,7 +77,7 @@ func Start(t *testing.T, fixture string) clock.Handle[*Mesh] {
 	must(err)
 	must(m.Provision(t.Context(), nil))
 	c.Events.Add(c.Tally, m)
-	m.Roster.Start()
+	m.Start()
 
 	h, ended := clock.Share(c.Loop, m), make(chan struct{})
 	go func() {
