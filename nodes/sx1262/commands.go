@@ -153,7 +153,7 @@ func getDeviceErrors(*Chip, []byte, int) byte         { return 0 }
 
 func getPacketStatus(c *Chip, _ []byte, i int) byte {
 	rssi := rssiCode(c.signal.RSSI)
-	snr := int8(min(max(math.Round(4*float64(c.signal.SNR)), math.MinInt8), math.MaxInt8))
+	snr := int8(4 * ReportedSNR(c.signal.SNR))
 	return nth(i, rssi, byte(snr), rssi)
 }
 

@@ -114,9 +114,8 @@ func (n *node) busyWindow() int {
 // signalWindow grows by one for every 6 dB from -20 dB on.
 func signalWindow(snr rf.DB) int { return minWindow + (int(snr)+20)/6 }
 
-// clientSlots returns the size of a client's window. The firmware's goes on doubling from 16 dB up, to a minute on
-// LongFast, which would hold up every mesh whose nodes are side by side.
-func clientSlots(snr rf.DB) int { return 1 << min(signalWindow(snr), maxWindow) }
+// clientSlots returns the size of a client's window.
+func clientSlots(snr rf.DB) int { return 1 << signalWindow(snr) }
 
 func (n *node) transmitNext() {
 	if len(n.queue) == 0 {

@@ -11,6 +11,7 @@ import (
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
+	"github.com/meshbenchd/meshbench/nodes/sx1262"
 	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
 )
 
@@ -89,7 +90,7 @@ func (n *node) receive(p *wire.Packet, s engine.Signal, airtime time.Duration) {
 // open decrypts a packet if the node can.
 func (n *node) open(h wire.Header, p *wire.Packet, s engine.Signal) *arrival {
 	a := &arrival{Header: h, body: p.Body, signal: s, date: n.date()}
-	a.signal.SNR = quarters(s.SNR) / 4
+	a.signal.SNR = sx1262.ReportedSNR(s.SNR)
 	if n.device().RebroadcastMode == mt.Rebroadcast_REBROADCAST_KNOWN_ONLY && !n.db.knows(h.From) {
 		return a
 	}

@@ -4,15 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/nodes/meshtastic/wire"
 	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
 )
-
-// quarters returns an SNR as the chip reports it: in quarters of a dB, in a signed byte.
-func quarters(snr rf.DB) rf.DB {
-	return rf.DB(min(max(math.Round(float64(snr)*4), math.MinInt8), math.MaxInt8))
-}
 
 // trace adds this hop to a traceroute, after marks for the relays that could not read it.
 // It reports whether the packet goes any further.
@@ -35,7 +29,7 @@ func (n *node) trace(a *arrival) bool {
 		*snrs = append(*snrs, math.MinInt8)
 	}
 	if len(*snrs) < room {
-		*snrs = append(*snrs, int32(quarters(a.signal.SNR)))
+		*snrs = append(*snrs, int32(4*a.signal.SNR))
 	}
 	if a.To != n.num && len(*relays) < room {
 		*relays = append(*relays, n.num)
