@@ -22,7 +22,7 @@ type app struct {
 	// shaking says that the app waits for the end of its handshake, and listening that it has had it.
 	shaking, listening bool
 	fromApp            wire.Stream
-	// parked is the app's frames that wait for the end of a handshake of the bench's.
+	// parked is the app's frames that wait while the bench has the UART to itself.
 	parked [][]byte
 	// parkedBytes counts those, and overflowing is set while there is no room for more.
 	parkedBytes int
@@ -103,7 +103,7 @@ func (d *driver) watchIdle() {
 func (d *driver) FromApp(data []byte) {
 	d.watchIdle()
 	d.fromApp.Feed(data, func(token []byte) {
-		if d.reading != nil {
+		if d.exclusive() || len(d.parked) > 0 {
 			d.park(token)
 		} else {
 			d.pass(token)

@@ -28,8 +28,11 @@ type request struct {
 
 	*pending.Request
 	id uint32
-	// setsChannel holds up later requests, since the firmware would send a text before it has got to the channel.
-	setsChannel bool
+	// wasRead says that its handshake is over.
+	wasRead bool
+	// barrier holds up later requests and the app's frames. It is for a change of a channel or a key, since the
+	// firmware would send a text before it has got to the change.
+	barrier bool
 }
 
 // requests is the bench's side of the conversation. Answers name the packet that they are for, so
@@ -82,13 +85,23 @@ func (d *driver) proceedIn(wait time.Duration) {
 	}
 }
 
+// exclusive reports whether a request of the bench's needs the UART to itself.
+func (d *driver) exclusive() bool {
+	return d.reading != nil || slices.ContainsFunc(d.open, func(r *request) bool { return r.barrier })
+}
+
 func (d *driver) startNext() {
-	for d.reading == nil && len(d.parked) > 0 {
+	// A command goes before the frames that came during its handshake, as it does on a node that answers at once.
+	command := slices.IndexFunc(d.waiting, func(r *request) bool { return r.wasRead && !r.text })
+	if command >= 0 && len(d.parked) > 0 && d.connected && !d.shaking && !d.exclusive() {
+		d.begin(command)
+	}
+	for !d.exclusive() && len(d.parked) > 0 {
 		token := d.parked[0]
 		d.parked, d.parkedBytes = d.parked[1:], d.parkedBytes-len(token)
 		d.pass(token)
 	}
-	if d.reading != nil || d.shaking || slices.ContainsFunc(d.open, func(r *request) bool { return r.setsChannel }) {
+	if d.exclusive() || d.shaking {
 		return
 	}
 	pause := d.textAllowed - d.host.Now()
@@ -105,20 +118,23 @@ func (d *driver) startNext() {
 		d.write(&mt.ToRadio{Frame: &mt.ToRadio_WantConfigId{WantConfigId: nonce}})
 		return
 	}
-	d.waiting = slices.Delete(d.waiting, i, i+1)
-	d.begin(r)
+	d.begin(i)
 	d.proceed()
 }
 
 // readDone follows the last frame of the bench's handshake.
 func (d *driver) readDone() {
 	if d.reading != nil {
-		d.reading.read, d.reading = 0, nil
+		d.reading.read, d.reading.wasRead = 0, true
+		d.reading = nil
 		d.proceed()
 	}
 }
 
-func (d *driver) begin(r *request) {
+// begin sends the packets of the waiting request with that index.
+func (d *driver) begin(i int) {
+	r := d.waiting[i]
+	d.waiting = slices.Delete(d.waiting, i, i+1)
 	var packets []*mt.MeshPacket
 	var err error
 	if r.build != nil {
@@ -131,7 +147,8 @@ func (d *driver) begin(r *request) {
 	d.open = append(d.open, r)
 	for _, p := range packets {
 		r.id = p.Id
-		r.setsChannel = wire.Payload[mt.AdminMessage](p.GetDecoded(), mt.Port_PORT_ADMIN).GetSetChannel() != nil
+		admin := wire.Payload[mt.AdminMessage](p.GetDecoded(), mt.Port_PORT_ADMIN)
+		r.barrier = admin.GetSetChannel() != nil || admin.GetRemoveByNodenum() != 0
 		d.remember(p.Id)
 		d.offered(p)
 		d.write(wire.ToNode(p))
@@ -217,7 +234,7 @@ func (d *driver) dequeue(r *request) {
 	d.waiting, d.open = slices.DeleteFunc(d.waiting, is), slices.DeleteFunc(d.open, is)
 	if d.reading == r {
 		d.readDone()
-	} else if r.setsChannel {
+	} else if r.barrier {
 		d.proceed()
 	}
 }
