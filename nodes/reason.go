@@ -73,6 +73,9 @@ func Discards(r Reason) bool { return r >= firstDiscard }
 // Passing reports whether the reason holds for one copy only, so that the node may yet act on another.
 func Passing(r Reason) bool { return r == NotNextHop || r == NoBuffer || r == Stopped }
 
+// SparesRetries reports whether the reason does not hold for a packet that its sender repeats, and is heard first hand.
+func SparesRetries(r Reason) bool { return r == RebroadcastMode }
+
 var reasonWords = map[Reason]string{
 	NoFirmware:       "it has no firmware",
 	Companion:        "a companion does not relay",

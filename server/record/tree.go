@@ -129,7 +129,8 @@ func (tr *tree) addHop(r *row, reports []engine.Report) {
 // receive judges a packet that has arrived whole, by what the node said of it or else by its settings.
 func (tr *tree) receive(h *hop, index int, got reception, reports []engine.Report) {
 	node := got.node()
-	if tr.has(node) {
+	retry := tr.isSparedRetry(h, node)
+	if tr.has(node) && !retry {
 		yields := slices.ContainsFunc(reports, func(r engine.Report) bool { return r.Reason == nodes.Yielded })
 		if held := tr.holders[node]; held != nil && yields {
 			held.take(nodes.Yielded)
@@ -149,6 +150,15 @@ func (tr *tree) receive(h *hop, index int, got reception, reports []engine.Repor
 		tr.withDecoder(func(d nodes.Decoder) { s.refused = d.WhyNotRelayed(tr.receiver(s), h.data()) })
 		s.inferred = true
 	}
+	if retry && nodes.SparesRetries(s.refused) {
+		s.refused = 0
+	}
+}
+
+// isSparedRetry reports whether a hop is the sender's retry, which a node that refused the packet takes anew.
+func (tr *tree) isSparedRetry(h *hop, node int32) bool {
+	held := tr.holders[node]
+	return held != nil && !h.flag() && nodes.SparesRetries(held.refused) && len(held.children) == 0
 }
 
 // take notes a reason that the node has reported.

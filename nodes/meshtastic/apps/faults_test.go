@@ -54,25 +54,26 @@ func TestAnAppIsToldWhyItsDirectMessageFailed(t *testing.T) {
 		mt.Reason_REASON_PKI_SEND_FAIL_PUBLIC_KEY: func(w town) { w.console("Alice", "forget Carol") },
 		mt.Reason_REASON_PKI_UNKNOWN_PUBKEY:       func(w town) { w.console("Carol", "forget Alice") },
 		mt.Reason_REASON_NO_CHANNEL:               func(w town) { w.console("Carol", "newkey") },
-		mt.Reason_REASON_MAX_RETRANSMIT: func(w town) {
-			w.fault(`"kind":"lose_packets","types":["ack"]`)
-			w.fault(`"kind":"cut_link","node":"Alice","to":"Church Tower"`)
-		},
+		mt.Reason_REASON_MAX_RETRANSMIT:           func(w town) { w.fault(`"kind":"lose_packets","types":["ack"]`) },
 	} {
-		w := quietTown(t, meshbench.Speed(500))
-		a := dial(t, w.serve("Alice", overTCP))
-		a.handshake(1)
-		cause(w)
-		p := wire.Decoded(0, wire.NodeNum(w.Started().GetSeed(), "Carol"), 1, &mt.Data{Portnum: mt.Port_PORT_TEXT, Payload: []byte("hello")})
-		p.WantAck = true
-		a.send(wire.ToNode(p))
-		var got mt.Reason
-		a.until(func(m *mt.FromRadio) bool {
-			got = wire.Payload[mt.Routing](m.GetPacket().GetDecoded(), mt.Port_PORT_ROUTING).GetErrorReason()
-			return got != mt.Reason_REASON_NONE
+		t.Run(codec.Word(want), func(t *testing.T) {
+			w := quietTown(t, meshbench.Speed(500))
+			a := dial(t, w.serve("Alice", overTCP))
+			a.handshake(1)
+			// The router's relay would count as an ACK, or could collide with the NAK, which is sent only once.
+			w.fault(`"kind":"cut_link","node":"Alice","to":"Church Tower"`)
+			cause(w)
+			p := wire.Decoded(0, wire.NodeNum(w.Started().GetSeed(), "Carol"), 1, &mt.Data{Portnum: mt.Port_PORT_TEXT, Payload: []byte("hello")})
+			p.WantAck = true
+			a.send(wire.ToNode(p))
+			var got mt.Reason
+			a.until(func(m *mt.FromRadio) bool {
+				got = wire.Payload[mt.Routing](m.GetPacket().GetDecoded(), mt.Port_PORT_ROUTING).GetErrorReason()
+				return got != mt.Reason_REASON_NONE
+			})
+			if got != want {
+				t.Errorf("got %v, want %v", got, want)
+			}
 		})
-		if got != want {
-			t.Errorf("got %v, want %v", got, want)
-		}
 	}
 }

@@ -14,8 +14,7 @@ import (
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-// TestOnMeshtasticd leaves out the tests whose app is answered while the clock is paused, and the one of
-// NAKs, where a router's relay collides with the NAK. The driver's tests have those on a single link.
+// TestOnMeshtasticd leaves out the tests whose app is answered while the clock is paused.
 func TestOnMeshtasticd(t *testing.T) {
 	testenv.OnMeshtasticd(t,
 		TestThePythonLibraryTalksAcrossTwoRelaysAndItsSettingsSurviveAReboot,
@@ -24,6 +23,8 @@ func TestOnMeshtasticd(t *testing.T) {
 		TestTheShippedTownPassesItsAssertionsAndRunsTheSameTwice,
 		TestAServedNodeAttachesAsARealRadioAndIsLeftAsItWas,
 		TestConferenceStressHoldsItsRateIntoThePythonLibrary,
+		TestAnAppIsToldWhyItsDirectMessageFailed,
+		TestATraceShowsThatLocalOnlyRefusesAForeignPacketAndRelaysItsRetry,
 		TestPytakReceivesTheSquadAndIsHeardAcrossTheMesh,
 		TestARunWithLoadAndACoTClientReplaysExactlyAndItsRecordingCanBePlayed,
 	)

@@ -270,7 +270,7 @@ func readings(t *mt.Telemetry) map[string]float64 {
 	return values
 }
 
-// WhyNotRelayed goes by the fixture's role only where nothing better was recorded: the model reports its own reasons.
+// WhyNotRelayed goes by the fixture's role only in a recording that does not follow the node's rules.
 func (d *decoder) WhyNotRelayed(at nodes.Receiver, data []byte) nodes.Reason {
 	k, p := d.byName[at.Name], wire.Parse(data)
 	switch {
@@ -283,7 +283,7 @@ func (d *decoder) WhyNotRelayed(at nodes.Receiver, data []byte) nodes.Reason {
 	case at.Unfollowed:
 		return wire.WhyNotRelayed(p.Header, k.Num, &mt.DeviceConfig{Role: k.Role})
 	}
-	return wire.WhyNotRelayed(p.Header, k.Num, nil)
+	return wire.Rules(at.Settings).WhyNotRelayed(p.Header, k.Num)
 }
 
 func (d *decoder) Explain(_ nodes.Receiver, _ []byte, why nodes.Reason) string {

@@ -34,6 +34,7 @@ type driver struct {
 	view   view
 	kept   kept
 	learnt map[string]bool
+	rules  wire.Rules
 	heard  heardCopies
 	// peers are the contacts that the fixture gave the node.
 	peers []*driver

@@ -156,11 +156,13 @@ func (d *driver) nameOf(num uint32) string {
 	return wire.ID(num)
 }
 
-// teach gives decoders the keys that the node has and its fixture does not. A real radio has no air here.
+// teach gives decoders the node's rules, and the keys that it has and its fixture does not.
+// A real radio has no air here.
 func (d *driver) teach() {
 	if !d.spec.SimulatedAir {
 		return
 	}
+	d.tellRules()
 	tell := func(kind, name string, key []byte) {
 		if id := kind + "\x00" + name + "\x00" + string(key); !d.learnt[id] {
 			d.learnt[id] = true
