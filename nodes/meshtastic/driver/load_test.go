@@ -118,8 +118,10 @@ func TestAStreamHoldsAnyRateOrDurationInSimulatedTime(t *testing.T) {
 			req.Rate, req.Duration = 0, durationpb.New(time.Duration(50/rate*float64(time.Second)))
 		}
 		alice.play(req)
-		alice.connect().run(time.Duration(600 / rate * float64(time.Second)))
-		if got, state := len(alice.fed()), alice.loader().LoadState(); math.Abs(float64(got)/600-1) > 0.01 || math.Abs(state.AchievedRate/rate-1) > 0.01 {
+		early := len(alice.connect().fed()) // the wait for real firmware's handshake takes time
+		alice.run(time.Duration(600 / rate * float64(time.Second)))
+		got, state := len(alice.fed())-early, alice.loader().LoadState()
+		if math.Abs(float64(got)/600-1) > 0.01 || math.Abs(state.AchievedRate/rate-1) > 0.01 {
 			rt.Fatalf("%d of 600 packets; %v", got, state)
 		}
 	})

@@ -30,7 +30,7 @@ func (n *node) Stock(infos []*mt.NodeInfo) error {
 
 func entry(info *mt.NodeInfo) fields {
 	u := info.GetUser()
-	user := fields{}.message(2, fields(u.GetLongName())).message(3, fields(u.GetShortName()))
+	user := fields{}.message(1, u.GetMacaddr()).message(2, fields(u.GetLongName())).message(3, fields(u.GetShortName()))
 	user = user.number(4, u.GetHwModel()).number(6, uint32(u.GetRole())).message(7, u.GetPublicKey())
 	node := fields{}.number(1, info.GetNum()).message(2, user).fixed(5, info.GetLastHeard())
 	if p := info.GetPosition(); p != nil {
