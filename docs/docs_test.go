@@ -17,6 +17,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/meshbenchd/meshbench/clients/go/workflows/e2e/web"
 	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/internal/child"
 	"github.com/meshbenchd/meshbench/internal/testenv"
@@ -79,7 +80,7 @@ func (r reader) follow(i int, language, code string) {
 		}
 		r.shell(runner + " " + file)
 	case "yaml":
-		if _, err := fixtures.Parse("the block", []byte(code)); err != nil && regexp.MustCompile(`(?m)^nodes:`).MatchString(code) {
+		if err := r.readYAML(code); err != nil {
 			r.Errorf("%v\n%s", err, code)
 		}
 	case "go":
@@ -87,6 +88,20 @@ func (r reader) follow(i int, language, code string) {
 			r.Errorf("this is not in examples/go/mesh_test.go:\n%s", code)
 		}
 	}
+}
+
+// readYAML reads a block that is a web app's steps, or a whole fixture.
+func (r reader) readYAML(code string) (err error) {
+	switch has := func(key string) bool { return strings.Contains("\n"+code, "\n"+key+":") }; {
+	case has("connect"):
+		path := filepath.Join(r.dir, "steps.yaml")
+		if err = os.WriteFile(path, []byte(code), 0o600); err == nil {
+			_, err = web.LoadSteps(path)
+		}
+	case has("nodes"):
+		_, err = fixtures.Parse("the block", []byte(code))
+	}
+	return err
 }
 
 func (r reader) shell(script string) {

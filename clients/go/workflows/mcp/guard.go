@@ -20,6 +20,7 @@ var withheld = map[protoreflect.FullName]string{
 	"meshbench.v1.SessionSpec.keep_state":     "the kept state is the user's; use `meshctl serve`",
 	"meshbench.v1.SessionSpec.fresh":          "the kept state is the user's; use `meshctl serve --fresh`",
 	"meshbench.v1.SessionSpec.state_key":      "the kept state is the user's; use `meshctl serve`",
+	"meshbench.v1.SessionSpec.suite_plan":     "it can name firmware by its path; use `meshctl chaos`",
 	"meshbench.v1.FixtureSource.definition":   "its schema would be a quarter of all the tools'; give the fixture as `text`",
 	"meshbench.v1.ServeRequest.mdns":          "it announces the endpoint to other machines; use `meshctl serve --mdns`",
 }

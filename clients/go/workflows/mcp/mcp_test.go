@@ -190,10 +190,10 @@ func TestAModelCannotNameAPathOrListenBeyondLoopback(t *testing.T) {
 // A field that is added to a request is offered at once, so a new one that takes text must be judged here.
 func TestEveryTextThatAModelCanSendIsKnownToNameNothingOutsideTheBench(t *testing.T) {
 	// The guard has the first line; a device is a Bluetooth one.
-	known := strings.Fields(`session recording firmware listen terrain state_key allow_origins
+	known := strings.Fields(`session recording firmware listen terrain state_key allow_origins suite_plan
 		adapter admin_password alias channel characteristic command commands contacts contains description device device_role end epoch
 		field fixture frames from guest_password hex id key name names node nodes packet_id pairing pattern preset private_key protocol
-		bbox near radius shape detail explanation timeline_entry
+		bbox near radius shape detail explanation timeline_entry key_prefix frame test
 		region regions scope sender short_name start subscription text to type types warnings`)
 	tools, seen := connect(t).tools(), map[protoreflect.FullName]bool{}
 	var walk func(m protoreflect.MessageDescriptor)
