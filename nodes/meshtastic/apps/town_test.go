@@ -57,7 +57,9 @@ func quietTownOn(t testing.TB, firmware string, options ...meshbench.Option) tow
 			"set position.position_broadcast_secs 86400", "set telemetry.device_update_interval 86400",
 			"set telemetry.environment_update_interval 86400", "set device.node_info_broadcast_secs 86400", "idle off",
 		}
-		if n.GetRole() != pb.Role_ROLE_REPEATER || n.GetName() == "Glen Mast" {
+		if n.GetName() == "Glen Mast" {
+			n.Commands = append(n.Commands, "set device.role client_mute") // a router refuses the mode none
+		} else if n.GetRole() != pb.Role_ROLE_REPEATER {
 			n.Commands = append(n.Commands, "set device.rebroadcast_mode none")
 		}
 	}

@@ -3,6 +3,7 @@
 import collections
 import queue
 import sys
+import threading
 import time
 
 from meshtastic.protobuf import mesh_pb2, portnums_pb2
@@ -12,13 +13,19 @@ from pubsub import pub
 
 WAIT = 60
 packets = queue.Queue()
+established = threading.Event()
 
 
 def on_packet(packet, interface):
     packets.put((time.monotonic(), packet))
 
 
+def on_established(interface):
+    established.set()
+
+
 def connect(address):
+    pub.subscribe(on_established, "meshtastic.connection.established")
     pub.subscribe(on_packet, "meshtastic.receive")
     if address.startswith("/"):
         return SerialInterface(address)
@@ -80,4 +87,6 @@ def count(radio):
 
 
 with connect(sys.argv[2]) as interface:
+    # By then the library has sent its first heartbeat, which fails if a quick step has closed the socket.
+    assert established.wait(WAIT)
     {"talk": talk, "configure": configure, "inspect": inspect, "count": count}[sys.argv[1]](interface)
