@@ -7,9 +7,9 @@ import (
 	"github.com/urfave/cli/v3"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/fixtures/generate"
 	"github.com/meshbenchd/meshbench/fixtures/importer"
-	"github.com/meshbenchd/meshbench/internal/files"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -61,42 +61,52 @@ func generateFixture(ctx context.Context, cmd *cli.Command) error {
 func importCommand() *cli.Command {
 	return &cli.Command{
 		Name: "import", ArgsUsage: "FILE...", Action: importFixture,
-		Usage: "make a fixture from a saved node list (MeshCore map, CoreScope, Beacon), GeoJSON or CSV",
+		Usage: "make a fixture from node lists, an app's export, map files, other simulators' models or a packet capture",
 		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "bbox", Usage: "keep the nodes within `SOUTH,WEST,NORTH,EAST`"},
 			&cli.StringFlag{Name: "near", Usage: "keep the nodes within --radius of `LAT,LON`"},
 			&cli.StringFlag{Name: "radius", Usage: "the `DISTANCE` for --near, such as 30km or 20mi"},
-			&cli.StringFlag{Name: "role", Value: "repeater", Usage: "the `ROLE` of a row that states none"},
+			&cli.StringFlag{Name: "role", DefaultText: "repeater", Usage: "the `ROLE` of a row that states none"},
+			&cli.StringSliceFlag{Name: "region", Usage: "look for the region `NAME` in a capture; may be repeated"},
 			&cli.StringFlag{Name: "name", Usage: "the fixture's `NAME`; that of its file by default"},
 			&cli.BoolFlag{Name: "verbose", Usage: "list every row outside the area, however many"},
-			protocolFlag(),
+			&cli.StringFlag{Name: "protocol", Usage: "the mesh's `PROTOCOL`, meshcore or meshtastic; that of the files by default"},
 		}, fixtureOutputFlags()...),
 	}
 }
 
+// importFixture goes round the service, whose requests are too small for a long capture.
 func importFixture(ctx context.Context, cmd *cli.Command) error {
+	paths, err := arguments(cmd, 1, many)
+	if err != nil {
+		return err
+	}
 	req, err := importRequest(cmd)
 	if err != nil {
 		return err
 	}
-	reply, err := fixtureService(cmd).Import(ctx, req)
+	f, reply, err := importer.ImportPaths(ctx, req, paths)
 	printImportRemarks(reply)
 	if err != nil {
 		return err
 	}
-	remark("imported %s, and left out %s",
-		count(reply.GetFixture().GetNodes(), "node"), count(reply.GetLeftOut(), "row"))
-	return writeFixture(cmd, reply.GetFixture())
+	text, err := fixtures.Encode(f, formOf(cmd) == pb.FixtureForm_FIXTURE_FORM_JSON)
+	if err != nil {
+		return err
+	}
+	made := &pb.FixtureReply{Text: string(text), Nodes: uint32(len(f.GetNodes()))}
+	imported := count(made.GetNodes(), "node")
+	if links := uint32(len(f.GetLinks())); links > 0 {
+		imported += " with " + count(links, "link")
+	}
+	remark("imported %s, and left out %s", imported, count(reply.GetLeftOut(), "row"))
+	return writeFixture(cmd, made)
 }
 
-func importRequest(cmd *cli.Command) (*pb.FixturesImportRequest, error) {
-	paths, err := arguments(cmd, 1, many)
-	if err != nil {
-		return nil, err
-	}
-	req := &pb.FixturesImportRequest{
+func importRequest(cmd *cli.Command) (req *pb.FixturesImportRequest, err error) {
+	req = &pb.FixturesImportRequest{
 		Bbox: cmd.String("bbox"), Near: cmd.String("near"), Radius: cmd.String("radius"), Name: cmd.String("name"),
-		Protocol: cmd.String("protocol"), Verbose: cmd.Bool("verbose"), Form: formOf(cmd),
+		Protocol: cmd.String("protocol"), Verbose: cmd.Bool("verbose"), Regions: cmd.StringSlice("region"),
 	}
 	if req.Role, err = codec.ParseWord[pb.Role](cmd.String("role")); err != nil {
 		return nil, apierr.Invalid.Errorf("--role: %w", err)
@@ -105,13 +115,6 @@ func importRequest(cmd *cli.Command) (*pb.FixturesImportRequest, error) {
 		if cmd.IsSet(flag) && cmd.String(flag) == "" {
 			return nil, apierr.Invalid.Errorf("--%s is empty; leave it out to keep every node", flag)
 		}
-	}
-	for _, path := range paths {
-		data, err := files.Read(path, importer.MaxFileBytes)
-		if err != nil {
-			return nil, err
-		}
-		req.Files = append(req.Files, &pb.FixturesImportRequest_File{Name: path, Data: data})
 	}
 	return req, nil
 }

@@ -515,11 +515,13 @@ type FixturesImportRequest struct {
 	Role Role `protobuf:"varint,5,opt,name=role,proto3,enum=meshbench.v1.Role" json:"role,omitempty"`
 	// The fixture's name.
 	Name string `protobuf:"bytes,6,opt,name=name,proto3" json:"name,omitempty"`
-	// `meshcore` (the default) or `meshtastic`.
+	// `meshcore` or `meshtastic`. By default it is that of the files, or `meshcore` if they do not tell.
 	Protocol string `protobuf:"bytes,7,opt,name=protocol,proto3" json:"protocol,omitempty"`
 	// Lists every row outside the area, and not only the first 20.
-	Verbose       bool        `protobuf:"varint,8,opt,name=verbose,proto3" json:"verbose,omitempty"`
-	Form          FixtureForm `protobuf:"varint,9,opt,name=form,proto3,enum=meshbench.v1.FixtureForm" json:"form,omitempty"`
+	Verbose bool        `protobuf:"varint,8,opt,name=verbose,proto3" json:"verbose,omitempty"`
+	Form    FixtureForm `protobuf:"varint,9,opt,name=form,proto3,enum=meshbench.v1.FixtureForm" json:"form,omitempty"`
+	// The names of regions to look for in a packet capture, besides those in the other files. A packet has only a code.
+	Regions       []string `protobuf:"bytes,10,rep,name=regions,proto3" json:"regions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -615,6 +617,13 @@ func (x *FixturesImportRequest) GetForm() FixtureForm {
 		return x.Form
 	}
 	return FixtureForm_FIXTURE_FORM_UNSPECIFIED
+}
+
+func (x *FixturesImportRequest) GetRegions() []string {
+	if x != nil {
+		return x.Regions
+	}
+	return nil
 }
 
 // An imported fixture, and what became of the rows.
@@ -1047,7 +1056,7 @@ const file_meshbench_v1_fixtures_proto_rawDesc = "" +
 	"\bprotocol\x18\b \x01(\tR\bprotocol\x12-\n" +
 	"\x04form\x18\t \x01(\x0e2\x19.meshbench.v1.FixtureFormR\x04formB\b\n" +
 	"\x06_nodesB\a\n" +
-	"\x05_seed\"\xfc\x02\n" +
+	"\x05_seed\"\x96\x03\n" +
 	"\x15FixturesImportRequest\x12>\n" +
 	"\x05files\x18\x01 \x03(\v2(.meshbench.v1.FixturesImportRequest.FileR\x05files\x12\x12\n" +
 	"\x04bbox\x18\x02 \x01(\tR\x04bbox\x12\x12\n" +
@@ -1057,7 +1066,9 @@ const file_meshbench_v1_fixtures_proto_rawDesc = "" +
 	"\x04name\x18\x06 \x01(\tR\x04name\x12\x1a\n" +
 	"\bprotocol\x18\a \x01(\tR\bprotocol\x12\x18\n" +
 	"\averbose\x18\b \x01(\bR\averbose\x12-\n" +
-	"\x04form\x18\t \x01(\x0e2\x19.meshbench.v1.FixtureFormR\x04form\x1aB\n" +
+	"\x04form\x18\t \x01(\x0e2\x19.meshbench.v1.FixtureFormR\x04form\x12\x18\n" +
+	"\aregions\x18\n" +
+	" \x03(\tR\aregions\x1aB\n" +
 	"\x04File\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x12\n" +

@@ -39,7 +39,7 @@ type FixturesClient interface {
 	Check(ctx context.Context, in *FixturesCheckRequest, opts ...grpc.CallOption) (*FixtureReport, error)
 	// Makes a mesh of any size. The same request gives the same mesh.
 	Generate(ctx context.Context, in *FixturesGenerateRequest, opts ...grpc.CallOption) (*FixtureReply, error)
-	// Makes a fixture from saved node lists (MeshCore map, CoreScope, Beacon), GeoJSON or CSV.
+	// Makes a fixture from node lists, an app's export, map files, other simulators' models and packet captures.
 	Import(ctx context.Context, in *FixturesImportRequest, opts ...grpc.CallOption) (*FixturesImportResponse, error)
 	// Explains the link budget between two nodes of a fixture, in both directions.
 	Budget(ctx context.Context, in *FixturesBudgetRequest, opts ...grpc.CallOption) (*FixturesBudgetResponse, error)
@@ -116,7 +116,7 @@ type FixturesServer interface {
 	Check(context.Context, *FixturesCheckRequest) (*FixtureReport, error)
 	// Makes a mesh of any size. The same request gives the same mesh.
 	Generate(context.Context, *FixturesGenerateRequest) (*FixtureReply, error)
-	// Makes a fixture from saved node lists (MeshCore map, CoreScope, Beacon), GeoJSON or CSV.
+	// Makes a fixture from node lists, an app's export, map files, other simulators' models and packet captures.
 	Import(context.Context, *FixturesImportRequest) (*FixturesImportResponse, error)
 	// Explains the link budget between two nodes of a fixture, in both directions.
 	Budget(context.Context, *FixturesBudgetRequest) (*FixturesBudgetResponse, error)

@@ -322,6 +322,7 @@ class FixturesImportRequest(_message.Message):
     PROTOCOL_FIELD_NUMBER: _builtins.int
     VERBOSE_FIELD_NUMBER: _builtins.int
     FORM_FIELD_NUMBER: _builtins.int
+    REGIONS_FIELD_NUMBER: _builtins.int
     bbox: _builtins.str
     """Keeps the nodes within SOUTH,WEST,NORTH,EAST."""
     near: _builtins.str
@@ -333,12 +334,16 @@ class FixturesImportRequest(_message.Message):
     name: _builtins.str
     """The fixture's name."""
     protocol: _builtins.str
-    """`meshcore` (the default) or `meshtastic`."""
+    """`meshcore` or `meshtastic`. By default it is that of the files, or `meshcore` if they do not tell."""
     verbose: _builtins.bool
     """Lists every row outside the area, and not only the first 20."""
     form: Global___FixtureForm.ValueType
     @_builtins.property
     def files(self) -> _containers.RepeatedCompositeFieldContainer[Global___FixturesImportRequest.File]: ...
+    @_builtins.property
+    def regions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of regions to look for in a packet capture, besides those in the other files. A packet has only a code."""
+
     def __init__(
         self,
         *,
@@ -351,10 +356,11 @@ class FixturesImportRequest(_message.Message):
         protocol: _builtins.str = ...,
         verbose: _builtins.bool = ...,
         form: Global___FixtureForm.ValueType = ...,
+        regions: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bbox", b"bbox", "files", b"files", "form", b"form", "name", b"name", "near", b"near", "protocol", b"protocol", "radius", b"radius", "role", b"role", "verbose", b"verbose"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bbox", b"bbox", "files", b"files", "form", b"form", "name", b"name", "near", b"near", "protocol", b"protocol", "radius", b"radius", "regions", b"regions", "role", b"role", "verbose", b"verbose"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -90,7 +90,7 @@ class FixturesServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Import(self, request, context):
-        """Makes a fixture from saved node lists (MeshCore map, CoreScope, Beacon), GeoJSON or CSV.
+        """Makes a fixture from node lists, an app's export, map files, other simulators' models and packet captures.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

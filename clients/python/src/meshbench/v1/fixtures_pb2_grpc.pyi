@@ -42,7 +42,7 @@ class FixturesStub:
     Generate: _grpc.UnaryUnaryMultiCallable[_fixtures_pb2.FixturesGenerateRequest, _fixtures_pb2.FixtureReply]
     """Makes a mesh of any size. The same request gives the same mesh."""
     Import: _grpc.UnaryUnaryMultiCallable[_fixtures_pb2.FixturesImportRequest, _fixtures_pb2.FixturesImportResponse]
-    """Makes a fixture from saved node lists (MeshCore map, CoreScope, Beacon), GeoJSON or CSV."""
+    """Makes a fixture from node lists, an app's export, map files, other simulators' models and packet captures."""
     Budget: _grpc.UnaryUnaryMultiCallable[_fixtures_pb2.FixturesBudgetRequest, _fixtures_pb2.FixturesBudgetResponse]
     """Explains the link budget between two nodes of a fixture, in both directions."""
 
@@ -60,7 +60,7 @@ class FixturesAsyncStub(FixturesStub):
     Generate: _aio.UnaryUnaryMultiCallable[_fixtures_pb2.FixturesGenerateRequest, _fixtures_pb2.FixtureReply]  # type: ignore[assignment]
     """Makes a mesh of any size. The same request gives the same mesh."""
     Import: _aio.UnaryUnaryMultiCallable[_fixtures_pb2.FixturesImportRequest, _fixtures_pb2.FixturesImportResponse]  # type: ignore[assignment]
-    """Makes a fixture from saved node lists (MeshCore map, CoreScope, Beacon), GeoJSON or CSV."""
+    """Makes a fixture from node lists, an app's export, map files, other simulators' models and packet captures."""
     Budget: _aio.UnaryUnaryMultiCallable[_fixtures_pb2.FixturesBudgetRequest, _fixtures_pb2.FixturesBudgetResponse]  # type: ignore[assignment]
     """Explains the link budget between two nodes of a fixture, in both directions."""
 
@@ -99,7 +99,7 @@ class FixturesServicer(metaclass=_abc_1.ABCMeta):
         request: _fixtures_pb2.FixturesImportRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_fixtures_pb2.FixturesImportResponse, _abc.Awaitable[_fixtures_pb2.FixturesImportResponse]]:
-        """Makes a fixture from saved node lists (MeshCore map, CoreScope, Beacon), GeoJSON or CSV."""
+        """Makes a fixture from node lists, an app's export, map files, other simulators' models and packet captures."""
 
     @_abc_1.abstractmethod
     def Budget(
