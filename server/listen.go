@@ -148,7 +148,8 @@ func (s *Server) listenHTTP(secure *tls.Config) (serve func() error, err error) 
 	if addr.IP.IsUnspecified() {
 		addr.IP = net.IPv4(127, 0, 0, 1)
 	}
-	if s.httpURL = "http://" + addr.String(); secure != nil {
+	s.httpURL = "http://" + addr.String()
+	if secure != nil {
 		s.httpURL, l = "https://"+addr.String(), tls.NewListener(l, secure)
 	}
 	web := &http.Server{

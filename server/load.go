@@ -89,7 +89,8 @@ func (l load) recordedFrames(ctx context.Context, name, node string) (frames []*
 		if node != "" && node != frame.GetNode() {
 			return nil, apierr.Invalid.Errorf("both %s and %s had an app in that recording; name one as recorded_node", node, frame.GetNode())
 		}
-		if size += len(data); size > maxRecordedBytes {
+		size += len(data)
+		if size > maxRecordedBytes {
 			return nil, apierr.Limit.Errorf("%s has more than %d MiB of frames in that recording", frame.GetNode(), maxRecordedBytes>>20)
 		}
 		node, frames = frame.GetNode(), append(frames, &pb.PlayRequest_Frame{At: frame.GetAt(), Data: data})

@@ -103,7 +103,8 @@ func (wb *Workbench) Open(ctx context.Context, options ...Option) (*Workbench, e
 	stream, err := wb.Bench.Open(owned, &pb.OpenRequest{Spec: o.spec})
 	var step *pb.OpenResponse
 	for err == nil && step.GetSession() == nil {
-		if step, err = stream.Recv(); err == nil && o.progress != nil {
+		step, err = stream.Recv()
+		if err == nil && o.progress != nil {
 			o.progress(int(step.GetStarted()), int(step.GetTotal()))
 		}
 	}
@@ -178,7 +179,8 @@ func Each[T any](stream grpc.ServerStreamingClient[T], err error) iter.Seq2[*T, 
 	return func(yield func(*T, error) bool) {
 		for err == nil {
 			var reply *T
-			if reply, err = stream.Recv(); err == nil && !yield(reply, nil) {
+			reply, err = stream.Recv()
+			if err == nil && !yield(reply, nil) {
 				return
 			}
 		}

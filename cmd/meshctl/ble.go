@@ -246,7 +246,8 @@ func (c bleCall) follow(ctx context.Context, id string, limit time.Duration) err
 		}
 		for _, value := range batch.GetValues() {
 			say(line, value)
-			if left--; left == 0 {
+			left--
+			if left == 0 {
 				return nil
 			}
 		}

@@ -76,14 +76,16 @@ func printCapture(c *pb.BleCapture) {
 	for _, name := range slices.SortedFunc(maps.Keys(names), func(a, b string) int { return cmp.Or(cmp.Compare(names[b], names[a]), cmp.Compare(a, b)) }) {
 		t.row(names[name], name)
 	}
-	if t.Flush(); len(c.GetPackets()) > 0 {
+	t.Flush()
+	if len(c.GetPackets()) > 0 {
 		say("")
 		t = newTable("NO", "TIME", "ADAPTER", "WAY", "PACKET", "BYTES")
 	}
 	for _, p := range c.GetPackets() {
 		t.row(p.GetNumber(), p.GetTime().AsTime().Local().Format("15:04:05.000"), p.GetAdapter(), cmp.Or(wordIf(p.GetSent(), "out"), "in"), p.GetName(), p.GetHex())
 	}
-	if t.Flush(); c.GetTruncated() {
+	t.Flush()
+	if c.GetTruncated() {
 		remark("warning: the file ends inside a packet")
 	}
 }

@@ -67,7 +67,8 @@ func searchFaults(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench
 		return err
 	}
 	result, err := search.Run(ctx, wb)
-	if bar.clear(); err != nil {
+	bar.clear()
+	if err != nil {
 		return err
 	}
 	printWarnings(result.GetWarnings())

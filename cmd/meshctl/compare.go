@@ -75,7 +75,8 @@ func comparisonOf(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench
 	if err != nil {
 		return c, err
 	}
-	if c.A, err = armOf(ctx, cmd, wb, both, "a"); err == nil {
+	c.A, err = armOf(ctx, cmd, wb, both, "a")
+	if err == nil {
 		c.B, err = armOf(ctx, cmd, wb, both, "b")
 	}
 	return c, err
@@ -92,7 +93,8 @@ func compareArms(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench)
 	bar := progress{logged: time.Now()}
 	c.Progress = func(done, total int) { bar.update("%d of %d runs", done, total) }
 	result, err := c.Run(ctx, wb)
-	if bar.clear(); err != nil {
+	bar.clear()
+	if err != nil {
 		return err
 	}
 	printWarnings(result.GetWarnings())

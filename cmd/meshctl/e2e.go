@@ -115,7 +115,8 @@ func loopPlanOf(cmd *cli.Command) (plan e2e.Plan, err error) {
 		tell = remark
 	}
 	plan.Judged = func(l *pb.LoopResult) {
-		if tell("%s", text.Printable(e2e.Line(l))); l.GetVerdict() == pb.LoopVerdict_LOOP_VERDICT_FAIL {
+		tell("%s", text.Printable(e2e.Line(l)))
+		if l.GetVerdict() == pb.LoopVerdict_LOOP_VERDICT_FAIL {
 			tell("  %s", text.Printable(l.GetDetail()))
 		}
 		if l.GetFolder() != "" {

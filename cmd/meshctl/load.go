@@ -92,7 +92,8 @@ func play(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error 
 	if err := fromFlags(cmd, req); err != nil {
 		return err
 	}
-	if req.Recording = meshbench.Locate(req.GetRecording()); req.GetLoop() && cmd.Bool("wait") {
+	req.Recording = meshbench.Locate(req.GetRecording())
+	if req.GetLoop() && cmd.Bool("wait") {
 		return apierr.Invalid.Errorf("a stream that loops never ends; leave out --loop or --wait")
 	}
 	state, err := wb.Load.Play(ctx, req)

@@ -182,7 +182,8 @@ func telemetry(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) e
 		return err
 	}
 	return showWindow(cmd, res, func() {
-		if printSeries(res.GetSeries()); len(res.GetSeries()) == 0 && !cmd.Args().Present() {
+		printSeries(res.GetSeries())
+		if len(res.GetSeries()) == 0 && !cmd.Args().Present() {
 			remark("No node sent a reading. `meshctl telemetry snr_db` shows the signal that nodes received.")
 		}
 		remark("%d series %s", len(res.GetSeries()), describeWindow(res.GetWindow()))
@@ -220,7 +221,8 @@ func tail(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error 
 	stream, err := wb.Recorder.Tail(ctx, q)
 	for width := 0; err == nil; {
 		var res *pb.TailResponse
-		if res, err = stream.Recv(); res.GetTrimmed() {
+		res, err = stream.Recv()
+		if res.GetTrimmed() {
 			remark("warning: some records were trimmed before they could be read")
 		}
 		printDamage(res.GetDamage())

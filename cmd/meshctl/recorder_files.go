@@ -50,7 +50,8 @@ func listRecordings(ctx context.Context, cmd *cli.Command, wb *meshbench.Workben
 			t.row(r.GetId(), r.GetStarted().AsTime().Local().Format(time.DateTime), r.GetFixture(), r.GetSeed(), cmp.Or(r.GetFinal().GetFirmware(), r.GetFirmware()),
 				fmt.Sprintf("%d KiB", (r.GetSize()+1023)>>10), countVerdicts(r), recordingState(r))
 		}
-		if t.Flush(); uint64(len(res.GetRecordings())) < res.GetTotalMatched() {
+		t.Flush()
+		if uint64(len(res.GetRecordings())) < res.GetTotalMatched() {
 			remark("%d of %d; --max gives more", len(res.GetRecordings()), res.GetTotalMatched())
 		}
 	})
@@ -180,7 +181,8 @@ func writeExport(path string, grows bool, write func(io.Writer) error) error {
 	if err != nil {
 		return apierr.Invalid.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
-	if err = cmp.Or(write(file), file.Close()); inPlace {
+	err = cmp.Or(write(file), file.Close())
+	if inPlace {
 		return err
 	}
 	defer os.Remove(file.Name())

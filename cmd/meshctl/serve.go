@@ -105,7 +105,8 @@ func serve(ctx context.Context, cmd *cli.Command, daemon *meshbench.Workbench) e
 			bar.update("%s: %d of %d nodes started", spec.GetDefinition().GetName(), started, total)
 		}
 	}))
-	if bar.clear(); err != nil {
+	bar.clear()
+	if err != nil {
 		return err
 	}
 	defer wb.Close()

@@ -176,7 +176,8 @@ func advance(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) err
 func clock(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
 	req, word := &pb.PaceRequest{}, cmd.Args().First()
 	var notSpeed, notWord error
-	if req.Speed, notSpeed = strconv.ParseFloat(strings.TrimSuffix(word, "x"), 64); notSpeed != nil {
+	req.Speed, notSpeed = strconv.ParseFloat(strings.TrimSuffix(word, "x"), 64)
+	if notSpeed != nil {
 		req.Clock, notWord = codec.ParseWord[pb.Clock](word)
 	}
 	if notSpeed == nil && req.Speed == 0 {

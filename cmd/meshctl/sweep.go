@@ -55,7 +55,8 @@ func sweep(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench, plan 
 		done++
 		bar.update("%d of %d seeds", done, len(seeds))
 	})
-	if bar.clear(); err != nil {
+	bar.clear()
+	if err != nil {
 		return err
 	}
 	result := workflows.Summarise(runs, cmd.String("seeds"), time.Since(began))
@@ -137,7 +138,8 @@ func readShard(path string) (*pb.SweepResult, error) {
 		return nil, err
 	}
 	shard := &pb.SweepResult{}
-	if data, err = fixtures.Text(data); err == nil {
+	data, err = fixtures.Text(data)
+	if err == nil {
 		err = codec.Unmarshal(data, shard)
 	}
 	if err != nil {

@@ -71,7 +71,8 @@ func planOf(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) (pla
 			plan.Command.Stdout = os.Stderr // standard output is the result's alone
 		}
 	}
-	if plan.Spec, err = specOf(ctx, cmd, wb); err == nil {
+	plan.Spec, err = specOf(ctx, cmd, wb)
+	if err == nil {
 		plan.Spec.WaitAttach = cmd.Bool("wait-attach")
 	}
 	return plan, err
@@ -115,7 +116,8 @@ func test(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error 
 	}
 	plan.Progress = func(now, end time.Duration) { bar.update("%v of %v simulated", now.Round(time.Second), end) }
 	result, err := workflows.Run(ctx, wb, plan)
-	if bar.clear(); err != nil {
+	bar.clear()
+	if err != nil {
 		return err
 	}
 	printWarnings(result.GetWarnings())

@@ -48,13 +48,15 @@ func Replies(ctx context.Context, conn grpc.ClientConnInterface, method protoref
 		defer cancel()
 		stream, err := conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, path)
 		if err == nil {
-			if err = stream.SendMsg(req); err == nil || errors.Is(err, io.EOF) {
+			err = stream.SendMsg(req)
+			if err == nil || errors.Is(err, io.EOF) {
 				err = stream.CloseSend()
 			}
 		}
 		for err == nil {
 			reply := empty(method.Output())
-			if err = stream.RecvMsg(reply); err == nil && !yield(reply, nil) {
+			err = stream.RecvMsg(reply)
+			if err == nil && !yield(reply, nil) {
 				return
 			}
 		}

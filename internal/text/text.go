@@ -10,7 +10,8 @@ import (
 // Printable escapes what would let a name or a message start a new line, steer a terminal or reorder the text around it.
 func Printable(s string) string {
 	steers := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) }
-	if s = strings.ToValidUTF8(s, "\uFFFD"); !strings.ContainsFunc(s, steers) {
+	s = strings.ToValidUTF8(s, "\uFFFD")
+	if !strings.ContainsFunc(s, steers) {
 		return s
 	}
 	var b strings.Builder

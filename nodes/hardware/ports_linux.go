@@ -39,7 +39,8 @@ func attribute(dir, name string) string {
 func usbDeviceOf(device string) string {
 	dir, _ := filepath.EvalSymlinks(device)
 	for range 2 {
-		if dir = filepath.Dir(dir); attribute(dir, "idVendor") != "" {
+		dir = filepath.Dir(dir)
+		if attribute(dir, "idVendor") != "" {
 			return dir
 		}
 	}

@@ -41,7 +41,8 @@ func openSerial(path string, baud int) (io.ReadWriteCloser, error) {
 		return nil, explain(path, err)
 	}
 	port := serialPort{File: os.NewFile(uintptr(fd), device)}
-	if err = unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB); err == nil {
+	err = unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB)
+	if err == nil {
 		port.settings, err = serial.Open(device, &serial.Mode{BaudRate: baud})
 	}
 	if err != nil {

@@ -70,7 +70,8 @@ func measureJSON(data []byte) (lengths []int32, err error) {
 		case c == ',':
 			list := open[len(open)-1]
 			lastString, values = nil, values+1
-			if lengths[list.index]++; lengths[list.index] > MaxNodes {
+			lengths[list.index]++
+			if lengths[list.index] > MaxNodes {
 				err = CheckList(string(list.name[:min(len(list.name), 32)]), int(lengths[list.index]))
 			}
 		}
@@ -107,7 +108,8 @@ func (m *wireMeter) message(data []byte, md protoreflect.MessageDescriptor, dept
 		}
 		field := data[:size]
 		data = data[size:]
-		if m.values++; m.values > MaxValues {
+		m.values++
+		if m.values > MaxValues {
 			return tooManyValues()
 		}
 		fd := md.Fields().ByNumber(number)

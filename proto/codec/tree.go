@@ -165,7 +165,8 @@ func (p *jsonParser) value() (Value, error) {
 	case bool:
 		v.Shape, v.Text = Literal, strconv.FormatBool(token)
 	case json.Delim:
-		if v.Shape = List; token == '{' {
+		v.Shape = List
+		if token == '{' {
 			v.Shape = Object
 		}
 		err = p.items(&v)

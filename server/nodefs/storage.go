@@ -57,7 +57,8 @@ func (s *Storage) Slot(n *pb.Node, onDisk bool) (*Slot, error) {
 	}
 	if s.lock == nil {
 		var err error
-		if s.lock, err = lock(s.dir); s.lock == nil {
+		s.lock, err = lock(s.dir)
+		if s.lock == nil {
 			return nil, errors.Join(err, apierr.InUse.Errorf("%s cannot be locked", s.dir))
 		}
 	}
@@ -183,7 +184,8 @@ func (s *Slot) Release() error {
 
 // Erase makes the flash blank.
 func (s *Slot) Erase() error {
-	if s.Kept = nil; s.keep {
+	s.Kept = nil
+	if s.keep {
 		if err := os.RemoveAll(filepath.Join(s.dir, driverFile)); err != nil {
 			return err
 		}

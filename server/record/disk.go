@@ -67,7 +67,8 @@ func (d *disk) create(origin *pb.Origin, info *pb.Recording) error {
 	data, err := proto.Marshal(origin)
 	size := sizeInBlocks(len(data))
 	d.lasting.Store(int64(size))
-	if err = cmp.Or(err, d.checkLasting()); err == nil {
+	err = cmp.Or(err, d.checkLasting())
+	if err == nil {
 		err = d.spend(size+proto.Size(info), func() error { return errors.Join(d.append(originFile, data), begin()) })
 	}
 	if !d.begun {
@@ -221,7 +222,8 @@ func (d *disk) trim(more int) {
 
 func (d *disk) closeSegment() error {
 	f := d.file
-	if d.file = nil; f == nil {
+	d.file = nil
+	if f == nil {
 		return nil
 	}
 	return f.Close()

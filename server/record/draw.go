@@ -34,7 +34,8 @@ func (tr *tree) draw() string {
 		d = tr.drawing(true)
 		lines = append(lines, "(without the copies that came to nodes that had it anyway)")
 	}
-	if lines = append(lines, d.lines...); d.skipped > 0 {
+	lines = append(lines, d.lines...)
+	if d.skipped > 0 {
 		lines = append(lines, fmt.Sprintf("… and %d more lines; trace to one node to see its branch", d.skipped))
 	}
 	return strings.Join(append(lines, text.Printable(tr.verdict())), "\n") + "\n"

@@ -100,7 +100,8 @@ func appendTo(file *[]byte, m proto.Message) error {
 
 // begin starts a record. The caller adds its fields, and gives the result to finish.
 func (c *encoder) begin(k kind, at time.Duration, node int32) []byte {
-	if c.start = len(c.records); c.start == 0 {
+	c.start = len(c.records)
+	if c.start == 0 {
 		c.payloads, c.lastPacket = wholePayloads{}, lastPacket{}
 	}
 	c.end.pass(k, at, max(c.wall(), c.end.wall))

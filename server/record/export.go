@@ -65,7 +65,8 @@ type export struct {
 }
 
 func (e *export) add(f *filter, r *row) bool {
-	if e.err = e.write(f, r); e.pending.Len() >= exportChunk {
+	e.err = e.write(f, r)
+	if e.pending.Len() >= exportChunk {
 		e.err = e.flush(false)
 	}
 	return e.err == nil
@@ -87,7 +88,8 @@ func (e *export) follow(ctx context.Context, f *follower) error {
 		if err := e.flush(f.trimmed); err != nil {
 			return err
 		}
-		if f.trimmed = false; err != nil || !f.view.live {
+		f.trimmed = false
+		if err != nil || !f.view.live {
 			return err
 		}
 		if err := f.await(ctx, nil); err != nil {

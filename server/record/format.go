@@ -225,7 +225,8 @@ func (r *row) parse(raw []byte) bool {
 			tag, n = protowire.ConsumeVarint(raw[i:])
 		}
 		field, wire := tag>>3, protowire.Type(tag&7)
-		if i += n; n < 0 || i == len(raw) || field >= fieldCount {
+		i += n
+		if n < 0 || i == len(raw) || field >= fieldCount {
 			return false
 		}
 		if wire == protowire.Fixed64Type && len(raw)-i >= 8 {

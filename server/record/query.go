@@ -133,7 +133,8 @@ func (p *pager) fill() error {
 			continue
 		}
 		readers[busy].after, readers[busy].upTo = after, upTo
-		if busy++; busy == len(readers) {
+		busy++
+		if busy == len(readers) {
 			if err := p.wave(readers); err != nil {
 				return err
 			}
@@ -165,12 +166,14 @@ func (p *pager) take(from *reader) {
 		slices.Reverse(from.matches)
 	}
 	for _, m := range from.matches {
-		if p.more = p.more || len(p.page) == p.room; p.more {
+		p.more = p.more || len(p.page) == p.room
+		if p.more {
 			return
 		}
 		record := p.record(m.row(from.held), p.filter.query.GetBrief())
 		p.size += proto.Size(record)
-		if p.more = p.size > maxAnswer && len(p.page) > 0; !p.more {
+		p.more = p.size > maxAnswer && len(p.page) > 0
+		if !p.more {
 			p.page, p.last = append(p.page, record), m.cursor
 		}
 	}
@@ -218,7 +221,8 @@ func (s *reader) read(p *pager) error {
 		if !s.filter.match(r) {
 			return true
 		}
-		if s.total++; !p.more && r.cursor > p.after && r.cursor <= p.upTo {
+		s.total++
+		if !p.more && r.cursor > p.after && r.cursor <= p.upTo {
 			s.matches = append(s.matches, hold(&s.held, r))
 		}
 		return true

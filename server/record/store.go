@@ -72,7 +72,8 @@ func (s *Store) Create(origin *pb.Origin, now func() time.Duration) (*Recording,
 	dir := filepath.Join(s.dir, id)
 	err := os.MkdirAll(s.dir, dirMode)
 	if err == nil {
-		if err = os.Mkdir(dir, dirMode); errors.Is(err, fs.ErrExist) {
+		err = os.Mkdir(dir, dirMode)
+		if errors.Is(err, fs.ErrExist) {
 			return nil, apierr.InUse.Errorf("there is a recording %q already", id)
 		}
 	}

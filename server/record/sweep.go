@@ -49,7 +49,8 @@ type spender func(bytes int, write func() error) error
 func (s *sweeper) account() spender {
 	var owed int64
 	return func(bytes int, write func() error) error {
-		if owed += int64(bytes); owed <= 0 {
+		owed += int64(bytes)
+		if owed <= 0 {
 			return write()
 		}
 		units := (owed + s.limits.unit() - 1) / s.limits.unit()

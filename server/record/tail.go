@@ -66,17 +66,20 @@ func (f *follower) round(ctx context.Context, visit func(*row) bool) (err error)
 }
 
 func (f *follower) open(ctx context.Context) (err error) {
-	if f.view, err = f.recording.view(ctx); err != nil || f.begun {
+	f.view, err = f.recording.view(ctx)
+	if err != nil || f.begun {
 		return err
 	}
 	f.begun = true
 	if f.query.After != nil {
-		if f.cursor = f.query.GetAfter(); f.cursor > f.view.end.cursor {
+		f.cursor = f.query.GetAfter()
+		if f.cursor > f.view.end.cursor {
 			return apierr.Invalid.Errorf("cursor %d is past the end of recording %q, which has %d records", f.cursor, f.view.ID(), f.view.end.cursor)
 		}
 	} else if f.query.GetStart() != "" {
 		start, err := f.view.bound("start", f.query.GetStart(), false)
-		if f.cursor = start.cursor; start.at > f.view.clock {
+		f.cursor = start.cursor
+		if start.at > f.view.clock {
 			f.notBefore = start.at
 		}
 		return err
@@ -119,7 +122,8 @@ func (r *Recording) Tail(ctx context.Context, q *pb.Query, send func(*pb.TailRes
 	if err != nil {
 		return err
 	}
-	if q = proto.CloneOf(q); q.GetStart() == "" {
+	q = proto.CloneOf(q)
+	if q.GetStart() == "" {
 		q.Start = "now"
 	}
 	f, res, size := r.follow(q), &pb.TailResponse{}, 0
@@ -163,7 +167,8 @@ type Nudge func(ctx context.Context, span time.Duration) (bool, error)
 func (r *Recording) Wait(ctx context.Context, req *pb.WaitRequest, nudge Nudge) (*pb.Record, error) {
 	timeout := 30 * time.Second
 	if req.GetTimeout() != nil {
-		if timeout = req.GetTimeout().AsDuration(); timeout < 0 {
+		timeout = req.GetTimeout().AsDuration()
+		if timeout < 0 {
 			return nil, apierr.Invalid.Errorf("timeout is %v, and cannot be negative", timeout)
 		}
 	}

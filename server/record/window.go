@@ -62,7 +62,8 @@ func (v *view) bound(field, text string, isEnd bool) (bound, error) {
 	if name, ok := strings.CutPrefix(text, "mark:"); ok {
 		return v.mark(name, isEnd)
 	}
-	if text = strings.TrimSpace(text); text == "now" {
+	text = strings.TrimSpace(text)
+	if text == "now" {
 		return bound{v.end.cursor, v.clock}, nil
 	}
 	if date, err := time.Parse(time.RFC3339, text); err == nil {

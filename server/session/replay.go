@@ -40,7 +40,8 @@ func (r *replay) open(ctx context.Context, recordings *record.Store, asked *pb.R
 	if r.extent, err = r.original.Extent(ctx); err != nil {
 		return err
 	}
-	if r.until = r.extent.End; asked.GetUntil() != nil {
+	r.until = r.extent.End
+	if asked.GetUntil() != nil {
 		r.until = asked.GetUntil().AsDuration()
 	}
 	switch {
@@ -62,7 +63,8 @@ func (r *replay) open(ctx context.Context, recordings *record.Store, asked *pb.R
 func (r *replay) check(ctx context.Context) error {
 	var at time.Duration
 	for r.rewind(); r.next != nil && ctx.Err() == nil; r.advance() {
-		if at = r.next.GetAt().AsDuration(); r.next.GetHardware() != "" {
+		at = r.next.GetAt().AsDuration()
+		if r.next.GetHardware() != "" {
 			return apierr.State.Errorf("recording %s had a real radio attached from %v on, so it cannot be run again", r.original.ID(), at)
 		}
 	}
@@ -73,13 +75,15 @@ func (r *replay) check(ctx context.Context) error {
 }
 
 func (r *replay) rewind() {
-	if r.journal, r.failure = r.original.Journal(); r.failure == nil {
+	r.journal, r.failure = r.original.Journal()
+	if r.failure == nil {
 		r.advance()
 	}
 }
 
 func (r *replay) advance() {
-	if r.next, r.failure = r.journal.Next(); r.next.GetAt().AsDuration() > r.until {
+	r.next, r.failure = r.journal.Next()
+	if r.next.GetAt().AsDuration() > r.until {
 		r.next = nil
 	}
 }
@@ -192,7 +196,8 @@ func replayTime(in *pb.Input) time.Duration {
 
 func (st *State) replayNext() {
 	in := st.replay.next
-	if st.replay.advance(); st.replay.failure != nil {
+	st.replay.advance()
+	if st.replay.failure != nil {
 		st.Events.Warn(event.NoNode, "the replay has no inputs after %v: %v", in.GetAt().AsDuration(), st.replay.failure)
 	}
 	st.Roster.World.RunUntil(replayTime(in))

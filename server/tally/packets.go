@@ -42,7 +42,8 @@ func (p *packets) find(id uint64, from int32, now time.Duration) *packet {
 	}
 	found := p.young[id]
 	if found == nil {
-		if found = p.old[id]; found == nil {
+		found = p.old[id]
+		if found == nil {
 			found = &packet{origin: from}
 			p.first = cmp.Or(p.first, found)
 		}

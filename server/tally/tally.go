@@ -171,7 +171,8 @@ func (t *Tally) transmitted(e *event.Event) {
 			continue
 		}
 		n := &t.Nodes[got.Station]
-		if n.Receptions++; n.Receptions == 1 {
+		n.Receptions++
+		if n.Receptions == 1 {
 			n.FirstHeard = e.At
 		}
 		if packet.reach(got.Station) {

@@ -66,7 +66,8 @@ func (p *Peripheral) run(ctx context.Context, r *registration) {
 			p.handler.Warn(fmt.Sprintf("%s is off the air until Bluetooth is back: %v", p.Addr(), context.Cause(r.life)))
 			p.Reset()
 			_ = r.withdraw() // the lease's file keeps what could not be put back
-			if r = p.recover(ctx); r == nil {
+			r = p.recover(ctx)
+			if r == nil {
 				p.Shut()
 				p.closed = p.lease.outstanding()
 				return

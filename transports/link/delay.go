@@ -43,7 +43,8 @@ func (d *Delay) Hold(data Chunk, at time.Duration) {
 	if len(d.held) == maxHeld {
 		d.pop()
 	}
-	if d.held = append(d.held, heldWrite{max(at, d.Last()), data}); d.timer == nil {
+	d.held = append(d.held, heldWrite{max(at, d.Last()), data})
+	if d.timer == nil {
 		d.arm()
 	}
 }
@@ -53,7 +54,8 @@ func (d *Delay) arm() {
 		for len(d.held) > 0 && d.held[0].at <= d.Clock.Now() {
 			d.pop()
 		}
-		if d.timer = nil; len(d.held) > 0 {
+		d.timer = nil
+		if len(d.held) > 0 {
 			d.arm()
 		}
 	})

@@ -48,7 +48,8 @@ func Announce(e transports.Endpoint, s Service) (transports.Endpoint, error) {
 	for _, iface := range interfaces {
 		if subnet, ok := subnetOf(iface, listens.Addr()); ok {
 			r, err := newResponder(iface, subnet, newZone(s, netip.AddrPortFrom(subnet.Addr(), listens.Port())))
-			if failure = cmp.Or(failure, err); err == nil {
+			failure = cmp.Or(failure, err)
+			if err == nil {
 				a.responders = append(a.responders, r)
 				a.running.Go(r.run)
 			}
@@ -104,7 +105,8 @@ func newResponder(iface net.Interface, subnet netip.Prefix, z *zone) (*responder
 		return nil, err
 	}
 	options := ipv4.NewPacketConn(conn)
-	if err = cmp.Or(options.SetMulticastLoopback(true), options.SetMulticastTTL(255)); err == nil {
+	err = cmp.Or(options.SetMulticastLoopback(true), options.SetMulticastTTL(255))
+	if err == nil {
 		_, err = conn.WriteToUDPAddrPort(hello, group)
 	}
 	if err != nil {

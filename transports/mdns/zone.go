@@ -62,7 +62,8 @@ func (z *zone) answer(query []byte, plain bool) []byte {
 	}
 	for _, record := range z.records {
 		h := &record.Header
-		if h.TTL = lifetime; plain {
+		h.TTL = lifetime
+		if plain {
 			h.TTL, h.Class = plainLifetime, dns.ClassINET
 		}
 		if slices.ContainsFunc(questions, func(q dns.Question) bool {

@@ -105,7 +105,8 @@ func (e *endpoint) accept(t *terminal) {
 			_ = os.Remove(e.path) // or it would come to name some other program's terminal
 		}
 		e.Admit(t.name, t)
-		if t = next; t == nil {
+		t = next
+		if t == nil {
 			return
 		}
 	}

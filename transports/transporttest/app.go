@@ -75,7 +75,8 @@ func (l *Log) AwaitData(t testing.TB, want []byte) {
 	var got []byte
 	testenv.Eventually(t, "the app's bytes", func() (enough bool) {
 		l.locked(func() {
-			if enough = len(l.data) >= len(want); enough {
+			enough = len(l.data) >= len(want)
+			if enough {
 				got, l.data = l.data[:len(want)], l.data[len(want):]
 			}
 		})

@@ -45,7 +45,8 @@ func (c *Command) Run(ctx context.Context, wb *meshbench.Workbench, endpoints []
 	sweep()
 	line := Conceal(strings.Join(c.Args, " "), env)
 	v := &pb.AssertionResult{Name: "`" + line + "` succeeds", Detail: cmd.ProcessState.String()}
-	if v.Passed = err == nil || errors.Is(err, exec.ErrWaitDelay); ctx.Err() != nil {
+	v.Passed = err == nil || errors.Is(err, exec.ErrWaitDelay)
+	if ctx.Err() != nil {
 		v.Passed, v.Detail = false, context.Cause(ctx).Error()
 	}
 	if c.Ended != nil {

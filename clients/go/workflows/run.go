@@ -75,7 +75,8 @@ func Run(ctx context.Context, daemon *meshbench.Workbench, plan Plan) (*pb.TestR
 	}
 	defer wb.Close()
 	r := &runner{Plan: plan, wb: wb, length: cmp.Or(plan.For, wb.Started().GetDuration().AsDuration())}
-	if r.speed = plan.Spec.GetPacing().GetSpeed(); r.speed == 0 && live {
+	r.speed = plan.Spec.GetPacing().GetSpeed()
+	if r.speed == 0 && live {
 		r.speed = 1
 	}
 	if plan.Started != nil {

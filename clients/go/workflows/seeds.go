@@ -82,7 +82,8 @@ func Sweep(ctx context.Context, daemon *meshbench.Workbench, plan Plan, seeds []
 			break
 		}
 		group.Go(func() (err error) {
-			if results[i], err = Run(running, daemon, plan.WithSeed(seed)); err == nil && each != nil {
+			results[i], err = Run(running, daemon, plan.WithSeed(seed))
+			if err == nil && each != nil {
 				mu.Lock()
 				defer mu.Unlock()
 				each(results[i])

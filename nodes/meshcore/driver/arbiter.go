@@ -135,7 +135,8 @@ func (a *arbiter) hold(token []byte) {
 		a.warn("frames from the app were dropped: %d MiB of them were already waiting for %s; wait for its replies",
 			maxHeld>>20, a.spec.GetName())
 	}
-	if a.overflowing = full; !full {
+	a.overflowing = full
+	if !full {
 		a.held, a.heldBytes = append(a.held, slices.Clone(token)), a.heldBytes+len(token)
 	}
 }
@@ -201,7 +202,8 @@ func (a *arbiter) pass() {
 	a.host.Record(token, true, false)
 	if len(command) > 0 {
 		command = command[:min(len(command), wire.MaxFrame)]
-		if a.progress = a.host.Now(); !endsRun(command) {
+		a.progress = a.host.Now()
+		if !endsRun(command) {
 			a.awaited = append(a.awaited, command)
 		}
 		a.written(command)

@@ -71,7 +71,8 @@ func findCommand(line string) (command, string, error) {
 		if !ok || rest != "" && rest[0] != ' ' {
 			continue
 		}
-		if rest = strings.TrimLeft(rest, " "); (rest == "") != (c.arguments == "") {
+		rest = strings.TrimLeft(rest, " ")
+		if (rest == "") != (c.arguments == "") {
 			return c, "", apierr.Invalid.Errorf("%q does not fit `%s`", line, c.usage())
 		}
 		if c.check == nil {

@@ -19,7 +19,8 @@ func (c *companion) typeJoin(call *call, arguments string) {
 	channel, _ := parseChannel(nodes.ParseChannel(arguments)) // checkJoin has passed
 	c.withChannels(call, func() {
 		var free bool
-		if channel.Slot, free = c.slotFor(channel); !free {
+		channel.Slot, free = c.slotFor(channel)
+		if !free {
 			call.fail(apierr.Limit.Errorf("%s has no room for more than %d channels; `leave` one",
 				c.spec.GetName(), len(c.channels)))
 			return

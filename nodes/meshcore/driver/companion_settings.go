@@ -59,7 +59,8 @@ func (s *companionSetup) placeChannels() ([]wire.Channel, error) {
 	if err != nil {
 		return nil, err
 	}
-	if channels = channels[1:]; s.blank() {
+	channels = channels[1:]
+	if s.blank() {
 		return channels, nil
 	}
 	if err := s.readChannels(); err != nil {

@@ -62,7 +62,8 @@ func consoleSettings(spec *nodes.Spec) []setting {
 		own = append(slices.Clip(own), saveRegions) // since they are not typed again after a restart
 	}
 	for _, line := range own {
-		if line, _ = oneLine(line, spec.GetRole()); !needsAir(line) && !restarts(line) {
+		line, _ = oneLine(line, spec.GetRole())
+		if !needsAir(line) && !restarts(line) {
 			s := ownLine(line, undoOf(line))
 			if aboutRegions(line) {
 				s.Name += edition

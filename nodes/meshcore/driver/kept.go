@@ -94,7 +94,8 @@ func (n *node) forget() { n.kept = kept{} }
 
 // provisioned takes note of the settings that the node has been given, unless its flash ends with the session.
 func (n *node) provisioned(settings []setting, opening []string) {
-	if n.opening = opening; n.spec.Flash.Dir() != "" {
+	n.opening = opening
+	if n.spec.Flash.Dir() != "" {
 		n.kept.Settings = settings
 	}
 }

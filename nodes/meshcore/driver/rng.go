@@ -101,7 +101,8 @@ func drain(rig *engine.Rig) error {
 		if err := rig.Idle(wait); err != nil {
 			return err
 		}
-		if quiet += wait; len(rig.Transmitted) > 0 {
+		quiet += wait
+		if len(rig.Transmitted) > 0 {
 			quiet = 0
 		}
 	}

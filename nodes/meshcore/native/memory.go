@@ -24,7 +24,8 @@ type memory struct {
 func (m *memory) isNew(p *wire.Parsed) bool {
 	var id uint64
 	if p.Route.Flood() {
-		if id = p.ID; slices.Contains(m.floods[:], id) {
+		id = p.ID
+		if slices.Contains(m.floods[:], id) {
 			return false
 		}
 	}

@@ -115,7 +115,8 @@ func (n *node) Advance(now time.Duration) error {
 		n.Prepare(now)
 	}
 	for n.err == nil && n.tape.ticks > 0 {
-		if n.in, n.err = n.program.read(n.in); n.err == nil {
+		n.in, n.err = n.program.read(n.in)
+		if n.err == nil {
 			n.err = n.digest(now)
 		}
 	}

@@ -77,7 +77,8 @@ func (u *uartPace) printed(now time.Duration) {
 }
 
 func (u *uartPace) next(clock time.Duration) time.Duration {
-	if u.inUse = u.inUse && clock-u.active < uartQuiet; !u.inUse {
+	u.inUse = u.inUse && clock-u.active < uartQuiet
+	if !u.inUse {
 		return engine.Never
 	}
 	return clock + min(max(2*(clock-u.started), time.Millisecond), uartLongest)

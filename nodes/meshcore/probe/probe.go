@@ -56,7 +56,8 @@ func identify(path string, hint pb.Role) (*library.Report, error) {
 	err := target{path: path}.with(0, func(s *subject) {
 		if version, ok := s.try("ver"); ok {
 			r.Firmware, _, _ = strings.Cut(version, " (")
-			if r.Role = consoleRoles[s.ask("get role")]; r.Role == 0 && hint != pb.Role_ROLE_COMPANION {
+			r.Role = consoleRoles[s.ask("get role")]
+			if r.Role == 0 && hint != pb.Role_ROLE_COMPANION {
 				r.Role = hint
 			}
 			return

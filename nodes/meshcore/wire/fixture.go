@@ -40,7 +40,8 @@ func AirName(name string) string {
 func RegionsOf(n *pb.Node) []string {
 	var names []string
 	for _, name := range append(slices.Clip(n.GetRegions()), n.GetScope()) {
-		if name = ScopeName(name); name != "" && !slices.Contains(names, name) {
+		name = ScopeName(name)
+		if name != "" && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

@@ -164,7 +164,8 @@ func ParsePacket(data []byte) (Packet, error) {
 		p.Codes, rest = [2]uint16{le.Uint16(rest), le.Uint16(rest[2:])}, rest[4:]
 	}
 	var ok bool
-	if p.Path, p.Payload, ok = ParsePath(rest); !ok {
+	p.Path, p.Payload, ok = ParsePath(rest)
+	if !ok {
 		return Packet{}, ErrPath
 	}
 	if len(p.Payload) > MaxPayload {

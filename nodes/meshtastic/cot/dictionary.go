@@ -47,7 +47,8 @@ func (d *dictionary) compress(plain []byte) []byte {
 
 // decompress also takes the whole frames that the first apps sent.
 func (d *dictionary) decompress(body []byte) ([]byte, error) {
-	if body = withID(bytes.TrimPrefix(body, frameMagic), d.id); body == nil {
+	body = withID(bytes.TrimPrefix(body, frameMagic), d.id)
+	if body == nil {
 		return nil, errors.New("it is cut short")
 	}
 	return d.decoder.DecodeAll(slices.Concat(frameMagic, body), make([]byte, 0, maxPlain))

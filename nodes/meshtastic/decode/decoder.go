@@ -183,7 +183,8 @@ func (d *decoder) openPrivate(p *wire.Packet) *mt.Data {
 
 // describe adds what a packet holds, which is nil if it could not be opened.
 func (d *decoder) describe(info *nodes.PacketInfo, data *mt.Data) {
-	if info.Type = typeOf(data); data == nil {
+	info.Type = typeOf(data)
+	if data == nil {
 		return
 	}
 	envelope, content := proto.CloneOf(data), contentOf(data)

@@ -117,7 +117,8 @@ func (d *driver) park(token []byte) {
 		d.host.Warn(fmt.Sprintf("frames from the app were dropped: %d MiB of them were already waiting for %s; "+
 			"send fewer at once", maxParked>>20, d.spec.Name))
 	}
-	if d.overflowing = full; !full {
+	d.overflowing = full
+	if !full {
 		d.parked, d.parkedBytes = append(d.parked, slices.Clone(token)), d.parkedBytes+len(token)
 	}
 }

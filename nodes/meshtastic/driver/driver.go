@@ -135,7 +135,8 @@ func (d *driver) Stop() {
 	d.running, d.connected, d.fromNode, d.line = false, false, wire.Stream{}, nil
 	d.midHandshake = false
 	d.keepAlive.Stop()
-	if d.texts = (texts{}); d.spec.SimulatedTime {
+	d.texts = (texts{})
+	if d.spec.SimulatedTime {
 		d.loseHeld() // a real radio may only have been out of reach
 	}
 	d.forgetApp()
@@ -217,7 +218,8 @@ func (d *driver) routeHandshake(token []byte, m *mt.FromRadio) {
 // logText records the lines that a radio prints between frames.
 func (d *driver) logText(text []byte) {
 	for part := range bytes.Lines(text) {
-		if d.line = append(d.line, part...); part[len(part)-1] == '\n' || len(d.line) >= maxLine {
+		d.line = append(d.line, part...)
+		if part[len(part)-1] == '\n' || len(d.line) >= maxLine {
 			if line := strings.TrimSpace(string(d.line)); line != "" {
 				d.host.Log(line)
 			}

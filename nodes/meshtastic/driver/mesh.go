@@ -60,7 +60,8 @@ func (m *mesh) renumber(d *driver, num uint32) {
 	if m.byNum[d.profile.Num] == d {
 		delete(m.byNum, d.profile.Num)
 	}
-	if d.profile.Num = num; num != 0 && m.byNum[num] == nil {
+	d.profile.Num = num
+	if num != 0 && m.byNum[num] == nil {
 		m.byNum[num] = d
 	}
 }

@@ -53,7 +53,8 @@ func (v *view) setting(path string) (s setting, err error) {
 		return s, apierr.Invalid.Errorf("%s is not one of the groups owner, %s", codec.Quote(groupName), strings.Join(known, ", "))
 	}
 	fields := s.group.Descriptor().Fields()
-	if s.field = fields.ByName(protoreflect.Name(fieldName)); s.field == nil && fieldName != "" {
+	s.field = fields.ByName(protoreflect.Name(fieldName))
+	if s.field == nil && fieldName != "" {
 		return s, apierr.Invalid.Errorf("%s has no field %s; `get %[1]s` lists them%[3]s", groupName, codec.Quote(fieldName),
 			apierr.Suggest(fieldName, slices.Values(wire.FieldNames(fields))))
 	}
@@ -131,7 +132,8 @@ func merge(group protoreflect.Message, field protoreflect.FieldDescriptor, text 
 	}
 	document, err := json.Marshal(map[protoreflect.Name]any{field.Name(): value})
 	parsed := group.New().Interface()
-	if err = cmp.Or(err, codec.Unmarshal(document, parsed)); err == nil {
+	err = cmp.Or(err, codec.Unmarshal(document, parsed))
+	if err == nil {
 		proto.Merge(group.Interface(), parsed)
 	}
 	return err

@@ -58,7 +58,8 @@ func (d *driver) Start(rig *engine.Rig, boot nodes.Boot) error {
 	if err := w.read(wire.OnlyConfig); err != nil {
 		return err
 	}
-	if d.connected = d.companion(); !d.connected {
+	d.connected = d.companion()
+	if !d.connected {
 		rig.Write(wire.Frame(&mt.ToRadio{Frame: &mt.ToRadio_Disconnect{Disconnect: true}}))
 	}
 	err = w.settle(eagerPoll)

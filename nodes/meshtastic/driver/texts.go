@@ -76,7 +76,8 @@ func (d *driver) address(m nodes.Outgoing) (to, slot uint32, err error) {
 		slot, err = d.view.slot(m.Channel)
 		return wire.Broadcast, slot, err
 	}
-	if to, err = d.find(m.To); to == d.view.num() {
+	to, err = d.find(m.To)
+	if to == d.view.num() {
 		err = apierr.Invalid.Errorf("%s cannot send a message to itself", d.spec.Name)
 	}
 	return to, 0, err

@@ -22,7 +22,8 @@ func (f *Feed) Bridge(r *pb.BridgeRequest, publish func(unit string, xml []byte)
 	if err != nil {
 		return apierr.Invalid.Errorf("%w", err)
 	}
-	if f.bridge = (&bridge{codec, publish}); f.squad != nil {
+	f.bridge = (&bridge{codec, publish})
+	if f.squad != nil {
 		for _, m := range f.squad.members {
 			f.publish(f.squad.codec, m.reported)
 		}

@@ -65,7 +65,8 @@ func (f *Feed) Squad(r *pb.SquadRequest) error {
 	for i := range cmp.Or(r.Members, 5) {
 		s.enlist(fmt.Sprint(cmp.Or(r.Callsign, "ALPHA"), "-", i+1), cot.Teams[team], max(3*positionEvery, time.Minute))
 	}
-	if f.squad = s; !r.NoPositions {
+	f.squad = s
+	if !r.NoPositions {
 		s.every(0, positionEvery, func() { s.report(positionEvery) })
 	}
 	if !r.NoChat {

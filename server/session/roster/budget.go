@@ -22,7 +22,8 @@ func (r *Roster) Links(req *pb.LinksRequest) (*pb.LinksResponse, error) {
 	}
 	reply := &pb.LinksResponse{}
 	for _, n := range chosen {
-		if reply.Links = append(reply.Links, n.Links(int(req.GetStrongest()))...); len(reply.Links) > maxListedLinks {
+		reply.Links = append(reply.Links, n.Links(int(req.GetStrongest()))...)
+		if len(reply.Links) > maxListedLinks {
 			return nil, apierr.Limit.Errorf("there are more than %d links; ask for one node's, or for the strongest few of each", maxListedLinks)
 		}
 	}

@@ -80,7 +80,8 @@ func (r *Reader) Next() (Packet, error) {
 			return Packet{}, err
 		}
 		r.offset += recordHeader + int64(size)
-		if p.classify(r.link, flags); p.Kind != "" {
+		p.classify(r.link, flags)
+		if p.Kind != "" {
 			return p, nil
 		}
 	}

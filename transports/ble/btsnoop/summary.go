@@ -72,7 +72,8 @@ func summarize(in io.Reader, req *pb.BleReadCaptureRequest) (*pb.BleCapture, err
 	s := summary{BleCapture: &pb.BleCapture{Path: req.Path, Kinds: map[string]uint64{}, Names: map[string]uint64{}}}
 	for last := s.first; ; {
 		p, err := r.Next()
-		if s.Truncated = errors.Is(err, io.ErrUnexpectedEOF); s.Truncated || errors.Is(err, io.EOF) {
+		s.Truncated = errors.Is(err, io.ErrUnexpectedEOF)
+		if s.Truncated || errors.Is(err, io.EOF) {
 			s.Duration = durationpb.New(last.Sub(s.first))
 			return s.BleCapture, nil
 		} else if err != nil {
@@ -82,14 +83,16 @@ func summarize(in io.Reader, req *pb.BleReadCaptureRequest) (*pb.BleCapture, err
 			continue
 		}
 		last = p.Time
-		if s.count(p); s.Total > uint64(req.Skip) && len(s.Packets) < int(req.Max) {
+		s.count(p)
+		if s.Total > uint64(req.Skip) && len(s.Packets) < int(req.Max) {
 			s.list(p)
 		}
 	}
 }
 
 func (s *summary) count(p Packet) {
-	if s.Total++; s.Total == 1 {
+	s.Total++
+	if s.Total == 1 {
 		s.first = p.Time
 	}
 	name, d := p.Name(), p.Data

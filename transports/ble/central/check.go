@@ -220,7 +220,8 @@ func (k *check) greet(ctx context.Context) (string, error) {
 				return "", err
 			}
 		}
-		if k.greeted = len(reply) > 0; k.greeted {
+		k.greeted = len(reply) > 0
+		if k.greeted {
 			return fmt.Sprintf("%x was answered with %.16x", k.profile.Greeting, reply), nil
 		}
 	}

@@ -94,7 +94,8 @@ func (c Comparison) sweep(ctx context.Context, daemon *meshbench.Workbench, plan
 	each := func(*pb.TestResult) {
 		mu.Lock()
 		defer mu.Unlock()
-		if done++; c.Progress != nil {
+		done++
+		if c.Progress != nil {
 			c.Progress(done, len(plans)*len(c.Seeds))
 		}
 	}

@@ -93,7 +93,8 @@ func Notes(r *pb.CompareResult) (notes []string) {
 
 // number has three digits that matter, and all those before the point.
 func (m measure) number(v float64) string {
-	if v *= m.scale; v == 0 {
+	v *= m.scale
+	if v == 0 {
 		return "0"
 	}
 	return strconv.FormatFloat(v, 'f', min(max(2-int(math.Floor(math.Log10(math.Abs(v)))), 0), 6), 64)

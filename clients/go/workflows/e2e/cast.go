@@ -131,7 +131,8 @@ func (r *run) target(ctx context.Context, endpoint *pb.Endpoint) (target Target,
 	if err != nil || !r.Direct || r.peer == nil {
 		return target, err
 	}
-	if target.To, err = r.setting(ctx, r.peer, "name"); err == nil && r.meshtastic() {
+	target.To, err = r.setting(ctx, r.peer, "name")
+	if err == nil && r.meshtastic() {
 		target.ToID, err = r.setting(ctx, r.peer, "owner.id")
 	}
 	return target, err

@@ -21,7 +21,8 @@ func (t *trial) inbound(ctx context.Context) error {
 func (t *trial) toNode(ctx context.Context, d *deadline) error {
 	peer := t.wb.Node(t.peer.GetName())
 	send := func() error {
-		if t.step("%s sends the token", peer.Name); t.Direct {
+		t.step("%s sends the token", peer.Name)
+		if t.Direct {
 			return peer.Send(ctx, t.node.GetName(), t.Token)
 		}
 		return peer.Post(ctx, "", t.Token)
@@ -61,7 +62,8 @@ func (t *trial) fromApp(ctx context.Context, token string) error {
 // awaitDelivery waits for a message with the token, which must be of the kind that the plan asks for.
 func (t *trial) awaitDelivery(ctx context.Context, d *deadline, at *pb.NodeState, token string, resend func() error) error {
 	query, kind := t.window(at), "on a channel"
-	if query.Type, query.Contains = "delivered", token; t.Direct {
+	query.Type, query.Contains = "delivered", token
+	if t.Direct {
 		kind = "in a direct message"
 	}
 	return t.awaitAir(ctx, d, at.GetName()+" receives the token "+kind, func() (bool, error) {

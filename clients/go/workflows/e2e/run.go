@@ -195,7 +195,8 @@ func (r *run) withApp(ctx context.Context, chosen []loop) error {
 }
 
 func (r *run) report(verdict *pb.LoopResult) {
-	if r.result.Loops = append(r.result.Loops, verdict); r.Judged != nil {
+	r.result.Loops = append(r.result.Loops, verdict)
+	if r.Judged != nil {
 		r.Judged(verdict)
 	}
 }
@@ -247,7 +248,8 @@ func (r *run) patiently(ctx context.Context, call func(context.Context) error) e
 
 func (r *run) warn(format string, args ...any) {
 	warning := fmt.Sprintf(format, args...)
-	if r.result.Warnings = append(r.result.Warnings, warning); r.Warned != nil {
+	r.result.Warnings = append(r.result.Warnings, warning)
+	if r.Warned != nil {
 		r.Warned(warning)
 	}
 }

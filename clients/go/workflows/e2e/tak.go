@@ -69,7 +69,8 @@ func (t *trial) cotServer(ctx context.Context) (string, error) {
 		return state.GetCotAddr(), err
 	}
 	// Stopping the server would stop a stream or a squad too.
-	if state, err = t.wb.Load.Bridge(ctx, &pb.BridgeRequest{Node: node}); err == nil && !state.GetPlaying() && state.GetSquad() == 0 {
+	state, err = t.wb.Load.Bridge(ctx, &pb.BridgeRequest{Node: node})
+	if err == nil && !state.GetPlaying() && state.GetSquad() == 0 {
 		t.undo = append(t.undo, func(ctx context.Context) error {
 			_, err := t.wb.Load.Stop(ctx, &pb.StopRequest{Node: node})
 			return err

@@ -216,7 +216,8 @@ func (t *trial) awaitAir(ctx context.Context, d *deadline, expected string, arri
 		if ok, err := arrived(); ok || err != nil || about.GetNow().AsDuration() < due || sends == tries {
 			return ok, err
 		}
-		if due, sends = about.GetNow().AsDuration()+d.usual/tries, sends+1; sends == 1 {
+		due, sends = about.GetNow().AsDuration()+d.usual/tries, sends+1
+		if sends == 1 {
 			return false, nil
 		}
 		return false, resend()

@@ -29,7 +29,8 @@ func readPage(req proto.Message, call func() (proto.Message, error)) (proto.Mess
 	if !ok {
 		return call()
 	}
-	if query.Max = min(query.GetMax(), maxPage); query.GetMax() == 0 {
+	query.Max = min(query.GetMax(), maxPage)
+	if query.GetMax() == 0 {
 		query.Max = defaultPage
 	}
 	for {
@@ -49,7 +50,8 @@ func readPage(req proto.Message, call func() (proto.Message, error)) (proto.Mess
 func fit(reply proto.Message) (data []byte, cuts []string, err error) {
 	whole, kept := map[string]int{}, map[string]string{}
 	for reply = proto.Clone(reply); ; {
-		if data, err = codec.Marshal(reply); err != nil || len(data) <= maxResult {
+		data, err = codec.Marshal(reply)
+		if err != nil || len(data) <= maxResult {
 			break
 		}
 		p := largest(reply.ProtoReflect(), "")

@@ -79,7 +79,8 @@ func Append(buf []byte, kind Kind, payload []byte) []byte {
 	for {
 		n := min(len(payload), MaxPayload)
 		buf = append(append(buf, byte(kind), byte(n>>8), byte(n)), payload[:n]...)
-		if payload = payload[n:]; len(payload) == 0 {
+		payload = payload[n:]
+		if len(payload) == 0 {
 			return buf
 		}
 	}

@@ -51,7 +51,8 @@ func (m *Meshtastic) Connect(ctx context.Context, target e2e.Target) error {
 	if target.Protocol != "meshtastic" || target.Endpoint.GetKind() != pb.EndpointKind_ENDPOINT_KIND_TCP {
 		return apierr.Invalid.Errorf("the Android driver works the Meshtastic app over TCP; use a fixture such as meshtastic-town, or a driver of your own")
 	}
-	if m.conversation = "messages/" + url.PathEscape(firstChannel); target.To != "" {
+	m.conversation = "messages/" + url.PathEscape(firstChannel)
+	if target.To != "" {
 		m.conversation = "messages/" + url.PathEscape(directSlot+target.ToID)
 	}
 	if err := m.Choose(ctx); err != nil {
@@ -209,7 +210,8 @@ func (m *Meshtastic) await(ctx context.Context, what string, find func(*Element)
 	var trouble error
 	err = e2e.Poll(ctx, e2e.LookEvery, func() (_ bool, err error) {
 		var screen *Element
-		if screen, trouble = m.Screen(ctx); trouble == nil {
+		screen, trouble = m.Screen(ctx)
+		if trouble == nil {
 			found, err = find(screen)
 		}
 		return found != nil, err

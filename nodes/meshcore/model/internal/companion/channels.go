@@ -118,7 +118,8 @@ func (c *companion) openGroup(p *mc.Parsed) ([]byte, byte) {
 		if plain, opened := p.Open(ch.Key.Secret()); opened {
 			return plain, byte(slices.IndexFunc(c.channels[:], func(first channel) bool { return first.Key == ch.Key }))
 		}
-		if tried++; tried == channelsTried {
+		tried++
+		if tried == channelsTried {
 			break
 		}
 	}

@@ -49,7 +49,8 @@ func (c *companion) openPeer(p *mc.Parsed) ([]byte, int) {
 		if plain, opened := p.Open(c.Secret(from.Key)); opened {
 			return plain, slot
 		}
-		if tried++; tried == contactsTried {
+		tried++
+		if tried == contactsTried {
 			break
 		}
 	}

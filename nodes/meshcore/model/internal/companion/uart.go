@@ -77,7 +77,8 @@ func (c *companion) serve() {
 func (u *uart) nextCommand() []byte {
 	for size := mc.NextToken(u.input, true); size > 0; size = mc.NextToken(u.input, true) {
 		payload, _ := mc.Unframe(u.input[:size], true)
-		if u.input = u.input[size:]; len(u.input) == 0 {
+		u.input = u.input[size:]
+		if len(u.input) == 0 {
 			u.input = nil
 		}
 		if len(payload) > 0 {

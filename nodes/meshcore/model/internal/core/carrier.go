@@ -61,7 +61,8 @@ func (c *carrier) endQuiet(until time.Duration) {
 	from := c.since
 	if until >= c.nextNoise {
 		start := until - until%mc.NoisePeriod
-		if c.nextNoise = start + mc.NoisePeriod; c.quietOwing <= max(0, start-from) {
+		c.nextNoise = start + mc.NoisePeriod
+		if c.quietOwing <= max(0, start-from) {
 			c.quietOwing, from = noiseWindow, max(from, start)
 		}
 	}

@@ -83,7 +83,8 @@ func (n *Node) mount() {
 	n.hold()
 	data, found := n.read(mc.IdentityFile)
 	if found {
-		if n.Self, found = mc.ParseIdentityFile(data); !found {
+		n.Self, found = mc.ParseIdentityFile(data)
+		if !found {
 			n.fail(mc.IdentityFile, errUnreadable)
 		}
 		return

@@ -65,7 +65,8 @@ func withRegion(run func(*server, *region) string) func(*server, []string) strin
 func (s *server) putRegion(args []string) string {
 	parent := &s.regions.Root
 	if len(args) > 1 {
-		if parent = s.regions.lookUp(args[1]); parent == nil {
+		parent = s.regions.lookUp(args[1])
+		if parent == nil {
 			return "Err - unknown parent"
 		}
 	}
@@ -111,7 +112,8 @@ func (s *server) setDefaultRegion(args []string) string {
 	if args[0] == nullRegion.Name {
 		s.scope = mc.RegionKey{}
 	} else {
-		if chosen = s.regions.lookUp(args[0]); chosen == nil {
+		chosen = s.regions.lookUp(args[0])
+		if chosen == nil {
 			chosen = s.regions.put(args[0], 0, 0)
 		}
 		if chosen == nil {
@@ -155,8 +157,10 @@ func (s *server) defineRegions(definition string) string {
 		if r == nil {
 			return cut("Err - put failed: "+name, longestReply)
 		}
-		if r.Allowed = true; jump != "" {
-			if r = s.regions.lookUp(jump); r == nil {
+		r.Allowed = true
+		if jump != "" {
+			r = s.regions.lookUp(jump)
+			if r == nil {
 				return cut("Err - unknown jump: "+jump, longestReply)
 			}
 		}

@@ -182,7 +182,8 @@ func (s *server) runRemote(p *mc.Parsed, from *client, text mc.Text, stamp func(
 	if reply.Text == "" || s.Frozen() {
 		return
 	}
-	if reply.Timestamp = stamp(); reply.Timestamp == text.Timestamp {
+	reply.Timestamp = stamp()
+	if reply.Timestamp == text.Timestamp {
 		reply.Timestamp++ // apps sort by it
 	}
 	s.Tell(mc.TypeText, from.Key, reply.Encode(), from.wayOr(s.floodBack(p)), s.commandDelay)

@@ -243,7 +243,8 @@ func (r *room) onRequest(p *mc.Parsed, from *client, plain []byte) {
 		r.answerRequest(p, from, plain)
 		return
 	}
-	if from.push.ack = 0; since > 0 {
+	from.push.ack = 0
+	if since > 0 {
 		from.Since = since
 	}
 	if from.Path != nil {

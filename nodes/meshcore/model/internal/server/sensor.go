@@ -101,7 +101,8 @@ func (s *sensor) Run() {
 			s.Due(&s.nextRead) // to be run then
 		}
 	}
-	if s.Due(&s.alertTimer); s.alertTimer == 0 {
+	s.Due(&s.alertTimer)
+	if s.alertTimer == 0 {
 		s.sendAlerts()
 	}
 }
@@ -115,7 +116,8 @@ func (s *sensor) catchUp() {
 }
 
 func (s *sensor) read(date uint32) {
-	if s.readAt = date; s.readAt-s.recordedAt >= recordInterval {
+	s.readAt = date
+	if s.readAt-s.recordedAt >= recordInterval {
 		copy(s.history[1:], s.history[:])
 		s.history[0], s.recordedAt = s.volts, s.readAt
 	}
@@ -198,7 +200,8 @@ func answerAverages(s *server, from *client, args *mc.Reader, b []byte) []byte {
 	if from.Permissions.rank() == guest {
 		return nil
 	}
-	if b = core.Uint32s(b, s.Date()); reserved != 0 {
+	b = core.Uint32s(b, s.Date())
+	if reserved != 0 {
 		return b
 	}
 	var records []float32

@@ -105,7 +105,8 @@ func (s *server) save() {
 func (s *server) saveAsIs() { prefsFile.Save(s.Node, savedPrefs{s.Prefs, s.prefs}) }
 
 func (s *server) every(t *core.Timer, period core.Millis) {
-	if *t = 0; period > 0 {
+	*t = 0
+	if period > 0 {
 		s.Start(t, period)
 	}
 }

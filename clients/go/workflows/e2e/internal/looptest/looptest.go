@@ -24,7 +24,8 @@ const (
 // Spec returns a mesh in which Alice reaches Bob through Hill, at 20 times real time.
 func Spec(protocol, firmware string) *pb.SessionSpec {
 	mesh := meshbench.NewMesh("valley").Companion("Alice", "Bob").Repeater("Hill").Chain(8, "Alice", "Hill", "Bob")
-	if mesh.Protocol = protocol; protocol == "meshtastic" {
+	mesh.Protocol = protocol
+	if protocol == "meshtastic" {
 		mesh.Nodes[0].Commands, mesh.Nodes[1].Commands = []string{"idle off"}, []string{"idle off"}
 	}
 	return &pb.SessionSpec{Definition: mesh.Fixture, Firmware: firmware, Live: true, Pacing: &pb.Pacing{Clock: pb.Clock_CLOCK_PACED, Speed: 20}}
