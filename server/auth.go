@@ -26,7 +26,9 @@ import (
 // leastToken is the length below which a token could be guessed.
 const leastToken = 16
 
-var errToken = apierr.Unauthenticated.Errorf("this needs the daemon's token as `Authorization: Bearer TOKEN`; `meshctl status --json` has it")
+var errToken = apierr.Unauthenticated.Errorf(
+	"this needs the daemon's token as `Authorization: Bearer TOKEN`; `meshctl status --json` has it",
+)
 
 // loadToken returns the token that was given, or else the one in the file, which it makes the first time.
 func loadToken(c Config) (string, error) {
@@ -58,7 +60,8 @@ func bears(authorization, secret string) bool {
 // admitCall guards gRPC over TCP, before a request's body is read. Health checks need no token.
 func (s *Server) admitCall(ctx context.Context, info *tap.Info) (context.Context, error) {
 	hasToken := func(authorization string) bool { return bears(authorization, s.token) }
-	if strings.HasPrefix(info.FullMethodName, "/grpc.health.v1.Health/Check") || slices.ContainsFunc(info.Header.Get("authorization"), hasToken) {
+	if strings.HasPrefix(info.FullMethodName, "/grpc.health.v1.Health/Check") ||
+		slices.ContainsFunc(info.Header.Get("authorization"), hasToken) {
 		return ctx, nil
 	}
 	return ctx, apierr.ToStatus(errToken)

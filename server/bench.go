@@ -60,7 +60,8 @@ func (b bench) Open(req *pb.OpenRequest, stream grpc.ServerStreamingServer[pb.Op
 		return err
 	}
 	about, err := describe(ctx, s)
-	if err == nil && stream.Send(&pb.OpenResponse{Started: about.GetNodes(), Total: about.GetNodes(), Session: about}) == nil {
+	if err == nil &&
+		stream.Send(&pb.OpenResponse{Started: about.GetNodes(), Total: about.GetNodes(), Session: about}) == nil {
 		if req.GetStay() {
 			return nil
 		}

@@ -33,12 +33,18 @@ func (f *firmwareService) List(ctx context.Context, _ *pb.FirmwareListRequest) (
 	return &pb.FirmwareListResponse{Builds: describeBuilds(builds)}, err
 }
 
-func (f *firmwareService) Import(ctx context.Context, req *pb.FirmwareImportRequest) (*pb.FirmwareImportResponse, error) {
+func (f *firmwareService) Import(
+	ctx context.Context,
+	req *pb.FirmwareImportRequest,
+) (*pb.FirmwareImportResponse, error) {
 	builds, err := f.server.library.Import(ctx, req.GetPath(), req.GetLabel())
 	return &pb.FirmwareImportResponse{Builds: describeBuilds(builds)}, err
 }
 
-func (f *firmwareService) Pull(req *pb.FirmwarePullRequest, stream grpc.ServerStreamingServer[pb.FirmwarePullResponse]) error {
+func (f *firmwareService) Pull(
+	req *pb.FirmwarePullRequest,
+	stream grpc.ServerStreamingServer[pb.FirmwarePullResponse],
+) error {
 	version := cmp.Or(req.GetVersion(), library.Newest)
 	if req.GetIfMissing() && f.server.library.Has(version) {
 		return nil
@@ -59,7 +65,10 @@ func (f *firmwareService) Pull(req *pb.FirmwarePullRequest, stream grpc.ServerSt
 	return err
 }
 
-func (f *firmwareService) Remove(ctx context.Context, req *pb.FirmwareRemoveRequest) (*pb.FirmwareRemoveResponse, error) {
+func (f *firmwareService) Remove(
+	ctx context.Context,
+	req *pb.FirmwareRemoveRequest,
+) (*pb.FirmwareRemoveResponse, error) {
 	builds, err := f.server.library.Remove(ctx, req.GetName(), req.GetRole())
 	return &pb.FirmwareRemoveResponse{Builds: describeBuilds(builds)}, err
 }

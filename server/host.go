@@ -42,7 +42,10 @@ func (s *Server) registerHost() {
 }
 
 func (h *host) Doctor(ctx context.Context, _ *pb.DoctorRequest) (*pb.DoctorResponse, error) {
-	return doctor.Examine(ctx, doctor.Machine{Home: string(h.server.config.Home), Library: h.server.library, Root: "/"}), nil
+	return doctor.Examine(
+		ctx,
+		doctor.Machine{Home: string(h.server.config.Home), Library: h.server.library, Root: "/"},
+	), nil
 }
 
 func (*host) Ports(context.Context, *pb.PortsRequest) (*pb.PortsResponse, error) {
@@ -62,11 +65,18 @@ func (h *host) BleStartCapture(ctx context.Context, req *pb.BleStartCaptureReque
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.capture != nil {
-		return nil, apierr.InUse.Errorf("a capture to %s is running already; `meshctl ble capture stop` ends it", h.capture.Path)
+		return nil, apierr.InUse.Errorf(
+			"a capture to %s is running already; `meshctl ble capture stop` ends it",
+			h.capture.Path,
+		)
 	}
 	path := req.GetPath()
 	if path == "" {
-		path = filepath.Join(string(h.server.config.Home), "captures", time.Now().UTC().Format("20060102-150405.000")+".btsnoop")
+		path = filepath.Join(
+			string(h.server.config.Home),
+			"captures",
+			time.Now().UTC().Format("20060102-150405.000")+".btsnoop",
+		)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			return nil, err
 		}
@@ -124,7 +134,10 @@ func (h *host) servedOverBLE(ctx context.Context) (string, error) {
 		}
 	}
 	if len(names) != 1 {
-		return "", apierr.Invalid.Errorf("%d nodes are served over BLE here; name the device to check, as `meshctl ble scan` lists it", len(names))
+		return "", apierr.Invalid.Errorf(
+			"%d nodes are served over BLE here; name the device to check, as `meshctl ble scan` lists it",
+			len(names),
+		)
 	}
 	return names[0], nil
 }

@@ -92,11 +92,16 @@ func (s *Server) listen(socket net.Listener) (err error) {
 			return err
 		}
 	}
-	s.self, err = grpc.NewClient("passthrough:///self",
+	s.self, err = grpc.NewClient(
+		"passthrough:///self",
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, "unix", socket.Addr().String())
 		}),
-		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(invoke.MaxReply)))
+		grpc.WithTransportCredentials(
+			insecure.NewCredentials(),
+		),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(invoke.MaxReply)),
+	)
 	if err != nil {
 		return err
 	}
@@ -167,7 +172,11 @@ func (s *Server) listenTCP(what, addr string, secure *tls.Config) (net.Listener,
 		return nil, apierr.Invalid.Errorf("the %s address %q is not HOST:PORT: %w", what, addr, err)
 	}
 	if !resolved.IP.IsLoopback() && secure == nil && !s.config.InsecureNoTLS {
-		return nil, apierr.Denied.Errorf("%s on %s can be reached from other machines, so it needs --tls-cert and --tls-key, or --insecure-no-tls", what, addr)
+		return nil, apierr.Denied.Errorf(
+			"%s on %s can be reached from other machines, so it needs --tls-cert and --tls-key, or --insecure-no-tls",
+			what,
+			addr,
+		)
 	}
 	l, err := net.ListenTCP("tcp", resolved)
 	if err != nil {

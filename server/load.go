@@ -79,7 +79,12 @@ func (l load) recordedFrames(ctx context.Context, name, node string) (frames []*
 		return nil, err
 	}
 	size := 0
-	query := &pb.Query{Node: node, Bench: node != "", Direction: pb.Direction_DIRECTION_TO_APP, Kinds: []pb.RecordKind{pb.RecordKind_RECORD_KIND_FRAME}}
+	query := &pb.Query{
+		Node:      node,
+		Bench:     node != "",
+		Direction: pb.Direction_DIRECTION_TO_APP,
+		Kinds:     []pb.RecordKind{pb.RecordKind_RECORD_KIND_FRAME},
+	}
 	for record, err := range recording.Records(ctx, query) {
 		if err != nil {
 			return nil, err
@@ -87,16 +92,27 @@ func (l load) recordedFrames(ctx context.Context, name, node string) (frames []*
 		frame := record.GetFrame()
 		data, _ := hex.DecodeString(frame.GetHex()) // the recorder has just written it
 		if node != "" && node != frame.GetNode() {
-			return nil, apierr.Invalid.Errorf("both %s and %s had an app in that recording; name one as recorded_node", node, frame.GetNode())
+			return nil, apierr.Invalid.Errorf(
+				"both %s and %s had an app in that recording; name one as recorded_node",
+				node,
+				frame.GetNode(),
+			)
 		}
 		size += len(data)
 		if size > maxRecordedBytes {
-			return nil, apierr.Limit.Errorf("%s has more than %d MiB of frames in that recording", frame.GetNode(), maxRecordedBytes>>20)
+			return nil, apierr.Limit.Errorf(
+				"%s has more than %d MiB of frames in that recording",
+				frame.GetNode(),
+				maxRecordedBytes>>20,
+			)
 		}
 		node, frames = frame.GetNode(), append(frames, &pb.PlayRequest_Frame{At: frame.GetAt(), Data: data})
 	}
 	if frames == nil {
-		return nil, apierr.Invalid.Errorf("recording %s has no frames to play; name a companion that received packets as recorded_node", name)
+		return nil, apierr.Invalid.Errorf(
+			"recording %s has no frames to play; name a companion that received packets as recorded_node",
+			name,
+		)
 	}
 	return frames, nil
 }

@@ -23,7 +23,12 @@ type recorder struct {
 func (s *Server) registerRecorder() { pb.RegisterRecorderServer(s, recorder{Server: s}) }
 
 // from calls a method of the recording that the request names.
-func from[Q sessionRequest, R any](ctx context.Context, s recorder, req Q, method func(*record.Recording, context.Context, Q) (R, error)) (R, error) {
+func from[Q sessionRequest, R any](
+	ctx context.Context,
+	s recorder,
+	req Q,
+	method func(*record.Recording, context.Context, Q) (R, error),
+) (R, error) {
 	found, err := s.recordings.Open(req.GetSession())
 	if err != nil {
 		var none R

@@ -88,7 +88,12 @@ type service struct {
 // Start returns once the daemon is listening. If the home's usual daemon is running already, the error is ErrRunning.
 func Start(c Config) (_ *Server, err error) {
 	c.Home, c.Log = cmp.Or(c.Home, home.Default()), cmp.Or(c.Log, slog.New(slog.DiscardHandler))
-	s := &Server{config: c, nodeFS: nodefs.Root(c.Home.NodeFS()), metrics: metrics.New(version.String()), streams: make(chan struct{}, MaxStreams)}
+	s := &Server{
+		config:  c,
+		nodeFS:  nodefs.Root(c.Home.NodeFS()),
+		metrics: metrics.New(version.String()),
+		streams: make(chan struct{}, MaxStreams),
+	}
 	defer func() {
 		if err != nil {
 			_ = s.Close() // the first error says it all
@@ -187,12 +192,22 @@ func (s *Server) newGRPC(options ...grpc.ServerOption) *grpc.Server {
 	return g
 }
 
-func (s *Server) guardUnary(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (reply any, err error) {
+func (s *Server) guardUnary(
+	ctx context.Context,
+	req any,
+	info *grpc.UnaryServerInfo,
+	handler grpc.UnaryHandler,
+) (reply any, err error) {
 	defer func() { err = s.finishCall(info.FullMethod, recover(), err) }()
 	return handler(ctx, req)
 }
 
-func (s *Server) guardStream(srv any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) (err error) {
+func (s *Server) guardStream(
+	srv any,
+	stream grpc.ServerStream,
+	info *grpc.StreamServerInfo,
+	handler grpc.StreamHandler,
+) (err error) {
 	defer func() { err = s.finishCall(info.FullMethod, recover(), err) }()
 	select {
 	case s.streams <- struct{}{}:

@@ -30,7 +30,11 @@ type sessions struct {
 }
 
 // start runs a session until it is ended.
-func (s *Server) start(ctx context.Context, spec *pb.SessionSpec, progress func(started, total int)) (*session.Session, error) {
+func (s *Server) start(
+	ctx context.Context,
+	spec *pb.SessionSpec,
+	progress func(started, total int),
+) (*session.Session, error) {
 	id := fmt.Sprintf("%s-%08x", time.Now().UTC().Format("20060102-150405"), rand.Uint32())
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -98,7 +102,10 @@ func (ss *sessions) end(s *session.Session) (*pb.Session, error) {
 func (ss *sessions) list() []*session.Session {
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
-	return slices.SortedFunc(maps.Values(ss.running), func(a, b *session.Session) int { return strings.Compare(a.ID(), b.ID()) })
+	return slices.SortedFunc(
+		maps.Values(ss.running),
+		func(a, b *session.Session) int { return strings.Compare(a.ID(), b.ID()) },
+	)
 }
 
 // find returns the session with that id, or the only one for no id.
@@ -111,7 +118,10 @@ func (ss *sessions) find(id string) (*session.Session, error) {
 	case id != "":
 		return nil, apierr.NotFound.Errorf("no session %q is running; `meshctl status` lists those that are", id)
 	case len(ss.running) > 1:
-		return nil, apierr.Invalid.Errorf("%d sessions are running; name one, as `meshctl status` lists them", len(ss.running))
+		return nil, apierr.Invalid.Errorf(
+			"%d sessions are running; name one, as `meshctl status` lists them",
+			len(ss.running),
+		)
 	}
 	for _, s := range ss.running {
 		return s, nil
@@ -155,14 +165,24 @@ func in[Q sessionRequest, R any](ctx context.Context, s *Server, req Q, answer s
 }
 
 // read answers from the state of the session that the request names, also while one of its nodes boots.
-func read[Q sessionRequest, R any](ctx context.Context, s *Server, req Q, f func(*session.State, Q) (R, error)) (R, error) {
+func read[Q sessionRequest, R any](
+	ctx context.Context,
+	s *Server,
+	req Q,
+	f func(*session.State, Q) (R, error),
+) (R, error) {
 	return in(ctx, s, req, func(ctx context.Context, found *session.Session, req Q) (R, error) {
 		return session.Read(ctx, found, func(st *session.State) (R, error) { return f(st, req) })
 	})
 }
 
 // call is read for a method that changes something, or that needs the instant to be complete.
-func call[Q sessionRequest, R any](ctx context.Context, s *Server, req Q, f func(*session.State, Q) (R, error)) (R, error) {
+func call[Q sessionRequest, R any](
+	ctx context.Context,
+	s *Server,
+	req Q,
+	f func(*session.State, Q) (R, error),
+) (R, error) {
 	return in(ctx, s, req, func(ctx context.Context, found *session.Session, req Q) (R, error) {
 		return session.Call(ctx, found, func(st *session.State) (R, error) { return f(st, req) })
 	})

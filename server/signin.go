@@ -44,7 +44,17 @@ func (in signIn) guard(files http.Handler) http.Handler {
 		cookie, noCookie := r.Cookie(name)
 		switch {
 		case same(r.URL.Query().Get("token"), in.token):
-			http.SetCookie(w, &http.Cookie{Name: name, Value: value, Path: "/", HttpOnly: true, Secure: r.TLS != nil, SameSite: http.SameSiteLaxMode})
+			http.SetCookie(
+				w,
+				&http.Cookie{
+					Name:     name,
+					Value:    value,
+					Path:     "/",
+					HttpOnly: true,
+					Secure:   r.TLS != nil,
+					SameSite: http.SameSiteLaxMode,
+				},
+			)
 			http.Redirect(w, r, "/#pass="+in.pass(), http.StatusSeeOther)
 		case noCookie == nil && same(cookie.Value, value), bears(r.Header.Get("Authorization"), in.token):
 			files.ServeHTTP(w, r)

@@ -112,7 +112,13 @@ func (c *client) write() {
 // Send implements Endpoint.
 func (s *ClientSlot) Send(data []byte) {
 	if c := s.attached.Load(); c != nil && c.queue.put(data) {
-		s.handler.Warn(fmt.Sprintf("the app at %s has left %d MiB unread, so further output is dropped until it reads", c.peer, Backlog>>20))
+		s.handler.Warn(
+			fmt.Sprintf(
+				"the app at %s has left %d MiB unread, so further output is dropped until it reads",
+				c.peer,
+				Backlog>>20,
+			),
+		)
 	}
 }
 

@@ -32,7 +32,9 @@ func Dial(addr string) (*Workbench, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn, err := grpc.NewClient(target, append(options, grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(invoke.MaxReply)))...)
+	conn, err := grpc.NewClient(
+		target,
+		append(options, grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(invoke.MaxReply)))...)
 	if err != nil {
 		return nil, apierr.Invalid.Errorf("the daemon's address %q cannot be used: %w", addr, err)
 	}
@@ -43,14 +45,17 @@ func route(addr string) (target string, options []grpc.DialOption, err error) {
 	plain := grpc.WithTransportCredentials(insecure.NewCredentials())
 	if path, ok := strings.CutPrefix(addr, "unix:"); ok || filepath.IsAbs(addr) {
 		path = strings.TrimPrefix(path, "//")
-		return "passthrough:///meshbenchd", []grpc.DialOption{plain, grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
-			if path == home.Default().Socket() {
-				if err := home.CheckOwner(filepath.Dir(path)); err != nil {
-					return nil, err
+		return "passthrough:///meshbenchd", []grpc.DialOption{
+			plain,
+			grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
+				if path == home.Default().Socket() {
+					if err := home.CheckOwner(filepath.Dir(path)); err != nil {
+						return nil, err
+					}
 				}
-			}
-			return new(net.Dialer).DialContext(ctx, "unix", path)
-		})}, nil
+				return new(net.Dialer).DialContext(ctx, "unix", path)
+			}),
+		}, nil
 	}
 	scheme, hostPort, ok := strings.Cut(addr, "://")
 	if !ok {
@@ -92,7 +97,12 @@ func (c *boundConn) Invoke(ctx context.Context, method string, req, reply any, o
 	return c.explain(ctx, c.conn.Invoke(ctx, method, c.bound(req), reply, options...))
 }
 
-func (c *boundConn) NewStream(ctx context.Context, desc *grpc.StreamDesc, method string, options ...grpc.CallOption) (grpc.ClientStream, error) {
+func (c *boundConn) NewStream(
+	ctx context.Context,
+	desc *grpc.StreamDesc,
+	method string,
+	options ...grpc.CallOption,
+) (grpc.ClientStream, error) {
 	stream, err := c.conn.NewStream(ctx, desc, method, options...)
 	if err != nil {
 		return nil, c.explain(ctx, err)

@@ -121,6 +121,9 @@ func (n Node) Console() Console { return Console{n} }
 
 // Ask runs one line and returns the reply. It waits for that many steps of 10 ms of simulated time at most; 0 means a minute.
 func (c Console) Ask(ctx context.Context, command string, steps int) (string, error) {
-	reply, err := c.node.wb.Console.Type(ctx, &pb.TypeRequest{Node: c.node.Name, Command: command, Timeout: durationpb.New(time.Duration(steps) * Step)})
+	reply, err := c.node.wb.Console.Type(
+		ctx,
+		&pb.TypeRequest{Node: c.node.Name, Command: command, Timeout: durationpb.New(time.Duration(steps) * Step)},
+	)
 	return reply.GetReply(), err
 }

@@ -29,43 +29,102 @@ func bleCommand() *cli.Command {
 	toggle := func(name, usage string) cli.Flag {
 		return &cli.BoolFlag{Name: name, HideDefault: true, Usage: usage + "; --" + name + "=false undoes it"}
 	}
-	return &cli.Command{Name: "ble", Usage: "play the phone's part in Bluetooth LE, against a served node or a real radio", Commands: []*cli.Command{
-		bleSub("check", "[DEVICE]", "test a device in phases; by default the node that is served over BLE", bleCall.check, passkey(),
-			&cli.BoolFlag{Name: "pair", Usage: "pair too"}, &cli.StringFlag{Name: "junit", TakesFile: true, Usage: "write JUnit XML to `FILE`"}),
-		bleSub("adapters", "", "list this machine's adapters", bleCall.adapters),
-		bleSub("adapter", "[HCI]", "change an adapter's settings", bleCall.setAdapter,
-			&cli.StringFlag{Name: "alias", Usage: "the `NAME` that other devices see; empty for the system's own"},
-			toggle("powered", "switch it on"), toggle("pairable", "let it pair"), toggle("discoverable", "let other devices find it")),
-		bleSub("scan", "[DEVICE]", "list the devices that are advertising, or wait for one", bleCall.scan,
-			&cli.StringFlag{Name: "for", Value: "5s", Usage: "scan for `DURATION`"}),
-		bleSub("devices", "", "list the devices that an adapter knows", bleCall.known),
-		bleSub("connect", "DEVICE", "connect to a device, by its name or address", bleCall.connect),
-		bleSub("disconnect", "DEVICE", "end the connection", bleCall.disconnect),
-		bleSub("pair", "DEVICE", "connect and pair", bleCall.pair, passkey()),
-		bleSub("services", "DEVICE", "list a connected device's characteristics", bleCall.services),
-		bleSub("read", "DEVICE UUID", "read a characteristic, in hex", bleCall.read),
-		bleSub("write", "DEVICE UUID HEX", "write a characteristic", bleCall.write, &cli.BoolFlag{Name: "without-response", Usage: "do not wait for the device"}),
-		bleSub("subscribe", "DEVICE UUID", "print a characteristic's notifications, in hex", bleCall.subscribe,
-			&cli.UintFlag{Name: "count", HideDefault: true, Usage: "stop after `N`"}, &cli.StringFlag{Name: "for", Usage: "stop after `DURATION`"}),
-		bleSub("battery", "DEVICE", "read a connected device's battery", bleCall.battery),
-		bleSub("trust", "DEVICE", "let a device connect without asking", setDevice(&pb.BleSetDeviceRequest{Trusted: new(true)})),
-		bleSub("untrust", "DEVICE", "undo trust", setDevice(&pb.BleSetDeviceRequest{Trusted: new(false)})),
-		bleSub("block", "DEVICE", "keep a device from connecting", setDevice(&pb.BleSetDeviceRequest{Blocked: new(true)})),
-		bleSub("unblock", "DEVICE", "undo block", setDevice(&pb.BleSetDeviceRequest{Blocked: new(false)})),
-		bleSub("forget", "DEVICE", "remove a device and its keys", bleCall.forget),
-		captureCommand(),
-	}}
+	return &cli.Command{
+		Name:  "ble",
+		Usage: "play the phone's part in Bluetooth LE, against a served node or a real radio",
+		Commands: []*cli.Command{
+			bleSub(
+				"check",
+				"[DEVICE]",
+				"test a device in phases; by default the node that is served over BLE",
+				bleCall.check,
+				passkey(),
+				&cli.BoolFlag{
+					Name:  "pair",
+					Usage: "pair too",
+				},
+				&cli.StringFlag{Name: "junit", TakesFile: true, Usage: "write JUnit XML to `FILE`"},
+			),
+			bleSub("adapters", "", "list this machine's adapters", bleCall.adapters),
+			bleSub(
+				"adapter",
+				"[HCI]",
+				"change an adapter's settings",
+				bleCall.setAdapter,
+				&cli.StringFlag{Name: "alias", Usage: "the `NAME` that other devices see; empty for the system's own"},
+				toggle(
+					"powered",
+					"switch it on",
+				),
+				toggle("pairable", "let it pair"),
+				toggle("discoverable", "let other devices find it"),
+			),
+			bleSub("scan", "[DEVICE]", "list the devices that are advertising, or wait for one", bleCall.scan,
+				&cli.StringFlag{Name: "for", Value: "5s", Usage: "scan for `DURATION`"}),
+			bleSub("devices", "", "list the devices that an adapter knows", bleCall.known),
+			bleSub("connect", "DEVICE", "connect to a device, by its name or address", bleCall.connect),
+			bleSub("disconnect", "DEVICE", "end the connection", bleCall.disconnect),
+			bleSub("pair", "DEVICE", "connect and pair", bleCall.pair, passkey()),
+			bleSub("services", "DEVICE", "list a connected device's characteristics", bleCall.services),
+			bleSub("read", "DEVICE UUID", "read a characteristic, in hex", bleCall.read),
+			bleSub(
+				"write",
+				"DEVICE UUID HEX",
+				"write a characteristic",
+				bleCall.write,
+				&cli.BoolFlag{Name: "without-response", Usage: "do not wait for the device"},
+			),
+			bleSub(
+				"subscribe",
+				"DEVICE UUID",
+				"print a characteristic's notifications, in hex",
+				bleCall.subscribe,
+				&cli.UintFlag{
+					Name:        "count",
+					HideDefault: true,
+					Usage:       "stop after `N`",
+				},
+				&cli.StringFlag{Name: "for", Usage: "stop after `DURATION`"},
+			),
+			bleSub("battery", "DEVICE", "read a connected device's battery", bleCall.battery),
+			bleSub(
+				"trust",
+				"DEVICE",
+				"let a device connect without asking",
+				setDevice(&pb.BleSetDeviceRequest{Trusted: new(true)}),
+			),
+			bleSub("untrust", "DEVICE", "undo trust", setDevice(&pb.BleSetDeviceRequest{Trusted: new(false)})),
+			bleSub("block", "DEVICE", "keep a device from connecting", setDevice(&pb.BleSetDeviceRequest{Blocked: new(true)})),
+			bleSub("unblock", "DEVICE", "undo block", setDevice(&pb.BleSetDeviceRequest{Blocked: new(false)})),
+			bleSub("forget", "DEVICE", "remove a device and its keys", bleCall.forget),
+			captureCommand(),
+		},
+	}
 }
 
 // bleSub is a command that takes the arguments of its usage, of which those in brackets are optional.
 func bleSub(name, argsUsage, usage string, do func(bleCall, context.Context) error, flags ...cli.Flag) *cli.Command {
 	most := len(strings.Fields(argsUsage))
 	if !strings.HasPrefix(name, "adapter") {
-		flags = append(flags, &cli.StringFlag{Name: "adapter", DefaultText: "the first that is on and not advertising", Usage: "use the adapter `HCI`"})
+		flags = append(
+			flags,
+			&cli.StringFlag{
+				Name:        "adapter",
+				DefaultText: "the first that is on and not advertising",
+				Usage:       "use the adapter `HCI`",
+			},
+		)
 	}
-	return onHost(name, argsUsage, usage, most-strings.Count(argsUsage, "["), most, func(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
-		return do(bleCall{cmd, wb.Host, cmd.String("adapter"), cmd.Args().Get(0), cmd.Args().Get(1)}, ctx)
-	}, flags...)
+	return onHost(
+		name,
+		argsUsage,
+		usage,
+		most-strings.Count(argsUsage, "["),
+		most,
+		func(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
+			return do(bleCall{cmd, wb.Host, cmd.String("adapter"), cmd.Args().Get(0), cmd.Args().Get(1)}, ctx)
+		},
+		flags...)
 }
 
 // given returns a flag's value, or nil if it was left out.
@@ -124,8 +183,21 @@ func joinWords(words ...string) string {
 func printAdapters(adapters ...*pb.BleAdapter) {
 	t := newTable("ADAPTER", "ADDRESS", "ALIAS", "STATE")
 	for _, a := range adapters {
-		t.row(a.GetName(), a.GetAddress(), a.GetAlias(), joinWords(wordIf(a.GetPowered(), "on"), wordIf(!a.GetPowered(), "off"),
-			wordIf(a.GetPairable(), "pairable"), wordIf(a.GetDiscoverable(), "discoverable"), wordIf(a.GetAdvertising(), "advertising")))
+		t.row(
+			a.GetName(),
+			a.GetAddress(),
+			a.GetAlias(),
+			joinWords(
+				wordIf(a.GetPowered(), "on"),
+				wordIf(!a.GetPowered(), "off"),
+				wordIf(
+					a.GetPairable(),
+					"pairable",
+				),
+				wordIf(a.GetDiscoverable(), "discoverable"),
+				wordIf(a.GetAdvertising(), "advertising"),
+			),
+		)
 	}
 	t.Flush()
 }
@@ -134,7 +206,14 @@ func printDevices(devices ...*pb.BleDevice) {
 	t := newTable("ADDRESS", "NAME", "RSSI", "STATE")
 	for _, d := range devices {
 		t.row(d.GetAddress(), d.GetName(), wordIf(d.GetRssiDbm() < 0, strconv.Itoa(int(d.GetRssiDbm()))), joinWords(
-			wordIf(d.GetConnected(), "connected"), wordIf(d.GetPaired(), "paired"), wordIf(d.GetTrusted(), "trusted"), wordIf(d.GetBlocked(), "blocked")))
+			wordIf(
+				d.GetConnected(),
+				"connected",
+			),
+			wordIf(d.GetPaired(), "paired"),
+			wordIf(d.GetTrusted(), "trusted"),
+			wordIf(d.GetBlocked(), "blocked"),
+		))
 	}
 	t.Flush()
 }
@@ -155,7 +234,10 @@ func (c bleCall) scan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	reply, err := c.host.BleScan(ctx, &pb.BleScanRequest{Adapter: c.adapter, Device: c.device, Duration: durationpb.New(limit)})
+	reply, err := c.host.BleScan(
+		ctx,
+		&pb.BleScanRequest{Adapter: c.adapter, Device: c.device, Duration: durationpb.New(limit)},
+	)
 	if err := c.print(reply, err); err != nil || c.device == "" || len(reply.GetDevices()) > 0 {
 		return err
 	}
@@ -188,12 +270,18 @@ func (c bleCall) services(ctx context.Context) error {
 }
 
 func (c bleCall) read(ctx context.Context) error {
-	return c.print(c.host.BleRead(ctx, &pb.BleReadRequest{Adapter: c.adapter, Device: c.device, Characteristic: c.characteristic}))
+	return c.print(
+		c.host.BleRead(ctx, &pb.BleReadRequest{Adapter: c.adapter, Device: c.device, Characteristic: c.characteristic}),
+	)
 }
 
 func (c bleCall) write(ctx context.Context) error {
 	return c.print(c.host.BleWrite(ctx, &pb.BleWriteRequest{
-		Adapter: c.adapter, Device: c.device, Characteristic: c.characteristic, Hex: c.Args().Get(2), WithoutResponse: c.Bool("without-response"),
+		Adapter:         c.adapter,
+		Device:          c.device,
+		Characteristic:  c.characteristic,
+		Hex:             c.Args().Get(2),
+		WithoutResponse: c.Bool("without-response"),
 	}))
 }
 
@@ -217,12 +305,18 @@ func (c bleCall) subscribe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	started, err := c.host.BleSubscribe(ctx, &pb.BleSubscribeRequest{Adapter: c.adapter, Device: c.device, Characteristic: c.characteristic})
+	started, err := c.host.BleSubscribe(
+		ctx,
+		&pb.BleSubscribeRequest{Adapter: c.adapter, Device: c.device, Characteristic: c.characteristic},
+	)
 	if err != nil {
 		return err
 	}
 	id := started.GetSubscription()
-	defer c.host.BleUnsubscribe(context.WithoutCancel(ctx), &pb.BleUnsubscribeRequest{Subscription: id}) //nolint:errcheck // it ends with the device too
+	defer c.host.BleUnsubscribe(
+		context.WithoutCancel(ctx),
+		&pb.BleUnsubscribeRequest{Subscription: id},
+	) //nolint:errcheck // it ends with the device too
 	remark("subscribed")
 	return c.follow(ctx, id, limit)
 }
@@ -270,7 +364,10 @@ func (c bleCall) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	reply, err := c.host.BleCheck(ctx, &pb.BleCheckRequest{Adapter: c.adapter, Device: c.device, Pair: c.Bool("pair"), Passkey: passkey})
+	reply, err := c.host.BleCheck(
+		ctx,
+		&pb.BleCheckRequest{Adapter: c.adapter, Device: c.device, Pair: c.Bool("pair"), Passkey: passkey},
+	)
 	if err != nil {
 		return err
 	}

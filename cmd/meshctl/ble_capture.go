@@ -17,7 +17,14 @@ import (
 
 func captureCommand() *cli.Command {
 	return &cli.Command{Name: "capture", Usage: "record and read HCI traffic as btsnoop", Commands: []*cli.Command{
-		onHost("start", "[FILE]", "capture every adapter's traffic; with no daemon running, until Ctrl-C", 0, 1, startCapture),
+		onHost(
+			"start",
+			"[FILE]",
+			"capture every adapter's traffic; with no daemon running, until Ctrl-C",
+			0,
+			1,
+			startCapture,
+		),
 		onHost("stop", "", "stop the capture, and sum it up", 0, 0, stopCapture),
 		onHost("read", "FILE", "sum up a capture from btmon or from an Android phone", 1, 1, readCapture,
 			&cli.StringFlag{Name: "adapter", Usage: "only the packets of `HCI`"},
@@ -59,7 +66,15 @@ func readCapture(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench)
 	if err != nil {
 		return err
 	}
-	reply, err := wb.Host.BleReadCapture(ctx, &pb.BleReadCaptureRequest{Path: path, Adapter: cmd.String("adapter"), Max: cmd.Uint32("max"), Skip: cmd.Uint32("skip")})
+	reply, err := wb.Host.BleReadCapture(
+		ctx,
+		&pb.BleReadCaptureRequest{
+			Path:    path,
+			Adapter: cmd.String("adapter"),
+			Max:     cmd.Uint32("max"),
+			Skip:    cmd.Uint32("skip"),
+		},
+	)
 	if err != nil {
 		return err
 	}
@@ -82,7 +97,14 @@ func printCapture(c *pb.BleCapture) {
 		t = newTable("NO", "TIME", "ADAPTER", "WAY", "PACKET", "BYTES")
 	}
 	for _, p := range c.GetPackets() {
-		t.row(p.GetNumber(), p.GetTime().AsTime().Local().Format("15:04:05.000"), p.GetAdapter(), cmp.Or(wordIf(p.GetSent(), "out"), "in"), p.GetName(), p.GetHex())
+		t.row(
+			p.GetNumber(),
+			p.GetTime().AsTime().Local().Format("15:04:05.000"),
+			p.GetAdapter(),
+			cmp.Or(wordIf(p.GetSent(), "out"), "in"),
+			p.GetName(),
+			p.GetHex(),
+		)
 	}
 	t.Flush()
 	if c.GetTruncated() {

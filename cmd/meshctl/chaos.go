@@ -31,13 +31,31 @@ func chaosCommand() *cli.Command {
 			"The groups of faults are " + strings.Join(faultGroups(), ", ") + " and all.",
 		Flags: slices.Concat(without(planFlags(), "wait-attach", "for"), []cli.Flag{
 			&cli.StringFlag{Name: "seeds", Value: "1..50", Usage: "draw a schedule of faults for each of the `SEEDS`"},
-			&cli.StringSliceFlag{Name: "survive", DefaultText: "timing,noise", Usage: "the `KINDS` or groups of fault that the app should survive, with commas"},
+			&cli.StringSliceFlag{
+				Name:        "survive",
+				DefaultText: "timing,noise",
+				Usage:       "the `KINDS` or groups of fault that the app should survive, with commas",
+			},
 			&cli.StringSliceFlag{Name: "except", Usage: "leave these `KINDS` or groups out"},
-			&cli.StringFlag{Name: "for", DefaultText: "from the run with no faults", Usage: "count the command as hung after this `DURATION` of simulated time"},
-			&cli.IntFlag{Name: "jobs", DefaultText: "4 for each core, up to 16", Usage: "run the command `N` times at once, if it passes like that"},
-			&cli.StringFlag{Name: "out", DefaultText: "chaos-SEED.yaml", TakesFile: true, Usage: "write the fixture of the first failure to `FILE`, and number the others"},
+			&cli.StringFlag{
+				Name:        "for",
+				DefaultText: "from the run with no faults",
+				Usage:       "count the command as hung after this `DURATION` of simulated time",
+			},
+			&cli.IntFlag{
+				Name:        "jobs",
+				DefaultText: "4 for each core, up to 16",
+				Usage:       "run the command `N` times at once, if it passes like that",
+			},
+			&cli.StringFlag{
+				Name:        "out",
+				DefaultText: "chaos-SEED.yaml",
+				TakesFile:   true,
+				Usage:       "write the fixture of the first failure to `FILE`, and number the others",
+			},
 			&cli.BoolFlag{Name: "fail-fast", Usage: "end the search at the first failure that comes back"},
-			junitFlag(), jsonFlag(),
+			junitFlag(),
+			jsonFlag(),
 		}),
 		Action: withCommandDaemon(searchFaults),
 	}
@@ -110,7 +128,14 @@ func writeFailure(cmd *cli.Command, path string, f *pb.Fixture, failure *pb.Chao
 	if err != nil {
 		return err
 	}
-	words := []string{"meshctl", "test", "--fixture", path, "--for", codec.FormatDuration(failure.GetDeadline().AsDuration())}
+	words := []string{
+		"meshctl",
+		"test",
+		"--fixture",
+		path,
+		"--for",
+		codec.FormatDuration(failure.GetDeadline().AsDuration()),
+	}
 	for _, flag := range without(specFlags(), "fixture", "seed", "pull") {
 		if name := flag.Names()[0]; cmd.IsSet(name) {
 			words = append(words, "--"+name, fmt.Sprint(cmd.Value(name)))

@@ -46,6 +46,11 @@ func concludeSuite(cmd *cli.Command, plan workflows.Plan, result *pb.ChaosResult
 func noteHowToRepeat(plan workflows.Plan, test string, failure *pb.ChaosFailure) error {
 	text, err := codec.MarshalBrief(chaos.SuitePlan(plan, &pb.SuitePlan_Test{Name: test, Faults: failure.GetFaults()}))
 	failure.Deadline = nil // the test's own timeouts end it
-	failure.Command = fmt.Sprintf("%s=%s %s", chaos.PlanVariable, shellLine([]string{string(text)}), shellLine(plan.Command.Args))
+	failure.Command = fmt.Sprintf(
+		"%s=%s %s",
+		chaos.PlanVariable,
+		shellLine([]string{string(text)}),
+		shellLine(plan.Command.Args),
+	)
 	return err
 }

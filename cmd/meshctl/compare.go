@@ -26,7 +26,11 @@ func compareCommand() *cli.Command {
 		Description: "--fixture and --firmware are for both arms. An arm's own flags win.",
 		Flags: slices.Concat(without(specFlags(), "seed"), armFlags("a"), armFlags("b"), []cli.Flag{
 			&cli.StringFlag{Name: "seeds", Value: "1..30", Usage: "run both arms with each of the `SEEDS`"},
-			&cli.StringFlag{Name: "for", DefaultText: "the fixture's duration", Usage: "run each for this `DURATION` of simulated time"},
+			&cli.StringFlag{
+				Name:        "for",
+				DefaultText: "the fixture's duration",
+				Usage:       "run each for this `DURATION` of simulated time",
+			},
 			&cli.IntFlag{Name: "jobs", DefaultText: "one for two cores", Usage: "run `N` seeds at once, each in both arms"},
 			&cli.StringFlag{Name: "html", TakesFile: true, Usage: "write a report with plots to `FILE`"},
 			jsonFlag(),
@@ -41,13 +45,24 @@ const settingUsage = "give every repeater the console `LINE`, or every node if i
 func armFlags(arm string) []cli.Flag {
 	category := "Arm " + strings.ToUpper(arm)
 	return []cli.Flag{
-		&cli.StringFlag{Name: arm + "-fixture", Category: category, TakesFile: true, Usage: "this arm's fixture `FILE` or name"},
+		&cli.StringFlag{
+			Name:      arm + "-fixture",
+			Category:  category,
+			TakesFile: true,
+			Usage:     "this arm's fixture `FILE` or name",
+		},
 		&cli.StringFlag{Name: arm + "-firmware", Category: category, Usage: "this arm's firmware `NAME` or directory"},
 		&cli.StringSliceFlag{Name: arm + "-setting", Category: category, Usage: settingUsage},
 	}
 }
 
-func armOf(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench, both *pb.SessionSpec, name string) (arm compare.Arm, err error) {
+func armOf(
+	ctx context.Context,
+	cmd *cli.Command,
+	wb *meshbench.Workbench,
+	both *pb.SessionSpec,
+	name string,
+) (arm compare.Arm, err error) {
 	arm = compare.Arm{Spec: proto.CloneOf(both), Settings: cmd.StringSlice(name + "-setting")}
 	spec := arm.Spec
 	spec.Firmware = cmp.Or(meshbench.FirmwareName(cmd.String(name+"-firmware")), spec.GetFirmware())
@@ -110,7 +125,11 @@ func compareArms(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench)
 
 func printComparison(r *pb.CompareResult) {
 	for i, arm := range []*pb.CompareArm{r.GetA(), r.GetB()} {
-		say("%c  %s", 'A'+i, strings.Join(slices.Concat([]string{arm.GetFixture(), "firmware " + arm.GetFirmware()}, arm.GetSettings()), ", "))
+		say(
+			"%c  %s",
+			'A'+i,
+			strings.Join(slices.Concat([]string{arm.GetFixture(), "firmware " + arm.GetFirmware()}, arm.GetSettings()), ", "),
+		)
 		if failed := arm.GetFailedSeeds(); len(failed) > 0 {
 			say("   %d of its runs failed a check, the first with seed %d", len(failed), failed[0])
 		}

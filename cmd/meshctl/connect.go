@@ -18,7 +18,11 @@ import (
 type action func(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error
 
 func sessionFlag() cli.Flag {
-	return &cli.StringFlag{Name: "session", Usage: "the session's `ID`, where the daemon has several", Sources: cli.EnvVars("MESHBENCH_SESSION")}
+	return &cli.StringFlag{
+		Name:    "session",
+		Usage:   "the session's `ID`, where the daemon has several",
+		Sources: cli.EnvVars("MESHBENCH_SESSION"),
+	}
 }
 
 // withDaemon runs an action against the daemon that is running.

@@ -24,12 +24,29 @@ import (
 
 func consoleCommands() []*cli.Command {
 	return []*cli.Command{
-		inSession("console", "NODE [COMMAND...]", "run a line on a node's console, or each line of standard input", 1, many, console,
-			&cli.StringFlag{Name: "timeout", DefaultText: "1m", Usage: "wait this `DURATION` of simulated time for a reply"}),
-		inSession("send", "NODE TEXT...", "send a message from a companion", 2, many, send,
+		inSession(
+			"console",
+			"NODE [COMMAND...]",
+			"run a line on a node's console, or each line of standard input",
+			1,
+			many,
+			console,
+			&cli.StringFlag{Name: "timeout", DefaultText: "1m", Usage: "wait this `DURATION` of simulated time for a reply"},
+		),
+		inSession(
+			"send",
+			"NODE TEXT...",
+			"send a message from a companion",
+			2,
+			many,
+			send,
 			&cli.StringFlag{Name: "to", Usage: "send it directly to the node `NAME`"},
 			&cli.StringFlag{Name: "channel", DefaultText: "the first", Usage: "send it on the channel with this `NAME` or slot"},
-			&cli.StringFlag{Name: "clock-offset", Usage: "stamp it as an app would whose clock is off by `DURATION`, such as -2h"}),
+			&cli.StringFlag{
+				Name:  "clock-offset",
+				Usage: "stamp it as an app would whose clock is off by `DURATION`, such as -2h",
+			},
+		),
 		inSession("messages", "NODE", "list the messages that have reached a companion", 1, 1, messages,
 			&cli.StringFlag{Name: "contains", Usage: "only those with this `TEXT`"},
 			&cli.StringFlag{
@@ -117,7 +134,10 @@ func messages(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) er
 	if err != nil {
 		return err
 	}
-	reply, err := wb.Console.Messages(ctx, &pb.MessagesRequest{Node: cmd.Args().First(), Contains: cmd.String("contains"), Wait: durationpb.New(wait)})
+	reply, err := wb.Console.Messages(
+		ctx,
+		&pb.MessagesRequest{Node: cmd.Args().First(), Contains: cmd.String("contains"), Wait: durationpb.New(wait)},
+	)
 	if err != nil {
 		return err
 	}
@@ -128,7 +148,13 @@ func messages(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) er
 			if m.GetHopsUnknown() {
 				hops = "-"
 			}
-			t.row(m.GetReceivedAt().AsDuration().Round(time.Millisecond), m.GetFrom(), cmp.Or(m.GetChannel(), "-"), hops, m.GetText())
+			t.row(
+				m.GetReceivedAt().AsDuration().Round(time.Millisecond),
+				m.GetFrom(),
+				cmp.Or(m.GetChannel(), "-"),
+				hops,
+				m.GetText(),
+			)
 		}
 		t.Flush()
 	})

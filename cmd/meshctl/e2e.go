@@ -28,20 +28,44 @@ func loopCommands() []*cli.Command {
 			"start ADDR, send TEXT, rename NAME, tak-connect ADDR, tak-send CALLSIGN, messages, nodes, tak, capture DIR or stop. " +
 			"It exits with 77 for those that it lacks.",
 		Flags: slices.Concat([]cli.Flag{
-			&cli.StringSliceFlag{Name: "loop", DefaultText: "all that apply", Usage: "run only these `LOOPS`: " + strings.Join(e2e.Names(), ", ")},
+			&cli.StringSliceFlag{
+				Name:        "loop",
+				DefaultText: "all that apply",
+				Usage:       "run only these `LOOPS`: " + strings.Join(e2e.Names(), ", "),
+			},
 			&cli.StringFlag{Name: "node", DefaultText: "the served or the first companion", Usage: "the app's `NODE`"},
 			&cli.StringFlag{Name: "peer", DefaultText: "the nearest companion", Usage: "the `NODE` at the other end"},
-			&cli.BoolFlag{Name: "direct", Usage: "exchange direct messages with the peer, in place of those on the first channel"},
+			&cli.BoolFlag{
+				Name:  "direct",
+				Usage: "exchange direct messages with the peer, in place of those on the first channel",
+			},
 			&cli.StringFlag{
 				Name: "kind", DefaultText: "tcp, or as it is served; serial for --web",
 				Usage: "the `TRANSPORT`: tcp, serial, ble, ws or http",
 			},
-			&cli.StringFlag{Name: "listen", DefaultText: "a free port on loopback", Usage: "for tcp, ws and http: listen at `ADDR`"},
+			&cli.StringFlag{
+				Name:        "listen",
+				DefaultText: "a free port on loopback",
+				Usage:       "for tcp, ws and http: listen at `ADDR`",
+			},
 			&cli.StringFlag{Name: "deadline", DefaultText: "20s, 30s or 45s", Usage: "use this `DURATION` for every deadline"},
-			&cli.StringFlag{Name: "patience", DefaultText: codec.FormatDuration(e2e.DefaultPatience), Usage: "give the app this `DURATION` to connect at first, and the driver for each call"},
-			&cli.StringFlag{Name: "out", Value: e2e.DefaultOut, TakesFile: true, Usage: "leave a folder for each failure in `DIR`"},
+			&cli.StringFlag{
+				Name:        "patience",
+				DefaultText: codec.FormatDuration(e2e.DefaultPatience),
+				Usage:       "give the app this `DURATION` to connect at first, and the driver for each call",
+			},
+			&cli.StringFlag{
+				Name:      "out",
+				Value:     e2e.DefaultOut,
+				TakesFile: true,
+				Usage:     "leave a folder for each failure in `DIR`",
+			},
 			&cli.BoolFlag{Name: "android", Usage: "work the Meshtastic app on an emulator or a phone, through adb"},
-			&cli.StringFlag{Name: "serial", Sources: cli.EnvVars("ANDROID_SERIAL"), Usage: "for --android: the `DEVICE`, where adb has several"},
+			&cli.StringFlag{
+				Name:    "serial",
+				Sources: cli.EnvVars("ANDROID_SERIAL"),
+				Usage:   "for --android: the `DEVICE`, where adb has several",
+			},
 			&cli.StringFlag{Name: "package", Usage: "for --android: the app's `ID`, where several builds are installed"},
 			&cli.StringFlag{Name: "adb", Value: "adb", TakesFile: true, Usage: "for --android: the adb `PROGRAM`"},
 			&cli.StringFlag{Name: "web", Usage: "work the web app at `URL` in Chromium"},
@@ -53,7 +77,10 @@ func loopCommands() []*cli.Command {
 				Name: "chromium", DefaultText: "Chromium or Chrome on PATH", TakesFile: true,
 				Usage: "for --web: the browser's `PROGRAM`",
 			},
-			&cli.BoolFlag{Name: "running", Usage: "use the session that is running, with any real radios, in place of a fixture"},
+			&cli.BoolFlag{
+				Name:  "running",
+				Usage: "use the session that is running, with any real radios, in place of a fixture",
+			},
 			sessionFlag(),
 		}, specFlags(), []cli.Flag{junitFlag(), jsonFlag()}),
 		Action: runLoops,
@@ -67,7 +94,10 @@ func runLoops(ctx context.Context, cmd *cli.Command) error {
 	}
 	own := slices.IndexFunc(specFlags(), func(f cli.Flag) bool { return cmd.IsSet(f.Names()[0]) })
 	if own >= 0 && cmd.Bool("running") {
-		return apierr.Invalid.Errorf("--%s is for a session of its own, and cannot go with --running", specFlags()[own].Names()[0])
+		return apierr.Invalid.Errorf(
+			"--%s is for a session of its own, and cannot go with --running",
+			specFlags()[own].Names()[0],
+		)
 	}
 	var result *pb.LoopsResult
 	do := withCommandDaemon(func(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
@@ -134,7 +164,10 @@ func driverOf(cmd *cli.Command, endpoint *pb.ServeRequest) (e2e.Driver, error) {
 	given = slices.DeleteFunc(given, func(is bool) bool { return !is })
 	switch {
 	case cmd.Args().Present() && !slices.Contains(os.Args, "--"):
-		return nil, apierr.Invalid.Errorf("%q is no flag; name a loop with --loop, and put -- before a driver", cmd.Args().First())
+		return nil, apierr.Invalid.Errorf(
+			"%q is no flag; name a loop with --loop, and put -- before a driver",
+			cmd.Args().First(),
+		)
 	case len(given) != 1:
 		return nil, apierr.Invalid.Errorf("give either --android, or --web and a URL, or -- and a driver of your own")
 	case cmd.IsSet("web"):
@@ -142,7 +175,10 @@ func driverOf(cmd *cli.Command, endpoint *pb.ServeRequest) (e2e.Driver, error) {
 	case cmd.IsSet("steps") || cmd.IsSet("chromium"):
 		return nil, apierr.Invalid.Errorf("--steps and --chromium go with --web")
 	case cmd.Bool("android"):
-		return &android.Meshtastic{Device: android.Device{ADB: cmd.String("adb"), Serial: cmd.String("serial")}, Package: cmd.String("package")}, nil
+		return &android.Meshtastic{
+			Device:  android.Device{ADB: cmd.String("adb"), Serial: cmd.String("serial")},
+			Package: cmd.String("package"),
+		}, nil
 	}
 	return &e2e.Command{Args: cmd.Args().Slice()}, nil
 }
@@ -173,7 +209,18 @@ func printLoops(r *pb.LoopsResult) {
 	for _, problem := range r.GetProblems() {
 		say("FAIL %s", problem)
 	}
-	say("\n%s at %s, seed %d, firmware %s, recording %s", r.GetFixture(), r.GetNode(), r.GetSeed(), r.GetFirmware(), r.GetRecording())
-	say("%d passed, %d failed, %d skipped",
-		counts[pb.LoopVerdict_LOOP_VERDICT_PASS], counts[pb.LoopVerdict_LOOP_VERDICT_FAIL], counts[pb.LoopVerdict_LOOP_VERDICT_SKIP])
+	say(
+		"\n%s at %s, seed %d, firmware %s, recording %s",
+		r.GetFixture(),
+		r.GetNode(),
+		r.GetSeed(),
+		r.GetFirmware(),
+		r.GetRecording(),
+	)
+	say(
+		"%d passed, %d failed, %d skipped",
+		counts[pb.LoopVerdict_LOOP_VERDICT_PASS],
+		counts[pb.LoopVerdict_LOOP_VERDICT_FAIL],
+		counts[pb.LoopVerdict_LOOP_VERDICT_SKIP],
+	)
 }

@@ -42,9 +42,18 @@ func kindFields() (fields []protoreflect.FieldDescriptor) {
 func faultFlags() []cli.Flag {
 	flags := []cli.Flag{
 		&cli.StringFlag{Name: "node", Local: true, DefaultText: "the served node", Usage: "the node's `NAME`"},
-		&cli.StringFlag{Name: "direction", Local: true, DefaultText: "both", Usage: "on the app's link, the `WAY`: to_app or to_node"},
+		&cli.StringFlag{
+			Name:        "direction",
+			Local:       true,
+			DefaultText: "both",
+			Usage:       "on the app's link, the `WAY`: to_app or to_node",
+		},
 		&cli.StringFlag{Name: "at", Local: true, DefaultText: "now", Usage: "start it at this simulated `TIME`"},
-		&cli.StringFlag{Name: "since", Local: true, Usage: "wait for the app's `MILESTONE`, attach or ready, and count --at from then"},
+		&cli.StringFlag{
+			Name:  "since",
+			Local: true,
+			Usage: "wait for the app's `MILESTONE`, attach or ready, and count --at from then",
+		},
 		&cli.StringFlag{Name: "duration", Local: true, Aliases: []string{"for"}, Usage: "lift it after this `DURATION`"},
 		&cli.StringFlag{Name: "id", Local: true, Usage: "the `NAME` to lift it by"},
 	}

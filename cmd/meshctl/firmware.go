@@ -34,14 +34,29 @@ func firmwareCommands() []*cli.Command {
 		Name: "firmware", Usage: "keep the library of native builds, and clear the nodes' flash",
 		Commands: []*cli.Command{
 			command("list", "", "list the builds, newest first", 0, 0, withAnyDaemon(listBuilds)),
-			command("pull", "[VERSION]", "download published builds: the newest, a version or a tag", 0, 1, withAnyDaemon(pullBuilds)),
+			command(
+				"pull",
+				"[VERSION]",
+				"download published builds: the newest, a version or a tag",
+				0,
+				1,
+				withAnyDaemon(pullBuilds),
+			),
 			command("import", "PATH", "copy in meshtasticd, a MeshCore build, or a directory of builds", 1, 1, importOrWatch,
 				&cli.StringFlag{Name: "label", Value: "local", Usage: "the `NAME` by which --firmware and fixtures know them"},
 				&cli.BoolFlag{Name: "watch", Usage: "import again whenever a build changes"}),
 			command("check", "[NAME|PATH]", "probe builds for each known fault", 0, 1, withAnyDaemon(checkBuilds)),
 			command("remove", "NAME", "remove builds by label, version or hash", 1, 1, withAnyDaemon(removeBuilds),
 				&cli.StringFlag{Name: "role", Usage: "remove only the build of this `ROLE`"}),
-			command("wipe", "[NODE]", "clear flash, in the running session or else in kept state", 0, 1, withAnyDaemon(wipeFlash), sessionFlag()),
+			command(
+				"wipe",
+				"[NODE]",
+				"clear flash, in the running session or else in kept state",
+				0,
+				1,
+				withAnyDaemon(wipeFlash),
+				sessionFlag(),
+			),
 		},
 	}}
 }

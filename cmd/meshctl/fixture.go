@@ -23,12 +23,18 @@ func fixtureCommands() []*cli.Command {
 		Commands: []*cli.Command{
 			{Name: "list", Usage: "list the shipped fixtures", Flags: []cli.Flag{jsonFlag()}, Action: listFixtures},
 			{
-				Name: "show", ArgsUsage: "FIXTURE", Usage: "print a fixture, to start your own from or to convert it", Action: showFixture,
-				Flags: append(fixtureOutputFlags(), &cli.BoolFlag{Name: "defaults", Usage: "fill in the defaults"}),
+				Name:      "show",
+				ArgsUsage: "FIXTURE",
+				Usage:     "print a fixture, to start your own from or to convert it",
+				Action:    showFixture,
+				Flags:     append(fixtureOutputFlags(), &cli.BoolFlag{Name: "defaults", Usage: "fill in the defaults"}),
 			},
 			{
-				Name: "check", ArgsUsage: "FIXTURE...", Usage: "report every mistake, and what will surprise", Action: checkFixtures,
-				Flags: []cli.Flag{terrainFlag(), &cli.BoolFlag{Name: "strict", Usage: "fail on warnings too"}, jsonFlag()},
+				Name:      "check",
+				ArgsUsage: "FIXTURE...",
+				Usage:     "report every mistake, and what will surprise",
+				Action:    checkFixtures,
+				Flags:     []cli.Flag{terrainFlag(), &cli.BoolFlag{Name: "strict", Usage: "fail on warnings too"}, jsonFlag()},
 			},
 			generateCommand(),
 			importCommand(),
@@ -90,7 +96,12 @@ func showFixture(ctx context.Context, cmd *cli.Command) error {
 // fixtureOutputFlags are the flags of writeFixture.
 func fixtureOutputFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, TakesFile: true, Usage: "write to `FILE`, as JSON if it ends in .json"},
+		&cli.StringFlag{
+			Name:      "output",
+			Aliases:   []string{"o"},
+			TakesFile: true,
+			Usage:     "write to `FILE`, as JSON if it ends in .json",
+		},
 		forceFlag(),
 		jsonFlag(),
 	}

@@ -21,12 +21,23 @@ func protocolFlag() cli.Flag {
 
 func generateCommand() *cli.Command {
 	return &cli.Command{
-		Name: "generate", ArgsUsage: strings.Join(generate.Shapes(), "|"), Usage: "make a mesh of any size", Action: generateFixture,
+		Name:      "generate",
+		ArgsUsage: strings.Join(generate.Shapes(), "|"),
+		Usage:     "make a mesh of any size",
+		Action:    generateFixture,
 		Flags: append([]cli.Flag{
 			&cli.Int32Flag{Name: "nodes", Value: 20, Usage: "make `N` nodes in all"},
-			&cli.Int32Flag{Name: "companions", DefaultText: "2, or one in ten where there are positions", Usage: "make `N` of them companions"},
+			&cli.Int32Flag{
+				Name:        "companions",
+				DefaultText: "2, or one in ten where there are positions",
+				Usage:       "make `N` of them companions",
+			},
 			&cli.Uint64Flag{Name: "seed", Value: 1, Usage: "lay the mesh out by seed `N`"},
-			&cli.FloatFlag{Name: "spacing", DefaultText: "12, or 30 between clusters", Usage: "put repeaters `KM` apart on average"},
+			&cli.FloatFlag{
+				Name:        "spacing",
+				DefaultText: "12, or 30 between clusters",
+				Usage:       "put repeaters `KM` apart on average",
+			},
 			&cli.StringFlag{Name: "flood-every", Value: "1m", Usage: "send a channel message each `DURATION`; 0 is no traffic"},
 			&cli.StringFlag{Name: "duration", Usage: "have a test run for `DURATION`"},
 			protocolFlag(),
@@ -70,7 +81,10 @@ func importCommand() *cli.Command {
 			&cli.StringSliceFlag{Name: "region", Usage: "look for the region `NAME` in a capture; may be repeated"},
 			&cli.StringFlag{Name: "name", Usage: "the fixture's `NAME`; that of its file by default"},
 			&cli.BoolFlag{Name: "verbose", Usage: "list every row outside the area, however many"},
-			&cli.StringFlag{Name: "protocol", Usage: "the mesh's `PROTOCOL`, meshcore or meshtastic; that of the files by default"},
+			&cli.StringFlag{
+				Name:  "protocol",
+				Usage: "the mesh's `PROTOCOL`, meshcore or meshtastic; that of the files by default",
+			},
 		}, fixtureOutputFlags()...),
 	}
 }

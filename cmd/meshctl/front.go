@@ -104,7 +104,10 @@ func offerPage(ctx context.Context, wb *meshbench.Workbench, printLink, joined b
 // machine can read a command line.
 func openSignedIn(link string) error {
 	path := filepath.Join(string(home.Default()), "sign-in.html")
-	page := fmt.Sprintf(`<!doctype html><meta charset="utf-8"><meta http-equiv="refresh" content="0;url=%s"><a href="%[1]s">Open meshbench</a>`, html.EscapeString(link))
+	page := fmt.Sprintf(
+		`<!doctype html><meta charset="utf-8"><meta http-equiv="refresh" content="0;url=%s"><a href="%[1]s">Open meshbench</a>`,
+		html.EscapeString(link),
+	)
 	_ = os.Remove(path) // a file that is there already would keep its mode
 	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(page), 0o600)); err != nil {
 		return apierr.State.Errorf("the sign-in file cannot be written (%w); `meshctl ui --print` prints the link", err)

@@ -86,17 +86,32 @@ func wordIf(holds bool, word string) string {
 
 func attachCommand() *cli.Command {
 	return &cli.Command{
-		Name: "attach", ArgsUsage: "PORT|HOST:PORT", Usage: "add a real radio to the running session, or else serve it by itself",
+		Name:      "attach",
+		ArgsUsage: "PORT|HOST:PORT",
+		Usage:     "add a real radio to the running session, or else serve it by itself",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "node", Value: "Radio", Usage: "the radio's `NAME` in the session"},
 			&cli.StringFlag{Name: "role", Value: "companion", Usage: "its `ROLE`: companion, repeater, room or sensor"},
 			&cli.Uint32Flag{Name: "baud", Value: 115200, Usage: "the serial port's `RATE`"},
 			&cli.StringFlag{Name: "hub", Usage: "the `LOCATION` of the USB hub that powers it, as uhubctl lists it"},
 			&cli.Uint32Flag{Name: "hub-port", HideDefault: true, Usage: "its `PORT` on that hub"},
-			&cli.StringFlag{Name: "protocol", DefaultText: "the session's, or meshcore", Usage: "the `PROTOCOL` that it speaks: meshcore or meshtastic"},
-			&cli.StringFlag{Name: "kind", Value: "tcp", Usage: "with no session running: serve it over `TRANSPORT` tcp, serial, ble, ws or http"},
-			&cli.StringFlag{Name: "listen", DefaultText: "a free port on loopback", Usage: "with no session running: listen at `ADDR`"},
-			sessionFlag(), jsonFlag(),
+			&cli.StringFlag{
+				Name:        "protocol",
+				DefaultText: "the session's, or meshcore",
+				Usage:       "the `PROTOCOL` that it speaks: meshcore or meshtastic",
+			},
+			&cli.StringFlag{
+				Name:  "kind",
+				Value: "tcp",
+				Usage: "with no session running: serve it over `TRANSPORT` tcp, serial, ble, ws or http",
+			},
+			&cli.StringFlag{
+				Name:        "listen",
+				DefaultText: "a free port on loopback",
+				Usage:       "with no session running: listen at `ADDR`",
+			},
+			sessionFlag(),
+			jsonFlag(),
 		},
 		Action: withUsualDaemon(&server.Config{}, attach),
 	}
@@ -114,9 +129,15 @@ func attach(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) erro
 	case err != nil:
 		return err
 	case protocol != "" && protocol != about.GetProtocol():
-		return apierr.Invalid.Errorf("the running session is %s, and a %s radio needs one of its own protocol", about.GetProtocol(), protocol)
+		return apierr.Invalid.Errorf(
+			"the running session is %s, and a %s radio needs one of its own protocol",
+			about.GetProtocol(),
+			protocol,
+		)
 	case cmd.IsSet("kind") || cmd.IsSet("listen"):
-		return apierr.Invalid.Errorf("--kind and --listen are for a radio by itself; in the running session, attach it and then use `meshctl call bench.serve`")
+		return apierr.Invalid.Errorf(
+			"--kind and --listen are for a radio by itself; in the running session, attach it and then use `meshctl call bench.serve`",
+		)
 	}
 	node, err := wb.Host.Attach(ctx, req)
 	if err != nil {
@@ -134,7 +155,12 @@ func attachRequestOf(cmd *cli.Command) (*pb.AttachRequest, error) {
 	if err != nil {
 		return nil, err
 	}
-	req := &pb.AttachRequest{Node: cmd.String("node"), Baud: cmd.Uint32("baud"), Hub: cmd.String("hub"), HubPort: cmd.Uint32("hub-port")}
+	req := &pb.AttachRequest{
+		Node:    cmd.String("node"),
+		Baud:    cmd.Uint32("baud"),
+		Hub:     cmd.String("hub"),
+		HubPort: cmd.Uint32("hub-port"),
+	}
 	if req.Role, err = codec.ParseWord[pb.Role](cmd.String("role")); err != nil {
 		return nil, fmt.Errorf("--role: %w", err)
 	}
@@ -155,7 +181,11 @@ func serveRadio(ctx context.Context, cmd *cli.Command, daemon *meshbench.Workben
 	if err != nil {
 		return fmt.Errorf("--kind: %w", err)
 	}
-	wb, err := daemon.Open(ctx, meshbench.Live(), meshbench.Definition(&pb.Fixture{Name: "desk", Protocol: cmd.String("protocol")}))
+	wb, err := daemon.Open(
+		ctx,
+		meshbench.Live(),
+		meshbench.Definition(&pb.Fixture{Name: "desk", Protocol: cmd.String("protocol")}),
+	)
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,10 @@ func arguments(cmd *cli.Command, least, most int) ([]string, error) {
 		name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		isFlag := func(f cli.Flag) bool { return slices.Contains(f.Names(), name) }
 		if strings.HasPrefix(arg, "-") && !slices.Contains(os.Args, "--") && slices.ContainsFunc(cmd.Flags, isFlag) {
-			return nil, apierr.Invalid.Errorf("%s comes after text that starts with a dash; put the flags first, then --, then the arguments", arg)
+			return nil, apierr.Invalid.Errorf(
+				"%s comes after text that starts with a dash; put the flags first, then --, then the arguments",
+				arg,
+			)
 		}
 	}
 	return args, nil
@@ -55,14 +58,30 @@ func durationOf(cmd *cli.Command, flag string) (time.Duration, error) {
 // specFlags are the flags that say which mesh to run, for specOf.
 func specFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "fixture", Value: fixtures.Default, TakesFile: true, Usage: "a fixture `FILE`, or the name of a shipped one"},
-		&cli.Uint64Flag{Name: "seed", HideDefault: true, Config: cli.IntegerConfig{Base: 10}, Usage: "use seed `N` in place of the fixture's"},
-		&cli.StringFlag{Name: "firmware", Usage: "run `NAME` on every node: native, builtin, a version or label, or the path of a build or of a directory of them"},
+		&cli.StringFlag{
+			Name:      "fixture",
+			Value:     fixtures.Default,
+			TakesFile: true,
+			Usage:     "a fixture `FILE`, or the name of a shipped one",
+		},
+		&cli.Uint64Flag{
+			Name:        "seed",
+			HideDefault: true,
+			Config:      cli.IntegerConfig{Base: 10},
+			Usage:       "use seed `N` in place of the fixture's",
+		},
+		&cli.StringFlag{
+			Name:  "firmware",
+			Usage: "run `NAME` on every node: native, builtin, a version or label, or the path of a build or of a directory of them",
+		},
 		&cli.BoolFlag{Name: "pull", Usage: "download the published builds first, if the library lacks them"},
 		&cli.FloatFlag{Name: "speed", HideDefault: true, Usage: "run `X` simulated seconds in a second"},
 		&cli.StringFlag{Name: "epoch", Usage: "the `DATE` at time zero: an RFC 3339 time, or now"},
 		&cli.StringFlag{Name: "terrain", TakesFile: true, Usage: "take the ground from the SRTM tiles in `DIR`"},
-		&cli.StringFlag{Name: "lockstep", Usage: "tick every native node at a fixed `STEP` such as 10ms: slow, and the reference"},
+		&cli.StringFlag{
+			Name:  "lockstep",
+			Usage: "tick every native node at a fixed `STEP` such as 10ms: slow, and the reference",
+		},
 	}
 }
 

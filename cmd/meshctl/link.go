@@ -17,10 +17,18 @@ import (
 
 func linkCommand() *cli.Command {
 	return &cli.Command{
-		Name: "link", ArgsUsage: "FROM TO", Usage: "explain the link budget between two nodes, and draw the ground between them",
+		Name:      "link",
+		ArgsUsage: "FROM TO",
+		Usage:     "explain the link budget between two nodes, and draw the ground between them",
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "fixture", TakesFile: true, Usage: "ask of a fixture `FILE` or a shipped one, and not of the running session"},
-			terrainFlag(), sessionFlag(), jsonFlag(),
+			&cli.StringFlag{
+				Name:      "fixture",
+				TakesFile: true,
+				Usage:     "ask of a fixture `FILE` or a shipped one, and not of the running session",
+			},
+			terrainFlag(),
+			sessionFlag(),
+			jsonFlag(),
 		},
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			if _, err := arguments(cmd, 2, 2); err != nil {
@@ -110,12 +118,23 @@ func printBudget(b *pb.LinkBudget) {
 
 func describeClearance(profile []*pb.ProfilePoint) string {
 	share := func(p *pb.ProfilePoint) float64 { return (p.GetRayM() - p.GetGroundM()) / p.GetFresnelM() }
-	worst := slices.MinFunc(profile[1:len(profile)-1], func(a, b *pb.ProfilePoint) int { return cmp.Compare(share(a), share(b)) })
+	worst := slices.MinFunc(
+		profile[1:len(profile)-1],
+		func(a, b *pb.ProfilePoint) int { return cmp.Compare(share(a), share(b)) },
+	)
 	switch free := share(worst); {
 	case free < 0:
-		return fmt.Sprintf("The ground blocks the line of sight: at %.1f km it stands %.1f m above it.", worst.GetDistanceKm(), worst.GetGroundM()-worst.GetRayM())
+		return fmt.Sprintf(
+			"The ground blocks the line of sight: at %.1f km it stands %.1f m above it.",
+			worst.GetDistanceKm(),
+			worst.GetGroundM()-worst.GetRayM(),
+		)
 	case free < 1:
-		return fmt.Sprintf("The line of sight is clear, and at %.1f km so is %.0f%% of the Fresnel zone's radius; 60%% costs nothing.", worst.GetDistanceKm(), 100*free)
+		return fmt.Sprintf(
+			"The line of sight is clear, and at %.1f km so is %.0f%% of the Fresnel zone's radius; 60%% costs nothing.",
+			worst.GetDistanceKm(),
+			100*free,
+		)
 	}
 	return "The whole Fresnel zone is clear."
 }

@@ -26,17 +26,32 @@ const (
 func loadCommands() []*cli.Command {
 	node := func() []cli.Flag { return requestFlags(&pb.StopRequest{}) }
 	dictionary := func() cli.Flag {
-		return &cli.StringFlag{Name: "dictionary", TakesFile: true, Usage: "compress v2 with the zstd dictionary for ground events in `FILE`"}
+		return &cli.StringFlag{
+			Name:      "dictionary",
+			TakesFile: true,
+			Usage:     "compress v2 with the zstd dictionary for ground events in `FILE`",
+		}
 	}
 	return []*cli.Command{
-		{Name: "load", Usage: "feed a Meshtastic app directly: made-up nodes, single packets, streams", Commands: []*cli.Command{
-			inSession("populate", "NODES", "add up to 5,000 made-up nodes to the app's node list", 1, 1, populate, node()...),
-			injectCommand(),
-			inSession("play", "", "stream generated traffic or a recording to the app", 0, 0, play, append(requestFlags(&pb.PlayRequest{}),
-				&cli.BoolFlag{Name: "wait", Usage: "wait until the stream has ended"})...),
-			inSession("progress", "", "show how far the stream is, and its rate", 0, 0, loadProgress, node()...),
-			inSession("stop", "", "end the stream, the squad and the CoT server", 0, 0, stopLoad, node()...),
-		}},
+		{
+			Name:  "load",
+			Usage: "feed a Meshtastic app directly: made-up nodes, single packets, streams",
+			Commands: []*cli.Command{
+				inSession("populate", "NODES", "add up to 5,000 made-up nodes to the app's node list", 1, 1, populate, node()...),
+				injectCommand(),
+				inSession(
+					"play",
+					"",
+					"stream generated traffic or a recording to the app",
+					0,
+					0,
+					play,
+					append(requestFlags(&pb.PlayRequest{}),
+						&cli.BoolFlag{Name: "wait", Usage: "wait until the stream has ended"})...),
+				inSession("progress", "", "show how far the stream is, and its rate", 0, 0, loadProgress, node()...),
+				inSession("stop", "", "end the stream, the squad and the CoT server", 0, 0, stopLoad, node()...),
+			},
+		},
 		{Name: "tak", Usage: "run a TAK squad and a CoT server on a Meshtastic node", Commands: []*cli.Command{
 			inSession("squad", "", "start a squad that reports positions and chats", 0, 0, squad,
 				append(requestFlags(&pb.SquadRequest{}), dictionary())...),
@@ -177,14 +192,25 @@ func showLoad(cmd *cli.Command) func(*pb.LoadState, error) error {
 			t.row("node", state.GetNode()+", with "+count(state.GetNodes(), "made-up node"))
 			if state.GetPacketsTotal() > 0 {
 				t.row("stream", streamLine(state))
-				t.row("rate", fmt.Sprintf("%.1f/s asked, %.1f/s achieved, %.1f/s by the wall clock", state.GetTargetRate(), state.GetAchievedRate(), state.GetWallRate()))
+				t.row(
+					"rate",
+					fmt.Sprintf(
+						"%.1f/s asked, %.1f/s achieved, %.1f/s by the wall clock",
+						state.GetTargetRate(),
+						state.GetAchievedRate(),
+						state.GetWallRate(),
+					),
+				)
 			}
 			if state.GetSquad() > 0 {
 				t.row("squad", count(state.GetSquad(), "member"))
 			}
 			if state.GetCotAddr() != "" {
-				t.row("cot", fmt.Sprintf("%s, %s, %d events out, %d in, %d refused", state.GetCotAddr(), count(state.GetCotClients(), "client"),
-					state.GetCotEventsOut(), state.GetCotEventsIn(), state.GetCotRefused()))
+				t.row(
+					"cot",
+					fmt.Sprintf("%s, %s, %d events out, %d in, %d refused", state.GetCotAddr(), count(state.GetCotClients(), "client"),
+						state.GetCotEventsOut(), state.GetCotEventsIn(), state.GetCotRefused()),
+				)
 			}
 			t.Flush()
 		})

@@ -30,8 +30,19 @@ func root() *cli.Command {
 		EnableShellCompletion:           true,
 		ConfigureShellCompletionCommand: func(c *cli.Command) { c.Hidden, c.Category = false, "Tools" },
 		Commands: slices.Concat(
-			category("Basics", []*cli.Command{serveCommand(), testCommand(), mergeCommand(), replayCommand()}, searchCommands(), loopCommands()),
-			category("During a session", sessionCommands(), consoleCommands(), []*cli.Command{runCommand(), faultCommand()}, loadCommands()),
+			category(
+				"Basics",
+				[]*cli.Command{serveCommand(), testCommand(), mergeCommand(), replayCommand()},
+				searchCommands(),
+				loopCommands(),
+			),
+			category(
+				"During a session",
+				sessionCommands(),
+				consoleCommands(),
+				[]*cli.Command{runCommand(), faultCommand()},
+				loadCommands(),
+			),
 			category("Recordings", recorderCommands()),
 			category("Setup", fixtureCommands(), firmwareCommands(), hostCommands()),
 			category("Tools", frontCommands(), []*cli.Command{callCommand(), versionCommand()}),

@@ -18,22 +18,53 @@ import (
 
 func recorderCommands() []*cli.Command {
 	return []*cli.Command{
-		listing("packets", "list what was on the air", packets, typeFlag("advert|ack"), receptionsFlag(),
+		listing(
+			"packets",
+			"list what was on the air",
+			packets,
+			typeFlag("advert|ack"),
+			receptionsFlag(),
 			&cli.StringFlag{Name: "sender", Usage: "only those that the node `NAME` put on the air"},
-			&cli.StringFlag{Name: "outcome", Usage: "only those with this `OUTCOME` at --node, or anywhere: received, too_weak, collided, transmitting, powered_off or faulted"}),
+			&cli.StringFlag{
+				Name:  "outcome",
+				Usage: "only those with this `OUTCOME` at --node, or anywhere: received, too_weak, collided, transmitting, powered_off or faulted",
+			},
+		),
 		listing("frames", "list what passed between apps and their nodes", frames, typeFlag("self_info|text"), benchFlag(),
 			&cli.StringFlag{Name: "direction", Usage: "only those that went this `WAY`: to_app or to_node"}),
 		listing("logs", "list what the nodes' consoles printed", logs),
 		listing("events", "list attachments, power, faults and marks", events, typeFlag("attach|detach")),
-		onRecording("telemetry", "[FIELD]", "show readings such as battery_v, or the snr_db that nodes received, over time", 0, 1, telemetry,
-			startFlag("time zero"), endFlag(), nodeFlag(), jsonFlag(),
-			&cli.Uint32Flag{Name: "max-points", Value: 40, Usage: "split the window into `N` buckets"}),
-		onRecording("trace", "TEXT... | '#NUMBER'", "follow a message through the mesh, and say where it was lost and why", 0, many, trace,
-			startFlag("time zero"), endFlag(), jsonFlag(),
+		onRecording(
+			"telemetry",
+			"[FIELD]",
+			"show readings such as battery_v, or the snr_db that nodes received, over time",
+			0,
+			1,
+			telemetry,
+			startFlag("time zero"),
+			endFlag(),
+			nodeFlag(),
+			jsonFlag(),
+			&cli.Uint32Flag{Name: "max-points", Value: 40, Usage: "split the window into `N` buckets"},
+		),
+		onRecording(
+			"trace",
+			"TEXT... | '#NUMBER'",
+			"follow a message through the mesh, and say where it was lost and why",
+			0,
+			many,
+			trace,
+			startFlag("time zero"),
+			endFlag(),
+			jsonFlag(),
 			&cli.StringFlag{Name: "node", Usage: "show only the branches that lead to the node `NAME`"},
-			&cli.StringFlag{Name: "packet", Usage: "in place of a text: follow the packet with this `PACKET_ID`, or with a transmission of this number"},
+			&cli.StringFlag{
+				Name:  "packet",
+				Usage: "in place of a text: follow the packet with this `PACKET_ID`, or with a transmission of this number",
+			},
 			&cli.Uint64Flag{Name: "message", HideDefault: true, Usage: "in place of a text: follow the message with this `ID`"},
-			&cli.Uint32Flag{Name: "max", DefaultText: "100", Usage: "follow the message's last `N` packets"}),
+			&cli.Uint32Flag{Name: "max", DefaultText: "100", Usage: "follow the message's last `N` packets"},
+		),
 		onRecording("tail", "", "print records as they happen", 0, 0, tail, slices.Concat(matchFlags(), []cli.Flag{
 			startFlag("now"), kindFlag(), typeFlag("advert|attach"), afterFlag(), benchFlag(), receptionsFlag(),
 			&cli.BoolFlag{Name: "json", Usage: "print a record as JSON on each line"},
@@ -47,8 +78,11 @@ func recorderCommands() []*cli.Command {
 // onRecording makes a command that reads a live or past recording, with or without a running daemon.
 func onRecording(name, argsUsage, usage string, least, most int, do action, flags ...cli.Flag) *cli.Command {
 	session := &cli.StringFlag{
-		Name: "session", Aliases: []string{"recording"}, Sources: cli.EnvVars("MESHBENCH_SESSION"), DefaultText: "the live session, or else the newest recording",
-		Usage: "the `ID` of a session or recording, or the path of a recording",
+		Name:        "session",
+		Aliases:     []string{"recording"},
+		Sources:     cli.EnvVars("MESHBENCH_SESSION"),
+		DefaultText: "the live session, or else the newest recording",
+		Usage:       "the `ID` of a session or recording, or the path of a recording",
 	}
 	return &cli.Command{
 		Name: name, ArgsUsage: argsUsage, Usage: usage, Flags: append(flags, session),
@@ -62,7 +96,11 @@ func onRecording(name, argsUsage, usage string, least, most int, do action, flag
 }
 
 // listing makes a command that prints a page of records.
-func listing(name, usage string, list func(context.Context, *cli.Command, pb.RecorderClient, *pb.Query) error, flags ...cli.Flag) *cli.Command {
+func listing(
+	name, usage string,
+	list func(context.Context, *cli.Command, pb.RecorderClient, *pb.Query) error,
+	flags ...cli.Flag,
+) *cli.Command {
 	return onRecording(name, "", usage, 0, 0, func(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
 		q, err := queryOf(cmd)
 		if err != nil {
@@ -77,7 +115,12 @@ func listing(name, usage string, list func(context.Context, *cli.Command, pb.Rec
 }
 
 func startFlag(usual string) cli.Flag {
-	return &cli.StringFlag{Name: "start", Aliases: []string{"since"}, DefaultText: usual, Usage: "from this `TIME`: 90s, -5m, an RFC 3339 wall-clock time, or mark:NAME"}
+	return &cli.StringFlag{
+		Name:        "start",
+		Aliases:     []string{"since"},
+		DefaultText: usual,
+		Usage:       "from this `TIME`: 90s, -5m, an RFC 3339 wall-clock time, or mark:NAME",
+	}
 }
 
 func endFlag() cli.Flag {
@@ -176,7 +219,13 @@ func events(ctx context.Context, cmd *cli.Command, recorder pb.RecorderClient, q
 
 func telemetry(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
 	res, err := wb.Recorder.Telemetry(ctx, &pb.TelemetryRequest{
-		Start: cmd.String("start"), End: cmd.String("end"), Node: cmd.String("node"), Field: cmd.Args().First(), MaxPoints: cmd.Uint32("max-points"),
+		Start: cmd.String(
+			"start",
+		),
+		End:       cmd.String("end"),
+		Node:      cmd.String("node"),
+		Field:     cmd.Args().First(),
+		MaxPoints: cmd.Uint32("max-points"),
 	})
 	if err != nil {
 		return err

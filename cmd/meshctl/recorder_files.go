@@ -47,8 +47,16 @@ func listRecordings(ctx context.Context, cmd *cli.Command, wb *meshbench.Workben
 		}
 		t := newTable("ID", "STARTED", "FIXTURE", "SEED", "FIRMWARE", "SIZE", "VERDICTS", "STATE")
 		for _, r := range res.GetRecordings() {
-			t.row(r.GetId(), r.GetStarted().AsTime().Local().Format(time.DateTime), r.GetFixture(), r.GetSeed(), cmp.Or(r.GetFinal().GetFirmware(), r.GetFirmware()),
-				fmt.Sprintf("%d KiB", (r.GetSize()+1023)>>10), countVerdicts(r), recordingState(r))
+			t.row(
+				r.GetId(),
+				r.GetStarted().AsTime().Local().Format(time.DateTime),
+				r.GetFixture(),
+				r.GetSeed(),
+				cmp.Or(r.GetFinal().GetFirmware(), r.GetFirmware()),
+				fmt.Sprintf("%d KiB", (r.GetSize()+1023)>>10),
+				countVerdicts(r),
+				recordingState(r),
+			)
 		}
 		t.Flush()
 		if uint64(len(res.GetRecordings())) < res.GetTotalMatched() {
@@ -95,11 +103,26 @@ func removeRecordings(ctx context.Context, cmd *cli.Command, wb *meshbench.Workb
 }
 
 func exportCommand() *cli.Command {
-	return onRecording("export", "[FILE]", "write a recording as JSONL, or as pcapng for Wireshark, to a file or standard output", 0, 1, export,
+	return onRecording(
+		"export",
+		"[FILE]",
+		"write a recording as JSONL, or as pcapng for Wireshark, to a file or standard output",
+		0,
+		1,
+		export,
 		slices.Concat([]cli.Flag{
-			&cli.StringFlag{Name: "format", DefaultText: "as the file's name ends, or jsonl", Usage: "the `FORMAT`: jsonl or pcapng"},
+			&cli.StringFlag{
+				Name:        "format",
+				DefaultText: "as the file's name ends, or jsonl",
+				Usage:       "the `FORMAT`: jsonl or pcapng",
+			},
 			&cli.BoolFlag{Name: "follow", Usage: "go on until the session ends; pipe pcapng to wireshark -k -i -"},
-			forceFlag(), startFlag("time zero"), endFlag(), kindFlag(), typeFlag("advert|attach"), benchFlag(),
+			forceFlag(),
+			startFlag("time zero"),
+			endFlag(),
+			kindFlag(),
+			typeFlag("advert|attach"),
+			benchFlag(),
 		}, matchFlags())...)
 }
 
@@ -151,7 +174,11 @@ func exportFormat(cmd *cli.Command, path string) (pb.ExportFormat, error) {
 	return format, nil
 }
 
-func copyExport(out io.Writer, part *pb.ExportResponse, rest grpc.ServerStreamingClient[pb.ExportResponse]) (err error) {
+func copyExport(
+	out io.Writer,
+	part *pb.ExportResponse,
+	rest grpc.ServerStreamingClient[pb.ExportResponse],
+) (err error) {
 	for ; err == nil; part, err = rest.Recv() {
 		if part.GetTrimmed() {
 			remark("warning: part of the span was trimmed from the recording, and is not in the export")

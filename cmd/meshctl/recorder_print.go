@@ -39,7 +39,13 @@ func showWindow(cmd *cli.Command, reply windowed, forPeople func()) error {
 }
 
 // showPage prints the records on standard output, and what was searched on standard error.
-func showPage[R recorded](cmd *cli.Command, page recordPage, noun string, records []R, describe func(R) []string) error {
+func showPage[R recorded](
+	cmd *cli.Command,
+	page recordPage,
+	noun string,
+	records []R,
+	describe func(R) []string,
+) error {
 	return showWindow(cmd, page, func() {
 		width := 0
 		for _, r := range records {
@@ -62,7 +68,12 @@ func showPage[R recorded](cmd *cli.Command, page recordPage, noun string, record
 }
 
 func describeWindow(w *pb.Window) string {
-	about := fmt.Sprintf("from %s to %s of %s", text.Seconds(w.GetStart().AsDuration()), text.Seconds(w.GetEnd().AsDuration()), w.GetSession())
+	about := fmt.Sprintf(
+		"from %s to %s of %s",
+		text.Seconds(w.GetStart().AsDuration()),
+		text.Seconds(w.GetEnd().AsDuration()),
+		w.GetSession(),
+	)
 	if w.GetTrimmed() {
 		about += ", whose records up to " + text.Seconds(w.GetTrimmedUntil().AsDuration()) + " were trimmed"
 	}
@@ -100,7 +111,9 @@ func printRecord(r *pb.Record, width *int) {
 }
 
 func describePacket(p *pb.Packet) []string {
-	lines := []string{fmt.Sprintf("%s  (#%d, %d of %d received)", text.Summary(p), p.GetId(), p.GetReceived(), p.GetReceived()+p.GetLost())}
+	lines := []string{
+		fmt.Sprintf("%s  (#%d, %d of %d received)", text.Summary(p), p.GetId(), p.GetReceived(), p.GetReceived()+p.GetLost()),
+	}
 	for _, got := range p.GetReceptions() {
 		outcome := codec.Word(got.GetOutcome())
 		if got.GetCollidedWith() != 0 {
@@ -109,7 +122,10 @@ func describePacket(p *pb.Packet) []string {
 		if got.GetCause() != "" {
 			outcome += " (" + got.GetCause() + ")"
 		}
-		lines = append(lines, fmt.Sprintf("  %s: %s, %.1f dBm, SNR %.1f dB", got.GetNode(), outcome, got.GetRssiDbm(), got.GetSnrDb()))
+		lines = append(
+			lines,
+			fmt.Sprintf("  %s: %s, %.1f dBm, SNR %.1f dB", got.GetNode(), outcome, got.GetRssiDbm(), got.GetSnrDb()),
+		)
 	}
 	return lines
 }
@@ -175,7 +191,15 @@ func printSeries(all []*pb.Series) {
 	t := newTable("NODE", "FIELD", "SAMPLES", "MIN", "MAX", "PER MINUTE", "OVER TIME")
 	defer t.Flush()
 	for _, s := range all {
-		t.row(s.GetNode(), s.GetField(), s.GetSamples(), fmt.Sprintf("%.6g", s.GetMin()), fmt.Sprintf("%.6g", s.GetMax()), fmt.Sprintf("%+.3g", s.GetSlopePerMin()), sparkline(s))
+		t.row(
+			s.GetNode(),
+			s.GetField(),
+			s.GetSamples(),
+			fmt.Sprintf("%.6g", s.GetMin()),
+			fmt.Sprintf("%.6g", s.GetMax()),
+			fmt.Sprintf("%+.3g", s.GetSlopePerMin()),
+			sparkline(s),
+		)
 	}
 }
 

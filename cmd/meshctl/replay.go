@@ -22,7 +22,10 @@ func replayCommand() *cli.Command {
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "until", Usage: "stop at this simulated `TIME`"},
 			&cli.BoolFlag{Name: "serve", Usage: "then hand the world to a live app"},
-			&cli.StringFlag{Name: "firmware", Usage: "run `NAME` in place of the recorded builds, to see where it first differs"},
+			&cli.StringFlag{
+				Name:  "firmware",
+				Usage: "run `NAME` in place of the recorded builds, to see where it first differs",
+			},
 			jsonFlag(),
 		}, endpointFlags()),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
@@ -47,7 +50,10 @@ func replay(ctx context.Context, cmd *cli.Command, daemon *meshbench.Workbench) 
 	if err != nil {
 		return err
 	}
-	spec := &pb.SessionSpec{Replay: &pb.Replay{Recording: meshbench.Locate(args[0])}, Firmware: meshbench.FirmwareName(cmd.String("firmware"))}
+	spec := &pb.SessionSpec{
+		Replay:   &pb.Replay{Recording: meshbench.Locate(args[0])},
+		Firmware: meshbench.FirmwareName(cmd.String("firmware")),
+	}
 	if cmd.IsSet("until") {
 		spec.Replay.Until = durationpb.New(until)
 	}
@@ -59,14 +65,26 @@ func replay(ctx context.Context, cmd *cli.Command, daemon *meshbench.Workbench) 
 	if !cmd.Bool("serve") { // serving prints them
 		printWarnings(wb.Started().GetWarnings())
 	}
-	if err := conclude(cmd, verdict, verdict.GetSame() || cmd.Bool("serve"), func() { printReplay(verdict) }); err != nil || !cmd.Bool("serve") {
+	if err := conclude(
+		cmd,
+		verdict,
+		verdict.GetSame() || cmd.Bool("serve"),
+		func() { printReplay(verdict) },
+	); err != nil ||
+		!cmd.Bool("serve") {
 		return err
 	}
 	return holdOpen(ctx, wb, requests)
 }
 
 func printReplay(v *pb.VerifyResponse) {
-	say("Replayed %v of %s on firmware %s, as recording %s.", v.GetNow().AsDuration(), v.GetOriginal(), v.GetFirmware(), v.GetRecording())
+	say(
+		"Replayed %v of %s on firmware %s, as recording %s.",
+		v.GetNow().AsDuration(),
+		v.GetOriginal(),
+		v.GetFirmware(),
+		v.GetRecording(),
+	)
 	say("digest %s, app digest %s", v.GetDigest(), v.GetAppDigest())
 	printVerdicts(v.GetVerdicts())
 	switch {

@@ -49,7 +49,10 @@ func listScenarios(cmd *cli.Command) error {
 		s.Symptom, s.Thread = scenarios.Report(name)
 		list.Scenarios = append(list.Scenarios, s)
 	}
-	slices.SortStableFunc(list.Scenarios, func(a, b *pb.Scenario) int { return cmp.Compare(a.GetProtocol(), b.GetProtocol()) })
+	slices.SortStableFunc(
+		list.Scenarios,
+		func(a, b *pb.Scenario) int { return cmp.Compare(a.GetProtocol(), b.GetProtocol()) },
+	)
 	return show(cmd, list, func() {
 		t := newTable("NAME", "SYMPTOM", "THREAD")
 		for _, s := range list.GetScenarios() {

@@ -38,7 +38,11 @@ func serveCommand() *cli.Command {
 
 func endpointFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringSliceFlag{Name: "node", DefaultText: "the first companion", Usage: "serve the node `NAME`; give it again for more"},
+		&cli.StringSliceFlag{
+			Name:        "node",
+			DefaultText: "the first companion",
+			Usage:       "serve the node `NAME`; give it again for more",
+		},
 		&cli.StringFlag{Name: "kind", Value: "tcp", Usage: "the `TRANSPORT`: tcp, serial, ble, ws or http"},
 		&cli.StringSliceFlag{
 			Name: "listen", DefaultText: "a free port on loopback",
@@ -119,7 +123,10 @@ func serve(ctx context.Context, cmd *cli.Command, daemon *meshbench.Workbench) e
 // stateKey is the path of a fixture that is only named after its file, since many projects have a mesh.yaml.
 func stateKey(path, name string) string {
 	abs, err := filepath.Abs(path)
-	if info, missing := os.Stat(abs); err != nil || missing != nil || info.IsDir() || strings.TrimSuffix(filepath.Base(abs), filepath.Ext(abs)) != name {
+	if info, missing := os.Stat(
+		abs,
+	); err != nil || missing != nil || info.IsDir() ||
+		strings.TrimSuffix(filepath.Base(abs), filepath.Ext(abs)) != name {
 		return ""
 	}
 	return abs
@@ -213,7 +220,10 @@ func printBanner(ctx context.Context, wb *meshbench.Workbench, endpoints []*pb.E
 		return err
 	}
 	printWarnings(about.GetWarnings())
-	lines := []string{fmt.Sprintf("%s: %s, seed %d", about.GetFixture(), count(about.GetNodes(), "node"), about.GetSeed()), ""}
+	lines := []string{
+		fmt.Sprintf("%s: %s, seed %d", about.GetFixture(), count(about.GetNodes(), "node"), about.GetSeed()),
+		"",
+	}
 	for _, e := range endpoints {
 		lines = append(lines, fmt.Sprintf("%s  %s", codec.Word(e.GetKind()), e.GetAddr()), "node "+e.GetNode())
 	}
@@ -225,7 +235,10 @@ func printBanner(ctx context.Context, wb *meshbench.Workbench, endpoints []*pb.E
 		lines = append(lines, "The nodes start fresh, and keep their state for the next run, as hardware does.")
 	}
 	if e := endpoints[0]; e.GetKind() == pb.EndpointKind_ENDPOINT_KIND_SERIAL {
-		lines = append(lines, "For a Python app that sets DTR, as PyPI meshcore does: export PYTHONPATH="+pty.PythonPath(e.GetAddr()))
+		lines = append(
+			lines,
+			"For a Python app that sets DTR, as PyPI meshcore does: export PYTHONPATH="+pty.PythonPath(e.GetAddr()),
+		)
 	}
 	if script := devicesScript(status, endpoints[0]); script != "" {
 		lines = append(lines, `For navigator.serial and navigator.bluetooth, add: <script src="`+script+`"></script>`)

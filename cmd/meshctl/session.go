@@ -64,8 +64,16 @@ func status(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) erro
 			for _, e := range s.GetEndpoints() {
 				endpoints = append(endpoints, e.GetNode()+" "+describeEndpoint(e))
 			}
-			t.row(s.GetId(), s.GetFixture(), s.GetSeed(), s.GetFirmware(), s.GetNodes(), s.GetNow().AsDuration().Round(time.Second),
-				describePacing(s.GetPacing()), strings.Join(endpoints, ", "))
+			t.row(
+				s.GetId(),
+				s.GetFixture(),
+				s.GetSeed(),
+				s.GetFirmware(),
+				s.GetNodes(),
+				s.GetNow().AsDuration().Round(time.Second),
+				describePacing(s.GetPacing()),
+				strings.Join(endpoints, ", "),
+			)
 		}
 		t.Flush()
 		for _, s := range reply.GetSessions() {
@@ -109,8 +117,20 @@ func listNodes(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) e
 		t := newTable("NAME", "ROLE", "KIND", "STATE", identityColumn(reply.GetNodes()), "SENT", "RECEIVED", "ENDPOINT")
 		for _, n := range reply.GetNodes() {
 			key := n.GetPublicKey()
-			t.row(n.GetName(), codec.Word(n.GetRole()), cmp.Or(codec.Word(n.GetKind()), "-"), describePower(n),
-				cmp.Or(n.GetId(), key[:min(len(key), 12)], "-"), n.GetTransmissions(), n.GetReceptions(), describeEndpoint(n.GetEndpoint()))
+			t.row(
+				n.GetName(),
+				codec.Word(n.GetRole()),
+				cmp.Or(codec.Word(n.GetKind()), "-"),
+				describePower(n),
+				cmp.Or(
+					n.GetId(),
+					key[:min(len(key), 12)],
+					"-",
+				),
+				n.GetTransmissions(),
+				n.GetReceptions(),
+				describeEndpoint(n.GetEndpoint()),
+			)
 		}
 		t.Flush()
 		for _, n := range reply.GetNodes() {

@@ -81,7 +81,14 @@ func printSweep(r *pb.SweepResult) {
 	say("%s, %s, firmware %s\n", r.GetFixture(), count(len(r.GetRuns()), "seed"), r.GetFirmware())
 	t := newTable("", "MIN", "MEDIAN", "MEAN", "MAX", "STD DEV")
 	for _, s := range r.GetSpread() {
-		t.row(s.GetName(), figure(s.GetMin()), figure(s.GetMedian()), figure(s.GetMean()), figure(s.GetMax()), figure(s.GetStandardDeviation()))
+		t.row(
+			s.GetName(),
+			figure(s.GetMin()),
+			figure(s.GetMedian()),
+			figure(s.GetMean()),
+			figure(s.GetMax()),
+			figure(s.GetStandardDeviation()),
+		)
 	}
 	t.Flush()
 	say("")

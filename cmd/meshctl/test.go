@@ -39,8 +39,13 @@ func junitFlag() cli.Flag {
 
 // planFlags are the flags that say what one run is, for planOf.
 func planFlags() []cli.Flag {
-	return append(specFlags(),
-		&cli.StringFlag{Name: "for", DefaultText: "the fixture's duration", Usage: "run for this `DURATION` of simulated time; with a command, the most that it may take"},
+	return append(
+		specFlags(),
+		&cli.StringFlag{
+			Name:        "for",
+			DefaultText: "the fixture's duration",
+			Usage:       "run for this `DURATION` of simulated time; with a command, the most that it may take",
+		},
 		&cli.StringSliceFlag{
 			Name: "endpoint",
 			Usage: "hold `KIND:NODE[@HOST:PORT]` open, where KIND is tcp, serial, ble, ws or http, and run in real time; " +
@@ -64,7 +69,10 @@ func planOf(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) (pla
 	}
 	if cmd.Args().Present() {
 		if !slices.Contains(os.Args, "--") {
-			return plan, apierr.Invalid.Errorf("%q is no flag; name a fixture with --fixture, and put -- before a command", cmd.Args().First())
+			return plan, apierr.Invalid.Errorf(
+				"%q is no flag; name a fixture with --fixture, and put -- before a command",
+				cmd.Args().First(),
+			)
 		}
 		plan.Command = &workflows.Command{Args: cmd.Args().Slice(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 		if cmd.Bool("json") {

@@ -36,7 +36,12 @@ func Request(method protoreflect.MethodDescriptor, params []byte) (proto.Message
 }
 
 // Replies calls a method, and yields its reply, or each of them if it streams.
-func Replies(ctx context.Context, conn grpc.ClientConnInterface, method protoreflect.MethodDescriptor, req proto.Message) iter.Seq2[proto.Message, error] {
+func Replies(
+	ctx context.Context,
+	conn grpc.ClientConnInterface,
+	method protoreflect.MethodDescriptor,
+	req proto.Message,
+) iter.Seq2[proto.Message, error] {
 	path := fmt.Sprintf("/%s/%s", method.Parent().FullName(), method.Name())
 	return func(yield func(proto.Message, error) bool) {
 		if !method.IsStreamingServer() {
@@ -67,13 +72,22 @@ func Replies(ctx context.Context, conn grpc.ClientConnInterface, method protoref
 }
 
 // Call calls a method that does not stream by its name, in session unless params names another, and returns its reply as JSON.
-func Call(ctx context.Context, conn grpc.ClientConnInterface, name string, params []byte, session string) ([]byte, error) {
+func Call(
+	ctx context.Context,
+	conn grpc.ClientConnInterface,
+	name string,
+	params []byte,
+	session string,
+) ([]byte, error) {
 	method, err := codec.Method(name)
 	if err != nil {
 		return nil, err
 	}
 	if method.IsStreamingServer() {
-		return nil, apierr.Invalid.Errorf("%s streams its replies; use `meshctl call`, its own REST path or a typed client", name)
+		return nil, apierr.Invalid.Errorf(
+			"%s streams its replies; use `meshctl call`, its own REST path or a typed client",
+			name,
+		)
 	}
 	req, err := Request(method, params)
 	if err != nil {

@@ -44,7 +44,11 @@ func Program(t testing.TB, name string) string {
 // with a MESHBENCH_HOME that ends with the test.
 func UserEnv(t testing.TB) []string {
 	t.Helper()
-	path := []string{filepath.Dir(Program(t, "meshctl")), filepath.Join(Root(), ".tools", "venv", "bin"), os.Getenv("PATH")}
+	path := []string{
+		filepath.Dir(Program(t, "meshctl")),
+		filepath.Join(Root(), ".tools", "venv", "bin"),
+		os.Getenv("PATH"),
+	}
 	return append(os.Environ(),
 		"PATH="+strings.Join(path, string(filepath.ListSeparator)),
 		"MESHBENCH_HOME="+t.TempDir(), "MESHBENCH_ADDR=", "MESHBENCH_SESSION=", "MESHBENCH_HTTP=", "MESHBENCH_NODEFS=",

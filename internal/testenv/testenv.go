@@ -65,7 +65,10 @@ func Node(t testing.TB, script string, args ...string) *exec.Cmd {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.CommandContext(t.Context(), node, append([]string{"--input-type=module", "--eval", string(source), "--"}, args...)...)
+	cmd := exec.CommandContext(
+		t.Context(),
+		node,
+		append([]string{"--input-type=module", "--eval", string(source), "--"}, args...)...)
 	cmd.Dir = dir
 	return cmd
 }

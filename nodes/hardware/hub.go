@@ -28,7 +28,11 @@ func (h Hub) Check() error {
 	case !hubLocation.MatchString(h.Location):
 		return apierr.Invalid.Errorf("%q is not a hub's location, such as 1-1.4; `uhubctl` lists them", h.Location)
 	case h.Port < 1 || h.Port > mostPorts:
-		return apierr.Invalid.Errorf("give the radio's port on hub %s, from 1 to %d; `uhubctl` lists them", h.Location, mostPorts)
+		return apierr.Invalid.Errorf(
+			"give the radio's port on hub %s, from 1 to %d; `uhubctl` lists them",
+			h.Location,
+			mostPorts,
+		)
 	}
 	return nil
 }

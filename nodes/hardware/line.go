@@ -27,10 +27,15 @@ func (p Place) String() string { return cmp.Or(p.Port, p.Addr) }
 // Check returns an error unless the place names one port or one address.
 func (p Place) Check() error {
 	if (p.Port == "") == (p.Addr == "") {
-		return apierr.Invalid.Errorf("give either the radio's serial port or its TCP address; `meshctl ports` lists the ports")
+		return apierr.Invalid.Errorf(
+			"give either the radio's serial port or its TCP address; `meshctl ports` lists the ports",
+		)
 	}
 	if _, _, err := net.SplitHostPort(p.Addr); p.Addr != "" && err != nil {
-		return apierr.Invalid.Errorf("%q is not a TCP address; write HOST:PORT, where the port is 5000 for MeshCore and 4403 for Meshtastic unless it was changed", p.Addr)
+		return apierr.Invalid.Errorf(
+			"%q is not a TCP address; write HOST:PORT, where the port is 5000 for MeshCore and 4403 for Meshtastic unless it was changed",
+			p.Addr,
+		)
 	}
 	const bootloader = 1200
 	if p.Baud == bootloader {
@@ -71,10 +76,17 @@ func (p Place) open(ctx context.Context) (io.ReadWriteCloser, error) {
 		return openSerial(p.Port, cmp.Or(p.Baud, 115200))
 	}
 	// The probes notice a radio that lost power without a word.
-	dialer := net.Dialer{Timeout: 5 * time.Second, KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 5 * time.Second, Interval: 2 * time.Second, Count: 3}}
+	dialer := net.Dialer{
+		Timeout:         5 * time.Second,
+		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 5 * time.Second, Interval: 2 * time.Second, Count: 3},
+	}
 	conn, err := dialer.DialContext(ctx, "tcp", p.Addr)
 	if op, ok := errors.AsType[*net.OpError](err); ok {
-		return nil, apierr.Unavailable.Errorf("no radio answers at %s (%w); check that it is on, and on this network", p.Addr, op.Err)
+		return nil, apierr.Unavailable.Errorf(
+			"no radio answers at %s (%w); check that it is on, and on this network",
+			p.Addr,
+			op.Err,
+		)
 	}
 	return conn, err
 }

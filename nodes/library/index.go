@@ -58,7 +58,10 @@ func checkLabel(label string) error {
 	case label == Newest || label == Builtin:
 		return apierr.Invalid.Errorf("the label %q has a meaning of its own; choose another", label)
 	case !labelPattern.MatchString(label):
-		return apierr.Invalid.Errorf("the label %q must be up to 64 letters, digits and . _ + -, and start with a letter or digit", label)
+		return apierr.Invalid.Errorf(
+			"the label %q must be up to 64 letters, digits and . _ + -, and start with a letter or digit",
+			label,
+		)
 	}
 	return nil
 }
@@ -148,12 +151,15 @@ var versionPattern = regexp.MustCompile(`\d+(\.\d+)+`)
 
 // compareVersions orders texts by the first dotted number in each. Those without one come first.
 func compareVersions(a, b string) int {
-	return slices.CompareFunc(strings.Split(versionPattern.FindString(a), "."), strings.Split(versionPattern.FindString(b), "."),
+	return slices.CompareFunc(
+		strings.Split(versionPattern.FindString(a), "."),
+		strings.Split(versionPattern.FindString(b), "."),
 		func(a, b string) int {
 			x, _ := strconv.Atoi(a)
 			y, _ := strconv.Atoi(b)
 			return cmp.Compare(x, y)
-		})
+		},
+	)
 }
 
 func sameVersion(a, b string) bool { return strings.TrimPrefix(a, "v") == strings.TrimPrefix(b, "v") }
@@ -166,7 +172,10 @@ func (l *Library) find(name string) ([]entry, error) {
 		return nil, err
 	}
 	if len(all) == 0 {
-		return nil, apierr.NotFound.Errorf("there is no firmware %q, as the library is empty; fill it with `meshctl firmware pull` or `meshctl firmware import`", name)
+		return nil, apierr.NotFound.Errorf(
+			"there is no firmware %q, as the library is empty; fill it with `meshctl firmware pull` or `meshctl firmware import`",
+			name,
+		)
 	}
 	for _, matches := range []func(e entry) bool{
 		func(e entry) bool { return name == Newest || e.Label == name },

@@ -175,7 +175,9 @@ func (l *Library) storeAll(ctx context.Context, path, label string) ([]*Build, e
 // Remove unlists the builds with a name, of one role or of any, and deletes the files that no session needs.
 func (l *Library) Remove(ctx context.Context, name string, role pb.Role) ([]*Build, error) {
 	if name == "" || name == Newest {
-		return nil, apierr.Invalid.Errorf("name the builds to remove by label, version or hash; `meshctl firmware list` shows them")
+		return nil, apierr.Invalid.Errorf(
+			"name the builds to remove by label, version or hash; `meshctl firmware list` shows them",
+		)
 	}
 	entries, err := l.find(name)
 	if err != nil {

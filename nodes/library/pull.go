@@ -95,7 +95,9 @@ func (l *Library) fetch(ctx context.Context, from Source, o offer, progress func
 	sha, isSHA := strings.CutPrefix(strings.ToLower(o.Digest), "sha256:")
 	switch {
 	case !isSHA || !wholeHash.MatchString(sha):
-		return nil, apierr.State.Errorf("its release gives no sha256 to check it by; if you trust it, download it yourself and use `meshctl firmware import`")
+		return nil, apierr.State.Errorf(
+			"its release gives no sha256 to check it by; if you trust it, download it yourself and use `meshctl firmware import`",
+		)
 	case o.Size > MaxBuildSize:
 		return nil, apierr.Limit.Errorf("it is over %d MiB, the most that a build may be", MaxBuildSize>>20)
 	}
@@ -108,7 +110,11 @@ func (l *Library) fetch(ctx context.Context, from Source, o offer, progress func
 		return nil, err
 	}
 	if got := hashOf(program); got != sha {
-		return nil, apierr.Unavailable.Errorf("its sha256 is %s, and its release says %s; it may just have been replaced, so try again", got[:shortHash], sha[:shortHash])
+		return nil, apierr.Unavailable.Errorf(
+			"its sha256 is %s, and its release says %s; it may just have been replaced, so try again",
+			got[:shortHash],
+			sha[:shortHash],
+		)
 	}
 	return l.store(ctx, o.Name, program, o.label)
 }
@@ -192,9 +198,15 @@ func otherPlatforms(releases []release) string {
 func offersOf(releases []release, file File) (offers []offer) {
 	for _, r := range releases {
 		label := roleTag.ReplaceAllString(r.Tag, "$1")
-		i := slices.IndexFunc(r.Assets, func(a asset) bool { return a.Name == file.Name && cmp.Or(a.State, "uploaded") == "uploaded" })
+		i := slices.IndexFunc(
+			r.Assets,
+			func(a asset) bool { return a.Name == file.Name && cmp.Or(a.State, "uploaded") == "uploaded" },
+		)
 		if i >= 0 && !r.Draft && checkLabel(label) == nil {
-			offers = append(offers, offer{r.Assets[i], file.Role, r.Tag, label, !r.Prerelease && stableVersion.MatchString(label)})
+			offers = append(
+				offers,
+				offer{r.Assets[i], file.Role, r.Tag, label, !r.Prerelease && stableVersion.MatchString(label)},
+			)
 		}
 	}
 	slices.SortStableFunc(offers, func(a, b offer) int { return compareVersions(b.label, a.label) })

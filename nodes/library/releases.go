@@ -110,7 +110,12 @@ func (s Source) RoundTrip(req *http.Request) (*http.Response, error) {
 var errStalled = fmt.Errorf("nothing came for %v", stallLimit)
 
 // get fetches up to limit bytes, and reports how many it has as they come.
-func (s Source) get(ctx context.Context, address, accept string, limit int64, progress func(int)) ([]byte, http.Header, error) {
+func (s Source) get(
+	ctx context.Context,
+	address, accept string,
+	limit int64,
+	progress func(int),
+) ([]byte, http.Header, error) {
 	watched, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stall := time.AfterFunc(stallLimit, func() { cancel(errStalled) })
@@ -139,7 +144,10 @@ func (s Source) get(ctx context.Context, address, accept string, limit int64, pr
 		progress(len(body))
 	}), http.MaxBytesReader(nil, resp.Body, limit))
 	if err != nil {
-		return nil, nil, cmp.Or(ctx.Err(), apierr.Unavailable.Errorf("the answer of %s broke off after %d bytes: %w", req.URL.Host, len(body), err))
+		return nil, nil, cmp.Or(
+			ctx.Err(),
+			apierr.Unavailable.Errorf("the answer of %s broke off after %d bytes: %w", req.URL.Host, len(body), err),
+		)
 	}
 	return body, resp.Header, nil
 }

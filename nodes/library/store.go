@@ -77,7 +77,12 @@ func (l *Library) store(ctx context.Context, name string, program []byte, label 
 		return nil, err
 	}
 	if e.Role != EveryRole && e.Role != build.Role {
-		return nil, apierr.Invalid.Errorf("%s is named as a %s build, but answers as a %s", name, codec.Word(e.Role), build.serving())
+		return nil, apierr.Invalid.Errorf(
+			"%s is named as a %s build, but answers as a %s",
+			name,
+			codec.Word(e.Role),
+			build.serving(),
+		)
 	}
 	return build, nil
 }
@@ -127,7 +132,10 @@ func (l *Library) load(ctx context.Context, e entry) (*Build, error) {
 	dir, b := l.buildDir(e.SHA256), l.unloaded(e)
 	b.Path = filepath.Join(dir, programFile)
 	if _, err := os.Stat(b.Path); err != nil {
-		return nil, apierr.NotFound.Errorf("the library does not hold build %s; import or pull it again", e.SHA256[:shortHash])
+		return nil, apierr.NotFound.Errorf(
+			"the library does not hold build %s; import or pull it again",
+			e.SHA256[:shortHash],
+		)
 	}
 	if l.readReport(b, dir) {
 		return b, nil

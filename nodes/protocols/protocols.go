@@ -23,5 +23,9 @@ func Lookup(name string) (nodes.Protocol, error) {
 	if p, ok := byName[name]; ok {
 		return p, nil
 	}
-	return nil, apierr.Invalid.Errorf("protocol %q is neither meshcore nor meshtastic%s", name, apierr.Suggest(name, maps.Keys(byName)))
+	return nil, apierr.Invalid.Errorf(
+		"protocol %q is neither meshcore nor meshtastic%s",
+		name,
+		apierr.Suggest(name, maps.Keys(byName)),
+	)
 }

@@ -44,5 +44,9 @@ func Method(name string) (protoreflect.MethodDescriptor, error) {
 	if method, ok := methodsByName()[name]; ok {
 		return method, nil
 	}
-	return nil, apierr.NotFound.Errorf("there is no method %s%s", Quote(name), apierr.Suggest(name, maps.Keys(methodsByName())))
+	return nil, apierr.NotFound.Errorf(
+		"there is no method %s%s",
+		Quote(name),
+		apierr.Suggest(name, maps.Keys(methodsByName())),
+	)
 }

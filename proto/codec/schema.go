@@ -144,7 +144,11 @@ func (s schemas) single(fd protoreflect.FieldDescriptor) object {
 func (s schemas) nested(md protoreflect.MessageDescriptor) object {
 	switch md.FullName() {
 	case durationType:
-		return object{"type": "string", "pattern": `^-?(0|([0-9.]+(ns|us|ms|s|m|h|d))+)$`, "examples": []string{"90s", "1h30m"}}
+		return object{
+			"type":     "string",
+			"pattern":  `^-?(0|([0-9.]+(ns|us|ms|s|m|h|d))+)$`,
+			"examples": []string{"90s", "1h30m"},
+		}
 	case timestampType:
 		return object{"type": "string", "format": "date-time"}
 	case structType:

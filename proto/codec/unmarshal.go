@@ -115,7 +115,11 @@ func (d *decoder) object(v *Value, m protoreflect.Message) {
 }
 
 // member sets the member of a flattened oneof that the object names, if it names one.
-func (d *decoder) member(v *Value, m protoreflect.Message, kind protoreflect.OneofDescriptor) (_ []protoreflect.Message, ok bool) {
+func (d *decoder) member(
+	v *Value,
+	m protoreflect.Message,
+	kind protoreflect.OneofDescriptor,
+) (_ []protoreflect.Message, ok bool) {
 	var choices []string
 	named := v.Get(kindKey)
 	for fd := range each(kind.Fields()) {
@@ -217,7 +221,11 @@ func (d *decoder) entries(v *Value, out protoreflect.Map, fd protoreflect.FieldD
 	for i := 0; i < len(v.Items) && !d.full(); i++ {
 		item := &v.Items[i]
 		d.enter(step{key: Quote(item.Key)})
-		if key, ok := d.single(&Value{Shape: String, Text: item.Key, Line: item.Line}, fd.MapKey(), protoreflect.Value{}); ok {
+		if key, ok := d.single(
+			&Value{Shape: String, Text: item.Key, Line: item.Line},
+			fd.MapKey(),
+			protoreflect.Value{},
+		); ok {
 			value, _ := d.single(item, fd.MapValue(), out.NewValue())
 			out.Set(key.MapKey(), value)
 		}
@@ -226,7 +234,11 @@ func (d *decoder) entries(v *Value, out protoreflect.Map, fd protoreflect.FieldD
 }
 
 // single reads one value. It fills blank if that is a message, and returns blank after a mistake.
-func (d *decoder) single(v *Value, fd protoreflect.FieldDescriptor, blank protoreflect.Value) (protoreflect.Value, bool) {
+func (d *decoder) single(
+	v *Value,
+	fd protoreflect.FieldDescriptor,
+	blank protoreflect.Value,
+) (protoreflect.Value, bool) {
 	if fd.Message() != nil {
 		d.message(v, blank.Message())
 		return blank, true

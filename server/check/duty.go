@@ -10,7 +10,10 @@ import (
 
 func dutyBelow(a *pb.DutyAssertion, find Finder) (*Check, error) {
 	if !(a.GetPercent() > 0 && a.GetPercent() <= 100) {
-		return nil, apierr.Invalid.Errorf("a duty_below assertion needs a percent above 0 and up to 100, not %g", a.GetPercent())
+		return nil, apierr.Invalid.Errorf(
+			"a duty_below assertion needs a percent above 0 and up to 100, not %g",
+			a.GetPercent(),
+		)
 	}
 	only, err := find.optional(a.GetNode())
 	if err != nil {

@@ -28,7 +28,10 @@ func frames(a *pb.FramesAssertion, find Finder, protocol nodes.Protocol) (*Check
 	}
 	c := framesCheck{a, node, a.GetAfter().AsDuration()}
 	if c.after < 0 {
-		return nil, apierr.Invalid.Errorf("a frames assertion counts after from when the traffic began, so it cannot be %v; leave it out for any time", c.after)
+		return nil, apierr.Invalid.Errorf(
+			"a frames assertion counts after from when the traffic began, so it cannot be %v; leave it out for any time",
+			c.after,
+		)
 	}
 	return &Check{Name: c.name(), Awaits: []event.Kind{event.Frame}, Judge: c.judge}, nil
 }
@@ -70,5 +73,10 @@ func (c framesCheck) judge(run Run) Verdict {
 		return verdict(false, "no such frame")
 	}
 	last := found.Last - run.Start
-	return verdict(found.Count >= c.AtLeast && (c.after == 0 || last > c.after), "%s, the last at %v", plural(found.Count, "frame"), brief(last))
+	return verdict(
+		found.Count >= c.AtLeast && (c.after == 0 || last > c.after),
+		"%s, the last at %v",
+		plural(found.Count, "frame"),
+		brief(last),
+	)
 }

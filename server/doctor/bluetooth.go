@@ -35,7 +35,12 @@ func (r *report) bluetooth(ctx context.Context) {
 			r.expect(true, bluez.Base(adapter), "it is on, and can serve a node", "")
 		}
 	}
-	r.expect(len(adapters) > 1, "adapters", fmt.Sprintf("%d, and an adapter cannot hear itself", len(adapters)), "to check a served node without a phone, plug in a second")
+	r.expect(
+		len(adapters) > 1,
+		"adapters",
+		fmt.Sprintf("%d, and an adapter cannot hear itself", len(adapters)),
+		"to check a served node without a phone, plug in a second",
+	)
 	r.settings(bluez.Get[string](all[adapters[0]][bluez.Adapter], "Modalias"))
 }
 
@@ -58,8 +63,18 @@ func (r *report) settings(modalias string) {
 		channels = "3"
 	}
 	channels = setting("Channels", channels)
-	r.expect(channels == "1", "GATT channels", channels+", and with more than 1 frames overtake each other", fix("Channels = 1", "GATT"))
+	r.expect(
+		channels == "1",
+		"GATT channels",
+		channels+", and with more than 1 frames overtake each other",
+		fix("Channels = 1", "GATT"),
+	)
 
 	mtu, _ := strconv.Atoi(setting("ExchangeMTU", "517"))
-	r.expect(mtu >= bluez.RoomyMTU, "MTU", fmt.Sprintf("%d, and the longest frames need %d", mtu, bluez.RoomyMTU), fix("ExchangeMTU = 517", "GATT"))
+	r.expect(
+		mtu >= bluez.RoomyMTU,
+		"MTU",
+		fmt.Sprintf("%d, and the longest frames need %d", mtu, bluez.RoomyMTU),
+		fix("ExchangeMTU = 517", "GATT"),
+	)
 }

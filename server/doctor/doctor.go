@@ -45,7 +45,10 @@ func Examine(ctx context.Context, m Machine) *pb.DoctorResponse {
 }
 
 func (r *report) add(verdict pb.Verdict, name, detail, fix string) {
-	r.findings = append(r.findings, &pb.Finding{Group: r.group, Name: name, Verdict: verdict, Detail: strings.ToValidUTF8(detail, "?"), Fix: fix})
+	r.findings = append(
+		r.findings,
+		&pb.Finding{Group: r.group, Name: name, Verdict: verdict, Detail: strings.ToValidUTF8(detail, "?"), Fix: fix},
+	)
 }
 
 // expect passes, or else warns with the fix.
@@ -66,7 +69,12 @@ func (r *report) warnOf(name, message string) {
 func (r *report) firmware(ctx context.Context) {
 	builds, err := r.Library.List(ctx)
 	if err != nil {
-		r.add(pb.Verdict_VERDICT_FAIL, "library", err.Error(), "remove the library's directory, then pull or import the builds again")
+		r.add(
+			pb.Verdict_VERDICT_FAIL,
+			"library",
+			err.Error(),
+			"remove the library's directory, then pull or import the builds again",
+		)
 		return
 	}
 	if len(builds) == 0 {
@@ -83,7 +91,12 @@ func (r *report) firmware(ctx context.Context) {
 		if len(faults) > 0 {
 			detail = "it has the faults " + strings.Join(faults, ", ")
 		}
-		r.expect(len(faults) == 0, b.String(), detail, fmt.Sprintf("`meshctl firmware check %s` says what they mean; pull or import a later build", b.Label))
+		r.expect(
+			len(faults) == 0,
+			b.String(),
+			detail,
+			fmt.Sprintf("`meshctl firmware check %s` says what they mean; pull or import a later build", b.Label),
+		)
 	}
 }
 
@@ -113,8 +126,16 @@ func (r *report) serial(context.Context) {
 			r.expect(true, p.Path, p.Description+", which this user can open", "")
 		}
 	}
-	r.usurper("ModemManager", "it writes to each new serial port for some seconds", "run `sudo systemctl disable --now ModemManager`, unless you have a modem")
-	r.usurper("brltty", "it takes CH340 and CP210x ports for braille displays", "remove the brltty package, unless you have such a display")
+	r.usurper(
+		"ModemManager",
+		"it writes to each new serial port for some seconds",
+		"run `sudo systemctl disable --now ModemManager`, unless you have a modem",
+	)
+	r.usurper(
+		"brltty",
+		"it takes CH340 and CP210x ports for braille displays",
+		"remove the brltty package, unless you have such a display",
+	)
 }
 
 func (r *report) tools(context.Context) {
@@ -125,7 +146,12 @@ func (r *report) tools(context.Context) {
 		{"tshark", "reading exported captures", "tshark"},
 	} {
 		if path, err := exec.LookPath(tool.name); err != nil {
-			r.add(pb.Verdict_VERDICT_SKIP, tool.name, "not on PATH", fmt.Sprintf("for %s, install the %s package", tool.use, tool.from))
+			r.add(
+				pb.Verdict_VERDICT_SKIP,
+				tool.name,
+				"not on PATH",
+				fmt.Sprintf("for %s, install the %s package", tool.use, tool.from),
+			)
 		} else if tool.name == "btmon" && !mayCapture(path) {
 			r.expect(false, tool.name, "it may not watch the adapters", "run `sudo setcap cap_net_raw+ep "+path+"`")
 		} else {

@@ -21,21 +21,40 @@ const (
 func (r *report) systemLimits() {
 	var limit unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) == nil {
-		r.expect(limit.Cur >= enoughFiles, "open files", fmt.Sprintf("%d, of which each native node takes 3", limit.Cur),
-			fmt.Sprintf("for a large mesh, raise nofile to %d in /etc/security/limits.conf, or LimitNOFILE in the service", enoughFiles))
+		r.expect(
+			limit.Cur >= enoughFiles,
+			"open files",
+			fmt.Sprintf("%d, of which each native node takes 3", limit.Cur),
+			fmt.Sprintf(
+				"for a large mesh, raise nofile to %d in /etc/security/limits.conf, or LimitNOFILE in the service",
+				enoughFiles,
+			),
+		)
 	}
 	if unix.Getrlimit(unix.RLIMIT_NPROC, &limit) == nil {
 		most, _ := strconv.ParseUint(r.read("/sys/fs/cgroup/pids.max"), 10, 64) // 0 for "max", or outside a container
 		if most == 0 || most > limit.Cur {
 			most = limit.Cur
 		}
-		r.expect(most >= enoughProcesses, "processes", fmt.Sprintf("%d, of which each native node takes 1", min(most, 1<<22)),
-			fmt.Sprintf("for a large mesh, raise nproc to %d in /etc/security/limits.conf, or the container's --pids-limit", enoughProcesses))
+		r.expect(
+			most >= enoughProcesses,
+			"processes",
+			fmt.Sprintf("%d, of which each native node takes 1", min(most, 1<<22)),
+			fmt.Sprintf(
+				"for a large mesh, raise nproc to %d in /etc/security/limits.conf, or the container's --pids-limit",
+				enoughProcesses,
+			),
+		)
 	}
 	var disk unix.Statfs_t
 	if unix.Statfs(r.Home, &disk) == nil {
 		free := disk.Bavail * uint64(disk.Bsize) >> 20
-		r.expect(free >= enoughDiskMiB, "disk", fmt.Sprintf("%d MiB free for recordings", free), "make room, or point MESHBENCH_HOME at a larger disk")
+		r.expect(
+			free >= enoughDiskMiB,
+			"disk",
+			fmt.Sprintf("%d MiB free for recordings", free),
+			"make room, or point MESHBENCH_HOME at a larger disk",
+		)
 	}
 }
 

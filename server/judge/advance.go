@@ -59,7 +59,13 @@ type outcome struct {
 	arrival *pb.Message // that met it
 }
 
-func runUntil(ctx context.Context, s *session.Session, c *check.Check, limit time.Duration, speed float64) (outcome, error) {
+func runUntil(
+	ctx context.Context,
+	s *session.Session,
+	c *check.Check,
+	limit time.Duration,
+	speed float64,
+) (outcome, error) {
 	return session.Await(ctx, s, func(st *session.State, done func(outcome, error)) func() {
 		span, err := st.SpanToRun(limit)
 		if err != nil {
@@ -107,7 +113,13 @@ func runUntil(ctx context.Context, s *session.Session, c *check.Check, limit tim
 	})
 }
 
-func askUntil(ctx context.Context, s *session.Session, c *check.Check, limit time.Duration, speed float64) (outcome, error) {
+func askUntil(
+	ctx context.Context,
+	s *session.Session,
+	c *check.Check,
+	limit time.Duration,
+	speed float64,
+) (outcome, error) {
 	end := s.Now() + limit
 	for {
 		v, err := ask(ctx, s, c)

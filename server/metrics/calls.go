@@ -34,7 +34,12 @@ func newCalls() *calls {
 }
 
 // UnaryInterceptor is a grpc.UnaryServerInterceptor that counts and times calls.
-func (r *Registry) UnaryInterceptor(ctx context.Context, req any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+func (r *Registry) UnaryInterceptor(
+	ctx context.Context,
+	req any,
+	info *grpc.UnaryServerInfo,
+	handler grpc.UnaryHandler,
+) (any, error) {
 	method, began := methodLabel(info.FullMethod), time.Now()
 	res, err := handler(ctx, req)
 	r.calls.seconds.WithLabelValues(method).Observe(time.Since(began).Seconds())
@@ -43,7 +48,12 @@ func (r *Registry) UnaryInterceptor(ctx context.Context, req any, info *grpc.Una
 }
 
 // StreamInterceptor is a grpc.StreamServerInterceptor that counts streams.
-func (r *Registry) StreamInterceptor(srv any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+func (r *Registry) StreamInterceptor(
+	srv any,
+	stream grpc.ServerStream,
+	info *grpc.StreamServerInfo,
+	handler grpc.StreamHandler,
+) error {
 	method := methodLabel(info.FullMethod)
 	open := r.calls.streams.WithLabelValues(method)
 	open.Inc()

@@ -27,14 +27,18 @@ type Registry struct {
 // New returns a registry with no sessions.
 func New(version string) *Registry {
 	r := &Registry{
-		calls:    newCalls(),
-		started:  prometheus.NewCounter(prometheus.CounterOpts{Name: "meshbench_sessions_started_total", Help: "Sessions started."}),
+		calls: newCalls(),
+		started: prometheus.NewCounter(
+			prometheus.CounterOpts{Name: "meshbench_sessions_started_total", Help: "Sessions started."},
+		),
 		sessions: map[string]*Session{},
 	}
 	// A daemon that is never scraped, as under `meshctl test`, does not pay for the collectors.
 	r.handler = sync.OnceValue(func() http.Handler {
 		build := prometheus.NewGauge(prometheus.GaugeOpts{
-			Name: "meshbench_build_info", Help: "The daemon's version.", ConstLabels: prometheus.Labels{"version": text.Valid(version)},
+			Name:        "meshbench_build_info",
+			Help:        "The daemon's version.",
+			ConstLabels: prometheus.Labels{"version": text.Valid(version)},
 		})
 		build.Set(1)
 		registry := prometheus.NewRegistry()

@@ -39,9 +39,22 @@ var (
 	airtime       = define(counter, "airtime_seconds_total", "The time that nodes have spent sending.")
 	transmissions = define(counter, "transmissions_total", "Packets put on the air.")
 	relays        = define(counter, "relays_total", "Transmissions of a packet that another node started.")
-	receptions    = define(counter, "receptions_total", "Packets at each node in range, by what became of them.", "outcome")
-	dutyCycle     = define(gauge, "duty_cycle_ratio", "The highest share of the simulated time that any node has spent sending.")
-	channelUse    = define(gauge, "channel_use_ratio", "The highest share of the simulated time that the channel was busy at any node.")
+	receptions    = define(
+		counter,
+		"receptions_total",
+		"Packets at each node in range, by what became of them.",
+		"outcome",
+	)
+	dutyCycle = define(
+		gauge,
+		"duty_cycle_ratio",
+		"The highest share of the simulated time that any node has spent sending.",
+	)
+	channelUse = define(
+		gauge,
+		"channel_use_ratio",
+		"The highest share of the simulated time that the channel was busy at any node.",
+	)
 
 	sent         = define(counter, "messages_sent_total", "Messages that nodes took to send.")
 	delivered    = define(counter, "messages_delivered_total", "Arrivals of the session's messages; one can have many.")
@@ -53,8 +66,13 @@ var (
 	latency      = define(0, "message_latency_seconds", "The simulated time from sending a message to each arrival.")
 	hops         = define(0, "message_hops", "The relays that a message passed, for each arrival.")
 
-	nodeAirtime       = define(counter, "node_airtime_seconds_total", "The time that a node has spent sending.", "node")
-	nodeBusy          = define(counter, "node_channel_busy_seconds_total", "The time that a node sent or had a packet in range that was strong enough.", "node")
+	nodeAirtime = define(counter, "node_airtime_seconds_total", "The time that a node has spent sending.", "node")
+	nodeBusy    = define(
+		counter,
+		"node_channel_busy_seconds_total",
+		"The time that a node sent or had a packet in range that was strong enough.",
+		"node",
+	)
 	nodeTransmissions = define(counter, "node_transmissions_total", "Packets that a node put on the air.", "node")
 	nodeReceptions    = define(counter, "node_receptions_total", "Packets that a node received whole.", "node")
 )

@@ -76,13 +76,21 @@ type Owner struct {
 
 // Keep locks and returns an owner's storage, cleared first if asked.
 func (r Root) Keep(o Owner, clear bool) (*Storage, error) {
-	s := &Storage{dir: filepath.Join(r.kept(), FileName(o.Fixture)+"-"+key(o.Key, o.Seed, o.Firmware)), keep: true, initial: map[string][]byte{}}
+	s := &Storage{
+		dir:     filepath.Join(r.kept(), FileName(o.Fixture)+"-"+key(o.Key, o.Seed, o.Firmware)),
+		keep:    true,
+		initial: map[string][]byte{},
+	}
 	var err error
 	if s.lock, err = lock(s.dir); err != nil {
 		return nil, err
 	}
 	if s.lock == nil {
-		return nil, apierr.InUse.Errorf("another session has the kept state of %s with seed %d; end that one, or use another seed", o.Fixture, o.Seed)
+		return nil, apierr.InUse.Errorf(
+			"another session has the kept state of %s with seed %d; end that one, or use another seed",
+			o.Fixture,
+			o.Seed,
+		)
 	}
 	if clear {
 		err = os.RemoveAll(s.dir)

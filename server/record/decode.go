@@ -55,7 +55,9 @@ func (v *view) record(r *row, brief bool) *pb.Record {
 	case kindLog:
 		return &pb.Record{Log: &pb.LogLine{Cursor: r.cursor, At: at, Wall: wall, Node: node, Text: r.text(fieldData)}}
 	case kindEvent:
-		return &pb.Record{Event: &pb.Event{Cursor: r.cursor, At: at, Wall: wall, Node: node, Type: r.text(fieldType), Text: r.text(fieldData)}}
+		return &pb.Record{
+			Event: &pb.Event{Cursor: r.cursor, At: at, Wall: wall, Node: node, Type: r.text(fieldType), Text: r.text(fieldData)},
+		}
 	}
 	step := &pb.MessageStep{
 		Cursor: r.cursor, At: at, Wall: wall, Node: node, Type: r.text(fieldType), Text: r.text(fieldData),
@@ -120,7 +122,13 @@ func (v *view) packet(r *row, brief bool) *pb.Packet {
 
 func (v *view) reception(got reception, rival uint64) *pb.Reception {
 	return &pb.Reception{
-		Node: v.name(got.node()), Outcome: pb.Outcome(got.outcome() + 1), RssiDbm: got.rssi(), SnrDb: got.snr(), CollidedWith: rival,
+		Node: v.name(
+			got.node(),
+		),
+		Outcome:      pb.Outcome(got.outcome() + 1),
+		RssiDbm:      got.rssi(),
+		SnrDb:        got.snr(),
+		CollidedWith: rival,
 	}
 }
 

@@ -120,7 +120,13 @@ func describeAir(p *pb.Packet, receptions []*pb.Reception) string {
 	words := fmt.Sprintf(" for %v on %g MHz at %g dBm", p.GetAirtime().AsDuration(), p.GetFreqMhz(), p.GetTxPowerDbm())
 	if len(receptions) > 0 {
 		got := receptions[0]
-		words += fmt.Sprintf("; at %s: %s, %g dBm, SNR %g dB", text.Printable(got.Node), codec.Word(got.Outcome), got.RssiDbm, got.SnrDb)
+		words += fmt.Sprintf(
+			"; at %s: %s, %g dBm, SNR %g dB",
+			text.Printable(got.Node),
+			codec.Word(got.Outcome),
+			got.RssiDbm,
+			got.SnrDb,
+		)
 	}
 	return words
 }

@@ -81,8 +81,11 @@ func (d *disk) checkLasting() error {
 	if d.lasting.Load() <= d.limits.lasting() {
 		return nil
 	}
-	return fmt.Errorf("its fixture, starting flash, marks and journal fill the %s that one recording may use; raise %s for such runs",
-		mebibytes(d.limits.each()), LimitVariable)
+	return fmt.Errorf(
+		"its fixture, starting flash, marks and journal fill the %s that one recording may use; raise %s for such runs",
+		mebibytes(d.limits.each()),
+		LimitVariable,
+	)
 }
 
 // addInfo appends to the info file. The end may be nil.

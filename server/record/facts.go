@@ -62,7 +62,10 @@ func (r *Recording) readFacts() error {
 		case *pb.StoredFact_Joined:
 			f.nodes = append(f.nodes, fact.Joined)
 		case *pb.StoredFact_Learnt:
-			f.secrets = append(f.secrets, nodes.Secret{Kind: fact.Learnt.Kind, Name: string(fact.Learnt.Name), Key: fact.Learnt.Key})
+			f.secrets = append(
+				f.secrets,
+				nodes.Secret{Kind: fact.Learnt.Kind, Name: string(fact.Learnt.Name), Key: fact.Learnt.Key},
+			)
 		case *pb.StoredFact_Mark_:
 			f.marks = append(f.marks, fact.Mark)
 		case *pb.StoredFact_Settings_:

@@ -80,7 +80,10 @@ func (f *filter) setKinds(kinds []pb.RecordKind) error {
 
 // setTypes refuses a type that no record of the filter's kinds can have, since it would silently match nothing.
 func (f *filter) setTypes() error {
-	f.types = strings.FieldsFunc(strings.ToLower(f.query.GetType()), func(r rune) bool { return strings.ContainsRune("|, ", r) })
+	f.types = strings.FieldsFunc(
+		strings.ToLower(f.query.GetType()),
+		func(r rune) bool { return strings.ContainsRune("|, ", r) },
+	)
 	if len(f.types) == 0 {
 		return nil
 	}
@@ -100,7 +103,10 @@ func (f *filter) setTypes() error {
 	for _, typ := range f.types {
 		// Protocols name what they have no name for by its number.
 		if !slices.Contains(known, typ) && !strings.HasPrefix(typ, "unknown_") {
-			hint := cmp.Or(apierr.Suggest(typ, slices.Values(known)), "; the types are: "+cmp.Or(strings.Join(known, ", "), "none"))
+			hint := cmp.Or(
+				apierr.Suggest(typ, slices.Values(known)),
+				"; the types are: "+cmp.Or(strings.Join(known, ", "), "none"),
+			)
 			return apierr.Invalid.Errorf("no such record has the type %q%s", typ, hint)
 		}
 	}
@@ -133,7 +139,8 @@ func (f *filter) count(from, to position) (n uint64) {
 
 // byKindAlone reports whether count gives the number of matches.
 func (f *filter) byKindAlone() bool {
-	return f.nodes == nil && f.senders == nil && f.query.GetOutcome() == 0 && f.query.GetDirection() == 0 && !f.readsContent()
+	return f.nodes == nil && f.senders == nil && f.query.GetOutcome() == 0 && f.query.GetDirection() == 0 &&
+		!f.readsContent()
 }
 
 func (f *filter) readsContent() bool {

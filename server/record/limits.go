@@ -27,7 +27,12 @@ func LimitsFromEnv() (Limits, error) {
 	}
 	mb, err := strconv.ParseInt(value, 10, 32)
 	if err != nil || mb < least {
-		return Limits{}, apierr.Invalid.Errorf("%s is %q, and must be a whole number of MiB, %d or more", LimitVariable, value, least)
+		return Limits{}, apierr.Invalid.Errorf(
+			"%s is %q, and must be a whole number of MiB, %d or more",
+			LimitVariable,
+			value,
+			least,
+		)
 	}
 	return Limits{Total: mb << 20}, nil
 }

@@ -28,22 +28,39 @@ func startPcapng(out io.Writer, w *window) (rowWriter, error) {
 		epoch = w.started
 	}
 	date := w.dating(epoch)
-	about := fmt.Sprintf("Session %s of fixture %.200s, seed %d, on %.200s.", w.ID(), origin.GetFixture().GetName(), origin.GetFixture().GetSeed(), origin.GetFirmware())
+	about := fmt.Sprintf(
+		"Session %s of fixture %.200s, seed %d, on %.200s.",
+		w.ID(),
+		origin.GetFixture().GetName(),
+		origin.GetFixture().GetSeed(),
+		origin.GetFirmware(),
+	)
 	if w.trimmed() {
 		about += fmt.Sprintf(" Records up to %s were trimmed.", text.Seconds(w.kept.at))
 	}
 	if damage := w.damage(); len(damage) > 0 {
 		about += " The recording is damaged: " + strings.Join(damage, "; ") + "."
 	}
-	capture, err := pcapgo.NewNgWriterInterface(out,
+	capture, err := pcapgo.NewNgWriterInterface(
+		out,
 		pcapgo.NgInterface{Name: "meshbench", Description: "Simulated LoRa", LinkType: linkTypeLoRaTap},
-		pcapgo.NgWriterOptions{SectionInfo: pcapgo.NgSectionInfo{Application: "meshbench " + origin.GetVersion(), Comment: text.Printable(about)}})
+		pcapgo.NgWriterOptions{
+			SectionInfo: pcapgo.NgSectionInfo{Application: "meshbench " + origin.GetVersion(), Comment: text.Printable(about)},
+		},
+	)
 	if err != nil {
 		return nil, err
 	}
 	return func(f *filter, r *row) error {
 		p, radio := f.view.packet(r, true), r.radio()
-		comment := fmt.Sprintf("%s: %s; received %d, lost %d; %g kHz", text.Printable(p.Node), text.Summary(p), p.Received, p.Lost, p.BandwidthKhz)
+		comment := fmt.Sprintf(
+			"%s: %s; received %d, lost %d; %g kHz",
+			text.Printable(p.Node),
+			text.Summary(p),
+			p.Received,
+			p.Lost,
+			p.BandwidthKhz,
+		)
 		got, heard := receptionAt(r, f.nodes, engine.Received)
 		if heard {
 			comment += fmt.Sprintf("; %.1f dBm, SNR %.1f dB", got.rssi(), got.snr())
@@ -51,7 +68,11 @@ func startPcapng(out io.Writer, w *window) (rowWriter, error) {
 		data := append(loRaTap(radio, got, heard), r.data()...)
 		info := gopacket.CaptureInfo{Timestamp: date.at(r.at()), CaptureLength: len(data), Length: len(data)}
 		// An option's length has 16 bits.
-		if err := capture.WritePacketWithOptions(info, data, pcapgo.NgPacketOptions{Comments: []string{fmt.Sprintf("%.4000s", comment)}}); err != nil {
+		if err := capture.WritePacketWithOptions(
+			info,
+			data,
+			pcapgo.NgPacketOptions{Comments: []string{fmt.Sprintf("%.4000s", comment)}},
+		); err != nil {
 			return err
 		}
 		return capture.Flush()
@@ -73,5 +94,14 @@ func loRaTap(radio *pb.StoredRadio, got reception, heard bool) []byte {
 		rssi, snr = byte(clamp(got.rssi()-lowestDBm, 0, noSignal-1)), int8(clamp(4*got.snr(), math.MinInt8, math.MaxInt8))
 	}
 	header := binary.BigEndian.AppendUint32([]byte{0, 0, 0, length}, uint32(radio.FreqHz))
-	return append(header, byte(rf.Hz(radio.BandwidthHz)/step), byte(radio.SpreadingFactor), rssi, rssi, rssi, byte(snr), byte(radio.SyncWord))
+	return append(
+		header,
+		byte(rf.Hz(radio.BandwidthHz)/step),
+		byte(radio.SpreadingFactor),
+		rssi,
+		rssi,
+		rssi,
+		byte(snr),
+		byte(radio.SyncWord),
+	)
 }

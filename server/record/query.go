@@ -68,7 +68,13 @@ func (r *Recording) search(ctx context.Context, q *pb.Query, kinds ...pb.RecordK
 	return w, f, err
 }
 
-func query[T any](ctx context.Context, r *Recording, q *pb.Query, kind pb.RecordKind, get func(*pb.Record) T) ([]T, uint64, *pb.Window, error) {
+func query[T any](
+	ctx context.Context,
+	r *Recording,
+	q *pb.Query,
+	kind pb.RecordKind,
+	get func(*pb.Record) T,
+) ([]T, uint64, *pb.Window, error) {
 	most, err := limit("max", q.GetMax(), 200, 10_000)
 	if err != nil {
 		return nil, 0, nil, err
@@ -81,7 +87,14 @@ func query[T any](ctx context.Context, r *Recording, q *pb.Query, kind pb.Record
 	if err != nil {
 		return nil, 0, nil, err
 	}
-	p := &pager{window: w, filter: f, forward: forward, room: most, after: q.GetAfter(), upTo: q.GetBefore() - 1} // 0 wraps to no bound
+	p := &pager{
+		window:  w,
+		filter:  f,
+		forward: forward,
+		room:    most,
+		after:   q.GetAfter(),
+		upTo:    q.GetBefore() - 1,
+	} // 0 wraps to no bound
 	if err := p.fill(); err != nil {
 		return nil, 0, nil, err
 	}

@@ -179,7 +179,10 @@ func (s *Store) locate(name string) (dir string, err error) {
 	if err != nil {
 		return "", err
 	} else if len(all) == 0 {
-		return "", apierr.NotFound.Errorf("there is no recording in %s yet; `meshctl serve` and `meshctl test` make one", s.dir)
+		return "", apierr.NotFound.Errorf(
+			"there is no recording in %s yet; `meshctl serve` and `meshctl test` make one",
+			s.dir,
+		)
 	}
 	return all[0].dir, nil
 }
@@ -196,7 +199,11 @@ func (s *Store) notFound(name string) error {
 			}
 		}
 	})
-	return apierr.NotFound.Errorf("there is no session or recording %q%s", name, cmp.Or(hint, "; `meshctl recordings` lists them"))
+	return apierr.NotFound.Errorf(
+		"there is no session or recording %q%s",
+		name,
+		cmp.Or(hint, "; `meshctl recordings` lists them"),
+	)
 }
 
 // List describes the newest recordings.

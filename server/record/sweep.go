@@ -59,8 +59,11 @@ func (s *sweeper) account() spender {
 		if units > 1 || s.charged() >= waitAfter {
 			defer s.lock()()
 			if s.charged()+units > waitAfter && !s.sweep(units) {
-				return fmt.Errorf("live sessions fill the %s that recordings may use with what cannot be trimmed; end some, or raise %s",
-					mebibytes(s.limits.total()), LimitVariable)
+				return fmt.Errorf(
+					"live sessions fill the %s that recordings may use with what cannot be trimmed; end some, or raise %s",
+					mebibytes(s.limits.total()),
+					LimitVariable,
+				)
 			}
 		}
 		s.charge(min(units, waitAfter))

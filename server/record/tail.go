@@ -74,7 +74,12 @@ func (f *follower) open(ctx context.Context) (err error) {
 	if f.query.After != nil {
 		f.cursor = f.query.GetAfter()
 		if f.cursor > f.view.end.cursor {
-			return apierr.Invalid.Errorf("cursor %d is past the end of recording %q, which has %d records", f.cursor, f.view.ID(), f.view.end.cursor)
+			return apierr.Invalid.Errorf(
+				"cursor %d is past the end of recording %q, which has %d records",
+				f.cursor,
+				f.view.ID(),
+				f.view.end.cursor,
+			)
 		}
 	} else if f.query.GetStart() != "" {
 		start, err := f.view.bound("start", f.query.GetStart(), false)
@@ -172,7 +177,14 @@ func (r *Recording) Wait(ctx context.Context, req *pb.WaitRequest, nudge Nudge) 
 			return nil, apierr.Invalid.Errorf("timeout is %v, and cannot be negative", timeout)
 		}
 	}
-	q := &pb.Query{Start: req.GetStart(), Kinds: req.GetKinds(), Node: req.GetNode(), Type: req.GetType(), Contains: req.GetContains(), Pattern: req.GetPattern()}
+	q := &pb.Query{
+		Start:    req.GetStart(),
+		Kinds:    req.GetKinds(),
+		Node:     req.GetNode(),
+		Type:     req.GetType(),
+		Contains: req.GetContains(),
+		Pattern:  req.GetPattern(),
+	}
 	if req.GetAfter() != 0 {
 		q.After = new(req.GetAfter())
 	}

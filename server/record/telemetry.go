@@ -118,7 +118,10 @@ func (s *sampler) add(to *series, at time.Duration, value float64) {
 
 func (s *sampler) answer() (*pb.TelemetryResponse, error) {
 	if s.points > maxPoints {
-		return nil, apierr.Limit.Errorf("the answer has over %d points; name a node or a field, or lower max_points", maxPoints)
+		return nil, apierr.Limit.Errorf(
+			"the answer has over %d points; name a node or a field, or lower max_points",
+			maxPoints,
+		)
 	}
 	if field := s.req.GetField(); field != "" && !s.fields[field] && signals[field] == nil {
 		s.fields["rssi_dbm"], s.fields["snr_db"] = true, true
@@ -130,7 +133,10 @@ func (s *sampler) answer() (*pb.TelemetryResponse, error) {
 	for key, series := range s.series {
 		res.Series = append(res.Series, series.describe(key))
 	}
-	slices.SortFunc(res.Series, func(a, b *pb.Series) int { return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Field, b.Field)) })
+	slices.SortFunc(
+		res.Series,
+		func(a, b *pb.Series) int { return cmp.Or(cmp.Compare(a.Node, b.Node), cmp.Compare(a.Field, b.Field)) },
+	)
 	return res, nil
 }
 

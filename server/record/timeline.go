@@ -97,9 +97,16 @@ func (r *Recording) Timeline(ctx context.Context, req *pb.TimelineRequest) (*pb.
 	if err != nil {
 		return nil, err
 	}
-	res := &pb.TimelineResponse{Width: durationpb.New(g.width), Total: &pb.TimelineResponse_Bucket{At: durationpb.New(g.start)}, Window: w.describe()}
+	res := &pb.TimelineResponse{
+		Width:  durationpb.New(g.width),
+		Total:  &pb.TimelineResponse_Bucket{At: durationpb.New(g.start)},
+		Window: w.describe(),
+	}
 	for i, c := range buckets {
-		res.Buckets = append(res.Buckets, c.addTo(&pb.TimelineResponse_Bucket{At: durationpb.New(g.start + time.Duration(i)*g.width)}))
+		res.Buckets = append(
+			res.Buckets,
+			c.addTo(&pb.TimelineResponse_Bucket{At: durationpb.New(g.start + time.Duration(i)*g.width)}),
+		)
 		c.addTo(res.Total)
 	}
 	return res, nil

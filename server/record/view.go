@@ -170,5 +170,10 @@ func (v *view) numbers(name string) ([]int32, error) {
 	for i, n := range v.nodes {
 		names[i] = n.GetName()
 	}
-	return nil, apierr.NotFound.Errorf("recording %q has no node %q%s", v.ID(), name, apierr.Suggest(name, slices.Values(names)))
+	return nil, apierr.NotFound.Errorf(
+		"recording %q has no node %q%s",
+		v.ID(),
+		name,
+		apierr.Suggest(name, slices.Values(names)),
+	)
 }

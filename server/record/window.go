@@ -76,8 +76,12 @@ func (v *view) bound(field, text string, isEnd bool) (bound, error) {
 	}
 	at, err := codec.ParseDuration(text)
 	if err != nil {
-		return bound{}, apierr.Invalid.Errorf("%s is %q, which is not a time; use a simulated time (90s), a span back from now (-5m), "+
-			"a wall-clock time (2026-09-01T12:00:00Z), mark:NAME or now", field, text)
+		return bound{}, apierr.Invalid.Errorf(
+			"%s is %q, which is not a time; use a simulated time (90s), a span back from now (-5m), "+
+				"a wall-clock time (2026-09-01T12:00:00Z), mark:NAME or now",
+			field,
+			text,
+		)
 	}
 	if strings.HasPrefix(text, "-") {
 		at = max(v.clock+at, 0)
@@ -99,7 +103,12 @@ func (v *view) mark(name string, isEnd bool) (bound, error) {
 			return bound{m.Cursor - 1, time.Duration(m.At)}, nil
 		}
 	}
-	return bound{}, apierr.NotFound.Errorf("recording %q has no mark %q%s", v.ID(), name, apierr.Suggest(name, slices.Values(names)))
+	return bound{}, apierr.NotFound.Errorf(
+		"recording %q has no mark %q%s",
+		v.ID(),
+		name,
+		apierr.Suggest(name, slices.Values(names)),
+	)
 }
 
 // seek returns the place before the first record for which reached holds, with the time of the record

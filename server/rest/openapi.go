@@ -21,7 +21,9 @@ var OpenAPI = sync.OnceValue(func() map[string]any {
 		messages = append(messages, method.Input(), method.Output())
 	}
 	schemas := codec.Schemas(schemaPrefix, messages...)
-	schemas["Error"] = record(object{"error": record(object{"code": object{"type": "string"}, "message": object{"type": "string"}})})
+	schemas["Error"] = record(
+		object{"error": record(object{"code": object{"type": "string"}, "message": object{"type": "string"}})},
+	)
 
 	paths := object{"/v1/call": object{"post": callOperation()}}
 	for _, method := range codec.Methods() {
@@ -36,11 +38,14 @@ var OpenAPI = sync.OnceValue(func() map[string]any {
 		paths[Path(method)] = item
 	}
 	return object{
-		"openapi":    "3.1.0",
-		"info":       object{"title": "meshbench", "version": version.String()},
-		"paths":      paths,
-		"security":   []object{{"token": []string{}}},
-		"components": object{"schemas": schemas, "securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}}},
+		"openapi":  "3.1.0",
+		"info":     object{"title": "meshbench", "version": version.String()},
+		"paths":    paths,
+		"security": []object{{"token": []string{}}},
+		"components": object{
+			"schemas":         schemas,
+			"securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}},
+		},
 	}
 })
 
@@ -94,6 +99,8 @@ func callOperation() object {
 		"operationId": "call",
 		"description": "Calls any method that does not stream, by name. The reply has the request's id.",
 		"requestBody": object{"content": content("application/json", request)},
-		"responses":   responses(content("application/json", record(object{"id": object{}, "result": object{"type": "object"}}))),
+		"responses": responses(
+			content("application/json", record(object{"id": object{}, "result": object{"type": "object"}})),
+		),
 	}
 }

@@ -35,13 +35,19 @@ type gateway struct {
 func New(conn grpc.ClientConnInterface) http.Handler {
 	g := gateway{conn: conn, mux: runtime.NewServeMux(
 		runtime.WithDisablePathLengthFallback(),
-		runtime.WithErrorHandler(func(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, _ *http.Request, err error) {
-			WriteError(w, apierr.FromStatus(err))
-		}),
+		runtime.WithErrorHandler(
+			func(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, _ *http.Request, err error) {
+				WriteError(w, apierr.FromStatus(err))
+			},
+		),
 		runtime.WithRoutingErrorHandler(noRoute),
 	)}
 	g.handle(http.MethodPost, "/v1/call", g.call)
-	g.handle(http.MethodGet, "/v1/openapi.json", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, OpenAPI()) })
+	g.handle(
+		http.MethodGet,
+		"/v1/openapi.json",
+		func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, OpenAPI()) },
+	)
 	for _, method := range codec.Methods() {
 		serve := func(w http.ResponseWriter, r *http.Request) { g.serve(w, r, method) }
 		g.handle(http.MethodPost, Path(method), serve)
@@ -58,12 +64,23 @@ func Path(method protoreflect.MethodDescriptor) string {
 }
 
 func (g gateway) handle(verb, path string, h http.HandlerFunc) {
-	if err := g.mux.HandlePath(verb, path, func(w http.ResponseWriter, r *http.Request, _ map[string]string) { h(w, r) }); err != nil {
+	if err := g.mux.HandlePath(
+		verb,
+		path,
+		func(w http.ResponseWriter, r *http.Request, _ map[string]string) { h(w, r) },
+	); err != nil {
 		panic(err) // paths are made of identifiers
 	}
 }
 
-func noRoute(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, r *http.Request, status int) {
+func noRoute(
+	_ context.Context,
+	_ *runtime.ServeMux,
+	_ runtime.Marshaler,
+	w http.ResponseWriter,
+	r *http.Request,
+	status int,
+) {
 	if status == http.StatusMethodNotAllowed {
 		writeJSON(w, status, failure(apierr.Invalid.Errorf("%s does not take %s; use POST", r.URL.Path, r.Method)))
 		return

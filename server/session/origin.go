@@ -84,7 +84,11 @@ func parseEpoch(text string) (time.Time, error) {
 	}
 	epoch, err := time.Parse(time.RFC3339, text)
 	if err != nil || epoch.Unix() <= 0 || epoch.Year() > 2100 {
-		return epoch, apierr.Invalid.Errorf("epoch %q is neither `now` nor a time from 1970 to 2100 such as %s", text, defaultEpoch)
+		return epoch, apierr.Invalid.Errorf(
+			"epoch %q is neither `now` nor a time from 1970 to 2100 such as %s",
+			text,
+			defaultEpoch,
+		)
 	}
 	return epoch.UTC().Truncate(time.Second), nil
 }

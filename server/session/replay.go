@@ -48,7 +48,12 @@ func (r *replay) open(ctx context.Context, recordings *record.Store, asked *pb.R
 	case r.until < 0:
 		return apierr.Invalid.Errorf("until %v is before time zero", r.until)
 	case r.until > r.extent.End && r.extent.Cut != "":
-		return apierr.Invalid.Errorf("recording %s cannot be replayed as far as %v: %s", r.original.ID(), r.until, r.extent.Cut)
+		return apierr.Invalid.Errorf(
+			"recording %s cannot be replayed as far as %v: %s",
+			r.original.ID(),
+			r.until,
+			r.extent.Cut,
+		)
 	case r.until > r.extent.End:
 		return apierr.Invalid.Errorf("recording %s ends at %v, before %v", r.original.ID(), r.extent.End, r.until)
 	}
@@ -65,7 +70,11 @@ func (r *replay) check(ctx context.Context) error {
 	for r.rewind(); r.next != nil && ctx.Err() == nil; r.advance() {
 		at = r.next.GetAt().AsDuration()
 		if r.next.GetHardware() != "" {
-			return apierr.State.Errorf("recording %s had a real radio attached from %v on, so it cannot be run again", r.original.ID(), at)
+			return apierr.State.Errorf(
+				"recording %s had a real radio attached from %v on, so it cannot be run again",
+				r.original.ID(),
+				at,
+			)
 		}
 	}
 	if r.failure != nil && at > 0 {

@@ -40,7 +40,13 @@ func Serve(ctx context.Context, o Options, h transports.Handler) (*Peripheral, e
 	if err != nil {
 		return nil, err
 	}
-	p := &Peripheral{ClientSlot: transports.NewClientSlot(h), options: o, pairing: pairing, handler: h, changed: make(chan struct{}, 1)}
+	p := &Peripheral{
+		ClientSlot: transports.NewClientSlot(h),
+		options:    o,
+		pairing:    pairing,
+		handler:    h,
+		changed:    make(chan struct{}, 1),
+	}
 	p.Set(transports.Conditions{Battery: o.Battery})
 	r, err := p.register(ctx)
 	if err != nil {

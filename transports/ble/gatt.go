@@ -30,7 +30,9 @@ const meshHandle, batteryHandle = 0x4000, 0x4100
 func (p *Peripheral) tree() bluez.Objects {
 	tree, profile := bluez.Objects{}, p.options.Profile
 	service := func(at dbus.ObjectPath, uuid string, handle uint16) {
-		tree[at] = map[string]bluez.Values{bluez.Service: bluez.Variants(map[string]any{"UUID": uuid, "Primary": true, "Handle": handle})}
+		tree[at] = map[string]bluez.Values{
+			bluez.Service: bluez.Variants(map[string]any{"UUID": uuid, "Primary": true, "Handle": handle}),
+		}
 	}
 	characteristic := func(at dbus.ObjectPath, uuid string, flags ...string) {
 		tree[at] = map[string]bluez.Values{bluez.Characteristic: bluez.Variants(map[string]any{
@@ -59,7 +61,10 @@ func (p *Peripheral) tree() bluez.Objects {
 
 func (r *registration) export() error {
 	advert := bluez.Variants(map[string]any{
-		"Type": "peripheral", "LocalName": r.p.Addr(), "Discoverable": true, "ServiceUUIDs": []string{r.p.options.Profile.Service},
+		"Type":         "peripheral",
+		"LocalName":    r.p.Addr(),
+		"Discoverable": true,
+		"ServiceUUIDs": []string{r.p.options.Profile.Service},
 	})
 	tree := r.p.tree()
 	err := cmp.Or(
@@ -114,5 +119,11 @@ func (r *registration) read(at dbus.ObjectPath, options bluez.Values) ([]byte, *
 }
 
 func (r *registration) notify(at dbus.ObjectPath, value []byte) error {
-	return r.bus.Emit(at, bluez.Properties+".PropertiesChanged", bluez.Characteristic, bluez.Values{"Value": dbus.MakeVariant(value)}, []string{})
+	return r.bus.Emit(
+		at,
+		bluez.Properties+".PropertiesChanged",
+		bluez.Characteristic,
+		bluez.Values{"Value": dbus.MakeVariant(value)},
+		[]string{},
+	)
 }

@@ -52,8 +52,12 @@ func leaseAdapter(all bluez.Objects, o Options, pairs bool) (*lease, error) {
 		l := &lease{address: address, file: filepath.Join(o.Dir, strings.ReplaceAll(address, ":", "")+".json")}
 		err := cmp.Or(l.lock(l.file, inUse(adapter)), usable(all, adapter, o.Profile))
 		if err == nil && pairs {
-			err = l.lock(filepath.Join(o.Dir, "agent"),
-				apierr.InUse.Errorf("another node is served with pairing, and BlueZ has one pairing agent for the machine; drop that node, or turn pairing off"))
+			err = l.lock(
+				filepath.Join(o.Dir, "agent"),
+				apierr.InUse.Errorf(
+					"another node is served with pairing, and BlueZ has one pairing agent for the machine; drop that node, or turn pairing off",
+				),
+			)
 		}
 		if err == nil {
 			return l, nil
@@ -65,7 +69,10 @@ func leaseAdapter(all bluez.Objects, o Options, pairs bool) (*lease, error) {
 }
 
 func inUse(adapter dbus.ObjectPath) error {
-	return apierr.InUse.Errorf("the Bluetooth adapter %s is in use, and can serve only one node; drop what it serves, or choose another adapter", bluez.Base(adapter))
+	return apierr.InUse.Errorf(
+		"the Bluetooth adapter %s is in use, and can serve only one node; drop what it serves, or choose another adapter",
+		bluez.Base(adapter),
+	)
 }
 
 func usable(all bluez.Objects, adapter dbus.ObjectPath, p transports.GATT) error {
@@ -104,7 +111,14 @@ func (l *lease) read() (s saved, ok bool) {
 }
 
 // configure gives the adapter the peripheral's name, which a phone shows once it has connected.
-func (l *lease) configure(ctx context.Context, bus *bluez.Bus, adapter dbus.ObjectPath, now bluez.Values, name string, pairable bool) error {
+func (l *lease) configure(
+	ctx context.Context,
+	bus *bluez.Bus,
+	adapter dbus.ObjectPath,
+	now bluez.Values,
+	name string,
+	pairable bool,
+) error {
 	s, ok := l.read()
 	if !ok || s.Served != bluez.Get[string](now, "Alias") {
 		s = saved{Version: savedVersion, Alias: bluez.OwnAlias(now), Pairable: bluez.Get[bool](now, "Pairable")}
@@ -130,13 +144,20 @@ func (l *lease) restore(ctx context.Context, bus *bluez.Bus, adapter dbus.Object
 }
 
 func setAdapter(ctx context.Context, bus *bluez.Bus, adapter dbus.ObjectPath, alias string, pairable bool) error {
-	return cmp.Or(bus.Set(ctx, adapter, bluez.Adapter, "Alias", alias), bus.Set(ctx, adapter, bluez.Adapter, "Pairable", pairable))
+	return cmp.Or(
+		bus.Set(ctx, adapter, bluez.Adapter, "Alias", alias),
+		bus.Set(ctx, adapter, bluez.Adapter, "Pairable", pairable),
+	)
 }
 
 // outstanding returns an error if the adapter still has the peripheral's settings.
 func (l *lease) outstanding() error {
 	if s, ok := l.read(); ok {
-		return apierr.Unavailable.Errorf("the Bluetooth adapter %s is still named %q; serving on it again and dropping puts its name back", l.address, s.Served)
+		return apierr.Unavailable.Errorf(
+			"the Bluetooth adapter %s is still named %q; serving on it again and dropping puts its name back",
+			l.address,
+			s.Served,
+		)
 	}
 	return nil
 }

@@ -59,7 +59,9 @@ func (l *link) wrote(value []byte) {
 	select {
 	case l.inbox <- l.r.p.options.Framing.Wrap(value, true):
 	default:
-		l.r.p.handler.Warn(fmt.Sprintf("a write from %s was dropped, since %d were waiting for the node", bluez.Address(l.device), maxWaiting))
+		l.r.p.handler.Warn(
+			fmt.Sprintf("a write from %s was dropped, since %d were waiting for the node", bluez.Address(l.device), maxWaiting),
+		)
 	}
 }
 
@@ -139,6 +141,7 @@ func (l *link) SetWriteDeadline(t time.Time) error {
 func (l *link) Hangup(bool) {
 	if l.life.Err() == nil {
 		l.end()
-		l.r.bus.Object(bluez.Name, l.device).Go(bluez.Device+".Disconnect", dbus.FlagNoAutoStart|dbus.FlagNoReplyExpected, nil)
+		l.r.bus.Object(bluez.Name, l.device).
+			Go(bluez.Device+".Disconnect", dbus.FlagNoAutoStart|dbus.FlagNoReplyExpected, nil)
 	}
 }

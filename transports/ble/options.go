@@ -57,7 +57,11 @@ func (o *Options) check() (pairing, error) {
 	o.Name = Fit(strings.TrimSpace(o.Name), "")
 	p, ok := pairings[strings.ReplaceAll(strings.ToLower(cmp.Or(o.Pairing, "off")), "-", "_")]
 	if !ok {
-		return p, apierr.Invalid.Errorf("%q is not a way of pairing; use one of %s", o.Pairing, strings.Join(slices.Sorted(maps.Keys(pairings)), ", "))
+		return p, apierr.Invalid.Errorf(
+			"%q is not a way of pairing; use one of %s",
+			o.Pairing,
+			strings.Join(slices.Sorted(maps.Keys(pairings)), ", "),
+		)
 	}
 	return p, nil
 }

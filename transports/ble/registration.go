@@ -73,7 +73,11 @@ func (r *registration) offer(ctx context.Context) error {
 		return err
 	}
 	if pairs {
-		if err := r.bus.Register(ctx, bluez.Agent{Capability: p.pairing.capability, Scope: adapter, Show: p.show}, true); err != nil {
+		if err := r.bus.Register(
+			ctx,
+			bluez.Agent{Capability: p.pairing.capability, Scope: adapter, Show: p.show},
+			true,
+		); err != nil {
 			return err
 		}
 	}

@@ -61,7 +61,10 @@ func Announce(e transports.Endpoint, s Service) (transports.Endpoint, error) {
 	case failure != nil:
 		return nil, apierr.State.Errorf("cannot announce by mDNS: %w", failure)
 	case listens.Addr().IsLoopback():
-		return nil, apierr.Invalid.Errorf("no other device can reach %s, so mDNS has nothing to announce; listen on 0.0.0.0:PORT too, which opens the node to your network", listens)
+		return nil, apierr.Invalid.Errorf(
+			"no other device can reach %s, so mDNS has nothing to announce; listen on 0.0.0.0:PORT too, which opens the node to your network",
+			listens,
+		)
 	}
 	return nil, apierr.State.Errorf("%s is on no IPv4 network with multicast, so mDNS cannot announce it", listens)
 }
@@ -72,7 +75,10 @@ func subnetOf(iface net.Interface, listens netip.Addr) (netip.Prefix, bool) {
 	if iface.Flags&(fit|net.FlagLoopback|net.FlagPointToPoint) == fit {
 		addrs, _ := iface.Addrs() // one that has just gone has none
 		for _, addr := range addrs {
-			if subnet, _ := netip.ParsePrefix(addr.String()); subnet.Addr().Is4() && (listens.IsUnspecified() || listens == subnet.Addr()) {
+			if subnet, _ := netip.ParsePrefix(
+				addr.String(),
+			); subnet.Addr().Is4() &&
+				(listens.IsUnspecified() || listens == subnet.Addr()) {
 				return subnet, true
 			}
 		}

@@ -28,7 +28,10 @@ func newZone(s Service, at netip.AddrPort) *zone {
 
 	z := &zone{}
 	add := func(owner dns.Name, kind dns.Type, class dns.Class, body dns.ResourceBody) {
-		z.records = append(z.records, dns.Resource{Header: dns.ResourceHeader{Name: owner, Type: kind, Class: class}, Body: body})
+		z.records = append(
+			z.records,
+			dns.Resource{Header: dns.ResourceHeader{Name: owner, Type: kind, Class: class}, Body: body},
+		)
 	}
 	add(name("_services._dns-sd._udp"), dns.TypePTR, dns.ClassINET, &dns.PTRResource{PTR: service})
 	add(service, dns.TypePTR, dns.ClassINET, &dns.PTRResource{PTR: instance})

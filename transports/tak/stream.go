@@ -21,9 +21,13 @@ func control(kind string) bool { return strings.HasPrefix(kind, "t-x-") }
 
 // pong is the answer without which ATAK takes the connection for dead.
 func pong(now time.Time) []byte {
-	return fmt.Appendf(nil, `<event version="2.0" uid="takPong" type="t-x-c-t-r" how="h-g-i-g-o" time="%s" start="%[1]s" stale="%s">`+
-		`<point lat="0" lon="0" hae="0" ce="9999999" le="9999999"/></event>`+"\n",
-		now.UTC().Format(time.RFC3339), now.Add(20*time.Second).UTC().Format(time.RFC3339))
+	return fmt.Appendf(
+		nil,
+		`<event version="2.0" uid="takPong" type="t-x-c-t-r" how="h-g-i-g-o" time="%s" start="%[1]s" stale="%s">`+
+			`<point lat="0" lon="0" hae="0" ce="9999999" le="9999999"/></event>`+"\n",
+		now.UTC().Format(time.RFC3339),
+		now.Add(20*time.Second).UTC().Format(time.RFC3339),
+	)
 }
 
 // between is the bytes that may stand before an event: white space, and the byte order mark that .NET writes.

@@ -61,11 +61,17 @@ func explain(addr string, err error) error {
 	const windowsAddrInUse = syscall.Errno(10048)
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE), errors.Is(err, windowsAddrInUse):
-		return apierr.InUse.Errorf("%s is already in use; stop what listens there, or choose another port (0 takes a free one)", addr)
+		return apierr.InUse.Errorf(
+			"%s is already in use; stop what listens there, or choose another port (0 takes a free one)",
+			addr,
+		)
 	case errors.Is(err, fs.ErrPermission):
 		return apierr.Denied.Errorf("this user may not listen on %s; choose a port above 1023", addr)
 	case errors.Is(err, syscall.EADDRNOTAVAIL):
-		return apierr.Invalid.Errorf("%s is not an address of this machine; use 127.0.0.1, or 0.0.0.0 for every interface", addr)
+		return apierr.Invalid.Errorf(
+			"%s is not an address of this machine; use 127.0.0.1, or 0.0.0.0 for every interface",
+			addr,
+		)
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		err = op.Err

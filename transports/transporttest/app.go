@@ -66,7 +66,11 @@ func (l *Log) AwaitComings(t testing.TB, want string) {
 // AwaitWarning waits for a warning that contains the text.
 func (l *Log) AwaitWarning(t testing.TB, text string) {
 	t.Helper()
-	testenv.Eventually(t, "a warning with "+text, func() bool { return strings.Contains(strings.Join(l.Warnings(), "\n"), text) })
+	testenv.Eventually(
+		t,
+		"a warning with "+text,
+		func() bool { return strings.Contains(strings.Join(l.Warnings(), "\n"), text) },
+	)
 }
 
 // AwaitData waits for as many bytes as want has, takes them, and fails the test if they differ.

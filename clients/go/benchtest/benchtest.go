@@ -97,14 +97,25 @@ func postMortem(wb *meshbench.Workbench) string {
 	if now, err := wb.Describe(ctx); err == nil {
 		about = now
 	}
-	lines := []string{fmt.Sprintf("meshbench: %s with seed %d on %s firmware, recording %s", about.GetFixture(), about.GetSeed(), about.GetFirmware(), wb.ID())}
+	lines := []string{
+		fmt.Sprintf(
+			"meshbench: %s with seed %d on %s firmware, recording %s",
+			about.GetFixture(),
+			about.GetSeed(),
+			about.GetFirmware(),
+			wb.ID(),
+		),
+	}
 	lines = append(lines, about.GetWarnings()...)
 	packets, err := wb.Recorder.Packets(ctx, &pb.Query{Max: lastPackets, Brief: true})
 	if err != nil {
 		lines = append(lines, err.Error())
 	}
 	for _, p := range packets.GetPackets() {
-		lines = append(lines, fmt.Sprintf("%10s  %s  %s", text.Seconds(p.GetAt().AsDuration()), text.Printable(p.GetNode()), text.Summary(p)))
+		lines = append(
+			lines,
+			fmt.Sprintf("%10s  %s  %s", text.Seconds(p.GetAt().AsDuration()), text.Printable(p.GetNode()), text.Summary(p)),
+		)
 	}
 	return strings.Join(lines, "\n")
 }

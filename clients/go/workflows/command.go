@@ -29,7 +29,11 @@ type Command struct {
 const grace = 2 * time.Second
 
 // Run returns the command's exit status as a verdict. Once the context ends, it is stopped and has failed.
-func (c *Command) Run(ctx context.Context, wb *meshbench.Workbench, endpoints []*pb.Endpoint) (*pb.AssertionResult, error) {
+func (c *Command) Run(
+	ctx context.Context,
+	wb *meshbench.Workbench,
+	endpoints []*pb.Endpoint,
+) (*pb.AssertionResult, error) {
 	env, err := Environment(ctx, wb, endpoints)
 	if err != nil {
 		return nil, err

@@ -13,7 +13,11 @@ import (
 
 // Replay runs the recording that the spec names to its end or its `until`, and compares the two runs.
 // The session is left paused there, for the caller to go on with and to close.
-func Replay(ctx context.Context, daemon *meshbench.Workbench, spec *pb.SessionSpec) (*meshbench.Workbench, *pb.VerifyResponse, error) {
+func Replay(
+	ctx context.Context,
+	daemon *meshbench.Workbench,
+	spec *pb.SessionSpec,
+) (*meshbench.Workbench, *pb.VerifyResponse, error) {
 	// The clock is held until the one call that runs it to the end.
 	held := proto.CloneOf(spec)
 	if spec.GetPacing().GetClock() != pb.Clock_CLOCK_PAUSED {

@@ -209,7 +209,11 @@ func (r *runner) runCommand(ctx context.Context, endpoints []*pb.Endpoint) ([]*p
 	limited := ctx
 	if r.For > 0 {
 		var cancel func()
-		limited, cancel = context.WithTimeoutCause(ctx, time.Duration(float64(r.For)/r.speed), fmt.Errorf("it was still running after %v, and was stopped", r.For))
+		limited, cancel = context.WithTimeoutCause(
+			ctx,
+			time.Duration(float64(r.For)/r.speed),
+			fmt.Errorf("it was still running after %v, and was stopped", r.For),
+		)
 		defer cancel()
 	}
 	exit, err := r.Command.Run(limited, r.wb, endpoints)

@@ -71,7 +71,14 @@ func Shard(seeds []uint64, shard string) (part []uint64, err error) {
 // Sweep runs a plan once for each seed, jobs at a time or else on every core, and returns the results in
 // the order of the seeds. Each, if not nil, gets them as they come, one at a time.
 // The recordings of those that pass are spare.
-func Sweep(ctx context.Context, daemon *meshbench.Workbench, plan Plan, seeds []uint64, jobs int, each func(*pb.TestResult)) ([]*pb.TestResult, error) {
+func Sweep(
+	ctx context.Context,
+	daemon *meshbench.Workbench,
+	plan Plan,
+	seeds []uint64,
+	jobs int,
+	each func(*pb.TestResult),
+) ([]*pb.TestResult, error) {
 	plan.Retention = cmp.Or(plan.Retention, KeepIfFailed)
 	results := make([]*pb.TestResult, len(seeds))
 	group, running := errgroup.WithContext(ctx)

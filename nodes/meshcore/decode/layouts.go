@@ -119,5 +119,8 @@ var codeLayouts = map[wire.Code]string{
 var statsLayouts = [...][2]string{
 	{"core", "battery_mv:u16 uptime_s:u32 errors:u16 queued_packets:u8"},
 	{"radio", "noise_floor_dbm:i16 last_rssi_dbm:i8 last_snr_db:snr tx_airtime_s:u32 rx_airtime_s:u32"},
-	{"packets", "received:u32 sent:u32 floods_sent:u32 direct_sent:u32 floods_received:u32 direct_received:u32 receive_errors:u32"},
+	{
+		"packets",
+		"received:u32 sent:u32 floods_sent:u32 direct_sent:u32 floods_received:u32 direct_received:u32 receive_errors:u32",
+	},
 }

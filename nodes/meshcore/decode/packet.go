@@ -40,7 +40,11 @@ func (d *Decoder) Packet(sender string, data []byte) nodes.PacketInfo {
 	if err != nil {
 		return nodes.PacketInfo{Type: Malformed, Fields: []nodes.Field{{Name: "error", Value: err.Error()}}}
 	}
-	r := reading{Decoder: d, packet: p, PacketInfo: nodes.PacketInfo{Type: p.Type.String(), Route: p.Route.String(), Region: d.regionOf(p)}}
+	r := reading{
+		Decoder:    d,
+		packet:     p,
+		PacketInfo: nodes.PacketInfo{Type: p.Type.String(), Route: p.Route.String(), Region: d.regionOf(p)},
+	}
 	r.follow(sender)
 	switch p.Type {
 	case wire.TypeAdvert:

@@ -74,7 +74,10 @@ type exchange struct {
 func (e *exchange) take(reply []byte) []byte {
 	command := e.commands[e.answered]
 	e.replies = append(e.replies, reply)
-	if code := wire.Code(reply[0]); !is(command, wire.CmdGetContacts) || code != wire.RespContactsStart && code != wire.RespContact {
+	if code := wire.Code(
+		reply[0],
+	); !is(command, wire.CmdGetContacts) ||
+		code != wire.RespContactsStart && code != wire.RespContact {
 		e.answered++
 	}
 	return command
@@ -246,7 +249,13 @@ func (a *arbiter) watch() {
 		r := a.current
 		a.watchdog, a.current, a.awaited, a.listing = nil, nil, nil, false
 		if r != nil && r.call != nil {
-			r.call.fail(apierr.Timeout.Errorf("%s did not answer %v; restart the node", a.spec.GetName(), wire.Command(r.commands[r.answered][0])))
+			r.call.fail(
+				apierr.Timeout.Errorf(
+					"%s did not answer %v; restart the node",
+					a.spec.GetName(),
+					wire.Command(r.commands[r.answered][0]),
+				),
+			)
 		}
 		a.pump()
 	})
@@ -318,7 +327,8 @@ func (a *arbiter) answerApp(reply []byte) {
 	case wire.RespEndOfContacts:
 		a.listing, command = false, nil
 	case wire.RespContact:
-		if !is(command, wire.CmdGetContactByKey) || a.listing && !bytes.HasPrefix(reply[1:], command[1:min(len(command), 33)]) {
+		if !is(command, wire.CmdGetContactByKey) ||
+			a.listing && !bytes.HasPrefix(reply[1:], command[1:min(len(command), 33)]) {
 			command = nil
 		}
 	}

@@ -9,7 +9,12 @@ import (
 // GATT is the Nordic UART Service.
 func (frameStream) GATT() nodes.GATT {
 	const rest = "-b5a3-f393-e0a9-e50e24dcca9e"
-	return nodes.GATT{Service: "6e400001" + rest, ToNode: "6e400002" + rest, FromNode: "6e400003" + rest, Greeting: wire.CmdGetDeviceTime.Frame()}
+	return nodes.GATT{
+		Service:  "6e400001" + rest,
+		ToNode:   "6e400002" + rest,
+		FromNode: "6e400003" + rest,
+		Greeting: wire.CmdGetDeviceTime.Frame(),
+	}
 }
 
 // BatteryPercent follows the firmware's own display. Native builds, and built-in nodes until they are told otherwise, are full.

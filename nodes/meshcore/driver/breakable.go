@@ -22,7 +22,9 @@ func (*companion) LosesClock() {}
 // breaking starts a call that changes the node, or fails it and returns nil.
 func (n *node) breaking(done func(error)) *call {
 	if !n.spec.Provisioned {
-		done(apierr.Unsupported.Errorf("%s is a real radio, whose clock and contacts the bench leaves alone", n.spec.GetName()))
+		done(
+			apierr.Unsupported.Errorf("%s is a real radio, whose clock and contacts the bench leaves alone", n.spec.GetName()),
+		)
 		return nil
 	}
 	return n.begin(3*patience, func(_ string, err error) { done(err) })
@@ -83,7 +85,14 @@ func (c *companion) FillContacts(count int, done func(error)) {
 		return
 	}
 	if count > c.capacity() {
-		call.fail(apierr.Limit.Errorf("the table of %s holds %d contacts, not %d; a built-in node takes max_contacts", c.spec.GetName(), c.capacity(), count))
+		call.fail(
+			apierr.Limit.Errorf(
+				"the table of %s holds %d contacts, not %d; a built-in node takes max_contacts",
+				c.spec.GetName(),
+				c.capacity(),
+				count,
+			),
+		)
 		return
 	}
 	c.submit(&request{exchange: ask(getContacts), call: call, done: func(replies [][]byte) {
@@ -98,7 +107,14 @@ func (c *companion) FillContacts(count int, done func(error)) {
 			id, name := c.madeUpNode("Contact", c.madeUp)
 			if !slices.ContainsFunc(have, func(old wire.Contact) bool { return old.Key == id.Public }) {
 				stamp := c.clock.at(c.host.Date()) - 1
-				contact := wire.Contact{Key: id.Public, Type: wire.NodeCompanion, PathLen: wire.NoPath, Name: name, LastAdvert: stamp, Modified: stamp}
+				contact := wire.Contact{
+					Key:        id.Public,
+					Type:       wire.NodeCompanion,
+					PathLen:    wire.NoPath,
+					Name:       name,
+					LastAdvert: stamp,
+					Modified:   stamp,
+				}
 				commands = append(commands, putContact(contact))
 			}
 		}
@@ -123,7 +139,11 @@ func (n *node) Stranger(number int) []byte {
 	n.markMadeUp()
 	id, name := n.madeUpNode("Stranger", number)
 	data := wire.AdvertData{Type: wire.NodeCompanion, Name: name}.Encode()
-	return wire.Packet{Route: wire.RouteDirect, Type: wire.TypeAdvert, Payload: wire.SignAdvert(&id, uint32(n.host.Date().Unix()), data)}.Encode()
+	return wire.Packet{
+		Route:   wire.RouteDirect,
+		Type:    wire.TypeAdvert,
+		Payload: wire.SignAdvert(&id, uint32(n.host.Date().Unix()), data),
+	}.Encode()
 }
 
 // Backlog returns a message on the node's first channel, which takes no contact and draws no ACK.
@@ -136,5 +156,9 @@ func (c *console) Backlog(number int) []byte { return c.backlog(wire.PublicChann
 
 func (n *node) backlog(key wire.ChannelKey, number int) []byte {
 	text := wire.Text{Timestamp: uint32(n.host.Date().Unix()), Text: fmt.Sprint("Stranger: backlog ", number)}
-	return wire.Packet{Route: wire.RouteDirect, Type: wire.TypeGroupText, Payload: wire.SealGroup(key, text.Encode())}.Encode()
+	return wire.Packet{
+		Route:   wire.RouteDirect,
+		Type:    wire.TypeGroupText,
+		Payload: wire.SealGroup(key, text.Encode()),
+	}.Encode()
 }

@@ -44,7 +44,9 @@ func check(n *pb.Node) error {
 func checkRadio(n *pb.Node) error {
 	switch r := radioOf(n); {
 	case n.GetMeshtastic() != nil:
-		return errors.New("it has meshtastic settings, but the protocol is meshcore; remove them, or set `protocol: meshtastic`")
+		return errors.New(
+			"it has meshtastic settings, but the protocol is meshcore; remove them, or set `protocol: meshtastic`",
+		)
 	case r.Freq < rf.MHz(150) || r.Freq > rf.MHz(960):
 		return fmt.Errorf("freq_mhz is %g, but the radio tunes from 150 to 960", r.Freq.MHz())
 	case !slices.ContainsFunc(bandwidths, func(kHz float64) bool { return rf.KHz(kHz) == r.Bandwidth }):
@@ -142,12 +144,20 @@ func checkSecrets(n *pb.Node) error {
 	if err == nil && n.GetPrivateKey() != "" {
 		_, err = wire.NodeIdentity(0, "", n.GetPrivateKey())
 	}
-	return cmp.Or(err, checkPassword("admin_password", n.GetAdminPassword()), checkPassword("guest_password", n.GetGuestPassword()))
+	return cmp.Or(
+		err,
+		checkPassword("admin_password", n.GetAdminPassword()),
+		checkPassword("guest_password", n.GetGuestPassword()),
+	)
 }
 
 func checkPassword(what, password string) error {
 	if len(password) > wire.MaxPassword || strings.ContainsFunc(password, unicode.IsControl) {
-		return fmt.Errorf("%s must be at most %d bytes on one line, which is all that a login carries", what, wire.MaxPassword)
+		return fmt.Errorf(
+			"%s must be at most %d bytes on one line, which is all that a login carries",
+			what,
+			wire.MaxPassword,
+		)
 	}
 	return nil
 }
@@ -158,7 +168,9 @@ func checkCommands(n *pb.Node) error {
 		if err == nil && n.GetRole() == pb.Role_ROLE_COMPANION {
 			_, _, err = findCommand(line)
 		} else if startsWith(bare(line), "region load") {
-			err = errors.New("`region load` makes the console read the next lines in another way; build the tree with `region def`")
+			err = errors.New(
+				"`region load` makes the console read the next lines in another way; build the tree with `region def`",
+			)
 		}
 		if err != nil {
 			return fmt.Errorf("commands: %w", err)

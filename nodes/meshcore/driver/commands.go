@@ -83,7 +83,11 @@ func findCommand(line string) (command, string, error) {
 		}
 		return c, rest, nil
 	}
-	return command{}, "", apierr.Invalid.Errorf("a companion has no command %q (`help` lists them)%s", line, apierr.Suggest(subject(line), slices.Values(names)))
+	return command{}, "", apierr.Invalid.Errorf(
+		"a companion has no command %q (`help` lists them)%s",
+		line,
+		apierr.Suggest(subject(line), slices.Values(names)),
+	)
 }
 
 func (c *companion) Type(line string, timeout time.Duration, done func(string, error)) {
@@ -117,7 +121,8 @@ func splitName(arguments string, known func(string) bool) (name, rest string) {
 }
 
 func (c *companion) knows(name string) bool {
-	return c.mesh.named(name) != nil || slices.ContainsFunc(c.strangers, func(s wire.Contact) bool { return s.Name == name })
+	return c.mesh.named(name) != nil ||
+		slices.ContainsFunc(c.strangers, func(s wire.Contact) bool { return s.Name == name })
 }
 
 func advert(flood byte) func(*companion, *call, string) {

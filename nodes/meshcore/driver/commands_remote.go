@@ -55,7 +55,12 @@ func (c *companion) askRemote(call *call, name string, build func(wire.PublicKey
 				return
 			}
 			if earlier := c.waiting; earlier != nil {
-				defer earlier.call.fail(apierr.State.Errorf("%s sent another request before the answer came, and waits for one at a time", c.spec.GetName()))
+				defer earlier.call.fail(
+					apierr.State.Errorf(
+						"%s sent another request before the answer came, and waits for one at a time",
+						c.spec.GetName(),
+					),
+				)
 			}
 			call.silent = name
 			call.hint = "; it is silent on a wrong password and to those not logged in, and a far node needs a longer timeout"

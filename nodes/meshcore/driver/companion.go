@@ -244,7 +244,9 @@ func refused(command, reply []byte) error {
 	case code == wire.ErrTableFull, code == wire.ErrNotFound && name == wire.CmdSendChannelTxtMsg:
 		return apierr.Limit.Errorf("its queue for the air is full; let some time pass, or send less often")
 	case code == wire.ErrNotFound:
-		return apierr.NotFound.Errorf("that node is not among its contacts; name it in the fixture's `contacts`, or have it send an advert")
+		return apierr.NotFound.Errorf(
+			"that node is not among its contacts; name it in the fixture's `contacts`, or have it send an advert",
+		)
 	default:
 		return apierr.State.Errorf("its firmware refused %v with %v", name, code)
 	}

@@ -310,8 +310,10 @@ func (s *companionSetup) collect(e *exchange) error {
 			return err
 		}
 		if !more {
-			return apierr.Timeout.Errorf("it gave no answer to %v; is its firmware that of a MeshCore companion, with its app port on this link?",
-				wire.Command(e.commands[e.answered][0]))
+			return apierr.Timeout.Errorf(
+				"it gave no answer to %v; is its firmware that of a MeshCore companion, with its app port on this link?",
+				wire.Command(e.commands[e.answered][0]),
+			)
 		}
 	}
 	return nil

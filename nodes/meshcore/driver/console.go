@@ -282,7 +282,11 @@ func parseResponse(output []byte, line string) response {
 	_, rest, echoed := bytes.Cut(output, []byte(line+"\r"))
 	if !echoed {
 		// A room echoes the line feeds that were typed inside a line.
-		if head, tail, ok := bytes.Cut(output, []byte("\r")); ok && string(bytes.ReplaceAll(head, []byte("\n"), nil)) == line {
+		if head, tail, ok := bytes.Cut(
+			output,
+			[]byte("\r"),
+		); ok &&
+			string(bytes.ReplaceAll(head, []byte("\n"), nil)) == line {
 			rest, echoed = tail, true
 		}
 	}

@@ -47,7 +47,8 @@ func (s consoleSetup) resume(settings ...string) error {
 	if len(settings) > 0 && strings.HasPrefix(settings[0], "set name ") {
 		afterName = 1
 	}
-	if err := s.apply(slices.Insert(settings, afterName, fmt.Sprint("time ", s.clock.resume(s.boot.Date)))...); err != nil {
+	if err := s.apply(
+		slices.Insert(settings, afterName, fmt.Sprint("time ", s.clock.resume(s.boot.Date)))...); err != nil {
 		return err
 	}
 	return s.identify()
@@ -299,7 +300,11 @@ func (s consoleSetup) ask(lines ...string) ([]string, error) {
 				return replies, err
 			}
 			if !whole {
-				return replies, apierr.Timeout.Errorf("it gave no answer to %q; is its firmware that of a MeshCore %v?", line, s.kind)
+				return replies, apierr.Timeout.Errorf(
+					"it gave no answer to %q; is its firmware that of a MeshCore %v?",
+					line,
+					s.kind,
+				)
 			}
 			s.rules.Follow(line, r.reply)
 			replies, read = append(replies, r.reply), read+r.size

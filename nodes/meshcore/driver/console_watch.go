@@ -106,8 +106,15 @@ func (c *console) Heard(packet *engine.Packet) {
 	case peer == nil:
 	case text.Type == wire.TextPlain && c.kind == wire.NodeRoom:
 		m := nodes.Message{
-			Key: wire.DirectKey(peer.listed.Prefix(), c.self.Public.Prefix(), text), From: peer.spec.GetName(), To: c.spec.GetName(),
-			Text: wire.Readable(text.Text), Hops: c.mesh.hopsOf(p),
+			Key: wire.DirectKey(
+				peer.listed.Prefix(),
+				c.self.Public.Prefix(),
+				text,
+			),
+			From: peer.spec.GetName(),
+			To:   c.spec.GetName(),
+			Text: wire.Readable(text.Text),
+			Hops: c.mesh.hopsOf(p),
 		}
 		heard := heardPost{m, text.Ack(peer.listed), peer.listed, text.Text}
 		c.unacked = append(c.unacked[max(len(c.unacked)-maxPosts, 0):], heard)

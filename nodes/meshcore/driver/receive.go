@@ -145,9 +145,19 @@ func (c *companion) read(in wire.Incoming) (m nodes.Message) {
 		return m
 	case in.Type == wire.TextSigned:
 		c.join(in.From)
-		m = nodes.Message{Key: c.mesh.postKey(in.From, in.Text), From: c.nameOf(in.Author[:]), Channel: c.nameOf(in.From[:]), Text: in.Text.Text}
+		m = nodes.Message{
+			Key:     c.mesh.postKey(in.From, in.Text),
+			From:    c.nameOf(in.Author[:]),
+			Channel: c.nameOf(in.From[:]),
+			Text:    in.Text.Text,
+		}
 	default:
-		m = nodes.Message{Key: wire.DirectKey(in.From, c.self.Public.Prefix(), in.Text), From: c.nameOf(in.From[:]), To: c.spec.GetName(), Text: in.Text.Text}
+		m = nodes.Message{
+			Key:  wire.DirectKey(in.From, c.self.Public.Prefix(), in.Text),
+			From: c.nameOf(in.From[:]),
+			To:   c.spec.GetName(),
+			Text: in.Text.Text,
+		}
 	}
 	m.Text, m.Hops = wire.Readable(m.Text), c.hopsOf(in)
 	return m

@@ -83,7 +83,11 @@ func checkText(text string, longest int) error {
 	case strings.Contains(text, "\x00"):
 		return apierr.Invalid.Errorf("the text has a NUL in it, at which MeshCore would cut it")
 	case len(text) > longest:
-		return apierr.Invalid.Errorf("the text is %d bytes, but only %d fit in this message; send it in parts", len(text), longest)
+		return apierr.Invalid.Errorf(
+			"the text is %d bytes, but only %d fit in this message; send it in parts",
+			len(text),
+			longest,
+		)
 	}
 	return nil
 }
@@ -136,7 +140,12 @@ func (c *companion) findChannel(name string) (wire.Channel, error) {
 	for i, channel := range c.channels {
 		names[i] = channel.Name
 	}
-	return wire.Channel{}, apierr.NotFound.Errorf("%s has no channel %q, only %q; add it to the node's `channels`, or `join` it", c.spec.GetName(), name, names)
+	return wire.Channel{}, apierr.NotFound.Errorf(
+		"%s has no channel %q, only %q; add it to the node's `channels`, or `join` it",
+		c.spec.GetName(),
+		name,
+		names,
+	)
 }
 
 func (c *companion) channelAt(slot byte) wire.Channel {
@@ -179,11 +188,22 @@ func (c *companion) pickContact(contacts []wire.Contact, name string) (wire.Cont
 	}
 	switch len(found) {
 	case 0:
-		return wire.Contact{}, apierr.NotFound.Errorf("%s has no contact %q%s", c.spec.GetName(), name, apierr.Suggest(name, slices.Values(names)))
+		return wire.Contact{}, apierr.NotFound.Errorf(
+			"%s has no contact %q%s",
+			c.spec.GetName(),
+			name,
+			apierr.Suggest(name, slices.Values(names)),
+		)
 	case 1:
 		return found[0], nil
 	}
-	return wire.Contact{}, apierr.Invalid.Errorf("%s has %d contacts called %q; give the start of a key, such as %.12s", c.spec.GetName(), len(found), name, found[0].Key)
+	return wire.Contact{}, apierr.Invalid.Errorf(
+		"%s has %d contacts called %q; give the start of a key, such as %.12s",
+		c.spec.GetName(),
+		len(found),
+		name,
+		found[0].Key,
+	)
 }
 
 // nameOf returns the name of the node or contact whose key starts with these bytes, or else the bytes in hex.

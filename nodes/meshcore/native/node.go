@@ -31,7 +31,9 @@ type Config struct {
 }
 
 // ErrClockWraps is the error of a node that has been on for as long as its clock can count.
-var ErrClockWraps = errors.New("the firmware has been on for 49.7 days, where its 32-bit clock wraps and its timers stop; cycle its power before then")
+var ErrClockWraps = errors.New(
+	"the firmware has been on for 49.7 days, where its 32-bit clock wraps and its timers stop; cycle its power before then",
+)
 
 // lastUptime leaves room for the timers that the firmware sets for each packet.
 const lastUptime = bridge.MaxTime - time.Minute

@@ -37,7 +37,13 @@ func wrongAirtime(ctx context.Context, t target) (string, error) {
 			return "", fmt.Errorf("%w: %w", errUnanswered, err)
 		}
 		if want := bridge.UnsetRadio.Airtime(size); (got - want).Abs() > time.Millisecond {
-			return fmt.Sprintf("its chip takes %v for %d bytes at %v, where the bench takes %v", got, size, bridge.UnsetRadio, want), nil
+			return fmt.Sprintf(
+				"its chip takes %v for %d bytes at %v, where the bench takes %v",
+				got,
+				size,
+				bridge.UnsetRadio,
+				want,
+			), nil
 		}
 	}
 	return "", nil
@@ -190,10 +196,17 @@ func forgetsRadio(s *subject) string {
 }
 
 func roundsFrequency(s *subject) string {
-	s.ask(fmt.Sprintf("set radio %g,%g,%d,%d", otherRadio.Freq.MHz(), otherRadio.Bandwidth.KHz(), otherRadio.SF, otherRadio.CR))
+	s.ask(
+		fmt.Sprintf("set radio %g,%g,%d,%d", otherRadio.Freq.MHz(), otherRadio.Bandwidth.KHz(), otherRadio.SF, otherRadio.CR),
+	)
 	s.restart()
 	got := s.rig.Radio().Freq
-	return when(max(got-otherRadio.Freq, otherRadio.Freq-got) > 500, "%.3f MHz becomes %.3f after a restart", otherRadio.Freq.MHz(), got.MHz())
+	return when(
+		max(got-otherRadio.Freq, otherRadio.Freq-got) > 500,
+		"%.3f MHz becomes %.3f after a restart",
+		otherRadio.Freq.MHz(),
+		got.MHz(),
+	)
 }
 
 func forgetsClock(s *subject) string {

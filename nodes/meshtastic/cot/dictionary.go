@@ -32,12 +32,23 @@ func newDictionary(content []byte) (*dictionary, error) {
 	if len(content) > MaxDictionary {
 		return nil, fmt.Errorf("the dictionary has %d bytes, and the limit is %d", len(content), MaxDictionary)
 	}
-	decoder, err := zstd.NewReader(nil, zstd.WithDecoderDicts(content), zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true))
+	decoder, err := zstd.NewReader(
+		nil,
+		zstd.WithDecoderDicts(content),
+		zstd.WithDecoderConcurrency(1),
+		zstd.WithDecodeAllCapLimit(true),
+	)
 	if err != nil {
 		return nil, fmt.Errorf("the dictionary is not one that `zstd --train` writes: %w", err)
 	}
-	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderDict(content), zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false),
-		zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithSingleSegment(true))
+	encoder, err := zstd.NewWriter(
+		nil,
+		zstd.WithEncoderDict(content),
+		zstd.WithEncoderConcurrency(1),
+		zstd.WithEncoderCRC(false),
+		zstd.WithEncoderLevel(zstd.SpeedBetterCompression),
+		zstd.WithSingleSegment(true),
+	)
 	return &dictionary{encoder, decoder, content[4:8]}, err
 }
 

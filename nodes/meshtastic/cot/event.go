@@ -125,7 +125,13 @@ func Parse(text []byte) (*Event, error) {
 	if err := xml.Unmarshal(text, &doc); err != nil {
 		return nil, fmt.Errorf("it is not a CoT event: %w", err)
 	}
-	e := &Event{Type: doc.Type, UID: doc.UID, Lat: float64(doc.Point.Lat), Lon: float64(doc.Point.Lon), AltitudeM: doc.Point.HAE.within(-1e5, 1e6)}
+	e := &Event{
+		Type:      doc.Type,
+		UID:       doc.UID,
+		Lat:       float64(doc.Point.Lat),
+		Lon:       float64(doc.Point.Lon),
+		AltitudeM: doc.Point.HAE.within(-1e5, 1e6),
+	}
 	switch {
 	case e.UID == "" || e.Type == "":
 		return nil, errors.New("a CoT event needs a uid and a type")
@@ -140,7 +146,12 @@ func Parse(text []byte) (*Event, error) {
 	g, t := cmp.Or(detail.Group, &group{}), cmp.Or(detail.Track, &track{})
 	e.Callsign, e.Team, e.Role = cmp.Or(detail.Contact, &contact{}).Callsign, g.Name, g.Role
 	e.SpeedMPS, e.CourseDeg = t.Speed.within(0, 1e5), t.Course.within(0, 360)
-	e.Battery, e.Text = uint32(cmp.Or(detail.Status, &status{}).Battery.within(0, 100)), cmp.Or(detail.Remarks, &remarks{}).Text
+	e.Battery, e.Text = uint32(
+		cmp.Or(detail.Status, &status{}).Battery.within(0, 100),
+	), cmp.Or(
+		detail.Remarks,
+		&remarks{},
+	).Text
 	if e.Type == Chat {
 		c := cmp.Or(detail.Chat, &chat{})
 		e.splitUID()
@@ -174,7 +185,13 @@ func (e *Event) XML(date time.Time) []byte {
 		Time: stamp(date), Start: stamp(date), Stale: stamp(date.Add(cmp.Or(e.Stale, defaultStale))),
 	}
 	point, detail := &doc.Point, &doc.Detail
-	point.Lat, point.Lon, point.HAE, point.CE, point.LE = decimal(e.Lat), decimal(e.Lon), decimal(e.AltitudeM), unknown, unknown
+	point.Lat, point.Lon, point.HAE, point.CE, point.LE = decimal(
+		e.Lat,
+	), decimal(
+		e.Lon,
+	), decimal(
+		e.AltitudeM,
+	), unknown, unknown
 	if e.Text != "" {
 		detail.Remarks = &remarks{Text: e.Text}
 	}
@@ -187,7 +204,12 @@ func (e *Event) XML(date time.Time) []byte {
 		detail.Contact, detail.Track = &contact{Callsign: e.Callsign}, &track{decimal(e.SpeedMPS), decimal(e.CourseDeg)}
 		if e.Team != "" {
 			// The endpoint makes the unit a contact that can be chatted with, through the server.
-			detail.Group, detail.Status, detail.Contact.Endpoint = &group{e.Team, e.Role}, &status{decimal(e.Battery)}, "*:-1:stcp"
+			detail.Group, detail.Status, detail.Contact.Endpoint = &group{
+				e.Team,
+				e.Role,
+			}, &status{
+				decimal(e.Battery),
+			}, "*:-1:stcp"
 		}
 	}
 	text, _ := xml.Marshal(doc) // it has nothing that cannot be written

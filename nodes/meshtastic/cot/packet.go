@@ -21,7 +21,20 @@ const maxPayload = 225
 
 // Teams are the team colours, by their numbers from 1.
 var Teams = []string{
-	"White", "Yellow", "Orange", "Magenta", "Red", "Maroon", "Purple", "Dark Blue", "Blue", "Cyan", "Teal", "Green", "Dark Green", "Brown",
+	"White",
+	"Yellow",
+	"Orange",
+	"Magenta",
+	"Red",
+	"Maroon",
+	"Purple",
+	"Dark Blue",
+	"Blue",
+	"Cyan",
+	"Teal",
+	"Green",
+	"Dark Green",
+	"Brown",
 }
 
 // Roles are the places in a team, by their numbers from 1.
@@ -47,7 +60,10 @@ type Codec struct {
 
 // NewCodec returns a codec that compresses the second format if there is a zstd dictionary.
 func NewCodec(format pb.TakFormat, zstdDictionary []byte) (c *Codec, err error) {
-	c = &Codec{second: format == pb.TakFormat_TAK_FORMAT_V2 || format == pb.TakFormat_TAK_FORMAT_UNSPECIFIED && len(zstdDictionary) > 0}
+	c = &Codec{
+		second: format == pb.TakFormat_TAK_FORMAT_V2 ||
+			format == pb.TakFormat_TAK_FORMAT_UNSPECIFIED && len(zstdDictionary) > 0,
+	}
 	if len(zstdDictionary) > 0 {
 		c.dictionary, err = newDictionary(zstdDictionary)
 	}
@@ -98,10 +114,23 @@ func first(e *Event) *mt.TAKPacket {
 
 func second(e *Event) *mt.TAKPacketV2 {
 	p := &mt.TAKPacketV2{
-		CotTypeStr: e.Type, How: byMachine, Uid: e.eventUID(), Callsign: e.Callsign,
-		Team: numberOf(Teams, e.Team), Role: numberOf(Roles, e.Role), Battery: e.Battery, StaleSeconds: uint32(e.Stale / time.Second),
-		LatitudeI: *wire.Degrees(e.Lat), LongitudeI: *wire.Degrees(e.Lon), Altitude: whole(e.AltitudeM),
-		Speed: uint32(whole(e.SpeedMPS * 100)), Course: uint32(whole(e.CourseDeg * 100)), Remarks: e.Text,
+		CotTypeStr: e.Type,
+		How:        byMachine,
+		Uid:        e.eventUID(),
+		Callsign:   e.Callsign,
+		Team: numberOf(
+			Teams,
+			e.Team,
+		),
+		Role:         numberOf(Roles, e.Role),
+		Battery:      e.Battery,
+		StaleSeconds: uint32(e.Stale / time.Second),
+		LatitudeI:    *wire.Degrees(e.Lat),
+		LongitudeI:   *wire.Degrees(e.Lon),
+		Altitude:     whole(e.AltitudeM),
+		Speed:        uint32(whole(e.SpeedMPS * 100)),
+		Course:       uint32(whole(e.CourseDeg * 100)),
+		Remarks:      e.Text,
 	}
 	for number, name := range types {
 		if name == e.Type {
@@ -145,10 +174,19 @@ func fromFirst(p *mt.TAKPacket) (*Event, error) {
 	}
 	pli := p.GetPli()
 	e := &Event{
-		Type: Unit, UID: p.Contact.GetDeviceCallsign(), Callsign: p.Contact.GetCallsign(), Battery: p.Status.GetBattery(),
-		Team: nameOf(Teams, p.Group.GetTeam()), Role: nameOf(Roles, p.Group.GetRole()),
-		Lat: float64(pli.GetLatitudeI()) / 1e7, Lon: float64(pli.GetLongitudeI()) / 1e7, AltitudeM: float64(pli.GetAltitude()),
-		SpeedMPS: float64(pli.GetSpeed()), CourseDeg: float64(pli.GetCourse()),
+		Type:     Unit,
+		UID:      p.Contact.GetDeviceCallsign(),
+		Callsign: p.Contact.GetCallsign(),
+		Battery:  p.Status.GetBattery(),
+		Team:     nameOf(Teams, p.Group.GetTeam()),
+		Role:     nameOf(Roles, p.Group.GetRole()),
+		Lat: float64(
+			pli.GetLatitudeI(),
+		) / 1e7,
+		Lon:       float64(pli.GetLongitudeI()) / 1e7,
+		AltitudeM: float64(pli.GetAltitude()),
+		SpeedMPS:  float64(pli.GetSpeed()),
+		CourseDeg: float64(pli.GetCourse()),
 	}
 	if chat := p.GetChat(); chat != nil {
 		e.Type, e.Text, e.To = Chat, chat.Message, chat.GetTo()

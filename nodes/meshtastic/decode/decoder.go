@@ -29,9 +29,16 @@ const (
 )
 
 var portTypes = map[mt.Port]string{
-	mt.Port_PORT_TEXT: "text", mt.Port_PORT_POSITION: "position", mt.Port_PORT_NODEINFO: "node_info", mt.Port_PORT_ADMIN: "admin",
-	mt.Port_PORT_WAYPOINT: "waypoint", mt.Port_PORT_ALERT: "alert", mt.Port_PORT_TELEMETRY: "telemetry",
-	mt.Port_PORT_TRACEROUTE: "traceroute", mt.Port_PORT_ATAK: "tak", mt.Port_PORT_ATAK_V2: "tak",
+	mt.Port_PORT_TEXT:       "text",
+	mt.Port_PORT_POSITION:   "position",
+	mt.Port_PORT_NODEINFO:   "node_info",
+	mt.Port_PORT_ADMIN:      "admin",
+	mt.Port_PORT_WAYPOINT:   "waypoint",
+	mt.Port_PORT_ALERT:      "alert",
+	mt.Port_PORT_TELEMETRY:  "telemetry",
+	mt.Port_PORT_TRACEROUTE: "traceroute",
+	mt.Port_PORT_ATAK:       "tak",
+	mt.Port_PORT_ATAK_V2:    "tak",
 }
 
 func openAny(p *wire.Packet, channels []*wire.Channel) (*wire.Channel, *mt.Data) {
@@ -69,7 +76,15 @@ func PacketType(data []byte) string {
 
 // PacketTypes returns every name that PacketType can give.
 func PacketTypes() []string {
-	return append(slices.Compact(slices.Sorted(maps.Values(portTypes))), ack, nak, reaction, encrypted, otherPort, malformed)
+	return append(
+		slices.Compact(slices.Sorted(maps.Values(portTypes))),
+		ack,
+		nak,
+		reaction,
+		encrypted,
+		otherPort,
+		malformed,
+	)
 }
 
 type decoder struct {
@@ -97,7 +112,12 @@ func (k *known) keys() []*wire.Identity {
 
 // New returns a decoder for the traffic of one session.
 func New(seed uint64) nodes.Decoder {
-	return &decoder{seed: seed, channels: slices.Clone(wire.DefaultChannels), byName: map[string]*known{}, byNum: map[uint32]*known{}}
+	return &decoder{
+		seed:     seed,
+		channels: slices.Clone(wire.DefaultChannels),
+		byName:   map[string]*known{},
+		byNum:    map[uint32]*known{},
+	}
 }
 
 func (d *decoder) Add(n *pb.Node) {
@@ -145,7 +165,10 @@ func (d *decoder) Packet(_ string, data []byte) nodes.PacketInfo {
 		info.To = d.name(p.To)
 	}
 	if p.NextHop != 0 {
-		info.Route, info.Fields = "direct", append(info.Fields, nodes.Field{Name: "next_hop", Value: fmt.Sprintf("%02x", p.NextHop)})
+		info.Route, info.Fields = "direct", append(
+			info.Fields,
+			nodes.Field{Name: "next_hop", Value: fmt.Sprintf("%02x", p.NextHop)},
+		)
 	}
 	said := d.openPrivate(p)
 	if said != nil {

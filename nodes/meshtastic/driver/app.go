@@ -94,7 +94,9 @@ func (d *driver) watchIdle() {
 	d.idle.Stop()
 	if host, ok := d.host.(nodes.Networked); ok && host.OverTCP() && d.attached && d.idleLimit > 0 {
 		d.idle = d.host.After(d.idleLimit, func() {
-			d.host.Log(fmt.Sprintf("closing the app's connection, which has been silent for %s", codec.FormatDuration(d.idleLimit)))
+			d.host.Log(
+				fmt.Sprintf("closing the app's connection, which has been silent for %s", codec.FormatDuration(d.idleLimit)),
+			)
 			d.host.Disconnect()
 		})
 	}
@@ -153,7 +155,11 @@ func (d *driver) pass(token []byte) {
 // offered notes a packet on its way to the node, from the app or the bench.
 func (d *driver) offered(p *mt.MeshPacket) {
 	d.textOffered(p)
-	if m := wire.Payload[mt.AdminMessage](p.GetDecoded(), mt.Port_PORT_ADMIN); m != nil && cmp.Or(p.To, d.view.num()) == d.view.num() {
+	if m := wire.Payload[mt.AdminMessage](
+		p.GetDecoded(),
+		mt.Port_PORT_ADMIN,
+	); m != nil &&
+		cmp.Or(p.To, d.view.num()) == d.view.num() {
 		d.view.follow(m)
 		d.teach()
 		d.subscribe()

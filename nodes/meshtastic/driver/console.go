@@ -67,7 +67,11 @@ func findCommand(line string) (command, string, error) {
 	case strings.ContainsAny(strings.TrimSpace(line), "\r\n"):
 		return c, "", apierr.Invalid.Errorf("a command is one line")
 	case !found:
-		return c, "", apierr.Invalid.Errorf("a Meshtastic node has no command %s; `help` lists them%s", codec.Quote(word), apierr.Suggest(word, maps.Keys(commands)))
+		return c, "", apierr.Invalid.Errorf(
+			"a Meshtastic node has no command %s; `help` lists them%s",
+			codec.Quote(word),
+			apierr.Suggest(word, maps.Keys(commands)),
+		)
 	case (args == "") != (c.usage == ""):
 		return c, "", apierr.Invalid.Errorf("the command is: %s", strings.TrimSpace(word+" "+c.usage))
 	}

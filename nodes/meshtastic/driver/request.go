@@ -61,7 +61,14 @@ func (d *driver) submit(r *request, timeout time.Duration, done func(error)) {
 	case !d.running:
 		done(apierr.State.Errorf("%s is switched off", d.spec.Name))
 	case len(d.waiting) >= maxWaiting:
-		done(apierr.Limit.Errorf("%s has %d requests waiting; its firmware takes one text in %s", d.spec.Name, maxWaiting, wire.TextPause))
+		done(
+			apierr.Limit.Errorf(
+				"%s has %d requests waiting; its firmware takes one text in %s",
+				d.spec.Name,
+				maxWaiting,
+				wire.TextPause,
+			),
+		)
 	default:
 		late := func() error {
 			return apierr.Timeout.Errorf("%s did not answer within %s", d.spec.Name, codec.FormatDuration(timeout))

@@ -50,7 +50,11 @@ func (v *view) setting(path string) (s setting, err error) {
 		known := slices.DeleteFunc(slices.Sorted(maps.Keys(v.groups)), func(name string) bool {
 			return wire.Inside(v.groups[name]).Descriptor().Fields().Len() == 0
 		})
-		return s, apierr.Invalid.Errorf("%s is not one of the groups owner, %s", codec.Quote(groupName), strings.Join(known, ", "))
+		return s, apierr.Invalid.Errorf(
+			"%s is not one of the groups owner, %s",
+			codec.Quote(groupName),
+			strings.Join(known, ", "),
+		)
 	}
 	fields := s.group.Descriptor().Fields()
 	s.field = fields.ByName(protoreflect.Name(fieldName))
@@ -71,7 +75,10 @@ func getSetting(d *driver, path string) (string, error) {
 	}
 	var lines []string
 	for i, fields := 0, s.group.Descriptor().Fields(); i < fields.Len(); i++ {
-		lines = append(lines, strings.TrimSpace(fmt.Sprint(fields.Get(i).Name(), " ", decode.Show(fields.Get(i), s.group.Get(fields.Get(i))))))
+		lines = append(
+			lines,
+			strings.TrimSpace(fmt.Sprint(fields.Get(i).Name(), " ", decode.Show(fields.Get(i), s.group.Get(fields.Get(i))))),
+		)
 	}
 	return strings.Join(lines, "\n"), nil
 }
@@ -96,8 +103,13 @@ func setSetting(d *driver, args string) (*mt.AdminMessage, error) {
 			return nil, apierr.Invalid.Errorf("%s: %w", path, err)
 		}
 	}
-	if owner := s.write.GetSetOwner(); len(owner.GetLongName()) > wire.MaxLongName || len(owner.GetShortName()) > wire.MaxShortName {
-		return nil, apierr.Invalid.Errorf("a long name has at most %d bytes, and a short one %d", wire.MaxLongName, wire.MaxShortName)
+	if owner := s.write.GetSetOwner(); len(owner.GetLongName()) > wire.MaxLongName ||
+		len(owner.GetShortName()) > wire.MaxShortName {
+		return nil, apierr.Invalid.Errorf(
+			"a long name has at most %d bytes, and a short one %d",
+			wire.MaxLongName,
+			wire.MaxShortName,
+		)
 	}
 	if owner := s.write.GetSetOwner(); owner != nil && d.view.own != nil {
 		d.view.own.User = owner

@@ -112,7 +112,10 @@ func (w *workbench) read(nonce uint32) error {
 			return err
 		}
 	}
-	return apierr.Timeout.Errorf("it did not finish the Meshtastic handshake within %s; check that it runs Meshtastic, with its serial or TCP API on", answerWithin)
+	return apierr.Timeout.Errorf(
+		"it did not finish the Meshtastic handshake within %s; check that it runs Meshtastic, with its serial or TCP API on",
+		answerWithin,
+	)
 }
 
 // setClock awaits no answer, since a managed node gives none.
@@ -192,14 +195,27 @@ func (w *workbench) settings() []string {
 	lora, n := w.profile.LoRa, w.spec.Node
 	set := func(name string, value any) string { return fmt.Sprint("set ", name, " ", value) }
 	lines := []string{
-		set("owner.long_name", n.Name), set("owner.short_name", w.card.ShortName),
-		set("device.role", codec.Word(w.profile.Role)), set("security.private_key", hex.EncodeToString(w.profile.Key)),
-		set("lora.region", codec.Word(lora.Region)), set("lora.modem_preset", codec.Word(lora.ModemPreset)),
-		set("lora.bandwidth", lora.Bandwidth), set("lora.spread_factor", lora.SpreadFactor), set("lora.coding_rate", lora.CodingRate),
-		set("lora.use_preset", lora.UsePreset), set("lora.override_frequency", lora.OverrideFrequency),
-		set("lora.hop_limit", lora.HopLimit), set("lora.tx_power", lora.TxPower),
+		set("owner.long_name", n.Name),
+		set("owner.short_name", w.card.ShortName),
+		set("device.role", codec.Word(w.profile.Role)),
+		set("security.private_key", hex.EncodeToString(w.profile.Key)),
+		set("lora.region", codec.Word(lora.Region)),
+		set("lora.modem_preset", codec.Word(lora.ModemPreset)),
+		set(
+			"lora.bandwidth",
+			lora.Bandwidth,
+		),
+		set("lora.spread_factor", lora.SpreadFactor),
+		set("lora.coding_rate", lora.CodingRate),
+		set("lora.use_preset", lora.UsePreset),
+		set("lora.override_frequency", lora.OverrideFrequency),
+		set("lora.hop_limit", lora.HopLimit),
+		set("lora.tx_power", lora.TxPower),
 		set("telemetry.device_telemetry_enabled", true),
-		set("telemetry.environment_measurement_enabled", n.Role == pb.Role_ROLE_SENSOR || wire.WeatherData(0, n.Readings) != nil),
+		set(
+			"telemetry.environment_measurement_enabled",
+			n.Role == pb.Role_ROLE_SENSOR || wire.WeatherData(0, n.Readings) != nil,
+		),
 		"channel 0 AQ==",
 	}
 	if w.profile.Role == mt.Role_ROLE_ROUTER {

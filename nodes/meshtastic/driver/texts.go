@@ -51,7 +51,11 @@ func (d *driver) send(m nodes.Outgoing, done func(key string, err error)) {
 	case m.Text == "" || !utf8.ValidString(m.Text):
 		err = apierr.Invalid.Errorf("a message needs text, in UTF-8")
 	case len(m.Text) > wire.MaxText(to):
-		err = apierr.Invalid.Errorf("the text has %d bytes, and this Meshtastic message holds %d", len(m.Text), wire.MaxText(to))
+		err = apierr.Invalid.Errorf(
+			"the text has %d bytes, and this Meshtastic message holds %d",
+			len(m.Text),
+			wire.MaxText(to),
+		)
 	}
 	if err != nil {
 		done("", err)

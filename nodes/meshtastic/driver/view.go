@@ -124,7 +124,12 @@ func (v *view) slot(channel string) (uint32, error) {
 	if channel == "" || strings.EqualFold(channel, wire.PublicChannel) {
 		return v.primary(), nil
 	}
-	return 0, apierr.NotFound.Errorf("the node has no channel %q, only %s%s", channel, strings.Join(names, ", "), apierr.Suggest(channel, slices.Values(names)))
+	return 0, apierr.NotFound.Errorf(
+		"the node has no channel %q, only %s%s",
+		channel,
+		strings.Join(names, ", "),
+		apierr.Suggest(channel, slices.Values(names)),
+	)
 }
 
 // find returns the number of a node of the session or of the node's database, or one written as `!a1b2c3d4`.
@@ -140,7 +145,11 @@ func (d *driver) find(name string) (uint32, error) {
 			return info.Num, nil
 		}
 	}
-	return 0, apierr.NotFound.Errorf("there is no node %q; give a name or a number such as !a1b2c3d4%s", name, apierr.Suggest(name, maps.Keys(d.mesh.byName)))
+	return 0, apierr.NotFound.Errorf(
+		"there is no node %q; give a name or a number such as !a1b2c3d4%s",
+		name,
+		apierr.Suggest(name, maps.Keys(d.mesh.byName)),
+	)
 }
 
 // nameOf is the inverse of find.
@@ -170,11 +179,15 @@ func (d *driver) teach() {
 		}
 	}
 	for _, c := range d.view.channels() {
-		if c != nil && !slices.ContainsFunc(wire.DefaultChannels, c.Equal) && !slices.ContainsFunc(d.profile.Channels, c.Equal) {
+		if c != nil && !slices.ContainsFunc(wire.DefaultChannels, c.Equal) &&
+			!slices.ContainsFunc(d.profile.Channels, c.Equal) {
 			tell(wire.SecretChannel, c.Name, c.Key)
 		}
 	}
-	if key := d.view.config("security").GetSecurity().GetPrivateKey(); len(key) == wire.KeySize && !slices.Equal(key, d.profile.Key) {
+	if key := d.view.config("security").
+		GetSecurity().
+		GetPrivateKey(); len(key) == wire.KeySize &&
+		!slices.Equal(key, d.profile.Key) {
 		tell(wire.SecretIdentity, d.spec.Name, key)
 	}
 }

@@ -24,8 +24,34 @@ const (
 
 // The parts of the crowd's names. Some need more than a byte a letter, as real ones do.
 var (
-	firstNames = []string{"Amber", "Brisk", "Cobalt", "Dusty", "Écho", "Frosty", "Grüne", "Hollow", "Iron", "Jolly", "🌲 Tall"}
-	lastNames  = []string{"Otter", "Heron", "Badger", "Lynx", "Beacon", "Kite", "Ridge", "Fox", "Marten", "Wren", "Tower", "Rover", "山"}
+	firstNames = []string{
+		"Amber",
+		"Brisk",
+		"Cobalt",
+		"Dusty",
+		"Écho",
+		"Frosty",
+		"Grüne",
+		"Hollow",
+		"Iron",
+		"Jolly",
+		"🌲 Tall",
+	}
+	lastNames = []string{
+		"Otter",
+		"Heron",
+		"Badger",
+		"Lynx",
+		"Beacon",
+		"Kite",
+		"Ridge",
+		"Fox",
+		"Marten",
+		"Wren",
+		"Tower",
+		"Rover",
+		"山",
+	}
 )
 
 // Stranger returns the number and the card of a made-up node. No one has the private half of its key.
@@ -37,7 +63,13 @@ func Stranger(seed uint64, name string) (uint32, *mt.User) {
 
 func card(num uint32, name string, key []byte) *mt.User {
 	return &mt.User{
-		Id: wire.ID(num), LongName: wire.Clip(name, wire.MaxLongName), ShortName: wire.ShortName(nil, num), HwModel: wire.Hardware, PublicKey: key,
+		Id: wire.ID(
+			num,
+		),
+		LongName:  wire.Clip(name, wire.MaxLongName),
+		ShortName: wire.ShortName(nil, num),
+		HwModel:   wire.Hardware,
+		PublicKey: key,
 	}
 }
 
@@ -67,7 +99,11 @@ func (f *Feed) makeCrowd(size uint32) ([]*mt.NodeInfo, error) {
 		}
 		taken[num] = true
 		info := &mt.NodeInfo{
-			Num: num, User: user, Snr: snr(random), LastHeard: f.date() - random.Uint32N(2*3600), HopsAway: new(random.Uint32N(4)),
+			Num:           num,
+			User:          user,
+			Snr:           snr(random),
+			LastHeard:     f.date() - random.Uint32N(2*3600),
+			HopsAway:      new(random.Uint32N(4)),
 			DeviceMetrics: wire.Battery(3400 + random.Uint32N(850)),
 		}
 		// A quarter of them share no position.
@@ -133,7 +169,12 @@ func (f *Feed) centre() *mt.Position {
 
 // near returns a place within some metres of another.
 func near(p *mt.Position, metres float64, random *rand.Rand) *mt.Position {
-	lat, lon := move(float64(p.GetLatitudeI())/1e7, float64(p.GetLongitudeI())/1e7, metres*math.Sqrt(random.Float64()), 360*random.Float64())
+	lat, lon := move(
+		float64(p.GetLatitudeI())/1e7,
+		float64(p.GetLongitudeI())/1e7,
+		metres*math.Sqrt(random.Float64()),
+		360*random.Float64(),
+	)
 	return wire.Place(lat, lon)
 }
 

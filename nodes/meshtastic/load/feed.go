@@ -53,7 +53,12 @@ type Feed struct {
 
 // New returns a Feed that does nothing yet.
 func New(node Node, seed uint64, name string) *Feed {
-	return &Feed{node: node, seed: seed, random: engine.Stream(seed, "meshtastic load", name), byNum: map[uint32]*mt.NodeInfo{}}
+	return &Feed{
+		node:   node,
+		seed:   seed,
+		random: engine.Stream(seed, "meshtastic load", name),
+		byNum:  map[uint32]*mt.NodeInfo{},
+	}
 }
 
 // Listening says whether an app has finished its handshake. A stream waits while none has.

@@ -40,8 +40,16 @@ const (
 var (
 	emojis = []string{"👍", "😂", "❤️", "👋", "🔥", "1️⃣", "2️⃣", "3️⃣"}
 	lines  = []string{
-		"radio check", "anyone near the main stage?", "coffee at the north door ☕", "copy, 5 by 5", "battery low, back soon",
-		"ping", "¿alguien me oye?", "テスト", "line one\nline two", "<b>not bold</b> & \"quoted\"",
+		"radio check",
+		"anyone near the main stage?",
+		"coffee at the north door ☕",
+		"copy, 5 by 5",
+		"battery low, back soon",
+		"ping",
+		"¿alguien me oye?",
+		"テスト",
+		"line one\nline two",
+		"<b>not bold</b> & \"quoted\"",
 		"a long one, to see how the bubble wraps when someone uses nearly all of the packet to say that they have nothing much to say at all, except that the weather up here is fine",
 	}
 )
@@ -96,12 +104,20 @@ func (g *generator) packet(kind pb.TrafficKind, serial int) *mt.MeshPacket {
 	case pb.TrafficKind_TRAFFIC_KIND_WAYPOINT:
 		at := g.place(from)
 		data = wire.Carry(mt.Port_PORT_WAYPOINT, &mt.Waypoint{
-			Id: p.Id, Name: fmt.Sprint("Meet ", serial), LatitudeI: at.LatitudeI, LongitudeI: at.LongitudeI, Icon: pin, Expire: never,
+			Id:         p.Id,
+			Name:       fmt.Sprint("Meet ", serial),
+			LatitudeI:  at.LatitudeI,
+			LongitudeI: at.LongitudeI,
+			Icon:       pin,
+			Expire:     never,
 		})
 	case pb.TrafficKind_TRAFFIC_KIND_TELEMETRY:
 		data = wire.BatteryData(0, wire.Battery(3400+random.Uint32N(850)))
 		if random.IntN(5) == 0 {
-			data = wire.WeatherData(0, &pb.Readings{TemperatureC: new(15 + 10*random.Float64()), HumidityPercent: new(40 + 40*random.Float64())})
+			data = wire.WeatherData(
+				0,
+				&pb.Readings{TemperatureC: new(15 + 10*random.Float64()), HumidityPercent: new(40 + 40*random.Float64())},
+			)
 		}
 	case pb.TrafficKind_TRAFFIC_KIND_TRACEROUTE:
 		data = route(someOf(g.crowd, from.GetHopsAway(), random), random)

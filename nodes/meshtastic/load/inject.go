@@ -94,7 +94,11 @@ func (f *Feed) packets(r *pb.InjectRequest, from *mt.NodeInfo) (packets []*mt.Me
 	}
 	for _, data := range payloads {
 		if len(data.Payload) > wire.MaxPayload {
-			return nil, apierr.Invalid.Errorf("the payload has %d bytes, and a packet holds %d", len(data.Payload), wire.MaxPayload)
+			return nil, apierr.Invalid.Errorf(
+				"the payload has %d bytes, and a packet holds %d",
+				len(data.Payload),
+				wire.MaxPayload,
+			)
 		}
 		p := f.heard(&mt.NodeInfo{Num: from.Num, Snr: from.Snr, HopsAway: &hops}, data)
 		p.Channel = slot
@@ -113,7 +117,10 @@ func (f *Feed) payloads(r *pb.InjectRequest, from *mt.NodeInfo) ([]*mt.Data, err
 	one := func(data *mt.Data, err error) ([]*mt.Data, error) { return []*mt.Data{data}, err }
 	switch kind := r.Kind.(type) {
 	case *pb.InjectRequest_Text_:
-		return one(&mt.Data{Portnum: mt.Port_PORT_TEXT, Payload: []byte(kind.Text.GetText()), ReplyId: kind.Text.GetReplyTo()}, nil)
+		return one(
+			&mt.Data{Portnum: mt.Port_PORT_TEXT, Payload: []byte(kind.Text.GetText()), ReplyId: kind.Text.GetReplyTo()},
+			nil,
+		)
 	case *pb.InjectRequest_Reaction_:
 		if kind.Reaction.GetReplyTo() == 0 {
 			return nil, apierr.Invalid.Errorf("a reaction needs reply_to, the id of its message")
@@ -137,7 +144,9 @@ func (f *Feed) payloads(r *pb.InjectRequest, from *mt.NodeInfo) ([]*mt.Data, err
 		}
 		return one(&mt.Data{Portnum: mt.Port(kind.Raw.GetPort()), Payload: kind.Raw.GetData()}, nil)
 	}
-	return nil, apierr.Invalid.Errorf("give the packet a kind: text, reaction, node_info, position, waypoint, telemetry, traceroute or raw")
+	return nil, apierr.Invalid.Errorf(
+		"give the packet a kind: text, reaction, node_info, position, waypoint, telemetry, traceroute or raw",
+	)
 }
 
 func reaction(emoji string, to uint32) *mt.Data {
@@ -153,7 +162,11 @@ func checkPlace(lat, lon float64) error {
 
 func nodeInfo(r *pb.InjectRequest_NodeInfo, user *mt.User) (*mt.Data, error) {
 	if len(r.GetLongName()) > wire.MaxLongName || len(r.GetShortName()) > wire.MaxShortName {
-		return nil, apierr.Invalid.Errorf("long_name has at most %d bytes, and short_name %d", wire.MaxLongName, wire.MaxShortName)
+		return nil, apierr.Invalid.Errorf(
+			"long_name has at most %d bytes, and short_name %d",
+			wire.MaxLongName,
+			wire.MaxShortName,
+		)
 	}
 	named := &mt.User{}
 	proto.Merge(named, user)
@@ -163,7 +176,11 @@ func nodeInfo(r *pb.InjectRequest_NodeInfo, user *mt.User) (*mt.Data, error) {
 
 func (f *Feed) waypoint(r *pb.InjectRequest_Waypoint) (*mt.Data, error) {
 	if len(r.GetName()) > maxWaypointName || len(r.GetDescription()) > maxWaypointDescription {
-		return nil, apierr.Invalid.Errorf("a waypoint's name has at most %d bytes, and its description %d", maxWaypointName, maxWaypointDescription)
+		return nil, apierr.Invalid.Errorf(
+			"a waypoint's name has at most %d bytes, and its description %d",
+			maxWaypointName,
+			maxWaypointDescription,
+		)
 	}
 	w := &mt.Waypoint{
 		Id: cmp.Or(r.GetId(), newID(f.random)), Name: r.GetName(), Description: r.GetDescription(), Icon: pin,

@@ -46,7 +46,11 @@ func (f *Feed) Play(r *pb.PlayRequest, pulse func(flowing bool)) error {
 func (f *Feed) generated(r *pb.PlayRequest) (crowd []*mt.NodeInfo, script []cue, rate float64, err error) {
 	p, found := presets[cmp.Or(r.Preset, defaultPreset)]
 	if !found {
-		return nil, nil, 0, apierr.Invalid.Errorf("preset %q is not one of %s", r.Preset, strings.Join(slices.Sorted(maps.Keys(presets)), ", "))
+		return nil, nil, 0, apierr.Invalid.Errorf(
+			"preset %q is not one of %s",
+			r.Preset,
+			strings.Join(slices.Sorted(maps.Keys(presets)), ", "),
+		)
 	}
 	for kind := range p.mix {
 		if slices.Contains(r.Without, pb.TrafficKind(kind)) {
@@ -55,7 +59,9 @@ func (f *Feed) generated(r *pb.PlayRequest) (crowd []*mt.NodeInfo, script []cue,
 	}
 	switch {
 	case p.mix == mix{}:
-		return nil, nil, 0, apierr.Invalid.Errorf("every kind of traffic is turned off; to add nodes alone, use load.populate")
+		return nil, nil, 0, apierr.Invalid.Errorf(
+			"every kind of traffic is turned off; to add nodes alone, use load.populate",
+		)
 	case r.Packets > MaxPackets:
 		return nil, nil, 0, apierr.Limit.Errorf("a pass has at most %d packets; loop it for more", MaxPackets)
 	}

@@ -45,7 +45,13 @@ type member struct {
 
 // Squad implements nodes.Loader.
 func (f *Feed) Squad(r *pb.SquadRequest) error {
-	positionEvery, chatEvery := cmp.Or(r.PositionEvery.AsDuration(), 45*time.Second), cmp.Or(r.ChatEvery.AsDuration(), 30*time.Minute)
+	positionEvery, chatEvery := cmp.Or(
+		r.PositionEvery.AsDuration(),
+		45*time.Second,
+	), cmp.Or(
+		r.ChatEvery.AsDuration(),
+		30*time.Minute,
+	)
 	team := slices.IndexFunc(cot.Teams, func(team string) bool { return strings.EqualFold(team, cmp.Or(r.Team, "Cyan")) })
 	codec, err := cot.NewCodec(r.Format, r.Dictionary)
 	switch {

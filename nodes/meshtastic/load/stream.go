@@ -103,7 +103,9 @@ func (s *stream) describe(state *pb.LoadState) {
 	if s == nil {
 		return
 	}
-	state.Playing, state.PacketsTotal, state.PacketsSent, state.Passes = !s.ended, s.total(), s.sent, uint32(s.sent/s.total())
+	state.Playing, state.PacketsTotal, state.PacketsSent, state.Passes = !s.ended, s.total(), s.sent, uint32(
+		s.sent/s.total(),
+	)
 	state.TargetRate = float64(s.total()) / s.pass().Seconds()
 	if s.sent > 0 {
 		state.AchievedRate = float64(s.sent) / s.lastAt.Seconds()

@@ -73,7 +73,8 @@ func (n *node) changedLoRa(was *mt.LoRaConfig) bool {
 		lora.TxEnabled = true
 		lora.IgnoreMqtt = lora.IgnoreMqtt || wire.BandOf(lora.Region).DutyPercent < 100
 	}
-	if mqtt := n.settings.Modules[mqttGroup].GetMqtt(); lora.Region != was.Region && strings.HasPrefix(mqtt.Root, mqttRoot) {
+	if mqtt := n.settings.Modules[mqttGroup].GetMqtt(); lora.Region != was.Region &&
+		strings.HasPrefix(mqtt.Root, mqttRoot) {
 		mqtt.Root = mqttRoot + "/" + strings.TrimPrefix(lora.Region.String(), "REGION_")
 	}
 	return !proto.Equal(modulation(lora), modulation(was))

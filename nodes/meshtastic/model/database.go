@@ -161,8 +161,15 @@ func (db *database) listed() []*peer {
 // storedUser returns as much of a user as the firmware has room for.
 func storedUser(num uint32, u *mt.User) *mt.User {
 	stored := &mt.User{
-		Id: wire.ID(num), LongName: wire.Clip(u.LongName, wire.MaxLongName), ShortName: wire.Clip(u.ShortName, wire.MaxShortName),
-		Macaddr: make([]byte, 6), HwModel: u.HwModel, IsLicensed: u.IsLicensed, Role: u.Role,
+		Id: wire.ID(
+			num,
+		),
+		LongName:       wire.Clip(u.LongName, wire.MaxLongName),
+		ShortName:      wire.Clip(u.ShortName, wire.MaxShortName),
+		Macaddr:        make([]byte, 6),
+		HwModel:        u.HwModel,
+		IsLicensed:     u.IsLicensed,
+		Role:           u.Role,
 		IsUnmessagable: u.IsUnmessagable,
 	}
 	copy(stored.Macaddr, u.Macaddr)

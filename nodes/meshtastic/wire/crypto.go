@@ -93,7 +93,10 @@ func (c *Channels) At(slot uint32) *Channel {
 
 // Primary returns the slot of the primary channel.
 func Primary(slots []*mt.Channel) int {
-	return max(0, slices.IndexFunc(slots, func(c *mt.Channel) bool { return c.GetRole() == mt.ChannelRole_CHANNEL_ROLE_PRIMARY }))
+	return max(
+		0,
+		slices.IndexFunc(slots, func(c *mt.Channel) bool { return c.GetRole() == mt.ChannelRole_CHANNEL_ROLE_PRIMARY }),
+	)
 }
 
 // Seal returns the body of a packet on the channel.
@@ -199,7 +202,10 @@ func (i *Identity) For(private []byte) *Identity {
 // Private reports whether a packet for one node on that port is encrypted to the node's key.
 // The others must be readable by relays, or by a node that has no key yet.
 func Private(port mt.Port) bool {
-	return !slices.Contains([]mt.Port{mt.Port_PORT_TRACEROUTE, mt.Port_PORT_NODEINFO, mt.Port_PORT_ROUTING, mt.Port_PORT_POSITION}, port)
+	return !slices.Contains(
+		[]mt.Port{mt.Port_PORT_TRACEROUTE, mt.Port_PORT_NODEINFO, mt.Port_PORT_ROUTING, mt.Port_PORT_POSITION},
+		port,
+	)
 }
 
 // Equal reports whether two channels have the same name and key.

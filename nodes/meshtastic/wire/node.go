@@ -115,9 +115,16 @@ func WeatherData(date uint32, r *pb.Readings) *mt.Data {
 		return new(float32(*f))
 	}
 	weather := &mt.EnvironmentMetrics{
-		Temperature: narrow(r.TemperatureC), RelativeHumidity: narrow(r.HumidityPercent), BarometricPressure: narrow(r.PressureHpa),
+		Temperature: narrow(
+			r.TemperatureC,
+		),
+		RelativeHumidity:   narrow(r.HumidityPercent),
+		BarometricPressure: narrow(r.PressureHpa),
 	}
-	return Carry(mt.Port_PORT_TELEMETRY, &mt.Telemetry{Time: date, Variant: &mt.Telemetry_EnvironmentMetrics{EnvironmentMetrics: weather}})
+	return Carry(
+		mt.Port_PORT_TELEMETRY,
+		&mt.Telemetry{Time: date, Variant: &mt.Telemetry_EnvironmentMetrics{EnvironmentMetrics: weather}},
+	)
 }
 
 // Which returns the field that is set in a message's first oneof, or nil.

@@ -46,7 +46,9 @@ func NewProfile(seed uint64, n *pb.Node) (*Profile, error) {
 func checkFields(n *pb.Node) error {
 	switch {
 	case n.GetScope() != "" || len(n.GetRegions()) > 0 || n.GetAdminPassword()+n.GetGuestPassword() != "" || n.FloodMaxAdvert != nil:
-		return errors.New("scope, regions, passwords and flood_max_advert are MeshCore's; leave them out of a Meshtastic node")
+		return errors.New(
+			"scope, regions, passwords and flood_max_advert are MeshCore's; leave them out of a Meshtastic node",
+		)
 	case len(n.GetName()) > MaxLongName:
 		return fmt.Errorf("a Meshtastic node's name has at most %d bytes, and this one has %d", MaxLongName, len(n.GetName()))
 	case len(n.GetMeshtastic().GetShortName()) > MaxShortName:
@@ -140,7 +142,10 @@ func ChannelKey(name, key string) ([]byte, error) {
 		sum := sha256.Sum256([]byte(name))
 		return sum[:16], nil
 	case !ok:
-		return nil, fmt.Errorf("channel %q needs a key of 16 or 32 bytes in hex or base64, or AQ== for the default key; a name that starts with # derives one", name)
+		return nil, fmt.Errorf(
+			"channel %q needs a key of 16 or 32 bytes in hex or base64, or AQ== for the default key; a name that starts with # derives one",
+			name,
+		)
 	}
 	return psk, nil
 }
@@ -202,8 +207,11 @@ func customize(lora *mt.LoRaConfig, radio *pb.Radio) error {
 		lora.Bandwidth, lora.SpreadFactor, lora.CodingRate = uint32(want.Bandwidth/1000), uint32(want.SF), uint32(want.CR)
 	}
 	if !same(ModemOf(lora)) {
-		return fmt.Errorf("the firmware cannot use a bandwidth of %g kHz in region %s; use 31.25, 62.5, 125, 250 or, in a band that wide, 500",
-			want.Bandwidth.KHz(), codec.Word(lora.Region))
+		return fmt.Errorf(
+			"the firmware cannot use a bandwidth of %g kHz in region %s; use 31.25, 62.5, 125, 250 or, in a band that wide, 500",
+			want.Bandwidth.KHz(),
+			codec.Word(lora.Region),
+		)
 	}
 	if freq := rf.MHz(radio.GetFreqMhz()); freq != 0 && freq != Radio(lora, "").Freq {
 		lora.OverrideFrequency = float32(radio.GetFreqMhz())

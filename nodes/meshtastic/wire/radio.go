@@ -84,7 +84,8 @@ func ModemOf(lora *mt.LoRaConfig) Modem {
 		m.Bandwidth = cmp.Or(map[rf.Hz]rf.Hz{31e3: 31250, 62e3: 62500}[m.Bandwidth], m.Bandwidth)
 	}
 	band := BandOf(lora.GetRegion())
-	if !(rf.Radio{Freq: band.Start, Bandwidth: m.Bandwidth, SF: m.SF, CR: m.CR}).Valid() || m.Bandwidth > band.End-band.Start {
+	if !(rf.Radio{Freq: band.Start, Bandwidth: m.Bandwidth, SF: m.SF, CR: m.CR}).Valid() ||
+		m.Bandwidth > band.End-band.Start {
 		return Presets[mt.Preset_PRESET_LONG_FAST]
 	}
 	return m

@@ -24,7 +24,10 @@ func (r *Roster) Links(req *pb.LinksRequest) (*pb.LinksResponse, error) {
 	for _, n := range chosen {
 		reply.Links = append(reply.Links, n.Links(int(req.GetStrongest()))...)
 		if len(reply.Links) > maxListedLinks {
-			return nil, apierr.Limit.Errorf("there are more than %d links; ask for one node's, or for the strongest few of each", maxListedLinks)
+			return nil, apierr.Limit.Errorf(
+				"there are more than %d links; ask for one node's, or for the strongest few of each",
+				maxListedLinks,
+			)
 		}
 	}
 	return reply, nil

@@ -42,5 +42,9 @@ func (n *Node) Checkpoint() {
 	}
 	n.flush()
 	n.roster.Events.WarnOf(n.wrap(n.slot.Checkpoint()))
-	n.note(event.Warning, "a fault is wiping %s, which will start the next run with the flash that it had before", n.Name())
+	n.note(
+		event.Warning,
+		"a fault is wiping %s, which will start the next run with the flash that it had before",
+		n.Name(),
+	)
 }

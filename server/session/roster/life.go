@@ -27,7 +27,12 @@ const (
 
 // boot starts the node on a rig. With wait, the rig keeps the wall clock's time.
 // It touches the node's device, flash and driver, and nothing else of the session.
-func (n *Node) boot(driver nodes.Driver, device engine.Node, how nodes.Boot, wait func(time.Duration) error) (*engine.Rig, error) {
+func (n *Node) boot(
+	driver nodes.Driver,
+	device engine.Node,
+	how nodes.Boot,
+	wait func(time.Duration) error,
+) (*engine.Rig, error) {
 	if how.Provision && n.slot != nil {
 		how.Kept = n.slot.Kept
 		if how.Kept == nil {

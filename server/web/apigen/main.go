@@ -144,7 +144,10 @@ func scalar(fd protoreflect.FieldDescriptor) string {
 
 // ownFields leaves out a fault's kinds, which the codec flattens.
 func ownFields(md protoreflect.MessageDescriptor) []protoreflect.FieldDescriptor {
-	return slices.DeleteFunc(all(md.Fields()), func(fd protoreflect.FieldDescriptor) bool { return fd.ContainingOneof() == faultKind })
+	return slices.DeleteFunc(
+		all(md.Fields()),
+		func(fd protoreflect.FieldDescriptor) bool { return fd.ContainingOneof() == faultKind },
+	)
 }
 
 func words(ed protoreflect.EnumDescriptor) (list []string) {

@@ -75,7 +75,11 @@ func Dial(ctx context.Context, on Events) (*Bus, error) {
 	conn, err := dbus.ConnectSystemBus(dbus.WithContext(life), dbus.WithOutgoingInterceptor(asDictionary),
 		dbus.WithIncomingInterceptor(func(m *dbus.Message) { on.report(m, end) }))
 	if err == nil {
-		err = conn.AddMatchSignal(dbus.WithMatchSender("org.freedesktop.DBus"), dbus.WithMatchMember("NameOwnerChanged"), dbus.WithMatchArg(0, Name))
+		err = conn.AddMatchSignal(
+			dbus.WithMatchSender("org.freedesktop.DBus"),
+			dbus.WithMatchMember("NameOwnerChanged"),
+			dbus.WithMatchArg(0, Name),
+		)
 	}
 	if err == nil && on.Changed != nil {
 		err = conn.AddMatchSignal(dbus.WithMatchSender(Name))
@@ -86,11 +90,17 @@ func Dial(ctx context.Context, on Events) (*Bus, error) {
 	end()
 	switch {
 	case errors.Is(err, fs.ErrPermission):
-		return nil, apierr.Denied.Errorf("this user may not reach the system D-Bus (%w); check the socket's permissions, or the sandbox's", err)
+		return nil, apierr.Denied.Errorf(
+			"this user may not reach the system D-Bus (%w); check the socket's permissions, or the sandbox's",
+			err,
+		)
 	case ctx.Err() != nil:
 		err = errors.New("it does not answer")
 	}
-	return nil, apierr.State.Errorf("Bluetooth needs the system D-Bus (%w); start it with `sudo systemctl start dbus`, or mount /run/dbus into the container", err)
+	return nil, apierr.State.Errorf(
+		"Bluetooth needs the system D-Bus (%w); start it with `sudo systemctl start dbus`, or mount /run/dbus into the container",
+		err,
+	)
 }
 
 func (on Events) report(m *dbus.Message, end func()) {
@@ -143,13 +153,18 @@ func (b *Bus) explain(method string, err error) error {
 	refusal, answered := errors.AsType[dbus.Error](err)
 	switch {
 	case Is(err, "ServiceUnknown", "NameHasNoOwner"):
-		return apierr.State.Errorf("BlueZ is not running; install the bluez package, then run `sudo systemctl start bluetooth`")
+		return apierr.State.Errorf(
+			"BlueZ is not running; install the bluez package, then run `sudo systemctl start bluetooth`",
+		)
 	case Is(err, "AccessDenied"):
 		return apierr.Denied.Errorf("this user may not use BlueZ; run `sudo usermod -aG bluetooth $USER` and log in again")
 	case Is(err, "NoReply"), !b.Connected():
 		return apierr.Unavailable.Errorf("bluetoothd stopped during %s; try again once it is back", method)
 	case errors.Is(err, context.DeadlineExceeded):
-		return apierr.Timeout.Errorf("BlueZ did not finish %s in time; if that goes on, run `sudo systemctl restart bluetooth`", method)
+		return apierr.Timeout.Errorf(
+			"BlueZ did not finish %s in time; if that goes on, run `sudo systemctl restart bluetooth`",
+			method,
+		)
 	case answered:
 		return apierr.State.Errorf("BlueZ refused %s: %w", method, refusal)
 	}

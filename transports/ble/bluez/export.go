@@ -27,7 +27,11 @@ func (b *Bus) Export(root dbus.ObjectPath, tree Objects) error {
 	for _, p := range slices.Sorted(maps.Keys(tree)) {
 		list = append(list, entry{p, tree[p]})
 	}
-	return b.ExportMethodTable(map[string]any{"GetManagedObjects": func() (ordered, *dbus.Error) { return list, nil }}, root, ObjectManager)
+	return b.ExportMethodTable(
+		map[string]any{"GetManagedObjects": func() (ordered, *dbus.Error) { return list, nil }},
+		root,
+		ObjectManager,
+	)
 }
 
 // ordered is Objects in the order of their paths. BlueZ numbers attributes in the order in which it is

@@ -71,7 +71,11 @@ func (o Objects) Adapters(name string) ([]dbus.ObjectPath, error) {
 		}
 		names = append(names, Base(p))
 	}
-	return nil, apierr.NotFound.Errorf("there is no Bluetooth adapter %q; this machine has %s", name, strings.Join(names, ", "))
+	return nil, apierr.NotFound.Errorf(
+		"there is no Bluetooth adapter %q; this machine has %s",
+		name,
+		strings.Join(names, ", "),
+	)
 }
 
 func (o Objects) unfitness(adapter dbus.ObjectPath) int {
@@ -94,7 +98,10 @@ func (o Objects) Powered(adapter dbus.ObjectPath) error {
 	if Get[bool](o[adapter][Adapter], "Powered") {
 		return nil
 	}
-	return apierr.State.Errorf("the Bluetooth adapter %[1]s is off; run `rfkill unblock bluetooth`, then `meshctl ble adapter %[1]s --powered`", Base(adapter))
+	return apierr.State.Errorf(
+		"the Bluetooth adapter %[1]s is off; run `rfkill unblock bluetooth`, then `meshctl ble adapter %[1]s --powered`",
+		Base(adapter),
+	)
 }
 
 // CanAdvertise returns an error if an adapter is off, or cannot be a peripheral.
@@ -102,7 +109,10 @@ func (o Objects) CanAdvertise(adapter dbus.ObjectPath) error {
 	if err := o.Powered(adapter); err != nil || o[adapter][Advertiser] != nil && o[adapter][GattManager] != nil {
 		return err
 	}
-	return apierr.Unsupported.Errorf("the Bluetooth adapter %s cannot advertise; use one with Bluetooth 4.0 or later, and a ControllerMode other than bredr", Base(adapter))
+	return apierr.Unsupported.Errorf(
+		"the Bluetooth adapter %s cannot advertise; use one with Bluetooth 4.0 or later, and a ControllerMode other than bredr",
+		Base(adapter),
+	)
 }
 
 // OwnAlias returns what to set an adapter's Alias to, to have it as it is now. That is empty where

@@ -49,14 +49,22 @@ func NewReader(in io.Reader) (*Reader, error) {
 	r := &Reader{in: bufio.NewReaderSize(in, 64<<10), offset: fileHeader, buf: make([]byte, longest)}
 	head := r.buf[:fileHeader]
 	if _, err := io.ReadFull(r.in, head); err != nil || !bytes.HasPrefix(head, []byte(magic)) {
-		return nil, errors.New("it does not start as a btsnoop file does; record one with `btmon -w`, or have Wireshark save as btsnoop")
+		return nil, errors.New(
+			"it does not start as a btsnoop file does; record one with `btmon -w`, or have Wireshark save as btsnoop",
+		)
 	}
 	if version := binary.BigEndian.Uint32(head[8:]); version != 1 {
 		return nil, fmt.Errorf("it is btsnoop version %d, and only 1 is known", version)
 	}
 	r.link = binary.BigEndian.Uint32(head[12:])
 	if r.link != linkHCI && r.link != linkUART && r.link != linkMonitor {
-		return nil, fmt.Errorf("its data link is %d, and only %d, %d and %d are known", r.link, linkHCI, linkUART, linkMonitor)
+		return nil, fmt.Errorf(
+			"its data link is %d, and only %d, %d and %d are known",
+			r.link,
+			linkHCI,
+			linkUART,
+			linkMonitor,
+		)
 	}
 	return r, nil
 }
@@ -89,7 +97,16 @@ func (r *Reader) Next() (Packet, error) {
 
 var (
 	uartKinds    = map[byte]string{1: "command", 2: "acl", 3: "sco", 4: "event", 5: "iso"}
-	monitorKinds = map[uint16]string{2: "command", 3: "event", 4: "acl", 5: "acl", 6: "sco", 7: "sco", 18: "iso", 19: "iso"}
+	monitorKinds = map[uint16]string{
+		2:  "command",
+		3:  "event",
+		4:  "acl",
+		5:  "acl",
+		6:  "sco",
+		7:  "sco",
+		18: "iso",
+		19: "iso",
+	}
 )
 
 func (p *Packet) classify(link, flags uint32) {

@@ -32,7 +32,11 @@ const (
 // Read implements Host.BleReadCapture.
 func Read(ctx context.Context, req *pb.BleReadCaptureRequest) (*pb.BleCapture, error) {
 	if req.Max > maxListed {
-		return nil, apierr.Limit.Errorf("%d packets are listed at once, not %d; use `skip` to page through them", maxListed, req.Max)
+		return nil, apierr.Limit.Errorf(
+			"%d packets are listed at once, not %d; use `skip` to page through them",
+			maxListed,
+			req.Max,
+		)
 	}
 	if info, err := os.Stat(req.Path); !filepath.IsAbs(req.Path) {
 		return nil, apierr.Invalid.Errorf("give the capture's absolute path, not %q", req.Path)
@@ -102,7 +106,10 @@ func (s *summary) count(p Packet) {
 	case (name == "le_connection_complete" || name == "le_enhanced_connection_complete") && len(d) >= 14 && d[3] == 0:
 		address := slices.Clone(d[8:14])
 		slices.Reverse(address)
-		if peer := strings.ToUpper(net.HardwareAddr(address).String()); len(s.Peers) < maxPeers && !slices.Contains(s.Peers, peer) {
+		if peer := strings.ToUpper(
+			net.HardwareAddr(address).String(),
+		); len(s.Peers) < maxPeers &&
+			!slices.Contains(s.Peers, peer) {
 			s.Peers = append(s.Peers, peer)
 		}
 	case name == "att_exchange_mtu_request" && len(d) >= aclPayload+3:

@@ -144,7 +144,11 @@ func (v *view) describeAdapter(path dbus.ObjectPath) *pb.BleAdapter {
 func (c *Central) BleSetAdapter(ctx context.Context, req *pb.BleSetAdapterRequest) (*pb.BleAdapter, error) {
 	const longestAlias = 248
 	if len(req.GetAlias()) > longestAlias {
-		return nil, apierr.Invalid.Errorf("the alias has %d bytes, and an adapter's name holds %d", len(req.GetAlias()), longestAlias)
+		return nil, apierr.Invalid.Errorf(
+			"the alias has %d bytes, and an adapter's name holds %d",
+			len(req.GetAlias()),
+			longestAlias,
+		)
 	}
 	v, err := c.look(ctx, req.Adapter)
 	if err != nil {

@@ -50,7 +50,11 @@ type step struct {
 }
 
 // Check implements Host.BleCheck, for a device with one of the profiles, which are given by their protocols' names.
-func (c *Central) Check(ctx context.Context, req *pb.BleCheckRequest, profiles map[string]transports.GATT) (*pb.BleCheckResponse, error) {
+func (c *Central) Check(
+	ctx context.Context,
+	req *pb.BleCheckRequest,
+	profiles map[string]transports.GATT,
+) (*pb.BleCheckResponse, error) {
 	v, err := c.look(ctx, req.Adapter)
 	if err = cmp.Or(checkPasskey(req.GetPasskey()), err); err != nil {
 		return nil, err
@@ -64,7 +68,11 @@ func (c *Central) Check(ctx context.Context, req *pb.BleCheckRequest, profiles m
 	result := &pb.BleCheckResponse{Device: req.Device, Findings: run(ctx, []step{
 		{phase: "adapter", name: "powered", run: k.powered, vital: true},
 		{phase: "adapter", name: "settings", run: k.settings},
-		{phase: "discovery", name: "start capture", run: func(ctx context.Context) (string, error) { return k.record(ctx, dir) }},
+		{
+			phase: "discovery",
+			name:  "start capture",
+			run:   func(ctx context.Context) (string, error) { return k.record(ctx, dir) },
+		},
 		{phase: "discovery", name: "scan", run: k.scan, vital: true},
 		{phase: "link", name: "connect", run: k.connect, vital: true},
 		{phase: "link", name: "pair", run: k.pair, vital: true},
@@ -78,7 +86,10 @@ func (c *Central) Check(ctx context.Context, req *pb.BleCheckRequest, profiles m
 		{phase: "cleanup", name: "parse capture", run: k.parse, always: true},
 		{phase: "cleanup", name: "restore", run: k.restore, always: true},
 	})}
-	result.Passed = !slices.ContainsFunc(result.Findings, func(f *pb.Finding) bool { return f.Verdict == pb.Verdict_VERDICT_FAIL })
+	result.Passed = !slices.ContainsFunc(
+		result.Findings,
+		func(f *pb.Finding) bool { return f.Verdict == pb.Verdict_VERDICT_FAIL },
+	)
 	return result, ctx.Err()
 }
 

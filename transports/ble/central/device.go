@@ -93,7 +93,10 @@ func (p *peer) connect(ctx context.Context) error {
 	}
 	_, err := p.await(ctx, connectTime, func() bool { return p.resolved() || !p.state().Connected })
 	if err == nil && !p.resolved() {
-		err = apierr.Unavailable.Errorf("%[1]q did not list its services; if it has lost its keys, run `meshctl ble forget %[1]q`", p.name)
+		err = apierr.Unavailable.Errorf(
+			"%[1]q did not list its services; if it has lost its keys, run `meshctl ble forget %[1]q`",
+			p.name,
+		)
 	}
 	return err
 }
@@ -158,7 +161,11 @@ func (p *peer) pair(ctx context.Context, passkey *uint32) error {
 	err = bus.Call(pairing, p.path, bluez.Device+".Pair").Err
 	switch {
 	case bluez.Is(err, "AuthenticationFailed", "AuthenticationRejected", "AuthenticationCanceled", "AuthenticationTimeout"):
-		return apierr.Denied.Errorf("%q did not pair (%w); give the right passkey if it has one, and have it forget this machine if it paired before", p.name, err)
+		return apierr.Denied.Errorf(
+			"%q did not pair (%w); give the right passkey if it has one, and have it forget this machine if it paired before",
+			p.name,
+			err,
+		)
 	case err != nil && !bluez.Is(err, "AlreadyExists"):
 		return err
 	}

@@ -57,11 +57,21 @@ func (p *peer) characteristic(uuid string, flags ...string) (dbus.ObjectPath, er
 			continue
 		}
 		if !slices.ContainsFunc(flags, func(flag string) bool { return slices.Contains(c.Flags, flag) }) {
-			return "", apierr.Invalid.Errorf("%s of %q does not allow %s, only %s", c.Uuid, p.name, flags[0], strings.Join(c.Flags, ", "))
+			return "", apierr.Invalid.Errorf(
+				"%s of %q does not allow %s, only %s",
+				c.Uuid,
+				p.name,
+				flags[0],
+				strings.Join(c.Flags, ", "),
+			)
 		}
 		return path, nil
 	}
-	return "", apierr.NotFound.Errorf("%[1]q has no characteristic %[2]q; `meshctl ble services %[1]q` lists them", p.name, uuid)
+	return "", apierr.NotFound.Errorf(
+		"%[1]q has no characteristic %[2]q; `meshctl ble services %[1]q` lists them",
+		p.name,
+		uuid,
+	)
 }
 
 // use calls a method of a characteristic, and says so when the device wants to be paired first.
@@ -144,7 +154,11 @@ func (p *peer) battery(ctx context.Context) (byte, error) {
 		return 0, err
 	}
 	if len(value) != 1 || value[0] > 100 {
-		return 0, apierr.Unavailable.Errorf("%q gives its battery's level as %q in hex, which is not a percentage", p.name, hex.EncodeToString(value))
+		return 0, apierr.Unavailable.Errorf(
+			"%q gives its battery's level as %q in hex, which is not a percentage",
+			p.name,
+			hex.EncodeToString(value),
+		)
 	}
 	return value[0], nil
 }

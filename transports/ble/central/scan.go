@@ -86,10 +86,22 @@ func (v *view) one(device string, found []dbus.ObjectPath, how string) (dbus.Obj
 	case device == "":
 		return "", apierr.Invalid.Errorf("give a device's name or address; `meshctl ble scan` lists them")
 	case len(found) == 0:
-		return "", apierr.NotFound.Errorf("%s %s %q%s", bluez.Base(v.adapter), how, device,
-			cmp.Or(apierr.Suggest(device, slices.Values(names)), "; `meshctl ble scan` lists what it hears, which is never what it serves itself"))
+		return "", apierr.NotFound.Errorf(
+			"%s %s %q%s",
+			bluez.Base(v.adapter),
+			how,
+			device,
+			cmp.Or(
+				apierr.Suggest(device, slices.Values(names)),
+				"; `meshctl ble scan` lists what it hears, which is never what it serves itself",
+			),
+		)
 	case len(found) > 1:
-		return "", apierr.Invalid.Errorf("several devices are named %q; give one's address: %s", device, strings.Join(addresses, ", "))
+		return "", apierr.Invalid.Errorf(
+			"several devices are named %q; give one's address: %s",
+			device,
+			strings.Join(addresses, ", "),
+		)
 	}
 	return found[0], nil
 }

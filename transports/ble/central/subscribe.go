@@ -111,7 +111,10 @@ func (c *Central) BleSubscribe(ctx context.Context, req *pb.BleSubscribeRequest)
 	}
 	if len(c.subscriptions) >= maxSubscriptions {
 		s.bus.Close()
-		return nil, apierr.Limit.Errorf("there are %d subscriptions already; end one, or disconnect its device", maxSubscriptions)
+		return nil, apierr.Limit.Errorf(
+			"there are %d subscriptions already; end one, or disconnect its device",
+			maxSubscriptions,
+		)
 	}
 	id := strings.ToLower(rand.Text()[:8])
 	c.subscriptions[id] = s
@@ -132,7 +135,10 @@ func (c *Central) subscription(id string, remove bool) (*subscription, error) {
 }
 
 // BleNotifications implements pb.HostServer.
-func (c *Central) BleNotifications(ctx context.Context, req *pb.BleNotificationsRequest) (*pb.BleNotificationsResponse, error) {
+func (c *Central) BleNotifications(
+	ctx context.Context,
+	req *pb.BleNotificationsRequest,
+) (*pb.BleNotificationsResponse, error) {
 	s, err := c.subscription(req.Subscription, false)
 	if err != nil {
 		return nil, err

@@ -159,7 +159,10 @@ func (s *searcher) chooseJobs(ctx context.Context) error {
 			s.slowestS = max(s.slowestS, together.slowestS)
 		} else {
 			s.result.Warnings = append(s.result.Warnings, fmt.Sprintf(
-				"with no faults, %d of %d runs at once failed, so the search ran one at a time; the command may share a file or a port with itself", together.failures, jobs))
+				"with no faults, %d of %d runs at once failed, so the search ran one at a time; the command may share a file or a port with itself",
+				together.failures,
+				jobs,
+			))
 			jobs = 1
 		}
 	}

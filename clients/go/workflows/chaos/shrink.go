@@ -115,7 +115,10 @@ func (run trial) shrink(ctx context.Context, whole *evidence) (*evidence, error)
 	// A fault may be needed only to slow the app until another's time comes, so each part is first tried without its times.
 	untimed := withoutTimes(whole.faults)
 	for size := 1; size < len(whole.faults); size++ {
-		timed := slices.DeleteFunc(subsets(whole.faults, size), func(e *evidence) bool { return !slices.ContainsFunc(e.faults, hasTime) })
+		timed := slices.DeleteFunc(
+			subsets(whole.faults, size),
+			func(e *evidence) bool { return !slices.ContainsFunc(e.faults, hasTime) },
+		)
 		for _, parts := range [][]*evidence{subsets(untimed, size), timed} {
 			if part, err := run.worst(ctx, whole.repeats(), parts); part != nil || err != nil {
 				return part, err

@@ -159,5 +159,8 @@ func (r suiteRun) unreported() outcome {
 		verdict = &pb.AssertionResult{Name: "the test runs and passes", Detail: "it did not, though the command succeeded"}
 		verdict.Inconclusive = r.failures() == 0
 	}
-	return outcome{TestResult: &pb.TestResult{WallS: r.wallS, Assertions: []*pb.AssertionResult{verdict}}, output: r.output}
+	return outcome{
+		TestResult: &pb.TestResult{WallS: r.wallS, Assertions: []*pb.AssertionResult{verdict}},
+		output:     r.output,
+	}
 }

@@ -88,7 +88,11 @@ func (t *trial) warnings(runs []*pb.TestResult) (all []string) {
 	return slices.Compact(all)
 }
 
-func (c Comparison) sweep(ctx context.Context, daemon *meshbench.Workbench, plans [2]workflows.Plan) (runs [2][]*pb.TestResult, err error) {
+func (c Comparison) sweep(
+	ctx context.Context,
+	daemon *meshbench.Workbench,
+	plans [2]workflows.Plan,
+) (runs [2][]*pb.TestResult, err error) {
 	var mu sync.Mutex
 	done, jobs := 0, cmp.Or(max(c.Jobs, 0), (runtime.GOMAXPROCS(0)+1)/2)
 	each := func(*pb.TestResult) {

@@ -15,7 +15,9 @@ import (
 //go:embed report.html
 var reportSource string
 
-var reportTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(reportSource)) })
+var reportTemplate = sync.OnceValue(
+	func() *template.Template { return template.Must(template.New("").Parse(reportSource)) },
+)
 
 type page struct {
 	*pb.CompareResult

@@ -44,7 +44,10 @@ func (r *run) chooseCast(ctx context.Context) error {
 	wanted := func(n *pb.NodeState) bool { return n.GetName() != r.node.GetName() && isCompanion(n) && n.GetPowered() }
 	if r.Peer != "" {
 		if named, err := r.companion(ctx, r.Peer); err != nil || !wanted(named) {
-			return cmp.Or(err, apierr.Invalid.Errorf("the peer must be switched on, and another node than the app's; %s is not", r.Peer))
+			return cmp.Or(
+				err,
+				apierr.Invalid.Errorf("the peer must be switched on, and another node than the app's; %s is not", r.Peer),
+			)
 		}
 		wanted = func(n *pb.NodeState) bool { return n.GetName() == r.Peer }
 	}
@@ -54,7 +57,11 @@ func (r *run) chooseCast(ctx context.Context) error {
 		r.peer = all[i]
 	}
 	if err == nil && r.peer == nil && r.Peer != "" {
-		return apierr.Invalid.Errorf("no links lead from %s to the peer %s; real radios and simulated nodes do not hear each other", r.node.GetName(), r.Peer)
+		return apierr.Invalid.Errorf(
+			"no links lead from %s to the peer %s; real radios and simulated nodes do not hear each other",
+			r.node.GetName(),
+			r.Peer,
+		)
 	}
 	return err
 }

@@ -86,7 +86,12 @@ func (c *Command) prepare(target Target) (err error) {
 	if err := os.Mkdir(own, 0o700); err != nil {
 		return err
 	}
-	c.env = append(slices.Clone(target.Env), "MESHBENCH_PROTOCOL="+target.Protocol, "MESHBENCH_TO="+target.To, "MESHBENCH_SCRATCH="+own)
+	c.env = append(
+		slices.Clone(target.Env),
+		"MESHBENCH_PROTOCOL="+target.Protocol,
+		"MESHBENCH_TO="+target.To,
+		"MESHBENCH_SCRATCH="+own,
+	)
 	c.log, err = os.OpenFile(filepath.Join(c.scratch, "log"), os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o600)
 	return err
 }

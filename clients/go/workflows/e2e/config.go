@@ -38,7 +38,12 @@ func (t *trial) config(ctx context.Context) error {
 	if err := t.awaitFrame(ctx, d, pb.Direction_DIRECTION_TO_NODE, t.Token); err != nil {
 		return err
 	}
-	if _, err := t.awaitName(ctx, d, "has the token as its name", func(name string) bool { return name == t.Token }); err != nil {
+	if _, err := t.awaitName(
+		ctx,
+		d,
+		"has the token as its name",
+		func(name string) bool { return name == t.Token },
+	); err != nil {
 		return err
 	}
 	if err := t.restart(ctx); err != nil {
@@ -46,13 +51,22 @@ func (t *trial) config(ctx context.Context) error {
 	}
 	name, err := t.awaitName(ctx, t.within(directedDeadline), "is back", func(string) bool { return true })
 	if err == nil && name != t.Token {
-		return fmt.Errorf("after a restart %s is called %q: the change was in its RAM, and was never saved", t.node.GetName(), name)
+		return fmt.Errorf(
+			"after a restart %s is called %q: the change was in its RAM, and was never saved",
+			t.node.GetName(),
+			name,
+		)
 	}
 	return err
 }
 
 // awaitName asks the node for its name until that will do. A node that is restarting is asked again.
-func (t *trial) awaitName(ctx context.Context, d *deadline, expected string, fits func(string) bool) (name string, err error) {
+func (t *trial) awaitName(
+	ctx context.Context,
+	d *deadline,
+	expected string,
+	fits func(string) bool,
+) (name string, err error) {
 	var trouble error
 	err = t.await(ctx, d, LookEvery, t.node.GetName()+" "+expected, func() (bool, error) {
 		name, trouble = t.setting(ctx, t.node, "name")
@@ -120,6 +134,11 @@ func (t *trial) restoreName(ctx context.Context, old string) error {
 	} else if err := t.do(ctx, Rename, old); err != nil {
 		return err
 	}
-	_, err = t.awaitName(ctx, t.within(directedDeadline), "has its old name again", func(name string) bool { return name == old })
+	_, err = t.awaitName(
+		ctx,
+		t.within(directedDeadline),
+		"has its old name again",
+		func(name string) bool { return name == old },
+	)
 	return err
 }

@@ -62,12 +62,28 @@ func (t *trial) export(ctx context.Context, kind pb.RecordKind, path string) err
 
 // summary tells what failed, what went before, and the token's journey on air if it had one.
 func (t *trial) summary(ctx context.Context) string {
-	s := fmt.Sprintf("%s\n%s\n\n%s\n\nfixture %s, seed %d, firmware %s\nrecording %s, from --start %q\n", Line(t.LoopResult), t.Detail,
-		strings.Join(t.Steps, "\n"), t.before.GetFixture(), t.before.GetSeed(), t.before.GetFirmware(), t.before.GetId(), t.start())
+	s := fmt.Sprintf(
+		"%s\n%s\n\n%s\n\nfixture %s, seed %d, firmware %s\nrecording %s, from --start %q\n",
+		Line(t.LoopResult),
+		t.Detail,
+		strings.Join(
+			t.Steps,
+			"\n",
+		),
+		t.before.GetFixture(),
+		t.before.GetSeed(),
+		t.before.GetFirmware(),
+		t.before.GetId(),
+		t.start(),
+	)
 	if warnings := t.before.GetWarnings(); len(warnings) > 0 {
 		s += "warning: " + strings.Join(warnings, "\nwarning: ") + "\n"
 	}
-	if trace, err := t.wb.Recorder.Trace(ctx, &pb.TraceRequest{Text: t.Token, Start: t.start()}); err == nil && len(trace.GetJourneys()) > 0 {
+	if trace, err := t.wb.Recorder.Trace(
+		ctx,
+		&pb.TraceRequest{Text: t.Token, Start: t.start()},
+	); err == nil &&
+		len(trace.GetJourneys()) > 0 {
 		s += "\n" + trace.GetText() + "\n"
 	}
 	return text.PrintableLines(s)

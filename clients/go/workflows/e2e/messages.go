@@ -60,7 +60,13 @@ func (t *trial) fromApp(ctx context.Context, token string) error {
 }
 
 // awaitDelivery waits for a message with the token, which must be of the kind that the plan asks for.
-func (t *trial) awaitDelivery(ctx context.Context, d *deadline, at *pb.NodeState, token string, resend func() error) error {
+func (t *trial) awaitDelivery(
+	ctx context.Context,
+	d *deadline,
+	at *pb.NodeState,
+	token string,
+	resend func() error,
+) error {
 	query, kind := t.window(at), "on a channel"
 	query.Type, query.Contains = "delivered", token
 	if t.Direct {

@@ -62,7 +62,14 @@ func (t *trial) addNeighbour(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	spec := &pb.Node{Name: t.Token, Role: pb.Role_ROLE_COMPANION, Radio: now.GetRadio(), Contacts: []string{"none"}, Lat: now.Lat, Lon: now.Lon}
+	spec := &pb.Node{
+		Name:     t.Token,
+		Role:     pb.Role_ROLE_COMPANION,
+		Radio:    now.GetRadio(),
+		Contacts: []string{"none"},
+		Lat:      now.Lat,
+		Lon:      now.Lon,
+	}
 	if now.GetTraits().GetModelled() {
 		spec.Firmware = "builtin" // whatever the library holds
 	}

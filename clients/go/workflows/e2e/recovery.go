@@ -51,7 +51,11 @@ func (t *trial) cutPower(ctx context.Context) error {
 	}
 	for _, name := range []string{t.node.GetName(), next} {
 		t.step("%s loses power", name)
-		cut := &pb.Fault{Node: name, Duration: durationpb.New(offFor), Kind: &pb.Fault_PowerCut{PowerCut: &pb.PowerCutFault{}}}
+		cut := &pb.Fault{
+			Node:     name,
+			Duration: durationpb.New(offFor),
+			Kind:     &pb.Fault_PowerCut{PowerCut: &pb.PowerCutFault{}},
+		}
 		if _, err := t.wb.Bench.Fault(ctx, cut); err != nil {
 			return err
 		}

@@ -37,8 +37,11 @@ func Suite(r *pb.LoopsResult) report.Suite {
 	}
 	for _, l := range r.GetLoops() {
 		c := report.Case{
-			Name: l.GetName(), Took: time.Duration(l.GetLatencyMs()) * time.Millisecond, Detail: l.GetDetail(),
-			Passed: l.GetVerdict() == pb.LoopVerdict_LOOP_VERDICT_PASS, Skipped: l.GetVerdict() == pb.LoopVerdict_LOOP_VERDICT_SKIP,
+			Name:    l.GetName(),
+			Took:    time.Duration(l.GetLatencyMs()) * time.Millisecond,
+			Detail:  l.GetDetail(),
+			Passed:  l.GetVerdict() == pb.LoopVerdict_LOOP_VERDICT_PASS,
+			Skipped: l.GetVerdict() == pb.LoopVerdict_LOOP_VERDICT_SKIP,
 		}
 		if c.Passed {
 			c.Detail = Line(l)

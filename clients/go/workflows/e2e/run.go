@@ -76,7 +76,12 @@ func (p Plan) chosen() (chosen []loop, err error) {
 	for _, name := range p.Loops {
 		i := slices.Index(Names(), name)
 		if i < 0 {
-			return nil, apierr.Invalid.Errorf("there is no loop %q, only %s%s", name, strings.Join(Names(), ", "), apierr.Suggest(name, slices.Values(Names())))
+			return nil, apierr.Invalid.Errorf(
+				"there is no loop %q, only %s%s",
+				name,
+				strings.Join(Names(), ", "),
+				apierr.Suggest(name, slices.Values(Names())),
+			)
 		}
 		chosen = append(chosen, loops[i])
 	}
@@ -84,14 +89,26 @@ func (p Plan) chosen() (chosen []loop, err error) {
 }
 
 // Run runs the loops in a session of its own, without the fixture's assertions. An error means that there is no verdict.
-func Run(ctx context.Context, daemon *meshbench.Workbench, spec *pb.SessionSpec, plan Plan) (result *pb.LoopsResult, err error) {
+func Run(
+	ctx context.Context,
+	daemon *meshbench.Workbench,
+	spec *pb.SessionSpec,
+	plan Plan,
+) (result *pb.LoopsResult, err error) {
 	if _, err := plan.chosen(); err != nil {
 		return nil, err
 	}
-	_, err = workflows.Run(ctx, daemon, workflows.Plan{Spec: spec, Drive: func(ctx context.Context, wb *meshbench.Workbench) (_ []*pb.AssertionResult, err error) {
-		result, err = (&run{Plan: plan, wb: wb}).all(ctx)
-		return nil, err
-	}})
+	_, err = workflows.Run(
+		ctx,
+		daemon,
+		workflows.Plan{
+			Spec: spec,
+			Drive: func(ctx context.Context, wb *meshbench.Workbench) (_ []*pb.AssertionResult, err error) {
+				result, err = (&run{Plan: plan, wb: wb}).all(ctx)
+				return nil, err
+			},
+		},
+	)
 	return result, err
 }
 
@@ -126,8 +143,13 @@ func (r *run) all(ctx context.Context) (*pb.LoopsResult, error) {
 		return nil, err
 	}
 	r.result = &pb.LoopsResult{
-		Fixture: r.before.GetFixture(), Protocol: r.before.GetProtocol(), Seed: r.before.GetSeed(), Firmware: r.before.GetFirmware(),
-		Recording: r.before.GetId(), Node: r.node.GetName(), Peer: r.peer.GetName(),
+		Fixture:   r.before.GetFixture(),
+		Protocol:  r.before.GetProtocol(),
+		Seed:      r.before.GetSeed(),
+		Firmware:  r.before.GetFirmware(),
+		Recording: r.before.GetId(),
+		Node:      r.node.GetName(),
+		Peer:      r.peer.GetName(),
 	}
 	if err := r.withApp(ctx, chosen); err != nil {
 		return nil, err
@@ -144,7 +166,9 @@ func (r *run) all(ctx context.Context) (*pb.LoopsResult, error) {
 	return r.result, nil
 }
 
-var errNotPaced = apierr.State.Errorf("the loops need a clock that follows the wall clock; run `meshctl call bench.pace '{\"clock\": \"paced\"}'` first")
+var errNotPaced = apierr.State.Errorf(
+	"the loops need a clock that follows the wall clock; run `meshctl call bench.pace '{\"clock\": \"paced\"}'` first",
+)
 
 // withApp serves the node, connects the app, and runs the loops.
 func (r *run) withApp(ctx context.Context, chosen []loop) error {
@@ -275,7 +299,10 @@ func (r *run) conclude(after *pb.Session) {
 	}
 	for _, l := range result.GetLoops() {
 		counts[l.GetVerdict()]++
-		problem(len(r.Loops) > 0 && l.GetVerdict() == pb.LoopVerdict_LOOP_VERDICT_SKIP, l.GetName()+" was asked for, but did not run")
+		problem(
+			len(r.Loops) > 0 && l.GetVerdict() == pb.LoopVerdict_LOOP_VERDICT_SKIP,
+			l.GetName()+" was asked for, but did not run",
+		)
 	}
 	problem(counts[pb.LoopVerdict_LOOP_VERDICT_SKIP] == len(result.GetLoops()), "no loop applied")
 	for _, name := range after.GetFailedNodes() {

@@ -30,8 +30,13 @@ func (t *trial) tak(ctx context.Context) error {
 		return err
 	}
 	t.stimulated = time.Now()
-	unit := fmt.Appendf(nil, `<event uid="%[1]s" type="a-f-G-U-C"><point lat="%f" lon="%f"/><detail><contact callsign="%[1]s"/></detail></event>`,
-		t.Token, t.peer.GetLat(), t.peer.GetLon())
+	unit := fmt.Appendf(
+		nil,
+		`<event uid="%[1]s" type="a-f-G-U-C"><point lat="%f" lon="%f"/><detail><contact callsign="%[1]s"/></detail></event>`,
+		t.Token,
+		t.peer.GetLat(),
+		t.peer.GetLon(),
+	)
 	d, err := t.carryUnit(ctx, t.peer, t.node, t.Token, func() error {
 		t.step("%s reports a unit with the token as its callsign", t.peer.GetName())
 		_, err := t.wb.Load.SendCot(ctx, &pb.SendCotRequest{Node: t.peer.GetName(), Xml: unit})
@@ -49,14 +54,20 @@ func (t *trial) tak(ctx context.Context) error {
 }
 
 // carryUnit has a unit reported, and waits for it to arrive. It returns what is left of the deadline.
-func (t *trial) carryUnit(ctx context.Context, from, to *pb.NodeState, callsign string, report func() error) (*deadline, error) {
+func (t *trial) carryUnit(
+	ctx context.Context,
+	from, to *pb.NodeState,
+	callsign string,
+	report func() error,
+) (*deadline, error) {
 	if err := report(); err != nil {
 		return nil, err
 	}
 	d := t.acrossTheMesh(false)
 	return d, t.awaitAir(ctx, d, to.GetName()+" receives that unit from "+from.GetName(), func() (bool, error) {
 		return t.heard(ctx, to, "tak", func(p *pb.Packet) bool {
-			return p.GetFrom() == from.GetName() && slices.ContainsFunc(p.GetFields(), func(f *pb.Field) bool { return f.GetValue() == callsign })
+			return p.GetFrom() == from.GetName() &&
+				slices.ContainsFunc(p.GetFields(), func(f *pb.Field) bool { return f.GetValue() == callsign })
 		})
 	}, report)
 }

@@ -41,7 +41,13 @@ type trial struct {
 
 func (r *run) begin(ctx context.Context, name string) (t *trial, err error) {
 	now := time.Now()
-	t = &trial{run: r, LoopResult: &pb.LoopResult{Name: name, Token: meshbench.Marker()}, began: now, stimulated: now, seen: map[View]string{}}
+	t = &trial{
+		run:        r,
+		LoopResult: &pb.LoopResult{Name: name, Token: meshbench.Marker()},
+		began:      now,
+		stimulated: now,
+		seen:       map[View]string{},
+	}
 	t.mark, err = r.wb.Recorder.Mark(ctx, &pb.MarkRequest{Name: name + " " + t.Token})
 	return t, err
 }
@@ -85,14 +91,21 @@ func (d *deadline) passed(about *pb.Session) bool {
 		d.simulated = &now
 	}
 	paced := about.GetPacing().GetClock() == pb.Clock_CLOCK_PACED
-	return time.Since(d.from) >= d.length && (!paced || (now-*d.simulated).Seconds() >= d.length.Seconds()*about.GetPacing().GetSpeed())
+	return time.Since(d.from) >= d.length &&
+		(!paced || (now-*d.simulated).Seconds() >= d.length.Seconds()*about.GetPacing().GetSpeed())
 }
 
 // errLate is what a wait ends with at its deadline.
 var errLate = errors.New("not within")
 
 // await polls until what is expected holds. Its last look begins after the deadline.
-func (t *trial) await(ctx context.Context, d *deadline, every time.Duration, expected string, holds func() (bool, error)) error {
+func (t *trial) await(
+	ctx context.Context,
+	d *deadline,
+	every time.Duration,
+	expected string,
+	holds func() (bool, error),
+) error {
 	return Poll(ctx, every, func() (bool, error) {
 		about, err := t.wb.Describe(ctx)
 		if err != nil {
@@ -126,7 +139,13 @@ func (t *trial) connect(ctx context.Context, target Target) error {
 }
 
 func (t *trial) awaitApp(ctx context.Context, d *deadline) error {
-	return t.await(ctx, d, queryEvery, "the app is connected to "+t.node.GetName(), func() (bool, error) { return t.connected(ctx) })
+	return t.await(
+		ctx,
+		d,
+		queryEvery,
+		"the app is connected to "+t.node.GetName(),
+		func() (bool, error) { return t.connected(ctx) },
+	)
 }
 
 func (t *trial) do(ctx context.Context, action Action, text string) error {
@@ -190,7 +209,10 @@ const (
 // awaitQuiet lets the relays and answers of the loop before die down, so that they do not drown this one's token.
 func (t *trial) awaitQuiet(ctx context.Context) error {
 	wait := &pb.WaitRequest{
-		After: t.mark.GetCursor(), Kinds: []pb.RecordKind{pb.RecordKind_RECORD_KIND_PACKET}, Node: t.node.GetName(), Timeout: durationpb.New(quietFor),
+		After:   t.mark.GetCursor(),
+		Kinds:   []pb.RecordKind{pb.RecordKind_RECORD_KIND_PACKET},
+		Node:    t.node.GetName(),
+		Timeout: durationpb.New(quietFor),
 	}
 	for !onRealAir(t.node) {
 		record, err := t.wb.Recorder.Wait(ctx, wait)
@@ -205,7 +227,13 @@ func (t *trial) awaitQuiet(ctx context.Context) error {
 }
 
 // awaitAir waits for something that was sent to arrive, and has it sent again if it seems lost.
-func (t *trial) awaitAir(ctx context.Context, d *deadline, expected string, arrived func() (bool, error), resend func() error) error {
+func (t *trial) awaitAir(
+	ctx context.Context,
+	d *deadline,
+	expected string,
+	arrived func() (bool, error),
+	resend func() error,
+) error {
 	var due time.Duration
 	sends := 0
 	return t.await(ctx, d, queryEvery, expected, func() (bool, error) {

@@ -59,7 +59,10 @@ func admitValue(name protoreflect.Name, value any) error {
 		}
 	case "listen":
 		if addr, err := netip.ParseAddrPort(text); err != nil || !addr.Addr().IsLoopback() {
-			return apierr.Denied.Errorf("over MCP, listen takes only a loopback address such as 127.0.0.1:5000, and not %s", codec.Quote(text))
+			return apierr.Denied.Errorf(
+				"over MCP, listen takes only a loopback address such as 127.0.0.1:5000, and not %s",
+				codec.Quote(text),
+			)
 		}
 	}
 	return nil

@@ -24,30 +24,70 @@ const (
 
 // offered is the methods that are tools. A new method is none until it is listed here.
 var offered = map[string]effect{
-	"bench.status": harmless, "bench.fixtures": harmless, "bench.open": harmless, "bench.describe": harmless, "bench.end": destructive,
-	"bench.nodes": harmless, "bench.links": harmless, "bench.budget": harmless,
-	"bench.add_node": harmless, "bench.move_node": destructive, "bench.remove_node": destructive, "bench.power": destructive,
-	"bench.serve": destructive, "bench.drop": destructive, "bench.stray": harmless,
-	"bench.fault": destructive, "bench.faults": harmless, "bench.lift": harmless,
-	"bench.advance": harmless, "bench.pace": harmless, "bench.check": destructive, // an assertion can run a console command
+	"bench.status":      harmless,
+	"bench.fixtures":    harmless,
+	"bench.open":        harmless,
+	"bench.describe":    harmless,
+	"bench.end":         destructive,
+	"bench.nodes":       harmless,
+	"bench.links":       harmless,
+	"bench.budget":      harmless,
+	"bench.add_node":    harmless,
+	"bench.move_node":   destructive,
+	"bench.remove_node": destructive,
+	"bench.power":       destructive,
+	"bench.serve":       destructive,
+	"bench.drop":        destructive,
+	"bench.stray":       harmless,
+	"bench.fault":       destructive,
+	"bench.faults":      harmless,
+	"bench.lift":        harmless,
+	"bench.advance":     harmless,
+	"bench.pace":        harmless,
+	"bench.check":       destructive, // an assertion can run a console command
 
-	"console.type": destructive, "console.send": harmless, "console.messages": harmless,
+	"console.type":     destructive,
+	"console.send":     harmless,
+	"console.messages": harmless,
 
 	"firmware.list": harmless,
 
-	"fixtures.read": harmless, "fixtures.check": harmless, "fixtures.generate": harmless, "fixtures.import": harmless,
-	"fixtures.budget": harmless,
+	"fixtures.read":     harmless,
+	"fixtures.check":    harmless,
+	"fixtures.generate": harmless,
+	"fixtures.import":   harmless,
+	"fixtures.budget":   harmless,
 
-	"recorder.list": harmless, "recorder.packets": harmless, "recorder.frames": harmless, "recorder.logs": harmless,
-	"recorder.events": harmless, "recorder.messages": harmless, "recorder.telemetry": harmless, "recorder.timeline": harmless,
-	"recorder.wait": harmless, "recorder.mark": harmless, "recorder.trace": harmless,
+	"recorder.list":      harmless,
+	"recorder.packets":   harmless,
+	"recorder.frames":    harmless,
+	"recorder.logs":      harmless,
+	"recorder.events":    harmless,
+	"recorder.messages":  harmless,
+	"recorder.telemetry": harmless,
+	"recorder.timeline":  harmless,
+	"recorder.wait":      harmless,
+	"recorder.mark":      harmless,
+	"recorder.trace":     harmless,
 
-	"host.doctor": harmless, "host.ble_check": destructive,
-	"host.ble_adapters": harmless, "host.ble_set_adapter": destructive, "host.ble_scan": harmless, "host.ble_known": harmless,
-	"host.ble_connect": harmless, "host.ble_disconnect": destructive, "host.ble_pair": harmless,
-	"host.ble_set_device": destructive, "host.ble_forget": destructive,
-	"host.ble_services": harmless, "host.ble_read": destructive, "host.ble_write": destructive, "host.ble_battery": harmless,
-	"host.ble_subscribe": harmless, "host.ble_notifications": harmless, "host.ble_unsubscribe": harmless,
+	"host.doctor":            harmless,
+	"host.ble_check":         destructive,
+	"host.ble_adapters":      harmless,
+	"host.ble_set_adapter":   destructive,
+	"host.ble_scan":          harmless,
+	"host.ble_known":         harmless,
+	"host.ble_connect":       harmless,
+	"host.ble_disconnect":    destructive,
+	"host.ble_pair":          harmless,
+	"host.ble_set_device":    destructive,
+	"host.ble_forget":        destructive,
+	"host.ble_services":      harmless,
+	"host.ble_read":          destructive,
+	"host.ble_write":         destructive,
+	"host.ble_battery":       harmless,
+	"host.ble_subscribe":     harmless,
+	"host.ble_notifications": harmless,
+	"host.ble_unsubscribe":   harmless,
 }
 
 // reworded replaces the comments that do not hold over MCP.
@@ -87,7 +127,11 @@ func describe(method protoreflect.MethodDescriptor, worst effect) *sdk.Tool {
 	}
 	schema, _ := json.Marshal(inputSchema(method.Input())) // maps of strings and numbers
 	return &sdk.Tool{
-		Name: toolName(name), Description: withToolNames(description), InputSchema: json.RawMessage(withToolNames(string(schema))),
+		Name: toolName(
+			name,
+		),
+		Description: withToolNames(description),
+		InputSchema: json.RawMessage(withToolNames(string(schema))),
 		Annotations: &sdk.ToolAnnotations{
 			ReadOnlyHint:    invoke.ReadOnly(method) && name != "console.messages", // a wait takes its message
 			DestructiveHint: new(bool(worst)),

@@ -98,7 +98,13 @@ func (s StandIn) Program(t testing.TB) []byte {
 	}
 	settings, _ := json.Marshal(s)
 	quote := func(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
-	return fmt.Appendf(nil, "#!/bin/sh\nGOMAXPROCS=1 GORACE=atexit_sleep_ms=0 exec %s %s %s \"$@\"\n", quote(self), marker, quote(string(settings)))
+	return fmt.Appendf(
+		nil,
+		"#!/bin/sh\nGOMAXPROCS=1 GORACE=atexit_sleep_ms=0 exec %s %s %s \"$@\"\n",
+		quote(self),
+		marker,
+		quote(string(settings)),
+	)
 }
 
 // Write puts the stand-in in a directory under its role's name, and returns its path.

@@ -34,11 +34,19 @@ func (d *Device) adb(ctx context.Context, args ...string) (stdout, stderr []byte
 	cmd := exec.CommandContext(ctx, cmp.Or(d.ADB, "adb"), args...)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &out, &complaint, 2*time.Second
 	if err := cmd.Start(); err != nil && ctx.Err() == nil {
-		return nil, nil, apierr.Invalid.Errorf("adb cannot be run (%w); install Android's platform tools, or name it with --adb", err)
+		return nil, nil, apierr.Invalid.Errorf(
+			"adb cannot be run (%w); install Android's platform tools, or name it with --adb",
+			err,
+		)
 	}
 	if err := cmd.Wait(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		said := cmp.Or(strings.TrimSpace(complaint.String()), strings.TrimSpace(out.String()))
-		return nil, nil, fmt.Errorf("`adb %.120s` failed (%w): %.300s", strings.Join(args, " "), cmp.Or(context.Cause(ctx), err), said)
+		return nil, nil, fmt.Errorf(
+			"`adb %.120s` failed (%w): %.300s",
+			strings.Join(args, " "),
+			cmp.Or(context.Cause(ctx), err),
+			said,
+		)
 	}
 	return out.Bytes(), complaint.Bytes(), nil
 }
@@ -72,11 +80,18 @@ func (d *Device) Choose(ctx context.Context) error {
 	}
 	switch {
 	case len(serials) == 0:
-		return apierr.NotFound.Errorf("`adb devices` lists no %s; start an emulator, or plug in a phone with USB debugging on", cmp.Or(d.Serial, "device"))
+		return apierr.NotFound.Errorf(
+			"`adb devices` lists no %s; start an emulator, or plug in a phone with USB debugging on",
+			cmp.Or(d.Serial, "device"),
+		)
 	case len(serials) > 1:
 		return apierr.Invalid.Errorf("adb has several devices; name one of %s with --serial", strings.Join(serials, ", "))
 	case states[0] != "device":
-		return apierr.Invalid.Errorf("adb says that %s is %s; unlock it and allow USB debugging, or let it finish starting", serials[0], states[0])
+		return apierr.Invalid.Errorf(
+			"adb says that %s is %s; unlock it and allow USB debugging, or let it finish starting",
+			serials[0],
+			states[0],
+		)
 	}
 	d.Serial = serials[0]
 	return nil
@@ -115,7 +130,12 @@ func (d *Device) Release(ctx context.Context) (err error) {
 
 // Open shows a link in an activity, with the extras of `am start`. Some versions of that fail with status 0.
 func (d *Device) Open(ctx context.Context, activity, link string, extras ...string) error {
-	out, err := d.Shell(ctx, slices.Concat([]string{"am", "start", "-W", "-n", activity, "-a", "android.intent.action.VIEW", "-d", link}, extras)...)
+	out, err := d.Shell(
+		ctx,
+		slices.Concat(
+			[]string{"am", "start", "-W", "-n", activity, "-a", "android.intent.action.VIEW", "-d", link},
+			extras,
+		)...)
 	if _, cause, failed := strings.Cut(out, "Error: "); failed {
 		return fmt.Errorf("%s cannot be opened: %.200s", link, strings.TrimSpace(cause))
 	}
@@ -127,7 +147,11 @@ const dumpFile = "/data/local/tmp/meshbench-ui.xml"
 // Dump returns the UI as uiautomator writes it, for ParseDump. That program ends with status 0 even where it has
 // written nothing, so the file is removed each time, lest an old screen be read.
 func (d *Device) Dump(ctx context.Context) ([]byte, error) {
-	stdout, stderr, err := d.run(ctx, "shell", fmt.Sprintf("rm -f %[1]s; uiautomator dump %[1]s; cat %[1]s; rm -f %[1]s", dumpFile))
+	stdout, stderr, err := d.run(
+		ctx,
+		"shell",
+		fmt.Sprintf("rm -f %[1]s; uiautomator dump %[1]s; cat %[1]s; rm -f %[1]s", dumpFile),
+	)
 	return append(stdout, stderr...), err
 }
 
@@ -188,7 +212,15 @@ func (d *Device) Logcat(ctx context.Context, since time.Time) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the device's date cannot be read: %w", err)
 	}
-	out, err := d.Shell(ctx, "logcat", "-d", "-v", "threadtime", "-T", fmt.Sprintf("%d.000", now-int64(time.Since(since).Seconds())-1))
+	out, err := d.Shell(
+		ctx,
+		"logcat",
+		"-d",
+		"-v",
+		"threadtime",
+		"-T",
+		fmt.Sprintf("%d.000", now-int64(time.Since(since).Seconds())-1),
+	)
 	return []byte(out), err
 }
 

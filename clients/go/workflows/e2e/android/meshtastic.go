@@ -49,7 +49,9 @@ var permissions = []string{"BLUETOOTH_SCAN", "BLUETOOTH_CONNECT", "ACCESS_FINE_L
 // Connect implements e2e.Driver.
 func (m *Meshtastic) Connect(ctx context.Context, target e2e.Target) error {
 	if target.Protocol != "meshtastic" || target.Endpoint.GetKind() != pb.EndpointKind_ENDPOINT_KIND_TCP {
-		return apierr.Invalid.Errorf("the Android driver works the Meshtastic app over TCP; use a fixture such as meshtastic-town, or a driver of your own")
+		return apierr.Invalid.Errorf(
+			"the Android driver works the Meshtastic app over TCP; use a fixture such as meshtastic-town, or a driver of your own",
+		)
 	}
 	m.conversation = "messages/" + url.PathEscape(firstChannel)
 	if target.To != "" {
@@ -110,12 +112,20 @@ func (m *Meshtastic) findPackage(ctx context.Context) error {
 	}
 	switch len(found) {
 	case 0:
-		return apierr.NotFound.Errorf("%s does not have the app %s; install it with `adb install`", m.Serial, cmp.Or(m.Package, releaseID))
+		return apierr.NotFound.Errorf(
+			"%s does not have the app %s; install it with `adb install`",
+			m.Serial,
+			cmp.Or(m.Package, releaseID),
+		)
 	case 1:
 		m.Package = found[0]
 		return nil
 	}
-	return apierr.Invalid.Errorf("%s has several builds of the app; name one of %s with --package", m.Serial, strings.Join(found, ", "))
+	return apierr.Invalid.Errorf(
+		"%s has several builds of the app; name one of %s with --package",
+		m.Serial,
+		strings.Join(found, ", "),
+	)
 }
 
 func (m *Meshtastic) open(ctx context.Context, path string) error {
@@ -192,7 +202,9 @@ func (m *Meshtastic) replace(ctx context.Context, field *Element, text string) e
 	if err := m.Tap(ctx, field.Centre()); err != nil {
 		return err
 	}
-	if err := m.Press(ctx, append([]string{"KEYCODE_MOVE_END"}, slices.Repeat([]string{"KEYCODE_DEL"}, len(field.Text))...)...); err != nil {
+	if err := m.Press(
+		ctx,
+		append([]string{"KEYCODE_MOVE_END"}, slices.Repeat([]string{"KEYCODE_DEL"}, len(field.Text))...)...); err != nil {
 		return err
 	}
 	return m.Type(ctx, text)
@@ -201,12 +213,24 @@ func (m *Meshtastic) replace(ctx context.Context, field *Element, text string) e
 // scroll moves a list up, within the half of the window that a keyboard leaves free.
 func (m *Meshtastic) scroll(ctx context.Context, window image.Rectangle) error {
 	x := fmt.Sprint(window.Min.X + window.Dx()/2)
-	_, err := m.Shell(ctx, "input", "swipe", x, fmt.Sprint(window.Min.Y+window.Dy()/2), x, fmt.Sprint(window.Min.Y+window.Dy()/5))
+	_, err := m.Shell(
+		ctx,
+		"input",
+		"swipe",
+		x,
+		fmt.Sprint(window.Min.Y+window.Dy()/2),
+		x,
+		fmt.Sprint(window.Min.Y+window.Dy()/5),
+	)
 	return err
 }
 
 // await looks at the screen until find returns an element.
-func (m *Meshtastic) await(ctx context.Context, what string, find func(*Element) (*Element, error)) (found *Element, err error) {
+func (m *Meshtastic) await(
+	ctx context.Context,
+	what string,
+	find func(*Element) (*Element, error),
+) (found *Element, err error) {
 	var trouble error
 	err = e2e.Poll(ctx, e2e.LookEvery, func() (_ bool, err error) {
 		var screen *Element

@@ -24,10 +24,18 @@ const (
 // CheckTables refuses table sizes that no companion can have.
 func CheckTables(n *pb.Node) error {
 	if n.MaxContacts > mostContacts {
-		return apierr.Invalid.Errorf("max_contacts is %d, but a companion can tell its app of no more than %d", n.MaxContacts, mostContacts)
+		return apierr.Invalid.Errorf(
+			"max_contacts is %d, but a companion can tell its app of no more than %d",
+			n.MaxContacts,
+			mostContacts,
+		)
 	}
 	if n.MaxQueuedMessages > mostQueued {
-		return apierr.Invalid.Errorf("max_queued_messages is %d; use %d or fewer (most boards have 256)", n.MaxQueuedMessages, mostQueued)
+		return apierr.Invalid.Errorf(
+			"max_queued_messages is %d; use %d or fewer (most boards have 256)",
+			n.MaxQueuedMessages,
+			mostQueued,
+		)
 	}
 	return nil
 }
@@ -89,7 +97,16 @@ func (c *companion) loadPrefs() {
 		return
 	}
 	p := saved.Common.Stored()
-	p.RxDelay, p.AirtimeFactor, p.Radio.BandwidthKHz = min(p.RxDelay, 20), min(p.AirtimeFactor, 9), max(p.Radio.BandwidthKHz, 7.8)
+	p.RxDelay, p.AirtimeFactor, p.Radio.BandwidthKHz = min(
+		p.RxDelay,
+		20,
+	), min(
+		p.AirtimeFactor,
+		9,
+	), max(
+		p.Radio.BandwidthKHz,
+		7.8,
+	)
 	c.Prefs, c.prefs = p, saved.Own
 }
 

@@ -46,7 +46,10 @@ func (t *contacts) count() int { return len(t.slots) - strangerSlots }
 
 // find returns the slot of the first contact whose key starts so, or -1.
 func (t *contacts) find(prefix []byte) int {
-	return slices.IndexFunc(t.slots, func(c *contact) bool { return c.Key[0] == prefix[0] && bytes.HasPrefix(c.Key[:], prefix) })
+	return slices.IndexFunc(
+		t.slots,
+		func(c *contact) bool { return c.Key[0] == prefix[0] && bytes.HasPrefix(c.Key[:], prefix) },
+	)
 }
 
 // edit returns a contact that may be changed until the table is next saved.
@@ -76,7 +79,9 @@ func (t *contacts) stalest(mayGo func(slot int, c *contact) bool) int {
 
 func (c *companion) loadContacts() {
 	saved, _ := contactsFile.Load(c.Node)
-	c.contacts.slots = append(slices.Repeat([]*contact{vacant}, strangerSlots), saved[:min(len(saved), c.contacts.limit)]...)
+	c.contacts.slots = append(
+		slices.Repeat([]*contact{vacant}, strangerSlots),
+		saved[:min(len(saved), c.contacts.limit)]...)
 }
 
 func (c *companion) saveContacts() {
@@ -96,7 +101,9 @@ func (c *companion) addContact(added *contact, stranger bool) int {
 	case t.count() < t.limit:
 		slot, t.slots = len(t.slots), append(t.slots, nil)
 	case c.prefs.AutoAdd&overwriteOldest != 0:
-		if slot = t.stalest(func(slot int, c *contact) bool { return slot >= strangerSlots && c.Flags&favourite == 0 }); slot >= 0 {
+		if slot = t.stalest(
+			func(slot int, c *contact) bool { return slot >= strangerSlots && c.Flags&favourite == 0 },
+		); slot >= 0 {
 			c.push(mc.PushContactDeleted.Frame(t.slots[slot].Key[:]))
 		}
 	}

@@ -44,7 +44,11 @@ func (c *companion) setTime(r *request) reply {
 func (c *companion) getBatteryAndStorage(*request) reply {
 	const blockKB, totalKB, settingsKB, contactSize = 4, 112, 24, 152
 	blocks := (c.contacts.count()*contactSize + blockKB<<10 - 1) / (blockKB << 10)
-	return core.Uint32s(core.Uint16s(mc.RespBattAndStorage.Frame(), c.BatteryMV()), uint32(settingsKB+blocks*blockKB), totalKB)
+	return core.Uint32s(
+		core.Uint16s(mc.RespBattAndStorage.Frame(), c.BatteryMV()),
+		uint32(settingsKB+blocks*blockKB),
+		totalKB,
+	)
 }
 
 func (c *companion) getStats(r *request) reply {

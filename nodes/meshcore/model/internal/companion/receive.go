@@ -121,7 +121,12 @@ func (c *companion) onRequest(a core.Arrival, from *contact, plain []byte) {
 	}
 	response := c.AppendTelemetry(core.Uint32s(nil, tag), permitted)
 	if a.Route.Flood() {
-		c.ReturnPath(from.Key, mc.ReturnedPath{Path: a.Path, ExtraType: mc.TypeResponse, Extra: response}, c.flood(), core.ResponseDelay)
+		c.ReturnPath(
+			from.Key,
+			mc.ReturnedPath{Path: a.Path, ExtraType: mc.TypeResponse, Extra: response},
+			c.flood(),
+			core.ResponseDelay,
+		)
 	} else {
 		c.Tell(mc.TypeResponse, from.Key, response, c.wayTo(from), core.ResponseDelay)
 	}

@@ -27,7 +27,12 @@ var repeatFrequencies = []uint32{433000, 869495, 918000}
 func (c *companion) setRadio(r *request) reply {
 	params := r.RadioParams()
 	radio := core.Radio{
-		FreqMHz: float32(params.FreqKHz) / 1000, BandwidthKHz: float32(params.BandwidthHz) / 1000, SF: params.SF, CR: params.CR,
+		FreqMHz: float32(
+			params.FreqKHz,
+		) / 1000,
+		BandwidthKHz: float32(params.BandwidthHz) / 1000,
+		SF:           params.SF,
+		CR:           params.CR,
 	}
 	var repeat byte
 	r.optional(&repeat)

@@ -94,7 +94,13 @@ func (c *companion) push(frame reply) {
 		return
 	}
 	switch mc.Code(frame[0]) {
-	case mc.RespOK, mc.RespErr, mc.RespContactsStart, mc.RespCurrTime, mc.RespBattAndStorage, mc.RespPrivateKey, mc.PushMsgWaiting:
+	case mc.RespOK,
+		mc.RespErr,
+		mc.RespContactsStart,
+		mc.RespCurrTime,
+		mc.RespBattAndStorage,
+		mc.RespPrivateKey,
+		mc.PushMsgWaiting:
 	default:
 		copy(c.last[:], frame)
 	}

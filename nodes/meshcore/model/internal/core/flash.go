@@ -60,7 +60,9 @@ func (f File[T]) Load(n *Node) (value T, ok bool) {
 	return decoded, true
 }
 
-var errUnreadable = errors.New("it is damaged, or another version of meshbench wrote it; clear it with `meshctl firmware wipe`")
+var errUnreadable = errors.New(
+	"it is damaged, or another version of meshbench wrote it; clear it with `meshctl firmware wipe`",
+)
 
 func (n *Node) fail(file string, err error) {
 	if err != nil && n.failure == nil {

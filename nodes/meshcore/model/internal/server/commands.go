@@ -90,7 +90,11 @@ var commands = []command{
 	{"clock sync", 0, (*server).syncClock},
 	{"clock", 0, func(s *server, _ input) string { return s.clockText() }},
 
-	{"advert.zerohop", word, does(func(s *server) { s.advertise(core.ZeroHop, commandAdvertDelay) }, "OK - zerohop advert sent")},
+	{
+		"advert.zerohop",
+		word,
+		does(func(s *server) { s.advertise(core.ZeroHop, commandAdvertDelay) }, "OK - zerohop advert sent"),
+	},
 	{"advert", 0, does(func(s *server) { s.advertise(s.flood(), commandAdvertDelay) }, "OK - Advert sent")},
 	{"neighbors", 0, (*server).listNeighbours},
 	{"neighbor.remove ", 0, (*server).removeNeighbours},

@@ -32,7 +32,12 @@ func newestFirst(a, b neighbour) int  { return oldestFirst(b, a) }
 func weakestFirst(a, b neighbour) int { return cmp.Compare(a.snr, b.snr) }
 
 // orders are those that a request can ask for.
-var orders = [...]func(a, b neighbour) int{newestFirst, oldestFirst, func(a, b neighbour) int { return weakestFirst(b, a) }, weakestFirst}
+var orders = [...]func(a, b neighbour) int{
+	newestFirst,
+	oldestFirst,
+	func(a, b neighbour) int { return weakestFirst(b, a) },
+	weakestFirst,
+}
 
 func (t *neighbours) note(heard neighbour) {
 	slot := slices.IndexFunc(t.list, func(n neighbour) bool { return n.key == heard.key })
@@ -99,7 +104,10 @@ func (s *server) removeNeighbours(in input) string {
 		return "ERR: bad pubkey"
 	}
 	if r := s.repeater; r != nil {
-		r.neighbours.list = slices.DeleteFunc(r.neighbours.list, func(n neighbour) bool { return bytes.HasPrefix(n.key[:], prefix) })
+		r.neighbours.list = slices.DeleteFunc(
+			r.neighbours.list,
+			func(n neighbour) bool { return bytes.HasPrefix(n.key[:], prefix) },
+		)
 	}
 	return "OK"
 }

@@ -116,7 +116,9 @@ func notInName(r rune) bool { return r < 'A' && !strings.ContainsRune("-$#"+deci
 func (t *regions) put(name string, parent, id uint16) *region {
 	known := t.named(name)
 	switch {
-	case strings.ContainsFunc(name, notInName), known != nil && known.ID == parent, known == nil && len(t.List) == maxRegions:
+	case strings.ContainsFunc(name, notInName),
+		known != nil && known.ID == parent,
+		known == nil && len(t.List) == maxRegions:
 		return nil
 	case known != nil:
 		known.Parent = parent

@@ -137,7 +137,12 @@ func (s *server) login(p *mc.Parsed, sender mc.PublicKey, plain []byte) bool {
 // respond answers a flood with its path, and any other packet by the way given.
 func (s *server) respond(p *mc.Parsed, to mc.PublicKey, response []byte, way core.Way) {
 	if p.Route.Flood() {
-		s.ReturnPath(to, mc.ReturnedPath{Path: p.Path, ExtraType: mc.TypeResponse, Extra: response}, s.floodBack(p), core.ResponseDelay)
+		s.ReturnPath(
+			to,
+			mc.ReturnedPath{Path: p.Path, ExtraType: mc.TypeResponse, Extra: response},
+			s.floodBack(p),
+			core.ResponseDelay,
+		)
 	} else {
 		s.Tell(mc.TypeResponse, to, response, way, core.ResponseDelay)
 	}

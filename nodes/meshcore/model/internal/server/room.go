@@ -154,7 +154,13 @@ func (r *room) takeTurn() {
 
 // pushPost gives each try a random attempt, so that most retries are new packets.
 func (r *room) pushPost(to *client, p post) {
-	text := mc.Text{Timestamp: p.stamp, Type: mc.TextSigned, Attempt: byte(r.Random(4)), Author: [4]byte(p.author[:]), Text: p.text}
+	text := mc.Text{
+		Timestamp: p.stamp,
+		Type:      mc.TextSigned,
+		Attempt:   byte(r.Random(4)),
+		Author:    [4]byte(p.author[:]),
+		Text:      p.text,
+	}
 	if !r.Tell(mc.TypeText, to.Key, text.Encode(), to.wayOr(r.flood()), 0) {
 		return
 	}

@@ -30,9 +30,13 @@ var settings = []setting{
 	{"name", func(s *server) string { return s.Prefs.Name }, (*server).setName},
 	coordinate("lat", func(s *server) *float64 { return &s.Prefs.Lat }),
 	coordinate("lon", func(s *server) *float64 { return &s.Prefs.Lon }),
-	{"owner.info", func(s *server) string { return strings.ReplaceAll(s.prefs.Owner, "\n", "|") }, func(s *server, v string) string {
-		return put(s, &s.prefs.Owner, strings.ReplaceAll(cut(v, maxOwner), "|", "\n"))
-	}},
+	{
+		"owner.info",
+		func(s *server) string { return strings.ReplaceAll(s.prefs.Owner, "\n", "|") },
+		func(s *server, v string) string {
+			return put(s, &s.prefs.Owner, strings.ReplaceAll(cut(v, maxOwner), "|", "\n"))
+		},
+	},
 	{"guest.password", func(s *server) string { return s.prefs.GuestPassword }, func(s *server, v string) string {
 		return put(s, &s.prefs.GuestPassword, cut(v, mc.MaxPassword))
 	}},
@@ -58,10 +62,14 @@ var settings = []setting{
 	{"dutycycle", (*server).dutyCycle, (*server).setDutyCycle},
 	toggle("cad", func(s *server) *bool { return &s.Prefs.CAD }),
 	// A simulated receiver never goes deaf, so resetting its gain control changes nothing.
-	{"agc.reset.interval", func(s *server) string { return itoa(4 * int(s.prefs.AGCResetQuarters)) }, func(s *server, v string) string {
-		put(s, &s.prefs.AGCResetQuarters, byte(atoi(v)/4))
-		return "OK - interval rounded to " + itoa(4*int(s.prefs.AGCResetQuarters))
-	}},
+	{
+		"agc.reset.interval",
+		func(s *server) string { return itoa(4 * int(s.prefs.AGCResetQuarters)) },
+		func(s *server, v string) string {
+			put(s, &s.prefs.AGCResetQuarters, byte(atoi(v)/4))
+			return "OK - interval rounded to " + itoa(4*int(s.prefs.AGCResetQuarters))
+		},
+	},
 	// A node is not told how strong a signal is until it has been received.
 	{"int.thresh", func(*server) string { return "0" }, func(s *server, v string) string {
 		if byte(atoi(v)) != 0 {
@@ -84,7 +92,11 @@ var settings = []setting{
 	number("multi.acks", 255, "", func(s *server) *byte { return &s.Prefs.MultiAcks }),
 	{"loop.detect", func(s *server) string { return mc.LoopModes[s.prefs.LoopDetect] }, (*server).setLoopDetect},
 	{"advert.interval", func(s *server) string { return itoa(s.prefs.AdvertMinutes) }, (*server).setAdvertInterval},
-	{"flood.advert.interval", func(s *server) string { return itoa(s.prefs.FloodAdvertHours) }, (*server).setFloodAdvertInterval},
+	{
+		"flood.advert.interval",
+		func(s *server) string { return itoa(s.prefs.FloodAdvertHours) },
+		(*server).setFloodAdvertInterval,
+	},
 }
 
 // The tables of `get` and `set` start with what only some boards have, and this one lacks.
@@ -123,7 +135,11 @@ func (t setting) getter() (command, bool) {
 }
 
 func (t setting) setter() (command, bool) {
-	return command{t.name + " ", setFlags[t.name], func(s *server, in input) string { return t.set(s, in.args) }}, t.set != nil
+	return command{
+		t.name + " ",
+		setFlags[t.name],
+		func(s *server, in input) string { return t.set(s, in.args) },
+	}, t.set != nil
 }
 
 func commandsOf(settings []setting, as func(setting) (command, bool)) (table []command) {

@@ -54,7 +54,12 @@ func (s *server) printLog() {
 // Heard implements core.Tap.
 func (l packetLog) Heard(data []byte, p *mc.Parsed) {
 	if p != nil {
-		l.add("RX", p, len(data), fmt.Sprintf(" SNR=%d RSSI=%d score=%d", l.SNR()/4, l.RSSI(), int(float32(l.Score(len(data))*1000))))
+		l.add(
+			"RX",
+			p,
+			len(data),
+			fmt.Sprintf(" SNR=%d RSSI=%d score=%d", l.SNR()/4, l.RSSI(), int(float32(l.Score(len(data))*1000))),
+		)
 	}
 }
 
@@ -66,8 +71,18 @@ func (l packetLog) add(direction string, p *mc.Parsed, size int, signal string) 
 	if len(lines) >= maxLog {
 		return
 	}
-	lines = fmt.Appendf(lines, "%s: %s, len=%d (type=%d, route=%c, payload_len=%d)%s",
-		l.date().Format("15:04:05 - 2/1/2006 U"), direction, size, p.Type, "DF"[core.Flag(p.Route.Flood())], len(p.Payload), signal)
+	lines = fmt.Appendf(
+		lines,
+		"%s: %s, len=%d (type=%d, route=%c, payload_len=%d)%s",
+		l.date().
+			Format("15:04:05 - 2/1/2006 U"),
+		direction,
+		size,
+		p.Type,
+		"DF"[core.Flag(p.Route.Flood())],
+		len(p.Payload),
+		signal,
+	)
 	if slices.Contains([]mc.Type{mc.TypeRequest, mc.TypeResponse, mc.TypeText, mc.TypePath}, p.Type) {
 		hashes := mc.NewReader(p.Payload).Bytes(2)
 		lines = fmt.Appendf(lines, " [%02X -> %02X]", hashes[1], hashes[0])

@@ -28,7 +28,12 @@ func Spec(protocol, firmware string) *pb.SessionSpec {
 	if protocol == "meshtastic" {
 		mesh.Nodes[0].Commands, mesh.Nodes[1].Commands = []string{"idle off"}, []string{"idle off"}
 	}
-	return &pb.SessionSpec{Definition: mesh.Fixture, Firmware: firmware, Live: true, Pacing: &pb.Pacing{Clock: pb.Clock_CLOCK_PACED, Speed: 20}}
+	return &pb.SessionSpec{
+		Definition: mesh.Fixture,
+		Firmware:   firmware,
+		Live:       true,
+		Pacing:     &pb.Pacing{Clock: pb.Clock_CLOCK_PACED, Speed: 20},
+	}
 }
 
 // Example returns the path of a file in examples/e2e.
