@@ -66,7 +66,9 @@ var (
 	settle    = passing(40 * time.Second)
 	appComes  = func(c chain) { c.attach("Alice") }
 	appWrites = func(c chain) {
-		c.attach("Alice").Send(wire.CmdGetDeviceTime.Frame())
+		app := c.attach("Alice")
+		c.advance(time.Second) // for the node to take the date, which the app's frame would wait for
+		app.Send(wire.CmdGetDeviceTime.Frame())
 		testenv.Eventually(c.t, "the frame or its loss", func() bool {
 			return c.call("recorder.frames", `{"node":"Alice","type":"get_device_time"}`)["total_matched"] != 0.0 ||
 				c.call("recorder.events", `{"contains":"dropped"}`)["total_matched"] != 0.0
