@@ -1244,11 +1244,13 @@ export interface FixturesImportRequest {
   role: "unspecified" | "companion" | "repeater" | "room" | "sensor" | "emitter" | "observer";
   /** The fixture's name. */
   name: string;
-  /** `meshcore` (the default) or `meshtastic`. */
+  /** `meshcore` or `meshtastic`. By default it is that of the files, or `meshcore` if they do not tell. */
   protocol: string;
   /** Lists every row outside the area, and not only the first 20. */
   verbose: boolean;
   form: "unspecified" | "yaml" | "json";
+  /** The names of regions to look for in a packet capture, besides those in the other files. A packet has only a code. */
+  regions: Array<string>;
 }
 
 /** About one row or, if its line is 0, a whole file. */
@@ -3001,7 +3003,7 @@ export interface Methods {
   "fixtures.check": [FixturesCheckRequest, FixtureReport];
   /** Makes a mesh of any size. The same request gives the same mesh. */
   "fixtures.generate": [FixturesGenerateRequest, FixtureReply];
-  /** Makes a fixture from saved node lists (MeshCore map, CoreScope, Beacon), GeoJSON or CSV. */
+  /** Makes a fixture from node lists, an app's export, map files, other simulators' models and packet captures. */
   "fixtures.import": [FixturesImportRequest, FixturesImportResponse];
   /** Returns a fixture in today's format, or its first mistake as an error. */
   "fixtures.read": [FixturesReadRequest, FixtureReply];
