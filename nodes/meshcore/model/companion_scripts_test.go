@@ -17,7 +17,7 @@ var companionScripts = []script{
 	{"raw", companion, rawPackets, nil},
 	{"relaying", companion, companionRelaying, nil},
 	{"contacts", companion, contacts, []ability{listsContacts}},
-	{"adverts", companion, adverts, []ability{listsContacts}},
+	{"adverts", companion, adverts, []ability{listsContacts, limitsNumbers}},
 	{"full-table", companion, fullTable, []ability{listsContacts}},
 	{"messages", companion, messages, nil},
 	{"queue", companion, offlineQueue, nil},

@@ -29,7 +29,7 @@ func randomScripts(seeds int) (all []script) {
 				}
 			}
 			if role == companion {
-				s.needs = []ability{listsContacts}
+				s.needs = []ability{listsContacts, limitsNumbers}
 			}
 			all = append(all, s)
 		}
