@@ -313,10 +313,9 @@ func (c bleCall) subscribe(ctx context.Context) error {
 		return err
 	}
 	id := started.GetSubscription()
-	defer c.host.BleUnsubscribe(
-		context.WithoutCancel(ctx),
-		&pb.BleUnsubscribeRequest{Subscription: id},
-	) //nolint:errcheck // it ends with the device too
+	defer func() { // it ends with the device too, so a failure does not matter
+		_, _ = c.host.BleUnsubscribe(context.WithoutCancel(ctx), &pb.BleUnsubscribeRequest{Subscription: id})
+	}()
 	remark("subscribed")
 	return c.follow(ctx, id, limit)
 }

@@ -25,30 +25,18 @@ type Kind struct {
 
 // The kinds. This is the one table from errors to codes and back.
 var (
-	Invalid  = add("invalid_argument", codes.InvalidArgument, true) // the input is wrong in any state
-	NotFound = add("not_found", codes.NotFound, true)               // it names something that is not there
-	InUse    = add("already_exists", codes.AlreadyExists, true)     // a name, port or lock is taken
-	State    = add(
-		"failed_precondition",
-		codes.FailedPrecondition,
-		true,
-	) // not in this state, or not on this machine
-	Limit           = add("resource_exhausted", codes.ResourceExhausted, true) // past a stated limit
-	Unsupported     = add("unimplemented", codes.Unimplemented, true)          // not by this node, protocol or system
-	Unauthenticated = add("unauthenticated", codes.Unauthenticated, true)      // no token, or the wrong one
-	Denied          = add(
-		"permission_denied",
-		codes.PermissionDenied,
-		true,
-	) // refused by a safety rule or by the system
-	Timeout     = add("deadline_exceeded", codes.DeadlineExceeded, false) // in simulated or wall time
-	Canceled    = add("canceled", codes.Canceled, false)                  // the caller gave up
-	Unavailable = add(
-		"unavailable",
-		codes.Unavailable,
-		false,
-	) // the daemon, a session or a server is gone
-	Internal = add("internal", codes.Internal, false) // anything else
+	Invalid         = add("invalid_argument", codes.InvalidArgument, true)       // the input is wrong in any state
+	NotFound        = add("not_found", codes.NotFound, true)                     // it names something that is not there
+	InUse           = add("already_exists", codes.AlreadyExists, true)           // a name, port or lock is taken
+	State           = add("failed_precondition", codes.FailedPrecondition, true) // not in this state, or not on this machine
+	Limit           = add("resource_exhausted", codes.ResourceExhausted, true)   // past a stated limit
+	Unsupported     = add("unimplemented", codes.Unimplemented, true)            // not by this node, protocol or system
+	Unauthenticated = add("unauthenticated", codes.Unauthenticated, true)        // no token, or the wrong one
+	Denied          = add("permission_denied", codes.PermissionDenied, true)     // refused by a safety rule or by the system
+	Timeout         = add("deadline_exceeded", codes.DeadlineExceeded, false)    // in simulated or wall time
+	Canceled        = add("canceled", codes.Canceled, false)                     // the caller gave up
+	Unavailable     = add("unavailable", codes.Unavailable, false)               // the daemon, a session or a server is gone
+	Internal        = add("internal", codes.Internal, false)                     // anything else
 )
 
 var byCode = map[codes.Code]*Kind{}

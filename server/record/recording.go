@@ -135,11 +135,8 @@ func (r *Recording) Keep() {
 // Touch makes a finished recording the last that its store deletes to make room.
 func (r *Recording) Touch() {
 	defer r.Keep()
-	_ = os.Chtimes(
-		filepath.Join(r.dir, infoFile),
-		time.Time{},
-		time.Now(),
-	) // a copy may be read-only, and is then in no store
+	// A copy may be read-only, and is then in no store.
+	_ = os.Chtimes(filepath.Join(r.dir, infoFile), time.Time{}, time.Now())
 }
 
 func (r *Recording) readInfo() (summary, error) {
