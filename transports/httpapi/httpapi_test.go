@@ -17,7 +17,10 @@ import (
 	"github.com/meshbenchd/meshbench/transports/transporttest"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	// After it has refused a long body, net/http keeps the connection for half a second, so that the answer arrives.
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("net/http.(*conn).closeWriteAndWait"))
+}
 
 const toRadio, fromRadio = "/api/v1/toradio", "/api/v1/fromradio"
 
