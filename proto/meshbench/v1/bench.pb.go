@@ -2146,10 +2146,12 @@ func (x *LinksRequest) GetStrongest() uint32 {
 	return 0
 }
 
-// Links that are strong enough to carry a packet, each in one direction.
+// Links that carry at least half of their packets, each in one direction.
 type LinksResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Links         []*Link                `protobuf:"bytes,1,rep,name=links,proto3" json:"links,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Links []*Link                `protobuf:"bytes,1,rep,name=links,proto3" json:"links,omitempty"`
+	// For each of `links`: the chance, from 0 to 1, that a packet of 50 bytes gets across on a quiet channel.
+	Delivery      []float64 `protobuf:"fixed64,2,rep,packed,name=delivery,proto3" json:"delivery,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2187,6 +2189,13 @@ func (*LinksResponse) Descriptor() ([]byte, []int) {
 func (x *LinksResponse) GetLinks() []*Link {
 	if x != nil {
 		return x.Links
+	}
+	return nil
+}
+
+func (x *LinksResponse) GetDelivery() []float64 {
+	if x != nil {
+		return x.Delivery
 	}
 	return nil
 }
@@ -2325,11 +2334,16 @@ type LinkBudget struct {
 	RssiDbm  float64            `protobuf:"fixed64,5,opt,name=rssi_dbm,json=rssiDbm,proto3" json:"rssi_dbm,omitempty"`
 	NoiseDbm float64            `protobuf:"fixed64,6,opt,name=noise_dbm,json=noiseDbm,proto3" json:"noise_dbm,omitempty"`
 	SnrDb    float64            `protobuf:"fixed64,7,opt,name=snr_db,json=snrDb,proto3" json:"snr_db,omitempty"`
-	// The SNR above the lowest that can be decoded.
+	// The mean SNR above the spreading factor's floor, where about 1% of packets are lost.
 	MarginDb float64 `protobuf:"fixed64,8,opt,name=margin_db,json=marginDb,proto3" json:"margin_db,omitempty"`
-	Heard    bool    `protobuf:"varint,9,opt,name=heard,proto3" json:"heard,omitempty"`
+	// At least half of the packets get across.
+	Heard bool `protobuf:"varint,9,opt,name=heard,proto3" json:"heard,omitempty"`
 	// Why not.
-	Reason        string `protobuf:"bytes,10,opt,name=reason,proto3" json:"reason,omitempty"`
+	Reason string `protobuf:"bytes,10,opt,name=reason,proto3" json:"reason,omitempty"`
+	// The standard deviation of the SNR from packet to packet.
+	FadingDb float64 `protobuf:"fixed64,11,opt,name=fading_db,json=fadingDb,proto3" json:"fading_db,omitempty"`
+	// The chance, from 0 to 1, that a packet of 50 bytes gets across on a quiet channel.
+	Delivery      float64 `protobuf:"fixed64,12,opt,name=delivery,proto3" json:"delivery,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2432,6 +2446,20 @@ func (x *LinkBudget) GetReason() string {
 		return x.Reason
 	}
 	return ""
+}
+
+func (x *LinkBudget) GetFadingDb() float64 {
+	if x != nil {
+		return x.FadingDb
+	}
+	return 0
+}
+
+func (x *LinkBudget) GetDelivery() float64 {
+	if x != nil {
+		return x.Delivery
+	}
+	return 0
 }
 
 // Heights above sea level at one point of a path, with the earth's bulge added to the ground.
@@ -4345,9 +4373,10 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\fLinksRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x1c\n" +
-	"\tstrongest\x18\x03 \x01(\rR\tstrongest\"9\n" +
+	"\tstrongest\x18\x03 \x01(\rR\tstrongest\"U\n" +
 	"\rLinksResponse\x12(\n" +
-	"\x05links\x18\x01 \x03(\v2\x12.meshbench.v1.LinkR\x05links\"M\n" +
+	"\x05links\x18\x01 \x03(\v2\x12.meshbench.v1.LinkR\x05links\x12\x1a\n" +
+	"\bdelivery\x18\x02 \x03(\x01R\bdelivery\"M\n" +
 	"\rBudgetRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x0e\n" +
@@ -4355,7 +4384,7 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x0eBudgetResponse\x122\n" +
 	"\aforward\x18\x01 \x01(\v2\x18.meshbench.v1.LinkBudgetR\aforward\x122\n" +
 	"\areverse\x18\x02 \x01(\v2\x18.meshbench.v1.LinkBudgetR\areverse\x124\n" +
-	"\aprofile\x18\x03 \x03(\v2\x1a.meshbench.v1.ProfilePointR\aprofile\"\xcc\x02\n" +
+	"\aprofile\x18\x03 \x03(\v2\x1a.meshbench.v1.ProfilePointR\aprofile\"\x85\x03\n" +
 	"\n" +
 	"LinkBudget\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\tR\x04from\x12\x0e\n" +
@@ -4369,7 +4398,9 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\tmargin_db\x18\b \x01(\x01R\bmarginDb\x12\x14\n" +
 	"\x05heard\x18\t \x01(\bR\x05heard\x12\x16\n" +
 	"\x06reason\x18\n" +
-	" \x01(\tR\x06reason\x1a*\n" +
+	" \x01(\tR\x06reason\x12\x1b\n" +
+	"\tfading_db\x18\v \x01(\x01R\bfadingDb\x12\x1a\n" +
+	"\bdelivery\x18\f \x01(\x01R\bdelivery\x1a*\n" +
 	"\x04Term\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02db\x18\x02 \x01(\x01R\x02db\"|\n" +

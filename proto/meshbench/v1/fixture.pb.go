@@ -286,10 +286,12 @@ func (x *Readiness) GetFrame() string {
 // Settings of the radio model.
 type Air struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Added to every path worked out from positions, for clutter and fading; 25 by default.
+	// Added to every path worked out from positions, for clutter; 25 by default.
 	ExcessLossDb *float64 `protobuf:"fixed64,1,opt,name=excess_loss_db,json=excessLossDb,proto3,oneof" json:"excess_loss_db,omitempty"`
-	// How much stronger a packet must be than the others at its spreading factor to survive them; 6 by default.
-	CaptureDb     *float64 `protobuf:"fixed64,2,opt,name=capture_db,json=captureDb,proto3,oneof" json:"capture_db,omitempty"`
+	// How much stronger a packet must be than others at its spreading factor that overlap all of it; 6 by default.
+	CaptureDb *float64 `protobuf:"fixed64,2,opt,name=capture_db,json=captureDb,proto3,oneof" json:"capture_db,omitempty"`
+	// The standard deviation of a path's strength from packet to packet, where positions decide; 2 by default.
+	FadingDb      *float64 `protobuf:"fixed64,3,opt,name=fading_db,json=fadingDb,proto3,oneof" json:"fading_db,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -338,6 +340,13 @@ func (x *Air) GetCaptureDb() float64 {
 	return 0
 }
 
+func (x *Air) GetFadingDb() float64 {
+	if x != nil && x.FadingDb != nil {
+		return *x.FadingDb
+	}
+	return 0
+}
+
 // Two nodes that hear each other.
 type Link struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -346,8 +355,10 @@ type Link struct {
 	// The SNR at `to` while both nodes have the fixture's power and radio settings.
 	SnrDb float64 `protobuf:"fixed64,3,opt,name=snr_db,json=snrDb,proto3" json:"snr_db,omitempty"`
 	// The SNR at `from`, if it differs.
-	ReverseSnrDb  *float64 `protobuf:"fixed64,4,opt,name=reverse_snr_db,json=reverseSnrDb,proto3,oneof" json:"reverse_snr_db,omitempty"`
-	OneWay        bool     `protobuf:"varint,5,opt,name=one_way,json=oneWay,proto3" json:"one_way,omitempty"`
+	ReverseSnrDb *float64 `protobuf:"fixed64,4,opt,name=reverse_snr_db,json=reverseSnrDb,proto3,oneof" json:"reverse_snr_db,omitempty"`
+	OneWay       bool     `protobuf:"varint,5,opt,name=one_way,json=oneWay,proto3" json:"one_way,omitempty"`
+	// The standard deviation of the SNR from packet to packet, in both directions. Without it the link does not fade.
+	FadingDb      float64 `protobuf:"fixed64,6,opt,name=fading_db,json=fadingDb,proto3" json:"fading_db,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -415,6 +426,13 @@ func (x *Link) GetOneWay() bool {
 		return x.OneWay
 	}
 	return false
+}
+
+func (x *Link) GetFadingDb() float64 {
+	if x != nil {
+		return x.FadingDb
+	}
+	return 0
 }
 
 // Something that a node does at a set time: send `text`, or run `command` on its console.
@@ -554,19 +572,23 @@ const file_meshbench_v1_fixture_proto_rawDesc = "" +
 	"\x05ready\x18\x13 \x01(\v2\x17.meshbench.v1.ReadinessR\x05ready\"R\n" +
 	"\tReadiness\x12/\n" +
 	"\x05quiet\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x05quiet\x12\x14\n" +
-	"\x05frame\x18\x02 \x01(\tR\x05frame\"v\n" +
+	"\x05frame\x18\x02 \x01(\tR\x05frame\"\xa6\x01\n" +
 	"\x03Air\x12)\n" +
 	"\x0eexcess_loss_db\x18\x01 \x01(\x01H\x00R\fexcessLossDb\x88\x01\x01\x12\"\n" +
 	"\n" +
-	"capture_db\x18\x02 \x01(\x01H\x01R\tcaptureDb\x88\x01\x01B\x11\n" +
+	"capture_db\x18\x02 \x01(\x01H\x01R\tcaptureDb\x88\x01\x01\x12 \n" +
+	"\tfading_db\x18\x03 \x01(\x01H\x02R\bfadingDb\x88\x01\x01B\x11\n" +
 	"\x0f_excess_loss_dbB\r\n" +
-	"\v_capture_db\"\x98\x01\n" +
+	"\v_capture_dbB\f\n" +
+	"\n" +
+	"_fading_db\"\xb5\x01\n" +
 	"\x04Link\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\tR\x04from\x12\x0e\n" +
 	"\x02to\x18\x02 \x01(\tR\x02to\x12\x15\n" +
 	"\x06snr_db\x18\x03 \x01(\x01R\x05snrDb\x12)\n" +
 	"\x0ereverse_snr_db\x18\x04 \x01(\x01H\x00R\freverseSnrDb\x88\x01\x01\x12\x17\n" +
-	"\aone_way\x18\x05 \x01(\bR\x06oneWayB\x11\n" +
+	"\aone_way\x18\x05 \x01(\bR\x06oneWay\x12\x1b\n" +
+	"\tfading_db\x18\x06 \x01(\x01R\bfadingDbB\x11\n" +
 	"\x0f_reverse_snr_db\"\x8f\x02\n" +
 	"\aTraffic\x12)\n" +
 	"\x02at\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x02at\x12/\n" +

@@ -38,7 +38,9 @@ type Origin struct {
 	Flash   map[string][]byte      `protobuf:"bytes,6,rep,name=flash,proto3" json:"flash,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Started *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=started,proto3" json:"started,omitempty"`
 	// The version of meshbench that ran it.
-	Version       string `protobuf:"bytes,8,opt,name=version,proto3" json:"version,omitempty"`
+	Version string `protobuf:"bytes,8,opt,name=version,proto3" json:"version,omitempty"`
+	// The version of the radio model. 0 had no packet errors and no fading.
+	AirVersion    uint32 `protobuf:"varint,9,opt,name=air_version,json=airVersion,proto3" json:"air_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -127,6 +129,13 @@ func (x *Origin) GetVersion() string {
 		return x.Version
 	}
 	return ""
+}
+
+func (x *Origin) GetAirVersion() uint32 {
+	if x != nil {
+		return x.AirVersion
+	}
+	return 0
 }
 
 // One input from outside the simulation, as the journal holds it.
@@ -725,7 +734,7 @@ var File_meshbench_v1_journal_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_journal_proto_rawDesc = "" +
 	"\n" +
-	"\x1ameshbench/v1/journal.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18meshbench/v1/bench.proto\x1a\x1ameshbench/v1/console.proto\x1a\x18meshbench/v1/fault.proto\x1a\x1bmeshbench/v1/firmware.proto\x1a\x1ameshbench/v1/fixture.proto\x1a\x17meshbench/v1/load.proto\"\x8c\x03\n" +
+	"\x1ameshbench/v1/journal.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18meshbench/v1/bench.proto\x1a\x1ameshbench/v1/console.proto\x1a\x18meshbench/v1/fault.proto\x1a\x1bmeshbench/v1/firmware.proto\x1a\x1ameshbench/v1/fixture.proto\x1a\x17meshbench/v1/load.proto\"\xad\x03\n" +
 	"\x06Origin\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12/\n" +
 	"\afixture\x18\x02 \x01(\v2\x15.meshbench.v1.FixtureR\afixture\x12-\n" +
@@ -734,7 +743,9 @@ const file_meshbench_v1_journal_proto_rawDesc = "" +
 	"\x06builds\x18\x05 \x03(\v2\x13.meshbench.v1.BuildR\x06builds\x125\n" +
 	"\x05flash\x18\x06 \x03(\v2\x1f.meshbench.v1.Origin.FlashEntryR\x05flash\x124\n" +
 	"\astarted\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\astarted\x12\x18\n" +
-	"\aversion\x18\b \x01(\tR\aversion\x1a8\n" +
+	"\aversion\x18\b \x01(\tR\aversion\x12\x1f\n" +
+	"\vair_version\x18\t \x01(\rR\n" +
+	"airVersion\x1a8\n" +
 	"\n" +
 	"FlashEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +

@@ -94,7 +94,7 @@ const (
 	Outcome_OUTCOME_UNSPECIFIED Outcome = 0
 	// It arrived whole.
 	Outcome_OUTCOME_RECEIVED Outcome = 1
-	// Its SNR was below the spreading factor's floor.
+	// Noise alone lost it: the link is too weak, or it faded, or the packet had bit errors.
 	Outcome_OUTCOME_TOO_WEAK Outcome = 2
 	// It was drowned, or the receiver was locked on to another packet.
 	Outcome_OUTCOME_COLLIDED Outcome = 3
@@ -1032,7 +1032,7 @@ type Reception struct {
 	Outcome Outcome `protobuf:"varint,2,opt,name=outcome,proto3,enum=meshbench.v1.Outcome" json:"outcome,omitempty"`
 	// To 0.01 dB.
 	RssiDbm float64 `protobuf:"fixed64,3,opt,name=rssi_dbm,json=rssiDbm,proto3" json:"rssi_dbm,omitempty"`
-	// Over the thermal noise, to 0.01 dB.
+	// Over the thermal noise and with this packet's fade, to 0.01 dB. The node itself reports 12 dB at most.
 	SnrDb float64 `protobuf:"fixed64,4,opt,name=snr_db,json=snrDb,proto3" json:"snr_db,omitempty"`
 	// For a collision: the `id` of the other transmission, or 0 for an emitter's noise.
 	CollidedWith uint64 `protobuf:"varint,5,opt,name=collided_with,json=collidedWith,proto3" json:"collided_with,omitempty"`
@@ -3978,7 +3978,7 @@ type TimelineResponse_Bucket struct {
 	Airtime *durationpb.Duration `protobuf:"bytes,3,opt,name=airtime,proto3" json:"airtime,omitempty"`
 	// Successful ones.
 	Receptions uint64 `protobuf:"varint,4,opt,name=receptions,proto3" json:"receptions,omitempty"`
-	// Receptions below the SNR floor.
+	// Receptions lost to noise alone.
 	TooWeak uint64 `protobuf:"varint,5,opt,name=too_weak,json=tooWeak,proto3" json:"too_weak,omitempty"`
 	// Receptions lost to another signal.
 	Collided uint64 `protobuf:"varint,6,opt,name=collided,proto3" json:"collided,omitempty"`

@@ -1069,21 +1069,27 @@ Global___LinksRequest: _TypeAlias = LinksRequest  # noqa: Y015
 
 @_typing.final
 class LinksResponse(_message.Message):
-    """Links that are strong enough to carry a packet, each in one direction."""
+    """Links that carry at least half of their packets, each in one direction."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     LINKS_FIELD_NUMBER: _builtins.int
+    DELIVERY_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def links(self) -> _containers.RepeatedCompositeFieldContainer[_fixture_pb2.Link]: ...
+    @_builtins.property
+    def delivery(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """For each of `links`: the chance, from 0 to 1, that a packet of 50 bytes gets across on a quiet channel."""
+
     def __init__(
         self,
         *,
         links: _abc.Iterable[_fixture_pb2.Link] | None = ...,
+        delivery: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["links", b"links"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["delivery", b"delivery", "links", b"links"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1184,16 +1190,23 @@ class LinkBudget(_message.Message):
     MARGIN_DB_FIELD_NUMBER: _builtins.int
     HEARD_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    FADING_DB_FIELD_NUMBER: _builtins.int
+    DELIVERY_FIELD_NUMBER: _builtins.int
     to: _builtins.str
     distance_km: _builtins.float
     rssi_dbm: _builtins.float
     noise_dbm: _builtins.float
     snr_db: _builtins.float
     margin_db: _builtins.float
-    """The SNR above the lowest that can be decoded."""
+    """The mean SNR above the spreading factor's floor, where about 1% of packets are lost."""
     heard: _builtins.bool
+    """At least half of the packets get across."""
     reason: _builtins.str
     """Why not."""
+    fading_db: _builtins.float
+    """The standard deviation of the SNR from packet to packet."""
+    delivery: _builtins.float
+    """The chance, from 0 to 1, that a packet of 50 bytes gets across on a quiet channel."""
     @_builtins.property
     def terms(self) -> _containers.RepeatedCompositeFieldContainer[Global___LinkBudget.Term]:
         """From the transmit power on; they add up to the RSSI."""
@@ -1210,10 +1223,12 @@ class LinkBudget(_message.Message):
         margin_db: _builtins.float = ...,
         heard: _builtins.bool = ...,
         reason: _builtins.str = ...,
+        fading_db: _builtins.float = ...,
+        delivery: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["distance_km", b"distance_km", "from", b"from", "heard", b"heard", "margin_db", b"margin_db", "noise_dbm", b"noise_dbm", "reason", b"reason", "rssi_dbm", b"rssi_dbm", "snr_db", b"snr_db", "terms", b"terms", "to", b"to"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["delivery", b"delivery", "distance_km", b"distance_km", "fading_db", b"fading_db", "from", b"from", "heard", b"heard", "margin_db", b"margin_db", "noise_dbm", b"noise_dbm", "reason", b"reason", "rssi_dbm", b"rssi_dbm", "snr_db", b"snr_db", "terms", b"terms", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -170,28 +170,36 @@ class Air(_message.Message):
 
     EXCESS_LOSS_DB_FIELD_NUMBER: _builtins.int
     CAPTURE_DB_FIELD_NUMBER: _builtins.int
+    FADING_DB_FIELD_NUMBER: _builtins.int
     excess_loss_db: _builtins.float
-    """Added to every path worked out from positions, for clutter and fading; 25 by default."""
+    """Added to every path worked out from positions, for clutter; 25 by default."""
     capture_db: _builtins.float
-    """How much stronger a packet must be than the others at its spreading factor to survive them; 6 by default."""
+    """How much stronger a packet must be than others at its spreading factor that overlap all of it; 6 by default."""
+    fading_db: _builtins.float
+    """The standard deviation of a path's strength from packet to packet, where positions decide; 2 by default."""
     def __init__(
         self,
         *,
         excess_loss_db: _builtins.float | None = ...,
         capture_db: _builtins.float | None = ...,
+        fading_db: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_capture_db", b"_capture_db", "_excess_loss_db", b"_excess_loss_db", "capture_db", b"capture_db", "excess_loss_db", b"excess_loss_db"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_capture_db", b"_capture_db", "_excess_loss_db", b"_excess_loss_db", "_fading_db", b"_fading_db", "capture_db", b"capture_db", "excess_loss_db", b"excess_loss_db", "fading_db", b"fading_db"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_capture_db", b"_capture_db", "_excess_loss_db", b"_excess_loss_db", "capture_db", b"capture_db", "excess_loss_db", b"excess_loss_db"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_capture_db", b"_capture_db", "_excess_loss_db", b"_excess_loss_db", "_fading_db", b"_fading_db", "capture_db", b"capture_db", "excess_loss_db", b"excess_loss_db", "fading_db", b"fading_db"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__capture_db: _TypeAlias = _typing.Literal["capture_db"]  # noqa: Y015
     _WhichOneofArgType__capture_db: _TypeAlias = _typing.Literal["_capture_db", b"_capture_db"]  # noqa: Y015
     _WhichOneofReturnType__excess_loss_db: _TypeAlias = _typing.Literal["excess_loss_db"]  # noqa: Y015
     _WhichOneofArgType__excess_loss_db: _TypeAlias = _typing.Literal["_excess_loss_db", b"_excess_loss_db"]  # noqa: Y015
+    _WhichOneofReturnType__fading_db: _TypeAlias = _typing.Literal["fading_db"]  # noqa: Y015
+    _WhichOneofArgType__fading_db: _TypeAlias = _typing.Literal["_fading_db", b"_fading_db"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__capture_db) -> _WhichOneofReturnType__capture_db | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__excess_loss_db) -> _WhichOneofReturnType__excess_loss_db | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__fading_db) -> _WhichOneofReturnType__fading_db | None: ...
 
 Global___Air: _TypeAlias = Air  # noqa: Y015
 
@@ -206,12 +214,15 @@ class Link(_message.Message):
     SNR_DB_FIELD_NUMBER: _builtins.int
     REVERSE_SNR_DB_FIELD_NUMBER: _builtins.int
     ONE_WAY_FIELD_NUMBER: _builtins.int
+    FADING_DB_FIELD_NUMBER: _builtins.int
     to: _builtins.str
     snr_db: _builtins.float
     """The SNR at `to` while both nodes have the fixture's power and radio settings."""
     reverse_snr_db: _builtins.float
     """The SNR at `from`, if it differs."""
     one_way: _builtins.bool
+    fading_db: _builtins.float
+    """The standard deviation of the SNR from packet to packet, in both directions. Without it the link does not fade."""
     def __init__(
         self,
         *,
@@ -219,10 +230,11 @@ class Link(_message.Message):
         snr_db: _builtins.float = ...,
         reverse_snr_db: _builtins.float | None = ...,
         one_way: _builtins.bool = ...,
+        fading_db: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_reverse_snr_db", b"_reverse_snr_db", "reverse_snr_db", b"reverse_snr_db"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_reverse_snr_db", b"_reverse_snr_db", "from", b"from", "one_way", b"one_way", "reverse_snr_db", b"reverse_snr_db", "snr_db", b"snr_db", "to", b"to"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_reverse_snr_db", b"_reverse_snr_db", "fading_db", b"fading_db", "from", b"from", "one_way", b"one_way", "reverse_snr_db", b"reverse_snr_db", "snr_db", b"snr_db", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__reverse_snr_db: _TypeAlias = _typing.Literal["reverse_snr_db"]  # noqa: Y015
     _WhichOneofArgType__reverse_snr_db: _TypeAlias = _typing.Literal["_reverse_snr_db", b"_reverse_snr_db"]  # noqa: Y015

@@ -60,11 +60,14 @@ class Origin(_message.Message):
     FLASH_FIELD_NUMBER: _builtins.int
     STARTED_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
+    AIR_VERSION_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     firmware: _builtins.str
     """What the nodes run, in a few words."""
     version: _builtins.str
     """The version of meshbench that ran it."""
+    air_version: _builtins.int
+    """The version of the radio model. 0 had no packet errors and no fading."""
     @_builtins.property
     def fixture(self) -> _fixture_pb2.Fixture:
         """With every default filled in, and the seed and the epoch that were used."""
@@ -92,10 +95,11 @@ class Origin(_message.Message):
         flash: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
         started: _timestamp_pb2.Timestamp | None = ...,
         version: _builtins.str = ...,
+        air_version: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["fixture", b"fixture", "spec", b"spec", "started", b"started"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["builds", b"builds", "firmware", b"firmware", "fixture", b"fixture", "flash", b"flash", "session", b"session", "spec", b"spec", "started", b"started", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["air_version", b"air_version", "builds", b"builds", "firmware", b"firmware", "fixture", b"fixture", "flash", b"flash", "session", b"session", "spec", b"spec", "started", b"started", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

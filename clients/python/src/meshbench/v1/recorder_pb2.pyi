@@ -68,7 +68,7 @@ class _OutcomeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Outcome.Value
     OUTCOME_RECEIVED: _Outcome.ValueType  # 1
     """It arrived whole."""
     OUTCOME_TOO_WEAK: _Outcome.ValueType  # 2
-    """Its SNR was below the spreading factor's floor."""
+    """Noise alone lost it: the link is too weak, or it faded, or the packet had bit errors."""
     OUTCOME_COLLIDED: _Outcome.ValueType  # 3
     """It was drowned, or the receiver was locked on to another packet."""
     OUTCOME_TRANSMITTING: _Outcome.ValueType  # 4
@@ -85,7 +85,7 @@ OUTCOME_UNSPECIFIED: Outcome.ValueType  # 0
 OUTCOME_RECEIVED: Outcome.ValueType  # 1
 """It arrived whole."""
 OUTCOME_TOO_WEAK: Outcome.ValueType  # 2
-"""Its SNR was below the spreading factor's floor."""
+"""Noise alone lost it: the link is too weak, or it faded, or the packet had bit errors."""
 OUTCOME_COLLIDED: Outcome.ValueType  # 3
 """It was drowned, or the receiver was locked on to another packet."""
 OUTCOME_TRANSMITTING: Outcome.ValueType  # 4
@@ -552,7 +552,7 @@ class Reception(_message.Message):
     rssi_dbm: _builtins.float
     """To 0.01 dB."""
     snr_db: _builtins.float
-    """Over the thermal noise, to 0.01 dB."""
+    """Over the thermal noise and with this packet's fade, to 0.01 dB. The node itself reports 12 dB at most."""
     collided_with: _builtins.int
     """For a collision: the `id` of the other transmission, or 0 for an emitter's noise."""
     cause: _builtins.str
@@ -1388,7 +1388,7 @@ class TimelineResponse(_message.Message):
         receptions: _builtins.int
         """Successful ones."""
         too_weak: _builtins.int
-        """Receptions below the SNR floor."""
+        """Receptions lost to noise alone."""
         collided: _builtins.int
         """Receptions lost to another signal."""
         transmitting: _builtins.int
