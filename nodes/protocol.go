@@ -18,6 +18,8 @@ type Protocol interface {
 	Radio(n *pb.Node) rf.Radio
 	// Power returns what the firmware of such a node sends with, which may be less than its fixture asks for.
 	Power(n *pb.Node) rf.DBm
+	// Relays reports whether such a node, with its role and its commands, passes on the packets of others.
+	Relays(n *pb.Node) bool
 	// Framing returns how a node of that role talks to an app.
 	Framing(role pb.Role) Framing
 	// Identify returns a number that is the same for a packet at every hop, and differs between packets.

@@ -28,6 +28,8 @@ func (protocol) Power(n *pb.Node) rf.DBm              { return rf.DBm(powerOf(n)
 func (protocol) NewMesh(seed uint64) nodes.Mesh       { return newMesh(seed) }
 func (protocol) NewDecoder(seed uint64) nodes.Decoder { return decode.New(seed) }
 
+func (protocol) Relays(n *pb.Node) bool { return wire.RulesOf(n).Repeat.Value == 1 }
+
 func (protocol) Framing(role pb.Role) nodes.Framing {
 	if role == pb.Role_ROLE_COMPANION {
 		return frameStream{}

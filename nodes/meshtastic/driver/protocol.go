@@ -46,6 +46,8 @@ func (protocol) Power(n *pb.Node) rf.DBm {
 	return wire.Power(lora)
 }
 
+func (protocol) Relays(n *pb.Node) bool { return wire.Relays(n) }
+
 func (protocol) Identify(p *engine.Packet) uint64 {
 	if parsed := wire.Read(p); parsed != nil {
 		return parsed.Key()

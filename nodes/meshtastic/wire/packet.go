@@ -183,7 +183,7 @@ func WhyNotRelayed(h Header, num uint32, device *mt.DeviceConfig) nodes.Reason {
 		return nodes.NoID
 	case h.NextHop != 0 && h.NextHop != LastByte(num):
 		return nodes.OtherNextHop
-	case device.GetRole() == mt.Role_ROLE_CLIENT_MUTE || device.GetRebroadcastMode() == mt.Rebroadcast_REBROADCAST_NONE:
+	case isMute(device):
 		return nodes.RepeatOff
 	}
 	return 0
