@@ -144,6 +144,61 @@ func (x *FixtureSource) GetDefinition() *Fixture {
 	return nil
 }
 
+// Which terrain a fixture stands on. With neither field the ground is flat.
+type Ground struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The tiles that `coverage.pull_terrain` has put into the daemon's home.
+	Pulled bool `protobuf:"varint,1,opt,name=pulled,proto3" json:"pulled,omitempty"`
+	// The id of a running session: its terrain, or flat ground if it has none.
+	Session       string `protobuf:"bytes,2,opt,name=session,proto3" json:"session,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Ground) Reset() {
+	*x = Ground{}
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Ground) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Ground) ProtoMessage() {}
+
+func (x *Ground) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Ground.ProtoReflect.Descriptor instead.
+func (*Ground) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Ground) GetPulled() bool {
+	if x != nil {
+		return x.Pulled
+	}
+	return false
+}
+
+func (x *Ground) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
 // A fixture in the form that was asked for.
 type FixtureReply struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
@@ -157,7 +212,7 @@ type FixtureReply struct {
 
 func (x *FixtureReply) Reset() {
 	*x = FixtureReply{}
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[1]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -169,7 +224,7 @@ func (x *FixtureReply) String() string {
 func (*FixtureReply) ProtoMessage() {}
 
 func (x *FixtureReply) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[1]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -182,7 +237,7 @@ func (x *FixtureReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixtureReply.ProtoReflect.Descriptor instead.
 func (*FixtureReply) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{1}
+	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *FixtureReply) GetDefinition() *Fixture {
@@ -219,7 +274,7 @@ type FixturesReadRequest struct {
 
 func (x *FixturesReadRequest) Reset() {
 	*x = FixturesReadRequest{}
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[2]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -231,7 +286,7 @@ func (x *FixturesReadRequest) String() string {
 func (*FixturesReadRequest) ProtoMessage() {}
 
 func (x *FixturesReadRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[2]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -244,7 +299,7 @@ func (x *FixturesReadRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesReadRequest.ProtoReflect.Descriptor instead.
 func (*FixturesReadRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{2}
+	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *FixturesReadRequest) GetSource() *FixtureSource {
@@ -272,13 +327,14 @@ func (x *FixturesReadRequest) GetForm() FixtureForm {
 type FixturesCheckRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Source        *FixtureSource         `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	Ground        *Ground                `protobuf:"bytes,2,opt,name=ground,proto3" json:"ground,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *FixturesCheckRequest) Reset() {
 	*x = FixturesCheckRequest{}
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[3]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -290,7 +346,7 @@ func (x *FixturesCheckRequest) String() string {
 func (*FixturesCheckRequest) ProtoMessage() {}
 
 func (x *FixturesCheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[3]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -303,12 +359,19 @@ func (x *FixturesCheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesCheckRequest.ProtoReflect.Descriptor instead.
 func (*FixturesCheckRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{3}
+	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *FixturesCheckRequest) GetSource() *FixtureSource {
 	if x != nil {
 		return x.Source
+	}
+	return nil
+}
+
+func (x *FixturesCheckRequest) GetGround() *Ground {
+	if x != nil {
+		return x.Ground
 	}
 	return nil
 }
@@ -328,7 +391,7 @@ type FixtureReport struct {
 
 func (x *FixtureReport) Reset() {
 	*x = FixtureReport{}
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[4]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -340,7 +403,7 @@ func (x *FixtureReport) String() string {
 func (*FixtureReport) ProtoMessage() {}
 
 func (x *FixtureReport) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[4]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -353,7 +416,7 @@ func (x *FixtureReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixtureReport.ProtoReflect.Descriptor instead.
 func (*FixtureReport) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{4}
+	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *FixtureReport) GetFile() string {
@@ -410,7 +473,7 @@ type FixturesGenerateRequest struct {
 
 func (x *FixturesGenerateRequest) Reset() {
 	*x = FixturesGenerateRequest{}
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[5]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -422,7 +485,7 @@ func (x *FixturesGenerateRequest) String() string {
 func (*FixturesGenerateRequest) ProtoMessage() {}
 
 func (x *FixturesGenerateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[5]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -435,7 +498,7 @@ func (x *FixturesGenerateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesGenerateRequest.ProtoReflect.Descriptor instead.
 func (*FixturesGenerateRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{5}
+	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *FixturesGenerateRequest) GetShape() string {
@@ -528,7 +591,7 @@ type FixturesImportRequest struct {
 
 func (x *FixturesImportRequest) Reset() {
 	*x = FixturesImportRequest{}
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[6]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -540,7 +603,7 @@ func (x *FixturesImportRequest) String() string {
 func (*FixturesImportRequest) ProtoMessage() {}
 
 func (x *FixturesImportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[6]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -553,7 +616,7 @@ func (x *FixturesImportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesImportRequest.ProtoReflect.Descriptor instead.
 func (*FixturesImportRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{6}
+	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *FixturesImportRequest) GetFiles() []*FixturesImportRequest_File {
@@ -642,7 +705,7 @@ type FixturesImportResponse struct {
 
 func (x *FixturesImportResponse) Reset() {
 	*x = FixturesImportResponse{}
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[7]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -654,7 +717,7 @@ func (x *FixturesImportResponse) String() string {
 func (*FixturesImportResponse) ProtoMessage() {}
 
 func (x *FixturesImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[7]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -667,7 +730,7 @@ func (x *FixturesImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesImportResponse.ProtoReflect.Descriptor instead.
 func (*FixturesImportResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{7}
+	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *FixturesImportResponse) GetFixture() *FixtureReply {
@@ -704,13 +767,14 @@ type FixturesBudgetRequest struct {
 	Source        *FixtureSource         `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
 	From          string                 `protobuf:"bytes,2,opt,name=from,proto3" json:"from,omitempty"`
 	To            string                 `protobuf:"bytes,3,opt,name=to,proto3" json:"to,omitempty"`
+	Ground        *Ground                `protobuf:"bytes,4,opt,name=ground,proto3" json:"ground,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *FixturesBudgetRequest) Reset() {
 	*x = FixturesBudgetRequest{}
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[8]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -722,7 +786,7 @@ func (x *FixturesBudgetRequest) String() string {
 func (*FixturesBudgetRequest) ProtoMessage() {}
 
 func (x *FixturesBudgetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[8]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -735,7 +799,7 @@ func (x *FixturesBudgetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesBudgetRequest.ProtoReflect.Descriptor instead.
 func (*FixturesBudgetRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{8}
+	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *FixturesBudgetRequest) GetSource() *FixtureSource {
@@ -759,6 +823,13 @@ func (x *FixturesBudgetRequest) GetTo() string {
 	return ""
 }
 
+func (x *FixturesBudgetRequest) GetGround() *Ground {
+	if x != nil {
+		return x.Ground
+	}
+	return nil
+}
+
 // A link as the fixture sets it up, before any node has run.
 type FixturesBudgetResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -771,7 +842,7 @@ type FixturesBudgetResponse struct {
 
 func (x *FixturesBudgetResponse) Reset() {
 	*x = FixturesBudgetResponse{}
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[9]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -783,7 +854,7 @@ func (x *FixturesBudgetResponse) String() string {
 func (*FixturesBudgetResponse) ProtoMessage() {}
 
 func (x *FixturesBudgetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[9]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -796,7 +867,7 @@ func (x *FixturesBudgetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesBudgetResponse.ProtoReflect.Descriptor instead.
 func (*FixturesBudgetResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{9}
+	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *FixturesBudgetResponse) GetBudget() *BudgetResponse {
@@ -825,7 +896,7 @@ type FixtureReport_Finding struct {
 
 func (x *FixtureReport_Finding) Reset() {
 	*x = FixtureReport_Finding{}
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[10]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -837,7 +908,7 @@ func (x *FixtureReport_Finding) String() string {
 func (*FixtureReport_Finding) ProtoMessage() {}
 
 func (x *FixtureReport_Finding) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[10]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -850,7 +921,7 @@ func (x *FixtureReport_Finding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixtureReport_Finding.ProtoReflect.Descriptor instead.
 func (*FixtureReport_Finding) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{4, 0}
+	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{5, 0}
 }
 
 func (x *FixtureReport_Finding) GetLine() uint32 {
@@ -881,7 +952,7 @@ type FixturesImportRequest_File struct {
 
 func (x *FixturesImportRequest_File) Reset() {
 	*x = FixturesImportRequest_File{}
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[11]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -893,7 +964,7 @@ func (x *FixturesImportRequest_File) String() string {
 func (*FixturesImportRequest_File) ProtoMessage() {}
 
 func (x *FixturesImportRequest_File) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[11]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -906,7 +977,7 @@ func (x *FixturesImportRequest_File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesImportRequest_File.ProtoReflect.Descriptor instead.
 func (*FixturesImportRequest_File) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{6, 0}
+	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{7, 0}
 }
 
 func (x *FixturesImportRequest_File) GetName() string {
@@ -945,7 +1016,7 @@ type FixturesImportResponse_Remark struct {
 
 func (x *FixturesImportResponse_Remark) Reset() {
 	*x = FixturesImportResponse_Remark{}
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[12]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -957,7 +1028,7 @@ func (x *FixturesImportResponse_Remark) String() string {
 func (*FixturesImportResponse_Remark) ProtoMessage() {}
 
 func (x *FixturesImportResponse_Remark) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[12]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -970,7 +1041,7 @@ func (x *FixturesImportResponse_Remark) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesImportResponse_Remark.ProtoReflect.Descriptor instead.
 func (*FixturesImportResponse_Remark) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{7, 0}
+	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{8, 0}
 }
 
 func (x *FixturesImportResponse_Remark) GetFile() string {
@@ -1020,7 +1091,10 @@ const file_meshbench_v1_fixtures_proto_rawDesc = "" +
 	"\n" +
 	"definition\x18\x04 \x01(\v2\x15.meshbench.v1.FixtureR\n" +
 	"definitionB\a\n" +
-	"\x05_data\"o\n" +
+	"\x05_data\":\n" +
+	"\x06Ground\x12\x16\n" +
+	"\x06pulled\x18\x01 \x01(\bR\x06pulled\x12\x18\n" +
+	"\asession\x18\x02 \x01(\tR\asession\"o\n" +
 	"\fFixtureReply\x125\n" +
 	"\n" +
 	"definition\x18\x01 \x01(\v2\x15.meshbench.v1.FixtureR\n" +
@@ -1030,9 +1104,10 @@ const file_meshbench_v1_fixtures_proto_rawDesc = "" +
 	"\x13FixturesReadRequest\x123\n" +
 	"\x06source\x18\x01 \x01(\v2\x1b.meshbench.v1.FixtureSourceR\x06source\x12\x1a\n" +
 	"\bdefaults\x18\x02 \x01(\bR\bdefaults\x12-\n" +
-	"\x04form\x18\x03 \x01(\x0e2\x19.meshbench.v1.FixtureFormR\x04form\"K\n" +
+	"\x04form\x18\x03 \x01(\x0e2\x19.meshbench.v1.FixtureFormR\x04form\"y\n" +
 	"\x14FixturesCheckRequest\x123\n" +
-	"\x06source\x18\x01 \x01(\v2\x1b.meshbench.v1.FixtureSourceR\x06source\"\xee\x01\n" +
+	"\x06source\x18\x01 \x01(\v2\x1b.meshbench.v1.FixtureSourceR\x06source\x12,\n" +
+	"\x06ground\x18\x02 \x01(\v2\x14.meshbench.v1.GroundR\x06ground\"\xee\x01\n" +
 	"\rFixtureReport\x12\x12\n" +
 	"\x04file\x18\x01 \x01(\tR\x04file\x12?\n" +
 	"\bmistakes\x18\x02 \x03(\v2#.meshbench.v1.FixtureReport.FindingR\bmistakes\x12?\n" +
@@ -1083,11 +1158,12 @@ const file_meshbench_v1_fixtures_proto_rawDesc = "" +
 	"\x04line\x18\x02 \x01(\rR\x04line\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x19\n" +
 	"\bleft_out\x18\x04 \x01(\bR\aleftOut\x12\x16\n" +
-	"\x06reason\x18\x05 \x01(\tR\x06reason\"p\n" +
+	"\x06reason\x18\x05 \x01(\tR\x06reason\"\x9e\x01\n" +
 	"\x15FixturesBudgetRequest\x123\n" +
 	"\x06source\x18\x01 \x01(\v2\x1b.meshbench.v1.FixtureSourceR\x06source\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x0e\n" +
-	"\x02to\x18\x03 \x01(\tR\x02to\"j\n" +
+	"\x02to\x18\x03 \x01(\tR\x02to\x12,\n" +
+	"\x06ground\x18\x04 \x01(\v2\x14.meshbench.v1.GroundR\x06ground\"j\n" +
 	"\x16FixturesBudgetResponse\x124\n" +
 	"\x06budget\x18\x01 \x01(\v2\x1c.meshbench.v1.BudgetResponseR\x06budget\x12\x1a\n" +
 	"\bwarnings\x18\x02 \x03(\tR\bwarnings*Y\n" +
@@ -1115,60 +1191,63 @@ func file_meshbench_v1_fixtures_proto_rawDescGZIP() []byte {
 }
 
 var file_meshbench_v1_fixtures_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_meshbench_v1_fixtures_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_meshbench_v1_fixtures_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_meshbench_v1_fixtures_proto_goTypes = []any{
 	(FixtureForm)(0),                      // 0: meshbench.v1.FixtureForm
 	(*FixtureSource)(nil),                 // 1: meshbench.v1.FixtureSource
-	(*FixtureReply)(nil),                  // 2: meshbench.v1.FixtureReply
-	(*FixturesReadRequest)(nil),           // 3: meshbench.v1.FixturesReadRequest
-	(*FixturesCheckRequest)(nil),          // 4: meshbench.v1.FixturesCheckRequest
-	(*FixtureReport)(nil),                 // 5: meshbench.v1.FixtureReport
-	(*FixturesGenerateRequest)(nil),       // 6: meshbench.v1.FixturesGenerateRequest
-	(*FixturesImportRequest)(nil),         // 7: meshbench.v1.FixturesImportRequest
-	(*FixturesImportResponse)(nil),        // 8: meshbench.v1.FixturesImportResponse
-	(*FixturesBudgetRequest)(nil),         // 9: meshbench.v1.FixturesBudgetRequest
-	(*FixturesBudgetResponse)(nil),        // 10: meshbench.v1.FixturesBudgetResponse
-	(*FixtureReport_Finding)(nil),         // 11: meshbench.v1.FixtureReport.Finding
-	(*FixturesImportRequest_File)(nil),    // 12: meshbench.v1.FixturesImportRequest.File
-	(*FixturesImportResponse_Remark)(nil), // 13: meshbench.v1.FixturesImportResponse.Remark
-	(*Fixture)(nil),                       // 14: meshbench.v1.Fixture
-	(*durationpb.Duration)(nil),           // 15: google.protobuf.Duration
-	(Role)(0),                             // 16: meshbench.v1.Role
-	(*BudgetResponse)(nil),                // 17: meshbench.v1.BudgetResponse
+	(*Ground)(nil),                        // 2: meshbench.v1.Ground
+	(*FixtureReply)(nil),                  // 3: meshbench.v1.FixtureReply
+	(*FixturesReadRequest)(nil),           // 4: meshbench.v1.FixturesReadRequest
+	(*FixturesCheckRequest)(nil),          // 5: meshbench.v1.FixturesCheckRequest
+	(*FixtureReport)(nil),                 // 6: meshbench.v1.FixtureReport
+	(*FixturesGenerateRequest)(nil),       // 7: meshbench.v1.FixturesGenerateRequest
+	(*FixturesImportRequest)(nil),         // 8: meshbench.v1.FixturesImportRequest
+	(*FixturesImportResponse)(nil),        // 9: meshbench.v1.FixturesImportResponse
+	(*FixturesBudgetRequest)(nil),         // 10: meshbench.v1.FixturesBudgetRequest
+	(*FixturesBudgetResponse)(nil),        // 11: meshbench.v1.FixturesBudgetResponse
+	(*FixtureReport_Finding)(nil),         // 12: meshbench.v1.FixtureReport.Finding
+	(*FixturesImportRequest_File)(nil),    // 13: meshbench.v1.FixturesImportRequest.File
+	(*FixturesImportResponse_Remark)(nil), // 14: meshbench.v1.FixturesImportResponse.Remark
+	(*Fixture)(nil),                       // 15: meshbench.v1.Fixture
+	(*durationpb.Duration)(nil),           // 16: google.protobuf.Duration
+	(Role)(0),                             // 17: meshbench.v1.Role
+	(*BudgetResponse)(nil),                // 18: meshbench.v1.BudgetResponse
 }
 var file_meshbench_v1_fixtures_proto_depIdxs = []int32{
-	14, // 0: meshbench.v1.FixtureSource.definition:type_name -> meshbench.v1.Fixture
-	14, // 1: meshbench.v1.FixtureReply.definition:type_name -> meshbench.v1.Fixture
+	15, // 0: meshbench.v1.FixtureSource.definition:type_name -> meshbench.v1.Fixture
+	15, // 1: meshbench.v1.FixtureReply.definition:type_name -> meshbench.v1.Fixture
 	1,  // 2: meshbench.v1.FixturesReadRequest.source:type_name -> meshbench.v1.FixtureSource
 	0,  // 3: meshbench.v1.FixturesReadRequest.form:type_name -> meshbench.v1.FixtureForm
 	1,  // 4: meshbench.v1.FixturesCheckRequest.source:type_name -> meshbench.v1.FixtureSource
-	11, // 5: meshbench.v1.FixtureReport.mistakes:type_name -> meshbench.v1.FixtureReport.Finding
-	11, // 6: meshbench.v1.FixtureReport.warnings:type_name -> meshbench.v1.FixtureReport.Finding
-	15, // 7: meshbench.v1.FixturesGenerateRequest.flood_every:type_name -> google.protobuf.Duration
-	15, // 8: meshbench.v1.FixturesGenerateRequest.duration:type_name -> google.protobuf.Duration
-	0,  // 9: meshbench.v1.FixturesGenerateRequest.form:type_name -> meshbench.v1.FixtureForm
-	12, // 10: meshbench.v1.FixturesImportRequest.files:type_name -> meshbench.v1.FixturesImportRequest.File
-	16, // 11: meshbench.v1.FixturesImportRequest.role:type_name -> meshbench.v1.Role
-	0,  // 12: meshbench.v1.FixturesImportRequest.form:type_name -> meshbench.v1.FixtureForm
-	2,  // 13: meshbench.v1.FixturesImportResponse.fixture:type_name -> meshbench.v1.FixtureReply
-	13, // 14: meshbench.v1.FixturesImportResponse.remarks:type_name -> meshbench.v1.FixturesImportResponse.Remark
-	1,  // 15: meshbench.v1.FixturesBudgetRequest.source:type_name -> meshbench.v1.FixtureSource
-	17, // 16: meshbench.v1.FixturesBudgetResponse.budget:type_name -> meshbench.v1.BudgetResponse
-	3,  // 17: meshbench.v1.Fixtures.Read:input_type -> meshbench.v1.FixturesReadRequest
-	4,  // 18: meshbench.v1.Fixtures.Check:input_type -> meshbench.v1.FixturesCheckRequest
-	6,  // 19: meshbench.v1.Fixtures.Generate:input_type -> meshbench.v1.FixturesGenerateRequest
-	7,  // 20: meshbench.v1.Fixtures.Import:input_type -> meshbench.v1.FixturesImportRequest
-	9,  // 21: meshbench.v1.Fixtures.Budget:input_type -> meshbench.v1.FixturesBudgetRequest
-	2,  // 22: meshbench.v1.Fixtures.Read:output_type -> meshbench.v1.FixtureReply
-	5,  // 23: meshbench.v1.Fixtures.Check:output_type -> meshbench.v1.FixtureReport
-	2,  // 24: meshbench.v1.Fixtures.Generate:output_type -> meshbench.v1.FixtureReply
-	8,  // 25: meshbench.v1.Fixtures.Import:output_type -> meshbench.v1.FixturesImportResponse
-	10, // 26: meshbench.v1.Fixtures.Budget:output_type -> meshbench.v1.FixturesBudgetResponse
-	22, // [22:27] is the sub-list for method output_type
-	17, // [17:22] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	2,  // 5: meshbench.v1.FixturesCheckRequest.ground:type_name -> meshbench.v1.Ground
+	12, // 6: meshbench.v1.FixtureReport.mistakes:type_name -> meshbench.v1.FixtureReport.Finding
+	12, // 7: meshbench.v1.FixtureReport.warnings:type_name -> meshbench.v1.FixtureReport.Finding
+	16, // 8: meshbench.v1.FixturesGenerateRequest.flood_every:type_name -> google.protobuf.Duration
+	16, // 9: meshbench.v1.FixturesGenerateRequest.duration:type_name -> google.protobuf.Duration
+	0,  // 10: meshbench.v1.FixturesGenerateRequest.form:type_name -> meshbench.v1.FixtureForm
+	13, // 11: meshbench.v1.FixturesImportRequest.files:type_name -> meshbench.v1.FixturesImportRequest.File
+	17, // 12: meshbench.v1.FixturesImportRequest.role:type_name -> meshbench.v1.Role
+	0,  // 13: meshbench.v1.FixturesImportRequest.form:type_name -> meshbench.v1.FixtureForm
+	3,  // 14: meshbench.v1.FixturesImportResponse.fixture:type_name -> meshbench.v1.FixtureReply
+	14, // 15: meshbench.v1.FixturesImportResponse.remarks:type_name -> meshbench.v1.FixturesImportResponse.Remark
+	1,  // 16: meshbench.v1.FixturesBudgetRequest.source:type_name -> meshbench.v1.FixtureSource
+	2,  // 17: meshbench.v1.FixturesBudgetRequest.ground:type_name -> meshbench.v1.Ground
+	18, // 18: meshbench.v1.FixturesBudgetResponse.budget:type_name -> meshbench.v1.BudgetResponse
+	4,  // 19: meshbench.v1.Fixtures.Read:input_type -> meshbench.v1.FixturesReadRequest
+	5,  // 20: meshbench.v1.Fixtures.Check:input_type -> meshbench.v1.FixturesCheckRequest
+	7,  // 21: meshbench.v1.Fixtures.Generate:input_type -> meshbench.v1.FixturesGenerateRequest
+	8,  // 22: meshbench.v1.Fixtures.Import:input_type -> meshbench.v1.FixturesImportRequest
+	10, // 23: meshbench.v1.Fixtures.Budget:input_type -> meshbench.v1.FixturesBudgetRequest
+	3,  // 24: meshbench.v1.Fixtures.Read:output_type -> meshbench.v1.FixtureReply
+	6,  // 25: meshbench.v1.Fixtures.Check:output_type -> meshbench.v1.FixtureReport
+	3,  // 26: meshbench.v1.Fixtures.Generate:output_type -> meshbench.v1.FixtureReply
+	9,  // 27: meshbench.v1.Fixtures.Import:output_type -> meshbench.v1.FixturesImportResponse
+	11, // 28: meshbench.v1.Fixtures.Budget:output_type -> meshbench.v1.FixturesBudgetResponse
+	24, // [24:29] is the sub-list for method output_type
+	19, // [19:24] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_fixtures_proto_init() }
@@ -1180,14 +1259,14 @@ func file_meshbench_v1_fixtures_proto_init() {
 	file_meshbench_v1_fixture_proto_init()
 	file_meshbench_v1_node_proto_init()
 	file_meshbench_v1_fixtures_proto_msgTypes[0].OneofWrappers = []any{}
-	file_meshbench_v1_fixtures_proto_msgTypes[5].OneofWrappers = []any{}
+	file_meshbench_v1_fixtures_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_fixtures_proto_rawDesc), len(file_meshbench_v1_fixtures_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -31,7 +31,7 @@ const (
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
 // Fixtures reads, checks, generates and imports fixtures. It needs no session, and stores nothing.
-// A request carries the contents of its files: the daemon opens none, and so takes the ground to be flat.
+// A request carries the contents of its files, and can name none for the daemon to open.
 type FixturesClient interface {
 	// Returns a fixture in today's format, or its first mistake as an error.
 	Read(ctx context.Context, in *FixturesReadRequest, opts ...grpc.CallOption) (*FixtureReply, error)
@@ -108,7 +108,7 @@ func (c *fixturesClient) Budget(ctx context.Context, in *FixturesBudgetRequest, 
 // for forward compatibility.
 //
 // Fixtures reads, checks, generates and imports fixtures. It needs no session, and stores nothing.
-// A request carries the contents of its files: the daemon opens none, and so takes the ground to be flat.
+// A request carries the contents of its files, and can name none for the daemon to open.
 type FixturesServer interface {
 	// Returns a fixture in today's format, or its first mistake as an error.
 	Read(context.Context, *FixturesReadRequest) (*FixtureReply, error)

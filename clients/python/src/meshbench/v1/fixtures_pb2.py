@@ -28,7 +28,7 @@ from meshbench.v1 import fixture_pb2 as meshbench_dot_v1_dot_fixture__pb2
 from meshbench.v1 import node_pb2 as meshbench_dot_v1_dot_node__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bmeshbench/v1/fixtures.proto\x12\x0cmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18meshbench/v1/bench.proto\x1a\x1ameshbench/v1/fixture.proto\x1a\x17meshbench/v1/node.proto\"u\n\rFixtureSource\x12\x0f\n\x07\x66ixture\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x11\n\x04\x64\x61ta\x18\x03 \x01(\x0cH\x00\x88\x01\x01\x12)\n\ndefinition\x18\x04 \x01(\x0b\x32\x15.meshbench.v1.FixtureB\x07\n\x05_data\"V\n\x0c\x46ixtureReply\x12)\n\ndefinition\x18\x01 \x01(\x0b\x32\x15.meshbench.v1.Fixture\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\r\n\x05nodes\x18\x03 \x01(\r\"}\n\x13\x46ixturesReadRequest\x12+\n\x06source\x18\x01 \x01(\x0b\x32\x1b.meshbench.v1.FixtureSource\x12\x10\n\x08\x64\x65\x66\x61ults\x18\x02 \x01(\x08\x12\'\n\x04\x66orm\x18\x03 \x01(\x0e\x32\x19.meshbench.v1.FixtureForm\"C\n\x14\x46ixturesCheckRequest\x12+\n\x06source\x18\x01 \x01(\x0b\x32\x1b.meshbench.v1.FixtureSource\"\xc1\x01\n\rFixtureReport\x12\x0c\n\x04\x66ile\x18\x01 \x01(\t\x12\x35\n\x08mistakes\x18\x02 \x03(\x0b\x32#.meshbench.v1.FixtureReport.Finding\x12\x35\n\x08warnings\x18\x03 \x03(\x0b\x32#.meshbench.v1.FixtureReport.Finding\x12\r\n\x05nodes\x18\x04 \x01(\r\x1a%\n\x07\x46inding\x12\x0c\n\x04line\x18\x01 \x01(\r\x12\x0c\n\x04text\x18\x02 \x01(\t\"\xa2\x02\n\x17\x46ixturesGenerateRequest\x12\r\n\x05shape\x18\x01 \x01(\t\x12\x12\n\x05nodes\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\ncompanions\x18\x03 \x01(\x05\x12\x11\n\x04seed\x18\x04 \x01(\x04H\x01\x88\x01\x01\x12\x12\n\nspacing_km\x18\x05 \x01(\x01\x12.\n\x0b\x66lood_every\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x12+\n\x08\x64uration\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x10\n\x08protocol\x18\x08 \x01(\t\x12\'\n\x04\x66orm\x18\t \x01(\x0e\x32\x19.meshbench.v1.FixtureFormB\x08\n\x06_nodesB\x07\n\x05_seed\"\xbb\x02\n\x15\x46ixturesImportRequest\x12\x37\n\x05\x66iles\x18\x01 \x03(\x0b\x32(.meshbench.v1.FixturesImportRequest.File\x12\x0c\n\x04\x62\x62ox\x18\x02 \x01(\t\x12\x0c\n\x04near\x18\x03 \x01(\t\x12\x0e\n\x06radius\x18\x04 \x01(\t\x12 \n\x04role\x18\x05 \x01(\x0e\x32\x12.meshbench.v1.Role\x12\x0c\n\x04name\x18\x06 \x01(\t\x12\x10\n\x08protocol\x18\x07 \x01(\t\x12\x0f\n\x07verbose\x18\x08 \x01(\x08\x12\'\n\x04\x66orm\x18\t \x01(\x0e\x32\x19.meshbench.v1.FixtureForm\x12\x0f\n\x07regions\x18\n \x03(\t\x1a\x30\n\x04\x46ile\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"\xfd\x01\n\x16\x46ixturesImportResponse\x12+\n\x07\x66ixture\x18\x01 \x01(\x0b\x32\x1a.meshbench.v1.FixtureReply\x12<\n\x07remarks\x18\x02 \x03(\x0b\x32+.meshbench.v1.FixturesImportResponse.Remark\x12\x10\n\x08left_out\x18\x03 \x01(\r\x12\x10\n\x08unlisted\x18\x04 \x01(\r\x1aT\n\x06Remark\x12\x0c\n\x04\x66ile\x18\x01 \x01(\t\x12\x0c\n\x04line\x18\x02 \x01(\r\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x10\n\x08left_out\x18\x04 \x01(\x08\x12\x0e\n\x06reason\x18\x05 \x01(\t\"^\n\x15\x46ixturesBudgetRequest\x12+\n\x06source\x18\x01 \x01(\x0b\x32\x1b.meshbench.v1.FixtureSource\x12\x0c\n\x04\x66rom\x18\x02 \x01(\t\x12\n\n\x02to\x18\x03 \x01(\t\"X\n\x16\x46ixturesBudgetResponse\x12,\n\x06\x62udget\x18\x01 \x01(\x0b\x32\x1c.meshbench.v1.BudgetResponse\x12\x10\n\x08warnings\x18\x02 \x03(\t*Y\n\x0b\x46ixtureForm\x12\x1c\n\x18\x46IXTURE_FORM_UNSPECIFIED\x10\x00\x12\x15\n\x11\x46IXTURE_FORM_YAML\x10\x01\x12\x15\n\x11\x46IXTURE_FORM_JSON\x10\x02\x32\xad\x03\n\x08\x46ixtures\x12J\n\x04Read\x12!.meshbench.v1.FixturesReadRequest\x1a\x1a.meshbench.v1.FixtureReply\"\x03\x90\x02\x01\x12M\n\x05\x43heck\x12\".meshbench.v1.FixturesCheckRequest\x1a\x1b.meshbench.v1.FixtureReport\"\x03\x90\x02\x01\x12R\n\x08Generate\x12%.meshbench.v1.FixturesGenerateRequest\x1a\x1a.meshbench.v1.FixtureReply\"\x03\x90\x02\x01\x12X\n\x06Import\x12#.meshbench.v1.FixturesImportRequest\x1a$.meshbench.v1.FixturesImportResponse\"\x03\x90\x02\x01\x12X\n\x06\x42udget\x12#.meshbench.v1.FixturesBudgetRequest\x1a$.meshbench.v1.FixturesBudgetResponse\"\x03\x90\x02\x01\x42@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bmeshbench/v1/fixtures.proto\x12\x0cmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18meshbench/v1/bench.proto\x1a\x1ameshbench/v1/fixture.proto\x1a\x17meshbench/v1/node.proto\"u\n\rFixtureSource\x12\x0f\n\x07\x66ixture\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x11\n\x04\x64\x61ta\x18\x03 \x01(\x0cH\x00\x88\x01\x01\x12)\n\ndefinition\x18\x04 \x01(\x0b\x32\x15.meshbench.v1.FixtureB\x07\n\x05_data\")\n\x06Ground\x12\x0e\n\x06pulled\x18\x01 \x01(\x08\x12\x0f\n\x07session\x18\x02 \x01(\t\"V\n\x0c\x46ixtureReply\x12)\n\ndefinition\x18\x01 \x01(\x0b\x32\x15.meshbench.v1.Fixture\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\r\n\x05nodes\x18\x03 \x01(\r\"}\n\x13\x46ixturesReadRequest\x12+\n\x06source\x18\x01 \x01(\x0b\x32\x1b.meshbench.v1.FixtureSource\x12\x10\n\x08\x64\x65\x66\x61ults\x18\x02 \x01(\x08\x12\'\n\x04\x66orm\x18\x03 \x01(\x0e\x32\x19.meshbench.v1.FixtureForm\"i\n\x14\x46ixturesCheckRequest\x12+\n\x06source\x18\x01 \x01(\x0b\x32\x1b.meshbench.v1.FixtureSource\x12$\n\x06ground\x18\x02 \x01(\x0b\x32\x14.meshbench.v1.Ground\"\xc1\x01\n\rFixtureReport\x12\x0c\n\x04\x66ile\x18\x01 \x01(\t\x12\x35\n\x08mistakes\x18\x02 \x03(\x0b\x32#.meshbench.v1.FixtureReport.Finding\x12\x35\n\x08warnings\x18\x03 \x03(\x0b\x32#.meshbench.v1.FixtureReport.Finding\x12\r\n\x05nodes\x18\x04 \x01(\r\x1a%\n\x07\x46inding\x12\x0c\n\x04line\x18\x01 \x01(\r\x12\x0c\n\x04text\x18\x02 \x01(\t\"\xa2\x02\n\x17\x46ixturesGenerateRequest\x12\r\n\x05shape\x18\x01 \x01(\t\x12\x12\n\x05nodes\x18\x02 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\ncompanions\x18\x03 \x01(\x05\x12\x11\n\x04seed\x18\x04 \x01(\x04H\x01\x88\x01\x01\x12\x12\n\nspacing_km\x18\x05 \x01(\x01\x12.\n\x0b\x66lood_every\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\x12+\n\x08\x64uration\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x10\n\x08protocol\x18\x08 \x01(\t\x12\'\n\x04\x66orm\x18\t \x01(\x0e\x32\x19.meshbench.v1.FixtureFormB\x08\n\x06_nodesB\x07\n\x05_seed\"\xbb\x02\n\x15\x46ixturesImportRequest\x12\x37\n\x05\x66iles\x18\x01 \x03(\x0b\x32(.meshbench.v1.FixturesImportRequest.File\x12\x0c\n\x04\x62\x62ox\x18\x02 \x01(\t\x12\x0c\n\x04near\x18\x03 \x01(\t\x12\x0e\n\x06radius\x18\x04 \x01(\t\x12 \n\x04role\x18\x05 \x01(\x0e\x32\x12.meshbench.v1.Role\x12\x0c\n\x04name\x18\x06 \x01(\t\x12\x10\n\x08protocol\x18\x07 \x01(\t\x12\x0f\n\x07verbose\x18\x08 \x01(\x08\x12\'\n\x04\x66orm\x18\t \x01(\x0e\x32\x19.meshbench.v1.FixtureForm\x12\x0f\n\x07regions\x18\n \x03(\t\x1a\x30\n\x04\x46ile\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"\xfd\x01\n\x16\x46ixturesImportResponse\x12+\n\x07\x66ixture\x18\x01 \x01(\x0b\x32\x1a.meshbench.v1.FixtureReply\x12<\n\x07remarks\x18\x02 \x03(\x0b\x32+.meshbench.v1.FixturesImportResponse.Remark\x12\x10\n\x08left_out\x18\x03 \x01(\r\x12\x10\n\x08unlisted\x18\x04 \x01(\r\x1aT\n\x06Remark\x12\x0c\n\x04\x66ile\x18\x01 \x01(\t\x12\x0c\n\x04line\x18\x02 \x01(\r\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x10\n\x08left_out\x18\x04 \x01(\x08\x12\x0e\n\x06reason\x18\x05 \x01(\t\"\x84\x01\n\x15\x46ixturesBudgetRequest\x12+\n\x06source\x18\x01 \x01(\x0b\x32\x1b.meshbench.v1.FixtureSource\x12\x0c\n\x04\x66rom\x18\x02 \x01(\t\x12\n\n\x02to\x18\x03 \x01(\t\x12$\n\x06ground\x18\x04 \x01(\x0b\x32\x14.meshbench.v1.Ground\"X\n\x16\x46ixturesBudgetResponse\x12,\n\x06\x62udget\x18\x01 \x01(\x0b\x32\x1c.meshbench.v1.BudgetResponse\x12\x10\n\x08warnings\x18\x02 \x03(\t*Y\n\x0b\x46ixtureForm\x12\x1c\n\x18\x46IXTURE_FORM_UNSPECIFIED\x10\x00\x12\x15\n\x11\x46IXTURE_FORM_YAML\x10\x01\x12\x15\n\x11\x46IXTURE_FORM_JSON\x10\x02\x32\xad\x03\n\x08\x46ixtures\x12J\n\x04Read\x12!.meshbench.v1.FixturesReadRequest\x1a\x1a.meshbench.v1.FixtureReply\"\x03\x90\x02\x01\x12M\n\x05\x43heck\x12\".meshbench.v1.FixturesCheckRequest\x1a\x1b.meshbench.v1.FixtureReport\"\x03\x90\x02\x01\x12R\n\x08Generate\x12%.meshbench.v1.FixturesGenerateRequest\x1a\x1a.meshbench.v1.FixtureReply\"\x03\x90\x02\x01\x12X\n\x06Import\x12#.meshbench.v1.FixturesImportRequest\x1a$.meshbench.v1.FixturesImportResponse\"\x03\x90\x02\x01\x12X\n\x06\x42udget\x12#.meshbench.v1.FixturesBudgetRequest\x1a$.meshbench.v1.FixturesBudgetResponse\"\x03\x90\x02\x01\x42@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -46,34 +46,36 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FIXTURES'].methods_by_name['Import']._serialized_options = b'\220\002\001'
   _globals['_FIXTURES'].methods_by_name['Budget']._loaded_options = None
   _globals['_FIXTURES'].methods_by_name['Budget']._serialized_options = b'\220\002\001'
-  _globals['_FIXTUREFORM']._serialized_start=1808
-  _globals['_FIXTUREFORM']._serialized_end=1897
+  _globals['_FIXTUREFORM']._serialized_start=1928
+  _globals['_FIXTUREFORM']._serialized_end=2017
   _globals['_FIXTURESOURCE']._serialized_start=156
   _globals['_FIXTURESOURCE']._serialized_end=273
-  _globals['_FIXTUREREPLY']._serialized_start=275
-  _globals['_FIXTUREREPLY']._serialized_end=361
-  _globals['_FIXTURESREADREQUEST']._serialized_start=363
-  _globals['_FIXTURESREADREQUEST']._serialized_end=488
-  _globals['_FIXTURESCHECKREQUEST']._serialized_start=490
-  _globals['_FIXTURESCHECKREQUEST']._serialized_end=557
-  _globals['_FIXTUREREPORT']._serialized_start=560
-  _globals['_FIXTUREREPORT']._serialized_end=753
-  _globals['_FIXTUREREPORT_FINDING']._serialized_start=716
-  _globals['_FIXTUREREPORT_FINDING']._serialized_end=753
-  _globals['_FIXTURESGENERATEREQUEST']._serialized_start=756
-  _globals['_FIXTURESGENERATEREQUEST']._serialized_end=1046
-  _globals['_FIXTURESIMPORTREQUEST']._serialized_start=1049
-  _globals['_FIXTURESIMPORTREQUEST']._serialized_end=1364
-  _globals['_FIXTURESIMPORTREQUEST_FILE']._serialized_start=1316
-  _globals['_FIXTURESIMPORTREQUEST_FILE']._serialized_end=1364
-  _globals['_FIXTURESIMPORTRESPONSE']._serialized_start=1367
-  _globals['_FIXTURESIMPORTRESPONSE']._serialized_end=1620
-  _globals['_FIXTURESIMPORTRESPONSE_REMARK']._serialized_start=1536
-  _globals['_FIXTURESIMPORTRESPONSE_REMARK']._serialized_end=1620
-  _globals['_FIXTURESBUDGETREQUEST']._serialized_start=1622
-  _globals['_FIXTURESBUDGETREQUEST']._serialized_end=1716
-  _globals['_FIXTURESBUDGETRESPONSE']._serialized_start=1718
-  _globals['_FIXTURESBUDGETRESPONSE']._serialized_end=1806
-  _globals['_FIXTURES']._serialized_start=1900
-  _globals['_FIXTURES']._serialized_end=2329
+  _globals['_GROUND']._serialized_start=275
+  _globals['_GROUND']._serialized_end=316
+  _globals['_FIXTUREREPLY']._serialized_start=318
+  _globals['_FIXTUREREPLY']._serialized_end=404
+  _globals['_FIXTURESREADREQUEST']._serialized_start=406
+  _globals['_FIXTURESREADREQUEST']._serialized_end=531
+  _globals['_FIXTURESCHECKREQUEST']._serialized_start=533
+  _globals['_FIXTURESCHECKREQUEST']._serialized_end=638
+  _globals['_FIXTUREREPORT']._serialized_start=641
+  _globals['_FIXTUREREPORT']._serialized_end=834
+  _globals['_FIXTUREREPORT_FINDING']._serialized_start=797
+  _globals['_FIXTUREREPORT_FINDING']._serialized_end=834
+  _globals['_FIXTURESGENERATEREQUEST']._serialized_start=837
+  _globals['_FIXTURESGENERATEREQUEST']._serialized_end=1127
+  _globals['_FIXTURESIMPORTREQUEST']._serialized_start=1130
+  _globals['_FIXTURESIMPORTREQUEST']._serialized_end=1445
+  _globals['_FIXTURESIMPORTREQUEST_FILE']._serialized_start=1397
+  _globals['_FIXTURESIMPORTREQUEST_FILE']._serialized_end=1445
+  _globals['_FIXTURESIMPORTRESPONSE']._serialized_start=1448
+  _globals['_FIXTURESIMPORTRESPONSE']._serialized_end=1701
+  _globals['_FIXTURESIMPORTRESPONSE_REMARK']._serialized_start=1617
+  _globals['_FIXTURESIMPORTRESPONSE_REMARK']._serialized_end=1701
+  _globals['_FIXTURESBUDGETREQUEST']._serialized_start=1704
+  _globals['_FIXTURESBUDGETREQUEST']._serialized_end=1836
+  _globals['_FIXTURESBUDGETRESPONSE']._serialized_start=1838
+  _globals['_FIXTURESBUDGETRESPONSE']._serialized_end=1926
+  _globals['_FIXTURES']._serialized_start=2020
+  _globals['_FIXTURES']._serialized_end=2449
 # @@protoc_insertion_point(module_scope)

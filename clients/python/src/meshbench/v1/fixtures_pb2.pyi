@@ -78,6 +78,32 @@ class FixtureSource(_message.Message):
 Global___FixtureSource: _TypeAlias = FixtureSource  # noqa: Y015
 
 @_typing.final
+class Ground(_message.Message):
+    """Which terrain a fixture stands on. With neither field the ground is flat."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PULLED_FIELD_NUMBER: _builtins.int
+    SESSION_FIELD_NUMBER: _builtins.int
+    pulled: _builtins.bool
+    """The tiles that `coverage.pull_terrain` has put into the daemon's home."""
+    session: _builtins.str
+    """The id of a running session: its terrain, or flat ground if it has none."""
+    def __init__(
+        self,
+        *,
+        pulled: _builtins.bool = ...,
+        session: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pulled", b"pulled", "session", b"session"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Ground: _TypeAlias = Ground  # noqa: Y015
+
+@_typing.final
 class FixtureReply(_message.Message):
     """A fixture in the form that was asked for."""
 
@@ -142,16 +168,20 @@ class FixturesCheckRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SOURCE_FIELD_NUMBER: _builtins.int
+    GROUND_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def source(self) -> Global___FixtureSource: ...
+    @_builtins.property
+    def ground(self) -> Global___Ground: ...
     def __init__(
         self,
         *,
         source: Global___FixtureSource | None = ...,
+        ground: Global___Ground | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ground", b"ground", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ground", b"ground", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -443,18 +473,22 @@ class FixturesBudgetRequest(_message.Message):
     SOURCE_FIELD_NUMBER: _builtins.int
     FROM_FIELD_NUMBER: _builtins.int
     TO_FIELD_NUMBER: _builtins.int
+    GROUND_FIELD_NUMBER: _builtins.int
     to: _builtins.str
     @_builtins.property
     def source(self) -> Global___FixtureSource: ...
+    @_builtins.property
+    def ground(self) -> Global___Ground: ...
     def __init__(
         self,
         *,
         source: Global___FixtureSource | None = ...,
         to: _builtins.str = ...,
+        ground: Global___Ground | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ground", b"ground", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["from", b"from", "source", b"source", "to", b"to"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["from", b"from", "ground", b"ground", "source", b"source", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -27,7 +27,7 @@ if _version_not_supported:
 
 class FixturesStub:
     """Fixtures reads, checks, generates and imports fixtures. It needs no session, and stores nothing.
-    A request carries the contents of its files: the daemon opens none, and so takes the ground to be flat.
+    A request carries the contents of its files, and can name none for the daemon to open.
     """
 
     def __init__(self, channel):
@@ -65,7 +65,7 @@ class FixturesStub:
 
 class FixturesServicer:
     """Fixtures reads, checks, generates and imports fixtures. It needs no session, and stores nothing.
-    A request carries the contents of its files: the daemon opens none, and so takes the ground to be flat.
+    A request carries the contents of its files, and can name none for the daemon to open.
     """
 
     def Read(self, request, context):
@@ -141,7 +141,7 @@ def add_FixturesServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class Fixtures:
     """Fixtures reads, checks, generates and imports fixtures. It needs no session, and stores nothing.
-    A request carries the contents of its files: the daemon opens none, and so takes the ground to be flat.
+    A request carries the contents of its files, and can name none for the daemon to open.
     """
 
     @staticmethod

@@ -28,7 +28,7 @@ GRPC_VERSION: str
 
 class FixturesStub:
     """Fixtures reads, checks, generates and imports fixtures. It needs no session, and stores nothing.
-    A request carries the contents of its files: the daemon opens none, and so takes the ground to be flat.
+    A request carries the contents of its files, and can name none for the daemon to open.
     """
 
     @_typing.overload
@@ -49,7 +49,7 @@ class FixturesStub:
 @_typing.type_check_only
 class FixturesAsyncStub(FixturesStub):
     """Fixtures reads, checks, generates and imports fixtures. It needs no session, and stores nothing.
-    A request carries the contents of its files: the daemon opens none, and so takes the ground to be flat.
+    A request carries the contents of its files, and can name none for the daemon to open.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -66,7 +66,7 @@ class FixturesAsyncStub(FixturesStub):
 
 class FixturesServicer(metaclass=_abc_1.ABCMeta):
     """Fixtures reads, checks, generates and imports fixtures. It needs no session, and stores nothing.
-    A request carries the contents of its files: the daemon opens none, and so takes the ground to be flat.
+    A request carries the contents of its files, and can name none for the daemon to open.
     """
 
     @_abc_1.abstractmethod
