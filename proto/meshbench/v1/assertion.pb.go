@@ -36,6 +36,7 @@ type Assertion struct {
 	//	*Assertion_Attached
 	//	*Assertion_Frames
 	//	*Assertion_Ready
+	//	*Assertion_StackHeadroom
 	Check         isAssertion_Check `protobuf_oneof:"check"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -159,6 +160,15 @@ func (x *Assertion) GetReady() *ReadyAssertion {
 	return nil
 }
 
+func (x *Assertion) GetStackHeadroom() *StackAssertion {
+	if x != nil {
+		if x, ok := x.Check.(*Assertion_StackHeadroom); ok {
+			return x.StackHeadroom
+		}
+	}
+	return nil
+}
+
 type isAssertion_Check interface {
 	isAssertion_Check()
 }
@@ -199,6 +209,10 @@ type Assertion_Ready struct {
 	Ready *ReadyAssertion `protobuf:"bytes,9,opt,name=ready,proto3,oneof"`
 }
 
+type Assertion_StackHeadroom struct {
+	StackHeadroom *StackAssertion `protobuf:"bytes,10,opt,name=stack_headroom,json=stackHeadroom,proto3,oneof"`
+}
+
 func (*Assertion_Message) isAssertion_Check() {}
 
 func (*Assertion_Delivered) isAssertion_Check() {}
@@ -216,6 +230,8 @@ func (*Assertion_Attached) isAssertion_Check() {}
 func (*Assertion_Frames) isAssertion_Check() {}
 
 func (*Assertion_Ready) isAssertion_Check() {}
+
+func (*Assertion_StackHeadroom) isAssertion_Check() {}
 
 // A message arrived, or did not. A field left out matches any message.
 type MessageAssertion struct {
@@ -432,6 +448,70 @@ func (x *DutyAssertion) GetNode() string {
 	return ""
 }
 
+// A board's tasks have left some of their stacks unused, through all its restarts.
+type StackAssertion struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In bytes.
+	AtLeast uint32 `protobuf:"varint,1,opt,name=at_least,json=atLeast,proto3" json:"at_least,omitempty"`
+	// Every board, where left out.
+	Node string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
+	// As `meshctl nodes` names it, such as `loop`; every task, where left out.
+	Task          string `protobuf:"bytes,3,opt,name=task,proto3" json:"task,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StackAssertion) Reset() {
+	*x = StackAssertion{}
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StackAssertion) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StackAssertion) ProtoMessage() {}
+
+func (x *StackAssertion) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StackAssertion.ProtoReflect.Descriptor instead.
+func (*StackAssertion) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *StackAssertion) GetAtLeast() uint32 {
+	if x != nil {
+		return x.AtLeast
+	}
+	return 0
+}
+
+func (x *StackAssertion) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *StackAssertion) GetTask() string {
+	if x != nil {
+		return x.Task
+	}
+	return ""
+}
+
 // Transmissions of packets that another node started.
 type RelaysAssertion struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -445,7 +525,7 @@ type RelaysAssertion struct {
 
 func (x *RelaysAssertion) Reset() {
 	*x = RelaysAssertion{}
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[4]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -457,7 +537,7 @@ func (x *RelaysAssertion) String() string {
 func (*RelaysAssertion) ProtoMessage() {}
 
 func (x *RelaysAssertion) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[4]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -470,7 +550,7 @@ func (x *RelaysAssertion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RelaysAssertion.ProtoReflect.Descriptor instead.
 func (*RelaysAssertion) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{4}
+	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *RelaysAssertion) GetAtMost() uint64 {
@@ -506,7 +586,7 @@ type ReceivesAssertion struct {
 
 func (x *ReceivesAssertion) Reset() {
 	*x = ReceivesAssertion{}
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[5]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -518,7 +598,7 @@ func (x *ReceivesAssertion) String() string {
 func (*ReceivesAssertion) ProtoMessage() {}
 
 func (x *ReceivesAssertion) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[5]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -531,7 +611,7 @@ func (x *ReceivesAssertion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReceivesAssertion.ProtoReflect.Descriptor instead.
 func (*ReceivesAssertion) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{5}
+	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ReceivesAssertion) GetNode() string {
@@ -560,7 +640,7 @@ type ConsoleAssertion struct {
 
 func (x *ConsoleAssertion) Reset() {
 	*x = ConsoleAssertion{}
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[6]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -572,7 +652,7 @@ func (x *ConsoleAssertion) String() string {
 func (*ConsoleAssertion) ProtoMessage() {}
 
 func (x *ConsoleAssertion) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[6]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -585,7 +665,7 @@ func (x *ConsoleAssertion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConsoleAssertion.ProtoReflect.Descriptor instead.
 func (*ConsoleAssertion) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{6}
+	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ConsoleAssertion) GetNode() string {
@@ -623,7 +703,7 @@ type AttachedAssertion struct {
 
 func (x *AttachedAssertion) Reset() {
 	*x = AttachedAssertion{}
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[7]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -635,7 +715,7 @@ func (x *AttachedAssertion) String() string {
 func (*AttachedAssertion) ProtoMessage() {}
 
 func (x *AttachedAssertion) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[7]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -648,7 +728,7 @@ func (x *AttachedAssertion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttachedAssertion.ProtoReflect.Descriptor instead.
 func (*AttachedAssertion) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{7}
+	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *AttachedAssertion) GetNode() string {
@@ -684,7 +764,7 @@ type ReadyAssertion struct {
 
 func (x *ReadyAssertion) Reset() {
 	*x = ReadyAssertion{}
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[8]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -696,7 +776,7 @@ func (x *ReadyAssertion) String() string {
 func (*ReadyAssertion) ProtoMessage() {}
 
 func (x *ReadyAssertion) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[8]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -709,7 +789,7 @@ func (x *ReadyAssertion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadyAssertion.ProtoReflect.Descriptor instead.
 func (*ReadyAssertion) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{8}
+	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ReadyAssertion) GetNode() string {
@@ -744,7 +824,7 @@ type FramesAssertion struct {
 
 func (x *FramesAssertion) Reset() {
 	*x = FramesAssertion{}
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[9]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -756,7 +836,7 @@ func (x *FramesAssertion) String() string {
 func (*FramesAssertion) ProtoMessage() {}
 
 func (x *FramesAssertion) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[9]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -769,7 +849,7 @@ func (x *FramesAssertion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FramesAssertion.ProtoReflect.Descriptor instead.
 func (*FramesAssertion) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{9}
+	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *FramesAssertion) GetNode() string {
@@ -827,7 +907,7 @@ type AssertionResult struct {
 
 func (x *AssertionResult) Reset() {
 	*x = AssertionResult{}
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[10]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -839,7 +919,7 @@ func (x *AssertionResult) String() string {
 func (*AssertionResult) ProtoMessage() {}
 
 func (x *AssertionResult) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_assertion_proto_msgTypes[10]
+	mi := &file_meshbench_v1_assertion_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -852,7 +932,7 @@ func (x *AssertionResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssertionResult.ProtoReflect.Descriptor instead.
 func (*AssertionResult) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{10}
+	return file_meshbench_v1_assertion_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *AssertionResult) GetName() string {
@@ -901,7 +981,7 @@ var File_meshbench_v1_assertion_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_assertion_proto_rawDesc = "" +
 	"\n" +
-	"\x1cmeshbench/v1/assertion.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18meshbench/v1/fault.proto\"\xb2\x04\n" +
+	"\x1cmeshbench/v1/assertion.proto\x12\fmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18meshbench/v1/fault.proto\"\xf9\x04\n" +
 	"\tAssertion\x12:\n" +
 	"\amessage\x18\x01 \x01(\v2\x1e.meshbench.v1.MessageAssertionH\x00R\amessage\x12@\n" +
 	"\tdelivered\x18\x02 \x01(\v2 .meshbench.v1.DeliveredAssertionH\x00R\tdelivered\x12<\n" +
@@ -912,7 +992,9 @@ const file_meshbench_v1_assertion_proto_rawDesc = "" +
 	"\aconsole\x18\x06 \x01(\v2\x1e.meshbench.v1.ConsoleAssertionH\x00R\aconsole\x12=\n" +
 	"\battached\x18\a \x01(\v2\x1f.meshbench.v1.AttachedAssertionH\x00R\battached\x127\n" +
 	"\x06frames\x18\b \x01(\v2\x1d.meshbench.v1.FramesAssertionH\x00R\x06frames\x124\n" +
-	"\x05ready\x18\t \x01(\v2\x1c.meshbench.v1.ReadyAssertionH\x00R\x05readyB\a\n" +
+	"\x05ready\x18\t \x01(\v2\x1c.meshbench.v1.ReadyAssertionH\x00R\x05ready\x12E\n" +
+	"\x0estack_headroom\x18\n" +
+	" \x01(\v2\x1c.meshbench.v1.StackAssertionH\x00R\rstackHeadroomB\a\n" +
 	"\x05check\"\xd6\x01\n" +
 	"\x10MessageAssertion\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\tR\x04from\x12\x0e\n" +
@@ -931,7 +1013,11 @@ const file_meshbench_v1_assertion_proto_rawDesc = "" +
 	"\b_at_most\"=\n" +
 	"\rDutyAssertion\x12\x18\n" +
 	"\apercent\x18\x01 \x01(\x01R\apercent\x12\x12\n" +
-	"\x04node\x18\x02 \x01(\tR\x04node\"j\n" +
+	"\x04node\x18\x02 \x01(\tR\x04node\"S\n" +
+	"\x0eStackAssertion\x12\x19\n" +
+	"\bat_least\x18\x01 \x01(\rR\aatLeast\x12\x12\n" +
+	"\x04node\x18\x02 \x01(\tR\x04node\x12\x12\n" +
+	"\x04task\x18\x03 \x01(\tR\x04task\"j\n" +
 	"\x0fRelaysAssertion\x12\x1c\n" +
 	"\aat_most\x18\x01 \x01(\x04H\x00R\x06atMost\x88\x01\x01\x12\x19\n" +
 	"\bat_least\x18\x02 \x01(\x04R\aatLeast\x12\x12\n" +
@@ -980,41 +1066,43 @@ func file_meshbench_v1_assertion_proto_rawDescGZIP() []byte {
 	return file_meshbench_v1_assertion_proto_rawDescData
 }
 
-var file_meshbench_v1_assertion_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_meshbench_v1_assertion_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_meshbench_v1_assertion_proto_goTypes = []any{
 	(*Assertion)(nil),           // 0: meshbench.v1.Assertion
 	(*MessageAssertion)(nil),    // 1: meshbench.v1.MessageAssertion
 	(*DeliveredAssertion)(nil),  // 2: meshbench.v1.DeliveredAssertion
 	(*DutyAssertion)(nil),       // 3: meshbench.v1.DutyAssertion
-	(*RelaysAssertion)(nil),     // 4: meshbench.v1.RelaysAssertion
-	(*ReceivesAssertion)(nil),   // 5: meshbench.v1.ReceivesAssertion
-	(*ConsoleAssertion)(nil),    // 6: meshbench.v1.ConsoleAssertion
-	(*AttachedAssertion)(nil),   // 7: meshbench.v1.AttachedAssertion
-	(*ReadyAssertion)(nil),      // 8: meshbench.v1.ReadyAssertion
-	(*FramesAssertion)(nil),     // 9: meshbench.v1.FramesAssertion
-	(*AssertionResult)(nil),     // 10: meshbench.v1.AssertionResult
-	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
-	(Direction)(0),              // 12: meshbench.v1.Direction
+	(*StackAssertion)(nil),      // 4: meshbench.v1.StackAssertion
+	(*RelaysAssertion)(nil),     // 5: meshbench.v1.RelaysAssertion
+	(*ReceivesAssertion)(nil),   // 6: meshbench.v1.ReceivesAssertion
+	(*ConsoleAssertion)(nil),    // 7: meshbench.v1.ConsoleAssertion
+	(*AttachedAssertion)(nil),   // 8: meshbench.v1.AttachedAssertion
+	(*ReadyAssertion)(nil),      // 9: meshbench.v1.ReadyAssertion
+	(*FramesAssertion)(nil),     // 10: meshbench.v1.FramesAssertion
+	(*AssertionResult)(nil),     // 11: meshbench.v1.AssertionResult
+	(*durationpb.Duration)(nil), // 12: google.protobuf.Duration
+	(Direction)(0),              // 13: meshbench.v1.Direction
 }
 var file_meshbench_v1_assertion_proto_depIdxs = []int32{
 	1,  // 0: meshbench.v1.Assertion.message:type_name -> meshbench.v1.MessageAssertion
 	2,  // 1: meshbench.v1.Assertion.delivered:type_name -> meshbench.v1.DeliveredAssertion
 	3,  // 2: meshbench.v1.Assertion.duty_below:type_name -> meshbench.v1.DutyAssertion
-	4,  // 3: meshbench.v1.Assertion.relays:type_name -> meshbench.v1.RelaysAssertion
-	5,  // 4: meshbench.v1.Assertion.receives:type_name -> meshbench.v1.ReceivesAssertion
-	6,  // 5: meshbench.v1.Assertion.console:type_name -> meshbench.v1.ConsoleAssertion
-	7,  // 6: meshbench.v1.Assertion.attached:type_name -> meshbench.v1.AttachedAssertion
-	9,  // 7: meshbench.v1.Assertion.frames:type_name -> meshbench.v1.FramesAssertion
-	8,  // 8: meshbench.v1.Assertion.ready:type_name -> meshbench.v1.ReadyAssertion
-	11, // 9: meshbench.v1.MessageAssertion.within:type_name -> google.protobuf.Duration
-	11, // 10: meshbench.v1.ReceivesAssertion.within:type_name -> google.protobuf.Duration
-	12, // 11: meshbench.v1.FramesAssertion.direction:type_name -> meshbench.v1.Direction
-	11, // 12: meshbench.v1.FramesAssertion.after:type_name -> google.protobuf.Duration
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	5,  // 3: meshbench.v1.Assertion.relays:type_name -> meshbench.v1.RelaysAssertion
+	6,  // 4: meshbench.v1.Assertion.receives:type_name -> meshbench.v1.ReceivesAssertion
+	7,  // 5: meshbench.v1.Assertion.console:type_name -> meshbench.v1.ConsoleAssertion
+	8,  // 6: meshbench.v1.Assertion.attached:type_name -> meshbench.v1.AttachedAssertion
+	10, // 7: meshbench.v1.Assertion.frames:type_name -> meshbench.v1.FramesAssertion
+	9,  // 8: meshbench.v1.Assertion.ready:type_name -> meshbench.v1.ReadyAssertion
+	4,  // 9: meshbench.v1.Assertion.stack_headroom:type_name -> meshbench.v1.StackAssertion
+	12, // 10: meshbench.v1.MessageAssertion.within:type_name -> google.protobuf.Duration
+	12, // 11: meshbench.v1.ReceivesAssertion.within:type_name -> google.protobuf.Duration
+	13, // 12: meshbench.v1.FramesAssertion.direction:type_name -> meshbench.v1.Direction
+	12, // 13: meshbench.v1.FramesAssertion.after:type_name -> google.protobuf.Duration
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_assertion_proto_init() }
@@ -1033,18 +1121,19 @@ func file_meshbench_v1_assertion_proto_init() {
 		(*Assertion_Attached)(nil),
 		(*Assertion_Frames)(nil),
 		(*Assertion_Ready)(nil),
+		(*Assertion_StackHeadroom)(nil),
 	}
 	file_meshbench_v1_assertion_proto_msgTypes[1].OneofWrappers = []any{}
 	file_meshbench_v1_assertion_proto_msgTypes[2].OneofWrappers = []any{}
-	file_meshbench_v1_assertion_proto_msgTypes[4].OneofWrappers = []any{}
-	file_meshbench_v1_assertion_proto_msgTypes[7].OneofWrappers = []any{}
+	file_meshbench_v1_assertion_proto_msgTypes[5].OneofWrappers = []any{}
+	file_meshbench_v1_assertion_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_assertion_proto_rawDesc), len(file_meshbench_v1_assertion_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -93,6 +93,8 @@ const (
 	NodeKind_NODE_KIND_MESHTASTIC NodeKind = 3
 	// A real radio.
 	NodeKind_NODE_KIND_HARDWARE NodeKind = 4
+	// The image that users flash, on an emulated nRF52840.
+	NodeKind_NODE_KIND_BOARD NodeKind = 5
 )
 
 // Enum value maps for NodeKind.
@@ -103,6 +105,7 @@ var (
 		2: "NODE_KIND_BUILTIN",
 		3: "NODE_KIND_MESHTASTIC",
 		4: "NODE_KIND_HARDWARE",
+		5: "NODE_KIND_BOARD",
 	}
 	NodeKind_value = map[string]int32{
 		"NODE_KIND_UNSPECIFIED": 0,
@@ -110,6 +113,7 @@ var (
 		"NODE_KIND_BUILTIN":     2,
 		"NODE_KIND_MESHTASTIC":  3,
 		"NODE_KIND_HARDWARE":    4,
+		"NODE_KIND_BOARD":       5,
 	}
 )
 
@@ -1055,7 +1059,9 @@ type NodeState struct {
 	Runs   string      `protobuf:"bytes,19,opt,name=runs,proto3" json:"runs,omitempty"`
 	Traits *NodeTraits `protobuf:"bytes,20,opt,name=traits,proto3" json:"traits,omitempty"`
 	// A Meshtastic node's number, such as `!a1b2c3d4`.
-	Id            string `protobuf:"bytes,21,opt,name=id,proto3" json:"id,omitempty"`
+	Id string `protobuf:"bytes,21,opt,name=id,proto3" json:"id,omitempty"`
+	// A board's tasks.
+	Stacks        []*TaskStack `protobuf:"bytes,22,rep,name=stacks,proto3" json:"stacks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1237,6 +1243,67 @@ func (x *NodeState) GetId() string {
 	return ""
 }
 
+func (x *NodeState) GetStacks() []*TaskStack {
+	if x != nil {
+		return x.Stacks
+	}
+	return nil
+}
+
+// The stack of one of a board's tasks.
+type TaskStack struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Task  string                 `protobuf:"bytes,1,opt,name=task,proto3" json:"task,omitempty"`
+	// The least that it has left unused, through all the node's restarts.
+	HeadroomBytes uint32 `protobuf:"varint,2,opt,name=headroom_bytes,json=headroomBytes,proto3" json:"headroom_bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TaskStack) Reset() {
+	*x = TaskStack{}
+	mi := &file_meshbench_v1_bench_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TaskStack) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TaskStack) ProtoMessage() {}
+
+func (x *TaskStack) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_bench_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TaskStack.ProtoReflect.Descriptor instead.
+func (*TaskStack) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *TaskStack) GetTask() string {
+	if x != nil {
+		return x.Task
+	}
+	return ""
+}
+
+func (x *TaskStack) GetHeadroomBytes() uint32 {
+	if x != nil {
+		return x.HeadroomBytes
+	}
+	return 0
+}
+
 // What a node's kind can do. A real radio has none of these.
 type NodeTraits struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1256,7 +1323,7 @@ type NodeTraits struct {
 
 func (x *NodeTraits) Reset() {
 	*x = NodeTraits{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[6]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1268,7 +1335,7 @@ func (x *NodeTraits) String() string {
 func (*NodeTraits) ProtoMessage() {}
 
 func (x *NodeTraits) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[6]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1281,7 +1348,7 @@ func (x *NodeTraits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeTraits.ProtoReflect.Descriptor instead.
 func (*NodeTraits) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{6}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *NodeTraits) GetSimulatedTime() bool {
@@ -1344,7 +1411,7 @@ type Endpoint struct {
 
 func (x *Endpoint) Reset() {
 	*x = Endpoint{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[7]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1356,7 +1423,7 @@ func (x *Endpoint) String() string {
 func (*Endpoint) ProtoMessage() {}
 
 func (x *Endpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[7]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1369,7 +1436,7 @@ func (x *Endpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Endpoint.ProtoReflect.Descriptor instead.
 func (*Endpoint) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{7}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Endpoint) GetNode() string {
@@ -1451,7 +1518,7 @@ type Serving struct {
 
 func (x *Serving) Reset() {
 	*x = Serving{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[8]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1463,7 +1530,7 @@ func (x *Serving) String() string {
 func (*Serving) ProtoMessage() {}
 
 func (x *Serving) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[8]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1476,7 +1543,7 @@ func (x *Serving) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Serving.ProtoReflect.Descriptor instead.
 func (*Serving) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{8}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Serving) GetSession() string {
@@ -1516,7 +1583,7 @@ type StatusRequest struct {
 
 func (x *StatusRequest) Reset() {
 	*x = StatusRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[9]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1528,7 +1595,7 @@ func (x *StatusRequest) String() string {
 func (*StatusRequest) ProtoMessage() {}
 
 func (x *StatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[9]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1541,7 +1608,7 @@ func (x *StatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusRequest.ProtoReflect.Descriptor instead.
 func (*StatusRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{9}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{10}
 }
 
 // The daemon's status.
@@ -1563,7 +1630,7 @@ type StatusResponse struct {
 
 func (x *StatusResponse) Reset() {
 	*x = StatusResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[10]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1575,7 +1642,7 @@ func (x *StatusResponse) String() string {
 func (*StatusResponse) ProtoMessage() {}
 
 func (x *StatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[10]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1588,7 +1655,7 @@ func (x *StatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatusResponse.ProtoReflect.Descriptor instead.
 func (*StatusResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{10}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *StatusResponse) GetVersion() string {
@@ -1642,7 +1709,7 @@ type FixturesRequest struct {
 
 func (x *FixturesRequest) Reset() {
 	*x = FixturesRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[11]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1654,7 +1721,7 @@ func (x *FixturesRequest) String() string {
 func (*FixturesRequest) ProtoMessage() {}
 
 func (x *FixturesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[11]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1667,7 +1734,7 @@ func (x *FixturesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesRequest.ProtoReflect.Descriptor instead.
 func (*FixturesRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{11}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{12}
 }
 
 // The shipped fixtures.
@@ -1680,7 +1747,7 @@ type FixturesResponse struct {
 
 func (x *FixturesResponse) Reset() {
 	*x = FixturesResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[12]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1692,7 +1759,7 @@ func (x *FixturesResponse) String() string {
 func (*FixturesResponse) ProtoMessage() {}
 
 func (x *FixturesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[12]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1705,7 +1772,7 @@ func (x *FixturesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesResponse.ProtoReflect.Descriptor instead.
 func (*FixturesResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{12}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *FixturesResponse) GetFixtures() []*FixturesResponse_Entry {
@@ -1727,7 +1794,7 @@ type OpenRequest struct {
 
 func (x *OpenRequest) Reset() {
 	*x = OpenRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[13]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1739,7 +1806,7 @@ func (x *OpenRequest) String() string {
 func (*OpenRequest) ProtoMessage() {}
 
 func (x *OpenRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[13]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1752,7 +1819,7 @@ func (x *OpenRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenRequest.ProtoReflect.Descriptor instead.
 func (*OpenRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{13}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *OpenRequest) GetSpec() *SessionSpec {
@@ -1782,7 +1849,7 @@ type OpenResponse struct {
 
 func (x *OpenResponse) Reset() {
 	*x = OpenResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[14]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1794,7 +1861,7 @@ func (x *OpenResponse) String() string {
 func (*OpenResponse) ProtoMessage() {}
 
 func (x *OpenResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[14]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1807,7 +1874,7 @@ func (x *OpenResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenResponse.ProtoReflect.Descriptor instead.
 func (*OpenResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{14}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *OpenResponse) GetStarted() uint32 {
@@ -1841,7 +1908,7 @@ type CreateRequest struct {
 
 func (x *CreateRequest) Reset() {
 	*x = CreateRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[15]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1853,7 +1920,7 @@ func (x *CreateRequest) String() string {
 func (*CreateRequest) ProtoMessage() {}
 
 func (x *CreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[15]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1866,7 +1933,7 @@ func (x *CreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateRequest.ProtoReflect.Descriptor instead.
 func (*CreateRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{15}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *CreateRequest) GetSpec() *SessionSpec {
@@ -1890,7 +1957,7 @@ type EndRequest struct {
 
 func (x *EndRequest) Reset() {
 	*x = EndRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[16]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1902,7 +1969,7 @@ func (x *EndRequest) String() string {
 func (*EndRequest) ProtoMessage() {}
 
 func (x *EndRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[16]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1915,7 +1982,7 @@ func (x *EndRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRequest.ProtoReflect.Descriptor instead.
 func (*EndRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{16}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *EndRequest) GetSession() string {
@@ -1949,7 +2016,7 @@ type DescribeRequest struct {
 
 func (x *DescribeRequest) Reset() {
 	*x = DescribeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[17]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1961,7 +2028,7 @@ func (x *DescribeRequest) String() string {
 func (*DescribeRequest) ProtoMessage() {}
 
 func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[17]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1974,7 +2041,7 @@ func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeRequest.ProtoReflect.Descriptor instead.
 func (*DescribeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{17}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *DescribeRequest) GetSession() string {
@@ -1996,7 +2063,7 @@ type NodesRequest struct {
 
 func (x *NodesRequest) Reset() {
 	*x = NodesRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[18]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2008,7 +2075,7 @@ func (x *NodesRequest) String() string {
 func (*NodesRequest) ProtoMessage() {}
 
 func (x *NodesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[18]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2021,7 +2088,7 @@ func (x *NodesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodesRequest.ProtoReflect.Descriptor instead.
 func (*NodesRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{18}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *NodesRequest) GetSession() string {
@@ -2048,7 +2115,7 @@ type NodesResponse struct {
 
 func (x *NodesResponse) Reset() {
 	*x = NodesResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[19]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2060,7 +2127,7 @@ func (x *NodesResponse) String() string {
 func (*NodesResponse) ProtoMessage() {}
 
 func (x *NodesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[19]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2073,7 +2140,7 @@ func (x *NodesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodesResponse.ProtoReflect.Descriptor instead.
 func (*NodesResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{19}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *NodesResponse) GetNodes() []*NodeState {
@@ -2097,7 +2164,7 @@ type LinksRequest struct {
 
 func (x *LinksRequest) Reset() {
 	*x = LinksRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[20]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2109,7 +2176,7 @@ func (x *LinksRequest) String() string {
 func (*LinksRequest) ProtoMessage() {}
 
 func (x *LinksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[20]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2122,7 +2189,7 @@ func (x *LinksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinksRequest.ProtoReflect.Descriptor instead.
 func (*LinksRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{20}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *LinksRequest) GetSession() string {
@@ -2158,7 +2225,7 @@ type LinksResponse struct {
 
 func (x *LinksResponse) Reset() {
 	*x = LinksResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[21]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2170,7 +2237,7 @@ func (x *LinksResponse) String() string {
 func (*LinksResponse) ProtoMessage() {}
 
 func (x *LinksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[21]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2183,7 +2250,7 @@ func (x *LinksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinksResponse.ProtoReflect.Descriptor instead.
 func (*LinksResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{21}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *LinksResponse) GetLinks() []*Link {
@@ -2212,7 +2279,7 @@ type BudgetRequest struct {
 
 func (x *BudgetRequest) Reset() {
 	*x = BudgetRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[22]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2224,7 +2291,7 @@ func (x *BudgetRequest) String() string {
 func (*BudgetRequest) ProtoMessage() {}
 
 func (x *BudgetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[22]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2237,7 +2304,7 @@ func (x *BudgetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BudgetRequest.ProtoReflect.Descriptor instead.
 func (*BudgetRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{22}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *BudgetRequest) GetSession() string {
@@ -2274,7 +2341,7 @@ type BudgetResponse struct {
 
 func (x *BudgetResponse) Reset() {
 	*x = BudgetResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[23]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2286,7 +2353,7 @@ func (x *BudgetResponse) String() string {
 func (*BudgetResponse) ProtoMessage() {}
 
 func (x *BudgetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[23]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2299,7 +2366,7 @@ func (x *BudgetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BudgetResponse.ProtoReflect.Descriptor instead.
 func (*BudgetResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{23}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *BudgetResponse) GetForward() *LinkBudget {
@@ -2350,7 +2417,7 @@ type LinkBudget struct {
 
 func (x *LinkBudget) Reset() {
 	*x = LinkBudget{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[24]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2362,7 +2429,7 @@ func (x *LinkBudget) String() string {
 func (*LinkBudget) ProtoMessage() {}
 
 func (x *LinkBudget) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[24]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2375,7 +2442,7 @@ func (x *LinkBudget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinkBudget.ProtoReflect.Descriptor instead.
 func (*LinkBudget) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{24}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *LinkBudget) GetFrom() string {
@@ -2476,7 +2543,7 @@ type ProfilePoint struct {
 
 func (x *ProfilePoint) Reset() {
 	*x = ProfilePoint{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[25]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2488,7 +2555,7 @@ func (x *ProfilePoint) String() string {
 func (*ProfilePoint) ProtoMessage() {}
 
 func (x *ProfilePoint) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[25]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2501,7 +2568,7 @@ func (x *ProfilePoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProfilePoint.ProtoReflect.Descriptor instead.
 func (*ProfilePoint) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{25}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ProfilePoint) GetDistanceKm() float64 {
@@ -2559,7 +2626,7 @@ type ServeRequest struct {
 
 func (x *ServeRequest) Reset() {
 	*x = ServeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[26]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2571,7 +2638,7 @@ func (x *ServeRequest) String() string {
 func (*ServeRequest) ProtoMessage() {}
 
 func (x *ServeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[26]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2584,7 +2651,7 @@ func (x *ServeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ServeRequest.ProtoReflect.Descriptor instead.
 func (*ServeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{26}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ServeRequest) GetSession() string {
@@ -2662,7 +2729,7 @@ type DropRequest struct {
 
 func (x *DropRequest) Reset() {
 	*x = DropRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[27]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2674,7 +2741,7 @@ func (x *DropRequest) String() string {
 func (*DropRequest) ProtoMessage() {}
 
 func (x *DropRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[27]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2687,7 +2754,7 @@ func (x *DropRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DropRequest.ProtoReflect.Descriptor instead.
 func (*DropRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{27}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *DropRequest) GetSession() string {
@@ -2715,7 +2782,7 @@ type DropResponse struct {
 
 func (x *DropResponse) Reset() {
 	*x = DropResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[28]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2727,7 +2794,7 @@ func (x *DropResponse) String() string {
 func (*DropResponse) ProtoMessage() {}
 
 func (x *DropResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[28]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2740,7 +2807,7 @@ func (x *DropResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DropResponse.ProtoReflect.Descriptor instead.
 func (*DropResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{28}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *DropResponse) GetDropped() uint32 {
@@ -2762,7 +2829,7 @@ type StrayRequest struct {
 
 func (x *StrayRequest) Reset() {
 	*x = StrayRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[29]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2774,7 +2841,7 @@ func (x *StrayRequest) String() string {
 func (*StrayRequest) ProtoMessage() {}
 
 func (x *StrayRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[29]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2787,7 +2854,7 @@ func (x *StrayRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StrayRequest.ProtoReflect.Descriptor instead.
 func (*StrayRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{29}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *StrayRequest) GetSession() string {
@@ -2813,7 +2880,7 @@ type StrayResponse struct {
 
 func (x *StrayResponse) Reset() {
 	*x = StrayResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[30]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2825,7 +2892,7 @@ func (x *StrayResponse) String() string {
 func (*StrayResponse) ProtoMessage() {}
 
 func (x *StrayResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[30]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2838,7 +2905,7 @@ func (x *StrayResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StrayResponse.ProtoReflect.Descriptor instead.
 func (*StrayResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{30}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{31}
 }
 
 // The fault is set.
@@ -2851,7 +2918,7 @@ type FaultResponse struct {
 
 func (x *FaultResponse) Reset() {
 	*x = FaultResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[31]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2863,7 +2930,7 @@ func (x *FaultResponse) String() string {
 func (*FaultResponse) ProtoMessage() {}
 
 func (x *FaultResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[31]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2876,7 +2943,7 @@ func (x *FaultResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FaultResponse.ProtoReflect.Descriptor instead.
 func (*FaultResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{31}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *FaultResponse) GetId() string {
@@ -2896,7 +2963,7 @@ type FaultsRequest struct {
 
 func (x *FaultsRequest) Reset() {
 	*x = FaultsRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[32]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2908,7 +2975,7 @@ func (x *FaultsRequest) String() string {
 func (*FaultsRequest) ProtoMessage() {}
 
 func (x *FaultsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[32]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2921,7 +2988,7 @@ func (x *FaultsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FaultsRequest.ProtoReflect.Descriptor instead.
 func (*FaultsRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{32}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *FaultsRequest) GetSession() string {
@@ -2941,7 +3008,7 @@ type FaultsResponse struct {
 
 func (x *FaultsResponse) Reset() {
 	*x = FaultsResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[33]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2953,7 +3020,7 @@ func (x *FaultsResponse) String() string {
 func (*FaultsResponse) ProtoMessage() {}
 
 func (x *FaultsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[33]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2966,7 +3033,7 @@ func (x *FaultsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FaultsResponse.ProtoReflect.Descriptor instead.
 func (*FaultsResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{33}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *FaultsResponse) GetFaults() []*Fault {
@@ -2988,7 +3055,7 @@ type LiftRequest struct {
 
 func (x *LiftRequest) Reset() {
 	*x = LiftRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[34]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3000,7 +3067,7 @@ func (x *LiftRequest) String() string {
 func (*LiftRequest) ProtoMessage() {}
 
 func (x *LiftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[34]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3013,7 +3080,7 @@ func (x *LiftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LiftRequest.ProtoReflect.Descriptor instead.
 func (*LiftRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{34}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *LiftRequest) GetSession() string {
@@ -3040,7 +3107,7 @@ type LiftResponse struct {
 
 func (x *LiftResponse) Reset() {
 	*x = LiftResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[35]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3052,7 +3119,7 @@ func (x *LiftResponse) String() string {
 func (*LiftResponse) ProtoMessage() {}
 
 func (x *LiftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[35]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3065,7 +3132,7 @@ func (x *LiftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LiftResponse.ProtoReflect.Descriptor instead.
 func (*LiftResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{35}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *LiftResponse) GetLifted() uint32 {
@@ -3087,7 +3154,7 @@ type PowerRequest struct {
 
 func (x *PowerRequest) Reset() {
 	*x = PowerRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[36]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3099,7 +3166,7 @@ func (x *PowerRequest) String() string {
 func (*PowerRequest) ProtoMessage() {}
 
 func (x *PowerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[36]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3112,7 +3179,7 @@ func (x *PowerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PowerRequest.ProtoReflect.Descriptor instead.
 func (*PowerRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{36}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *PowerRequest) GetSession() string {
@@ -3152,7 +3219,7 @@ type AdvanceRequest struct {
 
 func (x *AdvanceRequest) Reset() {
 	*x = AdvanceRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[37]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3164,7 +3231,7 @@ func (x *AdvanceRequest) String() string {
 func (*AdvanceRequest) ProtoMessage() {}
 
 func (x *AdvanceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[37]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3177,7 +3244,7 @@ func (x *AdvanceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdvanceRequest.ProtoReflect.Descriptor instead.
 func (*AdvanceRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{37}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *AdvanceRequest) GetSession() string {
@@ -3220,7 +3287,7 @@ type AdvanceResponse struct {
 
 func (x *AdvanceResponse) Reset() {
 	*x = AdvanceResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[38]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3232,7 +3299,7 @@ func (x *AdvanceResponse) String() string {
 func (*AdvanceResponse) ProtoMessage() {}
 
 func (x *AdvanceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[38]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3245,7 +3312,7 @@ func (x *AdvanceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdvanceResponse.ProtoReflect.Descriptor instead.
 func (*AdvanceResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{38}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *AdvanceResponse) GetNow() *durationpb.Duration {
@@ -3275,7 +3342,7 @@ type PaceRequest struct {
 
 func (x *PaceRequest) Reset() {
 	*x = PaceRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[39]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3287,7 +3354,7 @@ func (x *PaceRequest) String() string {
 func (*PaceRequest) ProtoMessage() {}
 
 func (x *PaceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[39]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3300,7 +3367,7 @@ func (x *PaceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PaceRequest.ProtoReflect.Descriptor instead.
 func (*PaceRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{39}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *PaceRequest) GetSession() string {
@@ -3337,7 +3404,7 @@ type AddNodeRequest struct {
 
 func (x *AddNodeRequest) Reset() {
 	*x = AddNodeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[40]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3349,7 +3416,7 @@ func (x *AddNodeRequest) String() string {
 func (*AddNodeRequest) ProtoMessage() {}
 
 func (x *AddNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[40]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3362,7 +3429,7 @@ func (x *AddNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddNodeRequest.ProtoReflect.Descriptor instead.
 func (*AddNodeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{40}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *AddNodeRequest) GetSession() string {
@@ -3401,7 +3468,7 @@ type MoveNodeRequest struct {
 
 func (x *MoveNodeRequest) Reset() {
 	*x = MoveNodeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[41]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3413,7 +3480,7 @@ func (x *MoveNodeRequest) String() string {
 func (*MoveNodeRequest) ProtoMessage() {}
 
 func (x *MoveNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[41]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3426,7 +3493,7 @@ func (x *MoveNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveNodeRequest.ProtoReflect.Descriptor instead.
 func (*MoveNodeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{41}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *MoveNodeRequest) GetSession() string {
@@ -3475,7 +3542,7 @@ type RemoveNodeRequest struct {
 
 func (x *RemoveNodeRequest) Reset() {
 	*x = RemoveNodeRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[42]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3487,7 +3554,7 @@ func (x *RemoveNodeRequest) String() string {
 func (*RemoveNodeRequest) ProtoMessage() {}
 
 func (x *RemoveNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[42]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3500,7 +3567,7 @@ func (x *RemoveNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveNodeRequest.ProtoReflect.Descriptor instead.
 func (*RemoveNodeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{42}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *RemoveNodeRequest) GetSession() string {
@@ -3526,7 +3593,7 @@ type RemoveNodeResponse struct {
 
 func (x *RemoveNodeResponse) Reset() {
 	*x = RemoveNodeResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[43]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3538,7 +3605,7 @@ func (x *RemoveNodeResponse) String() string {
 func (*RemoveNodeResponse) ProtoMessage() {}
 
 func (x *RemoveNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[43]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3551,7 +3618,7 @@ func (x *RemoveNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveNodeResponse.ProtoReflect.Descriptor instead.
 func (*RemoveNodeResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{43}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{44}
 }
 
 // New readings for a node.
@@ -3566,7 +3633,7 @@ type SetReadingsRequest struct {
 
 func (x *SetReadingsRequest) Reset() {
 	*x = SetReadingsRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[44]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3578,7 +3645,7 @@ func (x *SetReadingsRequest) String() string {
 func (*SetReadingsRequest) ProtoMessage() {}
 
 func (x *SetReadingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[44]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3591,7 +3658,7 @@ func (x *SetReadingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetReadingsRequest.ProtoReflect.Descriptor instead.
 func (*SetReadingsRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{44}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *SetReadingsRequest) GetSession() string {
@@ -3631,7 +3698,7 @@ type CheckRequest struct {
 
 func (x *CheckRequest) Reset() {
 	*x = CheckRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3643,7 +3710,7 @@ func (x *CheckRequest) String() string {
 func (*CheckRequest) ProtoMessage() {}
 
 func (x *CheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[45]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3656,7 +3723,7 @@ func (x *CheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckRequest.ProtoReflect.Descriptor instead.
 func (*CheckRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{45}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *CheckRequest) GetSession() string {
@@ -3699,7 +3766,7 @@ type CheckResponse struct {
 
 func (x *CheckResponse) Reset() {
 	*x = CheckResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3711,7 +3778,7 @@ func (x *CheckResponse) String() string {
 func (*CheckResponse) ProtoMessage() {}
 
 func (x *CheckResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[46]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3724,7 +3791,7 @@ func (x *CheckResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckResponse.ProtoReflect.Descriptor instead.
 func (*CheckResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{46}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *CheckResponse) GetPassed() bool {
@@ -3753,7 +3820,7 @@ type RecordedVerdict struct {
 
 func (x *RecordedVerdict) Reset() {
 	*x = RecordedVerdict{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3765,7 +3832,7 @@ func (x *RecordedVerdict) String() string {
 func (*RecordedVerdict) ProtoMessage() {}
 
 func (x *RecordedVerdict) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[47]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3778,7 +3845,7 @@ func (x *RecordedVerdict) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordedVerdict.ProtoReflect.Descriptor instead.
 func (*RecordedVerdict) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{47}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *RecordedVerdict) GetAt() *durationpb.Duration {
@@ -3805,7 +3872,7 @@ type VerifyRequest struct {
 
 func (x *VerifyRequest) Reset() {
 	*x = VerifyRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3817,7 +3884,7 @@ func (x *VerifyRequest) String() string {
 func (*VerifyRequest) ProtoMessage() {}
 
 func (x *VerifyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[48]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3830,7 +3897,7 @@ func (x *VerifyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyRequest.ProtoReflect.Descriptor instead.
 func (*VerifyRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{48}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *VerifyRequest) GetSession() string {
@@ -3865,7 +3932,7 @@ type VerifyResponse struct {
 
 func (x *VerifyResponse) Reset() {
 	*x = VerifyResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[49]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3877,7 +3944,7 @@ func (x *VerifyResponse) String() string {
 func (*VerifyResponse) ProtoMessage() {}
 
 func (x *VerifyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[49]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3890,7 +3957,7 @@ func (x *VerifyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyResponse.ProtoReflect.Descriptor instead.
 func (*VerifyResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{49}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *VerifyResponse) GetSame() bool {
@@ -3978,7 +4045,7 @@ type CallRequest struct {
 
 func (x *CallRequest) Reset() {
 	*x = CallRequest{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[50]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3990,7 +4057,7 @@ func (x *CallRequest) String() string {
 func (*CallRequest) ProtoMessage() {}
 
 func (x *CallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[50]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4003,7 +4070,7 @@ func (x *CallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallRequest.ProtoReflect.Descriptor instead.
 func (*CallRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{50}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *CallRequest) GetSession() string {
@@ -4038,7 +4105,7 @@ type CallResponse struct {
 
 func (x *CallResponse) Reset() {
 	*x = CallResponse{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[51]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4050,7 +4117,7 @@ func (x *CallResponse) String() string {
 func (*CallResponse) ProtoMessage() {}
 
 func (x *CallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[51]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4063,7 +4130,7 @@ func (x *CallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallResponse.ProtoReflect.Descriptor instead.
 func (*CallResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{51}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *CallResponse) GetResult() string {
@@ -4085,7 +4152,7 @@ type FixturesResponse_Entry struct {
 
 func (x *FixturesResponse_Entry) Reset() {
 	*x = FixturesResponse_Entry{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[52]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4097,7 +4164,7 @@ func (x *FixturesResponse_Entry) String() string {
 func (*FixturesResponse_Entry) ProtoMessage() {}
 
 func (x *FixturesResponse_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[52]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4110,7 +4177,7 @@ func (x *FixturesResponse_Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesResponse_Entry.ProtoReflect.Descriptor instead.
 func (*FixturesResponse_Entry) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{12, 0}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{13, 0}
 }
 
 func (x *FixturesResponse_Entry) GetName() string {
@@ -4145,7 +4212,7 @@ type LinkBudget_Term struct {
 
 func (x *LinkBudget_Term) Reset() {
 	*x = LinkBudget_Term{}
-	mi := &file_meshbench_v1_bench_proto_msgTypes[53]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4157,7 +4224,7 @@ func (x *LinkBudget_Term) String() string {
 func (*LinkBudget_Term) ProtoMessage() {}
 
 func (x *LinkBudget_Term) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_bench_proto_msgTypes[53]
+	mi := &file_meshbench_v1_bench_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4170,7 +4237,7 @@ func (x *LinkBudget_Term) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LinkBudget_Term.ProtoReflect.Descriptor instead.
 func (*LinkBudget_Term) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{24, 0}
+	return file_meshbench_v1_bench_proto_rawDescGZIP(), []int{25, 0}
 }
 
 func (x *LinkBudget_Term) GetName() string {
@@ -4278,7 +4345,7 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x10messages_pending\x18\x12 \x01(\x04R\x0fmessagesPending\x12#\n" +
 	"\racks_expected\x18\x13 \x01(\x04R\facksExpected\x12!\n" +
 	"\facks_pending\x18\x14 \x01(\x04R\vacksPending\x122\n" +
-	"\x15messages_from_outside\x18\x15 \x01(\x04R\x13messagesFromOutside\"\xc3\x05\n" +
+	"\x15messages_from_outside\x18\x15 \x01(\x04R\x13messagesFromOutside\"\xf4\x05\n" +
 	"\tNodeState\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12&\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x12.meshbench.v1.RoleR\x04role\x12*\n" +
@@ -4305,9 +4372,13 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\abooting\x18\x12 \x01(\bR\abooting\x12\x12\n" +
 	"\x04runs\x18\x13 \x01(\tR\x04runs\x120\n" +
 	"\x06traits\x18\x14 \x01(\v2\x18.meshbench.v1.NodeTraitsR\x06traits\x12\x0e\n" +
-	"\x02id\x18\x15 \x01(\tR\x02idB\x06\n" +
+	"\x02id\x18\x15 \x01(\tR\x02id\x12/\n" +
+	"\x06stacks\x18\x16 \x03(\v2\x17.meshbench.v1.TaskStackR\x06stacksB\x06\n" +
 	"\x04_latB\x06\n" +
-	"\x04_lon\"\xb6\x01\n" +
+	"\x04_lon\"F\n" +
+	"\tTaskStack\x12\x12\n" +
+	"\x04task\x18\x01 \x01(\tR\x04task\x12%\n" +
+	"\x0eheadroom_bytes\x18\x02 \x01(\rR\rheadroomBytes\"\xb6\x01\n" +
 	"\n" +
 	"NodeTraits\x12%\n" +
 	"\x0esimulated_time\x18\x01 \x01(\bR\rsimulatedTime\x12#\n" +
@@ -4520,13 +4591,14 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\fCLOCK_PAUSED\x10\x01\x12\x0f\n" +
 	"\vCLOCK_PACED\x10\x02\x12\x0e\n" +
 	"\n" +
-	"CLOCK_FAST\x10\x03*\x84\x01\n" +
+	"CLOCK_FAST\x10\x03*\x99\x01\n" +
 	"\bNodeKind\x12\x19\n" +
 	"\x15NODE_KIND_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10NODE_KIND_NATIVE\x10\x01\x12\x15\n" +
 	"\x11NODE_KIND_BUILTIN\x10\x02\x12\x18\n" +
 	"\x14NODE_KIND_MESHTASTIC\x10\x03\x12\x16\n" +
-	"\x12NODE_KIND_HARDWARE\x10\x04*\xa3\x01\n" +
+	"\x12NODE_KIND_HARDWARE\x10\x04\x12\x13\n" +
+	"\x0fNODE_KIND_BOARD\x10\x05*\xa3\x01\n" +
 	"\fEndpointKind\x12\x1d\n" +
 	"\x19ENDPOINT_KIND_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11ENDPOINT_KIND_TCP\x10\x01\x12\x18\n" +
@@ -4591,7 +4663,7 @@ func file_meshbench_v1_bench_proto_rawDescGZIP() []byte {
 }
 
 var file_meshbench_v1_bench_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_meshbench_v1_bench_proto_msgTypes = make([]protoimpl.MessageInfo, 54)
+var file_meshbench_v1_bench_proto_msgTypes = make([]protoimpl.MessageInfo, 55)
 var file_meshbench_v1_bench_proto_goTypes = []any{
 	(Clock)(0),                     // 0: meshbench.v1.Clock
 	(NodeKind)(0),                  // 1: meshbench.v1.NodeKind
@@ -4603,202 +4675,204 @@ var file_meshbench_v1_bench_proto_goTypes = []any{
 	(*Session)(nil),                // 7: meshbench.v1.Session
 	(*Counts)(nil),                 // 8: meshbench.v1.Counts
 	(*NodeState)(nil),              // 9: meshbench.v1.NodeState
-	(*NodeTraits)(nil),             // 10: meshbench.v1.NodeTraits
-	(*Endpoint)(nil),               // 11: meshbench.v1.Endpoint
-	(*Serving)(nil),                // 12: meshbench.v1.Serving
-	(*StatusRequest)(nil),          // 13: meshbench.v1.StatusRequest
-	(*StatusResponse)(nil),         // 14: meshbench.v1.StatusResponse
-	(*FixturesRequest)(nil),        // 15: meshbench.v1.FixturesRequest
-	(*FixturesResponse)(nil),       // 16: meshbench.v1.FixturesResponse
-	(*OpenRequest)(nil),            // 17: meshbench.v1.OpenRequest
-	(*OpenResponse)(nil),           // 18: meshbench.v1.OpenResponse
-	(*CreateRequest)(nil),          // 19: meshbench.v1.CreateRequest
-	(*EndRequest)(nil),             // 20: meshbench.v1.EndRequest
-	(*DescribeRequest)(nil),        // 21: meshbench.v1.DescribeRequest
-	(*NodesRequest)(nil),           // 22: meshbench.v1.NodesRequest
-	(*NodesResponse)(nil),          // 23: meshbench.v1.NodesResponse
-	(*LinksRequest)(nil),           // 24: meshbench.v1.LinksRequest
-	(*LinksResponse)(nil),          // 25: meshbench.v1.LinksResponse
-	(*BudgetRequest)(nil),          // 26: meshbench.v1.BudgetRequest
-	(*BudgetResponse)(nil),         // 27: meshbench.v1.BudgetResponse
-	(*LinkBudget)(nil),             // 28: meshbench.v1.LinkBudget
-	(*ProfilePoint)(nil),           // 29: meshbench.v1.ProfilePoint
-	(*ServeRequest)(nil),           // 30: meshbench.v1.ServeRequest
-	(*DropRequest)(nil),            // 31: meshbench.v1.DropRequest
-	(*DropResponse)(nil),           // 32: meshbench.v1.DropResponse
-	(*StrayRequest)(nil),           // 33: meshbench.v1.StrayRequest
-	(*StrayResponse)(nil),          // 34: meshbench.v1.StrayResponse
-	(*FaultResponse)(nil),          // 35: meshbench.v1.FaultResponse
-	(*FaultsRequest)(nil),          // 36: meshbench.v1.FaultsRequest
-	(*FaultsResponse)(nil),         // 37: meshbench.v1.FaultsResponse
-	(*LiftRequest)(nil),            // 38: meshbench.v1.LiftRequest
-	(*LiftResponse)(nil),           // 39: meshbench.v1.LiftResponse
-	(*PowerRequest)(nil),           // 40: meshbench.v1.PowerRequest
-	(*AdvanceRequest)(nil),         // 41: meshbench.v1.AdvanceRequest
-	(*AdvanceResponse)(nil),        // 42: meshbench.v1.AdvanceResponse
-	(*PaceRequest)(nil),            // 43: meshbench.v1.PaceRequest
-	(*AddNodeRequest)(nil),         // 44: meshbench.v1.AddNodeRequest
-	(*MoveNodeRequest)(nil),        // 45: meshbench.v1.MoveNodeRequest
-	(*RemoveNodeRequest)(nil),      // 46: meshbench.v1.RemoveNodeRequest
-	(*RemoveNodeResponse)(nil),     // 47: meshbench.v1.RemoveNodeResponse
-	(*SetReadingsRequest)(nil),     // 48: meshbench.v1.SetReadingsRequest
-	(*CheckRequest)(nil),           // 49: meshbench.v1.CheckRequest
-	(*CheckResponse)(nil),          // 50: meshbench.v1.CheckResponse
-	(*RecordedVerdict)(nil),        // 51: meshbench.v1.RecordedVerdict
-	(*VerifyRequest)(nil),          // 52: meshbench.v1.VerifyRequest
-	(*VerifyResponse)(nil),         // 53: meshbench.v1.VerifyResponse
-	(*CallRequest)(nil),            // 54: meshbench.v1.CallRequest
-	(*CallResponse)(nil),           // 55: meshbench.v1.CallResponse
-	(*FixturesResponse_Entry)(nil), // 56: meshbench.v1.FixturesResponse.Entry
-	(*LinkBudget_Term)(nil),        // 57: meshbench.v1.LinkBudget.Term
-	(*Fixture)(nil),                // 58: meshbench.v1.Fixture
-	(*durationpb.Duration)(nil),    // 59: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),  // 60: google.protobuf.Timestamp
-	(*Build)(nil),                  // 61: meshbench.v1.Build
-	(Role)(0),                      // 62: meshbench.v1.Role
-	(*Radio)(nil),                  // 63: meshbench.v1.Radio
-	(*AssertionResult)(nil),        // 64: meshbench.v1.AssertionResult
-	(*Link)(nil),                   // 65: meshbench.v1.Link
-	(*Fault)(nil),                  // 66: meshbench.v1.Fault
-	(*Assertion)(nil),              // 67: meshbench.v1.Assertion
-	(*Message)(nil),                // 68: meshbench.v1.Message
-	(*Node)(nil),                   // 69: meshbench.v1.Node
-	(*Readings)(nil),               // 70: meshbench.v1.Readings
-	(*FaultSiteRequest)(nil),       // 71: meshbench.v1.FaultSiteRequest
-	(*FaultKindsRequest)(nil),      // 72: meshbench.v1.FaultKindsRequest
-	(*DrawFaultsRequest)(nil),      // 73: meshbench.v1.DrawFaultsRequest
-	(*AskRequest)(nil),             // 74: meshbench.v1.AskRequest
-	(*ReportExitRequest)(nil),      // 75: meshbench.v1.ReportExitRequest
-	(*ReportTestRequest)(nil),      // 76: meshbench.v1.ReportTestRequest
-	(*FaultSiteResponse)(nil),      // 77: meshbench.v1.FaultSiteResponse
-	(*FaultKindsResponse)(nil),     // 78: meshbench.v1.FaultKindsResponse
-	(*DrawFaultsResponse)(nil),     // 79: meshbench.v1.DrawFaultsResponse
-	(*ReportExitResponse)(nil),     // 80: meshbench.v1.ReportExitResponse
-	(*ReportTestResponse)(nil),     // 81: meshbench.v1.ReportTestResponse
+	(*TaskStack)(nil),              // 10: meshbench.v1.TaskStack
+	(*NodeTraits)(nil),             // 11: meshbench.v1.NodeTraits
+	(*Endpoint)(nil),               // 12: meshbench.v1.Endpoint
+	(*Serving)(nil),                // 13: meshbench.v1.Serving
+	(*StatusRequest)(nil),          // 14: meshbench.v1.StatusRequest
+	(*StatusResponse)(nil),         // 15: meshbench.v1.StatusResponse
+	(*FixturesRequest)(nil),        // 16: meshbench.v1.FixturesRequest
+	(*FixturesResponse)(nil),       // 17: meshbench.v1.FixturesResponse
+	(*OpenRequest)(nil),            // 18: meshbench.v1.OpenRequest
+	(*OpenResponse)(nil),           // 19: meshbench.v1.OpenResponse
+	(*CreateRequest)(nil),          // 20: meshbench.v1.CreateRequest
+	(*EndRequest)(nil),             // 21: meshbench.v1.EndRequest
+	(*DescribeRequest)(nil),        // 22: meshbench.v1.DescribeRequest
+	(*NodesRequest)(nil),           // 23: meshbench.v1.NodesRequest
+	(*NodesResponse)(nil),          // 24: meshbench.v1.NodesResponse
+	(*LinksRequest)(nil),           // 25: meshbench.v1.LinksRequest
+	(*LinksResponse)(nil),          // 26: meshbench.v1.LinksResponse
+	(*BudgetRequest)(nil),          // 27: meshbench.v1.BudgetRequest
+	(*BudgetResponse)(nil),         // 28: meshbench.v1.BudgetResponse
+	(*LinkBudget)(nil),             // 29: meshbench.v1.LinkBudget
+	(*ProfilePoint)(nil),           // 30: meshbench.v1.ProfilePoint
+	(*ServeRequest)(nil),           // 31: meshbench.v1.ServeRequest
+	(*DropRequest)(nil),            // 32: meshbench.v1.DropRequest
+	(*DropResponse)(nil),           // 33: meshbench.v1.DropResponse
+	(*StrayRequest)(nil),           // 34: meshbench.v1.StrayRequest
+	(*StrayResponse)(nil),          // 35: meshbench.v1.StrayResponse
+	(*FaultResponse)(nil),          // 36: meshbench.v1.FaultResponse
+	(*FaultsRequest)(nil),          // 37: meshbench.v1.FaultsRequest
+	(*FaultsResponse)(nil),         // 38: meshbench.v1.FaultsResponse
+	(*LiftRequest)(nil),            // 39: meshbench.v1.LiftRequest
+	(*LiftResponse)(nil),           // 40: meshbench.v1.LiftResponse
+	(*PowerRequest)(nil),           // 41: meshbench.v1.PowerRequest
+	(*AdvanceRequest)(nil),         // 42: meshbench.v1.AdvanceRequest
+	(*AdvanceResponse)(nil),        // 43: meshbench.v1.AdvanceResponse
+	(*PaceRequest)(nil),            // 44: meshbench.v1.PaceRequest
+	(*AddNodeRequest)(nil),         // 45: meshbench.v1.AddNodeRequest
+	(*MoveNodeRequest)(nil),        // 46: meshbench.v1.MoveNodeRequest
+	(*RemoveNodeRequest)(nil),      // 47: meshbench.v1.RemoveNodeRequest
+	(*RemoveNodeResponse)(nil),     // 48: meshbench.v1.RemoveNodeResponse
+	(*SetReadingsRequest)(nil),     // 49: meshbench.v1.SetReadingsRequest
+	(*CheckRequest)(nil),           // 50: meshbench.v1.CheckRequest
+	(*CheckResponse)(nil),          // 51: meshbench.v1.CheckResponse
+	(*RecordedVerdict)(nil),        // 52: meshbench.v1.RecordedVerdict
+	(*VerifyRequest)(nil),          // 53: meshbench.v1.VerifyRequest
+	(*VerifyResponse)(nil),         // 54: meshbench.v1.VerifyResponse
+	(*CallRequest)(nil),            // 55: meshbench.v1.CallRequest
+	(*CallResponse)(nil),           // 56: meshbench.v1.CallResponse
+	(*FixturesResponse_Entry)(nil), // 57: meshbench.v1.FixturesResponse.Entry
+	(*LinkBudget_Term)(nil),        // 58: meshbench.v1.LinkBudget.Term
+	(*Fixture)(nil),                // 59: meshbench.v1.Fixture
+	(*durationpb.Duration)(nil),    // 60: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),  // 61: google.protobuf.Timestamp
+	(*Build)(nil),                  // 62: meshbench.v1.Build
+	(Role)(0),                      // 63: meshbench.v1.Role
+	(*Radio)(nil),                  // 64: meshbench.v1.Radio
+	(*AssertionResult)(nil),        // 65: meshbench.v1.AssertionResult
+	(*Link)(nil),                   // 66: meshbench.v1.Link
+	(*Fault)(nil),                  // 67: meshbench.v1.Fault
+	(*Assertion)(nil),              // 68: meshbench.v1.Assertion
+	(*Message)(nil),                // 69: meshbench.v1.Message
+	(*Node)(nil),                   // 70: meshbench.v1.Node
+	(*Readings)(nil),               // 71: meshbench.v1.Readings
+	(*FaultSiteRequest)(nil),       // 72: meshbench.v1.FaultSiteRequest
+	(*FaultKindsRequest)(nil),      // 73: meshbench.v1.FaultKindsRequest
+	(*DrawFaultsRequest)(nil),      // 74: meshbench.v1.DrawFaultsRequest
+	(*AskRequest)(nil),             // 75: meshbench.v1.AskRequest
+	(*ReportExitRequest)(nil),      // 76: meshbench.v1.ReportExitRequest
+	(*ReportTestRequest)(nil),      // 77: meshbench.v1.ReportTestRequest
+	(*FaultSiteResponse)(nil),      // 78: meshbench.v1.FaultSiteResponse
+	(*FaultKindsResponse)(nil),     // 79: meshbench.v1.FaultKindsResponse
+	(*DrawFaultsResponse)(nil),     // 80: meshbench.v1.DrawFaultsResponse
+	(*ReportExitResponse)(nil),     // 81: meshbench.v1.ReportExitResponse
+	(*ReportTestResponse)(nil),     // 82: meshbench.v1.ReportTestResponse
 }
 var file_meshbench_v1_bench_proto_depIdxs = []int32{
-	58, // 0: meshbench.v1.SessionSpec.definition:type_name -> meshbench.v1.Fixture
+	59, // 0: meshbench.v1.SessionSpec.definition:type_name -> meshbench.v1.Fixture
 	6,  // 1: meshbench.v1.SessionSpec.pacing:type_name -> meshbench.v1.Pacing
-	59, // 2: meshbench.v1.SessionSpec.lockstep:type_name -> google.protobuf.Duration
+	60, // 2: meshbench.v1.SessionSpec.lockstep:type_name -> google.protobuf.Duration
 	5,  // 3: meshbench.v1.SessionSpec.replay:type_name -> meshbench.v1.Replay
-	59, // 4: meshbench.v1.Replay.until:type_name -> google.protobuf.Duration
+	60, // 4: meshbench.v1.Replay.until:type_name -> google.protobuf.Duration
 	0,  // 5: meshbench.v1.Pacing.clock:type_name -> meshbench.v1.Clock
-	60, // 6: meshbench.v1.Session.epoch:type_name -> google.protobuf.Timestamp
-	59, // 7: meshbench.v1.Session.now:type_name -> google.protobuf.Duration
+	61, // 6: meshbench.v1.Session.epoch:type_name -> google.protobuf.Timestamp
+	60, // 7: meshbench.v1.Session.now:type_name -> google.protobuf.Duration
 	6,  // 8: meshbench.v1.Session.pacing:type_name -> meshbench.v1.Pacing
-	59, // 9: meshbench.v1.Session.lag:type_name -> google.protobuf.Duration
-	61, // 10: meshbench.v1.Session.builds:type_name -> meshbench.v1.Build
-	11, // 11: meshbench.v1.Session.endpoints:type_name -> meshbench.v1.Endpoint
+	60, // 9: meshbench.v1.Session.lag:type_name -> google.protobuf.Duration
+	62, // 10: meshbench.v1.Session.builds:type_name -> meshbench.v1.Build
+	12, // 11: meshbench.v1.Session.endpoints:type_name -> meshbench.v1.Endpoint
 	8,  // 12: meshbench.v1.Session.counts:type_name -> meshbench.v1.Counts
-	59, // 13: meshbench.v1.Session.duration:type_name -> google.protobuf.Duration
-	59, // 14: meshbench.v1.Session.timeline_start:type_name -> google.protobuf.Duration
-	59, // 15: meshbench.v1.Counts.airtime:type_name -> google.protobuf.Duration
-	59, // 16: meshbench.v1.Counts.median_latency:type_name -> google.protobuf.Duration
-	59, // 17: meshbench.v1.Counts.mean_latency:type_name -> google.protobuf.Duration
-	62, // 18: meshbench.v1.NodeState.role:type_name -> meshbench.v1.Role
+	60, // 13: meshbench.v1.Session.duration:type_name -> google.protobuf.Duration
+	60, // 14: meshbench.v1.Session.timeline_start:type_name -> google.protobuf.Duration
+	60, // 15: meshbench.v1.Counts.airtime:type_name -> google.protobuf.Duration
+	60, // 16: meshbench.v1.Counts.median_latency:type_name -> google.protobuf.Duration
+	60, // 17: meshbench.v1.Counts.mean_latency:type_name -> google.protobuf.Duration
+	63, // 18: meshbench.v1.NodeState.role:type_name -> meshbench.v1.Role
 	1,  // 19: meshbench.v1.NodeState.kind:type_name -> meshbench.v1.NodeKind
-	63, // 20: meshbench.v1.NodeState.radio:type_name -> meshbench.v1.Radio
-	11, // 21: meshbench.v1.NodeState.endpoint:type_name -> meshbench.v1.Endpoint
-	59, // 22: meshbench.v1.NodeState.airtime:type_name -> google.protobuf.Duration
-	10, // 23: meshbench.v1.NodeState.traits:type_name -> meshbench.v1.NodeTraits
-	2,  // 24: meshbench.v1.Endpoint.kind:type_name -> meshbench.v1.EndpointKind
-	11, // 25: meshbench.v1.Serving.endpoints:type_name -> meshbench.v1.Endpoint
-	7,  // 26: meshbench.v1.StatusResponse.sessions:type_name -> meshbench.v1.Session
-	56, // 27: meshbench.v1.FixturesResponse.fixtures:type_name -> meshbench.v1.FixturesResponse.Entry
-	4,  // 28: meshbench.v1.OpenRequest.spec:type_name -> meshbench.v1.SessionSpec
-	7,  // 29: meshbench.v1.OpenResponse.session:type_name -> meshbench.v1.Session
-	4,  // 30: meshbench.v1.CreateRequest.spec:type_name -> meshbench.v1.SessionSpec
-	64, // 31: meshbench.v1.EndRequest.verdicts:type_name -> meshbench.v1.AssertionResult
-	9,  // 32: meshbench.v1.NodesResponse.nodes:type_name -> meshbench.v1.NodeState
-	65, // 33: meshbench.v1.LinksResponse.links:type_name -> meshbench.v1.Link
-	28, // 34: meshbench.v1.BudgetResponse.forward:type_name -> meshbench.v1.LinkBudget
-	28, // 35: meshbench.v1.BudgetResponse.reverse:type_name -> meshbench.v1.LinkBudget
-	29, // 36: meshbench.v1.BudgetResponse.profile:type_name -> meshbench.v1.ProfilePoint
-	57, // 37: meshbench.v1.LinkBudget.terms:type_name -> meshbench.v1.LinkBudget.Term
-	2,  // 38: meshbench.v1.ServeRequest.kind:type_name -> meshbench.v1.EndpointKind
-	66, // 39: meshbench.v1.FaultsResponse.faults:type_name -> meshbench.v1.Fault
-	3,  // 40: meshbench.v1.PowerRequest.state:type_name -> meshbench.v1.PowerState
-	59, // 41: meshbench.v1.AdvanceRequest.duration:type_name -> google.protobuf.Duration
-	67, // 42: meshbench.v1.AdvanceRequest.until:type_name -> meshbench.v1.Assertion
-	59, // 43: meshbench.v1.AdvanceResponse.now:type_name -> google.protobuf.Duration
-	68, // 44: meshbench.v1.AdvanceResponse.message:type_name -> meshbench.v1.Message
-	0,  // 45: meshbench.v1.PaceRequest.clock:type_name -> meshbench.v1.Clock
-	69, // 46: meshbench.v1.AddNodeRequest.node:type_name -> meshbench.v1.Node
-	65, // 47: meshbench.v1.AddNodeRequest.links:type_name -> meshbench.v1.Link
-	70, // 48: meshbench.v1.SetReadingsRequest.readings:type_name -> meshbench.v1.Readings
-	67, // 49: meshbench.v1.CheckRequest.assertions:type_name -> meshbench.v1.Assertion
-	64, // 50: meshbench.v1.CheckResponse.assertions:type_name -> meshbench.v1.AssertionResult
-	59, // 51: meshbench.v1.RecordedVerdict.at:type_name -> google.protobuf.Duration
-	64, // 52: meshbench.v1.RecordedVerdict.result:type_name -> meshbench.v1.AssertionResult
-	59, // 53: meshbench.v1.VerifyResponse.now:type_name -> google.protobuf.Duration
-	51, // 54: meshbench.v1.VerifyResponse.verdicts:type_name -> meshbench.v1.RecordedVerdict
-	13, // 55: meshbench.v1.Bench.Status:input_type -> meshbench.v1.StatusRequest
-	15, // 56: meshbench.v1.Bench.Fixtures:input_type -> meshbench.v1.FixturesRequest
-	17, // 57: meshbench.v1.Bench.Open:input_type -> meshbench.v1.OpenRequest
-	19, // 58: meshbench.v1.Bench.Create:input_type -> meshbench.v1.CreateRequest
-	20, // 59: meshbench.v1.Bench.End:input_type -> meshbench.v1.EndRequest
-	21, // 60: meshbench.v1.Bench.Describe:input_type -> meshbench.v1.DescribeRequest
-	22, // 61: meshbench.v1.Bench.Nodes:input_type -> meshbench.v1.NodesRequest
-	24, // 62: meshbench.v1.Bench.Links:input_type -> meshbench.v1.LinksRequest
-	26, // 63: meshbench.v1.Bench.Budget:input_type -> meshbench.v1.BudgetRequest
-	30, // 64: meshbench.v1.Bench.Serve:input_type -> meshbench.v1.ServeRequest
-	31, // 65: meshbench.v1.Bench.Drop:input_type -> meshbench.v1.DropRequest
-	33, // 66: meshbench.v1.Bench.Stray:input_type -> meshbench.v1.StrayRequest
-	66, // 67: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
-	36, // 68: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
-	38, // 69: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
-	71, // 70: meshbench.v1.Bench.FaultSite:input_type -> meshbench.v1.FaultSiteRequest
-	72, // 71: meshbench.v1.Bench.FaultKinds:input_type -> meshbench.v1.FaultKindsRequest
-	73, // 72: meshbench.v1.Bench.DrawFaults:input_type -> meshbench.v1.DrawFaultsRequest
-	40, // 73: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
-	41, // 74: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
-	43, // 75: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
-	44, // 76: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
-	45, // 77: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
-	46, // 78: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
-	48, // 79: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
-	49, // 80: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
-	74, // 81: meshbench.v1.Bench.Ask:input_type -> meshbench.v1.AskRequest
-	75, // 82: meshbench.v1.Bench.ReportExit:input_type -> meshbench.v1.ReportExitRequest
-	76, // 83: meshbench.v1.Bench.ReportTest:input_type -> meshbench.v1.ReportTestRequest
-	52, // 84: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
-	54, // 85: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
-	14, // 86: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
-	16, // 87: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
-	18, // 88: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
-	7,  // 89: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
-	7,  // 90: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
-	7,  // 91: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
-	23, // 92: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
-	25, // 93: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
-	27, // 94: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
-	11, // 95: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
-	32, // 96: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
-	34, // 97: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
-	35, // 98: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
-	37, // 99: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
-	39, // 100: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
-	77, // 101: meshbench.v1.Bench.FaultSite:output_type -> meshbench.v1.FaultSiteResponse
-	78, // 102: meshbench.v1.Bench.FaultKinds:output_type -> meshbench.v1.FaultKindsResponse
-	79, // 103: meshbench.v1.Bench.DrawFaults:output_type -> meshbench.v1.DrawFaultsResponse
-	9,  // 104: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
-	42, // 105: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
-	7,  // 106: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
-	9,  // 107: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
-	9,  // 108: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
-	47, // 109: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
-	9,  // 110: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
-	50, // 111: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
-	68, // 112: meshbench.v1.Bench.Ask:output_type -> meshbench.v1.Message
-	80, // 113: meshbench.v1.Bench.ReportExit:output_type -> meshbench.v1.ReportExitResponse
-	81, // 114: meshbench.v1.Bench.ReportTest:output_type -> meshbench.v1.ReportTestResponse
-	53, // 115: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
-	55, // 116: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
-	86, // [86:117] is the sub-list for method output_type
-	55, // [55:86] is the sub-list for method input_type
-	55, // [55:55] is the sub-list for extension type_name
-	55, // [55:55] is the sub-list for extension extendee
-	0,  // [0:55] is the sub-list for field type_name
+	64, // 20: meshbench.v1.NodeState.radio:type_name -> meshbench.v1.Radio
+	12, // 21: meshbench.v1.NodeState.endpoint:type_name -> meshbench.v1.Endpoint
+	60, // 22: meshbench.v1.NodeState.airtime:type_name -> google.protobuf.Duration
+	11, // 23: meshbench.v1.NodeState.traits:type_name -> meshbench.v1.NodeTraits
+	10, // 24: meshbench.v1.NodeState.stacks:type_name -> meshbench.v1.TaskStack
+	2,  // 25: meshbench.v1.Endpoint.kind:type_name -> meshbench.v1.EndpointKind
+	12, // 26: meshbench.v1.Serving.endpoints:type_name -> meshbench.v1.Endpoint
+	7,  // 27: meshbench.v1.StatusResponse.sessions:type_name -> meshbench.v1.Session
+	57, // 28: meshbench.v1.FixturesResponse.fixtures:type_name -> meshbench.v1.FixturesResponse.Entry
+	4,  // 29: meshbench.v1.OpenRequest.spec:type_name -> meshbench.v1.SessionSpec
+	7,  // 30: meshbench.v1.OpenResponse.session:type_name -> meshbench.v1.Session
+	4,  // 31: meshbench.v1.CreateRequest.spec:type_name -> meshbench.v1.SessionSpec
+	65, // 32: meshbench.v1.EndRequest.verdicts:type_name -> meshbench.v1.AssertionResult
+	9,  // 33: meshbench.v1.NodesResponse.nodes:type_name -> meshbench.v1.NodeState
+	66, // 34: meshbench.v1.LinksResponse.links:type_name -> meshbench.v1.Link
+	29, // 35: meshbench.v1.BudgetResponse.forward:type_name -> meshbench.v1.LinkBudget
+	29, // 36: meshbench.v1.BudgetResponse.reverse:type_name -> meshbench.v1.LinkBudget
+	30, // 37: meshbench.v1.BudgetResponse.profile:type_name -> meshbench.v1.ProfilePoint
+	58, // 38: meshbench.v1.LinkBudget.terms:type_name -> meshbench.v1.LinkBudget.Term
+	2,  // 39: meshbench.v1.ServeRequest.kind:type_name -> meshbench.v1.EndpointKind
+	67, // 40: meshbench.v1.FaultsResponse.faults:type_name -> meshbench.v1.Fault
+	3,  // 41: meshbench.v1.PowerRequest.state:type_name -> meshbench.v1.PowerState
+	60, // 42: meshbench.v1.AdvanceRequest.duration:type_name -> google.protobuf.Duration
+	68, // 43: meshbench.v1.AdvanceRequest.until:type_name -> meshbench.v1.Assertion
+	60, // 44: meshbench.v1.AdvanceResponse.now:type_name -> google.protobuf.Duration
+	69, // 45: meshbench.v1.AdvanceResponse.message:type_name -> meshbench.v1.Message
+	0,  // 46: meshbench.v1.PaceRequest.clock:type_name -> meshbench.v1.Clock
+	70, // 47: meshbench.v1.AddNodeRequest.node:type_name -> meshbench.v1.Node
+	66, // 48: meshbench.v1.AddNodeRequest.links:type_name -> meshbench.v1.Link
+	71, // 49: meshbench.v1.SetReadingsRequest.readings:type_name -> meshbench.v1.Readings
+	68, // 50: meshbench.v1.CheckRequest.assertions:type_name -> meshbench.v1.Assertion
+	65, // 51: meshbench.v1.CheckResponse.assertions:type_name -> meshbench.v1.AssertionResult
+	60, // 52: meshbench.v1.RecordedVerdict.at:type_name -> google.protobuf.Duration
+	65, // 53: meshbench.v1.RecordedVerdict.result:type_name -> meshbench.v1.AssertionResult
+	60, // 54: meshbench.v1.VerifyResponse.now:type_name -> google.protobuf.Duration
+	52, // 55: meshbench.v1.VerifyResponse.verdicts:type_name -> meshbench.v1.RecordedVerdict
+	14, // 56: meshbench.v1.Bench.Status:input_type -> meshbench.v1.StatusRequest
+	16, // 57: meshbench.v1.Bench.Fixtures:input_type -> meshbench.v1.FixturesRequest
+	18, // 58: meshbench.v1.Bench.Open:input_type -> meshbench.v1.OpenRequest
+	20, // 59: meshbench.v1.Bench.Create:input_type -> meshbench.v1.CreateRequest
+	21, // 60: meshbench.v1.Bench.End:input_type -> meshbench.v1.EndRequest
+	22, // 61: meshbench.v1.Bench.Describe:input_type -> meshbench.v1.DescribeRequest
+	23, // 62: meshbench.v1.Bench.Nodes:input_type -> meshbench.v1.NodesRequest
+	25, // 63: meshbench.v1.Bench.Links:input_type -> meshbench.v1.LinksRequest
+	27, // 64: meshbench.v1.Bench.Budget:input_type -> meshbench.v1.BudgetRequest
+	31, // 65: meshbench.v1.Bench.Serve:input_type -> meshbench.v1.ServeRequest
+	32, // 66: meshbench.v1.Bench.Drop:input_type -> meshbench.v1.DropRequest
+	34, // 67: meshbench.v1.Bench.Stray:input_type -> meshbench.v1.StrayRequest
+	67, // 68: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
+	37, // 69: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
+	39, // 70: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
+	72, // 71: meshbench.v1.Bench.FaultSite:input_type -> meshbench.v1.FaultSiteRequest
+	73, // 72: meshbench.v1.Bench.FaultKinds:input_type -> meshbench.v1.FaultKindsRequest
+	74, // 73: meshbench.v1.Bench.DrawFaults:input_type -> meshbench.v1.DrawFaultsRequest
+	41, // 74: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
+	42, // 75: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
+	44, // 76: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
+	45, // 77: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
+	46, // 78: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
+	47, // 79: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
+	49, // 80: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
+	50, // 81: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
+	75, // 82: meshbench.v1.Bench.Ask:input_type -> meshbench.v1.AskRequest
+	76, // 83: meshbench.v1.Bench.ReportExit:input_type -> meshbench.v1.ReportExitRequest
+	77, // 84: meshbench.v1.Bench.ReportTest:input_type -> meshbench.v1.ReportTestRequest
+	53, // 85: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
+	55, // 86: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
+	15, // 87: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
+	17, // 88: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
+	19, // 89: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
+	7,  // 90: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
+	7,  // 91: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
+	7,  // 92: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
+	24, // 93: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
+	26, // 94: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
+	28, // 95: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
+	12, // 96: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
+	33, // 97: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
+	35, // 98: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
+	36, // 99: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
+	38, // 100: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
+	40, // 101: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
+	78, // 102: meshbench.v1.Bench.FaultSite:output_type -> meshbench.v1.FaultSiteResponse
+	79, // 103: meshbench.v1.Bench.FaultKinds:output_type -> meshbench.v1.FaultKindsResponse
+	80, // 104: meshbench.v1.Bench.DrawFaults:output_type -> meshbench.v1.DrawFaultsResponse
+	9,  // 105: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
+	43, // 106: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
+	7,  // 107: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
+	9,  // 108: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
+	9,  // 109: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
+	48, // 110: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
+	9,  // 111: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
+	51, // 112: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
+	69, // 113: meshbench.v1.Bench.Ask:output_type -> meshbench.v1.Message
+	81, // 114: meshbench.v1.Bench.ReportExit:output_type -> meshbench.v1.ReportExitResponse
+	82, // 115: meshbench.v1.Bench.ReportTest:output_type -> meshbench.v1.ReportTestResponse
+	54, // 116: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
+	56, // 117: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
+	87, // [87:118] is the sub-list for method output_type
+	56, // [56:87] is the sub-list for method input_type
+	56, // [56:56] is the sub-list for extension type_name
+	56, // [56:56] is the sub-list for extension extendee
+	0,  // [0:56] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_bench_proto_init() }
@@ -4815,14 +4889,14 @@ func file_meshbench_v1_bench_proto_init() {
 	file_meshbench_v1_suite_proto_init()
 	file_meshbench_v1_bench_proto_msgTypes[0].OneofWrappers = []any{}
 	file_meshbench_v1_bench_proto_msgTypes[5].OneofWrappers = []any{}
-	file_meshbench_v1_bench_proto_msgTypes[41].OneofWrappers = []any{}
+	file_meshbench_v1_bench_proto_msgTypes[42].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_bench_proto_rawDesc), len(file_meshbench_v1_bench_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   54,
+			NumMessages:   55,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -33,7 +33,9 @@ type Build struct {
 	Version string        `protobuf:"bytes,4,opt,name=version,proto3" json:"version,omitempty"`
 	Checks  []*BuildCheck `protobuf:"bytes,5,rep,name=checks,proto3" json:"checks,omitempty"`
 	// As a fixture names it. Empty in recordings of 0.1.0, whose builds are all MeshCore's.
-	Protocol      string `protobuf:"bytes,6,opt,name=protocol,proto3" json:"protocol,omitempty"`
+	Protocol string `protobuf:"bytes,6,opt,name=protocol,proto3" json:"protocol,omitempty"`
+	// For an image: the board that it runs on.
+	Board         string `protobuf:"bytes,7,opt,name=board,proto3" json:"board,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -106,6 +108,13 @@ func (x *Build) GetChecks() []*BuildCheck {
 func (x *Build) GetProtocol() string {
 	if x != nil {
 		return x.Protocol
+	}
+	return ""
+}
+
+func (x *Build) GetBoard() string {
+	if x != nil {
+		return x.Board
 	}
 	return ""
 }
@@ -386,7 +395,8 @@ type FirmwareImportRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The absolute path of a build or of a directory of builds, on the daemon's machine.
 	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
-	// `local` by default. A build takes the place of one with the same label, protocol and role.
+	// `local` by default, and for an image its board and version, such as `RAK_4631-v1.15.0`.
+	// A build takes the place of one with the same label, protocol, board and role.
 	Label         string `protobuf:"bytes,2,opt,name=label,proto3" json:"label,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -487,7 +497,9 @@ type FirmwarePullRequest struct {
 	// A version such as `1.17.1`, or a release's tag such as `dev`. By default, the newest version of each role.
 	Version string `protobuf:"bytes,1,opt,name=version,proto3" json:"version,omitempty"`
 	// Fetches nothing if the library has a build by that name, or any build where no version is given.
-	IfMissing     bool `protobuf:"varint,2,opt,name=if_missing,json=ifMissing,proto3" json:"if_missing,omitempty"`
+	IfMissing bool `protobuf:"varint,2,opt,name=if_missing,json=ifMissing,proto3" json:"if_missing,omitempty"`
+	// Takes MeshCore's own images for this board, such as `RAK_4631`, in place of native builds.
+	Board         string `protobuf:"bytes,3,opt,name=board,proto3" json:"board,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -534,6 +546,13 @@ func (x *FirmwarePullRequest) GetIfMissing() bool {
 		return x.IfMissing
 	}
 	return false
+}
+
+func (x *FirmwarePullRequest) GetBoard() string {
+	if x != nil {
+		return x.Board
+	}
+	return ""
 }
 
 // The progress of one download.
@@ -821,14 +840,15 @@ var File_meshbench_v1_firmware_proto protoreflect.FileDescriptor
 
 const file_meshbench_v1_firmware_proto_rawDesc = "" +
 	"\n" +
-	"\x1bmeshbench/v1/firmware.proto\x12\fmeshbench.v1\x1a\x17meshbench/v1/node.proto\"\xc5\x01\n" +
+	"\x1bmeshbench/v1/firmware.proto\x12\fmeshbench.v1\x1a\x17meshbench/v1/node.proto\"\xdb\x01\n" +
 	"\x05Build\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12&\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x12.meshbench.v1.RoleR\x04role\x12\x16\n" +
 	"\x06sha256\x18\x03 \x01(\tR\x06sha256\x12\x18\n" +
 	"\aversion\x18\x04 \x01(\tR\aversion\x120\n" +
 	"\x06checks\x18\x05 \x03(\v2\x18.meshbench.v1.BuildCheckR\x06checks\x12\x1a\n" +
-	"\bprotocol\x18\x06 \x01(\tR\bprotocol\"\x92\x01\n" +
+	"\bprotocol\x18\x06 \x01(\tR\bprotocol\x12\x14\n" +
+	"\x05board\x18\a \x01(\tR\x05board\"\x92\x01\n" +
 	"\n" +
 	"BuildCheck\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
@@ -849,11 +869,12 @@ const file_meshbench_v1_firmware_proto_rawDesc = "" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x14\n" +
 	"\x05label\x18\x02 \x01(\tR\x05label\"E\n" +
 	"\x16FirmwareImportResponse\x12+\n" +
-	"\x06builds\x18\x01 \x03(\v2\x13.meshbench.v1.BuildR\x06builds\"N\n" +
+	"\x06builds\x18\x01 \x03(\v2\x13.meshbench.v1.BuildR\x06builds\"d\n" +
 	"\x13FirmwarePullRequest\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x1d\n" +
 	"\n" +
-	"if_missing\x18\x02 \x01(\bR\tifMissing\"\xb1\x01\n" +
+	"if_missing\x18\x02 \x01(\bR\tifMissing\x12\x14\n" +
+	"\x05board\x18\x03 \x01(\tR\x05board\"\xb1\x01\n" +
 	"\x14FirmwarePullResponse\x12\x14\n" +
 	"\x05asset\x18\x01 \x01(\tR\x05asset\x12\x1d\n" +
 	"\n" +

@@ -31,7 +31,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Firmware keeps the library of native builds, and the nodes' flash.
+// Firmware keeps the library of native builds and boards' images, and the nodes' flash.
 type FirmwareClient interface {
 	// Clears flash: that of one node or of all, in a running session or, with none running, in kept state.
 	Wipe(ctx context.Context, in *WipeRequest, opts ...grpc.CallOption) (*WipeResponse, error)
@@ -129,7 +129,7 @@ func (c *firmwareClient) Check(ctx context.Context, in *FirmwareCheckRequest, op
 // All implementations must embed UnimplementedFirmwareServer
 // for forward compatibility.
 //
-// Firmware keeps the library of native builds, and the nodes' flash.
+// Firmware keeps the library of native builds and boards' images, and the nodes' flash.
 type FirmwareServer interface {
 	// Clears flash: that of one node or of all, in a running session or, with none running, in kept state.
 	Wipe(context.Context, *WipeRequest) (*WipeResponse, error)

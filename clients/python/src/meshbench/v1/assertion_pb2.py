@@ -26,7 +26,7 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from meshbench.v1 import fault_pb2 as meshbench_dot_v1_dot_fault__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cmeshbench/v1/assertion.proto\x12\x0cmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18meshbench/v1/fault.proto\"\xdf\x03\n\tAssertion\x12\x31\n\x07message\x18\x01 \x01(\x0b\x32\x1e.meshbench.v1.MessageAssertionH\x00\x12\x35\n\tdelivered\x18\x02 \x01(\x0b\x32 .meshbench.v1.DeliveredAssertionH\x00\x12\x31\n\nduty_below\x18\x03 \x01(\x0b\x32\x1b.meshbench.v1.DutyAssertionH\x00\x12/\n\x06relays\x18\x04 \x01(\x0b\x32\x1d.meshbench.v1.RelaysAssertionH\x00\x12\x33\n\x08receives\x18\x05 \x01(\x0b\x32\x1f.meshbench.v1.ReceivesAssertionH\x00\x12\x31\n\x07\x63onsole\x18\x06 \x01(\x0b\x32\x1e.meshbench.v1.ConsoleAssertionH\x00\x12\x33\n\x08\x61ttached\x18\x07 \x01(\x0b\x32\x1f.meshbench.v1.AttachedAssertionH\x00\x12/\n\x06\x66rames\x18\x08 \x01(\x0b\x32\x1d.meshbench.v1.FramesAssertionH\x00\x12-\n\x05ready\x18\t \x01(\x0b\x32\x1c.meshbench.v1.ReadyAssertionH\x00\x42\x07\n\x05\x63heck\"\xa7\x01\n\x10MessageAssertion\x12\x0c\n\x04\x66rom\x18\x01 \x01(\t\x12\n\n\x02to\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12)\n\x06within\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\r\n\x05\x61\x63ked\x18\x05 \x01(\x08\x12\x15\n\x08max_hops\x18\x06 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05never\x18\x07 \x01(\x08\x42\x0b\n\t_max_hops\"V\n\x12\x44\x65liveredAssertion\x12\x10\n\x08\x61t_least\x18\x01 \x01(\x04\x12\x14\n\x07\x61t_most\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12\x0c\n\x04node\x18\x03 \x01(\tB\n\n\x08_at_most\".\n\rDutyAssertion\x12\x0f\n\x07percent\x18\x01 \x01(\x01\x12\x0c\n\x04node\x18\x02 \x01(\t\"S\n\x0fRelaysAssertion\x12\x14\n\x07\x61t_most\x18\x01 \x01(\x04H\x00\x88\x01\x01\x12\x10\n\x08\x61t_least\x18\x02 \x01(\x04\x12\x0c\n\x04node\x18\x03 \x01(\tB\n\n\x08_at_most\"L\n\x11ReceivesAssertion\x12\x0c\n\x04node\x18\x01 \x01(\t\x12)\n\x06within\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\"C\n\x10\x43onsoleAssertion\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x0f\n\x07\x63ommand\x18\x02 \x01(\t\x12\x10\n\x08\x63ontains\x18\x03 \x01(\t\"R\n\x11\x41ttachedAssertion\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\r\n\x05times\x18\x02 \x01(\r\x12\x14\n\x07\x61t_most\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\n\n\x08_at_most\"-\n\x0eReadyAssertion\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\r\n\x05times\x18\x02 \x01(\r\"\x96\x01\n\x0f\x46ramesAssertion\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\r\n\x05names\x18\x02 \x03(\t\x12*\n\tdirection\x18\x03 \x01(\x0e\x32\x17.meshbench.v1.Direction\x12\x10\n\x08\x61t_least\x18\x04 \x01(\x04\x12(\n\x05\x61\x66ter\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\"\x82\x01\n\x0f\x41ssertionResult\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06passed\x18\x02 \x01(\x08\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\x13\n\x0b\x65xplanation\x18\x04 \x01(\t\x12\x14\n\x0cinconclusive\x18\x05 \x01(\x08\x12\x16\n\x0etimeline_entry\x18\x06 \x01(\tB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cmeshbench/v1/assertion.proto\x12\x0cmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18meshbench/v1/fault.proto\"\x97\x04\n\tAssertion\x12\x31\n\x07message\x18\x01 \x01(\x0b\x32\x1e.meshbench.v1.MessageAssertionH\x00\x12\x35\n\tdelivered\x18\x02 \x01(\x0b\x32 .meshbench.v1.DeliveredAssertionH\x00\x12\x31\n\nduty_below\x18\x03 \x01(\x0b\x32\x1b.meshbench.v1.DutyAssertionH\x00\x12/\n\x06relays\x18\x04 \x01(\x0b\x32\x1d.meshbench.v1.RelaysAssertionH\x00\x12\x33\n\x08receives\x18\x05 \x01(\x0b\x32\x1f.meshbench.v1.ReceivesAssertionH\x00\x12\x31\n\x07\x63onsole\x18\x06 \x01(\x0b\x32\x1e.meshbench.v1.ConsoleAssertionH\x00\x12\x33\n\x08\x61ttached\x18\x07 \x01(\x0b\x32\x1f.meshbench.v1.AttachedAssertionH\x00\x12/\n\x06\x66rames\x18\x08 \x01(\x0b\x32\x1d.meshbench.v1.FramesAssertionH\x00\x12-\n\x05ready\x18\t \x01(\x0b\x32\x1c.meshbench.v1.ReadyAssertionH\x00\x12\x36\n\x0estack_headroom\x18\n \x01(\x0b\x32\x1c.meshbench.v1.StackAssertionH\x00\x42\x07\n\x05\x63heck\"\xa7\x01\n\x10MessageAssertion\x12\x0c\n\x04\x66rom\x18\x01 \x01(\t\x12\n\n\x02to\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12)\n\x06within\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\r\n\x05\x61\x63ked\x18\x05 \x01(\x08\x12\x15\n\x08max_hops\x18\x06 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05never\x18\x07 \x01(\x08\x42\x0b\n\t_max_hops\"V\n\x12\x44\x65liveredAssertion\x12\x10\n\x08\x61t_least\x18\x01 \x01(\x04\x12\x14\n\x07\x61t_most\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12\x0c\n\x04node\x18\x03 \x01(\tB\n\n\x08_at_most\".\n\rDutyAssertion\x12\x0f\n\x07percent\x18\x01 \x01(\x01\x12\x0c\n\x04node\x18\x02 \x01(\t\">\n\x0eStackAssertion\x12\x10\n\x08\x61t_least\x18\x01 \x01(\r\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0c\n\x04task\x18\x03 \x01(\t\"S\n\x0fRelaysAssertion\x12\x14\n\x07\x61t_most\x18\x01 \x01(\x04H\x00\x88\x01\x01\x12\x10\n\x08\x61t_least\x18\x02 \x01(\x04\x12\x0c\n\x04node\x18\x03 \x01(\tB\n\n\x08_at_most\"L\n\x11ReceivesAssertion\x12\x0c\n\x04node\x18\x01 \x01(\t\x12)\n\x06within\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\"C\n\x10\x43onsoleAssertion\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x0f\n\x07\x63ommand\x18\x02 \x01(\t\x12\x10\n\x08\x63ontains\x18\x03 \x01(\t\"R\n\x11\x41ttachedAssertion\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\r\n\x05times\x18\x02 \x01(\r\x12\x14\n\x07\x61t_most\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\n\n\x08_at_most\"-\n\x0eReadyAssertion\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\r\n\x05times\x18\x02 \x01(\r\"\x96\x01\n\x0f\x46ramesAssertion\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\r\n\x05names\x18\x02 \x03(\t\x12*\n\tdirection\x18\x03 \x01(\x0e\x32\x17.meshbench.v1.Direction\x12\x10\n\x08\x61t_least\x18\x04 \x01(\x04\x12(\n\x05\x61\x66ter\x18\x05 \x01(\x0b\x32\x19.google.protobuf.Duration\"\x82\x01\n\x0f\x41ssertionResult\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06passed\x18\x02 \x01(\x08\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\x13\n\x0b\x65xplanation\x18\x04 \x01(\t\x12\x14\n\x0cinconclusive\x18\x05 \x01(\x08\x12\x16\n\x0etimeline_entry\x18\x06 \x01(\tB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,25 +35,27 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1'
   _globals['_ASSERTION']._serialized_start=105
-  _globals['_ASSERTION']._serialized_end=584
-  _globals['_MESSAGEASSERTION']._serialized_start=587
-  _globals['_MESSAGEASSERTION']._serialized_end=754
-  _globals['_DELIVEREDASSERTION']._serialized_start=756
-  _globals['_DELIVEREDASSERTION']._serialized_end=842
-  _globals['_DUTYASSERTION']._serialized_start=844
-  _globals['_DUTYASSERTION']._serialized_end=890
-  _globals['_RELAYSASSERTION']._serialized_start=892
-  _globals['_RELAYSASSERTION']._serialized_end=975
-  _globals['_RECEIVESASSERTION']._serialized_start=977
-  _globals['_RECEIVESASSERTION']._serialized_end=1053
-  _globals['_CONSOLEASSERTION']._serialized_start=1055
-  _globals['_CONSOLEASSERTION']._serialized_end=1122
-  _globals['_ATTACHEDASSERTION']._serialized_start=1124
-  _globals['_ATTACHEDASSERTION']._serialized_end=1206
-  _globals['_READYASSERTION']._serialized_start=1208
-  _globals['_READYASSERTION']._serialized_end=1253
-  _globals['_FRAMESASSERTION']._serialized_start=1256
-  _globals['_FRAMESASSERTION']._serialized_end=1406
-  _globals['_ASSERTIONRESULT']._serialized_start=1409
-  _globals['_ASSERTIONRESULT']._serialized_end=1539
+  _globals['_ASSERTION']._serialized_end=640
+  _globals['_MESSAGEASSERTION']._serialized_start=643
+  _globals['_MESSAGEASSERTION']._serialized_end=810
+  _globals['_DELIVEREDASSERTION']._serialized_start=812
+  _globals['_DELIVEREDASSERTION']._serialized_end=898
+  _globals['_DUTYASSERTION']._serialized_start=900
+  _globals['_DUTYASSERTION']._serialized_end=946
+  _globals['_STACKASSERTION']._serialized_start=948
+  _globals['_STACKASSERTION']._serialized_end=1010
+  _globals['_RELAYSASSERTION']._serialized_start=1012
+  _globals['_RELAYSASSERTION']._serialized_end=1095
+  _globals['_RECEIVESASSERTION']._serialized_start=1097
+  _globals['_RECEIVESASSERTION']._serialized_end=1173
+  _globals['_CONSOLEASSERTION']._serialized_start=1175
+  _globals['_CONSOLEASSERTION']._serialized_end=1242
+  _globals['_ATTACHEDASSERTION']._serialized_start=1244
+  _globals['_ATTACHEDASSERTION']._serialized_end=1326
+  _globals['_READYASSERTION']._serialized_start=1328
+  _globals['_READYASSERTION']._serialized_end=1373
+  _globals['_FRAMESASSERTION']._serialized_start=1376
+  _globals['_FRAMESASSERTION']._serialized_end=1526
+  _globals['_ASSERTIONRESULT']._serialized_start=1529
+  _globals['_ASSERTIONRESULT']._serialized_end=1659
 # @@protoc_insertion_point(module_scope)

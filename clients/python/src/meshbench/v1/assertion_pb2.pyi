@@ -35,6 +35,7 @@ class Assertion(_message.Message):
     ATTACHED_FIELD_NUMBER: _builtins.int
     FRAMES_FIELD_NUMBER: _builtins.int
     READY_FIELD_NUMBER: _builtins.int
+    STACK_HEADROOM_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def message(self) -> Global___MessageAssertion: ...
     @_builtins.property
@@ -53,6 +54,8 @@ class Assertion(_message.Message):
     def frames(self) -> Global___FramesAssertion: ...
     @_builtins.property
     def ready(self) -> Global___ReadyAssertion: ...
+    @_builtins.property
+    def stack_headroom(self) -> Global___StackAssertion: ...
     def __init__(
         self,
         *,
@@ -65,12 +68,13 @@ class Assertion(_message.Message):
         attached: Global___AttachedAssertion | None = ...,
         frames: Global___FramesAssertion | None = ...,
         ready: Global___ReadyAssertion | None = ...,
+        stack_headroom: Global___StackAssertion | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["attached", b"attached", "check", b"check", "console", b"console", "delivered", b"delivered", "duty_below", b"duty_below", "frames", b"frames", "message", b"message", "ready", b"ready", "receives", b"receives", "relays", b"relays"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["attached", b"attached", "check", b"check", "console", b"console", "delivered", b"delivered", "duty_below", b"duty_below", "frames", b"frames", "message", b"message", "ready", b"ready", "receives", b"receives", "relays", b"relays", "stack_headroom", b"stack_headroom"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attached", b"attached", "check", b"check", "console", b"console", "delivered", b"delivered", "duty_below", b"duty_below", "frames", b"frames", "message", b"message", "ready", b"ready", "receives", b"receives", "relays", b"relays"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attached", b"attached", "check", b"check", "console", b"console", "delivered", b"delivered", "duty_below", b"duty_below", "frames", b"frames", "message", b"message", "ready", b"ready", "receives", b"receives", "relays", b"relays", "stack_headroom", b"stack_headroom"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_check: _TypeAlias = _typing.Literal["message", "delivered", "duty_below", "relays", "receives", "console", "attached", "frames", "ready"]  # noqa: Y015
+    _WhichOneofReturnType_check: _TypeAlias = _typing.Literal["message", "delivered", "duty_below", "relays", "receives", "console", "attached", "frames", "ready", "stack_headroom"]  # noqa: Y015
     _WhichOneofArgType_check: _TypeAlias = _typing.Literal["check", b"check"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_check) -> _WhichOneofReturnType_check | None: ...
 
@@ -178,6 +182,36 @@ class DutyAssertion(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DutyAssertion: _TypeAlias = DutyAssertion  # noqa: Y015
+
+@_typing.final
+class StackAssertion(_message.Message):
+    """A board's tasks have left some of their stacks unused, through all its restarts."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AT_LEAST_FIELD_NUMBER: _builtins.int
+    NODE_FIELD_NUMBER: _builtins.int
+    TASK_FIELD_NUMBER: _builtins.int
+    at_least: _builtins.int
+    """In bytes."""
+    node: _builtins.str
+    """Every board, where left out."""
+    task: _builtins.str
+    """As `meshctl nodes` names it, such as `loop`; every task, where left out."""
+    def __init__(
+        self,
+        *,
+        at_least: _builtins.int = ...,
+        node: _builtins.str = ...,
+        task: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_least", b"at_least", "node", b"node", "task", b"task"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StackAssertion: _TypeAlias = StackAssertion  # noqa: Y015
 
 @_typing.final
 class RelaysAssertion(_message.Message):

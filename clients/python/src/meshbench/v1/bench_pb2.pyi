@@ -69,6 +69,8 @@ class _NodeKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_NodeKind.Val
     """A model of Meshtastic."""
     NODE_KIND_HARDWARE: _NodeKind.ValueType  # 4
     """A real radio."""
+    NODE_KIND_BOARD: _NodeKind.ValueType  # 5
+    """The image that users flash, on an emulated nRF52840."""
 
 class NodeKind(_NodeKind, metaclass=_NodeKindEnumTypeWrapper):
     """What stands behind a node."""
@@ -83,6 +85,8 @@ NODE_KIND_MESHTASTIC: NodeKind.ValueType  # 3
 """A model of Meshtastic."""
 NODE_KIND_HARDWARE: NodeKind.ValueType  # 4
 """A real radio."""
+NODE_KIND_BOARD: NodeKind.ValueType  # 5
+"""The image that users flash, on an emulated nRF52840."""
 Global___NodeKind: _TypeAlias = NodeKind  # noqa: Y015
 
 class _EndpointKind:
@@ -542,6 +546,7 @@ class NodeState(_message.Message):
     RUNS_FIELD_NUMBER: _builtins.int
     TRAITS_FIELD_NUMBER: _builtins.int
     ID_FIELD_NUMBER: _builtins.int
+    STACKS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     role: _node_pb2.Role.ValueType
     kind: Global___NodeKind.ValueType
@@ -574,6 +579,10 @@ class NodeState(_message.Message):
     def airtime(self) -> _duration_pb2.Duration: ...
     @_builtins.property
     def traits(self) -> Global___NodeTraits: ...
+    @_builtins.property
+    def stacks(self) -> _containers.RepeatedCompositeFieldContainer[Global___TaskStack]:
+        """A board's tasks."""
+
     def __init__(
         self,
         *,
@@ -598,10 +607,11 @@ class NodeState(_message.Message):
         runs: _builtins.str = ...,
         traits: Global___NodeTraits | None = ...,
         id: _builtins.str = ...,
+        stacks: _abc.Iterable[Global___TaskStack] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "airtime", b"airtime", "endpoint", b"endpoint", "lat", b"lat", "lon", b"lon", "radio", b"radio", "traits", b"traits"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "airtime", b"airtime", "booting", b"booting", "endpoint", b"endpoint", "failure", b"failure", "firmware", b"firmware", "height_m", b"height_m", "id", b"id", "kind", b"kind", "lat", b"lat", "lon", b"lon", "name", b"name", "powered", b"powered", "public_key", b"public_key", "radio", b"radio", "receptions", b"receptions", "restarts", b"restarts", "role", b"role", "runs", b"runs", "traits", b"traits", "transmissions", b"transmissions", "tx_power_dbm", b"tx_power_dbm"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "airtime", b"airtime", "booting", b"booting", "endpoint", b"endpoint", "failure", b"failure", "firmware", b"firmware", "height_m", b"height_m", "id", b"id", "kind", b"kind", "lat", b"lat", "lon", b"lon", "name", b"name", "powered", b"powered", "public_key", b"public_key", "radio", b"radio", "receptions", b"receptions", "restarts", b"restarts", "role", b"role", "runs", b"runs", "stacks", b"stacks", "traits", b"traits", "transmissions", b"transmissions", "tx_power_dbm", b"tx_power_dbm"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__lat: _TypeAlias = _typing.Literal["lat"]  # noqa: Y015
     _WhichOneofArgType__lat: _TypeAlias = _typing.Literal["_lat", b"_lat"]  # noqa: Y015
@@ -613,6 +623,31 @@ class NodeState(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__lon) -> _WhichOneofReturnType__lon | None: ...
 
 Global___NodeState: _TypeAlias = NodeState  # noqa: Y015
+
+@_typing.final
+class TaskStack(_message.Message):
+    """The stack of one of a board's tasks."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TASK_FIELD_NUMBER: _builtins.int
+    HEADROOM_BYTES_FIELD_NUMBER: _builtins.int
+    task: _builtins.str
+    headroom_bytes: _builtins.int
+    """The least that it has left unused, through all the node's restarts."""
+    def __init__(
+        self,
+        *,
+        task: _builtins.str = ...,
+        headroom_bytes: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["headroom_bytes", b"headroom_bytes", "task", b"task"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TaskStack: _TypeAlias = TaskStack  # noqa: Y015
 
 @_typing.final
 class NodeTraits(_message.Message):

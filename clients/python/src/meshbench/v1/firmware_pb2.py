@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from meshbench.v1 import node_pb2 as meshbench_dot_v1_dot_node__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bmeshbench/v1/firmware.proto\x12\x0cmeshbench.v1\x1a\x17meshbench/v1/node.proto\"\x95\x01\n\x05\x42uild\x12\r\n\x05label\x18\x01 \x01(\t\x12 \n\x04role\x18\x02 \x01(\x0e\x32\x12.meshbench.v1.Role\x12\x0e\n\x06sha256\x18\x03 \x01(\t\x12\x0f\n\x07version\x18\x04 \x01(\t\x12(\n\x06\x63hecks\x18\x05 \x03(\x0b\x32\x18.meshbench.v1.BuildCheck\x12\x10\n\x08protocol\x18\x06 \x01(\t\"g\n\nBuildCheck\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06passed\x18\x02 \x01(\x08\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\x0c\n\x04note\x18\x04 \x01(\x08\x12\x0e\n\x06\x65\x66\x66\x65\x63t\x18\x05 \x01(\t\x12\r\n\x05limit\x18\x06 \x01(\t\",\n\x0bWipeRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\"\x1d\n\x0cWipeResponse\x12\r\n\x05wiped\x18\x01 \x01(\r\"\x15\n\x13\x46irmwareListRequest\";\n\x14\x46irmwareListResponse\x12#\n\x06\x62uilds\x18\x01 \x03(\x0b\x32\x13.meshbench.v1.Build\"4\n\x15\x46irmwareImportRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\"=\n\x16\x46irmwareImportResponse\x12#\n\x06\x62uilds\x18\x01 \x03(\x0b\x32\x13.meshbench.v1.Build\":\n\x13\x46irmwarePullRequest\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x12\n\nif_missing\x18\x02 \x01(\x08\"\x83\x01\n\x14\x46irmwarePullResponse\x12\r\n\x05\x61sset\x18\x01 \x01(\t\x12\x12\n\ndone_bytes\x18\x02 \x01(\r\x12\x13\n\x0btotal_bytes\x18\x03 \x01(\r\x12\"\n\x05\x62uild\x18\x04 \x01(\x0b\x32\x13.meshbench.v1.Build\x12\x0f\n\x07\x66\x61ilure\x18\x05 \x01(\t\"G\n\x15\x46irmwareRemoveRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12 \n\x04role\x18\x02 \x01(\x0e\x32\x12.meshbench.v1.Role\"=\n\x16\x46irmwareRemoveResponse\x12#\n\x06\x62uilds\x18\x01 \x03(\x0b\x32\x13.meshbench.v1.Build\"$\n\x14\x46irmwareCheckRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"L\n\x15\x46irmwareCheckResponse\x12\x0e\n\x06passed\x18\x01 \x01(\x08\x12#\n\x06\x62uilds\x18\x02 \x03(\x0b\x32\x13.meshbench.v1.Build2\xea\x03\n\x08\x46irmware\x12=\n\x04Wipe\x12\x19.meshbench.v1.WipeRequest\x1a\x1a.meshbench.v1.WipeResponse\x12R\n\x04List\x12!.meshbench.v1.FirmwareListRequest\x1a\".meshbench.v1.FirmwareListResponse\"\x03\x90\x02\x01\x12S\n\x06Import\x12#.meshbench.v1.FirmwareImportRequest\x1a$.meshbench.v1.FirmwareImportResponse\x12O\n\x04Pull\x12!.meshbench.v1.FirmwarePullRequest\x1a\".meshbench.v1.FirmwarePullResponse0\x01\x12S\n\x06Remove\x12#.meshbench.v1.FirmwareRemoveRequest\x1a$.meshbench.v1.FirmwareRemoveResponse\x12P\n\x05\x43heck\x12\".meshbench.v1.FirmwareCheckRequest\x1a#.meshbench.v1.FirmwareCheckResponseB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bmeshbench/v1/firmware.proto\x12\x0cmeshbench.v1\x1a\x17meshbench/v1/node.proto\"\xa4\x01\n\x05\x42uild\x12\r\n\x05label\x18\x01 \x01(\t\x12 \n\x04role\x18\x02 \x01(\x0e\x32\x12.meshbench.v1.Role\x12\x0e\n\x06sha256\x18\x03 \x01(\t\x12\x0f\n\x07version\x18\x04 \x01(\t\x12(\n\x06\x63hecks\x18\x05 \x03(\x0b\x32\x18.meshbench.v1.BuildCheck\x12\x10\n\x08protocol\x18\x06 \x01(\t\x12\r\n\x05\x62oard\x18\x07 \x01(\t\"g\n\nBuildCheck\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06passed\x18\x02 \x01(\x08\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\x0c\n\x04note\x18\x04 \x01(\x08\x12\x0e\n\x06\x65\x66\x66\x65\x63t\x18\x05 \x01(\t\x12\r\n\x05limit\x18\x06 \x01(\t\",\n\x0bWipeRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\"\x1d\n\x0cWipeResponse\x12\r\n\x05wiped\x18\x01 \x01(\r\"\x15\n\x13\x46irmwareListRequest\";\n\x14\x46irmwareListResponse\x12#\n\x06\x62uilds\x18\x01 \x03(\x0b\x32\x13.meshbench.v1.Build\"4\n\x15\x46irmwareImportRequest\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\"=\n\x16\x46irmwareImportResponse\x12#\n\x06\x62uilds\x18\x01 \x03(\x0b\x32\x13.meshbench.v1.Build\"I\n\x13\x46irmwarePullRequest\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x12\n\nif_missing\x18\x02 \x01(\x08\x12\r\n\x05\x62oard\x18\x03 \x01(\t\"\x83\x01\n\x14\x46irmwarePullResponse\x12\r\n\x05\x61sset\x18\x01 \x01(\t\x12\x12\n\ndone_bytes\x18\x02 \x01(\r\x12\x13\n\x0btotal_bytes\x18\x03 \x01(\r\x12\"\n\x05\x62uild\x18\x04 \x01(\x0b\x32\x13.meshbench.v1.Build\x12\x0f\n\x07\x66\x61ilure\x18\x05 \x01(\t\"G\n\x15\x46irmwareRemoveRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12 \n\x04role\x18\x02 \x01(\x0e\x32\x12.meshbench.v1.Role\"=\n\x16\x46irmwareRemoveResponse\x12#\n\x06\x62uilds\x18\x01 \x03(\x0b\x32\x13.meshbench.v1.Build\"$\n\x14\x46irmwareCheckRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"L\n\x15\x46irmwareCheckResponse\x12\x0e\n\x06passed\x18\x01 \x01(\x08\x12#\n\x06\x62uilds\x18\x02 \x03(\x0b\x32\x13.meshbench.v1.Build2\xea\x03\n\x08\x46irmware\x12=\n\x04Wipe\x12\x19.meshbench.v1.WipeRequest\x1a\x1a.meshbench.v1.WipeResponse\x12R\n\x04List\x12!.meshbench.v1.FirmwareListRequest\x1a\".meshbench.v1.FirmwareListResponse\"\x03\x90\x02\x01\x12S\n\x06Import\x12#.meshbench.v1.FirmwareImportRequest\x1a$.meshbench.v1.FirmwareImportResponse\x12O\n\x04Pull\x12!.meshbench.v1.FirmwarePullRequest\x1a\".meshbench.v1.FirmwarePullResponse0\x01\x12S\n\x06Remove\x12#.meshbench.v1.FirmwareRemoveRequest\x1a$.meshbench.v1.FirmwareRemoveResponse\x12P\n\x05\x43heck\x12\".meshbench.v1.FirmwareCheckRequest\x1a#.meshbench.v1.FirmwareCheckResponseB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,33 +36,33 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FIRMWARE'].methods_by_name['List']._loaded_options = None
   _globals['_FIRMWARE'].methods_by_name['List']._serialized_options = b'\220\002\001'
   _globals['_BUILD']._serialized_start=71
-  _globals['_BUILD']._serialized_end=220
-  _globals['_BUILDCHECK']._serialized_start=222
-  _globals['_BUILDCHECK']._serialized_end=325
-  _globals['_WIPEREQUEST']._serialized_start=327
-  _globals['_WIPEREQUEST']._serialized_end=371
-  _globals['_WIPERESPONSE']._serialized_start=373
-  _globals['_WIPERESPONSE']._serialized_end=402
-  _globals['_FIRMWARELISTREQUEST']._serialized_start=404
-  _globals['_FIRMWARELISTREQUEST']._serialized_end=425
-  _globals['_FIRMWARELISTRESPONSE']._serialized_start=427
-  _globals['_FIRMWARELISTRESPONSE']._serialized_end=486
-  _globals['_FIRMWAREIMPORTREQUEST']._serialized_start=488
-  _globals['_FIRMWAREIMPORTREQUEST']._serialized_end=540
-  _globals['_FIRMWAREIMPORTRESPONSE']._serialized_start=542
-  _globals['_FIRMWAREIMPORTRESPONSE']._serialized_end=603
-  _globals['_FIRMWAREPULLREQUEST']._serialized_start=605
-  _globals['_FIRMWAREPULLREQUEST']._serialized_end=663
-  _globals['_FIRMWAREPULLRESPONSE']._serialized_start=666
-  _globals['_FIRMWAREPULLRESPONSE']._serialized_end=797
-  _globals['_FIRMWAREREMOVEREQUEST']._serialized_start=799
-  _globals['_FIRMWAREREMOVEREQUEST']._serialized_end=870
-  _globals['_FIRMWAREREMOVERESPONSE']._serialized_start=872
-  _globals['_FIRMWAREREMOVERESPONSE']._serialized_end=933
-  _globals['_FIRMWARECHECKREQUEST']._serialized_start=935
-  _globals['_FIRMWARECHECKREQUEST']._serialized_end=971
-  _globals['_FIRMWARECHECKRESPONSE']._serialized_start=973
-  _globals['_FIRMWARECHECKRESPONSE']._serialized_end=1049
-  _globals['_FIRMWARE']._serialized_start=1052
-  _globals['_FIRMWARE']._serialized_end=1542
+  _globals['_BUILD']._serialized_end=235
+  _globals['_BUILDCHECK']._serialized_start=237
+  _globals['_BUILDCHECK']._serialized_end=340
+  _globals['_WIPEREQUEST']._serialized_start=342
+  _globals['_WIPEREQUEST']._serialized_end=386
+  _globals['_WIPERESPONSE']._serialized_start=388
+  _globals['_WIPERESPONSE']._serialized_end=417
+  _globals['_FIRMWARELISTREQUEST']._serialized_start=419
+  _globals['_FIRMWARELISTREQUEST']._serialized_end=440
+  _globals['_FIRMWARELISTRESPONSE']._serialized_start=442
+  _globals['_FIRMWARELISTRESPONSE']._serialized_end=501
+  _globals['_FIRMWAREIMPORTREQUEST']._serialized_start=503
+  _globals['_FIRMWAREIMPORTREQUEST']._serialized_end=555
+  _globals['_FIRMWAREIMPORTRESPONSE']._serialized_start=557
+  _globals['_FIRMWAREIMPORTRESPONSE']._serialized_end=618
+  _globals['_FIRMWAREPULLREQUEST']._serialized_start=620
+  _globals['_FIRMWAREPULLREQUEST']._serialized_end=693
+  _globals['_FIRMWAREPULLRESPONSE']._serialized_start=696
+  _globals['_FIRMWAREPULLRESPONSE']._serialized_end=827
+  _globals['_FIRMWAREREMOVEREQUEST']._serialized_start=829
+  _globals['_FIRMWAREREMOVEREQUEST']._serialized_end=900
+  _globals['_FIRMWAREREMOVERESPONSE']._serialized_start=902
+  _globals['_FIRMWAREREMOVERESPONSE']._serialized_end=963
+  _globals['_FIRMWARECHECKREQUEST']._serialized_start=965
+  _globals['_FIRMWARECHECKREQUEST']._serialized_end=1001
+  _globals['_FIRMWARECHECKRESPONSE']._serialized_start=1003
+  _globals['_FIRMWARECHECKRESPONSE']._serialized_end=1079
+  _globals['_FIRMWARE']._serialized_start=1082
+  _globals['_FIRMWARE']._serialized_end=1572
 # @@protoc_insertion_point(module_scope)

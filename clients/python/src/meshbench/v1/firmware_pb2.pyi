@@ -31,6 +31,7 @@ class Build(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     CHECKS_FIELD_NUMBER: _builtins.int
     PROTOCOL_FIELD_NUMBER: _builtins.int
+    BOARD_FIELD_NUMBER: _builtins.int
     label: _builtins.str
     """The version or label that fixtures and `--firmware` use."""
     role: _node_pb2.Role.ValueType
@@ -40,6 +41,8 @@ class Build(_message.Message):
     """What the firmware says of itself."""
     protocol: _builtins.str
     """As a fixture names it. Empty in recordings of 0.1.0, whose builds are all MeshCore's."""
+    board: _builtins.str
+    """For an image: the board that it runs on."""
     @_builtins.property
     def checks(self) -> _containers.RepeatedCompositeFieldContainer[Global___BuildCheck]: ...
     def __init__(
@@ -51,10 +54,11 @@ class Build(_message.Message):
         version: _builtins.str = ...,
         checks: _abc.Iterable[Global___BuildCheck] | None = ...,
         protocol: _builtins.str = ...,
+        board: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checks", b"checks", "label", b"label", "protocol", b"protocol", "role", b"role", "sha256", b"sha256", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "checks", b"checks", "label", b"label", "protocol", b"protocol", "role", b"role", "sha256", b"sha256", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -197,7 +201,9 @@ class FirmwareImportRequest(_message.Message):
     path: _builtins.str
     """The absolute path of a build or of a directory of builds, on the daemon's machine."""
     label: _builtins.str
-    """`local` by default. A build takes the place of one with the same label, protocol and role."""
+    """`local` by default, and for an image its board and version, such as `RAK_4631-v1.15.0`.
+    A build takes the place of one with the same label, protocol, board and role.
+    """
     def __init__(
         self,
         *,
@@ -242,19 +248,23 @@ class FirmwarePullRequest(_message.Message):
 
     VERSION_FIELD_NUMBER: _builtins.int
     IF_MISSING_FIELD_NUMBER: _builtins.int
+    BOARD_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """A version such as `1.17.1`, or a release's tag such as `dev`. By default, the newest version of each role."""
     if_missing: _builtins.bool
     """Fetches nothing if the library has a build by that name, or any build where no version is given."""
+    board: _builtins.str
+    """Takes MeshCore's own images for this board, such as `RAK_4631`, in place of native builds."""
     def __init__(
         self,
         *,
         version: _builtins.str = ...,
         if_missing: _builtins.bool = ...,
+        board: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["if_missing", b"if_missing", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "if_missing", b"if_missing", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

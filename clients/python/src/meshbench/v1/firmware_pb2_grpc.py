@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class FirmwareStub:
-    """Firmware keeps the library of native builds, and the nodes' flash.
+    """Firmware keeps the library of native builds and boards' images, and the nodes' flash.
     """
 
     def __init__(self, channel):
@@ -68,7 +68,7 @@ class FirmwareStub:
 
 
 class FirmwareServicer:
-    """Firmware keeps the library of native builds, and the nodes' flash.
+    """Firmware keeps the library of native builds and boards' images, and the nodes' flash.
     """
 
     def Wipe(self, request, context):
@@ -156,7 +156,7 @@ def add_FirmwareServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class Firmware:
-    """Firmware keeps the library of native builds, and the nodes' flash.
+    """Firmware keeps the library of native builds and boards' images, and the nodes' flash.
     """
 
     @staticmethod

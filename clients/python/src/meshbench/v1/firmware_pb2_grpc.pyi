@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class FirmwareStub:
-    """Firmware keeps the library of native builds, and the nodes' flash."""
+    """Firmware keeps the library of native builds and boards' images, and the nodes' flash."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -50,7 +50,7 @@ class FirmwareStub:
 
 @_typing.type_check_only
 class FirmwareAsyncStub(FirmwareStub):
-    """Firmware keeps the library of native builds, and the nodes' flash."""
+    """Firmware keeps the library of native builds and boards' images, and the nodes' flash."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Wipe: _aio.UnaryUnaryMultiCallable[_firmware_pb2.WipeRequest, _firmware_pb2.WipeResponse]  # type: ignore[assignment]
@@ -69,7 +69,7 @@ class FirmwareAsyncStub(FirmwareStub):
     """Probes builds anew for each known fault, and for airtime agreement."""
 
 class FirmwareServicer(metaclass=_abc_1.ABCMeta):
-    """Firmware keeps the library of native builds, and the nodes' flash."""
+    """Firmware keeps the library of native builds and boards' images, and the nodes' flash."""
 
     @_abc_1.abstractmethod
     def Wipe(
