@@ -46,6 +46,12 @@ func (f *firmwareService) Pull(
 	stream grpc.ServerStreamingServer[pb.FirmwarePullResponse],
 ) error {
 	version := cmp.Or(req.GetVersion(), library.Newest)
+	if board := req.GetBoard(); board != "" {
+		var err error
+		if version, err = f.server.library.ImageName(board, version); err != nil {
+			return err
+		}
+	}
 	if req.GetIfMissing() && f.server.library.Has(version) {
 		return nil
 	}

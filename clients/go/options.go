@@ -54,10 +54,13 @@ func Seed(seed uint64) Option { return Spec(&pb.SessionSpec{Seed: &seed}) }
 // Firmware has every node run `native`, `builtin`, a version or label from the library, or a directory of builds.
 func Firmware(name string) Option { return Spec(&pb.SessionSpec{Firmware: FirmwareName(name)}) }
 
-// FirmwareName returns a name for the firmware as the daemon takes it: a directory becomes an absolute path.
+// FirmwareName returns a name for the firmware as the daemon takes it: a directory or an image becomes an absolute path.
 func FirmwareName(name string) string {
-	if name == "native" || name == "builtin" {
+	switch {
+	case name == "native" || name == "builtin":
 		return name
+	case strings.HasSuffix(name, ".uf2") && filepath.Base(name) == name:
+		name = "./" + name
 	}
 	return Locate(name)
 }

@@ -31,32 +31,24 @@ func firmwareCommands() []*cli.Command {
 		}
 	}
 	return []*cli.Command{{
-		Name: "firmware", Usage: "keep the library of native builds, and clear the nodes' flash",
+		Name: "firmware", Usage: "keep the library of native builds and boards' images, and clear the nodes' flash",
 		Commands: []*cli.Command{
 			command("list", "", "list the builds, newest first", 0, 0, withAnyDaemon(listBuilds)),
-			command(
-				"pull",
-				"[VERSION]",
-				"download published builds: the newest, a version or a tag",
-				0,
-				1,
+			command("pull", "[VERSION]", "download published builds: the newest, a version or a tag", 0, 1,
 				withAnyDaemon(pullBuilds),
-			),
-			command("import", "PATH", "copy in meshtasticd, a MeshCore build, or a directory of builds", 1, 1, importOrWatch,
-				&cli.StringFlag{Name: "label", Value: "local", Usage: "the `NAME` by which --firmware and fixtures know them"},
+				&cli.StringFlag{Name: "board", Usage: "take MeshCore's own images for this `BOARD`, such as RAK_4631"}),
+			command("import", "PATH", "copy in meshtasticd, a MeshCore build or .uf2, or a directory of them", 1, 1,
+				importOrWatch,
+				&cli.StringFlag{
+					Name: "label", Usage: "the `NAME` by which --firmware and fixtures know them",
+					DefaultText: "local, or an image's board and version",
+				},
 				&cli.BoolFlag{Name: "watch", Usage: "import again whenever a build changes"}),
 			command("check", "[NAME|PATH]", "probe builds for each known fault", 0, 1, withAnyDaemon(checkBuilds)),
 			command("remove", "NAME", "remove builds by label, version or hash", 1, 1, withAnyDaemon(removeBuilds),
 				&cli.StringFlag{Name: "role", Usage: "remove only the build of this `ROLE`"}),
-			command(
-				"wipe",
-				"[NODE]",
-				"clear flash, in the running session or else in kept state",
-				0,
-				1,
-				withAnyDaemon(wipeFlash),
-				sessionFlag(),
-			),
+			command("wipe", "[NODE]", "clear flash, in the running session or else in kept state", 0, 1,
+				withAnyDaemon(wipeFlash), sessionFlag()),
 		},
 	}}
 }
@@ -115,7 +107,7 @@ func verdictOf(b *pb.Build) string {
 }
 
 func pullBuilds(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error {
-	builds, err := pull(ctx, wb, &pb.FirmwarePullRequest{Version: cmd.Args().First()})
+	builds, err := pull(ctx, wb, &pb.FirmwarePullRequest{Version: cmd.Args().First(), Board: cmd.String("board")})
 	if err != nil {
 		return err
 	}
@@ -210,8 +202,9 @@ func buildsState(path string) string {
 	files := []string{path}
 	entries, _ := os.ReadDir(path)
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), "meshcore-") || entry.Name() == "meshtasticd" {
-			files = append(files, filepath.Join(path, entry.Name()))
+		name := entry.Name()
+		if strings.HasPrefix(name, "meshcore-") || name == "meshtasticd" || strings.HasSuffix(name, ".uf2") {
+			files = append(files, filepath.Join(path, name))
 		}
 	}
 	var state strings.Builder

@@ -52,7 +52,9 @@ func (b *Build) Fits(protocol string, role pb.Role) error {
 
 // Proto returns the build as the API shows it.
 func (b *Build) Proto() *pb.Build {
-	out := &pb.Build{Label: b.Label, Protocol: b.Family.Protocol, Role: b.Role, Sha256: b.SHA256, Version: b.Firmware}
+	out := &pb.Build{
+		Label: b.Label, Protocol: b.Family.Protocol, Role: b.Role, Sha256: b.SHA256, Version: b.Firmware, Board: b.Board,
+	}
 	for _, c := range b.Checks {
 		out.Checks = append(out.Checks, &pb.BuildCheck{
 			Name: c.Name, Passed: c.Passed, Note: c.Note, Detail: c.Detail, Effect: c.Effect, Limit: c.Limit,
@@ -61,26 +63,60 @@ func (b *Build) Proto() *pb.Build {
 	return out
 }
 
+// filesIn returns a family's builds in a directory.
+func (f *Family) filesIn(dir string) ([]File, error) {
+	if f.Images != nil {
+		return f.Images.In(dir)
+	}
+	missing := func(file File) bool { return !exists(filepath.Join(dir, file.Name)) }
+	return slices.DeleteFunc(slices.Clone(f.Files), missing), nil
+}
+
+// builtFile is a build in a directory.
+type builtFile struct {
+	path   string
+	role   pb.Role
+	family *Family
+}
+
+// buildsIn returns the builds in a directory. Its images count only if it has no other builds.
+func (l *Library) buildsIn(dir string) (found []builtFile, _ error) {
+	for _, family := range l.families {
+		if family.Images != nil && len(found) > 0 {
+			continue
+		}
+		files, err := family.filesIn(dir)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			found = append(found, builtFile{filepath.Join(dir, file.Name), file.Role, family})
+		}
+	}
+	return found, nil
+}
+
 // buildFiles returns the file at an absolute path, or this machine's builds in the directory there.
 func (l *Library) buildFiles(path string) ([]string, error) {
 	isDir, err := isDirectory(path)
 	if err != nil || !isDir {
 		return []string{path}, err
 	}
+	found, err := l.buildsIn(path)
 	var files, examples []string
+	for _, file := range found {
+		files = append(files, file.path)
+	}
+	if err != nil || len(files) > 0 {
+		return files, err
+	}
 	for _, family := range l.families {
-		examples = append(examples, family.Files[0].Name)
-		for _, file := range family.Files {
-			if name := filepath.Join(path, file.Name); exists(name) {
-				files = append(files, name)
-			}
+		if family.Images == nil {
+			examples = append(examples, family.Files[0].Name)
 		}
 	}
-	if len(files) == 0 {
-		return nil, apierr.NotFound.Errorf("%s has no builds for this machine; they have names such as %s",
-			path, strings.Join(examples, " and "))
-	}
-	return files, nil
+	return nil, apierr.NotFound.Errorf(
+		"%s has no builds for this machine; they have names such as %s, or end in .uf2", path, strings.Join(examples, " and "))
 }
 
 // buildFile returns the file at an absolute path, or the build for a node in the directory there.
@@ -88,6 +124,18 @@ func (l *Library) buildFile(path, protocol string, role pb.Role) (string, error)
 	isDir, err := isDirectory(path)
 	if err != nil || !isDir {
 		return path, err
+	}
+	found, err := l.buildsIn(path)
+	if err != nil {
+		return "", err
+	}
+	for _, file := range found {
+		if file.family.Protocol == protocol && serves(file.role, role) {
+			return file.path, nil
+		}
+	}
+	if len(found) > 0 && found[0].family.Images != nil {
+		return "", apierr.NotFound.Errorf("%s has no image for a %s %s", path, protocol, codec.Word(role))
 	}
 	var names []string
 	for _, family := range l.families {
@@ -97,12 +145,8 @@ func (l *Library) buildFile(path, protocol string, role pb.Role) (string, error)
 			}
 		}
 	}
-	i := slices.IndexFunc(names, func(name string) bool { return exists(filepath.Join(path, name)) })
-	if i < 0 {
-		return "", apierr.NotFound.Errorf("%s has no %s build; that would be a file named %s",
-			path, codec.Word(role), strings.Join(names, " or "))
-	}
-	return filepath.Join(path, names[i]), nil
+	return "", apierr.NotFound.Errorf("%s has no %s build; that would be a file named %s",
+		path, codec.Word(role), strings.Join(names, " or "))
 }
 
 func isDirectory(path string) (bool, error) {

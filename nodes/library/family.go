@@ -22,6 +22,8 @@ type Family struct {
 	Files []File
 	// Published says that a Source has releases of it.
 	Published bool
+	// Images is set, in place of those two, if its builds are images.
+	Images *Images
 	// Recognises reports whether a file is of the family, without running it. It may be nil in a library's first
 	// family, which gets the files that no other recognises.
 	Recognises func(name string, content []byte) bool
@@ -40,7 +42,7 @@ type Family struct {
 // EveryRole is the role of a build that serves them all.
 const EveryRole = pb.Role_ROLE_UNSPECIFIED
 
-// File is the name of a role's build.
+// File is the name of a role's build. In a release, a * in it stands for any text.
 type File struct {
 	Name string
 	Role pb.Role
@@ -60,6 +62,8 @@ type Report struct {
 	Role pb.Role `json:"role"`
 	// Firmware is the version that the firmware gives.
 	Firmware string `json:"firmware"`
+	// Board is the one that an image is for.
+	Board string `json:"board,omitempty"`
 	// EarliestDate is the first that its clock can be set to, if it has such a limit.
 	EarliestDate time.Time `json:"earliest_date,omitzero"`
 	// Quirks becomes that of a nodes.Spec.

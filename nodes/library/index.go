@@ -33,21 +33,22 @@ type index struct {
 	Entries []entry `json:"builds"`
 }
 
-// entry lists a build. No two have the same label, family and role.
+// entry lists a build. No two have the same label, family, board and role.
 type entry struct {
 	Label    string  `json:"label"`
 	Family   string  `json:"family"`
+	Board    string  `json:"board,omitempty"`
 	Role     pb.Role `json:"role"`
 	SHA256   string  `json:"sha256"`
 	Firmware string  `json:"firmware"`
 }
 
 func (e entry) sameSlot(other entry) bool {
-	return e.Label == other.Label && e.Family == other.Family && e.Role == other.Role
+	return e.Label == other.Label && e.Family == other.Family && e.Board == other.Board && e.Role == other.Role
 }
 
 func (l *Library) unloaded(e entry) *Build {
-	report := Report{Role: e.Role, Firmware: e.Firmware}
+	report := Report{Role: e.Role, Firmware: e.Firmware, Board: e.Board}
 	return &Build{Label: e.Label, SHA256: e.SHA256, Family: l.family(e.Family), Report: report}
 }
 
@@ -120,11 +121,11 @@ func (l *Library) updateIndex(ctx context.Context, change func([]entry) []entry)
 	})
 }
 
-// list puts builds in the index, each in place of any with its label, family and role.
+// list puts builds in the index, each in place of any with its label, family, board and role.
 func (l *Library) list(ctx context.Context, builds ...*Build) error {
 	return l.updateIndex(ctx, func(entries []entry) []entry {
 		for _, b := range slices.Backward(builds) {
-			e := entry{Label: b.Label, Family: b.Family.ID, Role: b.Role, SHA256: b.SHA256, Firmware: b.Firmware}
+			e := entry{b.Label, b.Family.ID, b.Board, b.Role, b.SHA256, b.Firmware}
 			if i := slices.IndexFunc(entries, e.sameSlot); i >= 0 {
 				l.touch(entries[i].SHA256) // recordings may name it
 			}
@@ -171,25 +172,30 @@ func (l *Library) find(name string) ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(all) == 0 {
-		return nil, apierr.NotFound.Errorf(
-			"there is no firmware %q, as the library is empty; fill it with `meshctl firmware pull` or `meshctl firmware import`",
-			name,
-		)
-	}
 	for _, matches := range []func(e entry) bool{
-		func(e entry) bool { return name == Newest || e.Label == name },
+		func(e entry) bool { return name == Newest && e.Board == "" || e.Label == name },
+		func(e entry) bool { return e.isImageNamed(name) },
 		func(e entry) bool { return sameVersion(e.Label, name) },
-		func(e entry) bool { return name != "" && sameVersion(e.Firmware, name) },
+		func(e entry) bool { return name != "" && e.Board == "" && sameVersion(e.Firmware, name) },
 		func(e entry) bool { return len(name) >= shortestPrefix && strings.HasPrefix(e.SHA256, name) },
 	} {
 		if found := slices.DeleteFunc(slices.Clone(all), func(e entry) bool { return !matches(e) }); len(found) > 0 {
 			return found, nil
 		}
 	}
-	known := []string{Newest, Builtin}
+	if pull := l.pullCommand(name); pull != "" {
+		return nil, apierr.NotFound.Errorf("the library has no image %q; get it with %s, or import its .uf2", name, pull)
+	}
+	if len(all) == 0 {
+		return nil, apierr.NotFound.Errorf("there is no firmware %q, as the library is empty; fill it with %s",
+			name, "`meshctl firmware pull` or `meshctl firmware import`")
+	}
+	known := []string{Builtin}
 	for _, e := range all {
 		known = append(known, e.Label)
+		if e.Board == "" {
+			known = append(known, Newest)
+		}
 	}
 	return nil, apierr.NotFound.Errorf("the library has no firmware %q%s", name,
 		cmp.Or(apierr.Suggest(name, slices.Values(known)), "; `meshctl firmware list` shows what it has"))

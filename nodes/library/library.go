@@ -59,11 +59,12 @@ func (l *Library) Close() {
 	clear(l.held)
 }
 
-// Empty reports whether the library lists no build for a protocol. One that cannot be read is not empty, so that
-// Resolve says why and nothing is swapped in.
+// Empty reports whether the library lists no build that Newest stands for with a protocol. One that cannot be read
+// is not empty, so that Resolve says why and nothing is swapped in.
 func (l *Library) Empty(protocol string) bool {
 	entries, err := l.readIndex()
-	return err == nil && !slices.ContainsFunc(entries, l.speaks(protocol))
+	speaks := l.speaks(protocol)
+	return err == nil && !slices.ContainsFunc(entries, func(e entry) bool { return speaks(e) && e.Board == "" })
 }
 
 func (l *Library) speaks(protocol string) func(entry) bool {
@@ -92,15 +93,20 @@ func (l *Library) resolvePath(ctx context.Context, path, protocol string, role p
 	if err != nil {
 		return nil, err
 	}
-	return l.storeFile(ctx, file, filepath.Base(path))
+	build, err := l.storeFile(ctx, file, filepath.Base(path))
+	if err == nil && build.Family.Images != nil {
+		build.Label = build.defaultLabel(file) // a directory's name would not say which of its images ran
+	}
+	return build, err
 }
 
 func (l *Library) resolveName(ctx context.Context, name, protocol string, role pb.Role) (*Build, error) {
-	if l.Empty(protocol) {
+	entries, err := l.find(name)
+	namesImage := l.pullCommand(name) != "" || len(entries) > 0 && entries[0].Board != ""
+	if !namesImage && l.Empty(protocol) {
 		return nil, apierr.NotFound.Errorf("there is no firmware %q, as the library has no build for %s; add one with %s",
 			name, protocol, l.howToAdd(protocol))
 	}
-	entries, err := l.find(name)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +117,7 @@ func (l *Library) resolveName(ctx context.Context, name, protocol string, role p
 	i := slices.IndexFunc(entries, func(e entry) bool { return speaks(e) && serves(e.Role, role) })
 	if i < 0 {
 		return nil, apierr.NotFound.Errorf("firmware %q has no %s build; add one with %s",
-			name, codec.Word(role), l.howToAdd(protocol))
+			name, codec.Word(role), cmp.Or(l.pullCommand(name), l.howToAdd(protocol)))
 	}
 	return l.load(ctx, entries[i])
 }
@@ -148,13 +154,10 @@ func (l *Library) List(ctx context.Context) ([]*Build, error) {
 	return each(entries, func(e entry) (*Build, error) { return l.load(ctx, e) })
 }
 
-// Import lists a build, or the builds in a directory, under a label, which is `local` if it is empty.
+// Import lists a build, or the builds in a directory, under a label, or else under each one's default.
 // If one of them is not a build, the list stays as it was.
 func (l *Library) Import(ctx context.Context, path, label string) ([]*Build, error) {
-	if label == "" {
-		label = "local"
-	}
-	if err := checkLabel(label); err != nil {
+	if err := checkLabel(label); err != nil && label != "" {
 		return nil, err
 	}
 	builds, err := l.storeAll(ctx, path, label)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"runtime"
 	"slices"
@@ -32,18 +33,32 @@ func (l *Library) Has(name string) bool {
 	return slices.ContainsFunc(entries, func(e entry) bool { return name != Newest || l.family(e.Family).Published })
 }
 
-// Pull downloads and lists the published builds of a version or a tag. With Newest it takes each role's
-// highest version, or its build from `main` if the role has no versions. It runs nothing whose hash is
-// not the published one, and downloads nothing that the library holds.
+// ImageName returns the name of a board's images of a version, which may be Newest.
+func (l *Library) ImageName(board, version string) (string, error) {
+	_, board, err := l.board(board)
+	if err != nil || version == Newest {
+		return board, err
+	}
+	return board + "-" + version, nil
+}
+
+// Pull downloads and lists the published builds of a version or a tag, or the images of an ImageName. With Newest
+// it takes each role's highest version, or its build from `main` if the role has no versions. It runs nothing
+// whose hash is not the published one, and downloads nothing that the library holds.
 //
 // A role that cannot be had does not cost the others: they are listed, and then Pull fails. But where the
 // build was only one from `main` for want of a version, the failure is reported and is no error.
-func (l *Library) Pull(ctx context.Context, from Source, version string, report func(Progress)) error {
+func (l *Library) Pull(ctx context.Context, from Source, name string, report func(Progress)) error {
+	want := wanted{files: l.publishedFiles(), version: name}
+	board, version := splitImageName(name)
+	if family, board, err := l.board(board); err == nil {
+		want, from = wanted{family.Images.Published(board), version, board}, from.ofImages(family.Images)
+	}
 	releases, err := from.releases(ctx)
 	if err != nil {
 		return err
 	}
-	offers, err := l.choose(releases, version)
+	offers, err := want.choose(releases)
 	if err != nil {
 		return err
 	}
@@ -65,7 +80,7 @@ func (l *Library) Pull(ctx context.Context, from Source, version string, report 
 		} else {
 			failed = fmt.Errorf("%w; %w", failed, last.Failure)
 		}
-		lacksVersion = lacksVersion || version != Newest || o.stable
+		lacksVersion = lacksVersion || want.version != Newest || o.stable
 	}
 	if len(builds) == 0 {
 		return failed
@@ -133,11 +148,19 @@ var (
 	stableVersion = regexp.MustCompile(`^v\d+(\.\d+)+$`)
 )
 
+// wanted is what to pull.
+type wanted struct {
+	files   []File
+	version string
+	board   string // for images
+}
+
 // choose returns one offer for each role that has the version.
-func (l *Library) choose(releases []release, version string) ([]offer, error) {
+func (w wanted) choose(releases []release) ([]offer, error) {
 	var chosen []offer
 	var labels []string
-	for _, file := range l.publishedFiles() {
+	version := w.version
+	for _, file := range w.files {
 		offers := offersOf(releases, file)
 		i := slices.IndexFunc(offers, func(o offer) bool {
 			return version == Newest && o.stable || o.tag == version || sameVersion(o.label, version)
@@ -146,7 +169,9 @@ func (l *Library) choose(releases []release, version string) ([]offer, error) {
 			i = slices.IndexFunc(offers, func(o offer) bool { return o.tag == "main" })
 		}
 		if i >= 0 {
-			chosen = append(chosen, offers[i])
+			best := offers[i]
+			best.label = strings.TrimPrefix(w.board+"-"+best.label, "-")
+			chosen = append(chosen, best)
 		}
 		for _, o := range offers {
 			labels = append(labels, o.label)
@@ -155,6 +180,8 @@ func (l *Library) choose(releases []release, version string) ([]offer, error) {
 	switch {
 	case len(chosen) > 0:
 		return chosen, nil
+	case len(labels) == 0 && w.board != "":
+		return nil, apierr.NotFound.Errorf("no images are published for %s; use `meshctl firmware import`", w.board)
 	case len(labels) == 0:
 		return nil, apierr.NotFound.Errorf(
 			"no builds are published for %s/%s%s; make your own and use `meshctl firmware import`",
@@ -162,8 +189,8 @@ func (l *Library) choose(releases []release, version string) ([]offer, error) {
 	}
 	slices.SortFunc(labels, func(a, b string) int { return cmp.Or(compareVersions(b, a), strings.Compare(a, b)) })
 	labels = slices.Compact(labels)
-	return nil, apierr.NotFound.Errorf("no build %q is published for %s/%s; the newest are %s",
-		version, runtime.GOOS, runtime.GOARCH, strings.Join(labels[:min(len(labels), 6)], ", "))
+	return nil, apierr.NotFound.Errorf("no build %q is published for %s; the newest are %s",
+		version, cmp.Or(w.board, runtime.GOOS+"/"+runtime.GOARCH), strings.Join(labels[:min(len(labels), 6)], ", "))
 }
 
 func (l *Library) publishedFiles() (files []File) {
@@ -198,10 +225,10 @@ func otherPlatforms(releases []release) string {
 func offersOf(releases []release, file File) (offers []offer) {
 	for _, r := range releases {
 		label := roleTag.ReplaceAllString(r.Tag, "$1")
-		i := slices.IndexFunc(
-			r.Assets,
-			func(a asset) bool { return a.Name == file.Name && cmp.Or(a.State, "uploaded") == "uploaded" },
-		)
+		i := slices.IndexFunc(r.Assets, func(a asset) bool {
+			named, _ := path.Match(file.Name, a.Name)
+			return named && cmp.Or(a.State, "uploaded") == "uploaded"
+		})
 		if i >= 0 && !r.Draft && checkLabel(label) == nil {
 			offers = append(
 				offers,

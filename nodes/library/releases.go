@@ -25,6 +25,14 @@ type Source struct {
 	Token string
 }
 
+// ofImages returns the source of a family's images. A mirror serves those too.
+func (s Source) ofImages(images *Images) Source {
+	if s.URL == publishedReleases {
+		s.URL = images.Releases
+	}
+	return s
+}
+
 const publishedReleases = "https://api.github.com/repos/MeshBench/meshcore-native/releases"
 
 // SourceFromEnv returns the published releases with GITHUB_TOKEN, or else the mirror that
@@ -175,7 +183,7 @@ func (s Source) refusal(resp *http.Response) error {
 			wait = max(time.Until(time.Unix(reset, 0)).Round(time.Second), time.Second)
 		}
 		var hint string
-		if s.URL == publishedReleases && s.Token == "" {
+		if host == "api.github.com" && s.Token == "" {
 			hint = ", or start the daemon with GITHUB_TOKEN set"
 		}
 		return apierr.Unavailable.Errorf("%s has had too many requests; try again in %v%s", host, wait, hint)

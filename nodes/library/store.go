@@ -77,14 +77,18 @@ func (l *Library) store(ctx context.Context, name string, program []byte, label 
 		return nil, err
 	}
 	if e.Role != EveryRole && e.Role != build.Role {
-		return nil, apierr.Invalid.Errorf(
-			"%s is named as a %s build, but answers as a %s",
-			name,
-			codec.Word(e.Role),
-			build.serving(),
-		)
+		return nil, apierr.Invalid.Errorf("%s is named as a %s build, but answers as a %s",
+			name, codec.Word(e.Role), build.serving())
 	}
+	build.Label = cmp.Or(label, build.defaultLabel(name))
 	return build, nil
+}
+
+func (b *Build) defaultLabel(path string) string {
+	if images := b.Family.Images; images != nil {
+		return images.Label(filepath.Base(path), &b.Report)
+	}
+	return "local"
 }
 
 // add probes a program in a directory of its own, which then becomes the build's in one step.

@@ -138,7 +138,8 @@ def to_json(value: Any) -> str:
 def session_spec(seed: int | None, firmware: str | os.PathLike[str] | None) -> SessionSpec:
     """Returns what a session is to start from, but for its fixture."""
     spec = SessionSpec(seed=seed, firmware=os.fspath(firmware or ""))
-    if spec.firmware not in ("", "native", "builtin") and (os.sep in spec.firmware or Path(spec.firmware).is_dir()):
+    is_path = os.sep in spec.firmware or spec.firmware.endswith(".uf2") or Path(spec.firmware).is_dir()
+    if is_path and spec.firmware not in ("", "native", "builtin"):
         spec.firmware = str(Path(spec.firmware).resolve())
     return spec
 

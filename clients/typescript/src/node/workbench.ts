@@ -61,5 +61,6 @@ export class Workbench extends AnyWorkbench {
 /** Makes a path of builds absolute, since the daemon may have another working directory. */
 function located(firmware: string): string {
   if (firmware === "native" || firmware === "builtin") return firmware;
-  return basename(firmware) !== firmware || isDirectory(firmware) ? resolve(firmware) : firmware;
+  const isPath = basename(firmware) !== firmware || firmware.endsWith(".uf2") || isDirectory(firmware);
+  return isPath ? resolve(firmware) : firmware;
 }
