@@ -612,9 +612,13 @@ type Session struct {
 	// When the fixture's traffic and faults began. It is left out while they wait for an app.
 	TimelineStart *durationpb.Duration `protobuf:"bytes,23,opt,name=timeline_start,json=timelineStart,proto3" json:"timeline_start,omitempty"`
 	// If it is a replay: the id of the recording that it runs again, up to `duration`.
-	ReplayOf      string `protobuf:"bytes,24,opt,name=replay_of,json=replayOf,proto3" json:"replay_of,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ReplayOf string `protobuf:"bytes,24,opt,name=replay_of,json=replayOf,proto3" json:"replay_of,omitempty"`
+	// The endpoints that were taken away, as they last were.
+	DroppedEndpoints []*Endpoint `protobuf:"bytes,25,rep,name=dropped_endpoints,json=droppedEndpoints,proto3" json:"dropped_endpoints,omitempty"`
+	// The ids of the messages that may still arrive or be acknowledged: the newest 1,000, oldest first.
+	MessagesUnderWay []uint64 `protobuf:"varint,26,rep,packed,name=messages_under_way,json=messagesUnderWay,proto3" json:"messages_under_way,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Session) Reset() {
@@ -813,6 +817,20 @@ func (x *Session) GetReplayOf() string {
 		return x.ReplayOf
 	}
 	return ""
+}
+
+func (x *Session) GetDroppedEndpoints() []*Endpoint {
+	if x != nil {
+		return x.DroppedEndpoints
+	}
+	return nil
+}
+
+func (x *Session) GetMessagesUnderWay() []uint64 {
+	if x != nil {
+		return x.MessagesUnderWay
+	}
+	return nil
 }
 
 // What has happened since time zero.
@@ -1061,7 +1079,9 @@ type NodeState struct {
 	// A Meshtastic node's number, such as `!a1b2c3d4`.
 	Id string `protobuf:"bytes,21,opt,name=id,proto3" json:"id,omitempty"`
 	// A board's tasks.
-	Stacks        []*TaskStack `protobuf:"bytes,22,rep,name=stacks,proto3" json:"stacks,omitempty"`
+	Stacks []*TaskStack `protobuf:"bytes,22,rep,name=stacks,proto3" json:"stacks,omitempty"`
+	// The id of the fault that keeps it off. It cannot be switched on until that is lifted.
+	PowerCutBy    string `protobuf:"bytes,23,opt,name=power_cut_by,json=powerCutBy,proto3" json:"power_cut_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1250,6 +1270,13 @@ func (x *NodeState) GetStacks() []*TaskStack {
 	return nil
 }
 
+func (x *NodeState) GetPowerCutBy() string {
+	if x != nil {
+		return x.PowerCutBy
+	}
+	return ""
+}
+
 // The stack of one of a board's tasks.
 type TaskStack struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1404,7 +1431,9 @@ type Endpoint struct {
 	// The client that is there now has finished its start-up. See `Readiness`.
 	Ready bool `protobuf:"varint,8,opt,name=ready,proto3" json:"ready,omitempty"`
 	// On how many connections to this node a client has become ready.
-	TimesReady    uint32 `protobuf:"varint,9,opt,name=times_ready,json=timesReady,proto3" json:"times_ready,omitempty"`
+	TimesReady uint32 `protobuf:"varint,9,opt,name=times_ready,json=timesReady,proto3" json:"times_ready,omitempty"`
+	// For one that was taken away: the id of the fault that keeps it so. It cannot be served until that is lifted.
+	UnpluggedBy   string `protobuf:"bytes,10,opt,name=unplugged_by,json=unpluggedBy,proto3" json:"unplugged_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1500,6 +1529,13 @@ func (x *Endpoint) GetTimesReady() uint32 {
 		return x.TimesReady
 	}
 	return 0
+}
+
+func (x *Endpoint) GetUnpluggedBy() string {
+	if x != nil {
+		return x.UnpluggedBy
+	}
+	return ""
 }
 
 // What `meshctl serve --json` prints once its nodes are served.
@@ -3000,8 +3036,10 @@ func (x *FaultsRequest) GetSession() string {
 
 // The faults that are waiting or in force.
 type FaultsResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Faults        []*Fault               `protobuf:"bytes,1,rep,name=faults,proto3" json:"faults,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Faults []*Fault               `protobuf:"bytes,1,rep,name=faults,proto3" json:"faults,omitempty"`
+	// By id, for those in force that strike a `count` of frames or packets: how many they have yet to strike.
+	Remaining     map[string]uint32 `protobuf:"bytes,2,rep,name=remaining,proto3" json:"remaining,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3039,6 +3077,13 @@ func (*FaultsResponse) Descriptor() ([]byte, []int) {
 func (x *FaultsResponse) GetFaults() []*Fault {
 	if x != nil {
 		return x.Faults
+	}
+	return nil
+}
+
+func (x *FaultsResponse) GetRemaining() map[string]uint32 {
+	if x != nil {
+		return x.Remaining
 	}
 	return nil
 }
@@ -4290,7 +4335,7 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x05until\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05until\"I\n" +
 	"\x06Pacing\x12)\n" +
 	"\x05clock\x18\x01 \x01(\x0e2\x13.meshbench.v1.ClockR\x05clock\x12\x14\n" +
-	"\x05speed\x18\x02 \x01(\x01R\x05speed\"\xf0\x06\n" +
+	"\x05speed\x18\x02 \x01(\x01R\x05speed\"\xe3\a\n" +
 	"\aSession\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\afixture\x18\x02 \x01(\tR\afixture\x12\x1a\n" +
@@ -4317,7 +4362,9 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x0frecording_error\x18\x15 \x01(\tR\x0erecordingError\x12!\n" +
 	"\ffailed_nodes\x18\x16 \x03(\tR\vfailedNodes\x12@\n" +
 	"\x0etimeline_start\x18\x17 \x01(\v2\x19.google.protobuf.DurationR\rtimelineStart\x12\x1b\n" +
-	"\treplay_of\x18\x18 \x01(\tR\breplayOf\"\xd2\x06\n" +
+	"\treplay_of\x18\x18 \x01(\tR\breplayOf\x12C\n" +
+	"\x11dropped_endpoints\x18\x19 \x03(\v2\x16.meshbench.v1.EndpointR\x10droppedEndpoints\x12,\n" +
+	"\x12messages_under_way\x18\x1a \x03(\x04R\x10messagesUnderWay\"\xd2\x06\n" +
 	"\x06Counts\x12$\n" +
 	"\rtransmissions\x18\x01 \x01(\x04R\rtransmissions\x12\x1e\n" +
 	"\n" +
@@ -4345,7 +4392,7 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x10messages_pending\x18\x12 \x01(\x04R\x0fmessagesPending\x12#\n" +
 	"\racks_expected\x18\x13 \x01(\x04R\facksExpected\x12!\n" +
 	"\facks_pending\x18\x14 \x01(\x04R\vacksPending\x122\n" +
-	"\x15messages_from_outside\x18\x15 \x01(\x04R\x13messagesFromOutside\"\xf4\x05\n" +
+	"\x15messages_from_outside\x18\x15 \x01(\x04R\x13messagesFromOutside\"\x96\x06\n" +
 	"\tNodeState\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12&\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x12.meshbench.v1.RoleR\x04role\x12*\n" +
@@ -4373,7 +4420,9 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x04runs\x18\x13 \x01(\tR\x04runs\x120\n" +
 	"\x06traits\x18\x14 \x01(\v2\x18.meshbench.v1.NodeTraitsR\x06traits\x12\x0e\n" +
 	"\x02id\x18\x15 \x01(\tR\x02id\x12/\n" +
-	"\x06stacks\x18\x16 \x03(\v2\x17.meshbench.v1.TaskStackR\x06stacksB\x06\n" +
+	"\x06stacks\x18\x16 \x03(\v2\x17.meshbench.v1.TaskStackR\x06stacks\x12 \n" +
+	"\fpower_cut_by\x18\x17 \x01(\tR\n" +
+	"powerCutByB\x06\n" +
 	"\x04_latB\x06\n" +
 	"\x04_lon\"F\n" +
 	"\tTaskStack\x12\x12\n" +
@@ -4387,7 +4436,7 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\n" +
 	"replayable\x18\x04 \x01(\bR\n" +
 	"replayable\x12\x1a\n" +
-	"\bmodelled\x18\x05 \x01(\bR\bmodelled\"\x9b\x02\n" +
+	"\bmodelled\x18\x05 \x01(\bR\bmodelled\"\xbe\x02\n" +
 	"\bEndpoint\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12.\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1a.meshbench.v1.EndpointKindR\x04kind\x12\x12\n" +
@@ -4399,7 +4448,9 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\rallow_origins\x18\a \x03(\tR\fallowOrigins\x12\x14\n" +
 	"\x05ready\x18\b \x01(\bR\x05ready\x12\x1f\n" +
 	"\vtimes_ready\x18\t \x01(\rR\n" +
-	"timesReady\"\x94\x01\n" +
+	"timesReady\x12!\n" +
+	"\funplugged_by\x18\n" +
+	" \x01(\tR\vunpluggedBy\"\x94\x01\n" +
 	"\aServing\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x124\n" +
 	"\tendpoints\x18\x02 \x03(\v2\x16.meshbench.v1.EndpointR\tendpoints\x12\x12\n" +
@@ -4503,9 +4554,13 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\rFaultResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\")\n" +
 	"\rFaultsRequest\x12\x18\n" +
-	"\asession\x18\x01 \x01(\tR\asession\"=\n" +
+	"\asession\x18\x01 \x01(\tR\asession\"\xc6\x01\n" +
 	"\x0eFaultsResponse\x12+\n" +
-	"\x06faults\x18\x01 \x03(\v2\x13.meshbench.v1.FaultR\x06faults\"7\n" +
+	"\x06faults\x18\x01 \x03(\v2\x13.meshbench.v1.FaultR\x06faults\x12I\n" +
+	"\tremaining\x18\x02 \x03(\v2+.meshbench.v1.FaultsResponse.RemainingEntryR\tremaining\x1a<\n" +
+	"\x0eRemainingEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"7\n" +
 	"\vLiftRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\"&\n" +
@@ -4663,7 +4718,7 @@ func file_meshbench_v1_bench_proto_rawDescGZIP() []byte {
 }
 
 var file_meshbench_v1_bench_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_meshbench_v1_bench_proto_msgTypes = make([]protoimpl.MessageInfo, 55)
+var file_meshbench_v1_bench_proto_msgTypes = make([]protoimpl.MessageInfo, 56)
 var file_meshbench_v1_bench_proto_goTypes = []any{
 	(Clock)(0),                     // 0: meshbench.v1.Clock
 	(NodeKind)(0),                  // 1: meshbench.v1.NodeKind
@@ -4724,155 +4779,158 @@ var file_meshbench_v1_bench_proto_goTypes = []any{
 	(*CallResponse)(nil),           // 56: meshbench.v1.CallResponse
 	(*FixturesResponse_Entry)(nil), // 57: meshbench.v1.FixturesResponse.Entry
 	(*LinkBudget_Term)(nil),        // 58: meshbench.v1.LinkBudget.Term
-	(*Fixture)(nil),                // 59: meshbench.v1.Fixture
-	(*durationpb.Duration)(nil),    // 60: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),  // 61: google.protobuf.Timestamp
-	(*Build)(nil),                  // 62: meshbench.v1.Build
-	(Role)(0),                      // 63: meshbench.v1.Role
-	(*Radio)(nil),                  // 64: meshbench.v1.Radio
-	(*AssertionResult)(nil),        // 65: meshbench.v1.AssertionResult
-	(*Link)(nil),                   // 66: meshbench.v1.Link
-	(*Fault)(nil),                  // 67: meshbench.v1.Fault
-	(*Assertion)(nil),              // 68: meshbench.v1.Assertion
-	(*Message)(nil),                // 69: meshbench.v1.Message
-	(*Node)(nil),                   // 70: meshbench.v1.Node
-	(*Readings)(nil),               // 71: meshbench.v1.Readings
-	(*FaultSiteRequest)(nil),       // 72: meshbench.v1.FaultSiteRequest
-	(*FaultKindsRequest)(nil),      // 73: meshbench.v1.FaultKindsRequest
-	(*DrawFaultsRequest)(nil),      // 74: meshbench.v1.DrawFaultsRequest
-	(*AskRequest)(nil),             // 75: meshbench.v1.AskRequest
-	(*ReportExitRequest)(nil),      // 76: meshbench.v1.ReportExitRequest
-	(*ReportTestRequest)(nil),      // 77: meshbench.v1.ReportTestRequest
-	(*FaultSiteResponse)(nil),      // 78: meshbench.v1.FaultSiteResponse
-	(*FaultKindsResponse)(nil),     // 79: meshbench.v1.FaultKindsResponse
-	(*DrawFaultsResponse)(nil),     // 80: meshbench.v1.DrawFaultsResponse
-	(*ReportExitResponse)(nil),     // 81: meshbench.v1.ReportExitResponse
-	(*ReportTestResponse)(nil),     // 82: meshbench.v1.ReportTestResponse
+	nil,                            // 59: meshbench.v1.FaultsResponse.RemainingEntry
+	(*Fixture)(nil),                // 60: meshbench.v1.Fixture
+	(*durationpb.Duration)(nil),    // 61: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),  // 62: google.protobuf.Timestamp
+	(*Build)(nil),                  // 63: meshbench.v1.Build
+	(Role)(0),                      // 64: meshbench.v1.Role
+	(*Radio)(nil),                  // 65: meshbench.v1.Radio
+	(*AssertionResult)(nil),        // 66: meshbench.v1.AssertionResult
+	(*Link)(nil),                   // 67: meshbench.v1.Link
+	(*Fault)(nil),                  // 68: meshbench.v1.Fault
+	(*Assertion)(nil),              // 69: meshbench.v1.Assertion
+	(*Message)(nil),                // 70: meshbench.v1.Message
+	(*Node)(nil),                   // 71: meshbench.v1.Node
+	(*Readings)(nil),               // 72: meshbench.v1.Readings
+	(*FaultSiteRequest)(nil),       // 73: meshbench.v1.FaultSiteRequest
+	(*FaultKindsRequest)(nil),      // 74: meshbench.v1.FaultKindsRequest
+	(*DrawFaultsRequest)(nil),      // 75: meshbench.v1.DrawFaultsRequest
+	(*AskRequest)(nil),             // 76: meshbench.v1.AskRequest
+	(*ReportExitRequest)(nil),      // 77: meshbench.v1.ReportExitRequest
+	(*ReportTestRequest)(nil),      // 78: meshbench.v1.ReportTestRequest
+	(*FaultSiteResponse)(nil),      // 79: meshbench.v1.FaultSiteResponse
+	(*FaultKindsResponse)(nil),     // 80: meshbench.v1.FaultKindsResponse
+	(*DrawFaultsResponse)(nil),     // 81: meshbench.v1.DrawFaultsResponse
+	(*ReportExitResponse)(nil),     // 82: meshbench.v1.ReportExitResponse
+	(*ReportTestResponse)(nil),     // 83: meshbench.v1.ReportTestResponse
 }
 var file_meshbench_v1_bench_proto_depIdxs = []int32{
-	59, // 0: meshbench.v1.SessionSpec.definition:type_name -> meshbench.v1.Fixture
+	60, // 0: meshbench.v1.SessionSpec.definition:type_name -> meshbench.v1.Fixture
 	6,  // 1: meshbench.v1.SessionSpec.pacing:type_name -> meshbench.v1.Pacing
-	60, // 2: meshbench.v1.SessionSpec.lockstep:type_name -> google.protobuf.Duration
+	61, // 2: meshbench.v1.SessionSpec.lockstep:type_name -> google.protobuf.Duration
 	5,  // 3: meshbench.v1.SessionSpec.replay:type_name -> meshbench.v1.Replay
-	60, // 4: meshbench.v1.Replay.until:type_name -> google.protobuf.Duration
+	61, // 4: meshbench.v1.Replay.until:type_name -> google.protobuf.Duration
 	0,  // 5: meshbench.v1.Pacing.clock:type_name -> meshbench.v1.Clock
-	61, // 6: meshbench.v1.Session.epoch:type_name -> google.protobuf.Timestamp
-	60, // 7: meshbench.v1.Session.now:type_name -> google.protobuf.Duration
+	62, // 6: meshbench.v1.Session.epoch:type_name -> google.protobuf.Timestamp
+	61, // 7: meshbench.v1.Session.now:type_name -> google.protobuf.Duration
 	6,  // 8: meshbench.v1.Session.pacing:type_name -> meshbench.v1.Pacing
-	60, // 9: meshbench.v1.Session.lag:type_name -> google.protobuf.Duration
-	62, // 10: meshbench.v1.Session.builds:type_name -> meshbench.v1.Build
+	61, // 9: meshbench.v1.Session.lag:type_name -> google.protobuf.Duration
+	63, // 10: meshbench.v1.Session.builds:type_name -> meshbench.v1.Build
 	12, // 11: meshbench.v1.Session.endpoints:type_name -> meshbench.v1.Endpoint
 	8,  // 12: meshbench.v1.Session.counts:type_name -> meshbench.v1.Counts
-	60, // 13: meshbench.v1.Session.duration:type_name -> google.protobuf.Duration
-	60, // 14: meshbench.v1.Session.timeline_start:type_name -> google.protobuf.Duration
-	60, // 15: meshbench.v1.Counts.airtime:type_name -> google.protobuf.Duration
-	60, // 16: meshbench.v1.Counts.median_latency:type_name -> google.protobuf.Duration
-	60, // 17: meshbench.v1.Counts.mean_latency:type_name -> google.protobuf.Duration
-	63, // 18: meshbench.v1.NodeState.role:type_name -> meshbench.v1.Role
-	1,  // 19: meshbench.v1.NodeState.kind:type_name -> meshbench.v1.NodeKind
-	64, // 20: meshbench.v1.NodeState.radio:type_name -> meshbench.v1.Radio
-	12, // 21: meshbench.v1.NodeState.endpoint:type_name -> meshbench.v1.Endpoint
-	60, // 22: meshbench.v1.NodeState.airtime:type_name -> google.protobuf.Duration
-	11, // 23: meshbench.v1.NodeState.traits:type_name -> meshbench.v1.NodeTraits
-	10, // 24: meshbench.v1.NodeState.stacks:type_name -> meshbench.v1.TaskStack
-	2,  // 25: meshbench.v1.Endpoint.kind:type_name -> meshbench.v1.EndpointKind
-	12, // 26: meshbench.v1.Serving.endpoints:type_name -> meshbench.v1.Endpoint
-	7,  // 27: meshbench.v1.StatusResponse.sessions:type_name -> meshbench.v1.Session
-	57, // 28: meshbench.v1.FixturesResponse.fixtures:type_name -> meshbench.v1.FixturesResponse.Entry
-	4,  // 29: meshbench.v1.OpenRequest.spec:type_name -> meshbench.v1.SessionSpec
-	7,  // 30: meshbench.v1.OpenResponse.session:type_name -> meshbench.v1.Session
-	4,  // 31: meshbench.v1.CreateRequest.spec:type_name -> meshbench.v1.SessionSpec
-	65, // 32: meshbench.v1.EndRequest.verdicts:type_name -> meshbench.v1.AssertionResult
-	9,  // 33: meshbench.v1.NodesResponse.nodes:type_name -> meshbench.v1.NodeState
-	66, // 34: meshbench.v1.LinksResponse.links:type_name -> meshbench.v1.Link
-	29, // 35: meshbench.v1.BudgetResponse.forward:type_name -> meshbench.v1.LinkBudget
-	29, // 36: meshbench.v1.BudgetResponse.reverse:type_name -> meshbench.v1.LinkBudget
-	30, // 37: meshbench.v1.BudgetResponse.profile:type_name -> meshbench.v1.ProfilePoint
-	58, // 38: meshbench.v1.LinkBudget.terms:type_name -> meshbench.v1.LinkBudget.Term
-	2,  // 39: meshbench.v1.ServeRequest.kind:type_name -> meshbench.v1.EndpointKind
-	67, // 40: meshbench.v1.FaultsResponse.faults:type_name -> meshbench.v1.Fault
-	3,  // 41: meshbench.v1.PowerRequest.state:type_name -> meshbench.v1.PowerState
-	60, // 42: meshbench.v1.AdvanceRequest.duration:type_name -> google.protobuf.Duration
-	68, // 43: meshbench.v1.AdvanceRequest.until:type_name -> meshbench.v1.Assertion
-	60, // 44: meshbench.v1.AdvanceResponse.now:type_name -> google.protobuf.Duration
-	69, // 45: meshbench.v1.AdvanceResponse.message:type_name -> meshbench.v1.Message
-	0,  // 46: meshbench.v1.PaceRequest.clock:type_name -> meshbench.v1.Clock
-	70, // 47: meshbench.v1.AddNodeRequest.node:type_name -> meshbench.v1.Node
-	66, // 48: meshbench.v1.AddNodeRequest.links:type_name -> meshbench.v1.Link
-	71, // 49: meshbench.v1.SetReadingsRequest.readings:type_name -> meshbench.v1.Readings
-	68, // 50: meshbench.v1.CheckRequest.assertions:type_name -> meshbench.v1.Assertion
-	65, // 51: meshbench.v1.CheckResponse.assertions:type_name -> meshbench.v1.AssertionResult
-	60, // 52: meshbench.v1.RecordedVerdict.at:type_name -> google.protobuf.Duration
-	65, // 53: meshbench.v1.RecordedVerdict.result:type_name -> meshbench.v1.AssertionResult
-	60, // 54: meshbench.v1.VerifyResponse.now:type_name -> google.protobuf.Duration
-	52, // 55: meshbench.v1.VerifyResponse.verdicts:type_name -> meshbench.v1.RecordedVerdict
-	14, // 56: meshbench.v1.Bench.Status:input_type -> meshbench.v1.StatusRequest
-	16, // 57: meshbench.v1.Bench.Fixtures:input_type -> meshbench.v1.FixturesRequest
-	18, // 58: meshbench.v1.Bench.Open:input_type -> meshbench.v1.OpenRequest
-	20, // 59: meshbench.v1.Bench.Create:input_type -> meshbench.v1.CreateRequest
-	21, // 60: meshbench.v1.Bench.End:input_type -> meshbench.v1.EndRequest
-	22, // 61: meshbench.v1.Bench.Describe:input_type -> meshbench.v1.DescribeRequest
-	23, // 62: meshbench.v1.Bench.Nodes:input_type -> meshbench.v1.NodesRequest
-	25, // 63: meshbench.v1.Bench.Links:input_type -> meshbench.v1.LinksRequest
-	27, // 64: meshbench.v1.Bench.Budget:input_type -> meshbench.v1.BudgetRequest
-	31, // 65: meshbench.v1.Bench.Serve:input_type -> meshbench.v1.ServeRequest
-	32, // 66: meshbench.v1.Bench.Drop:input_type -> meshbench.v1.DropRequest
-	34, // 67: meshbench.v1.Bench.Stray:input_type -> meshbench.v1.StrayRequest
-	67, // 68: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
-	37, // 69: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
-	39, // 70: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
-	72, // 71: meshbench.v1.Bench.FaultSite:input_type -> meshbench.v1.FaultSiteRequest
-	73, // 72: meshbench.v1.Bench.FaultKinds:input_type -> meshbench.v1.FaultKindsRequest
-	74, // 73: meshbench.v1.Bench.DrawFaults:input_type -> meshbench.v1.DrawFaultsRequest
-	41, // 74: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
-	42, // 75: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
-	44, // 76: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
-	45, // 77: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
-	46, // 78: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
-	47, // 79: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
-	49, // 80: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
-	50, // 81: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
-	75, // 82: meshbench.v1.Bench.Ask:input_type -> meshbench.v1.AskRequest
-	76, // 83: meshbench.v1.Bench.ReportExit:input_type -> meshbench.v1.ReportExitRequest
-	77, // 84: meshbench.v1.Bench.ReportTest:input_type -> meshbench.v1.ReportTestRequest
-	53, // 85: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
-	55, // 86: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
-	15, // 87: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
-	17, // 88: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
-	19, // 89: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
-	7,  // 90: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
-	7,  // 91: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
-	7,  // 92: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
-	24, // 93: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
-	26, // 94: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
-	28, // 95: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
-	12, // 96: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
-	33, // 97: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
-	35, // 98: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
-	36, // 99: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
-	38, // 100: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
-	40, // 101: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
-	78, // 102: meshbench.v1.Bench.FaultSite:output_type -> meshbench.v1.FaultSiteResponse
-	79, // 103: meshbench.v1.Bench.FaultKinds:output_type -> meshbench.v1.FaultKindsResponse
-	80, // 104: meshbench.v1.Bench.DrawFaults:output_type -> meshbench.v1.DrawFaultsResponse
-	9,  // 105: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
-	43, // 106: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
-	7,  // 107: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
-	9,  // 108: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
-	9,  // 109: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
-	48, // 110: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
-	9,  // 111: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
-	51, // 112: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
-	69, // 113: meshbench.v1.Bench.Ask:output_type -> meshbench.v1.Message
-	81, // 114: meshbench.v1.Bench.ReportExit:output_type -> meshbench.v1.ReportExitResponse
-	82, // 115: meshbench.v1.Bench.ReportTest:output_type -> meshbench.v1.ReportTestResponse
-	54, // 116: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
-	56, // 117: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
-	87, // [87:118] is the sub-list for method output_type
-	56, // [56:87] is the sub-list for method input_type
-	56, // [56:56] is the sub-list for extension type_name
-	56, // [56:56] is the sub-list for extension extendee
-	0,  // [0:56] is the sub-list for field type_name
+	61, // 13: meshbench.v1.Session.duration:type_name -> google.protobuf.Duration
+	61, // 14: meshbench.v1.Session.timeline_start:type_name -> google.protobuf.Duration
+	12, // 15: meshbench.v1.Session.dropped_endpoints:type_name -> meshbench.v1.Endpoint
+	61, // 16: meshbench.v1.Counts.airtime:type_name -> google.protobuf.Duration
+	61, // 17: meshbench.v1.Counts.median_latency:type_name -> google.protobuf.Duration
+	61, // 18: meshbench.v1.Counts.mean_latency:type_name -> google.protobuf.Duration
+	64, // 19: meshbench.v1.NodeState.role:type_name -> meshbench.v1.Role
+	1,  // 20: meshbench.v1.NodeState.kind:type_name -> meshbench.v1.NodeKind
+	65, // 21: meshbench.v1.NodeState.radio:type_name -> meshbench.v1.Radio
+	12, // 22: meshbench.v1.NodeState.endpoint:type_name -> meshbench.v1.Endpoint
+	61, // 23: meshbench.v1.NodeState.airtime:type_name -> google.protobuf.Duration
+	11, // 24: meshbench.v1.NodeState.traits:type_name -> meshbench.v1.NodeTraits
+	10, // 25: meshbench.v1.NodeState.stacks:type_name -> meshbench.v1.TaskStack
+	2,  // 26: meshbench.v1.Endpoint.kind:type_name -> meshbench.v1.EndpointKind
+	12, // 27: meshbench.v1.Serving.endpoints:type_name -> meshbench.v1.Endpoint
+	7,  // 28: meshbench.v1.StatusResponse.sessions:type_name -> meshbench.v1.Session
+	57, // 29: meshbench.v1.FixturesResponse.fixtures:type_name -> meshbench.v1.FixturesResponse.Entry
+	4,  // 30: meshbench.v1.OpenRequest.spec:type_name -> meshbench.v1.SessionSpec
+	7,  // 31: meshbench.v1.OpenResponse.session:type_name -> meshbench.v1.Session
+	4,  // 32: meshbench.v1.CreateRequest.spec:type_name -> meshbench.v1.SessionSpec
+	66, // 33: meshbench.v1.EndRequest.verdicts:type_name -> meshbench.v1.AssertionResult
+	9,  // 34: meshbench.v1.NodesResponse.nodes:type_name -> meshbench.v1.NodeState
+	67, // 35: meshbench.v1.LinksResponse.links:type_name -> meshbench.v1.Link
+	29, // 36: meshbench.v1.BudgetResponse.forward:type_name -> meshbench.v1.LinkBudget
+	29, // 37: meshbench.v1.BudgetResponse.reverse:type_name -> meshbench.v1.LinkBudget
+	30, // 38: meshbench.v1.BudgetResponse.profile:type_name -> meshbench.v1.ProfilePoint
+	58, // 39: meshbench.v1.LinkBudget.terms:type_name -> meshbench.v1.LinkBudget.Term
+	2,  // 40: meshbench.v1.ServeRequest.kind:type_name -> meshbench.v1.EndpointKind
+	68, // 41: meshbench.v1.FaultsResponse.faults:type_name -> meshbench.v1.Fault
+	59, // 42: meshbench.v1.FaultsResponse.remaining:type_name -> meshbench.v1.FaultsResponse.RemainingEntry
+	3,  // 43: meshbench.v1.PowerRequest.state:type_name -> meshbench.v1.PowerState
+	61, // 44: meshbench.v1.AdvanceRequest.duration:type_name -> google.protobuf.Duration
+	69, // 45: meshbench.v1.AdvanceRequest.until:type_name -> meshbench.v1.Assertion
+	61, // 46: meshbench.v1.AdvanceResponse.now:type_name -> google.protobuf.Duration
+	70, // 47: meshbench.v1.AdvanceResponse.message:type_name -> meshbench.v1.Message
+	0,  // 48: meshbench.v1.PaceRequest.clock:type_name -> meshbench.v1.Clock
+	71, // 49: meshbench.v1.AddNodeRequest.node:type_name -> meshbench.v1.Node
+	67, // 50: meshbench.v1.AddNodeRequest.links:type_name -> meshbench.v1.Link
+	72, // 51: meshbench.v1.SetReadingsRequest.readings:type_name -> meshbench.v1.Readings
+	69, // 52: meshbench.v1.CheckRequest.assertions:type_name -> meshbench.v1.Assertion
+	66, // 53: meshbench.v1.CheckResponse.assertions:type_name -> meshbench.v1.AssertionResult
+	61, // 54: meshbench.v1.RecordedVerdict.at:type_name -> google.protobuf.Duration
+	66, // 55: meshbench.v1.RecordedVerdict.result:type_name -> meshbench.v1.AssertionResult
+	61, // 56: meshbench.v1.VerifyResponse.now:type_name -> google.protobuf.Duration
+	52, // 57: meshbench.v1.VerifyResponse.verdicts:type_name -> meshbench.v1.RecordedVerdict
+	14, // 58: meshbench.v1.Bench.Status:input_type -> meshbench.v1.StatusRequest
+	16, // 59: meshbench.v1.Bench.Fixtures:input_type -> meshbench.v1.FixturesRequest
+	18, // 60: meshbench.v1.Bench.Open:input_type -> meshbench.v1.OpenRequest
+	20, // 61: meshbench.v1.Bench.Create:input_type -> meshbench.v1.CreateRequest
+	21, // 62: meshbench.v1.Bench.End:input_type -> meshbench.v1.EndRequest
+	22, // 63: meshbench.v1.Bench.Describe:input_type -> meshbench.v1.DescribeRequest
+	23, // 64: meshbench.v1.Bench.Nodes:input_type -> meshbench.v1.NodesRequest
+	25, // 65: meshbench.v1.Bench.Links:input_type -> meshbench.v1.LinksRequest
+	27, // 66: meshbench.v1.Bench.Budget:input_type -> meshbench.v1.BudgetRequest
+	31, // 67: meshbench.v1.Bench.Serve:input_type -> meshbench.v1.ServeRequest
+	32, // 68: meshbench.v1.Bench.Drop:input_type -> meshbench.v1.DropRequest
+	34, // 69: meshbench.v1.Bench.Stray:input_type -> meshbench.v1.StrayRequest
+	68, // 70: meshbench.v1.Bench.Fault:input_type -> meshbench.v1.Fault
+	37, // 71: meshbench.v1.Bench.Faults:input_type -> meshbench.v1.FaultsRequest
+	39, // 72: meshbench.v1.Bench.Lift:input_type -> meshbench.v1.LiftRequest
+	73, // 73: meshbench.v1.Bench.FaultSite:input_type -> meshbench.v1.FaultSiteRequest
+	74, // 74: meshbench.v1.Bench.FaultKinds:input_type -> meshbench.v1.FaultKindsRequest
+	75, // 75: meshbench.v1.Bench.DrawFaults:input_type -> meshbench.v1.DrawFaultsRequest
+	41, // 76: meshbench.v1.Bench.Power:input_type -> meshbench.v1.PowerRequest
+	42, // 77: meshbench.v1.Bench.Advance:input_type -> meshbench.v1.AdvanceRequest
+	44, // 78: meshbench.v1.Bench.Pace:input_type -> meshbench.v1.PaceRequest
+	45, // 79: meshbench.v1.Bench.AddNode:input_type -> meshbench.v1.AddNodeRequest
+	46, // 80: meshbench.v1.Bench.MoveNode:input_type -> meshbench.v1.MoveNodeRequest
+	47, // 81: meshbench.v1.Bench.RemoveNode:input_type -> meshbench.v1.RemoveNodeRequest
+	49, // 82: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
+	50, // 83: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
+	76, // 84: meshbench.v1.Bench.Ask:input_type -> meshbench.v1.AskRequest
+	77, // 85: meshbench.v1.Bench.ReportExit:input_type -> meshbench.v1.ReportExitRequest
+	78, // 86: meshbench.v1.Bench.ReportTest:input_type -> meshbench.v1.ReportTestRequest
+	53, // 87: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
+	55, // 88: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
+	15, // 89: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
+	17, // 90: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
+	19, // 91: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
+	7,  // 92: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
+	7,  // 93: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
+	7,  // 94: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
+	24, // 95: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
+	26, // 96: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
+	28, // 97: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
+	12, // 98: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
+	33, // 99: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
+	35, // 100: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
+	36, // 101: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
+	38, // 102: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
+	40, // 103: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
+	79, // 104: meshbench.v1.Bench.FaultSite:output_type -> meshbench.v1.FaultSiteResponse
+	80, // 105: meshbench.v1.Bench.FaultKinds:output_type -> meshbench.v1.FaultKindsResponse
+	81, // 106: meshbench.v1.Bench.DrawFaults:output_type -> meshbench.v1.DrawFaultsResponse
+	9,  // 107: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
+	43, // 108: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
+	7,  // 109: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
+	9,  // 110: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
+	9,  // 111: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
+	48, // 112: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
+	9,  // 113: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
+	51, // 114: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
+	70, // 115: meshbench.v1.Bench.Ask:output_type -> meshbench.v1.Message
+	82, // 116: meshbench.v1.Bench.ReportExit:output_type -> meshbench.v1.ReportExitResponse
+	83, // 117: meshbench.v1.Bench.ReportTest:output_type -> meshbench.v1.ReportTestResponse
+	54, // 118: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
+	56, // 119: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
+	89, // [89:120] is the sub-list for method output_type
+	58, // [58:89] is the sub-list for method input_type
+	58, // [58:58] is the sub-list for extension type_name
+	58, // [58:58] is the sub-list for extension extendee
+	0,  // [0:58] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_bench_proto_init() }
@@ -4896,7 +4954,7 @@ func file_meshbench_v1_bench_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_bench_proto_rawDesc), len(file_meshbench_v1_bench_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   55,
+			NumMessages:   56,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

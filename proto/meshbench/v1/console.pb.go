@@ -279,7 +279,7 @@ type MessagesRequest struct {
 	// Only those that arrived after this simulated time.
 	Since *durationpb.Duration `protobuf:"bytes,3,opt,name=since,proto3" json:"since,omitempty"`
 	// Returns only the oldest message that has met no wait before, and waits this long in simulated time for one.
-	// A paused session runs meanwhile. The reply is empty if none came.
+	// A paused session runs meanwhile. It is an error if none comes.
 	Wait *durationpb.Duration `protobuf:"bytes,4,opt,name=wait,proto3" json:"wait,omitempty"`
 	// Only those whose text contains this.
 	Contains      string `protobuf:"bytes,5,opt,name=contains,proto3" json:"contains,omitempty"`

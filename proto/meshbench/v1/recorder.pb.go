@@ -1374,7 +1374,9 @@ type Event struct {
 	// `add`, `move`, `remove`, `warning` or `mark`.
 	Type string `protobuf:"bytes,5,opt,name=type,proto3" json:"type,omitempty"`
 	// The details, or a mark's name.
-	Text          string `protobuf:"bytes,6,opt,name=text,proto3" json:"text,omitempty"`
+	Text string `protobuf:"bytes,6,opt,name=text,proto3" json:"text,omitempty"`
+	// For a `fault` that starts: what `text` gives as JSON.
+	Fault         *Fault `protobuf:"bytes,7,opt,name=fault,proto3" json:"fault,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1449,6 +1451,13 @@ func (x *Event) GetText() string {
 		return x.Text
 	}
 	return ""
+}
+
+func (x *Event) GetFault() *Fault {
+	if x != nil {
+		return x.Fault
+	}
+	return nil
 }
 
 // A text message at one step of its way.
@@ -3489,8 +3498,8 @@ type RecorderDescribeResponse struct {
 	Recording *Recording `protobuf:"bytes,1,opt,name=recording,proto3" json:"recording,omitempty"`
 	// The nodes as they were at the window's end, with counts over the records that are kept.
 	Nodes []*NodeState `protobuf:"bytes,2,rep,name=nodes,proto3" json:"nodes,omitempty"`
-	// The links that have carried a packet since either end last moved, and that the sender's last packet did not find
-	// gone. Each is in one direction, with its last SNR: up to 50,000, the strongest.
+	// The links that have carried a packet since either end last moved, and that neither a fault nor the sender's last
+	// packet has ended. Each is in one direction, with its last SNR less what faults take: up to 50,000, the strongest.
 	Links []*Link `protobuf:"bytes,3,rep,name=links,proto3" json:"links,omitempty"`
 	// What is kept.
 	Window *Window `protobuf:"bytes,4,opt,name=window,proto3" json:"window,omitempty"`
@@ -4218,14 +4227,15 @@ const file_meshbench_v1_recorder_proto_rawDesc = "" +
 	"\x02at\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x02at\x12.\n" +
 	"\x04wall\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04wall\x12\x12\n" +
 	"\x04node\x18\x04 \x01(\tR\x04node\x12\x12\n" +
-	"\x04text\x18\x05 \x01(\tR\x04text\"\xb6\x01\n" +
+	"\x04text\x18\x05 \x01(\tR\x04text\"\xe1\x01\n" +
 	"\x05Event\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\x04R\x06cursor\x12)\n" +
 	"\x02at\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x02at\x12.\n" +
 	"\x04wall\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04wall\x12\x12\n" +
 	"\x04node\x18\x04 \x01(\tR\x04node\x12\x12\n" +
 	"\x04type\x18\x05 \x01(\tR\x04type\x12\x12\n" +
-	"\x04text\x18\x06 \x01(\tR\x04text\"\xb1\x03\n" +
+	"\x04text\x18\x06 \x01(\tR\x04text\x12)\n" +
+	"\x05fault\x18\a \x01(\v2\x13.meshbench.v1.FaultR\x05fault\"\xb1\x03\n" +
 	"\vMessageStep\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\x04R\x06cursor\x12)\n" +
 	"\x02at\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x02at\x12.\n" +
@@ -4558,10 +4568,11 @@ var file_meshbench_v1_recorder_proto_goTypes = []any{
 	(Direction)(0),                   // 46: meshbench.v1.Direction
 	(*durationpb.Duration)(nil),      // 47: google.protobuf.Duration
 	(*timestamppb.Timestamp)(nil),    // 48: google.protobuf.Timestamp
-	(*Session)(nil),                  // 49: meshbench.v1.Session
-	(*NodeState)(nil),                // 50: meshbench.v1.NodeState
-	(*Link)(nil),                     // 51: meshbench.v1.Link
-	(*RecordedVerdict)(nil),          // 52: meshbench.v1.RecordedVerdict
+	(*Fault)(nil),                    // 49: meshbench.v1.Fault
+	(*Session)(nil),                  // 50: meshbench.v1.Session
+	(*NodeState)(nil),                // 51: meshbench.v1.NodeState
+	(*Link)(nil),                     // 52: meshbench.v1.Link
+	(*RecordedVerdict)(nil),          // 53: meshbench.v1.RecordedVerdict
 }
 var file_meshbench_v1_recorder_proto_depIdxs = []int32{
 	1,  // 0: meshbench.v1.Query.outcome:type_name -> meshbench.v1.Outcome
@@ -4586,93 +4597,94 @@ var file_meshbench_v1_recorder_proto_depIdxs = []int32{
 	48, // 19: meshbench.v1.LogLine.wall:type_name -> google.protobuf.Timestamp
 	47, // 20: meshbench.v1.Event.at:type_name -> google.protobuf.Duration
 	48, // 21: meshbench.v1.Event.wall:type_name -> google.protobuf.Timestamp
-	47, // 22: meshbench.v1.MessageStep.at:type_name -> google.protobuf.Duration
-	48, // 23: meshbench.v1.MessageStep.wall:type_name -> google.protobuf.Timestamp
-	47, // 24: meshbench.v1.MessageStep.latency:type_name -> google.protobuf.Duration
-	9,  // 25: meshbench.v1.Record.packet:type_name -> meshbench.v1.Packet
-	11, // 26: meshbench.v1.Record.frame:type_name -> meshbench.v1.Frame
-	12, // 27: meshbench.v1.Record.log:type_name -> meshbench.v1.LogLine
-	13, // 28: meshbench.v1.Record.event:type_name -> meshbench.v1.Event
-	14, // 29: meshbench.v1.Record.message:type_name -> meshbench.v1.MessageStep
-	9,  // 30: meshbench.v1.PacketsResponse.packets:type_name -> meshbench.v1.Packet
-	7,  // 31: meshbench.v1.PacketsResponse.window:type_name -> meshbench.v1.Window
-	11, // 32: meshbench.v1.FramesResponse.frames:type_name -> meshbench.v1.Frame
-	7,  // 33: meshbench.v1.FramesResponse.window:type_name -> meshbench.v1.Window
-	12, // 34: meshbench.v1.LogsResponse.lines:type_name -> meshbench.v1.LogLine
-	7,  // 35: meshbench.v1.LogsResponse.window:type_name -> meshbench.v1.Window
-	13, // 36: meshbench.v1.EventsResponse.events:type_name -> meshbench.v1.Event
-	7,  // 37: meshbench.v1.EventsResponse.window:type_name -> meshbench.v1.Window
-	14, // 38: meshbench.v1.MessageStepsResponse.messages:type_name -> meshbench.v1.MessageStep
-	7,  // 39: meshbench.v1.MessageStepsResponse.window:type_name -> meshbench.v1.Window
-	15, // 40: meshbench.v1.TailResponse.records:type_name -> meshbench.v1.Record
-	0,  // 41: meshbench.v1.WaitRequest.kinds:type_name -> meshbench.v1.RecordKind
-	47, // 42: meshbench.v1.WaitRequest.timeout:type_name -> google.protobuf.Duration
-	26, // 43: meshbench.v1.TelemetryResponse.series:type_name -> meshbench.v1.Series
-	7,  // 44: meshbench.v1.TelemetryResponse.window:type_name -> meshbench.v1.Window
-	44, // 45: meshbench.v1.Series.points:type_name -> meshbench.v1.Series.Point
-	45, // 46: meshbench.v1.TimelineResponse.buckets:type_name -> meshbench.v1.TimelineResponse.Bucket
-	47, // 47: meshbench.v1.TimelineResponse.width:type_name -> google.protobuf.Duration
-	45, // 48: meshbench.v1.TimelineResponse.total:type_name -> meshbench.v1.TimelineResponse.Bucket
-	7,  // 49: meshbench.v1.TimelineResponse.window:type_name -> meshbench.v1.Window
-	31, // 50: meshbench.v1.TraceResponse.journeys:type_name -> meshbench.v1.Journey
-	7,  // 51: meshbench.v1.TraceResponse.window:type_name -> meshbench.v1.Window
-	9,  // 52: meshbench.v1.Journey.packet:type_name -> meshbench.v1.Packet
-	32, // 53: meshbench.v1.Journey.hops:type_name -> meshbench.v1.Hop
-	47, // 54: meshbench.v1.Hop.at:type_name -> google.protobuf.Duration
-	33, // 55: meshbench.v1.Hop.steps:type_name -> meshbench.v1.Step
-	10, // 56: meshbench.v1.Step.reception:type_name -> meshbench.v1.Reception
-	3,  // 57: meshbench.v1.Step.fate:type_name -> meshbench.v1.Fate
-	4,  // 58: meshbench.v1.Step.basis:type_name -> meshbench.v1.Basis
-	48, // 59: meshbench.v1.Recording.started:type_name -> google.protobuf.Timestamp
-	49, // 60: meshbench.v1.Recording.final:type_name -> meshbench.v1.Session
-	34, // 61: meshbench.v1.RecorderListResponse.recordings:type_name -> meshbench.v1.Recording
-	34, // 62: meshbench.v1.RecorderDescribeResponse.recording:type_name -> meshbench.v1.Recording
-	50, // 63: meshbench.v1.RecorderDescribeResponse.nodes:type_name -> meshbench.v1.NodeState
-	51, // 64: meshbench.v1.RecorderDescribeResponse.links:type_name -> meshbench.v1.Link
-	7,  // 65: meshbench.v1.RecorderDescribeResponse.window:type_name -> meshbench.v1.Window
-	52, // 66: meshbench.v1.RecorderDescribeResponse.verdicts:type_name -> meshbench.v1.RecordedVerdict
-	5,  // 67: meshbench.v1.ExportRequest.format:type_name -> meshbench.v1.ExportFormat
-	0,  // 68: meshbench.v1.ExportRequest.kinds:type_name -> meshbench.v1.RecordKind
-	34, // 69: meshbench.v1.ExportHeader.recording:type_name -> meshbench.v1.Recording
-	7,  // 70: meshbench.v1.ExportHeader.window:type_name -> meshbench.v1.Window
-	47, // 71: meshbench.v1.Series.Point.at:type_name -> google.protobuf.Duration
-	47, // 72: meshbench.v1.TimelineResponse.Bucket.at:type_name -> google.protobuf.Duration
-	47, // 73: meshbench.v1.TimelineResponse.Bucket.airtime:type_name -> google.protobuf.Duration
-	6,  // 74: meshbench.v1.Recorder.Packets:input_type -> meshbench.v1.Query
-	6,  // 75: meshbench.v1.Recorder.Frames:input_type -> meshbench.v1.Query
-	6,  // 76: meshbench.v1.Recorder.Logs:input_type -> meshbench.v1.Query
-	6,  // 77: meshbench.v1.Recorder.Events:input_type -> meshbench.v1.Query
-	6,  // 78: meshbench.v1.Recorder.Messages:input_type -> meshbench.v1.Query
-	24, // 79: meshbench.v1.Recorder.Telemetry:input_type -> meshbench.v1.TelemetryRequest
-	27, // 80: meshbench.v1.Recorder.Timeline:input_type -> meshbench.v1.TimelineRequest
-	6,  // 81: meshbench.v1.Recorder.Tail:input_type -> meshbench.v1.Query
-	22, // 82: meshbench.v1.Recorder.Wait:input_type -> meshbench.v1.WaitRequest
-	23, // 83: meshbench.v1.Recorder.Mark:input_type -> meshbench.v1.MarkRequest
-	29, // 84: meshbench.v1.Recorder.Trace:input_type -> meshbench.v1.TraceRequest
-	35, // 85: meshbench.v1.Recorder.List:input_type -> meshbench.v1.RecorderListRequest
-	37, // 86: meshbench.v1.Recorder.Describe:input_type -> meshbench.v1.RecorderDescribeRequest
-	39, // 87: meshbench.v1.Recorder.Export:input_type -> meshbench.v1.ExportRequest
-	42, // 88: meshbench.v1.Recorder.Remove:input_type -> meshbench.v1.RecorderRemoveRequest
-	16, // 89: meshbench.v1.Recorder.Packets:output_type -> meshbench.v1.PacketsResponse
-	17, // 90: meshbench.v1.Recorder.Frames:output_type -> meshbench.v1.FramesResponse
-	18, // 91: meshbench.v1.Recorder.Logs:output_type -> meshbench.v1.LogsResponse
-	19, // 92: meshbench.v1.Recorder.Events:output_type -> meshbench.v1.EventsResponse
-	20, // 93: meshbench.v1.Recorder.Messages:output_type -> meshbench.v1.MessageStepsResponse
-	25, // 94: meshbench.v1.Recorder.Telemetry:output_type -> meshbench.v1.TelemetryResponse
-	28, // 95: meshbench.v1.Recorder.Timeline:output_type -> meshbench.v1.TimelineResponse
-	21, // 96: meshbench.v1.Recorder.Tail:output_type -> meshbench.v1.TailResponse
-	15, // 97: meshbench.v1.Recorder.Wait:output_type -> meshbench.v1.Record
-	13, // 98: meshbench.v1.Recorder.Mark:output_type -> meshbench.v1.Event
-	30, // 99: meshbench.v1.Recorder.Trace:output_type -> meshbench.v1.TraceResponse
-	36, // 100: meshbench.v1.Recorder.List:output_type -> meshbench.v1.RecorderListResponse
-	38, // 101: meshbench.v1.Recorder.Describe:output_type -> meshbench.v1.RecorderDescribeResponse
-	41, // 102: meshbench.v1.Recorder.Export:output_type -> meshbench.v1.ExportResponse
-	43, // 103: meshbench.v1.Recorder.Remove:output_type -> meshbench.v1.RecorderRemoveResponse
-	89, // [89:104] is the sub-list for method output_type
-	74, // [74:89] is the sub-list for method input_type
-	74, // [74:74] is the sub-list for extension type_name
-	74, // [74:74] is the sub-list for extension extendee
-	0,  // [0:74] is the sub-list for field type_name
+	49, // 22: meshbench.v1.Event.fault:type_name -> meshbench.v1.Fault
+	47, // 23: meshbench.v1.MessageStep.at:type_name -> google.protobuf.Duration
+	48, // 24: meshbench.v1.MessageStep.wall:type_name -> google.protobuf.Timestamp
+	47, // 25: meshbench.v1.MessageStep.latency:type_name -> google.protobuf.Duration
+	9,  // 26: meshbench.v1.Record.packet:type_name -> meshbench.v1.Packet
+	11, // 27: meshbench.v1.Record.frame:type_name -> meshbench.v1.Frame
+	12, // 28: meshbench.v1.Record.log:type_name -> meshbench.v1.LogLine
+	13, // 29: meshbench.v1.Record.event:type_name -> meshbench.v1.Event
+	14, // 30: meshbench.v1.Record.message:type_name -> meshbench.v1.MessageStep
+	9,  // 31: meshbench.v1.PacketsResponse.packets:type_name -> meshbench.v1.Packet
+	7,  // 32: meshbench.v1.PacketsResponse.window:type_name -> meshbench.v1.Window
+	11, // 33: meshbench.v1.FramesResponse.frames:type_name -> meshbench.v1.Frame
+	7,  // 34: meshbench.v1.FramesResponse.window:type_name -> meshbench.v1.Window
+	12, // 35: meshbench.v1.LogsResponse.lines:type_name -> meshbench.v1.LogLine
+	7,  // 36: meshbench.v1.LogsResponse.window:type_name -> meshbench.v1.Window
+	13, // 37: meshbench.v1.EventsResponse.events:type_name -> meshbench.v1.Event
+	7,  // 38: meshbench.v1.EventsResponse.window:type_name -> meshbench.v1.Window
+	14, // 39: meshbench.v1.MessageStepsResponse.messages:type_name -> meshbench.v1.MessageStep
+	7,  // 40: meshbench.v1.MessageStepsResponse.window:type_name -> meshbench.v1.Window
+	15, // 41: meshbench.v1.TailResponse.records:type_name -> meshbench.v1.Record
+	0,  // 42: meshbench.v1.WaitRequest.kinds:type_name -> meshbench.v1.RecordKind
+	47, // 43: meshbench.v1.WaitRequest.timeout:type_name -> google.protobuf.Duration
+	26, // 44: meshbench.v1.TelemetryResponse.series:type_name -> meshbench.v1.Series
+	7,  // 45: meshbench.v1.TelemetryResponse.window:type_name -> meshbench.v1.Window
+	44, // 46: meshbench.v1.Series.points:type_name -> meshbench.v1.Series.Point
+	45, // 47: meshbench.v1.TimelineResponse.buckets:type_name -> meshbench.v1.TimelineResponse.Bucket
+	47, // 48: meshbench.v1.TimelineResponse.width:type_name -> google.protobuf.Duration
+	45, // 49: meshbench.v1.TimelineResponse.total:type_name -> meshbench.v1.TimelineResponse.Bucket
+	7,  // 50: meshbench.v1.TimelineResponse.window:type_name -> meshbench.v1.Window
+	31, // 51: meshbench.v1.TraceResponse.journeys:type_name -> meshbench.v1.Journey
+	7,  // 52: meshbench.v1.TraceResponse.window:type_name -> meshbench.v1.Window
+	9,  // 53: meshbench.v1.Journey.packet:type_name -> meshbench.v1.Packet
+	32, // 54: meshbench.v1.Journey.hops:type_name -> meshbench.v1.Hop
+	47, // 55: meshbench.v1.Hop.at:type_name -> google.protobuf.Duration
+	33, // 56: meshbench.v1.Hop.steps:type_name -> meshbench.v1.Step
+	10, // 57: meshbench.v1.Step.reception:type_name -> meshbench.v1.Reception
+	3,  // 58: meshbench.v1.Step.fate:type_name -> meshbench.v1.Fate
+	4,  // 59: meshbench.v1.Step.basis:type_name -> meshbench.v1.Basis
+	48, // 60: meshbench.v1.Recording.started:type_name -> google.protobuf.Timestamp
+	50, // 61: meshbench.v1.Recording.final:type_name -> meshbench.v1.Session
+	34, // 62: meshbench.v1.RecorderListResponse.recordings:type_name -> meshbench.v1.Recording
+	34, // 63: meshbench.v1.RecorderDescribeResponse.recording:type_name -> meshbench.v1.Recording
+	51, // 64: meshbench.v1.RecorderDescribeResponse.nodes:type_name -> meshbench.v1.NodeState
+	52, // 65: meshbench.v1.RecorderDescribeResponse.links:type_name -> meshbench.v1.Link
+	7,  // 66: meshbench.v1.RecorderDescribeResponse.window:type_name -> meshbench.v1.Window
+	53, // 67: meshbench.v1.RecorderDescribeResponse.verdicts:type_name -> meshbench.v1.RecordedVerdict
+	5,  // 68: meshbench.v1.ExportRequest.format:type_name -> meshbench.v1.ExportFormat
+	0,  // 69: meshbench.v1.ExportRequest.kinds:type_name -> meshbench.v1.RecordKind
+	34, // 70: meshbench.v1.ExportHeader.recording:type_name -> meshbench.v1.Recording
+	7,  // 71: meshbench.v1.ExportHeader.window:type_name -> meshbench.v1.Window
+	47, // 72: meshbench.v1.Series.Point.at:type_name -> google.protobuf.Duration
+	47, // 73: meshbench.v1.TimelineResponse.Bucket.at:type_name -> google.protobuf.Duration
+	47, // 74: meshbench.v1.TimelineResponse.Bucket.airtime:type_name -> google.protobuf.Duration
+	6,  // 75: meshbench.v1.Recorder.Packets:input_type -> meshbench.v1.Query
+	6,  // 76: meshbench.v1.Recorder.Frames:input_type -> meshbench.v1.Query
+	6,  // 77: meshbench.v1.Recorder.Logs:input_type -> meshbench.v1.Query
+	6,  // 78: meshbench.v1.Recorder.Events:input_type -> meshbench.v1.Query
+	6,  // 79: meshbench.v1.Recorder.Messages:input_type -> meshbench.v1.Query
+	24, // 80: meshbench.v1.Recorder.Telemetry:input_type -> meshbench.v1.TelemetryRequest
+	27, // 81: meshbench.v1.Recorder.Timeline:input_type -> meshbench.v1.TimelineRequest
+	6,  // 82: meshbench.v1.Recorder.Tail:input_type -> meshbench.v1.Query
+	22, // 83: meshbench.v1.Recorder.Wait:input_type -> meshbench.v1.WaitRequest
+	23, // 84: meshbench.v1.Recorder.Mark:input_type -> meshbench.v1.MarkRequest
+	29, // 85: meshbench.v1.Recorder.Trace:input_type -> meshbench.v1.TraceRequest
+	35, // 86: meshbench.v1.Recorder.List:input_type -> meshbench.v1.RecorderListRequest
+	37, // 87: meshbench.v1.Recorder.Describe:input_type -> meshbench.v1.RecorderDescribeRequest
+	39, // 88: meshbench.v1.Recorder.Export:input_type -> meshbench.v1.ExportRequest
+	42, // 89: meshbench.v1.Recorder.Remove:input_type -> meshbench.v1.RecorderRemoveRequest
+	16, // 90: meshbench.v1.Recorder.Packets:output_type -> meshbench.v1.PacketsResponse
+	17, // 91: meshbench.v1.Recorder.Frames:output_type -> meshbench.v1.FramesResponse
+	18, // 92: meshbench.v1.Recorder.Logs:output_type -> meshbench.v1.LogsResponse
+	19, // 93: meshbench.v1.Recorder.Events:output_type -> meshbench.v1.EventsResponse
+	20, // 94: meshbench.v1.Recorder.Messages:output_type -> meshbench.v1.MessageStepsResponse
+	25, // 95: meshbench.v1.Recorder.Telemetry:output_type -> meshbench.v1.TelemetryResponse
+	28, // 96: meshbench.v1.Recorder.Timeline:output_type -> meshbench.v1.TimelineResponse
+	21, // 97: meshbench.v1.Recorder.Tail:output_type -> meshbench.v1.TailResponse
+	15, // 98: meshbench.v1.Recorder.Wait:output_type -> meshbench.v1.Record
+	13, // 99: meshbench.v1.Recorder.Mark:output_type -> meshbench.v1.Event
+	30, // 100: meshbench.v1.Recorder.Trace:output_type -> meshbench.v1.TraceResponse
+	36, // 101: meshbench.v1.Recorder.List:output_type -> meshbench.v1.RecorderListResponse
+	38, // 102: meshbench.v1.Recorder.Describe:output_type -> meshbench.v1.RecorderDescribeResponse
+	41, // 103: meshbench.v1.Recorder.Export:output_type -> meshbench.v1.ExportResponse
+	43, // 104: meshbench.v1.Recorder.Remove:output_type -> meshbench.v1.RecorderRemoveResponse
+	90, // [90:105] is the sub-list for method output_type
+	75, // [75:90] is the sub-list for method input_type
+	75, // [75:75] is the sub-list for extension type_name
+	75, // [75:75] is the sub-list for extension extendee
+	0,  // [0:75] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_recorder_proto_init() }

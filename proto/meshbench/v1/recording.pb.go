@@ -275,6 +275,122 @@ func (x *StoredPlace) GetFault() string {
 	return ""
 }
 
+// A fault begins to add loss to some paths through the air, or stops.
+type StoredPathLoss struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The fault's id.
+	Fault string `protobuf:"bytes,1,opt,name=fault,proto3" json:"fault,omitempty"`
+	// The simulated time, in nanoseconds.
+	At int64 `protobuf:"varint,2,opt,name=at,proto3" json:"at,omitempty"`
+	// How many transmissions had begun. They keep the paths that they had.
+	Transmissions uint64 `protobuf:"varint,3,opt,name=transmissions,proto3" json:"transmissions,omitempty"`
+	// The fault is over. The fields below are then left out.
+	Lifted bool    `protobuf:"varint,4,opt,name=lifted,proto3" json:"lifted,omitempty"`
+	Db     float64 `protobuf:"fixed64,5,opt,name=db,proto3" json:"db,omitempty"`
+	// The paths go from the `near` nodes to the `far` ones, by their numbers from 0.
+	Near []int32 `protobuf:"varint,6,rep,packed,name=near,proto3" json:"near,omitempty"`
+	Far  []int32 `protobuf:"varint,7,rep,packed,name=far,proto3" json:"far,omitempty"`
+	// In place of `far`: every node that is not `near`.
+	ToAll bool `protobuf:"varint,8,opt,name=to_all,json=toAll,proto3" json:"to_all,omitempty"`
+	// The paths back are spared.
+	OneWay        bool `protobuf:"varint,9,opt,name=one_way,json=oneWay,proto3" json:"one_way,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StoredPathLoss) Reset() {
+	*x = StoredPathLoss{}
+	mi := &file_meshbench_v1_recording_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StoredPathLoss) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StoredPathLoss) ProtoMessage() {}
+
+func (x *StoredPathLoss) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_recording_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StoredPathLoss.ProtoReflect.Descriptor instead.
+func (*StoredPathLoss) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *StoredPathLoss) GetFault() string {
+	if x != nil {
+		return x.Fault
+	}
+	return ""
+}
+
+func (x *StoredPathLoss) GetAt() int64 {
+	if x != nil {
+		return x.At
+	}
+	return 0
+}
+
+func (x *StoredPathLoss) GetTransmissions() uint64 {
+	if x != nil {
+		return x.Transmissions
+	}
+	return 0
+}
+
+func (x *StoredPathLoss) GetLifted() bool {
+	if x != nil {
+		return x.Lifted
+	}
+	return false
+}
+
+func (x *StoredPathLoss) GetDb() float64 {
+	if x != nil {
+		return x.Db
+	}
+	return 0
+}
+
+func (x *StoredPathLoss) GetNear() []int32 {
+	if x != nil {
+		return x.Near
+	}
+	return nil
+}
+
+func (x *StoredPathLoss) GetFar() []int32 {
+	if x != nil {
+		return x.Far
+	}
+	return nil
+}
+
+func (x *StoredPathLoss) GetToAll() bool {
+	if x != nil {
+		return x.ToAll
+	}
+	return false
+}
+
+func (x *StoredPathLoss) GetOneWay() bool {
+	if x != nil {
+		return x.OneWay
+	}
+	return false
+}
+
 // What events have made of a node.
 type StoredNode struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -290,7 +406,7 @@ type StoredNode struct {
 
 func (x *StoredNode) Reset() {
 	*x = StoredNode{}
-	mi := &file_meshbench_v1_recording_proto_msgTypes[4]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -302,7 +418,7 @@ func (x *StoredNode) String() string {
 func (*StoredNode) ProtoMessage() {}
 
 func (x *StoredNode) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recording_proto_msgTypes[4]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -315,7 +431,7 @@ func (x *StoredNode) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredNode.ProtoReflect.Descriptor instead.
 func (*StoredNode) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{4}
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *StoredNode) GetPlace() *StoredPlace {
@@ -372,7 +488,7 @@ type StoredSegment struct {
 
 func (x *StoredSegment) Reset() {
 	*x = StoredSegment{}
-	mi := &file_meshbench_v1_recording_proto_msgTypes[5]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -384,7 +500,7 @@ func (x *StoredSegment) String() string {
 func (*StoredSegment) ProtoMessage() {}
 
 func (x *StoredSegment) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recording_proto_msgTypes[5]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -397,7 +513,7 @@ func (x *StoredSegment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredSegment.ProtoReflect.Descriptor instead.
 func (*StoredSegment) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{5}
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *StoredSegment) GetRecords() uint64 {
@@ -507,7 +623,7 @@ type StoredRecord struct {
 
 func (x *StoredRecord) Reset() {
 	*x = StoredRecord{}
-	mi := &file_meshbench_v1_recording_proto_msgTypes[6]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -519,7 +635,7 @@ func (x *StoredRecord) String() string {
 func (*StoredRecord) ProtoMessage() {}
 
 func (x *StoredRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recording_proto_msgTypes[6]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -532,7 +648,7 @@ func (x *StoredRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredRecord.ProtoReflect.Descriptor instead.
 func (*StoredRecord) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{6}
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *StoredRecord) GetKind() uint32 {
@@ -750,7 +866,7 @@ type StoredLosses struct {
 
 func (x *StoredLosses) Reset() {
 	*x = StoredLosses{}
-	mi := &file_meshbench_v1_recording_proto_msgTypes[7]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -762,7 +878,7 @@ func (x *StoredLosses) String() string {
 func (*StoredLosses) ProtoMessage() {}
 
 func (x *StoredLosses) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recording_proto_msgTypes[7]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -775,7 +891,7 @@ func (x *StoredLosses) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredLosses.ProtoReflect.Descriptor instead.
 func (*StoredLosses) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{7}
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *StoredLosses) GetCauses() []*StoredLosses_Cause {
@@ -809,7 +925,7 @@ type StoredRadio struct {
 
 func (x *StoredRadio) Reset() {
 	*x = StoredRadio{}
-	mi := &file_meshbench_v1_recording_proto_msgTypes[8]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -821,7 +937,7 @@ func (x *StoredRadio) String() string {
 func (*StoredRadio) ProtoMessage() {}
 
 func (x *StoredRadio) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recording_proto_msgTypes[8]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -834,7 +950,7 @@ func (x *StoredRadio) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredRadio.ProtoReflect.Descriptor instead.
 func (*StoredRadio) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{8}
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *StoredRadio) GetFreqHz() int64 {
@@ -896,6 +1012,7 @@ type StoredFact struct {
 	//	*StoredFact_Mark_
 	//	*StoredFact_JournalEnd_
 	//	*StoredFact_Settings_
+	//	*StoredFact_PathLoss
 	Fact          isStoredFact_Fact `protobuf_oneof:"fact"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -903,7 +1020,7 @@ type StoredFact struct {
 
 func (x *StoredFact) Reset() {
 	*x = StoredFact{}
-	mi := &file_meshbench_v1_recording_proto_msgTypes[9]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -915,7 +1032,7 @@ func (x *StoredFact) String() string {
 func (*StoredFact) ProtoMessage() {}
 
 func (x *StoredFact) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recording_proto_msgTypes[9]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -928,7 +1045,7 @@ func (x *StoredFact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredFact.ProtoReflect.Descriptor instead.
 func (*StoredFact) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{9}
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *StoredFact) GetFact() isStoredFact_Fact {
@@ -983,6 +1100,15 @@ func (x *StoredFact) GetSettings() *StoredFact_Settings {
 	return nil
 }
 
+func (x *StoredFact) GetPathLoss() *StoredPathLoss {
+	if x != nil {
+		if x, ok := x.Fact.(*StoredFact_PathLoss); ok {
+			return x.PathLoss
+		}
+	}
+	return nil
+}
+
 type isStoredFact_Fact interface {
 	isStoredFact_Fact()
 }
@@ -1008,6 +1134,10 @@ type StoredFact_Settings_ struct {
 	Settings *StoredFact_Settings `protobuf:"bytes,9,opt,name=settings,proto3,oneof"`
 }
 
+type StoredFact_PathLoss struct {
+	PathLoss *StoredPathLoss `protobuf:"bytes,10,opt,name=path_loss,json=pathLoss,proto3,oneof"`
+}
+
 func (*StoredFact_Joined) isStoredFact_Fact() {}
 
 func (*StoredFact_Learnt) isStoredFact_Fact() {}
@@ -1017,6 +1147,8 @@ func (*StoredFact_Mark_) isStoredFact_Fact() {}
 func (*StoredFact_JournalEnd_) isStoredFact_Fact() {}
 
 func (*StoredFact_Settings_) isStoredFact_Fact() {}
+
+func (*StoredFact_PathLoss) isStoredFact_Fact() {}
 
 // A file of blocks.
 type StoredEnd_File struct {
@@ -1031,7 +1163,7 @@ type StoredEnd_File struct {
 
 func (x *StoredEnd_File) Reset() {
 	*x = StoredEnd_File{}
-	mi := &file_meshbench_v1_recording_proto_msgTypes[10]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1043,7 +1175,7 @@ func (x *StoredEnd_File) String() string {
 func (*StoredEnd_File) ProtoMessage() {}
 
 func (x *StoredEnd_File) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recording_proto_msgTypes[10]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1090,7 +1222,7 @@ type StoredLosses_Cause struct {
 
 func (x *StoredLosses_Cause) Reset() {
 	*x = StoredLosses_Cause{}
-	mi := &file_meshbench_v1_recording_proto_msgTypes[13]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1102,7 +1234,7 @@ func (x *StoredLosses_Cause) String() string {
 func (*StoredLosses_Cause) ProtoMessage() {}
 
 func (x *StoredLosses_Cause) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recording_proto_msgTypes[13]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1115,7 +1247,7 @@ func (x *StoredLosses_Cause) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredLosses_Cause.ProtoReflect.Descriptor instead.
 func (*StoredLosses_Cause) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{7, 0}
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{8, 0}
 }
 
 func (x *StoredLosses_Cause) GetKind() uint32 {
@@ -1158,7 +1290,7 @@ type StoredFact_Secret struct {
 
 func (x *StoredFact_Secret) Reset() {
 	*x = StoredFact_Secret{}
-	mi := &file_meshbench_v1_recording_proto_msgTypes[14]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1170,7 +1302,7 @@ func (x *StoredFact_Secret) String() string {
 func (*StoredFact_Secret) ProtoMessage() {}
 
 func (x *StoredFact_Secret) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recording_proto_msgTypes[14]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1183,7 +1315,7 @@ func (x *StoredFact_Secret) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredFact_Secret.ProtoReflect.Descriptor instead.
 func (*StoredFact_Secret) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{9, 0}
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{10, 0}
 }
 
 func (x *StoredFact_Secret) GetKind() string {
@@ -1219,7 +1351,7 @@ type StoredFact_Mark struct {
 
 func (x *StoredFact_Mark) Reset() {
 	*x = StoredFact_Mark{}
-	mi := &file_meshbench_v1_recording_proto_msgTypes[15]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1231,7 +1363,7 @@ func (x *StoredFact_Mark) String() string {
 func (*StoredFact_Mark) ProtoMessage() {}
 
 func (x *StoredFact_Mark) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recording_proto_msgTypes[15]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1244,7 +1376,7 @@ func (x *StoredFact_Mark) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredFact_Mark.ProtoReflect.Descriptor instead.
 func (*StoredFact_Mark) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{9, 1}
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{10, 1}
 }
 
 func (x *StoredFact_Mark) GetName() []byte {
@@ -1284,7 +1416,7 @@ type StoredFact_JournalEnd struct {
 
 func (x *StoredFact_JournalEnd) Reset() {
 	*x = StoredFact_JournalEnd{}
-	mi := &file_meshbench_v1_recording_proto_msgTypes[16]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1296,7 +1428,7 @@ func (x *StoredFact_JournalEnd) String() string {
 func (*StoredFact_JournalEnd) ProtoMessage() {}
 
 func (x *StoredFact_JournalEnd) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recording_proto_msgTypes[16]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1309,7 +1441,7 @@ func (x *StoredFact_JournalEnd) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredFact_JournalEnd.ProtoReflect.Descriptor instead.
 func (*StoredFact_JournalEnd) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{9, 2}
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{10, 2}
 }
 
 func (x *StoredFact_JournalEnd) GetAt() int64 {
@@ -1354,7 +1486,7 @@ type StoredFact_Settings struct {
 
 func (x *StoredFact_Settings) Reset() {
 	*x = StoredFact_Settings{}
-	mi := &file_meshbench_v1_recording_proto_msgTypes[17]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1366,7 +1498,7 @@ func (x *StoredFact_Settings) String() string {
 func (*StoredFact_Settings) ProtoMessage() {}
 
 func (x *StoredFact_Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_recording_proto_msgTypes[17]
+	mi := &file_meshbench_v1_recording_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1379,7 +1511,7 @@ func (x *StoredFact_Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredFact_Settings.ProtoReflect.Descriptor instead.
 func (*StoredFact_Settings) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{9, 3}
+	return file_meshbench_v1_recording_proto_rawDescGZIP(), []int{10, 3}
 }
 
 func (x *StoredFact_Settings) GetNode() int32 {
@@ -1429,7 +1561,17 @@ const file_meshbench_v1_recording_proto_rawDesc = "" +
 	"\x03lat\x18\x01 \x01(\x01R\x03lat\x12\x10\n" +
 	"\x03lon\x18\x02 \x01(\x01R\x03lon\x12\x19\n" +
 	"\bheight_m\x18\x03 \x01(\x01R\aheightM\x12\x14\n" +
-	"\x05fault\x18\x04 \x01(\tR\x05fault\"\x9f\x01\n" +
+	"\x05fault\x18\x04 \x01(\tR\x05fault\"\xda\x01\n" +
+	"\x0eStoredPathLoss\x12\x14\n" +
+	"\x05fault\x18\x01 \x01(\tR\x05fault\x12\x0e\n" +
+	"\x02at\x18\x02 \x01(\x03R\x02at\x12$\n" +
+	"\rtransmissions\x18\x03 \x01(\x04R\rtransmissions\x12\x16\n" +
+	"\x06lifted\x18\x04 \x01(\bR\x06lifted\x12\x0e\n" +
+	"\x02db\x18\x05 \x01(\x01R\x02db\x12\x12\n" +
+	"\x04near\x18\x06 \x03(\x05R\x04near\x12\x10\n" +
+	"\x03far\x18\a \x03(\x05R\x03far\x12\x15\n" +
+	"\x06to_all\x18\b \x01(\bR\x05toAll\x12\x17\n" +
+	"\aone_way\x18\t \x01(\bR\x06oneWay\"\x9f\x01\n" +
 	"\n" +
 	"StoredNode\x12/\n" +
 	"\x05place\x18\x01 \x01(\v2\x19.meshbench.v1.StoredPlaceR\x05place\x12\x10\n" +
@@ -1498,7 +1640,7 @@ const file_meshbench_v1_recording_proto_rawDesc = "" +
 	"codingRate\x12\x1a\n" +
 	"\bpreamble\x18\x05 \x01(\rR\bpreamble\x12\x1b\n" +
 	"\tsync_word\x18\x06 \x01(\rR\bsyncWord\x12\x14\n" +
-	"\x05power\x18\a \x01(\x11R\x05power\"\xf4\x04\n" +
+	"\x05power\x18\a \x01(\x11R\x05power\"\xb1\x05\n" +
 	"\n" +
 	"StoredFact\x12,\n" +
 	"\x06joined\x18\x01 \x01(\v2\x12.meshbench.v1.NodeH\x00R\x06joined\x129\n" +
@@ -1506,7 +1648,9 @@ const file_meshbench_v1_recording_proto_rawDesc = "" +
 	"\x04mark\x18\x03 \x01(\v2\x1d.meshbench.v1.StoredFact.MarkH\x00R\x04mark\x12F\n" +
 	"\vjournal_end\x18\x04 \x01(\v2#.meshbench.v1.StoredFact.JournalEndH\x00R\n" +
 	"journalEnd\x12?\n" +
-	"\bsettings\x18\t \x01(\v2!.meshbench.v1.StoredFact.SettingsH\x00R\bsettings\x1aB\n" +
+	"\bsettings\x18\t \x01(\v2!.meshbench.v1.StoredFact.SettingsH\x00R\bsettings\x12;\n" +
+	"\tpath_loss\x18\n" +
+	" \x01(\v2\x1c.meshbench.v1.StoredPathLossH\x00R\bpathLoss\x1aB\n" +
 	"\x06Secret\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\fR\x04name\x12\x10\n" +
@@ -1540,50 +1684,52 @@ func file_meshbench_v1_recording_proto_rawDescGZIP() []byte {
 	return file_meshbench_v1_recording_proto_rawDescData
 }
 
-var file_meshbench_v1_recording_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_meshbench_v1_recording_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_meshbench_v1_recording_proto_goTypes = []any{
 	(*StoredBlock)(nil),           // 0: meshbench.v1.StoredBlock
 	(*StoredSeal)(nil),            // 1: meshbench.v1.StoredSeal
 	(*StoredEnd)(nil),             // 2: meshbench.v1.StoredEnd
 	(*StoredPlace)(nil),           // 3: meshbench.v1.StoredPlace
-	(*StoredNode)(nil),            // 4: meshbench.v1.StoredNode
-	(*StoredSegment)(nil),         // 5: meshbench.v1.StoredSegment
-	(*StoredRecord)(nil),          // 6: meshbench.v1.StoredRecord
-	(*StoredLosses)(nil),          // 7: meshbench.v1.StoredLosses
-	(*StoredRadio)(nil),           // 8: meshbench.v1.StoredRadio
-	(*StoredFact)(nil),            // 9: meshbench.v1.StoredFact
-	(*StoredEnd_File)(nil),        // 10: meshbench.v1.StoredEnd.File
-	nil,                           // 11: meshbench.v1.StoredEnd.FilesEntry
-	nil,                           // 12: meshbench.v1.StoredSegment.NodesEntry
-	(*StoredLosses_Cause)(nil),    // 13: meshbench.v1.StoredLosses.Cause
-	(*StoredFact_Secret)(nil),     // 14: meshbench.v1.StoredFact.Secret
-	(*StoredFact_Mark)(nil),       // 15: meshbench.v1.StoredFact.Mark
-	(*StoredFact_JournalEnd)(nil), // 16: meshbench.v1.StoredFact.JournalEnd
-	(*StoredFact_Settings)(nil),   // 17: meshbench.v1.StoredFact.Settings
-	(*Node)(nil),                  // 18: meshbench.v1.Node
+	(*StoredPathLoss)(nil),        // 4: meshbench.v1.StoredPathLoss
+	(*StoredNode)(nil),            // 5: meshbench.v1.StoredNode
+	(*StoredSegment)(nil),         // 6: meshbench.v1.StoredSegment
+	(*StoredRecord)(nil),          // 7: meshbench.v1.StoredRecord
+	(*StoredLosses)(nil),          // 8: meshbench.v1.StoredLosses
+	(*StoredRadio)(nil),           // 9: meshbench.v1.StoredRadio
+	(*StoredFact)(nil),            // 10: meshbench.v1.StoredFact
+	(*StoredEnd_File)(nil),        // 11: meshbench.v1.StoredEnd.File
+	nil,                           // 12: meshbench.v1.StoredEnd.FilesEntry
+	nil,                           // 13: meshbench.v1.StoredSegment.NodesEntry
+	(*StoredLosses_Cause)(nil),    // 14: meshbench.v1.StoredLosses.Cause
+	(*StoredFact_Secret)(nil),     // 15: meshbench.v1.StoredFact.Secret
+	(*StoredFact_Mark)(nil),       // 16: meshbench.v1.StoredFact.Mark
+	(*StoredFact_JournalEnd)(nil), // 17: meshbench.v1.StoredFact.JournalEnd
+	(*StoredFact_Settings)(nil),   // 18: meshbench.v1.StoredFact.Settings
+	(*Node)(nil),                  // 19: meshbench.v1.Node
 }
 var file_meshbench_v1_recording_proto_depIdxs = []int32{
 	2,  // 0: meshbench.v1.StoredSeal.end:type_name -> meshbench.v1.StoredEnd
-	11, // 1: meshbench.v1.StoredEnd.files:type_name -> meshbench.v1.StoredEnd.FilesEntry
-	5,  // 2: meshbench.v1.StoredEnd.records:type_name -> meshbench.v1.StoredSegment
+	12, // 1: meshbench.v1.StoredEnd.files:type_name -> meshbench.v1.StoredEnd.FilesEntry
+	6,  // 2: meshbench.v1.StoredEnd.records:type_name -> meshbench.v1.StoredSegment
 	3,  // 3: meshbench.v1.StoredNode.place:type_name -> meshbench.v1.StoredPlace
-	12, // 4: meshbench.v1.StoredSegment.nodes:type_name -> meshbench.v1.StoredSegment.NodesEntry
-	8,  // 5: meshbench.v1.StoredRecord.radio:type_name -> meshbench.v1.StoredRadio
+	13, // 4: meshbench.v1.StoredSegment.nodes:type_name -> meshbench.v1.StoredSegment.NodesEntry
+	9,  // 5: meshbench.v1.StoredRecord.radio:type_name -> meshbench.v1.StoredRadio
 	3,  // 6: meshbench.v1.StoredRecord.place:type_name -> meshbench.v1.StoredPlace
-	7,  // 7: meshbench.v1.StoredRecord.losses:type_name -> meshbench.v1.StoredLosses
-	13, // 8: meshbench.v1.StoredLosses.causes:type_name -> meshbench.v1.StoredLosses.Cause
-	18, // 9: meshbench.v1.StoredFact.joined:type_name -> meshbench.v1.Node
-	14, // 10: meshbench.v1.StoredFact.learnt:type_name -> meshbench.v1.StoredFact.Secret
-	15, // 11: meshbench.v1.StoredFact.mark:type_name -> meshbench.v1.StoredFact.Mark
-	16, // 12: meshbench.v1.StoredFact.journal_end:type_name -> meshbench.v1.StoredFact.JournalEnd
-	17, // 13: meshbench.v1.StoredFact.settings:type_name -> meshbench.v1.StoredFact.Settings
-	10, // 14: meshbench.v1.StoredEnd.FilesEntry.value:type_name -> meshbench.v1.StoredEnd.File
-	4,  // 15: meshbench.v1.StoredSegment.NodesEntry.value:type_name -> meshbench.v1.StoredNode
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	8,  // 7: meshbench.v1.StoredRecord.losses:type_name -> meshbench.v1.StoredLosses
+	14, // 8: meshbench.v1.StoredLosses.causes:type_name -> meshbench.v1.StoredLosses.Cause
+	19, // 9: meshbench.v1.StoredFact.joined:type_name -> meshbench.v1.Node
+	15, // 10: meshbench.v1.StoredFact.learnt:type_name -> meshbench.v1.StoredFact.Secret
+	16, // 11: meshbench.v1.StoredFact.mark:type_name -> meshbench.v1.StoredFact.Mark
+	17, // 12: meshbench.v1.StoredFact.journal_end:type_name -> meshbench.v1.StoredFact.JournalEnd
+	18, // 13: meshbench.v1.StoredFact.settings:type_name -> meshbench.v1.StoredFact.Settings
+	4,  // 14: meshbench.v1.StoredFact.path_loss:type_name -> meshbench.v1.StoredPathLoss
+	11, // 15: meshbench.v1.StoredEnd.FilesEntry.value:type_name -> meshbench.v1.StoredEnd.File
+	5,  // 16: meshbench.v1.StoredSegment.NodesEntry.value:type_name -> meshbench.v1.StoredNode
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_recording_proto_init() }
@@ -1592,12 +1738,13 @@ func file_meshbench_v1_recording_proto_init() {
 		return
 	}
 	file_meshbench_v1_node_proto_init()
-	file_meshbench_v1_recording_proto_msgTypes[9].OneofWrappers = []any{
+	file_meshbench_v1_recording_proto_msgTypes[10].OneofWrappers = []any{
 		(*StoredFact_Joined)(nil),
 		(*StoredFact_Learnt)(nil),
 		(*StoredFact_Mark_)(nil),
 		(*StoredFact_JournalEnd_)(nil),
 		(*StoredFact_Settings_)(nil),
+		(*StoredFact_PathLoss)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1605,7 +1752,7 @@ func file_meshbench_v1_recording_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_recording_proto_rawDesc), len(file_meshbench_v1_recording_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   18,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

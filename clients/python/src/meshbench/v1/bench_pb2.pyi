@@ -331,6 +331,8 @@ class Session(_message.Message):
     FAILED_NODES_FIELD_NUMBER: _builtins.int
     TIMELINE_START_FIELD_NUMBER: _builtins.int
     REPLAY_OF_FIELD_NUMBER: _builtins.int
+    DROPPED_ENDPOINTS_FIELD_NUMBER: _builtins.int
+    MESSAGES_UNDER_WAY_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Also names its recording."""
     fixture: _builtins.str
@@ -389,6 +391,14 @@ class Session(_message.Message):
     def timeline_start(self) -> _duration_pb2.Duration:
         """When the fixture's traffic and faults began. It is left out while they wait for an app."""
 
+    @_builtins.property
+    def dropped_endpoints(self) -> _containers.RepeatedCompositeFieldContainer[Global___Endpoint]:
+        """The endpoints that were taken away, as they last were."""
+
+    @_builtins.property
+    def messages_under_way(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The ids of the messages that may still arrive or be acknowledged: the newest 1,000, oldest first."""
+
     def __init__(
         self,
         *,
@@ -416,10 +426,12 @@ class Session(_message.Message):
         failed_nodes: _abc.Iterable[_builtins.str] | None = ...,
         timeline_start: _duration_pb2.Duration | None = ...,
         replay_of: _builtins.str = ...,
+        dropped_endpoints: _abc.Iterable[Global___Endpoint] | None = ...,
+        messages_under_way: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "duration", b"duration", "epoch", b"epoch", "lag", b"lag", "now", b"now", "pacing", b"pacing", "timeline_start", b"timeline_start"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["app_digest", b"app_digest", "builds", b"builds", "counts", b"counts", "digest", b"digest", "duration", b"duration", "endpoints", b"endpoints", "epoch", b"epoch", "failed_nodes", b"failed_nodes", "firmware", b"firmware", "fixture", b"fixture", "id", b"id", "lag", b"lag", "nodes", b"nodes", "now", b"now", "pacing", b"pacing", "protocol", b"protocol", "recording_error", b"recording_error", "replay_of", b"replay_of", "reproducible", b"reproducible", "resumed", b"resumed", "seed", b"seed", "state_dir", b"state_dir", "timeline_start", b"timeline_start", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["app_digest", b"app_digest", "builds", b"builds", "counts", b"counts", "digest", b"digest", "dropped_endpoints", b"dropped_endpoints", "duration", b"duration", "endpoints", b"endpoints", "epoch", b"epoch", "failed_nodes", b"failed_nodes", "firmware", b"firmware", "fixture", b"fixture", "id", b"id", "lag", b"lag", "messages_under_way", b"messages_under_way", "nodes", b"nodes", "now", b"now", "pacing", b"pacing", "protocol", b"protocol", "recording_error", b"recording_error", "replay_of", b"replay_of", "reproducible", b"reproducible", "resumed", b"resumed", "seed", b"seed", "state_dir", b"state_dir", "timeline_start", b"timeline_start", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -547,6 +559,7 @@ class NodeState(_message.Message):
     TRAITS_FIELD_NUMBER: _builtins.int
     ID_FIELD_NUMBER: _builtins.int
     STACKS_FIELD_NUMBER: _builtins.int
+    POWER_CUT_BY_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     role: _node_pb2.Role.ValueType
     kind: Global___NodeKind.ValueType
@@ -569,6 +582,8 @@ class NodeState(_message.Message):
     """What it runs, in words."""
     id: _builtins.str
     """A Meshtastic node's number, such as `!a1b2c3d4`."""
+    power_cut_by: _builtins.str
+    """The id of the fault that keeps it off. It cannot be switched on until that is lifted."""
     @_builtins.property
     def radio(self) -> _node_pb2.Radio:
         """The settings that its radio really has."""
@@ -608,10 +623,11 @@ class NodeState(_message.Message):
         traits: Global___NodeTraits | None = ...,
         id: _builtins.str = ...,
         stacks: _abc.Iterable[Global___TaskStack] | None = ...,
+        power_cut_by: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "airtime", b"airtime", "endpoint", b"endpoint", "lat", b"lat", "lon", b"lon", "radio", b"radio", "traits", b"traits"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "airtime", b"airtime", "booting", b"booting", "endpoint", b"endpoint", "failure", b"failure", "firmware", b"firmware", "height_m", b"height_m", "id", b"id", "kind", b"kind", "lat", b"lat", "lon", b"lon", "name", b"name", "powered", b"powered", "public_key", b"public_key", "radio", b"radio", "receptions", b"receptions", "restarts", b"restarts", "role", b"role", "runs", b"runs", "stacks", b"stacks", "traits", b"traits", "transmissions", b"transmissions", "tx_power_dbm", b"tx_power_dbm"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "airtime", b"airtime", "booting", b"booting", "endpoint", b"endpoint", "failure", b"failure", "firmware", b"firmware", "height_m", b"height_m", "id", b"id", "kind", b"kind", "lat", b"lat", "lon", b"lon", "name", b"name", "power_cut_by", b"power_cut_by", "powered", b"powered", "public_key", b"public_key", "radio", b"radio", "receptions", b"receptions", "restarts", b"restarts", "role", b"role", "runs", b"runs", "stacks", b"stacks", "traits", b"traits", "transmissions", b"transmissions", "tx_power_dbm", b"tx_power_dbm"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__lat: _TypeAlias = _typing.Literal["lat"]  # noqa: Y015
     _WhichOneofArgType__lat: _TypeAlias = _typing.Literal["_lat", b"_lat"]  # noqa: Y015
@@ -702,6 +718,7 @@ class Endpoint(_message.Message):
     ALLOW_ORIGINS_FIELD_NUMBER: _builtins.int
     READY_FIELD_NUMBER: _builtins.int
     TIMES_READY_FIELD_NUMBER: _builtins.int
+    UNPLUGGED_BY_FIELD_NUMBER: _builtins.int
     node: _builtins.str
     kind: Global___EndpointKind.ValueType
     addr: _builtins.str
@@ -716,6 +733,8 @@ class Endpoint(_message.Message):
     """The client that is there now has finished its start-up. See `Readiness`."""
     times_ready: _builtins.int
     """On how many connections to this node a client has become ready."""
+    unplugged_by: _builtins.str
+    """For one that was taken away: the id of the fault that keeps it so. It cannot be served until that is lifted."""
     @_builtins.property
     def allow_origins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """For ws and http: the origins that it takes besides those on loopback."""
@@ -732,10 +751,11 @@ class Endpoint(_message.Message):
         allow_origins: _abc.Iterable[_builtins.str] | None = ...,
         ready: _builtins.bool = ...,
         times_ready: _builtins.int = ...,
+        unplugged_by: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["addr", b"addr", "allow_origins", b"allow_origins", "attached", b"attached", "attachments", b"attachments", "cut_frames", b"cut_frames", "kind", b"kind", "node", b"node", "ready", b"ready", "times_ready", b"times_ready"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["addr", b"addr", "allow_origins", b"allow_origins", "attached", b"attached", "attachments", b"attachments", "cut_frames", b"cut_frames", "kind", b"kind", "node", b"node", "ready", b"ready", "times_ready", b"times_ready", "unplugged_by", b"unplugged_by"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1495,17 +1515,43 @@ class FaultsResponse(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class RemainingEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     FAULTS_FIELD_NUMBER: _builtins.int
+    REMAINING_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def faults(self) -> _containers.RepeatedCompositeFieldContainer[_fault_pb2.Fault]: ...
+    @_builtins.property
+    def remaining(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """By id, for those in force that strike a `count` of frames or packets: how many they have yet to strike."""
+
     def __init__(
         self,
         *,
         faults: _abc.Iterable[_fault_pb2.Fault] | None = ...,
+        remaining: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["faults", b"faults"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["faults", b"faults", "remaining", b"remaining"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

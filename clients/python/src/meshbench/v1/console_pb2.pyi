@@ -158,7 +158,7 @@ class MessagesRequest(_message.Message):
     @_builtins.property
     def wait(self) -> _duration_pb2.Duration:
         """Returns only the oldest message that has met no wait before, and waits this long in simulated time for one.
-        A paused session runs meanwhile. The reply is empty if none came.
+        A paused session runs meanwhile. It is an error if none comes.
         """
 
     def __init__(

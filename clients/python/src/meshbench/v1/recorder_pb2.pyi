@@ -711,6 +711,7 @@ class Event(_message.Message):
     NODE_FIELD_NUMBER: _builtins.int
     TYPE_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
+    FAULT_FIELD_NUMBER: _builtins.int
     cursor: _builtins.int
     """Numbers a recording's records of all kinds, from 1."""
     node: _builtins.str
@@ -729,6 +730,10 @@ class Event(_message.Message):
     def wall(self) -> _timestamp_pb2.Timestamp:
         """When it was recorded."""
 
+    @_builtins.property
+    def fault(self) -> _fault_pb2.Fault:
+        """For a `fault` that starts: what `text` gives as JSON."""
+
     def __init__(
         self,
         *,
@@ -738,10 +743,11 @@ class Event(_message.Message):
         node: _builtins.str = ...,
         type: _builtins.str = ...,
         text: _builtins.str = ...,
+        fault: _fault_pb2.Fault | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "wall", b"wall"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "fault", b"fault", "wall", b"wall"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "cursor", b"cursor", "node", b"node", "text", b"text", "type", b"type", "wall", b"wall"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "cursor", b"cursor", "fault", b"fault", "node", b"node", "text", b"text", "type", b"type", "wall", b"wall"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1891,8 +1897,8 @@ class RecorderDescribeResponse(_message.Message):
 
     @_builtins.property
     def links(self) -> _containers.RepeatedCompositeFieldContainer[_fixture_pb2.Link]:
-        """The links that have carried a packet since either end last moved, and that the sender's last packet did not find
-        gone. Each is in one direction, with its last SNR: up to 50,000, the strongest.
+        """The links that have carried a packet since either end last moved, and that neither a fault nor the sender's last
+        packet has ended. Each is in one direction, with its last SNR less what faults take: up to 50,000, the strongest.
         """
 
     @_builtins.property

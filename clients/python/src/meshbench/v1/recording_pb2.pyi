@@ -198,6 +198,61 @@ class StoredPlace(_message.Message):
 Global___StoredPlace: _TypeAlias = StoredPlace  # noqa: Y015
 
 @_typing.final
+class StoredPathLoss(_message.Message):
+    """A fault begins to add loss to some paths through the air, or stops."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FAULT_FIELD_NUMBER: _builtins.int
+    AT_FIELD_NUMBER: _builtins.int
+    TRANSMISSIONS_FIELD_NUMBER: _builtins.int
+    LIFTED_FIELD_NUMBER: _builtins.int
+    DB_FIELD_NUMBER: _builtins.int
+    NEAR_FIELD_NUMBER: _builtins.int
+    FAR_FIELD_NUMBER: _builtins.int
+    TO_ALL_FIELD_NUMBER: _builtins.int
+    ONE_WAY_FIELD_NUMBER: _builtins.int
+    fault: _builtins.str
+    """The fault's id."""
+    at: _builtins.int
+    """The simulated time, in nanoseconds."""
+    transmissions: _builtins.int
+    """How many transmissions had begun. They keep the paths that they had."""
+    lifted: _builtins.bool
+    """The fault is over. The fields below are then left out."""
+    db: _builtins.float
+    to_all: _builtins.bool
+    """In place of `far`: every node that is not `near`."""
+    one_way: _builtins.bool
+    """The paths back are spared."""
+    @_builtins.property
+    def near(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The paths go from the `near` nodes to the `far` ones, by their numbers from 0."""
+
+    @_builtins.property
+    def far(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    def __init__(
+        self,
+        *,
+        fault: _builtins.str = ...,
+        at: _builtins.int = ...,
+        transmissions: _builtins.int = ...,
+        lifted: _builtins.bool = ...,
+        db: _builtins.float = ...,
+        near: _abc.Iterable[_builtins.int] | None = ...,
+        far: _abc.Iterable[_builtins.int] | None = ...,
+        to_all: _builtins.bool = ...,
+        one_way: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "db", b"db", "far", b"far", "fault", b"fault", "lifted", b"lifted", "near", b"near", "one_way", b"one_way", "to_all", b"to_all", "transmissions", b"transmissions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StoredPathLoss: _TypeAlias = StoredPathLoss  # noqa: Y015
+
+@_typing.final
 class StoredNode(_message.Message):
     """What events have made of a node."""
 
@@ -668,6 +723,7 @@ class StoredFact(_message.Message):
     MARK_FIELD_NUMBER: _builtins.int
     JOURNAL_END_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
+    PATH_LOSS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def joined(self) -> _node_pb2.Node:
         """A node that is not in the fixture."""
@@ -680,6 +736,8 @@ class StoredFact(_message.Message):
     def journal_end(self) -> Global___StoredFact.JournalEnd: ...
     @_builtins.property
     def settings(self) -> Global___StoredFact.Settings: ...
+    @_builtins.property
+    def path_loss(self) -> Global___StoredPathLoss: ...
     def __init__(
         self,
         *,
@@ -688,12 +746,13 @@ class StoredFact(_message.Message):
         mark: Global___StoredFact.Mark | None = ...,
         journal_end: Global___StoredFact.JournalEnd | None = ...,
         settings: Global___StoredFact.Settings | None = ...,
+        path_loss: Global___StoredPathLoss | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "joined", b"joined", "journal_end", b"journal_end", "learnt", b"learnt", "mark", b"mark", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "joined", b"joined", "journal_end", b"journal_end", "learnt", b"learnt", "mark", b"mark", "path_loss", b"path_loss", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "joined", b"joined", "journal_end", b"journal_end", "learnt", b"learnt", "mark", b"mark", "settings", b"settings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "joined", b"joined", "journal_end", b"journal_end", "learnt", b"learnt", "mark", b"mark", "path_loss", b"path_loss", "settings", b"settings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["joined", "learnt", "mark", "journal_end", "settings"]  # noqa: Y015
+    _WhichOneofReturnType_fact: _TypeAlias = _typing.Literal["joined", "learnt", "mark", "journal_end", "settings", "path_loss"]  # noqa: Y015
     _WhichOneofArgType_fact: _TypeAlias = _typing.Literal["fact", b"fact"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_fact) -> _WhichOneofReturnType_fact | None: ...
 
