@@ -117,28 +117,36 @@ func listNodes(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) e
 		t := newTable("NAME", "ROLE", "KIND", "STATE", identityColumn(reply.GetNodes()), "SENT", "RECEIVED", "ENDPOINT")
 		for _, n := range reply.GetNodes() {
 			key := n.GetPublicKey()
-			t.row(
-				n.GetName(),
-				codec.Word(n.GetRole()),
-				cmp.Or(codec.Word(n.GetKind()), "-"),
-				describePower(n),
-				cmp.Or(
-					n.GetId(),
-					key[:min(len(key), 12)],
-					"-",
-				),
-				n.GetTransmissions(),
-				n.GetReceptions(),
-				describeEndpoint(n.GetEndpoint()),
-			)
+			identity := cmp.Or(n.GetId(), key[:min(len(key), 12)], "-")
+			t.row(n.GetName(), codec.Word(n.GetRole()), cmp.Or(codec.Word(n.GetKind()), "-"), describePower(n), identity,
+				n.GetTransmissions(), n.GetReceptions(), describeEndpoint(n.GetEndpoint()))
 		}
 		t.Flush()
+		printStacks(reply.GetNodes())
 		for _, n := range reply.GetNodes() {
 			if n.GetFailure() != "" {
 				remark("warning: %s has stopped: %s", n.GetName(), n.GetFailure())
 			}
 		}
 	})
+}
+
+func printStacks(all []*pb.NodeState) {
+	if !slices.ContainsFunc(all, func(n *pb.NodeState) bool { return len(n.GetStacks()) > 0 }) {
+		return
+	}
+	say("")
+	t := newTable("BOARD", "STACK HEADROOM, IN BYTES")
+	for _, n := range all {
+		var tasks []string
+		for _, s := range n.GetStacks() {
+			tasks = append(tasks, fmt.Sprintf("%s %d", s.GetTask(), s.GetHeadroomBytes()))
+		}
+		if len(tasks) > 0 {
+			t.row(n.GetName(), strings.Join(tasks, ", "))
+		}
+	}
+	t.Flush()
 }
 
 // identityColumn is headed by what apps know the nodes by: their numbers if they have any, and else their keys.

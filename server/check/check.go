@@ -21,6 +21,8 @@ type Run struct {
 	Start, Now time.Duration
 	// Reply is what the console said to the Question, for a Check that has one.
 	Reply string
+	// Stacks returns those of a node's tasks, if it shows them.
+	Stacks func(node int32) []*pb.TaskStack
 
 	index *messageIndex // set by JudgeAll where it pays
 }
@@ -103,9 +105,11 @@ func For(a *pb.Assertion, find Finder, protocol nodes.Protocol) (*Check, error) 
 		return ready(a.Ready, find)
 	case *pb.Assertion_Frames:
 		return frames(a.Frames, find, protocol)
+	case *pb.Assertion_StackHeadroom:
+		return stackHeadroom(a.StackHeadroom, find)
 	}
-	return nil, apierr.Invalid.Errorf(
-		"an assertion needs one of message, delivered, duty_below, relays, receives, console, attached, ready or frames")
+	return nil, apierr.Invalid.Errorf("an assertion needs one of message, delivered, duty_below, relays, receives, " +
+		"console, attached, ready, frames or stack_headroom")
 }
 
 // JudgeAll judges checks at one instant, in time that grows with their number plus that of the messages.

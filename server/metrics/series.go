@@ -75,6 +75,8 @@ var (
 	)
 	nodeTransmissions = define(counter, "node_transmissions_total", "Packets that a node put on the air.", "node")
 	nodeReceptions    = define(counter, "node_receptions_total", "Packets that a node received whole.", "node")
+	nodeHeadroom      = define(gauge, "node_stack_headroom_bytes",
+		"The least that a board's task has left of its stack.", "node", "task")
 )
 
 // scrape sends one session's series.
@@ -124,7 +126,7 @@ func (s *Session) collect(metrics chan<- prometheus.Metric) {
 	out.putHistogram(latency, &f.latency)
 	out.putHistogram(hops, &f.hops)
 	out.putTotals(f.nodes, state.Now)
-	out.putBusiest(f.nodes)
+	out.putBusiest(f.nodes, state.Headroom)
 }
 
 func (s scrape) putTotals(nodes []node, now time.Duration) {
@@ -146,7 +148,7 @@ func (s scrape) putTotals(nodes []node, now time.Duration) {
 }
 
 // putBusiest reorders nodes. It leaves out those that were removed, whose names others may have taken.
-func (s scrape) putBusiest(nodes []node) {
+func (s scrape) putBusiest(nodes []node, headroom map[string]map[string]int) {
 	nodes = slices.DeleteFunc(nodes, func(n node) bool { return n.removed })
 	slices.SortFunc(nodes, func(a, b node) int {
 		if a.airtime != b.airtime {
@@ -159,6 +161,9 @@ func (s scrape) putBusiest(nodes []node) {
 		s.put(nodeBusy, n.busy.total.Seconds(), n.name)
 		s.put(nodeTransmissions, float64(n.transmissions), n.name)
 		s.put(nodeReceptions, float64(n.receptions), n.name)
+		for task, bytes := range headroom[n.name] {
+			s.put(nodeHeadroom, float64(bytes), n.name, task)
+		}
 	}
 }
 

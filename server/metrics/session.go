@@ -19,6 +19,8 @@ type State struct {
 	RecordingFailed bool
 	// Expected and AcksExpected are the arrivals and the ACKs that there would be if nothing were lost.
 	Expected, AcksExpected uint64
+	// Headroom is the unused bytes of boards' stacks, by node and task.
+	Headroom map[string]map[string]int
 }
 
 // Session is an event.Sink that keeps one session's figures until Close.

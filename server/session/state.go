@@ -195,6 +195,7 @@ func (st *State) record() error {
 	st.series = st.config.Metrics.Session(origin, func() metrics.State {
 		state := metrics.State{Now: s.Now(), Lag: s.Lag(), RecordingFailed: recording.Err() != nil}
 		state.Expected, state.AcksExpected = st.Tally.Expected()
+		state.Headroom = st.Roster.Headroom()
 		return state
 	})
 	st.history = check.NewHistory(&st.Tally.Ledger)

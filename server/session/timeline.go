@@ -129,5 +129,8 @@ func (st *State) Checks() []*check.Check { return st.checks }
 
 // SoFar is the run as a check sees it.
 func (st *State) SoFar() check.Run {
-	return check.Run{Tally: st.Tally, History: st.history, Start: st.timelineStart, Now: st.Now()}
+	return check.Run{
+		Tally: st.Tally, History: st.history, Start: st.timelineStart, Now: st.Now(),
+		Stacks: func(node int32) []*pb.TaskStack { return st.Roster.Numbered(node).Stacks() },
+	}
 }

@@ -128,6 +128,7 @@ func (n *Node) Remove() {
 	n.removed = true
 	r.present = slices.DeleteFunc(r.present, func(other *Node) bool { return other == n })
 	delete(r.byName, n.Name())
+	r.headroom.forget(n.Name())
 	if n.driver != nil {
 		r.mesh.Remove(n.Name())
 	}

@@ -59,6 +59,7 @@ func (n *Node) boot(
 func (n *Node) started() {
 	n.life, n.failure = On, ""
 	n.powerChanged()
+	n.watchStacks()
 	if n.driver != nil {
 		n.driver.Started()
 		n.keep()
@@ -85,6 +86,8 @@ func (n *Node) powerOn(how nodes.Boot) error {
 }
 
 func (n *Node) powerOff() {
+	n.readStacks()
+	n.nextReading.Stop()
 	n.nextBoot.Stop()
 	if n.cancelDial != nil {
 		n.cancelDial()

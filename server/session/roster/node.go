@@ -42,6 +42,8 @@ type Node struct {
 
 	// nextBoot is the timer of a reboot that the node has asked for, or of the next try to reach a remote one.
 	nextBoot *engine.Timer
+	// nextReading is that of a board's stacks.
+	nextReading *engine.Timer
 	// cancelDial gives up the present try, and dialed is closed once the last one is over.
 	cancelDial context.CancelFunc
 	dialed     chan struct{}
@@ -199,6 +201,7 @@ func (n *Node) Describe() *pb.NodeState {
 		Receptions:    counts.Receptions,
 		Airtime:       durationpb.New(counts.Airtime),
 		Restarts:      counts.Restarts,
+		Stacks:        n.Stacks(),
 	}
 }
 

@@ -52,6 +52,8 @@ type Roster struct {
 	kinds   []*kind
 	failed  []string // nodes that have crashed or hung
 
+	headroom headroom
+
 	onMessage []func(*Node, nodes.Message)
 	onRemove  []func(*Node)
 }
@@ -66,6 +68,7 @@ type kind struct {
 func New(c Config) (*Roster, error) {
 	r := &Roster{
 		Config: c, mesh: c.Protocol.NewMesh(c.Fixture.GetSeed()), byName: map[string]*Node{}, dialing: map[string]bool{},
+		headroom: headroom{byNode: map[string]map[string]int{}},
 	}
 	capture := rf.DB(c.Fixture.GetAir().GetCaptureDb())
 	r.World = engine.New(engine.Config{Events: air{r}, Medium: c.Geography, Capture: capture})
