@@ -23,7 +23,7 @@ var plainRadio = rf.Radio{Freq: rf.MHz(869.618), Bandwidth: rf.KHz(62.5), SF: 8,
 
 func newPlain() *plain {
 	p := &plain{}
-	p.Landscape, _ = propagation.NewLandscape(nil, 25, nil) // flat ground has no errors
+	p.Landscape, _ = propagation.NewLandscape(nil, propagation.Model{Excess: 25}, 0, nil) // flat ground has no errors
 	p.World = New(Config{Medium: p, Capture: 6})
 	return p
 }

@@ -1,6 +1,7 @@
 package propagation
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 
@@ -10,7 +11,7 @@ import (
 
 // Site is a radio's antenna.
 type Site struct {
-	// Name is for errors.
+	// Name is for errors, and decides the shadowing of its links.
 	Name     string
 	Lat, Lon float64
 	// HeightM is above the ground.
@@ -26,26 +27,30 @@ type site struct {
 	Site
 	at rf.Position
 	// loftM is the most by which the antenna can stand above a smooth earth.
-	loftM float64
+	loftM  float64
+	shadow shadowKey
 }
 
-func newSite(s Site) site { return site{Site: s, at: rf.At(s.Lat, s.Lon), loftM: s.HeightM} }
+func (l *Landscape) newSite(s Site) site {
+	return site{Site: s, at: rf.At(s.Lat, s.Lon), loftM: s.HeightM, shadow: newShadowKey(l.seed, s.Name)}
+}
 
 // Landscape works out losses from positions. One goroutine uses it at a time.
 type Landscape struct {
 	sites    []site
 	index    index
-	excess   rf.DB
+	model    Model
+	seed     uint64
 	relief   *relief // nil on flat ground
 	widening int     // how often a site has widened the search for others over terrain
 }
 
-// NewLandscape takes the loss to add to every path, and the ground, which is flat if it is nil.
+// NewLandscape takes the model, the seed of its shadowing, and the ground, which is flat if it is nil.
 // It loads every tile under the sites and between them, so that a missing one is an error now.
-func NewLandscape(sites []Site, excess rf.DB, ground *terrain.Map) (*Landscape, error) {
-	l := &Landscape{excess: excess, sites: make([]site, len(sites))}
+func NewLandscape(sites []Site, model Model, seed uint64, ground *terrain.Map) (*Landscape, error) {
+	l := &Landscape{model: model, seed: seed, index: index{model: model}, sites: make([]site, len(sites))}
 	for i, s := range sites {
-		l.sites[i] = newSite(s)
+		l.sites[i] = l.newSite(s)
 	}
 	if ground != nil {
 		var err error
@@ -64,7 +69,7 @@ func (l *Landscape) Site(id int32) Site { return l.sites[id].Site }
 
 // Add gives a site the next number. After an error it has none.
 func (l *Landscape) Add(added Site) error {
-	s := newSite(added)
+	s := l.newSite(added)
 	if err := l.relief.settle(&s); err != nil {
 		return err
 	}
@@ -75,7 +80,7 @@ func (l *Landscape) Add(added Site) error {
 
 // Move replaces the site with that number. After an error it is as it was.
 func (l *Landscape) Move(id int32, moved Site) error {
-	s := newSite(moved)
+	s := l.newSite(moved)
 	if err := l.relief.settle(&s); err != nil {
 		return err
 	}
@@ -121,9 +126,9 @@ func (l *Landscape) Loss(from, to int32, limit rf.DB) (rf.DB, bool) {
 	return l.loss(a, b, limit)
 }
 
-// searchBudget returns what free space and a smooth earth may take on a path within the limit.
+// searchBudget returns what the model may take over a smooth earth on a path within the limit.
 func (l *Landscape) searchBudget(from *site, limit rf.DB) rf.DB {
-	return limit + from.Gain - l.excess + l.relief.slack()
+	return limit + from.Gain + l.relief.slack()
 }
 
 // loss reports false as soon as it is past the limit.
@@ -132,13 +137,21 @@ func (l *Landscape) loss(a, b *site, limit rf.DB) (rf.DB, bool) {
 		return 0, false
 	}
 	p := a.pathTo(b)
-	loss := p.FreeSpace() + l.excess - a.gainToward(b) - b.gainToward(a)
+	loss := l.model.unobstructed(p) - a.gainToward(b) - b.gainToward(a) + l.shadowing(a, b, p)
 	if loss > limit {
 		return 0, false
 	}
 	p.Ground = l.relief.profile(a, b)
-	loss += p.Diffraction()
+	loss += l.model.Fit.weight() * l.model.Environment.Obstacles(p)
 	return loss, loss <= limit
+}
+
+// shadowing returns how much more than the median a link loses.
+func (l *Landscape) shadowing(a, b *site, p rf.Path) rf.DB {
+	if l.model.Shadowing == 0 {
+		return 0
+	}
+	return l.model.Deviation(p) * rf.DB(a.shadow.deviationsTo(b.shadow))
 }
 
 func (s *site) pathTo(other *site) rf.Path {
@@ -167,9 +180,10 @@ func (l *Landscape) Explain(from, to int32) Budget {
 		}
 	}
 	antenna("sender's", a, b)
-	budget.gain("free space", -p.FreeSpace())
-	budget.gain(ground, -p.Diffraction())
-	budget.gain("excess loss", -l.excess)
+	l.model.explain(&budget, p, ground)
+	if l.model.Shadowing > 0 {
+		budget.gain(fmt.Sprintf("shadowing, by the seed (deviation %.1f dB)", l.model.Deviation(p)), -l.shadowing(a, b, p))
+	}
 	antenna("receiver's", b, a)
 	budget.Profile = profile(p)
 	return budget

@@ -45,7 +45,7 @@ func TestAMoveChangesNoPathBetweenOthersUnlessTheRevisionDoes(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		sites := rapid.SliceOfN(site, count, count).Draw(t, "sites")
-		land, err := propagation.NewLandscape(sites, 25, grounds[rapid.IntRange(0, 1).Draw(t, "ground")])
+		land, err := propagation.NewLandscape(sites, anyModel(t), 1, grounds[rapid.IntRange(0, 1).Draw(t, "ground")])
 		if err != nil {
 			t.Fatal(err)
 		}

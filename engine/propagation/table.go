@@ -54,6 +54,21 @@ func (t *Table) Loss(from, to int32, _ rf.DB) (rf.DB, bool) {
 	return out[i].loss, true
 }
 
+// joins reports whether two radios have a link in either direction.
+func (t *Table) joins(a, b int32) bool {
+	_, forth := t.Loss(a, b, 0)
+	_, back := t.Loss(b, a, 0)
+	return forth || back
+}
+
+// Disconnect takes away every link from a radio and to it.
+func (t *Table) Disconnect(id int32) {
+	t.ends[id].out = nil
+	for i := range t.ends {
+		t.ends[i].out = slices.DeleteFunc(t.ends[i].out, func(p path) bool { return p.to == id })
+	}
+}
+
 // Explain returns the terms of the loss that Paths gives.
 func (t *Table) Explain(from, to int32) (b Budget) {
 	if loss, ok := t.Loss(from, to, 0); ok {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/meshbenchd/meshbench/engine/rf"
+	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -42,7 +43,7 @@ func placeEmitter(env Env) (remove func(), err error) {
 		DutyPercent: env.GetEmitter().DutyPercent,
 	}
 	var links []*pb.Link
-	if len(env.roster.Fixture.GetLinks()) > 0 {
+	if f := env.roster.Fixture; !fixtures.PositionsDecide(f) || len(f.GetLinks()) > 0 && victim.Lat == nil {
 		links = []*pb.Link{{From: spec.GetName(), To: victim.GetName(), SnrDb: snr, OneWay: true}}
 	} else if victim.Lat != nil {
 		spec.Lat, spec.Lon = new(min(victim.GetLat()+northward, 90)), victim.Lon

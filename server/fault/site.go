@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/meshbenchd/meshbench/fixtures"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/session/roster"
 )
@@ -36,7 +37,7 @@ func (w *World) Survey(req *pb.FaultSiteRequest) (*Site, error) {
 		return nil, err
 	}
 	site := &Site{Node: n.Name(), Protocol: w.roster.Protocol.Name(), Role: n.Spec().GetRole()}
-	if len(w.roster.Fixture.GetLinks()) == 0 {
+	if fixtures.PositionsDecide(w.roster.Fixture) {
 		site.Lat, site.Lon = n.Place().Lat, n.Place().Lon
 	}
 	if l := w.links.Existing(n); l != nil {

@@ -22,6 +22,71 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// A kind of clutter, after Recommendation ITU-R P.2108.
+type Environment int32
+
+const (
+	// Bare earth.
+	Environment_ENVIRONMENT_UNSPECIFIED Environment = 0
+	// Fields or water.
+	Environment_ENVIRONMENT_OPEN Environment = 1
+	// Fields, with trees and houses of 10 m between them.
+	Environment_ENVIRONMENT_RURAL Environment = 2
+	// Streets of houses, 10 m high.
+	Environment_ENVIRONMENT_SUBURBAN Environment = 3
+	// Streets of buildings, 15 m high.
+	Environment_ENVIRONMENT_URBAN Environment = 4
+	// Close trees, 15 m high.
+	Environment_ENVIRONMENT_FOREST Environment = 5
+)
+
+// Enum value maps for Environment.
+var (
+	Environment_name = map[int32]string{
+		0: "ENVIRONMENT_UNSPECIFIED",
+		1: "ENVIRONMENT_OPEN",
+		2: "ENVIRONMENT_RURAL",
+		3: "ENVIRONMENT_SUBURBAN",
+		4: "ENVIRONMENT_URBAN",
+		5: "ENVIRONMENT_FOREST",
+	}
+	Environment_value = map[string]int32{
+		"ENVIRONMENT_UNSPECIFIED": 0,
+		"ENVIRONMENT_OPEN":        1,
+		"ENVIRONMENT_RURAL":       2,
+		"ENVIRONMENT_SUBURBAN":    3,
+		"ENVIRONMENT_URBAN":       4,
+		"ENVIRONMENT_FOREST":      5,
+	}
+)
+
+func (x Environment) Enum() *Environment {
+	p := new(Environment)
+	*p = x
+	return p
+}
+
+func (x Environment) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Environment) Descriptor() protoreflect.EnumDescriptor {
+	return file_meshbench_v1_fixture_proto_enumTypes[0].Descriptor()
+}
+
+func (Environment) Type() protoreflect.EnumType {
+	return &file_meshbench_v1_fixture_proto_enumTypes[0]
+}
+
+func (x Environment) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Environment.Descriptor instead.
+func (Environment) EnumDescriptor() ([]byte, []int) {
+	return file_meshbench_v1_fixture_proto_rawDescGZIP(), []int{0}
+}
+
 // A mesh, its traffic and what must hold of it. A fixture is data: it never names a program, a device or a URL.
 type Fixture struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -41,7 +106,8 @@ type Fixture struct {
 	Radio *Radio  `protobuf:"bytes,8,opt,name=radio,proto3" json:"radio,omitempty"`
 	Air   *Air    `protobuf:"bytes,9,opt,name=air,proto3" json:"air,omitempty"`
 	Nodes []*Node `protobuf:"bytes,10,rep,name=nodes,proto3" json:"nodes,omitempty"`
-	// With links, only these pairs hear each other. Without, positions decide. With neither, all hear each other.
+	// With links, only these pairs hear each other, unless `air.fill_in` is set. Without, positions decide. With
+	// neither, all hear each other.
 	Links   []*Link    `protobuf:"bytes,11,rep,name=links,proto3" json:"links,omitempty"`
 	Traffic []*Traffic `protobuf:"bytes,12,rep,name=traffic,proto3" json:"traffic,omitempty"`
 	// The timeline: each fault starts at its `at`.
@@ -286,12 +352,21 @@ func (x *Readiness) GetFrame() string {
 // Settings of the radio model.
 type Air struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Added to every path worked out from positions, for clutter; 25 by default.
+	// Added to every path worked out from positions, for clutter; 25 by default, or 0 with `environment` or `fit`.
 	ExcessLossDb *float64 `protobuf:"fixed64,1,opt,name=excess_loss_db,json=excessLossDb,proto3,oneof" json:"excess_loss_db,omitempty"`
 	// How much stronger a packet must be than others at its spreading factor that overlap all of it; 6 by default.
 	CaptureDb *float64 `protobuf:"fixed64,2,opt,name=capture_db,json=captureDb,proto3,oneof" json:"capture_db,omitempty"`
 	// The standard deviation of a path's strength from packet to packet, where positions decide; 2 by default.
-	FadingDb      *float64 `protobuf:"fixed64,3,opt,name=fading_db,json=fadingDb,proto3,oneof" json:"fading_db,omitempty"`
+	FadingDb *float64 `protobuf:"fixed64,3,opt,name=fading_db,json=fadingDb,proto3,oneof" json:"fading_db,omitempty"`
+	// What stands on the ground. It adds loss for low antennas, and shadowing.
+	Environment Environment `protobuf:"varint,4,opt,name=environment,proto3,enum=meshbench.v1.Environment" json:"environment,omitempty"`
+	// The standard deviation of the loss from link to link, drawn by the seed and the two names; 6 to 9 by default in
+	// an environment, and else 0.
+	ShadowingDb *float64 `protobuf:"fixed64,5,opt,name=shadowing_db,json=shadowingDb,proto3,oneof" json:"shadowing_db,omitempty"`
+	// What `meshctl fixture calibrate` has found.
+	Fit *Fit `protobuf:"bytes,6,opt,name=fit,proto3" json:"fit,omitempty"`
+	// With `links`: positions decide between every two nodes that have no link. A node that moves loses its links.
+	FillIn        bool `protobuf:"varint,7,opt,name=fill_in,json=fillIn,proto3" json:"fill_in,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -347,6 +422,116 @@ func (x *Air) GetFadingDb() float64 {
 	return 0
 }
 
+func (x *Air) GetEnvironment() Environment {
+	if x != nil {
+		return x.Environment
+	}
+	return Environment_ENVIRONMENT_UNSPECIFIED
+}
+
+func (x *Air) GetShadowingDb() float64 {
+	if x != nil && x.ShadowingDb != nil {
+		return *x.ShadowingDb
+	}
+	return 0
+}
+
+func (x *Air) GetFit() *Fit {
+	if x != nil {
+		return x.Fit
+	}
+	return nil
+}
+
+func (x *Air) GetFillIn() bool {
+	if x != nil {
+		return x.FillIn
+	}
+	return false
+}
+
+// Bends the path loss to measurements.
+type Fit struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Added to the loss at 1 km.
+	OffsetDb float64 `protobuf:"fixed64,1,opt,name=offset_db,json=offsetDb,proto3" json:"offset_db,omitempty"`
+	// The path loss exponent, from 1 to 8, in place of the 2 of free space.
+	Exponent float64 `protobuf:"fixed64,2,opt,name=exponent,proto3" json:"exponent,omitempty"`
+	// The share of the loss to ground and clutter that counts, from 0 to 1; 1 by default.
+	ObstacleWeight *float64 `protobuf:"fixed64,3,opt,name=obstacle_weight,json=obstacleWeight,proto3,oneof" json:"obstacle_weight,omitempty"`
+	// Nearer than this, nothing was measured and the exponent is 2.
+	NearestKm float64 `protobuf:"fixed64,4,opt,name=nearest_km,json=nearestKm,proto3" json:"nearest_km,omitempty"`
+	// Farther than this, nothing was measured and the exponent is at least 4.
+	FarthestKm    float64 `protobuf:"fixed64,5,opt,name=farthest_km,json=farthestKm,proto3" json:"farthest_km,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Fit) Reset() {
+	*x = Fit{}
+	mi := &file_meshbench_v1_fixture_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Fit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Fit) ProtoMessage() {}
+
+func (x *Fit) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fixture_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Fit.ProtoReflect.Descriptor instead.
+func (*Fit) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fixture_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Fit) GetOffsetDb() float64 {
+	if x != nil {
+		return x.OffsetDb
+	}
+	return 0
+}
+
+func (x *Fit) GetExponent() float64 {
+	if x != nil {
+		return x.Exponent
+	}
+	return 0
+}
+
+func (x *Fit) GetObstacleWeight() float64 {
+	if x != nil && x.ObstacleWeight != nil {
+		return *x.ObstacleWeight
+	}
+	return 0
+}
+
+func (x *Fit) GetNearestKm() float64 {
+	if x != nil {
+		return x.NearestKm
+	}
+	return 0
+}
+
+func (x *Fit) GetFarthestKm() float64 {
+	if x != nil {
+		return x.FarthestKm
+	}
+	return 0
+}
+
 // Two nodes that hear each other.
 type Link struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -358,14 +543,16 @@ type Link struct {
 	ReverseSnrDb *float64 `protobuf:"fixed64,4,opt,name=reverse_snr_db,json=reverseSnrDb,proto3,oneof" json:"reverse_snr_db,omitempty"`
 	OneWay       bool     `protobuf:"varint,5,opt,name=one_way,json=oneWay,proto3" json:"one_way,omitempty"`
 	// The standard deviation of the SNR from packet to packet, in both directions. Without it the link does not fade.
-	FadingDb      float64 `protobuf:"fixed64,6,opt,name=fading_db,json=fadingDb,proto3" json:"fading_db,omitempty"`
+	FadingDb float64 `protobuf:"fixed64,6,opt,name=fading_db,json=fadingDb,proto3" json:"fading_db,omitempty"`
+	// The link is known to work, but its SNR is a guess, so calibration does not fit to it.
+	Guessed       bool `protobuf:"varint,7,opt,name=guessed,proto3" json:"guessed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Link) Reset() {
 	*x = Link{}
-	mi := &file_meshbench_v1_fixture_proto_msgTypes[3]
+	mi := &file_meshbench_v1_fixture_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -377,7 +564,7 @@ func (x *Link) String() string {
 func (*Link) ProtoMessage() {}
 
 func (x *Link) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixture_proto_msgTypes[3]
+	mi := &file_meshbench_v1_fixture_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -390,7 +577,7 @@ func (x *Link) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Link.ProtoReflect.Descriptor instead.
 func (*Link) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixture_proto_rawDescGZIP(), []int{3}
+	return file_meshbench_v1_fixture_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Link) GetFrom() string {
@@ -435,6 +622,13 @@ func (x *Link) GetFadingDb() float64 {
 	return 0
 }
 
+func (x *Link) GetGuessed() bool {
+	if x != nil {
+		return x.Guessed
+	}
+	return false
+}
+
 // Something that a node does at a set time: send `text`, or run `command` on its console.
 type Traffic struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -456,7 +650,7 @@ type Traffic struct {
 
 func (x *Traffic) Reset() {
 	*x = Traffic{}
-	mi := &file_meshbench_v1_fixture_proto_msgTypes[4]
+	mi := &file_meshbench_v1_fixture_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -468,7 +662,7 @@ func (x *Traffic) String() string {
 func (*Traffic) ProtoMessage() {}
 
 func (x *Traffic) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixture_proto_msgTypes[4]
+	mi := &file_meshbench_v1_fixture_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -481,7 +675,7 @@ func (x *Traffic) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Traffic.ProtoReflect.Descriptor instead.
 func (*Traffic) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixture_proto_rawDescGZIP(), []int{4}
+	return file_meshbench_v1_fixture_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Traffic) GetAt() *durationpb.Duration {
@@ -572,23 +766,38 @@ const file_meshbench_v1_fixture_proto_rawDesc = "" +
 	"\x05ready\x18\x13 \x01(\v2\x17.meshbench.v1.ReadinessR\x05ready\"R\n" +
 	"\tReadiness\x12/\n" +
 	"\x05quiet\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x05quiet\x12\x14\n" +
-	"\x05frame\x18\x02 \x01(\tR\x05frame\"\xa6\x01\n" +
+	"\x05frame\x18\x02 \x01(\tR\x05frame\"\xda\x02\n" +
 	"\x03Air\x12)\n" +
 	"\x0eexcess_loss_db\x18\x01 \x01(\x01H\x00R\fexcessLossDb\x88\x01\x01\x12\"\n" +
 	"\n" +
 	"capture_db\x18\x02 \x01(\x01H\x01R\tcaptureDb\x88\x01\x01\x12 \n" +
-	"\tfading_db\x18\x03 \x01(\x01H\x02R\bfadingDb\x88\x01\x01B\x11\n" +
+	"\tfading_db\x18\x03 \x01(\x01H\x02R\bfadingDb\x88\x01\x01\x12;\n" +
+	"\venvironment\x18\x04 \x01(\x0e2\x19.meshbench.v1.EnvironmentR\venvironment\x12&\n" +
+	"\fshadowing_db\x18\x05 \x01(\x01H\x03R\vshadowingDb\x88\x01\x01\x12#\n" +
+	"\x03fit\x18\x06 \x01(\v2\x11.meshbench.v1.FitR\x03fit\x12\x17\n" +
+	"\afill_in\x18\a \x01(\bR\x06fillInB\x11\n" +
 	"\x0f_excess_loss_dbB\r\n" +
 	"\v_capture_dbB\f\n" +
 	"\n" +
-	"_fading_db\"\xb5\x01\n" +
+	"_fading_dbB\x0f\n" +
+	"\r_shadowing_db\"\xc0\x01\n" +
+	"\x03Fit\x12\x1b\n" +
+	"\toffset_db\x18\x01 \x01(\x01R\boffsetDb\x12\x1a\n" +
+	"\bexponent\x18\x02 \x01(\x01R\bexponent\x12,\n" +
+	"\x0fobstacle_weight\x18\x03 \x01(\x01H\x00R\x0eobstacleWeight\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"nearest_km\x18\x04 \x01(\x01R\tnearestKm\x12\x1f\n" +
+	"\vfarthest_km\x18\x05 \x01(\x01R\n" +
+	"farthestKmB\x12\n" +
+	"\x10_obstacle_weight\"\xcf\x01\n" +
 	"\x04Link\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\tR\x04from\x12\x0e\n" +
 	"\x02to\x18\x02 \x01(\tR\x02to\x12\x15\n" +
 	"\x06snr_db\x18\x03 \x01(\x01R\x05snrDb\x12)\n" +
 	"\x0ereverse_snr_db\x18\x04 \x01(\x01H\x00R\freverseSnrDb\x88\x01\x01\x12\x17\n" +
 	"\aone_way\x18\x05 \x01(\bR\x06oneWay\x12\x1b\n" +
-	"\tfading_db\x18\x06 \x01(\x01R\bfadingDbB\x11\n" +
+	"\tfading_db\x18\x06 \x01(\x01R\bfadingDb\x12\x18\n" +
+	"\aguessed\x18\a \x01(\bR\aguessedB\x11\n" +
 	"\x0f_reverse_snr_db\"\x8f\x02\n" +
 	"\aTraffic\x12)\n" +
 	"\x02at\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x02at\x12/\n" +
@@ -598,7 +807,14 @@ const file_meshbench_v1_fixture_proto_rawDesc = "" +
 	"\achannel\x18\x05 \x01(\tR\achannel\x12\x12\n" +
 	"\x04text\x18\x06 \x01(\tR\x04text\x12\x18\n" +
 	"\acommand\x18\a \x01(\tR\acommand\x12<\n" +
-	"\fclock_offset\x18\b \x01(\v2\x19.google.protobuf.DurationR\vclockOffsetB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
+	"\fclock_offset\x18\b \x01(\v2\x19.google.protobuf.DurationR\vclockOffset*\xa0\x01\n" +
+	"\vEnvironment\x12\x1b\n" +
+	"\x17ENVIRONMENT_UNSPECIFIED\x10\x00\x12\x14\n" +
+	"\x10ENVIRONMENT_OPEN\x10\x01\x12\x15\n" +
+	"\x11ENVIRONMENT_RURAL\x10\x02\x12\x18\n" +
+	"\x14ENVIRONMENT_SUBURBAN\x10\x03\x12\x15\n" +
+	"\x11ENVIRONMENT_URBAN\x10\x04\x12\x16\n" +
+	"\x12ENVIRONMENT_FOREST\x10\x05B@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
 
 var (
 	file_meshbench_v1_fixture_proto_rawDescOnce sync.Once
@@ -612,38 +828,43 @@ func file_meshbench_v1_fixture_proto_rawDescGZIP() []byte {
 	return file_meshbench_v1_fixture_proto_rawDescData
 }
 
-var file_meshbench_v1_fixture_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_meshbench_v1_fixture_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_meshbench_v1_fixture_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_meshbench_v1_fixture_proto_goTypes = []any{
-	(*Fixture)(nil),             // 0: meshbench.v1.Fixture
-	(*Readiness)(nil),           // 1: meshbench.v1.Readiness
-	(*Air)(nil),                 // 2: meshbench.v1.Air
-	(*Link)(nil),                // 3: meshbench.v1.Link
-	(*Traffic)(nil),             // 4: meshbench.v1.Traffic
-	(*Radio)(nil),               // 5: meshbench.v1.Radio
-	(*Node)(nil),                // 6: meshbench.v1.Node
-	(*Fault)(nil),               // 7: meshbench.v1.Fault
-	(*Assertion)(nil),           // 8: meshbench.v1.Assertion
-	(*durationpb.Duration)(nil), // 9: google.protobuf.Duration
+	(Environment)(0),            // 0: meshbench.v1.Environment
+	(*Fixture)(nil),             // 1: meshbench.v1.Fixture
+	(*Readiness)(nil),           // 2: meshbench.v1.Readiness
+	(*Air)(nil),                 // 3: meshbench.v1.Air
+	(*Fit)(nil),                 // 4: meshbench.v1.Fit
+	(*Link)(nil),                // 5: meshbench.v1.Link
+	(*Traffic)(nil),             // 6: meshbench.v1.Traffic
+	(*Radio)(nil),               // 7: meshbench.v1.Radio
+	(*Node)(nil),                // 8: meshbench.v1.Node
+	(*Fault)(nil),               // 9: meshbench.v1.Fault
+	(*Assertion)(nil),           // 10: meshbench.v1.Assertion
+	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
 }
 var file_meshbench_v1_fixture_proto_depIdxs = []int32{
-	5,  // 0: meshbench.v1.Fixture.radio:type_name -> meshbench.v1.Radio
-	2,  // 1: meshbench.v1.Fixture.air:type_name -> meshbench.v1.Air
-	6,  // 2: meshbench.v1.Fixture.nodes:type_name -> meshbench.v1.Node
-	3,  // 3: meshbench.v1.Fixture.links:type_name -> meshbench.v1.Link
-	4,  // 4: meshbench.v1.Fixture.traffic:type_name -> meshbench.v1.Traffic
-	7,  // 5: meshbench.v1.Fixture.faults:type_name -> meshbench.v1.Fault
-	8,  // 6: meshbench.v1.Fixture.assertions:type_name -> meshbench.v1.Assertion
-	9,  // 7: meshbench.v1.Fixture.duration:type_name -> google.protobuf.Duration
-	1,  // 8: meshbench.v1.Fixture.ready:type_name -> meshbench.v1.Readiness
-	9,  // 9: meshbench.v1.Readiness.quiet:type_name -> google.protobuf.Duration
-	9,  // 10: meshbench.v1.Traffic.at:type_name -> google.protobuf.Duration
-	9,  // 11: meshbench.v1.Traffic.every:type_name -> google.protobuf.Duration
-	9,  // 12: meshbench.v1.Traffic.clock_offset:type_name -> google.protobuf.Duration
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	7,  // 0: meshbench.v1.Fixture.radio:type_name -> meshbench.v1.Radio
+	3,  // 1: meshbench.v1.Fixture.air:type_name -> meshbench.v1.Air
+	8,  // 2: meshbench.v1.Fixture.nodes:type_name -> meshbench.v1.Node
+	5,  // 3: meshbench.v1.Fixture.links:type_name -> meshbench.v1.Link
+	6,  // 4: meshbench.v1.Fixture.traffic:type_name -> meshbench.v1.Traffic
+	9,  // 5: meshbench.v1.Fixture.faults:type_name -> meshbench.v1.Fault
+	10, // 6: meshbench.v1.Fixture.assertions:type_name -> meshbench.v1.Assertion
+	11, // 7: meshbench.v1.Fixture.duration:type_name -> google.protobuf.Duration
+	2,  // 8: meshbench.v1.Fixture.ready:type_name -> meshbench.v1.Readiness
+	11, // 9: meshbench.v1.Readiness.quiet:type_name -> google.protobuf.Duration
+	0,  // 10: meshbench.v1.Air.environment:type_name -> meshbench.v1.Environment
+	4,  // 11: meshbench.v1.Air.fit:type_name -> meshbench.v1.Fit
+	11, // 12: meshbench.v1.Traffic.at:type_name -> google.protobuf.Duration
+	11, // 13: meshbench.v1.Traffic.every:type_name -> google.protobuf.Duration
+	11, // 14: meshbench.v1.Traffic.clock_offset:type_name -> google.protobuf.Duration
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_fixture_proto_init() }
@@ -656,18 +877,20 @@ func file_meshbench_v1_fixture_proto_init() {
 	file_meshbench_v1_node_proto_init()
 	file_meshbench_v1_fixture_proto_msgTypes[2].OneofWrappers = []any{}
 	file_meshbench_v1_fixture_proto_msgTypes[3].OneofWrappers = []any{}
+	file_meshbench_v1_fixture_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_fixture_proto_rawDesc), len(file_meshbench_v1_fixture_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   5,
+			NumEnums:      1,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_meshbench_v1_fixture_proto_goTypes,
 		DependencyIndexes: file_meshbench_v1_fixture_proto_depIdxs,
+		EnumInfos:         file_meshbench_v1_fixture_proto_enumTypes,
 		MessageInfos:      file_meshbench_v1_fixture_proto_msgTypes,
 	}.Build()
 	File_meshbench_v1_fixture_proto = out.File

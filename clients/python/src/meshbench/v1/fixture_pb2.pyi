@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from meshbench.v1 import assertion_pb2 as _assertion_pb2
 from meshbench.v1 import fault_pb2 as _fault_pb2
 from meshbench.v1 import node_pb2 as _node_pb2
@@ -21,6 +22,42 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _Environment:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _EnvironmentEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Environment.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    ENVIRONMENT_UNSPECIFIED: _Environment.ValueType  # 0
+    """Bare earth."""
+    ENVIRONMENT_OPEN: _Environment.ValueType  # 1
+    """Fields or water."""
+    ENVIRONMENT_RURAL: _Environment.ValueType  # 2
+    """Fields, with trees and houses of 10 m between them."""
+    ENVIRONMENT_SUBURBAN: _Environment.ValueType  # 3
+    """Streets of houses, 10 m high."""
+    ENVIRONMENT_URBAN: _Environment.ValueType  # 4
+    """Streets of buildings, 15 m high."""
+    ENVIRONMENT_FOREST: _Environment.ValueType  # 5
+    """Close trees, 15 m high."""
+
+class Environment(_Environment, metaclass=_EnvironmentEnumTypeWrapper):
+    """A kind of clutter, after Recommendation ITU-R P.2108."""
+
+ENVIRONMENT_UNSPECIFIED: Environment.ValueType  # 0
+"""Bare earth."""
+ENVIRONMENT_OPEN: Environment.ValueType  # 1
+"""Fields or water."""
+ENVIRONMENT_RURAL: Environment.ValueType  # 2
+"""Fields, with trees and houses of 10 m between them."""
+ENVIRONMENT_SUBURBAN: Environment.ValueType  # 3
+"""Streets of houses, 10 m high."""
+ENVIRONMENT_URBAN: Environment.ValueType  # 4
+"""Streets of buildings, 15 m high."""
+ENVIRONMENT_FOREST: Environment.ValueType  # 5
+"""Close trees, 15 m high."""
+Global___Environment: _TypeAlias = Environment  # noqa: Y015
 
 @_typing.final
 class Fixture(_message.Message):
@@ -75,7 +112,9 @@ class Fixture(_message.Message):
     def nodes(self) -> _containers.RepeatedCompositeFieldContainer[_node_pb2.Node]: ...
     @_builtins.property
     def links(self) -> _containers.RepeatedCompositeFieldContainer[Global___Link]:
-        """With links, only these pairs hear each other. Without, positions decide. With neither, all hear each other."""
+        """With links, only these pairs hear each other, unless `air.fill_in` is set. Without, positions decide. With
+        neither, all hear each other.
+        """
 
     @_builtins.property
     def traffic(self) -> _containers.RepeatedCompositeFieldContainer[Global___Traffic]: ...
@@ -171,22 +210,42 @@ class Air(_message.Message):
     EXCESS_LOSS_DB_FIELD_NUMBER: _builtins.int
     CAPTURE_DB_FIELD_NUMBER: _builtins.int
     FADING_DB_FIELD_NUMBER: _builtins.int
+    ENVIRONMENT_FIELD_NUMBER: _builtins.int
+    SHADOWING_DB_FIELD_NUMBER: _builtins.int
+    FIT_FIELD_NUMBER: _builtins.int
+    FILL_IN_FIELD_NUMBER: _builtins.int
     excess_loss_db: _builtins.float
-    """Added to every path worked out from positions, for clutter; 25 by default."""
+    """Added to every path worked out from positions, for clutter; 25 by default, or 0 with `environment` or `fit`."""
     capture_db: _builtins.float
     """How much stronger a packet must be than others at its spreading factor that overlap all of it; 6 by default."""
     fading_db: _builtins.float
     """The standard deviation of a path's strength from packet to packet, where positions decide; 2 by default."""
+    environment: Global___Environment.ValueType
+    """What stands on the ground. It adds loss for low antennas, and shadowing."""
+    shadowing_db: _builtins.float
+    """The standard deviation of the loss from link to link, drawn by the seed and the two names; 6 to 9 by default in
+    an environment, and else 0.
+    """
+    fill_in: _builtins.bool
+    """With `links`: positions decide between every two nodes that have no link. A node that moves loses its links."""
+    @_builtins.property
+    def fit(self) -> Global___Fit:
+        """What `meshctl fixture calibrate` has found."""
+
     def __init__(
         self,
         *,
         excess_loss_db: _builtins.float | None = ...,
         capture_db: _builtins.float | None = ...,
         fading_db: _builtins.float | None = ...,
+        environment: Global___Environment.ValueType = ...,
+        shadowing_db: _builtins.float | None = ...,
+        fit: Global___Fit | None = ...,
+        fill_in: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_capture_db", b"_capture_db", "_excess_loss_db", b"_excess_loss_db", "_fading_db", b"_fading_db", "capture_db", b"capture_db", "excess_loss_db", b"excess_loss_db", "fading_db", b"fading_db"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_capture_db", b"_capture_db", "_excess_loss_db", b"_excess_loss_db", "_fading_db", b"_fading_db", "_shadowing_db", b"_shadowing_db", "capture_db", b"capture_db", "excess_loss_db", b"excess_loss_db", "fading_db", b"fading_db", "fit", b"fit", "shadowing_db", b"shadowing_db"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_capture_db", b"_capture_db", "_excess_loss_db", b"_excess_loss_db", "_fading_db", b"_fading_db", "capture_db", b"capture_db", "excess_loss_db", b"excess_loss_db", "fading_db", b"fading_db"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_capture_db", b"_capture_db", "_excess_loss_db", b"_excess_loss_db", "_fading_db", b"_fading_db", "_shadowing_db", b"_shadowing_db", "capture_db", b"capture_db", "environment", b"environment", "excess_loss_db", b"excess_loss_db", "fading_db", b"fading_db", "fill_in", b"fill_in", "fit", b"fit", "shadowing_db", b"shadowing_db"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__capture_db: _TypeAlias = _typing.Literal["capture_db"]  # noqa: Y015
     _WhichOneofArgType__capture_db: _TypeAlias = _typing.Literal["_capture_db", b"_capture_db"]  # noqa: Y015
@@ -194,14 +253,58 @@ class Air(_message.Message):
     _WhichOneofArgType__excess_loss_db: _TypeAlias = _typing.Literal["_excess_loss_db", b"_excess_loss_db"]  # noqa: Y015
     _WhichOneofReturnType__fading_db: _TypeAlias = _typing.Literal["fading_db"]  # noqa: Y015
     _WhichOneofArgType__fading_db: _TypeAlias = _typing.Literal["_fading_db", b"_fading_db"]  # noqa: Y015
+    _WhichOneofReturnType__shadowing_db: _TypeAlias = _typing.Literal["shadowing_db"]  # noqa: Y015
+    _WhichOneofArgType__shadowing_db: _TypeAlias = _typing.Literal["_shadowing_db", b"_shadowing_db"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__capture_db) -> _WhichOneofReturnType__capture_db | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__excess_loss_db) -> _WhichOneofReturnType__excess_loss_db | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__fading_db) -> _WhichOneofReturnType__fading_db | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__shadowing_db) -> _WhichOneofReturnType__shadowing_db | None: ...
 
 Global___Air: _TypeAlias = Air  # noqa: Y015
+
+@_typing.final
+class Fit(_message.Message):
+    """Bends the path loss to measurements."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OFFSET_DB_FIELD_NUMBER: _builtins.int
+    EXPONENT_FIELD_NUMBER: _builtins.int
+    OBSTACLE_WEIGHT_FIELD_NUMBER: _builtins.int
+    NEAREST_KM_FIELD_NUMBER: _builtins.int
+    FARTHEST_KM_FIELD_NUMBER: _builtins.int
+    offset_db: _builtins.float
+    """Added to the loss at 1 km."""
+    exponent: _builtins.float
+    """The path loss exponent, from 1 to 8, in place of the 2 of free space."""
+    obstacle_weight: _builtins.float
+    """The share of the loss to ground and clutter that counts, from 0 to 1; 1 by default."""
+    nearest_km: _builtins.float
+    """Nearer than this, nothing was measured and the exponent is 2."""
+    farthest_km: _builtins.float
+    """Farther than this, nothing was measured and the exponent is at least 4."""
+    def __init__(
+        self,
+        *,
+        offset_db: _builtins.float = ...,
+        exponent: _builtins.float = ...,
+        obstacle_weight: _builtins.float | None = ...,
+        nearest_km: _builtins.float = ...,
+        farthest_km: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_obstacle_weight", b"_obstacle_weight", "obstacle_weight", b"obstacle_weight"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_obstacle_weight", b"_obstacle_weight", "exponent", b"exponent", "farthest_km", b"farthest_km", "nearest_km", b"nearest_km", "obstacle_weight", b"obstacle_weight", "offset_db", b"offset_db"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__obstacle_weight: _TypeAlias = _typing.Literal["obstacle_weight"]  # noqa: Y015
+    _WhichOneofArgType__obstacle_weight: _TypeAlias = _typing.Literal["_obstacle_weight", b"_obstacle_weight"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__obstacle_weight) -> _WhichOneofReturnType__obstacle_weight | None: ...
+
+Global___Fit: _TypeAlias = Fit  # noqa: Y015
 
 @_typing.final
 class Link(_message.Message):
@@ -215,6 +318,7 @@ class Link(_message.Message):
     REVERSE_SNR_DB_FIELD_NUMBER: _builtins.int
     ONE_WAY_FIELD_NUMBER: _builtins.int
     FADING_DB_FIELD_NUMBER: _builtins.int
+    GUESSED_FIELD_NUMBER: _builtins.int
     to: _builtins.str
     snr_db: _builtins.float
     """The SNR at `to` while both nodes have the fixture's power and radio settings."""
@@ -223,6 +327,8 @@ class Link(_message.Message):
     one_way: _builtins.bool
     fading_db: _builtins.float
     """The standard deviation of the SNR from packet to packet, in both directions. Without it the link does not fade."""
+    guessed: _builtins.bool
+    """The link is known to work, but its SNR is a guess, so calibration does not fit to it."""
     def __init__(
         self,
         *,
@@ -231,10 +337,11 @@ class Link(_message.Message):
         reverse_snr_db: _builtins.float | None = ...,
         one_way: _builtins.bool = ...,
         fading_db: _builtins.float = ...,
+        guessed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_reverse_snr_db", b"_reverse_snr_db", "reverse_snr_db", b"reverse_snr_db"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_reverse_snr_db", b"_reverse_snr_db", "fading_db", b"fading_db", "from", b"from", "one_way", b"one_way", "reverse_snr_db", b"reverse_snr_db", "snr_db", b"snr_db", "to", b"to"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_reverse_snr_db", b"_reverse_snr_db", "fading_db", b"fading_db", "from", b"from", "guessed", b"guessed", "one_way", b"one_way", "reverse_snr_db", b"reverse_snr_db", "snr_db", b"snr_db", "to", b"to"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__reverse_snr_db: _TypeAlias = _typing.Literal["reverse_snr_db"]  # noqa: Y015
     _WhichOneofArgType__reverse_snr_db: _TypeAlias = _typing.Literal["_reverse_snr_db", b"_reverse_snr_db"]  # noqa: Y015
