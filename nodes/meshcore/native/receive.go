@@ -15,7 +15,15 @@ func (n *node) Receive(now time.Duration, p *engine.Packet, _ engine.Signal) {
 }
 
 // Lose must reach a build that has seen the packet begin. The chip's flags stay up until it does, and the
-// firmware holds its own packets back for seconds.
+// firmware holds its own packets back for seconds. Byte 47 of the build's radio statistics says how to tell it:
+//
+//   - With no bit, as in August 2026, by an empty frame, which has it listen anew.
+//   - With bit 0, by message 0x0A: a reason, then as much of the packet as arrived. The reason is 1 (CRC), or 2 (header)
+//     if the packet stopped before its header ended. Such a chip takes a packet only if it has listened since the preamble.
+//   - With bit 1 too, a packet that stopped in its preamble has reason 3 (no lock).
+//
+// This follows the source of MeshBench's virtual-sx1262. It is tested on stand-ins, and was tried on MeshCore 1.17.1
+// over a chip written to behave so.
 func (n *node) Lose(now time.Duration, p *engine.Packet) {
 	switch {
 	case n.chip.Features.Has(bridge.TakesDamaged):

@@ -15,7 +15,7 @@ import (
 	mt "github.com/meshbenchd/meshbench/proto/meshbench/meshtastic/v1"
 )
 
-// masked is the fields that cannot agree. docs/fidelity.md lists them too.
+// masked is the fields that cannot agree. docs/fidelity.md sums them up.
 var masked = map[protoreflect.Name][]protoreflect.Name{
 	// What the node is, and what its board has.
 	"MyNodeInfo":     {"pio_env", "device_id", "reboot_count"},

@@ -91,14 +91,16 @@ func (Environment) EnumDescriptor() ([]byte, []int) {
 type Fixture struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The version of this format. It is 2 where left out; 1 is MeshBench's format.
-	Format      uint32 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
+	Format uint32 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
+	// The file's name, by default.
 	Name        string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	Description string `protobuf:"bytes,3,opt,name=description,proto3" json:"description,omitempty"`
 	// Decides every identity and every random choice.
 	Seed uint64 `protobuf:"varint,4,opt,name=seed,proto3" json:"seed,omitempty"`
-	// `native`, `builtin`, or a version or label from the firmware library.
+	// `native`, `builtin`, or a version, label or board from the firmware library. By default `native` if the library
+	// has such a build, and else `builtin`.
 	Firmware string `protobuf:"bytes,5,opt,name=firmware,proto3" json:"firmware,omitempty"`
-	// The date at time zero: an RFC 3339 time, or `now`.
+	// The date at time zero: an RFC 3339 time, or `now`. By default it is fixed, and leaps to now when a node is served.
 	Epoch string `protobuf:"bytes,6,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	// `meshcore` (the default) or `meshtastic`.
 	Protocol string `protobuf:"bytes,7,opt,name=protocol,proto3" json:"protocol,omitempty"`

@@ -161,8 +161,9 @@ func (x *Radio) GetCodingRate() uint32 {
 // One node of a fixture.
 type Node struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Role  Role                   `protobuf:"varint,2,opt,name=role,proto3,enum=meshbench.v1.Role" json:"role,omitempty"`
+	// Any text of up to 200 bytes on one line. MeshCore keeps 31 bytes of it on the air.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Role Role   `protobuf:"varint,2,opt,name=role,proto3,enum=meshbench.v1.Role" json:"role,omitempty"`
 	// In degrees; south is negative.
 	Lat *float64 `protobuf:"fixed64,3,opt,name=lat,proto3,oneof" json:"lat,omitempty"`
 	// In degrees; west is negative.
@@ -177,21 +178,25 @@ type Node struct {
 	Beam *Beam `protobuf:"bytes,8,opt,name=beam,proto3" json:"beam,omitempty"`
 	// 6 by default.
 	NoiseFigureDb *float64 `protobuf:"fixed64,9,opt,name=noise_figure_db,json=noiseFigureDb,proto3,oneof" json:"noise_figure_db,omitempty"`
-	Radio         *Radio   `protobuf:"bytes,10,opt,name=radio,proto3" json:"radio,omitempty"`
-	// `native`, `builtin`, or a version or label from the firmware library.
+	// In place of the fixture's.
+	Radio *Radio `protobuf:"bytes,10,opt,name=radio,proto3" json:"radio,omitempty"`
+	// In place of the fixture's: `native`, `builtin`, or a version, label or board from the firmware library.
 	Firmware string `protobuf:"bytes,11,opt,name=firmware,proto3" json:"firmware,omitempty"`
 	// In hex. Derived from the seed and the name where left out.
 	PrivateKey string `protobuf:"bytes,12,opt,name=private_key,json=privateKey,proto3" json:"private_key,omitempty"`
 	// The region that the node's own floods are sent to, with or without `#`.
 	Scope string `protobuf:"bytes,13,opt,name=scope,proto3" json:"scope,omitempty"`
-	// The regions whose floods the node relays.
+	// The regions whose floods the node relays, besides its scope.
 	Regions []string `protobuf:"bytes,14,rep,name=regions,proto3" json:"regions,omitempty"`
-	// Channels besides the default one.
+	// Channels besides the default one. Meshtastic takes 7.
 	Channels []*Channel `protobuf:"bytes,15,rep,name=channels,proto3" json:"channels,omitempty"`
-	// The nodes that a companion knows at time zero, or `[none]`. By default: the nearest, with room left in its table.
-	Contacts      []string `protobuf:"bytes,16,rep,name=contacts,proto3" json:"contacts,omitempty"`
-	AdminPassword string   `protobuf:"bytes,17,opt,name=admin_password,json=adminPassword,proto3" json:"admin_password,omitempty"`
-	GuestPassword string   `protobuf:"bytes,18,opt,name=guest_password,json=guestPassword,proto3" json:"guest_password,omitempty"`
+	// The nodes that a companion knows at time zero, or `[none]`. By default: those that the fixture needs, then the
+	// nearest, with room left in its table.
+	Contacts []string `protobuf:"bytes,16,rep,name=contacts,proto3" json:"contacts,omitempty"`
+	// Up to 15 bytes; `password` by default.
+	AdminPassword string `protobuf:"bytes,17,opt,name=admin_password,json=adminPassword,proto3" json:"admin_password,omitempty"`
+	// Up to 15 bytes; empty by default.
+	GuestPassword string `protobuf:"bytes,18,opt,name=guest_password,json=guestPassword,proto3" json:"guest_password,omitempty"`
 	// The most hops over which the node relays an advert.
 	FloodMaxAdvert *uint32 `protobuf:"varint,19,opt,name=flood_max_advert,json=floodMaxAdvert,proto3,oneof" json:"flood_max_advert,omitempty"`
 	// Console lines that the node is given once it is provisioned.
@@ -200,13 +205,16 @@ type Node struct {
 	Echo bool `protobuf:"varint,21,opt,name=echo,proto3" json:"echo,omitempty"`
 	// The share of the time that an emitter is on; 100 by default.
 	DutyPercent *float64 `protobuf:"fixed64,22,opt,name=duty_percent,json=dutyPercent,proto3,oneof" json:"duty_percent,omitempty"`
-	// A built-in companion's table sizes: 100 and 16 by default, 350 and 256 on most boards.
-	MaxContacts       uint32 `protobuf:"varint,23,opt,name=max_contacts,json=maxContacts,proto3" json:"max_contacts,omitempty"`
+	// The size of a built-in node's table; 100 by default. MeshCore: up to 510, and 350 on most boards.
+	// Meshtastic: up to 5,000.
+	MaxContacts uint32 `protobuf:"varint,23,opt,name=max_contacts,json=maxContacts,proto3" json:"max_contacts,omitempty"`
+	// The size of a built-in node's queue for its app. MeshCore: 16 by default, up to 4,096, and 256 on most boards.
+	// Meshtastic: 32 by default.
 	MaxQueuedMessages uint32 `protobuf:"varint,24,opt,name=max_queued_messages,json=maxQueuedMessages,proto3" json:"max_queued_messages,omitempty"`
 	// What a built-in node measures.
 	Readings   *Readings           `protobuf:"bytes,25,opt,name=readings,proto3" json:"readings,omitempty"`
 	Meshtastic *MeshtasticSettings `protobuf:"bytes,26,opt,name=meshtastic,proto3" json:"meshtastic,omitempty"`
-	// Up to 4 hex digits that a MeshCore node's public key starts with. The rest follows from the seed and the name.
+	// Up to 4 hex digits that a MeshCore node's public key starts with, but not `00` or `ff`. The rest follows from the seed and the name.
 	KeyPrefix     string `protobuf:"bytes,27,opt,name=key_prefix,json=keyPrefix,proto3" json:"key_prefix,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -500,7 +508,7 @@ type Channel struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A name that starts with `#` derives its own key.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// In hex or base64.
+	// In hex or base64. For Meshtastic it has 16 or 32 bytes, or is `AQ==` for the default key.
 	Key           string `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -552,13 +560,17 @@ func (x *Channel) GetKey() string {
 
 // A node's battery and sensors. A field left out keeps its value.
 type Readings struct {
-	state           protoimpl.MessageState `protogen:"open.v1"`
-	BatteryMv       *uint32                `protobuf:"varint,1,opt,name=battery_mv,json=batteryMv,proto3,oneof" json:"battery_mv,omitempty"`
-	TemperatureC    *float64               `protobuf:"fixed64,2,opt,name=temperature_c,json=temperatureC,proto3,oneof" json:"temperature_c,omitempty"`
-	HumidityPercent *float64               `protobuf:"fixed64,3,opt,name=humidity_percent,json=humidityPercent,proto3,oneof" json:"humidity_percent,omitempty"`
-	PressureHpa     *float64               `protobuf:"fixed64,4,opt,name=pressure_hpa,json=pressureHpa,proto3,oneof" json:"pressure_hpa,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// 4200 by default. A MeshCore sensor looks once a minute, and alerts its admins below 3.6 V and again below 3.4 V.
+	BatteryMv *uint32 `protobuf:"varint,1,opt,name=battery_mv,json=batteryMv,proto3,oneof" json:"battery_mv,omitempty"`
+	// On a MeshCore sensor, telemetry channel 2. On its other roles the processor's own, on channel 1; 20 by default.
+	TemperatureC *float64 `protobuf:"fixed64,2,opt,name=temperature_c,json=temperatureC,proto3,oneof" json:"temperature_c,omitempty"`
+	// In MeshCore on channel 2, for those who may read the environment.
+	HumidityPercent *float64 `protobuf:"fixed64,3,opt,name=humidity_percent,json=humidityPercent,proto3,oneof" json:"humidity_percent,omitempty"`
+	// The same.
+	PressureHpa   *float64 `protobuf:"fixed64,4,opt,name=pressure_hpa,json=pressureHpa,proto3,oneof" json:"pressure_hpa,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Readings) Reset() {
@@ -622,13 +634,15 @@ func (x *Readings) GetPressureHpa() float64 {
 // Settings that only Meshtastic nodes have.
 type MeshtasticSettings struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Such as `long_fast`; used in place of `radio`.
+	// `short_turbo` to `long_slow`, in place of `radio`. By default what `radio` says, or `long_fast`.
 	Preset string `protobuf:"bytes,1,opt,name=preset,proto3" json:"preset,omitempty"`
-	// Such as `us` or `eu_868`.
+	// Any below 1 GHz, such as `eu_868`. It caps the power and the duty cycle. By default the first that holds
+	// `radio.freq_mhz`, or `us`.
 	Region string `protobuf:"bytes,2,opt,name=region,proto3" json:"region,omitempty"`
 	// Such as `client_mute` or `router_late`, where `role` says too little.
-	DeviceRole    string  `protobuf:"bytes,3,opt,name=device_role,json=deviceRole,proto3" json:"device_role,omitempty"`
-	ShortName     string  `protobuf:"bytes,4,opt,name=short_name,json=shortName,proto3" json:"short_name,omitempty"`
+	DeviceRole string `protobuf:"bytes,3,opt,name=device_role,json=deviceRole,proto3" json:"device_role,omitempty"`
+	ShortName  string `protobuf:"bytes,4,opt,name=short_name,json=shortName,proto3" json:"short_name,omitempty"`
+	// 0 to 7; 3 by default.
 	HopLimit      *uint32 `protobuf:"varint,5,opt,name=hop_limit,json=hopLimit,proto3,oneof" json:"hop_limit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -87,13 +87,16 @@ class Fixture(_message.Message):
     format: _builtins.int
     """The version of this format. It is 2 where left out; 1 is MeshBench's format."""
     name: _builtins.str
+    """The file's name, by default."""
     description: _builtins.str
     seed: _builtins.int
     """Decides every identity and every random choice."""
     firmware: _builtins.str
-    """`native`, `builtin`, or a version or label from the firmware library."""
+    """`native`, `builtin`, or a version, label or board from the firmware library. By default `native` if the library
+    has such a build, and else `builtin`.
+    """
     epoch: _builtins.str
-    """The date at time zero: an RFC 3339 time, or `now`."""
+    """The date at time zero: an RFC 3339 time, or `now`. By default it is fixed, and leaps to now when a node is served."""
     protocol: _builtins.str
     """`meshcore` (the default) or `meshtastic`."""
     wait_attach: _builtins.bool

@@ -119,6 +119,7 @@ class Node(_message.Message):
     MESHTASTIC_FIELD_NUMBER: _builtins.int
     KEY_PREFIX_FIELD_NUMBER: _builtins.int
     name: _builtins.str
+    """Any text of up to 200 bytes on one line. MeshCore keeps 31 bytes of it on the air."""
     role: Global___Role.ValueType
     lat: _builtins.float
     """In degrees; south is negative."""
@@ -133,13 +134,15 @@ class Node(_message.Message):
     noise_figure_db: _builtins.float
     """6 by default."""
     firmware: _builtins.str
-    """`native`, `builtin`, or a version or label from the firmware library."""
+    """In place of the fixture's: `native`, `builtin`, or a version, label or board from the firmware library."""
     private_key: _builtins.str
     """In hex. Derived from the seed and the name where left out."""
     scope: _builtins.str
     """The region that the node's own floods are sent to, with or without `#`."""
     admin_password: _builtins.str
+    """Up to 15 bytes; `password` by default."""
     guest_password: _builtins.str
+    """Up to 15 bytes; empty by default."""
     flood_max_advert: _builtins.int
     """The most hops over which the node relays an advert."""
     echo: _builtins.bool
@@ -147,27 +150,36 @@ class Node(_message.Message):
     duty_percent: _builtins.float
     """The share of the time that an emitter is on; 100 by default."""
     max_contacts: _builtins.int
-    """A built-in companion's table sizes: 100 and 16 by default, 350 and 256 on most boards."""
+    """The size of a built-in node's table; 100 by default. MeshCore: up to 510, and 350 on most boards.
+    Meshtastic: up to 5,000.
+    """
     max_queued_messages: _builtins.int
+    """The size of a built-in node's queue for its app. MeshCore: 16 by default, up to 4,096, and 256 on most boards.
+    Meshtastic: 32 by default.
+    """
     key_prefix: _builtins.str
-    """Up to 4 hex digits that a MeshCore node's public key starts with. The rest follows from the seed and the name."""
+    """Up to 4 hex digits that a MeshCore node's public key starts with, but not `00` or `ff`. The rest follows from the seed and the name."""
     @_builtins.property
     def beam(self) -> Global___Beam:
         """Makes the antenna directional."""
 
     @_builtins.property
-    def radio(self) -> Global___Radio: ...
+    def radio(self) -> Global___Radio:
+        """In place of the fixture's."""
+
     @_builtins.property
     def regions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The regions whose floods the node relays."""
+        """The regions whose floods the node relays, besides its scope."""
 
     @_builtins.property
     def channels(self) -> _containers.RepeatedCompositeFieldContainer[Global___Channel]:
-        """Channels besides the default one."""
+        """Channels besides the default one. Meshtastic takes 7."""
 
     @_builtins.property
     def contacts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The nodes that a companion knows at time zero, or `[none]`. By default: the nearest, with room left in its table."""
+        """The nodes that a companion knows at time zero, or `[none]`. By default: those that the fixture needs, then the
+        nearest, with room left in its table.
+        """
 
     @_builtins.property
     def commands(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -290,7 +302,7 @@ class Channel(_message.Message):
     name: _builtins.str
     """A name that starts with `#` derives its own key."""
     key: _builtins.str
-    """In hex or base64."""
+    """In hex or base64. For Meshtastic it has 16 or 32 bytes, or is `AQ==` for the default key."""
     def __init__(
         self,
         *,
@@ -316,9 +328,13 @@ class Readings(_message.Message):
     HUMIDITY_PERCENT_FIELD_NUMBER: _builtins.int
     PRESSURE_HPA_FIELD_NUMBER: _builtins.int
     battery_mv: _builtins.int
+    """4200 by default. A MeshCore sensor looks once a minute, and alerts its admins below 3.6 V and again below 3.4 V."""
     temperature_c: _builtins.float
+    """On a MeshCore sensor, telemetry channel 2. On its other roles the processor's own, on channel 1; 20 by default."""
     humidity_percent: _builtins.float
+    """In MeshCore on channel 2, for those who may read the environment."""
     pressure_hpa: _builtins.float
+    """The same."""
     def __init__(
         self,
         *,
@@ -362,13 +378,16 @@ class MeshtasticSettings(_message.Message):
     SHORT_NAME_FIELD_NUMBER: _builtins.int
     HOP_LIMIT_FIELD_NUMBER: _builtins.int
     preset: _builtins.str
-    """Such as `long_fast`; used in place of `radio`."""
+    """`short_turbo` to `long_slow`, in place of `radio`. By default what `radio` says, or `long_fast`."""
     region: _builtins.str
-    """Such as `us` or `eu_868`."""
+    """Any below 1 GHz, such as `eu_868`. It caps the power and the duty cycle. By default the first that holds
+    `radio.freq_mhz`, or `us`.
+    """
     device_role: _builtins.str
     """Such as `client_mute` or `router_late`, where `role` says too little."""
     short_name: _builtins.str
     hop_limit: _builtins.int
+    """0 to 7; 3 by default."""
     def __init__(
         self,
         *,
