@@ -6,9 +6,15 @@ import "math"
 // and what that method misses of the loss over a smooth earth.
 func (p Path) deltaBullington() DB {
 	smooth := p
-	smooth.Ground = make([]float64, len(p.Ground))
 	smooth.FromM, smooth.ToM = p.effectiveHeights()
-	return p.Bullington() + max(0, smooth.sphericalEarth()-smooth.Bullington())
+	return p.Bullington() + max(0, smooth.MissedByBullington(len(p.Ground)-1))
+}
+
+// MissedByBullington returns how much more a smooth earth takes than Bullington's method gives for a profile of it
+// in so many steps. It may be negative.
+func (p Path) MissedByBullington(steps int) DB {
+	p.Ground = make([]float64, steps+1)
+	return p.sphericalEarth() - p.Bullington()
 }
 
 // Ends returns the antennas' heights above sea level.
@@ -21,25 +27,50 @@ func (p Path) Ends() (fromM, toM float64) {
 
 // Bullington returns the loss of the one knife edge that stands for all the ground (section 4.5.1).
 func (p Path) Bullington() DB {
-	from, to := p.Ends()
-	d, last := p.DistanceKm, len(p.Ground)-1
-	// Heights are taken above the ray, so that slopes are too.
-	worst, fromSlope, toSlope := math.Inf(-1), 0.0, 0.0
+	edge, last := p.Edge(p.Ends()), len(p.Ground)-1
 	for i := 1; i < last; i++ {
-		km := d * float64(i) / float64(last)
-		above := p.Ground[i] + p.BulgeM(km) - (from + (to-from)*km/d)
-		if above > 0 {
-			fromSlope, toSlope = max(fromSlope, above/km), max(toSlope, above/(d-km))
-		} else if fromSlope == 0 {
-			worst = max(worst, above/p.FresnelM(km))
-		}
+		edge.Add(p.DistanceKm*float64(i)/float64(last), p.Ground[i])
 	}
-	if fromSlope > 0 {
-		km := d * toSlope / (fromSlope + toSlope) // where the two horizons cross
-		worst = fromSlope * km / p.FresnelM(km)
+	return edge.Loss()
+}
+
+// Edge finds Bullington's knife edge from points of the ground, in any order. Only the horizons of the two ends
+// count or, within sight, the point of least clearance, so a caller who knows those can leave out the rest.
+type Edge struct {
+	km, fromM, climb float64 // the ray, which climbs so many metres a kilometre
+	bulge, zone      float64 // times km * (distance - km), they give the bulge and the Fresnel radius squared
+	// Heights are taken above the ray, so that slopes are too.
+	fromSlope, toSlope float64
+	clearance          float64 // the least, in Fresnel radii, squared
+}
+
+// Edge starts that search, for antennas at those heights above sea level.
+func (p Path) Edge(fromM, toM float64) Edge {
+	return Edge{
+		km: p.DistanceKm, fromM: fromM, climb: (toM - fromM) / p.DistanceKm,
+		bulge: 500 / p.earthKm(), zone: 1000 * p.wavelengthM() / p.DistanceKm, clearance: math.Inf(1),
 	}
-	edge := KnifeEdge(math.Sqrt2 * worst)
-	return edge + DB((1-math.Exp(-float64(edge)/6))*(10+0.02*d))
+}
+
+// Add takes the ground at a distance from the first end.
+func (e *Edge) Add(km, groundM float64) {
+	left := e.km - km
+	above := groundM + e.bulge*km*left - (e.fromM + e.climb*km)
+	if above > 0 {
+		e.fromSlope, e.toSlope = max(e.fromSlope, above/km), max(e.toSlope, above/left)
+	} else if e.fromSlope == 0 {
+		e.clearance = min(e.clearance, above*above/(e.zone*km*left))
+	}
+}
+
+// Loss returns the loss behind the edge.
+func (e *Edge) Loss() DB {
+	v := -math.Sqrt(2 * e.clearance)
+	if e.fromSlope > 0 { // the edge is where the two horizons cross
+		v = math.Sqrt(2 * e.fromSlope * e.toSlope / e.zone)
+	}
+	edge := KnifeEdge(v)
+	return edge + DB((1-math.Exp(-float64(edge)/6))*(10+0.02*e.km))
 }
 
 // KnifeEdge returns the loss behind an edge with the diffraction parameter v (section 4.1).
@@ -47,29 +78,67 @@ func KnifeEdge(v float64) DB {
 	if v <= -0.78 {
 		return 0
 	}
-	return DB(6.9 + 20*math.Log10(math.Hypot(v-0.1, 1)+v-0.1))
+	v -= 0.1
+	return DB(6.9 + 20/math.Ln10*math.Log(math.Sqrt(v*v+1)+v))
 }
 
-// effectiveHeights returns the antennas' heights above a straight line that is fitted to the ground,
-// then lowered for the highest obstruction, and never above the ground at the ends.
+// effectiveHeights returns the antennas' heights above the smooth surface that stands for the ground.
 func (p Path) effectiveHeights() (fromM, toM float64) {
-	from, to := p.Ends()
 	last := len(p.Ground) - 1
-	step := 1 / float64(last) // distances here are shares of the path
-	var area, moment, obstruction, fromSlope, toSlope float64
+	surface, stepKm := p.Surface(p.Ground[0], p.Ground[last]), p.DistanceKm/float64(last)
+	var sums GroundSums
 	for i := 1; i <= last; i++ {
-		at, h, before := float64(i)*step, p.Ground[i], p.Ground[i-1]
-		area += step * (h + before)
-		moment += step * (h*(3*at-step) + before*(3*at-2*step))
-		if above := h - (from + (to-from)*at); above > 0 && i < last {
-			obstruction = max(obstruction, above)
-			fromSlope, toSlope = max(fromSlope, above/at), max(toSlope, above/(1-at))
+		km := float64(i) * stepKm
+		sums.Add(km-stepKm, p.Ground[i-1], km, p.Ground[i])
+		if i < last {
+			surface.Add(km, p.Ground[i])
 		}
 	}
-	fromBase, toBase := 2*area-moment, moment-area
-	if obstruction > 0 {
-		fromBase -= obstruction * fromSlope / (fromSlope + toSlope)
-		toBase -= obstruction * toSlope / (fromSlope + toSlope)
+	return surface.Heights(sums)
+}
+
+// GroundSums is what it takes to fit a straight line to the ground.
+type GroundSums struct{ area, moment float64 }
+
+// Add takes the stretch between two points.
+func (s *GroundSums) Add(nearKm, nearM, farKm, farM float64) {
+	s.area += (farKm - nearKm) * (farM + nearM)
+	s.moment += (farKm - nearKm) * (farM*(2*farKm+nearKm) + nearM*(farKm+2*nearKm))
+}
+
+// Surface is a straight line that is fitted to the ground, then lowered for the highest obstruction, and never above
+// the ground at the ends. Of the points that it is given, only the highest and the two horizons count, all
+// without the earth's bulge.
+type Surface struct {
+	km, fromGroundM, toGroundM, fromM, toM, climb float64
+	obstruction, fromSlope, toSlope               float64
+}
+
+// Surface starts that line, from the ground under the two antennas.
+func (p Path) Surface(fromGroundM, toGroundM float64) Surface {
+	fromM, toM := fromGroundM+p.FromM, toGroundM+p.ToM
+	return Surface{
+		km: p.DistanceKm, fromGroundM: fromGroundM, toGroundM: toGroundM,
+		fromM: fromM, toM: toM, climb: (toM - fromM) / p.DistanceKm,
 	}
-	return from - min(fromBase, p.Ground[0]), to - min(toBase, p.Ground[last])
+}
+
+// Add takes the ground at a distance from the first end.
+func (s *Surface) Add(km, groundM float64) {
+	if above := groundM - (s.fromM + s.climb*km); above > 0 {
+		s.obstruction = max(s.obstruction, above)
+		s.fromSlope, s.toSlope = max(s.fromSlope, above/km), max(s.toSlope, above/(s.km-km))
+	}
+}
+
+// Heights returns the antennas' heights above the line. It takes the sums over the whole path.
+func (s *Surface) Heights(sums GroundSums) (fromM, toM float64) {
+	area, moment := sums.area/s.km, sums.moment/(s.km*s.km)
+	fromBase, toBase := 2*area-moment, moment-area
+	if s.obstruction > 0 {
+		lowering := s.obstruction / (s.fromSlope + s.toSlope)
+		fromBase -= lowering * s.fromSlope
+		toBase -= lowering * s.toSlope
+	}
+	return s.fromM - min(fromBase, s.fromGroundM), s.toM - min(toBase, s.toGroundM)
 }
