@@ -1,36 +1,14 @@
 package engine
 
-import "github.com/meshbenchd/meshbench/engine/rf"
+import (
+	"math"
+	"time"
 
-// receiver is the air as one station has it. Powers are in milliwatts, so that they add.
-//
-// A radio locks on to the first packet that it can decode. A later one takes the lock only by being
-// stronger by the capture margin while the first is still in its preamble. The locked packet survives
-// if, at the worst moment, it stood above the sum of the others at its spreading factor by that margin,
-// and above the noise and all other signals by the spreading factor's floor.
-type receiver struct {
-	radio       rf.Radio
-	noiseFigure rf.DB
-	noiseDBm    rf.DBm
-	noiseMW     float64
-	floor       float64 // the lowest SNR, as a factor
-	floorDB     rf.DB
+	"github.com/meshbenchd/meshbench/engine/rf"
+)
 
-	signals int     // how many are arriving
-	audible int     // how many of them could be decoded alone
-	alike   float64 // the sum of those that the radio would lock on to
-	foreign float64 // the sum of the rest
-
-	sending    *flight
-	locked     *flight
-	lockedAt   int // the index of the reception in locked
-	lockedMW   float64
-	worstHarm  float64 // of the locked packet's rivals
-	peakAlike  float64
-	peakOthers float64
-
-	rivals rivals // to name in a collision
-}
+// AirVersion numbers the radio model. It goes up whenever the same fixture and seed may give another run.
+const AirVersion = 1
 
 // flight is a transmission that is on the air.
 type flight struct {
@@ -41,73 +19,21 @@ type flight struct {
 	notify   bool      // the sender's node waits for Sent
 	hearings []hearing // one for each of Receptions
 	leaks    []hearing // at stations whose settings do not match
+
+	key         uint64 // see draw
+	curve       rf.Curve
+	edge        rf.DB         // the curve's
+	exposedFrom time.Duration // when other signals begin to harm it
+	preambleEnd time.Duration
 }
 
 // hearing is a signal's power at one station.
 type hearing struct {
-	link    *link
+	at      *Station
 	mw      float64
+	alike   bool
 	audible bool
 	ended   bool // the station was locked on to it to the end
-}
-
-func (r *receiver) tune(radio rf.Radio) {
-	r.radio, r.floorDB = radio, radio.Floor()
-	if radio.Valid() {
-		r.noiseDBm = radio.Noise(r.noiseFigure)
-		r.noiseMW, r.floor = r.noiseDBm.Milliwatts(), radio.Floor().Ratio()
-	}
-}
-
-// arrive adds a signal that the radio is not locked on to.
-func (r *receiver) arrive(mw float64, alike bool, rival signal) {
-	r.signals++
-	if alike {
-		r.alike += mw
-	} else {
-		r.foreign += mw
-	}
-	if r.locked == nil {
-		return
-	}
-	r.peakAlike, r.peakOthers = max(r.peakAlike, r.alike-r.lockedMW), max(r.peakOthers, r.foreign)
-	if rival.harm > r.worstHarm {
-		r.worstHarm, r.locked.Receptions[r.lockedAt].With = rival.harm, rival.id
-	}
-}
-
-func (r *receiver) leave(mw float64, alike bool) {
-	r.signals--
-	switch {
-	case r.signals == 0:
-		r.alike, r.foreign = 0, 0 // so that rounding cannot build up
-	case alike:
-		r.alike -= mw
-	default:
-		r.foreign -= mw
-	}
-}
-
-// lock starts receiving a signal that has not been added yet.
-func (r *receiver) lock(f *flight, index int, mw float64) {
-	r.locked, r.lockedAt, r.lockedMW = f, index, mw
-	r.peakAlike, r.peakOthers, r.worstHarm = r.alike, r.foreign, 0
-	if r.signals > 0 {
-		rival := r.rivals.present(f.Start)
-		r.worstHarm, f.Receptions[index].With = rival.harm, rival.id
-	}
-	r.signals++
-	r.alike += mw
-}
-
-// abandon gives up the locked packet, if there is one.
-func (r *receiver) abandon(why Outcome, cause Cause) {
-	if r.locked != nil {
-		r.locked.blame(r.lockedAt, cause)
-		got := &r.locked.Receptions[r.lockedAt]
-		got.Outcome, got.With = why, 0
-		r.locked = nil
-	}
 }
 
 // launch puts a packet on the air, and decides what can be decided at its start.
@@ -130,76 +56,96 @@ func (s *Station) launch(p *Packet, notify bool) {
 	f.ID, f.From, f.Packet, f.Radio, f.Power = w.transmitted, s.id, p, s.radio, s.board.power
 	f.Start, f.End = w.now, w.now+s.radio.Airtime(len(p.Data))
 	f.from, f.notify, s.sending = s, notify, f
+	f.key, f.curve = packetKey(s, w.now), s.radio.Curve(len(p.Data))
+	f.edge = f.curve.Edge()
+	f.exposedFrom = w.now + s.radio.Symbols(s.radio.Preamble-rf.LockSymbols)
+	f.preambleEnd = w.now + s.radio.Symbols(s.radio.Preamble)
 	w.queue.set(&f.end, f.End, phaseEnd|f.ID)
 
 	links, power := s.links(), f.Power.Milliwatts()
 	for i := range links {
 		l := &links[i]
+		mw, fade := power*float64(l.gain), rf.DB(0)
+		if l.fading > 0 {
+			fade = w.normals.fade(f.drawAt(l.to), l.fading)
+			mw *= quickRatio(fade)
+		}
 		if l.to.radio == f.Radio || l.to.radio.Hears(f.Radio) {
-			l.to.hear(f, l, power*l.gain)
+			l.to.hear(f, l, mw, fade)
 		} else {
-			l.to.overhear(f, l, power*l.gain)
+			l.to.overhear(f, l, mw)
 		}
 	}
 }
 
-// overhear brings the start of a packet to a station with other settings, for which it is noise at most.
+// inRange reports whether a link with that mean SNR carries about one such packet in a hundred, or more.
+func (f *flight) inRange(l *link, mean rf.DB) bool { return mean+2*rf.DB(l.fading) >= f.edge }
+
+// overhear brings the start of a packet to a station with other settings, which it can only disturb.
 func (s *Station) overhear(f *flight, l *link, mw float64) {
-	if f.Radio.Decodes(f.Power.Plus(-l.loss).Over(f.Radio.Noise(s.noiseFigure))) {
+	if f.inRange(l, f.Power.Plus(-l.loss).Over(f.Radio.Noise(s.noiseFigure))) {
 		f.Mistuned = append(f.Mistuned, s.id)
 	}
-	mw *= s.radio.Overlap(f.Radio)
-	if mw > 0 {
-		rival := signal{f.ID, mw * s.floor, f.End}
-		s.arrive(mw, false, rival)
-		s.rivals.note(rival, f.Start)
-		f.leaks = append(f.leaks, hearing{link: l, mw: mw})
+	if share, alike := s.radio.Interference(f.Radio); share > 0 {
+		s.arrive(signal{f.ID, mw * share, f.End}, alike, f.Start)
+		f.leaks = append(f.leaks, hearing{at: s, mw: mw * share, alike: alike})
 	}
 }
 
 // hear brings the start of a packet to a station with matching settings.
-func (s *Station) hear(f *flight, l *link, mw float64) {
-	rssi := f.Power.Plus(-l.loss)
+func (s *Station) hear(f *flight, l *link, mw float64, fade rf.DB) {
+	rssi := f.Power.Plus(fade - l.loss)
 	snr := rssi.Over(s.noiseDBm)
 	index := len(f.Receptions)
 	f.Receptions = append(f.Receptions, Reception{})
 	got := &f.Receptions[index] // filled in place, since to copy it afterwards stalls the processor
 	got.Station, got.RSSI, got.SNR = s.id, float32(rssi), float32(snr)
-	// Most signals are clear of the floor, and need no closer look.
-	audible := snr >= s.floorDB || snr > s.floorDB-1 && s.radio.Decodes(snr)
+	fate := rf.Whole
+	if !f.curve.Clear(snr) { // most signals are, and need no draw
+		fate = f.curve.Fate(snr, f.drawAt(s).luck())
+	}
+	audible, wasLocked := fate != rf.Missed, s.locked != nil
 	if audible {
 		s.audible++
 	}
-	detected := s.locked != nil
+	f.hearings = append(f.hearings, hearing{at: s, mw: mw, alike: true, audible: audible})
+	takes := audible && s.listening() && (!wasLocked || s.yieldsTo(f, mw))
 	switch {
-	case !audible:
+	case fate != rf.Whole:
 		got.Outcome = TooWeak
+		f.blameChance(s, l, snr, fade)
+	case takes:
 	case s.board == nil:
 		got.Outcome = PoweredOff
 		f.blame(index, s.outage(ReceiverOff))
-	case s.sending != nil || s.outgoing != nil:
+	case !s.listening():
 		got.Outcome = Transmitting
-	case !detected:
-	case mw >= s.lockedMW*s.world.capture && f.Start < s.locked.Start+s.radio.Symbols(s.locked.Radio.Preamble):
-		lost := &s.locked.Receptions[s.lockedAt]
-		lost.Outcome, lost.With = Collided, f.ID
 	default:
 		got.Outcome, got.With = Collided, s.locked.ID
 	}
-	f.hearings = append(f.hearings, hearing{link: l, mw: mw, audible: audible})
 	if len(s.world.obstacles) > 0 {
-		s.world.blameObstacles(f, s, snr)
+		f.blameObstacles(s, l, snr, fade)
 	}
-	rival := signal{f.ID, mw * s.world.capture, f.End}
-	if got.Outcome == Received {
-		s.lock(f, index, mw)
-	} else {
-		s.arrive(mw, true, rival)
+	if !takes {
+		s.arrive(signal{f.ID, mw, f.End}, true, f.Start)
+		return
 	}
-	s.rivals.note(rival, f.Start)
-	if got.Outcome == Received && !detected {
+	if wasLocked {
+		if lost := &s.locked.Receptions[s.lockedAt]; lost.Outcome == Received {
+			lost.Outcome, lost.With = Collided, f.ID
+		}
+	}
+	s.lock(f, index, signal{f.ID, mw, f.End})
+	if !wasLocked {
 		s.node.Detect(s.uptime())
 	}
+}
+
+func (s *Station) listening() bool { return s.board != nil && s.sending == nil && s.outgoing == nil }
+
+// yieldsTo reports whether a packet that starts with that power takes the lock from the one that has it.
+func (s *Station) yieldsTo(f *flight, mw float64) bool {
+	return f.Start < s.locked.preambleEnd && s.world.capture.Beats(mw, s.lockedMW)
 }
 
 // cut ends a transmission early. No one gets the packet.
@@ -214,12 +160,12 @@ func (f *flight) cut(by Cause) {
 // land takes a packet off the air, reports it, and hands it to those who got it.
 func (w *World) land(f *flight) {
 	for _, h := range f.leaks {
-		h.link.to.leave(h.mw, false)
+		h.at.leave(h.mw, h.alike, w.now)
 	}
 	for i := range f.hearings {
 		h := &f.hearings[i]
-		s := h.link.to
-		s.leave(h.mw, true)
+		s := h.at
+		s.leave(h.mw, true, w.now)
 		if h.audible {
 			s.audible--
 		}
@@ -248,7 +194,7 @@ func (w *World) handOver(f *flight) {
 		if !f.hearings[i].ended {
 			continue
 		}
-		if s, got := f.hearings[i].link.to, &f.Receptions[i]; got.Outcome == Received {
+		if s, got := f.hearings[i].at, &f.Receptions[i]; got.Outcome == Received {
 			w.landingAt = int32(i)
 			s.node.Receive(s.uptime(), f.Packet, Signal{rf.DBm(got.RSSI), rf.DB(got.SNR)})
 		} else {
@@ -264,32 +210,44 @@ func (w *World) handOver(f *flight) {
 // judge decides a packet that a station was locked on to until its end.
 func (w *World) judge(f *flight, s *Station, index int) {
 	got := &f.Receptions[index]
-	rival := got.With
-	got.With = 0
 	switch {
+	case got.Outcome == TooWeak && f.from != nil:
+		f.blame(index, Cause{Kind: BitErrors})
+	case got.Outcome == TooWeak:
 	case f.from == nil:
 		got.Outcome = PoweredOff
 		f.blame(index, f.cutBy)
-	case !s.drowned():
-		for _, o := range w.obstacles {
-			if o.Drops != nil && o.Drops(&f.Transmission, s.id) {
-				got.Outcome = Faulted
-				f.blame(index, Cause{Kind: Dropped, Fault: o.Name})
-				break
-			}
-		}
-	case rival&emitterBit != 0:
+	case !w.capture.Survives(s.lockedMW, s.alike.peak, s.exposure/float64(f.End-f.Start)):
+		got.Outcome, got.With = Collided, s.alike.culprit.id
+	case !s.drownedInNoise(f, rf.DB(got.SNR)):
+		w.dropOnPurpose(f, index)
+	case s.foreign.culprit.id&emitterBit != 0:
 		got.Outcome = Collided
-		f.blame(index, Cause{Kind: Noise, Emitter: int32(rival &^ emitterBit)})
+		f.blame(index, Cause{Kind: Noise, Emitter: int32(s.foreign.culprit.id &^ emitterBit)})
 	default:
-		got.Outcome, got.With = Collided, rival
+		got.Outcome, got.With = Collided, s.foreign.culprit.id
 	}
 }
 
-// drowned reports whether the locked packet's rivals were too strong for it at their worst.
-func (s *Station) drowned() bool {
-	return s.lockedMW < s.peakAlike*s.world.capture*(1-1e-9) ||
-		s.peakOthers > 0 && s.lockedMW < (s.noiseMW+s.peakOthers)*s.floor
+// drownedInNoise reports whether foreign signals, at their worst, lose a packet that thermal noise alone would not.
+func (s *Station) drownedInNoise(f *flight, snr rf.DB) bool {
+	if s.foreign.culprit.id == 0 || s.foreign.peak <= 0 {
+		return false
+	}
+	rise := rf.DB(10 * math.Log10(1+s.foreign.peak/s.noiseMW))
+	return f.curve.Fate(snr-rise, f.drawAt(s).luck()) != rf.Whole
+}
+
+// dropOnPurpose lets the obstacles drop a packet that has arrived whole.
+func (w *World) dropOnPurpose(f *flight, index int) {
+	got := &f.Receptions[index]
+	for _, o := range w.obstacles {
+		if o.Drops != nil && o.Drops(&f.Transmission, got.Station) {
+			got.Outcome = Faulted
+			f.blame(index, Cause{Kind: Dropped, Fault: o.Name})
+			return
+		}
+	}
 }
 
 func (w *World) newFlight() *flight {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"slices"
-	"time"
 
 	"github.com/meshbenchd/meshbench/engine/rf"
 )
@@ -33,9 +32,12 @@ const (
 	StartedOver                   // PoweredOff: the sender began another packet
 	Retuned                       // PoweredOff: the receiver changed its settings
 	Dropped                       // Faulted: an Obstacle dropped it
-	Weakened                      // TooWeak only because of an Obstacle, or Collided while one weakened it
+	Weakened                      // TooWeak or Collided while an Obstacle weakened a link that is in range
 	Noise                         // Collided: an emitter drowned it
 	NotListening                  // PoweredOff: the receiver was in standby, asleep or checking the channel
+	Faded                         // TooWeak: it would have arrived at the link's mean strength
+	Marginal                      // TooWeak: the link is in range, but loses some such packets even at its mean strength
+	BitErrors                     // TooWeak: the receiver took it to its end, and it failed the CRC
 )
 
 // CutBy names a fault as the cause of the station's having no power, until the function that it returns is called.
@@ -62,9 +64,21 @@ func (f *flight) blame(reception int, c Cause) {
 	}
 }
 
-// blameObstacles notes those that weaken the latest reception, unless it would be too weak without them.
-func (w *World) blameObstacles(f *flight, to *Station, snr rf.DB) {
-	if !to.radio.Decodes(snr + w.ObstacleLoss(f.From, to.id)) {
+// blameChance notes why noise lost the latest reception, unless the link is out of range.
+func (f *flight) blameChance(to *Station, l *link, snr, fade rf.DB) {
+	switch mean := snr - fade; {
+	case fade < 0 && f.curve.Fate(mean, f.drawAt(to).luck()) == rf.Whole:
+		f.blame(len(f.Receptions)-1, Cause{Kind: Faded})
+	case f.inRange(l, mean):
+		f.blame(len(f.Receptions)-1, Cause{Kind: Marginal})
+	}
+}
+
+// blameObstacles notes those that weaken the latest reception, unless it would be out of range without them.
+func (f *flight) blameObstacles(to *Station, l *link, snr, fade rf.DB) {
+	w := to.world
+	snr += w.ObstacleLoss(f.From, to.id)
+	if !f.inRange(l, snr-fade) && f.curve.Fate(snr, f.drawAt(to).luck()) != rf.Whole {
 		return
 	}
 	for _, o := range w.obstacles {
@@ -80,46 +94,4 @@ func (f *flight) settleLosses() {
 		outcome := f.Receptions[l.Reception].Outcome
 		return l.Kind == Weakened && outcome != TooWeak && outcome != Collided
 	})
-}
-
-// emitterBit marks a signal's id as the number of an emitter's station, and not of a transmission.
-const emitterBit = 1 << 63
-
-// signal is a possible rival of the packet that a radio locks on to.
-type signal struct {
-	id    uint64
-	harm  float64 // the power that a packet needs to survive it
-	until time.Duration
-}
-
-// rivals remembers enough of the signals at a receiver to name one that is still there, without a list of them all.
-type rivals struct {
-	worst, lasting signal
-	noises         []signal
-}
-
-func (r *rivals) note(s signal, now time.Duration) {
-	if s.harm > r.worst.harm || r.worst.until <= now {
-		r.worst = s
-	}
-	if s.until >= r.lasting.until {
-		r.lasting = s
-	}
-}
-
-// present returns the most harmful signal that is known to be arriving.
-func (r *rivals) present(now time.Duration) signal {
-	found := r.worst
-	if found.until <= now {
-		found = r.lasting
-	}
-	if found.until <= now {
-		found = signal{}
-	}
-	for _, noise := range r.noises {
-		if noise.harm > found.harm {
-			found = noise
-		}
-	}
-	return found
 }

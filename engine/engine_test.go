@@ -128,23 +128,45 @@ func TestWhatBecomesOfAPacket(t *testing.T) {
 		setUp func(a *air)
 		want  []string
 	}{
-		"it is received down to the floor": {
-			func(a *air) { a.add(radio, -10, 0); a.add(radio, -10.1, time.Second) }, []string{"received", "too_weak"}},
+		"it is received at the floor, and not far below it": {
+			func(a *air) { a.add(radio, -10, 0); a.add(radio, -17, time.Second) }, []string{"received", "too_weak"}},
 		"two of equal strength destroy each other": {
-			func(a *air) { a.add(radio, 5, 0); a.add(radio, 5, 600*ms) }, []string{"collided with 2", "collided with 1"}},
+			func(a *air) { a.add(radio, 5, 0); a.add(radio, 5, 500*ms) }, []string{"collided with 2", "collided with 1"}},
+		"but the first survives if only its last tenth is overlapped": {
+			func(a *air) { a.add(radio, 5, 0); a.add(radio, 5, 547*ms) }, []string{"received", "collided with 1"}},
+		"though not by a stronger one": {
+			func(a *air) { a.add(radio, 5, 0); a.add(radio, 6, 600*ms) }, []string{"collided with 2", "collided with 1"}},
+		"half an overlap needs 4.2 dB of the 6": {
+			func(a *air) {
+				a.add(radio, 9.3, 0)
+				a.add(radio, 9.1, 2*time.Second)
+				a.add(radio, 5, 304*ms, 2304*ms)
+			}, []string{"received", "collided with 1", "collided with 4", "collided with 3"}},
+		"a rival that is gone early in the preamble does no harm": {
+			func(a *air) {
+				a.probes[0].sends = []time.Duration{0}
+				a.probes[0].arm()
+				a.add(radio, 30, 100*ms)
+				a.add(radio, 5, 650*ms)
+			}, []string{"transmitting", "received"}},
+		"another sync word collides like any packet": {
+			func(a *air) {
+				a.add(radio, 5, 0)
+				a.add(tuned(func(r *rf.Radio) { r.SyncWord = 0x2B }), 5, 0)
+			}, []string{"collided with 2"}},
 		"one that starts as another ends is whole": {
 			func(a *air) { a.add(radio, 5, 0); a.add(radio, 5, radio.Airtime(50)) }, []string{"received", "received"}},
 		"the first survives one that is weaker by the capture margin": {
-			func(a *air) { a.add(radio, 11, 0); a.add(radio, 5, 300*ms) }, []string{"received", "collided with 1"}},
+			func(a *air) { a.add(radio, 11, 0); a.add(radio, 5, 0) }, []string{"received", "collided with 1"}},
 		"but not two of them, summed": {
-			func(a *air) { a.add(radio, 11, 0); a.add(radio, 4, 300*ms); a.add(radio, 3, 400*ms) },
+			func(a *air) { a.add(radio, 11, 0); a.add(radio, 4, 10*ms); a.add(radio, 3, 20*ms) },
 			[]string{"collided with 2", "collided with 1", "collided with 1"}},
 		"a stronger one takes the lock during the preamble": {
 			func(a *air) { a.add(radio, 5, 0); a.add(radio, 12, 100*ms) }, []string{"collided with 2", "received"}},
 		"and not after it": {
 			func(a *air) { a.add(radio, 5, 0); a.add(radio, 30, 200*ms) }, []string{"collided with 2", "collided with 1"}},
 		"a signal too weak to decode still interferes": {
-			func(a *air) { a.add(radio, -11, 0); a.add(radio, -8, 100*ms) }, []string{"too_weak", "collided with 1"}},
+			func(a *air) { a.add(radio, -16.5, 100*ms); a.add(radio, -12, 110*ms) }, []string{"too_weak", "collided with 1"}},
 		"another frequency is not heard and does no harm": {
 			func(a *air) {
 				a.add(radio, 0, 0)
@@ -152,17 +174,17 @@ func TestWhatBecomesOfAPacket(t *testing.T) {
 			}, []string{"received"}},
 		"a frequency rounded to two decimals is heard": {
 			func(a *air) { a.add(tuned(func(r *rf.Radio) { r.Freq = rf.MHz(869.62) }), 0, 0) }, []string{"received"}},
-		"another spreading factor is only noise": {
+		"another spreading factor is rejected up to a point": {
 			func(a *air) {
 				a.add(radio, 5, 0, 10*time.Second)
-				a.add(sf9, 10, 0)
-				a.add(sf9, 20, 10*time.Second)
+				a.add(sf9, 16, 0)
+				a.add(sf9, 22, 10*time.Second)
 			}, []string{"received", "collided with 4"}},
 		"an emitter drowns a weak packet and not a strong one": {
 			func(a *air) {
 				a.add(radio, 5, time.Second)
 				a.add(radio, 15, 2*time.Second)
-				a.add(radio, 20).Emit(1, nil)
+				a.add(radio, 23).Emit(1, nil)
 			}, []string{"collided", "received"}},
 		"a radio that sends is deaf, whoever began": {
 			func(a *air) {
@@ -179,7 +201,7 @@ func TestWhatBecomesOfAPacket(t *testing.T) {
 		"an obstacle counts until it is lifted": {
 			func(a *air) {
 				a.add(radio, 5, 0, time.Second, 2*time.Second)
-				a.After(900*ms, a.Obstruct(&engine.Obstacle{Loss: func(_, _ int32) rf.DB { return 16 }}))
+				a.After(900*ms, a.Obstruct(&engine.Obstacle{Loss: func(_, _ int32) rf.DB { return 24 }}))
 				a.Obstruct(&engine.Obstacle{Drops: func(t *engine.Transmission, _ int32) bool { return t.ID == 2 }})
 			}, []string{"too_weak", "faulted", "received"}},
 	} {

@@ -43,7 +43,7 @@ type Reception struct {
 	Station int32
 	Outcome Outcome
 	RSSI    float32 // dBm
-	SNR     float32 // dB, over the thermal noise
+	SNR     float32 // dB, over the thermal noise, with the packet's fade; a chip reports less of a strong one
 	// With is the ID of the transmission that this one collided with, or 0 for an emitter's noise.
 	With uint64
 }
@@ -54,7 +54,7 @@ type Outcome uint8
 // The outcomes. Recordings store these numbers.
 const (
 	Received     Outcome = iota // whole
-	TooWeak                     // below the spreading factor's floor
+	TooWeak                     // lost to thermal noise alone
 	Collided                    // drowned, or the receiver was locked on to another packet
 	Transmitting                // the receiver was sending
 	PoweredOff                  // the receiver or the sender lost power, or the receiver was retuned

@@ -25,6 +25,15 @@ type ChangingMedium interface {
 	Revision() int
 }
 
+// FadingMedium is a Medium whose paths vary in strength from packet to packet, normally in dB.
+type FadingMedium interface {
+	Medium
+	// Fading returns the standard deviation for one path.
+	Fading(from, to int32) rf.DB
+	// MostFading bounds that for the paths that Paths may leave out by its limit.
+	MostFading() rf.DB
+}
+
 // Obstacle is a fault on the air. Any of its functions may be nil.
 type Obstacle struct {
 	// Name is given as the cause of what it loses.
@@ -36,9 +45,6 @@ type Obstacle struct {
 	// Alters returns what goes on the air in place of a packet that a node sends. It must not change p.
 	Alters func(from int32, p *Packet) *Packet
 }
-
-// reach is how far below the decoding floor a signal still matters. Weaker ones cannot harm any packet alone.
-const reach rf.DB = 8
 
 // mostChanges is how many changes a station can catch up with. Past that, it is cheaper to start afresh.
 const mostChanges = 256
@@ -54,7 +60,7 @@ type linkState struct {
 
 // linkCache is the paths from a station, and what they were worked out for.
 type linkCache struct {
-	cachedLinks []link // in the Medium's order; packets in flight point into it, so it is never changed in place
+	cachedLinks []link // in the Medium's order
 	linkVersion int
 	linkPower   rf.DBm
 	changesSeen int
@@ -63,9 +69,10 @@ type linkCache struct {
 
 // link is a path from one station to another.
 type link struct {
-	to   *Station
-	loss rf.DB
-	gain float64
+	to     *Station
+	loss   rf.DB
+	gain   float32
+	fading float32
 }
 
 // Obstruct puts an obstacle in the air, and returns the function that takes it away.
@@ -136,17 +143,18 @@ func (w *World) ObstacleLoss(from, to int32) (loss rf.DB) {
 	return loss
 }
 
-// Audience yields the stations that would receive a packet from s on a quiet channel, with the SNR.
-func (s *Station) Audience() iter.Seq2[*Station, rf.DB] {
-	return func(yield func(*Station, rf.DB) bool) {
+// Audience yields the stations that would receive at least half of the packets from s on a quiet channel.
+func (s *Station) Audience() iter.Seq2[*Station, rf.Link] {
+	return func(yield func(*Station, rf.Link) bool) {
 		if s.board == nil || s.emitter || !s.radio.Valid() {
 			return
 		}
 		for _, l := range s.links() {
 			path := rf.Link{
-				Sender: s.radio, Power: s.board.power, Loss: l.loss, Receiver: l.to.radio, Noise: l.to.noiseDBm,
+				Sender: s.radio, Power: s.board.power, Loss: l.loss, Fading: rf.DB(l.fading),
+				Receiver: l.to.radio, Noise: l.to.noiseDBm,
 			}
-			if path.Heard() && !yield(l.to, path.SNR()) {
+			if path.Heard() && !yield(l.to, path) {
 				return
 			}
 		}
@@ -169,7 +177,11 @@ func (s *Station) links() []link {
 
 // lossLimit returns the most loss with which the station's signal still matters to anyone.
 func (s *Station) lossLimit() rf.DB {
-	return s.board.power.Over(s.radio.Noise(s.world.quietest)) - s.radio.Floor() + reach
+	var fading rf.DB
+	if s.world.fading != nil {
+		fading = s.world.fading.MostFading()
+	}
+	return s.board.power.Over(s.radio.Noise(s.world.quietest)) - s.radio.Reach(fading)
 }
 
 // linkTo returns the link over a path of the Medium, or false if the far end takes no signals.
@@ -178,7 +190,11 @@ func (s *Station) linkTo(to *Station, loss rf.DB) (link, bool) {
 		return link{}, false
 	}
 	loss += s.world.ObstacleLoss(s.id, to.id)
-	return link{to: to, loss: loss, gain: (-loss).Ratio()}, true
+	l := link{to: to, loss: loss, gain: float32((-loss).Ratio())}
+	if s.world.fading != nil {
+		l.fading = float32(s.world.fading.Fading(s.id, to.id))
+	}
+	return l, true
 }
 
 func (s *Station) findLinks() {

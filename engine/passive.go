@@ -78,9 +78,9 @@ func (s *Station) Emit(duty float64, random *rand.Rand) {
 func (s *Station) updateNoise() {
 	id := emitterBit | uint64(s.id)
 	for _, h := range s.noise {
-		to := h.link.to
-		to.leave(h.mw, false)
-		to.rivals.noises = slices.DeleteFunc(to.rivals.noises, func(noise signal) bool { return noise.id == id })
+		to := h.at
+		to.leave(h.mw, false, s.world.now)
+		to.noises = slices.DeleteFunc(to.noises, func(noise signal) bool { return noise.id == id })
 	}
 	s.noise = s.noise[:0]
 	if !s.emitting || s.board == nil {
@@ -89,11 +89,11 @@ func (s *Station) updateNoise() {
 	links, power := s.links(), s.board.power.Milliwatts()
 	for i := range links {
 		l := &links[i]
-		if mw := power * l.gain * l.to.radio.Overlap(s.radio); mw > 0 {
-			noise := signal{id, mw * l.to.floor, Never}
-			l.to.arrive(mw, false, noise)
-			l.to.rivals.noises = append(l.to.rivals.noises, noise)
-			s.noise = append(s.noise, hearing{link: l, mw: mw})
+		if mw := power * float64(l.gain) * l.to.radio.Overlap(s.radio); mw > 0 {
+			noise := signal{id, mw, Never}
+			l.to.arrive(noise, false, s.world.now)
+			l.to.noises = append(l.to.noises, noise)
+			s.noise = append(s.noise, hearing{at: l.to, mw: mw})
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 type Config struct {
 	Events Events
 	Medium Medium
-	// Capture is how much stronger a packet must be than the others at its spreading factor, summed, to survive them.
+	// Capture is how much stronger a packet must be than others at its spreading factor that overlap all of it.
 	Capture rf.DB
 }
 
@@ -19,7 +19,9 @@ type World struct {
 	events  Events
 	reports ReportEvents // nil unless events is one
 	medium  Medium
-	capture float64
+	fading  FadingMedium // nil unless medium is one
+	capture rf.Capture
+	normals *normals
 
 	now      time.Duration
 	queue    queue
@@ -41,9 +43,10 @@ type World struct {
 // New returns an empty World at time zero.
 func New(c Config) *World {
 	reports, _ := c.Events.(ReportEvents)
+	fading, _ := c.Medium.(FadingMedium)
 	return &World{
-		events: c.Events, reports: reports, medium: c.Medium, capture: c.Capture.Ratio(),
-		linkState: linkState{linkVersion: 1},
+		events: c.Events, reports: reports, medium: c.Medium, fading: fading,
+		capture: rf.NewCapture(c.Capture), normals: normalQuantiles(), linkState: linkState{linkVersion: 1},
 	}
 }
 

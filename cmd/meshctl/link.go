@@ -95,11 +95,7 @@ func showLink(cmd *cli.Command, reply *pb.BudgetResponse) error {
 }
 
 func printBudget(b *pb.LinkBudget) {
-	if b.GetHeard() {
-		say("%s -> %s: heard, with %.1f dB to spare", b.GetFrom(), b.GetTo(), b.GetMarginDb())
-	} else {
-		say("%s -> %s: not heard: %s", b.GetFrom(), b.GetTo(), b.GetReason())
-	}
+	say("%s -> %s: %s", b.GetFrom(), b.GetTo(), describeHearing(b))
 	if len(b.GetTerms()) == 0 {
 		return
 	}
@@ -114,6 +110,23 @@ func printBudget(b *pb.LinkBudget) {
 	line("= RSSI", b.GetRssiDbm(), "dBm")
 	line("noise", b.GetNoiseDbm(), "dBm")
 	line("= SNR", b.GetSnrDb(), "dB")
+	if b.GetFadingDb() > 0 {
+		line("fading", b.GetFadingDb(), "dB")
+	}
+	line("delivery", 100*b.GetDelivery(), "% of 50-byte packets, on a quiet channel")
+}
+
+func describeHearing(b *pb.LinkBudget) string {
+	delivery := fmt.Sprintf("%.0f%% of packets arrive", math.Floor(100*b.GetDelivery()+1e-9))
+	switch {
+	case b.GetHeard() && b.GetMarginDb() >= 0:
+		return fmt.Sprintf("heard, with %.1f dB to spare: %s", b.GetMarginDb(), delivery)
+	case b.GetHeard():
+		return fmt.Sprintf("heard, though %.1f dB below the floor: %s", -b.GetMarginDb(), delivery)
+	case b.GetDelivery() >= 0.01:
+		return fmt.Sprintf("seldom heard: %s, and %s", b.GetReason(), delivery)
+	}
+	return "not heard: " + b.GetReason()
 }
 
 func describeClearance(profile []*pb.ProfilePoint) string {

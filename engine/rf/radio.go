@@ -65,18 +65,36 @@ func (r Radio) Symbols(n int) time.Duration {
 }
 
 // Airtime returns how long a packet of size bytes is on the air, with an explicit header and a CRC
-// (SX1261/2 datasheet, section 6.1.4). Low-rate optimisation is on from 16 ms a symbol, as radio drivers set it.
+// (SX1261/2 datasheet, section 6.1.4).
 func (r Radio) Airtime(size int) time.Duration {
-	bits, syncQuarters := 8*size+16+20-4*r.SF, 25
-	if r.SF >= 7 {
-		bits, syncQuarters = bits+8, 17
+	syncQuarters := 17
+	if r.SF < 7 {
+		syncQuarters = 25
 	}
-	bitsPerBlock := 4 * r.SF
-	if r.Symbols(1) >= 16*time.Millisecond {
-		bitsPerBlock -= 8
+	return r.Symbols(4*(r.Preamble+8+r.blocks(size)*r.CR)+syncQuarters) / 4
+}
+
+// blocks returns how many blocks of CR symbols follow the eight symbols that hold the header.
+func (r Radio) blocks(size int) int {
+	const headerNibbles, crcNibbles = 5, 4
+	nibbles, rows := headerNibbles+2*size+crcNibbles-r.headerRows(), r.blockRows()
+	return (max(nibbles, 0) + rows - 1) / rows
+}
+
+// headerRows returns how many codewords, of four bits of data, the first block holds.
+func (r Radio) headerRows() int {
+	if r.SF < 7 {
+		return r.SF
 	}
-	blocks := (max(bits, 0) + bitsPerBlock - 1) / bitsPerBlock
-	return r.Symbols(4*(r.Preamble+8+blocks*r.CR)+syncQuarters) / 4
+	return r.SF - 2
+}
+
+// blockRows is the same for each later block. Low-rate optimisation is on from 16 ms a symbol, as drivers set it.
+func (r Radio) blockRows() int {
+	if 1000<<r.SF >= 16*r.Bandwidth {
+		return r.SF - 2
+	}
+	return r.SF
 }
 
 // Noise returns the thermal noise in the channel, as a receiver with that noise figure has it.
@@ -84,18 +102,18 @@ func (r Radio) Noise(figure DB) DBm {
 	return DBm(-174 + 10*math.Log10(float64(r.Bandwidth))).Plus(figure)
 }
 
-// Floor returns the lowest SNR that can be decoded.
+// Floor returns the datasheet's lowest SNR, at which about 1% of packets are lost.
 func (r Radio) Floor() DB { return DB(10 - 2.5*float64(r.SF)) }
-
-// Decodes reports whether a packet with that SNR can be decoded. One at the floor can, however its sum was rounded.
-func (r Radio) Decodes(snr DB) bool { return snr >= r.Floor()-1e-9 }
 
 // Hears reports whether r locks on to a packet sent with tx. The coding rate travels in the header.
 // Repeaters store the frequency to two decimals, and a LoRa receiver follows an offset of up to a
 // quarter of its bandwidth, so channels match within that.
 func (r Radio) Hears(tx Radio) bool {
-	return r.SF == tx.SF && r.SyncWord == tx.SyncWord &&
-		100*abs(r.Bandwidth-tx.Bandwidth) <= r.Bandwidth && 4*abs(r.Freq-tx.Freq) <= r.Bandwidth
+	return r.SF == tx.SF && r.SyncWord == tx.SyncWord && r.sharesChannel(tx)
+}
+
+func (r Radio) sharesChannel(tx Radio) bool {
+	return 100*abs(r.Bandwidth-tx.Bandwidth) <= r.Bandwidth && 4*abs(r.Freq-tx.Freq) <= r.Bandwidth
 }
 
 // Overlap returns the share of tx's power that falls inside r's channel.

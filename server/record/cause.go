@@ -1,6 +1,7 @@
 package record
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/meshbenchd/meshbench/engine"
@@ -31,6 +32,12 @@ func (v *view) cause(sender int32, got reception, causes []engine.Cause) string 
 			parts = append(parts, "the fault "+c.Fault+" dropped it")
 		case engine.Noise:
 			parts = append(parts, "drowned by the noise of "+v.name(c.Emitter))
+		case engine.Faded:
+			parts = append(parts, "it faded on a link that is in range")
+		case engine.Marginal:
+			parts = append(parts, "the link is at the edge of its range, and loses packets by chance")
+		case engine.BitErrors:
+			parts = append(parts, "it arrived damaged, and failed its CRC")
 		case engine.Weakened:
 			weakeners = append(weakeners, c.Fault)
 		}
@@ -46,6 +53,17 @@ func (v *view) cause(sender int32, got reception, causes []engine.Cause) string 
 		parts = append(parts, faults+list(weakeners)+verb)
 	}
 	return strings.Join(parts, "; ")
+}
+
+// byChance reports whether a cause is one of the air's own, and not a fault.
+func byChance(c engine.Cause) bool {
+	return c.Kind == engine.Faded || c.Kind == engine.Marginal || c.Kind == engine.BitErrors
+}
+
+// onlyByChance reports whether noise alone lost a copy on a link that may carry the next.
+func (s *step) onlyByChance() bool {
+	causes := causesAt(s.hop.losses, s.index)
+	return len(causes) > 0 && !slices.ContainsFunc(causes, func(c engine.Cause) bool { return !byChance(c) })
 }
 
 // deadSNR is so far below any floor that the figure means nothing to a reader, in dB.

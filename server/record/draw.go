@@ -169,6 +169,9 @@ func (d *drawing) tell(s *step) string {
 		if s.got.outcome() == engine.TooWeak && crowded && len(causesAt(s.hop.losses, s.index)) == 0 {
 			return "missed: too weak"
 		}
+		if crowded && s.onlyByChance() {
+			return "missed: lost to fading or bit errors"
+		}
 		return "missed: " + d.reason(s)
 	}
 	return missedCopy[s.got.outcome()]

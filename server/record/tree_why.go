@@ -97,9 +97,7 @@ func (tr *tree) whyMissed(s *step) (string, pb.Basis) {
 	words := ""
 	switch outcome := s.got.outcome(); {
 	case outcome == engine.TooWeak && (cause == "" || s.got.snr() >= deadSNR):
-		sf := s.hop.radio().SpreadingFactor
-		words = fmt.Sprintf("too weak, SNR %.1f dB where SF%d needs %.1f", s.got.snr(), sf, rf.Radio{SF: int(sf)}.Floor())
-		words += tr.movedEnds(s.got.node(), s.hop)
+		words = weakness(s) + tr.movedEnds(s.got.node(), s.hop)
 	case outcome == engine.Collided && tr.endedBefore(s.rival, s.hop):
 		return "drowned by a signal that the recording does not name", pb.Basis_BASIS_UNKNOWN
 	case outcome == engine.Collided && s.rival != 0:
@@ -115,6 +113,16 @@ func (tr *tree) whyMissed(s *step) (string, pb.Basis) {
 		words += "; " + cause
 	}
 	return words, pb.Basis_BASIS_REPORTED
+}
+
+// weakness gives the SNR of a copy that noise has lost, as it does a few even above the floor.
+func weakness(s *step) string {
+	sf := s.hop.radio().SpreadingFactor
+	floor := rf.Radio{SF: int(sf)}.Floor()
+	if rf.DB(s.got.snr()) > floor-0.05 {
+		return fmt.Sprintf("lost to noise, SNR %.1f dB where SF%d has its floor at %.1f", s.got.snr(), sf, floor)
+	}
+	return fmt.Sprintf("too weak, SNR %.1f dB where SF%d needs %.1f", s.got.snr(), sf, floor)
 }
 
 // endedBefore finds the false rivals of format 2, which has the last signal to arrive, even if that was long over.
@@ -161,13 +169,15 @@ func (tr *tree) whyMissedWithoutCause(s *step) (string, pb.Basis) {
 // whyUnreached says why no copy was strong enough for the node with these numbers. It returns "" if one was,
 // or if a fault was in the way: the tree then has the reason.
 func (tr *tree) whyUnreached(numbers []int32) string {
-	listed, mistuned := false, false
+	listed, unlucky, mistuned := false, false, false
 	for _, h := range tr.hops {
 		for s := range h.steps {
 			if !slices.Contains(numbers, s.got.node()) {
 				continue
 			}
-			if s.got.outcome() != engine.TooWeak || len(causesAt(h.losses, s.index)) > 0 {
+			if s.onlyByChance() {
+				unlucky = true
+			} else if s.got.outcome() != engine.TooWeak || len(causesAt(h.losses, s.index)) > 0 {
 				return ""
 			}
 			listed = true
@@ -179,6 +189,8 @@ func (tr *tree) whyUnreached(numbers []int32) string {
 	before, after := tr.eventsAround(numbers[len(numbers)-1], tr.hops[len(tr.hops)-1].at())
 	moved := tr.movedEnds(numbers[len(numbers)-1], tr.hops...)
 	switch {
+	case unlucky:
+		return "which was in range, but lost each copy to fading or bit errors" + moved
 	case mistuned:
 		return "which was in range, but on other radio settings"
 	case len(before) > 0 && before[len(before)-1].note == event.Removed:

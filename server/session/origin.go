@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -104,5 +105,7 @@ func (st *State) origin() *pb.Origin {
 		Flash:    st.storage.Initial(),
 		Started:  timestamppb.Now(),
 		Version:  st.config.Version,
+
+		AirVersion: engine.AirVersion,
 	}
 }

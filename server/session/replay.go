@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -106,7 +107,9 @@ func (r *replay) warnings(version string) (warnings []string) {
 		return nil
 	}
 	id := r.original.ID()
-	if made := r.original.Origin().GetVersion(); made != version {
+	if change := r.airChange(); change != "" {
+		warnings = append(warnings, change)
+	} else if made := r.original.Origin().GetVersion(); made != version {
 		warnings = append(warnings, fmt.Sprintf("recording %s was made by meshbench %s, and this is %s, "+
 			"so a difference may be meshbench's own", id, made, version))
 	}
@@ -121,6 +124,16 @@ func (r *replay) warnings(version string) (warnings []string) {
 			"so the replay is not compared with it up to %v", id, min(trimmed, r.until)))
 	}
 	return warnings
+}
+
+// airChange says that the recording was made with another radio model, or returns "".
+func (r *replay) airChange() string {
+	if r.original.Origin().GetAirVersion() == engine.AirVersion {
+		return ""
+	}
+	return fmt.Sprintf("the radio model has changed since meshbench %s made recording %s, so packets may fare "+
+		"otherwise, and a difference says nothing of the firmware or the app; record the run again",
+		r.original.Origin().GetVersion(), r.of())
 }
 
 // of returns the id of the recording, or "" for none.
@@ -190,6 +203,9 @@ func (st *State) readReplay(ctx context.Context) (flash map[string][]byte, err e
 	st.spec.KeepState, st.spec.Fresh = false, false
 	if st.fixture, err = fixtures.Resolve(origin.GetFixture()); err != nil {
 		return nil, err
+	}
+	if origin.GetAirVersion() == 0 { // it had no fading, which is the nearest that a replay can come
+		st.fixture.Air.FadingDb = new(0.0)
 	}
 	st.fixture.Duration = durationpb.New(st.replay.until)
 	return origin.GetFlash(), nil

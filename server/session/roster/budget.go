@@ -14,7 +14,7 @@ import (
 // maxListedLinks bounds one reply of Links.
 const maxListedLinks = 1_000_000
 
-// Links lists the links that can carry a packet now.
+// Links lists the links that now carry at least half of their packets.
 func (r *Roster) Links(req *pb.LinksRequest) (*pb.LinksResponse, error) {
 	chosen, err := r.FindOrAll(req.GetNode())
 	if err != nil {
@@ -22,7 +22,7 @@ func (r *Roster) Links(req *pb.LinksRequest) (*pb.LinksResponse, error) {
 	}
 	reply := &pb.LinksResponse{}
 	for _, n := range chosen {
-		reply.Links = append(reply.Links, n.Links(int(req.GetStrongest()))...)
+		n.listLinks(reply, int(req.GetStrongest()))
 		if len(reply.Links) > maxListedLinks {
 			return nil, apierr.Limit.Errorf(
 				"there are more than %d links; ask for one node's, or for the strongest few of each",
@@ -34,15 +34,32 @@ func (r *Roster) Links(req *pb.LinksRequest) (*pb.LinksResponse, error) {
 }
 
 // Links returns the node's links: all of them, or that many of the strongest.
-func (n *Node) Links(strongest int) (links []*pb.Link) {
-	for to, snr := range n.station.Audience() {
-		links = append(links, &pb.Link{From: n.Name(), To: n.roster.nodes[to.ID()].Name(), SnrDb: tenths(snr), OneWay: true})
+func (n *Node) Links(strongest int) []*pb.Link {
+	var reply pb.LinksResponse
+	n.listLinks(&reply, strongest)
+	return reply.Links
+}
+
+func (n *Node) listLinks(reply *pb.LinksResponse, strongest int) {
+	type hearer struct {
+		id   int32
+		link rf.Link
 	}
-	if strongest == 0 || strongest >= len(links) {
-		return links
+	var all []hearer
+	for to, link := range n.station.Audience() {
+		all = append(all, hearer{to.ID(), link})
 	}
-	slices.SortStableFunc(links, func(a, b *pb.Link) int { return cmp.Compare(b.GetSnrDb(), a.GetSnrDb()) })
-	return links[:strongest]
+	if strongest > 0 && strongest < len(all) {
+		slices.SortStableFunc(all, func(a, b hearer) int { return cmp.Compare(b.link.SNR(), a.link.SNR()) })
+		all = all[:strongest]
+	}
+	for _, to := range all {
+		reply.Links = append(reply.Links, &pb.Link{
+			From: n.Name(), To: n.roster.nodes[to.id].Name(), OneWay: true,
+			SnrDb: tenths(to.link.SNR()), FadingDb: tenths(to.link.Fading),
+		})
+		reply.Delivery = append(reply.Delivery, fixtures.Delivery(to.link))
+	}
 }
 
 // Budget explains the link between two nodes, both ways.

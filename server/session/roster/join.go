@@ -47,6 +47,7 @@ func (r *Roster) admit(n *Node) {
 	} else {
 		n.station = r.World.Add(rf.Radio{}, 0)
 	}
+	n.station.Seed(r.Fixture.GetSeed(), n.Name())
 	r.nodes = append(r.nodes, n)
 	r.present = append(r.present, n)
 	r.byName[n.Name()] = n

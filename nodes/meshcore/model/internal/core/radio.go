@@ -6,6 +6,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine/rf"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore/wire"
+	"github.com/meshbenchd/meshbench/nodes/sx1262"
 )
 
 // The limits of an SX1262's power, in dBm.
@@ -66,7 +67,7 @@ func airtimesOf(r rf.Radio) *airtimes {
 func (n *Node) Airtime(size int) Millis { return Millis(n.airtimes[min(size, mc.MaxPacket)]) }
 
 // SNR returns that of the last packet in quarters of a dB, within what the chip can report.
-func (n *Node) SNR() int8 { return int8(max(-128, min(127, math.Round(4*float64(n.signal.SNR))))) }
+func (n *Node) SNR() int8 { return int8(4 * sx1262.ReportedSNR(n.signal.SNR)) }
 
 // RSSI returns that of the last packet in dBm, within what the chip can report.
 func (n *Node) RSSI() int8 { return int8(max(-127, min(0, math.Round(float64(n.signal.RSSI))))) }
