@@ -15,11 +15,11 @@ type Config struct {
 	// Flash starts at address 0. The CPU reads it in place, and sends writes to the Bus. Whoever changes it calls
 	// CPU.FlashChanged.
 	Flash []byte
-	// RAM starts at RAMBase. The chip may read and write it in place, as DMA does, between runs and in Bus.Write or
-	// SVC.
+	// RAM starts at RAMBase, and is a whole number of KiB. The chip may read and write it in place, as DMA does,
+	// between runs and in Bus.Write or SVC.
 	RAM []byte
 	Bus Bus
-	// Interrupts is the number of interrupt lines, at most 64.
+	// Interrupts is the number of interrupt lines, at most 48.
 	Interrupts int
 	// PriorityBits is how many bits of an exception's priority the chip has.
 	PriorityBits int

@@ -1,7 +1,5 @@
 package cortexm
 
-import "errors"
-
 // The registers that have names.
 const (
 	SP = 13
@@ -9,51 +7,117 @@ const (
 	PC = 15
 )
 
+// reg is an index into CPU.r.
+type reg uint8
+
+// After the core's registers come the FPU's, and three that let one op serve many encodings.
+const (
+	s0      reg = 16
+	zero    reg = s0 + 32  // is never written
+	scratch reg = zero + 1 // carries a value between the ops of one instruction
+	discard reg = zero + 2 // takes the result of a comparison
+)
+
 // CPU is one core.
 type CPU struct {
-	r      [16]uint32
-	cycles uint64
+	// r has room for any reg, so that no access needs a bounds check. While a block runs, r[PC] is where the next
+	// one starts.
+	r [256]uint32
+	state
+
+	current uint32 // the address of the instruction that is running
+	cycles  uint64
+	slept   uint64 // how many of the cycles passed in sleep
+	until   uint64 // where this Run ends
+	limit   uint64 // blocks run back to back until this cycle
+	stopped error
+
+	ram, flash []byte
+	config     Config
+	sysTick    sysTick
+	dwt        dwt
+	idle       idleWatch
+	code       codeCache
 }
 
+// state is all that decides what the core does next, but for its registers, its memory and its counters.
+type state struct {
+	flags
+	it        itState // is not zero only between blocks, where one had to end inside an IT block
+	exception uint32  // IPSR: the exception that is being handled, or 0 in thread mode
+	otherSP   uint32  // the stack pointer that is not in r[SP]
+	control   uint32
+	primask   bool
+	faultmask bool
+	basepri   uint8
+	exclusive bool // the monitor of LDREX and STREX is open
+	event     bool // WFE would not wait
+	sleep     sleep
+	fpscr     fpscr
+	nvic      nvic
+	scb       scb
+}
+
+// The bits of CONTROL.
+const (
+	controlUnprivileged = 1 << iota
+	controlProcessStack
+	controlFPActive
+)
+
 // New returns a CPU that is ready for Reset.
-func New(config Config) *CPU { return &CPU{} }
+func New(config Config) *CPU {
+	c := &CPU{config: config, ram: config.RAM, flash: config.Flash}
+	c.idle.init(len(config.RAM))
+	c.code.clear()
+	return c
+}
 
 // Reset puts the core as at power-on, and starts it from the vector table at the address, which also becomes VTOR.
 // RAM and Cycles stay as they are, and every interrupt line is taken to be low.
-func (c *CPU) Reset(vectorTable uint32) {}
+func (c *CPU) Reset(vectorTable uint32) {
+	clear(c.r[:])
+	c.state = state{scb: scb{vtor: vectorTable, ccr: ccrAlignStack, fpccr: fpccrAutomatic | fpccrLazy}}
+	c.setNZCV(0)
+	c.sysTick, c.dwt, c.stopped = sysTick{}, dwt{}, nil
+	c.current = vectorTable
 
-// Run runs until Cycles reaches until, which it may pass by a few instructions. A sleeping core just moves its clock.
-// The error is a *Fault, ErrResetRequested, or what was given to Stop; Run then returns it until the next Reset.
-func (c *CPU) Run(until uint64) error { return errors.ErrUnsupported }
+	defer c.catchAbort()
+	c.r[SP] = c.load32(vectorTable) &^ 3
+	c.r[LR] = 0xFFFF_FFFF
+	c.branchExchange(c.load32(vectorTable + 4))
+	c.current = c.r[PC]
+}
 
-// Cycles is the core's clock: the cycles since New, asleep or awake.
-func (c *CPU) Cycles() uint64 { return c.cycles }
-
-// EndRunBy makes the current Run end at the cycle, if that is sooner. The chip calls it when an access sets up an
-// event.
-func (c *CPU) EndRunBy(cycle uint64) {}
-
-// Stall lets cycles pass in which no instruction runs and no interrupt is taken, as while flash is erased.
-func (c *CPU) Stall(cycles uint64) {}
-
-// Stop ends the current Run with the error, after the current instruction.
-func (c *CPU) Stop(err error) {}
-
-// Asleep reports whether the core waits in WFI or WFE, and will run nothing until an interrupt line rises.
-func (c *CPU) Asleep() bool { return false }
-
-// SetIRQ sets the level of an interrupt line. The interrupt is pending while the line is high and its handler is not
-// active, and stays pending if the line falls first.
-func (c *CPU) SetIRQ(line int, high bool) {}
-
-// FlashChanged makes the CPU forget the instructions that it has decoded from those bytes.
-func (c *CPU) FlashChanged(address, length uint32) {}
-
-// Register returns r0 to r12, SP, LR or PC.
-func (c *CPU) Register(n int) uint32 { return c.r[n] }
+// Register returns r0 to r12, SP, LR or PC. During a Run, PC is the address of the current instruction.
+func (c *CPU) Register(n int) uint32 {
+	if n == PC {
+		return c.current
+	}
+	return c.r[:PC][n]
+}
 
 // SetRegister sets r0 to r12, SP or LR.
-func (c *CPU) SetRegister(n int, value uint32) { c.r[n] = value }
+func (c *CPU) SetRegister(n int, value uint32) { c.r[:PC][n] = value }
 
 // Stacks returns the main and the process stack pointer.
-func (c *CPU) Stacks() (main, process uint32) { return c.r[SP], 0 }
+func (c *CPU) Stacks() (main, process uint32) { return *c.stack(false), *c.stack(true) }
+
+// stack returns where the process or the main stack pointer is kept.
+func (c *CPU) stack(process bool) *uint32 {
+	if process == c.onProcessStack() {
+		return &c.r[SP]
+	}
+	return &c.otherSP
+}
+
+func (c *CPU) onProcessStack() bool { return c.control&controlProcessStack != 0 }
+
+func (c *CPU) selectStack(process bool) {
+	if process != c.onProcessStack() {
+		c.r[SP], c.otherSP = c.otherSP, c.r[SP]
+		c.control ^= controlProcessStack
+	}
+}
+
+func (c *CPU) privileged() bool { return c.exception != 0 || c.control&controlUnprivileged == 0 }

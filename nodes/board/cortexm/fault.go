@@ -55,3 +55,23 @@ func (f *Fault) Error() string {
 	}
 	return text.String() + ")"
 }
+
+// fault stops the CPU, and leaves the current instruction at once.
+func (c *CPU) fault(kind FaultKind, address uint32) {
+	c.abort(c.newFault(kind, address))
+}
+
+func (c *CPU) newFault(kind FaultKind, address uint32) *Fault {
+	fault := &Fault{Kind: kind, Address: address, Registers: [16]uint32(c.r[:]), XPSR: c.xpsr()}
+	fault.Registers[PC] = c.current
+	return fault
+}
+
+// aborted is the panic that leaves an instruction. It spares every other instruction a test for errors.
+type aborted struct{}
+
+func (c *CPU) abort(err error) {
+	c.Stop(err)
+	c.r[PC] = c.current
+	panic(aborted{})
+}
