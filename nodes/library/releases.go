@@ -2,7 +2,6 @@ package library
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +14,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/meshbenchd/meshbench/internal/download"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
@@ -64,8 +64,6 @@ type asset struct {
 const (
 	maxPages    = 50
 	maxPageSize = 64 << 20
-	// stallLimit is how long a server may send nothing.
-	stallLimit = 30 * time.Second
 )
 
 var nextPage = regexp.MustCompile(`<([^>]*)>\s*;\s*rel="next"`)
@@ -106,7 +104,7 @@ func (s Source) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if home.Scheme == "https" && req.URL.Scheme != "https" {
-		return nil, errors.New("it led to an address without TLS")
+		return nil, download.ErrNoTLS
 	}
 	if s.Token != "" && req.URL.Scheme == home.Scheme && req.URL.Host == home.Host {
 		req = req.Clone(req.Context())
@@ -115,8 +113,6 @@ func (s Source) RoundTrip(req *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(req)
 }
 
-var errStalled = fmt.Errorf("nothing came for %v", stallLimit)
-
 // get fetches up to limit bytes, and reports how many it has as they come.
 func (s Source) get(
 	ctx context.Context,
@@ -124,50 +120,13 @@ func (s Source) get(
 	limit int64,
 	progress func(int),
 ) ([]byte, http.Header, error) {
-	watched, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	stall := time.AfterFunc(stallLimit, func() { cancel(errStalled) })
-	defer stall.Stop()
-	req, err := http.NewRequestWithContext(watched, http.MethodGet, address, nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	req.Close = true
-	req.Header.Set("Accept", accept)
-	req.Header.Set("User-Agent", "meshbench")
-	req.Header.Set("X-GitHub-Api-Version", "2022-11-28")
-	resp, err := (&http.Client{Transport: s}).Do(req)
-	if err != nil {
-		// The error that is wrapped leaves out the URL, which after a redirect holds a signature.
-		return nil, nil, cmp.Or(ctx.Err(), apierr.Unavailable.Errorf("cannot reach %s: %w", req.URL.Host, errors.Unwrap(err)))
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return nil, nil, s.refusal(resp)
-	}
-	var body []byte
-	_, err = io.Copy(writerFunc(func(p []byte) {
-		stall.Reset(stallLimit)
-		body = append(body, p...)
-		progress(len(body))
-	}), http.MaxBytesReader(nil, resp.Body, limit))
-	if err != nil {
-		return nil, nil, cmp.Or(
-			ctx.Err(),
-			apierr.Unavailable.Errorf("the answer of %s broke off after %d bytes: %w", req.URL.Host, len(body), err),
-		)
-	}
-	return body, resp.Header, nil
+	return download.Get(ctx, download.Request{
+		URL: address, Header: map[string]string{"Accept": accept, "X-GitHub-Api-Version": "2022-11-28"},
+		Limit: limit, Transport: s, Progress: func(done, _ int) { progress(done) }, Refusal: s.refusal,
+	})
 }
 
-type writerFunc func([]byte)
-
-func (f writerFunc) Write(p []byte) (int, error) {
-	f(p)
-	return len(p), nil
-}
-
-// refusal explains a status. A rate limit is 403 or 429, with Retry-After, with no requests remaining,
+// refusal explains some statuses. A rate limit is 403 or 429, with Retry-After, with no requests remaining,
 // or, for GitHub's secondary limits, with only a message that says so.
 func (s Source) refusal(resp *http.Response) error {
 	host, header := resp.Request.URL.Host, resp.Header
@@ -190,5 +149,5 @@ func (s Source) refusal(resp *http.Response) error {
 	case resp.StatusCode == http.StatusUnauthorized:
 		return apierr.Denied.Errorf("%s refused the token; correct or unset it in the daemon's environment", host)
 	}
-	return apierr.Unavailable.Errorf("%s answered %d %s", host, resp.StatusCode, http.StatusText(resp.StatusCode))
+	return nil
 }
