@@ -44,7 +44,7 @@ func (s *Survey) newBudget(station Station) *budget {
 // link returns one direction, over a path that loses nothing.
 func (s *Survey) link(from, to Station) rf.Link {
 	return rf.Link{
-		Sender: from.Radio, Power: from.Power, Loss: -from.Gain - to.Gain,
+		Sender: from.Radio, Power: from.Power, Loss: -from.Gain - to.Gain, Fading: s.Fading,
 		Receiver: to.Radio, Noise: to.Noise,
 	}
 }

@@ -16,7 +16,7 @@ type odds struct {
 // newOdds takes the two directions at any one loss, and the greatest deviation of shadowing.
 func newOdds(down, up rf.Link, shadowing rf.DB) *odds {
 	const perDB, deviationSteps = 8, 16
-	span := float32(12 + 3*shadowing) // beyond it, the chance is 0 or 1
+	span := float32(12 + 3*shadowing + 3*down.Fading) // beyond it, the chance is 0 or 1
 	o := &odds{
 		margins:    ruler{first: -span, perUnit: perDB, nodes: int(2*span*perDB) + 1},
 		deviations: ruler{perUnit: deviationSteps / max(1, float32(shadowing)), nodes: deviationSteps + 1},
@@ -46,10 +46,7 @@ func bothWays(down, up rf.Link, margin rf.DB) float64 {
 	more := min(down.Margin(), up.Margin()) - margin
 	down.Loss += more
 	up.Loss += more
-	if down.Heard() && up.Heard() {
-		return 1
-	}
-	return 0
+	return down.Delivery() * up.Delivery()
 }
 
 func (o *odds) chance(margin, deviation float32) float32 {

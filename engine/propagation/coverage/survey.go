@@ -50,7 +50,7 @@ func (s *Survey) Layer(ctx context.Context, station Station) (*Layer, error) {
 	station.Lon = s.Grid.Unwrap(station.Lon)
 	w := &sweep{Survey: s, station: station, budget: s.newBudget(station), layer: s.newLayer(station)}
 	w.compass = newCompass(s.Grid, w.layer.Window, station.Lat, station.Lon)
-	if s.Ground == nil {
+	if s.Ground == nil || w.layer.Window.Empty() {
 		return w.layer, w.overFlatGround(ctx)
 	}
 	w.groundM = s.Ground.Height(station.Lat, station.Lon)

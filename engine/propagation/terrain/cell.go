@@ -62,6 +62,19 @@ func BoxAround(lat, lon, km float64) Box {
 	return Box{South: max(-90, lat-up), West: lon - across, North: min(90, lat+up), East: lon + across}
 }
 
+// Grown returns a box that holds all within a distance of this one.
+func (b Box) Grown(km float64) Box {
+	south, north := BoxAround(b.South, 0, km), BoxAround(b.North, 0, km)
+	across := max(south.East, north.East)
+	return Box{South: south.South, West: b.West - across, North: north.North, East: b.East + across}
+}
+
+// Holds reports whether a point is in the box.
+func (b Box) Holds(lat, lon float64) bool {
+	lon = b.Unwrap(lon)
+	return lat >= b.South && lat <= b.North && lon >= b.West && lon <= b.East
+}
+
 // Unwrap returns a longitude as the box counts it.
 func (b Box) Unwrap(lon float64) float64 {
 	return lon - 360*math.Round((lon-(b.West+b.East)/2)/360)
