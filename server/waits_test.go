@@ -23,7 +23,8 @@ var waits = map[string]func(m mesh, text string) bool{
 		return err == nil
 	},
 	"messages": func(m mesh, text string) bool {
-		return len(m.call("console.messages", `{"node":"Bob","wait":"20s","contains":"`+text+`"}`)["messages"].([]any)) == 1
+		_, err := m.try("console.messages", `{"node":"Bob","wait":"20s","contains":"`+text+`"}`)
+		return err == nil
 	},
 	"until at any node": func(m mesh, text string) bool {
 		return m.RunUntil(m.t.Context(), 20*time.Second, meshbench.Arrived(text, "")) == nil

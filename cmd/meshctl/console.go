@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -138,10 +139,14 @@ func messages(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) er
 		ctx,
 		&pb.MessagesRequest{Node: cmd.Args().First(), Contains: cmd.String("contains"), Wait: durationpb.New(wait)},
 	)
+	if errors.Is(err, meshbench.ErrTimeout) {
+		remark("No such message came within %v. One that met an earlier wait does not count.", wait)
+		return errCheckFailed
+	}
 	if err != nil {
 		return err
 	}
-	err = show(cmd, reply, func() {
+	return show(cmd, reply, func() {
 		t := newTable("TIME", "FROM", "CHANNEL", "HOPS", "TEXT")
 		for _, m := range reply.GetMessages() {
 			hops := strconv.Itoa(int(m.GetHops()))
@@ -158,9 +163,4 @@ func messages(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) er
 		}
 		t.Flush()
 	})
-	if err == nil && wait > 0 && len(reply.GetMessages()) == 0 {
-		remark("No such message came within %v. One that met an earlier wait does not count.", wait)
-		return errCheckFailed
-	}
-	return err
 }

@@ -46,10 +46,14 @@ func Messages(ctx context.Context, s *session.Session, req *pb.MessagesRequest) 
 		return reply, nil
 	}
 	end, err := runUntil(ctx, s, check.NextMessage(node, req.GetNode(), req.GetContains(), since), wait, 0)
-	if end.Answer == check.Held {
-		reply.Messages = []*pb.Message{end.arrival}
+	if err != nil {
+		return nil, err
 	}
-	return reply, err
+	if end.Answer != check.Held {
+		return nil, apierr.Timeout.Errorf(
+			"no such message came to %s within %v; one that met an earlier wait does not count", req.GetNode(), wait)
+	}
+	return &pb.MessagesResponse{Messages: []*pb.Message{end.arrival}}, nil
 }
 
 func messagesAt(st *session.State, m *roster.Node, part string, since time.Duration) (found []*pb.Message) {

@@ -111,12 +111,6 @@ func (c *caller) call(
 		switch reply := reply.(type) {
 		case *pb.StatusResponse:
 			reply.Token = ""
-		case *pb.MessagesResponse:
-			wait := req.(*pb.MessagesRequest).GetWait().AsDuration()
-			if wait > 0 && len(reply.GetMessages()) == 0 {
-				return nil, apierr.Timeout.Errorf(
-					"no such message came within %v; one that met an earlier wait does not count", wait)
-			}
 		case *pb.TraceResponse:
 			reply.Journeys = nil // its text says the same in a tenth of the space
 		}

@@ -98,8 +98,6 @@ var reworded = map[protoreflect.FullName]string{
 	"meshbench.v1.SessionSpec.text": "A fixture of your own, in YAML or JSON. Its `nodes` and `links` are as in `bench.add_node`, its `faults` as in `bench.fault`, " +
 		"and its `assertions` as in `bench.check`. With neither links nor positions, all nodes hear each other. For example: " +
 		"{nodes: [{name: A, role: companion}, {name: B, role: companion}], links: [{from: A, to: B, snr_db: 5}], traffic: [{from: A, to: B, text: hi, at: 5s, every: 1m}]}",
-	"meshbench.v1.MessagesRequest.wait": "Returns only the oldest message that has met no wait before, " +
-		"and waits this long in simulated time for one. It is an error if none comes.",
 	"meshbench.v1.Replay.recording":    "Its id, from `recorder.list`.",
 	"meshbench.v1.ServeRequest.listen": "For TCP, ws and http: a loopback address and port, such as 127.0.0.1:5000; a free port by default.",
 	"meshbench.v1.Query.max":           "The most records in a page: 20 by default, and fewer if they would not fit in a result.",
