@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/meshbenchd/meshbench/engine/rf"
@@ -50,13 +51,11 @@ func (s *Station) CutBy(fault string) (lift func()) {
 	}
 }
 
+// Cut returns the fault that has cut the station's power, or "".
+func (s *Station) Cut() string { return cmp.Or(s.cuts...) }
+
 // outage returns a cause of that kind, with the fault that has cut the station's power, if any.
-func (s *Station) outage(kind CauseKind) Cause {
-	if len(s.cuts) == 0 {
-		return Cause{Kind: kind}
-	}
-	return Cause{Kind: kind, Fault: s.cuts[0]}
-}
+func (s *Station) outage(kind CauseKind) Cause { return Cause{Kind: kind, Fault: s.Cut()} }
 
 func (f *flight) blame(reception int, c Cause) {
 	if c != (Cause{}) {

@@ -53,6 +53,9 @@ func New(c Config) *World {
 // Now returns the simulated time.
 func (w *World) Now() time.Duration { return w.now }
 
+// Transmissions returns how many have begun, which is the ID of the latest.
+func (w *World) Transmissions() uint64 { return w.transmitted }
+
 // Next returns when something is next due, or Never.
 func (w *World) Next() time.Duration {
 	if len(w.queue) == 0 {

@@ -57,7 +57,7 @@ func (ss *sessions) reserve(id string, cancel context.CancelFunc) error {
 	case ss.closing:
 		return apierr.Unavailable.Errorf("the daemon is stopping")
 	case len(ss.running)+len(ss.starting) >= MaxSessions:
-		return apierr.Limit.Errorf("%d sessions are running already; end some with bench.end", MaxSessions)
+		return apierr.Limit.Errorf("%d sessions are running already; end some first", MaxSessions)
 	case ss.running == nil:
 		ss.running, ss.starting = map[string]*session.Session{}, map[string]context.CancelFunc{}
 	}
@@ -126,7 +126,7 @@ func (ss *sessions) find(id string) (*session.Session, error) {
 	for _, s := range ss.running {
 		return s, nil
 	}
-	return nil, apierr.State.Errorf("no session is running; start one with `meshctl serve` or bench.create")
+	return nil, apierr.State.Errorf("no session is running; start one with `meshctl serve`")
 }
 
 func (ss *sessions) endAll() error {

@@ -64,11 +64,11 @@ func (c *Chooser) Pin(ctx context.Context, n *pb.Node) error {
 		n.Firmware = name
 		return nil
 	case c.override == "" && filepath.IsAbs(name):
-		return apierr.Invalid.Errorf("a fixture cannot name the path %s; pass it with --firmware, or import it", name)
+		return apierr.Invalid.Errorf("a fixture cannot name the path %s; choose it as the run's firmware, or import it", name)
 	}
 	build, err := c.find(ctx, request{name, n.GetRole()})
 	if errors.Is(err, apierr.NotFound) && c.override == "" {
-		return fmt.Errorf("%w; or run on built-in nodes with --firmware builtin", err)
+		return fmt.Errorf("%w; or choose the firmware `builtin`, which is a model", err)
 	} else if err != nil {
 		return err
 	}

@@ -92,7 +92,7 @@ func (f *Fault) Started(target fault.Target) {
 }
 
 // Fired says that the fault has done something.
-func (f *Fault) Fired() { f.acted = f.acted || f.target.Felt == nil || f.target.Felt() }
+func (f *Fault) Fired() { f.acted = true }
 
 // Lifted says that the fault is over, or will not come.
 func (f *Fault) Lifted(now time.Duration) {

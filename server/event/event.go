@@ -54,9 +54,10 @@ type Event struct {
 	Message *Message
 	Key     string // for MessageSent: nodes.Message.Key
 
-	Spec   *pb.Node     // Joined
-	Secret nodes.Secret // Learnt
-	Input  *pb.Input    // Journaled
+	PathLoss *PathLoss    // Obstructed
+	Spec     *pb.Node     // Joined
+	Secret   nodes.Secret // Learnt
+	Input    *pb.Input    // Journaled
 }
 
 // Kind is what an Event reports.
@@ -78,6 +79,7 @@ const (
 	Withdrawn                    // Node has given up or put off a packet that it received earlier
 	Configured                   // Node's settings for relaying have changed
 	MessageDiscarded             // Node has lost a message before its app took it
+	Obstructed                   // a fault has begun to add loss to some paths through the air, or has stopped
 )
 
 // Note is the kind of a Noted event, as users see and filter it.

@@ -41,6 +41,12 @@ func (c choice) covers(name string) bool {
 // chooser returns a function that decides each frame or packet in turn, by its name.
 func (c choice) chooser(env Env) func(name string) bool {
 	struck := uint32(0)
+	report := func() {
+		if c.count > 0 {
+			env.Remaining(c.count - struck)
+		}
+	}
+	report()
 	return func(name string) bool {
 		if !c.covers(name) || c.count > 0 && struck == c.count {
 			return false
@@ -49,9 +55,13 @@ func (c choice) chooser(env Env) func(name string) bool {
 			return false
 		}
 		struck++
+		report()
 		return true
 	}
 }
+
+// hasReceiver reports whether anyone is at the stream's far end.
+func (s stream) hasReceiver() bool { return s.link.Attached() && (!s.toNode || s.Node.Running()) }
 
 // frameStage takes the frames that a fault has chosen.
 type frameStage struct {
@@ -60,13 +70,15 @@ type frameStage struct {
 	flush func()
 }
 
-// pickFrames starts a fault whose stage gets the frames that are chosen. The rest pass.
+// pickFrames starts a fault whose stage gets the frames that are chosen. The rest pass, and so do those that no one
+// is there to get: they must not use up its count.
 func (c choice) pickFrames(env Env, build func(stream) frameStage) (lift func()) {
 	chooses := c.chooser(env)
 	return env.insert(func(s stream) link.Stage {
 		stage := build(s)
 		pick := link.Func(func(token link.Chunk) {
-			if name := s.frameName(token); chooses(name) {
+			name := s.frameName(token)
+			if s.hasReceiver() && chooses(name) {
 				stage.strike(name, token)
 			} else {
 				s.next(token)
@@ -83,7 +95,6 @@ func (c choice) pickFrames(env Env, build func(stream) frameStage) (lift func())
 func (c choice) frameTarget(env Env) Target {
 	crosses := anyBytes(env).Meets
 	return Target{
-		Felt:  env.link.Attached,
 		Lacks: fmt.Sprintf("no such frame went between %s and an app while it was in force", env.Node.Name()),
 		Meets: func(e *event.Event) bool {
 			return c.probability != nil && crosses(e) && c.covers(env.link.Framing().Name(e.Data, e.ToNode))

@@ -86,6 +86,8 @@ type Env struct {
 	// Fired records that the fault has done something, and Failed that it could not.
 	Fired  func(format string, args ...any)
 	Failed func(err error)
+	// Remaining is told how many more frames or packets a fault with a count will strike.
+	Remaining func(count uint32)
 
 	kind *Kind
 	link *applink.Link // for a kind that is onLink

@@ -3,14 +3,15 @@ package fault
 import (
 	"github.com/meshbenchd/meshbench/engine"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/event"
 )
 
 var lowerPower = &Kind{
 	scope: onNode,
 	check: func(f *pb.Fault, _ *World) error { return checkLoss("lower_power", f.GetLowerPower().GetDb()) },
 	start: func(env Env) (func(), error) {
-		sender := env.Node.ID()
-		return addLoss(env, env.GetLowerPower().GetDb(), func(from, _ int32) bool { return from == sender }), nil
+		outward := event.Paths{Near: []int32{env.Node.ID()}, ToAll: true, OneWay: true}
+		return addLoss(env, env.GetLowerPower().GetDb(), outward), nil
 	},
 	target: func(env Env) Target {
 		sent := func(t *engine.Transmission) bool { return t.From == env.Node.ID() }

@@ -5,13 +5,14 @@ import (
 
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/event"
 )
 
 var partition = &Kind{
 	scope:  onMesh,
 	check:  checkPartition,
 	start:  func(env Env) (func(), error) { return addLoss(env, cutDB, crossings(env)), nil },
-	target: func(env Env) Target { return packetsOver(env, "no packet would have crossed it", crossings(env)) },
+	target: func(env Env) Target { return packetsOver(env, "no packet would have crossed it", crossings(env).Has) },
 
 	group: pb.FaultGroup_FAULT_GROUP_AIR,
 	draw: func(d draw) *pb.Fault {
@@ -33,7 +34,6 @@ func checkPartition(f *pb.Fault, w *World) error {
 	return nil
 }
 
-func crossings(env Env) paths {
-	inside := env.numbers(env.GetPartition().GetNodes()...)
-	return func(from, to int32) bool { return inside[from] != inside[to] }
+func crossings(env Env) event.Paths {
+	return event.Paths{Near: env.numbers(env.GetPartition().GetNodes()...), ToAll: true}
 }

@@ -2,19 +2,18 @@ package fault
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/proto/apierr"
+	"github.com/meshbenchd/meshbench/server/event"
 )
 
 // This file has what the kinds share that add loss to paths.
 
 // cutDB is more loss than any link has to spare.
 const cutDB = 300
-
-// paths reports whether the path between two nodes is one of some set.
-type paths func(from, to int32) bool
 
 func checkLoss(kind string, db float64) error {
 	if !(db > 0 && db <= cutDB) {
@@ -23,24 +22,34 @@ func checkLoss(kind string, db float64) error {
 	return nil
 }
 
-func addLoss(env Env, db float64, over paths) (lift func()) {
-	return env.Obstruct(&engine.Obstacle{Name: env.GetId(), Loss: func(from, to int32) rf.DB {
-		if over(from, to) {
+// addLoss weakens some paths, and tells the recording, which cannot see a link go until a packet fails to take it.
+func addLoss(env Env, db float64, paths event.Paths) (lift func()) {
+	announce := func(loss event.PathLoss) {
+		loss.Fault, loss.Transmissions = env.GetId(), env.Transmissions()
+		env.roster.Events.Emit(event.Event{Kind: event.Obstructed, Node: event.NoNode, PathLoss: &loss})
+	}
+	remove := env.Obstruct(&engine.Obstacle{Name: env.GetId(), Loss: func(from, to int32) rf.DB {
+		if paths.Has(from, to) {
 			return rf.DB(db)
 		}
 		return 0
 	}})
+	announce(event.PathLoss{DB: db, Paths: paths})
+	return func() {
+		remove()
+		announce(event.PathLoss{Lifted: true})
+	}
 }
 
-// numbers returns the set of those of the nodes that are still in the session.
-func (w *World) numbers(names ...string) map[int32]bool {
-	set := map[int32]bool{}
+// numbers returns those of the nodes that are still in the session, in order.
+func (w *World) numbers(names ...string) (numbers []int32) {
 	for _, name := range names {
 		if n := w.roster.Named(name); n != nil {
-			set[n.ID()] = true
+			numbers = append(numbers, n.ID())
 		}
 	}
-	return set
+	slices.Sort(numbers)
+	return numbers
 }
 
 // airLink is a fault on the link from its node to another.
@@ -62,9 +71,8 @@ func checkLink(l airLink, w *World) error {
 	return err
 }
 
-func pathsOf(env Env, l airLink) paths {
-	near, far := env.Node.ID(), env.numbers(l.GetTo())
-	return func(from, to int32) bool { return from == near && far[to] || !l.GetOneWay() && far[from] && to == near }
+func pathsOf(env Env, l airLink) event.Paths {
+	return event.Paths{Near: []int32{env.Node.ID()}, Far: env.numbers(l.GetTo()), OneWay: l.GetOneWay()}
 }
 
 func addLinkLoss(env Env, l airLink, db float64) (lift func(), err error) {
@@ -76,5 +84,5 @@ func addLinkLoss(env Env, l airLink, db float64) (lift func(), err error) {
 
 func linkTarget(env Env, l airLink) Target {
 	lacks := fmt.Sprintf("no packet took the link from %s to %s", env.Node.Name(), l.GetTo())
-	return packetsOver(env, lacks, pathsOf(env, l))
+	return packetsOver(env, lacks, pathsOf(env, l).Has)
 }

@@ -34,7 +34,7 @@ func unplugIfServed(env Env) (replug func()) {
 	if l.HalfOpen() {
 		return l.CutSilently(env.GetId())
 	}
-	replug, err := l.Unplug()
+	replug, err := l.Unplug(env.GetId())
 	if err != nil {
 		return func() {} // it is not served
 	}

@@ -12,8 +12,6 @@ import (
 type Target struct {
 	// Meets reports whether an event is such a thing. It is nil for a fault that acts just by being caused.
 	Meets func(*event.Event) bool
-	// Felt, if set, reports whether anyone is there to feel the fault now. If not, Env.Fired does not count as acting.
-	Felt func() bool
 	// Lacks says what was missing if none came.
 	Lacks string
 	// Afterwards says that an event after the fault is lifted counts too.
@@ -62,7 +60,7 @@ func packets(env Env, lacks string, meets func(*engine.Transmission) bool) Targe
 }
 
 // packetsOver is met by a transmission that takes one of the paths.
-func packetsOver(env Env, lacks string, over paths) Target {
+func packetsOver(env Env, lacks string, over func(from, to int32) bool) Target {
 	return packets(env, lacks, func(t *engine.Transmission) bool {
 		return slices.ContainsFunc(t.Receptions, func(got engine.Reception) bool { return over(t.From, got.Station) })
 	})

@@ -3,7 +3,7 @@ package fault
 import pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 
 var unplug = &Kind{
-	start:  func(env Env) (func(), error) { return env.link.Unplug() },
+	start:  func(env Env) (func(), error) { return env.link.Unplug(env.GetId()) },
 	target: anApp,
 
 	group: pb.FaultGroup_FAULT_GROUP_OUTAGE,

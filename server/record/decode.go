@@ -3,6 +3,7 @@ package record
 import (
 	"encoding/hex"
 	"fmt"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -12,7 +13,9 @@ import (
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/event"
 )
 
 // firstHopWithin is how many records before a relay its packet's first transmission is looked for.
@@ -55,9 +58,10 @@ func (v *view) record(r *row, brief bool) *pb.Record {
 	case kindLog:
 		return &pb.Record{Log: &pb.LogLine{Cursor: r.cursor, At: at, Wall: wall, Node: node, Text: r.text(fieldData)}}
 	case kindEvent:
-		return &pb.Record{
-			Event: &pb.Event{Cursor: r.cursor, At: at, Wall: wall, Node: node, Type: r.text(fieldType), Text: r.text(fieldData)},
-		}
+		return &pb.Record{Event: &pb.Event{
+			Cursor: r.cursor, At: at, Wall: wall, Node: node, Type: r.text(fieldType), Text: r.text(fieldData),
+			Fault: startedFault(r),
+		}}
 	}
 	step := &pb.MessageStep{
 		Cursor: r.cursor, At: at, Wall: wall, Node: node, Type: r.text(fieldType), Text: r.text(fieldData),
@@ -130,6 +134,19 @@ func (v *view) reception(got reception, rival uint64) *pb.Reception {
 		SnrDb:        got.snr(),
 		CollidedWith: rival,
 	}
+}
+
+// startedFault returns the fault whose start an event notes, or nil for any other event.
+func startedFault(r *row) *pb.Fault {
+	if event.Note(r.bytes(fieldType)) != event.Fault {
+		return nil
+	}
+	_, about, _ := strings.Cut(r.text(fieldData), ": {")
+	f := &pb.Fault{}
+	if codec.Unmarshal([]byte("{"+about), f) != nil {
+		return nil
+	}
+	return f
 }
 
 // has tells a field that was left out from one that is zero.

@@ -69,8 +69,9 @@ func (r *Recording) windowUpTo(ctx context.Context, at string) (*window, error) 
 
 // mesh is what the records tell of the nodes.
 type mesh struct {
-	nodes  []meshNode
-	states nodeStates
+	nodes     []meshNode
+	states    nodeStates
+	obstacles obstacles
 }
 
 type meshNode struct {
@@ -87,7 +88,7 @@ type meshNode struct {
 
 // foldMesh gives the mesh at the window's end.
 func (w *window) foldMesh() (*mesh, error) {
-	m := &mesh{nodes: make([]meshNode, len(w.nodes)), states: nodeStates{}}
+	m := &mesh{nodes: make([]meshNode, len(w.nodes)), states: nodeStates{}, obstacles: w.obstaclesBy(w.to.at)}
 	for i, spec := range w.nodes {
 		m.nodes[i].spec = spec
 	}

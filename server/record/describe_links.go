@@ -2,12 +2,14 @@ package record
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/engine/rf"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -17,10 +19,12 @@ const maxLinks = 50_000
 type link struct {
 	got  reception
 	sent time.Duration // when the packet began
+	loss float64       // that faults added to its path
 }
 
 // addPacket counts a packet, and takes from it who hears its sender. A node that it did not reach, or reached too
-// weakly, no longer does. One that lost it by chance, as in a collision, keeps the link that it had.
+// weakly, no longer does. One that lost it by chance, as in a collision, keeps the link that it had,
+// and so does one that a fault kept it from, for when that is lifted.
 func (m *mesh) addPacket(r *row) {
 	if !m.knows(r.node()) {
 		return
@@ -30,16 +34,22 @@ func (m *mesh) addPacket(r *row) {
 	n.airtime += r.span()
 	n.radio = append(n.radio[:0], r.bytes(fieldRadio)...)
 	heardBy, sent, next := n.spare[:0], r.at()-r.span(), 0
+	met := m.obstacles.metBy(r.id())
 	for got := range r.receptions() {
 		switch {
 		case !m.knows(got.node()) || got.outcome() == engine.TooWeak:
 		case got.outcome() == engine.Received:
 			m.nodes[got.node()].receptions++
-			heardBy = append(heardBy, link{got, sent})
+			heardBy = append(heardBy, link{got, sent, met.loss(r.node(), got.node())})
 		default:
 			if i := findLink(n.heardBy, next, got.node()); i >= 0 {
 				heardBy, next = append(heardBy, n.heardBy[i]), i+1
 			}
+		}
+	}
+	for _, old := range n.heardBy {
+		if met.loss(r.node(), old.got.node()) > 0 && findLink(heardBy, 0, old.got.node()) < 0 {
+			heardBy = append(heardBy, old)
 		}
 	}
 	n.heardBy, n.spare = heardBy, n.heardBy
@@ -60,25 +70,39 @@ func (m *mesh) stands(node int32, l link) bool {
 	return m.has(node) && !m.states[node].GetOff() && l.sent >= m.nodes[node].steadyFrom
 }
 
-// links returns the strongest links that fit in some bytes.
-func (m *mesh) links(room int) []*pb.Link {
-	type sentLink struct {
-		from int
-		got  reception
-	}
-	var all []sentLink
-	for from, n := range m.nodes {
+// standing returns the links that would carry a packet now, with the SNR that the faults in force leave them.
+func (m *mesh) standing() (all []standingLink) {
+	inForce := m.obstacles.metBy(unsent)
+	for i := range m.nodes {
+		from, n := int32(i), &m.nodes[i]
+		radio := &pb.StoredRadio{}
+		_ = proto.Unmarshal(n.radio, radio) // it has passed its block's checksum
+		sender := rf.Radio{SF: int(radio.GetSpreadingFactor())}
 		for _, l := range n.heardBy {
-			if m.stands(int32(from), l) && m.stands(l.got.node(), l) {
-				all = append(all, sentLink{from, l.got})
+			to := l.got.node()
+			added := inForce.loss(from, to) - l.loss
+			snr := l.got.snr() - added
+			if m.stands(from, l) && m.stands(to, l) && (added <= 0 || sender.Decodes(rf.DB(snr))) {
+				all = append(all, standingLink{from, to, snr})
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b sentLink) int { return cmp.Compare(b.got.snr(), a.got.snr()) })
+	return all
+}
+
+type standingLink struct {
+	from, to int32
+	snr      float64
+}
+
+// links returns the strongest links that fit in some bytes.
+func (m *mesh) links(room int) []*pb.Link {
+	all := m.standing()
+	slices.SortStableFunc(all, func(a, b standingLink) int { return cmp.Compare(b.snr, a.snr) })
 	var links []*pb.Link
 	for _, l := range all[:min(len(all), maxLinks)] {
-		from, to := m.nodes[l.from].spec.GetName(), m.nodes[l.got.node()].spec.GetName()
-		link := &pb.Link{From: from, To: to, SnrDb: l.got.snr(), OneWay: true}
+		from, to := m.nodes[l.from].spec.GetName(), m.nodes[l.to].spec.GetName()
+		link := &pb.Link{From: from, To: to, SnrDb: math.Round(100*l.snr) / 100, OneWay: true}
 		room -= proto.Size(link) + 3
 		if room < 0 {
 			break

@@ -58,6 +58,8 @@ func (c *encoder) encode(e *event.Event) error {
 	case event.Configured:
 		settings := &pb.StoredFact_Settings{Node: e.Node, At: int64(e.At), Data: e.Data}
 		return c.fact(&pb.StoredFact{Fact: &pb.StoredFact_Settings_{Settings: settings}})
+	case event.Obstructed:
+		return c.fact(&pb.StoredFact{Fact: &pb.StoredFact_PathLoss{PathLoss: storePathLoss(e)}})
 	case event.Log:
 		c.finish(appendBytes(c.begin(kindLog, e.At, e.Node), fieldData, e.Text))
 	case event.Noted:

@@ -18,10 +18,11 @@ type facts struct {
 	sum     fileSum // up to there
 	partial []byte  // the start of a fact whose rest is not yet written
 
-	nodes    []*pb.Node
-	secrets  []nodes.Secret
-	marks    []*pb.StoredFact_Mark
-	settings []*pb.StoredFact_Settings
+	nodes      []*pb.Node
+	secrets    []nodes.Secret
+	marks      []*pb.StoredFact_Mark
+	settings   []*pb.StoredFact_Settings
+	pathLosses []*pb.StoredPathLoss
 
 	journalEnd *pb.StoredFact_JournalEnd
 
@@ -70,6 +71,8 @@ func (r *Recording) readFacts() error {
 			f.marks = append(f.marks, fact.Mark)
 		case *pb.StoredFact_Settings_:
 			f.settings = append(f.settings, fact.Settings)
+		case *pb.StoredFact_PathLoss:
+			f.pathLosses = append(f.pathLosses, fact.PathLoss)
 		case *pb.StoredFact_JournalEnd_:
 			f.journalEnd = fact.JournalEnd
 		}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/nodes"
-	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server/event"
 )
@@ -253,10 +252,11 @@ func (x *index) addFault(r *row) {
 	if len(events) == 0 {
 		return
 	}
-	last, f := &events[len(events)-1], &pb.Fault{}
-	if last.at != r.at() || last.fault != "" || codec.Unmarshal([]byte(about), f) != nil {
+	last := &events[len(events)-1]
+	if last.at != r.at() || last.fault != "" {
 		return
 	}
+	f := startedFault(r)
 	restarts := f.GetReboot() != nil || f.GetWipeFlash() != nil
 	cuts := f.GetPowerCut() != nil || f.GetSilentPowerCut() != nil
 	if restarts && last.note == event.Restarted || cuts && last.note == event.PowerOff {

@@ -17,14 +17,15 @@ import (
 type view struct {
 	*Recording
 	audit
-	ctx      context.Context
-	clock    time.Duration // the simulated time
-	live     bool
-	failure  error
-	final    *pb.Session // nil unless the session has ended
-	nodes    []*pb.Node
-	marks    []*pb.StoredFact_Mark
-	settings []*pb.StoredFact_Settings
+	ctx        context.Context
+	clock      time.Duration // the simulated time
+	live       bool
+	failure    error
+	final      *pb.Session // nil unless the session has ended
+	nodes      []*pb.Node
+	marks      []*pb.StoredFact_Mark
+	settings   []*pb.StoredFact_Settings
+	pathLosses []*pb.StoredPathLoss
 
 	journalEnd *pb.StoredFact_JournalEnd // nil if the journal has had room
 }
@@ -50,7 +51,7 @@ func (r *Recording) view(ctx context.Context) (*view, error) {
 	defer r.mu.Unlock()
 	err = r.readFacts()
 	v.nodes, v.marks, v.journalEnd = r.facts.nodes, r.facts.marks, r.facts.journalEnd
-	v.settings = r.facts.settings
+	v.settings, v.pathLosses = r.facts.settings, r.facts.pathLosses
 	return v, err
 }
 

@@ -53,6 +53,9 @@ func (st *State) describe() *pb.Session {
 		Endpoints:    st.Links.Endpoints(),
 		Digest:       st.Tally.Digest(),
 		AppDigest:    st.Tally.AppDigest(),
+
+		DroppedEndpoints: st.Links.Dropped(),
+		MessagesUnderWay: st.Tally.UnderWay(st.Now()),
 	}
 	if !st.held {
 		about.TimelineStart = durationpb.New(st.timelineStart)

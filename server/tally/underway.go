@@ -101,6 +101,21 @@ func (u *underWay) pending(now time.Duration) (arrivals, acks uint64) {
 	return arrivals, acks
 }
 
+// mostListed bounds what UnderWay returns.
+const mostListed = 1000
+
+// UnderWay returns the ids of the newest messages that may still arrive or be acknowledged, in order.
+func (t *Tally) UnderWay(now time.Duration) (ids []uint64) {
+	t.underWay.prune(now)
+	for _, m := range t.underWay.watched {
+		if m.missing > 0 || m.awaitsAck {
+			ids = append(ids, m.ID)
+		}
+	}
+	slices.Sort(ids)
+	return ids[max(0, len(ids)-mostListed):]
+}
+
 // AtRest reports whether the packets that had begun by some time have all come to rest. A packet begins when its
 // sender takes its message.
 func (t *Tally) AtRest(begunBy, now time.Duration) bool {

@@ -53,13 +53,18 @@ type setFault struct {
 	overdue bool
 	// written is nil unless it is on the timeline.
 	written *check.Fault
+	// remaining is nil unless it is in force and strikes a count of frames or packets.
+	remaining *uint32
 }
 
 // List returns the faults that are waiting or in force.
 func (s *Scheduler) List() *pb.FaultsResponse {
-	reply := &pb.FaultsResponse{}
+	reply := &pb.FaultsResponse{Remaining: map[string]uint32{}}
 	for _, f := range s.set {
 		reply.Faults = append(reply.Faults, proto.CloneOf(f.Fault))
+		if f.remaining != nil {
+			reply.Remaining[f.GetId()] = *f.remaining
+		}
 	}
 	return reply
 }
@@ -206,8 +211,9 @@ func (s *Scheduler) cause(f *setFault) error {
 	var target fault.Target
 	f.lift, target, err = fault.Start(fault.Env{
 		World: s.World, Fault: f.Fault, Node: node, Random: engine.Stream(s.seed, "fault", f.GetId()),
-		Fired:  func(format string, args ...any) { s.faultFired(f, fmt.Sprintf(format, args...)) },
-		Failed: func(err error) { s.faultFailed(f, err) },
+		Fired:     func(format string, args ...any) { s.faultFired(f, fmt.Sprintf(format, args...)) },
+		Failed:    func(err error) { s.faultFailed(f, err) },
+		Remaining: func(count uint32) { f.remaining = &count },
 	})
 	if err != nil {
 		return err

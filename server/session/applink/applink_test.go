@@ -106,7 +106,7 @@ func TestAnEndpointComesBackAtItsAddressOnceEveryUnplugIsLifted(t *testing.T) {
 	var replugs [2]func()
 	for i := range replugs {
 		change(t, h, func(b *bench) (err error) {
-			replugs[i], err = b.ann.Unplug()
+			replugs[i], err = b.ann.Unplug("unplug")
 			return err
 		})
 	}

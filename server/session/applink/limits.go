@@ -1,6 +1,7 @@
 package applink
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/meshbenchd/meshbench/nodes"
@@ -11,7 +12,7 @@ import (
 
 // limits is what the faults in force do to a link's endpoint, so that one that is lifted does not undo another.
 type limits struct {
-	unplugs    int
+	unplugs    []string // the faults' ids
 	refusals   int
 	silentCuts int
 	mtus       []mtuLimit
@@ -31,15 +32,21 @@ func (l *limits) leastMTU() mtuLimit {
 	return slices.MinFunc(l.mtus, func(a, b mtuLimit) int { return a.size - b.size })
 }
 
-// Unplug keeps the endpoint away until replug is called, which brings it back at the address that it had.
-func (l *Link) Unplug() (replug func(), err error) {
-	if !l.Drop() && l.unplugs == 0 {
+// unpluggedBy returns the id of a fault that keeps the endpoint away, or "".
+func (l *limits) unpluggedBy() string { return cmp.Or(l.unplugs...) }
+
+// Unplug has the fault with that id keep the endpoint away until replug is called, which brings it back at the
+// address that it had.
+func (l *Link) Unplug(fault string) (replug func(), err error) {
+	wasPlugged := l.Drop()
+	if !wasPlugged && len(l.unplugs) == 0 {
 		return nil, apierr.State.Errorf("%s is not served, so there is nothing to unplug", l.node.Name())
 	}
-	l.unplugs++
+	l.unplugs = append(l.unplugs, fault)
 	return func() {
-		l.unplugs--
-		if l.unplugs == 0 && !l.plugged && !l.node.Removed() {
+		at := slices.Index(l.unplugs, fault)
+		l.unplugs = slices.Delete(l.unplugs, at, at+1)
+		if len(l.unplugs) == 0 && !l.plugged && !l.node.Removed() {
 			l.plugged = true
 			l.noteServed()
 			l.reopen()

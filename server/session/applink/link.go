@@ -185,6 +185,7 @@ func (l *Link) describe() *pb.Endpoint {
 	e := &pb.Endpoint{
 		Node: l.node.Name(), Kind: l.request.GetKind(), Addr: l.addr(), Attached: l.attached, Attachments: l.attachments(),
 		AllowOrigins: l.request.GetAllowOrigins(), Ready: l.startUp.ready, TimesReady: l.timesReady(),
+		UnpluggedBy: l.unpluggedBy(),
 	}
 	if l.endpoint != nil {
 		e.CutFrames = l.endpoint.CutFrames()

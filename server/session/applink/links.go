@@ -81,7 +81,7 @@ func (ls *Links) FindServed(name string) (found *roster.Node, err error) {
 		found = l.node
 	}
 	if found == nil {
-		return nil, apierr.State.Errorf("no node is served; name the node, or call bench.serve first")
+		return nil, apierr.State.Errorf("no node is served; name the node, or serve one first")
 	}
 	return found, nil
 }
@@ -104,6 +104,16 @@ func (ls *Links) ToServe(name string) (*roster.Node, error) {
 func (ls *Links) Endpoints() (endpoints []*pb.Endpoint) {
 	for _, l := range ls.links {
 		if l.plugged {
+			endpoints = append(endpoints, l.describe())
+		}
+	}
+	return endpoints
+}
+
+// Dropped describes the links whose endpoints have been taken away.
+func (ls *Links) Dropped() (endpoints []*pb.Endpoint) {
+	for _, l := range ls.links {
+		if !l.plugged && l.request != nil {
 			endpoints = append(endpoints, l.describe())
 		}
 	}

@@ -33,6 +33,9 @@ func (ls *Links) Serve(req *pb.ServeRequest, done func(*pb.Endpoint, error)) {
 	if err == nil {
 		l, err = ls.Of(n)
 	}
+	if err == nil && l.unpluggedBy() != "" {
+		err = apierr.State.Errorf("the fault %s keeps %s unplugged; lift it first", l.unpluggedBy(), n.Name())
+	}
 	if err != nil {
 		done(nil, err)
 		return

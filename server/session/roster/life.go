@@ -130,8 +130,23 @@ func (n *Node) shutDown() {
 // Switchable returns an error unless the bench can switch the node's power at an instant of its choice.
 func (n *Node) Switchable() error {
 	if !n.spec.SimulatedTime {
-		return apierr.Unsupported.Errorf(
-			"%s is a real radio, whose power only bench.power switches, at its USB hub", n.Name())
+		return apierr.Unsupported.Errorf("%s is a real radio, whose power is switched only at its USB hub", n.Name())
+	}
+	return nil
+}
+
+// cutBy returns the id of the fault that keeps the node off, or "". One that only restarts it does not.
+func (n *Node) cutBy() string {
+	if n.life == Booting {
+		return ""
+	}
+	return n.station.Cut()
+}
+
+// checkUncut returns an error if a fault keeps the node off.
+func (n *Node) checkUncut() error {
+	if fault := n.cutBy(); fault != "" {
+		return apierr.State.Errorf("the fault %s keeps %s switched off; lift it first", fault, n.Name())
 	}
 	return nil
 }
@@ -184,7 +199,8 @@ func (n *Node) Restart(how Restart) error {
 	return n.powerOn(how.Boot)
 }
 
-// Wipe gives the node blank flash and provisions it again. It reports false for one whose flash is not the bench's.
+// Wipe gives the node blank flash and provisions it again. One that was off is on only for that, which takes no
+// simulated time. It reports false for a node whose flash is not the bench's.
 func (n *Node) Wipe() (bool, error) {
 	if n.slot == nil {
 		return false, nil
@@ -192,7 +208,12 @@ func (n *Node) Wipe() (bool, error) {
 	if err := n.slot.DropCheckpoint(); err != nil {
 		return false, err
 	}
-	return true, n.Restart(Restart{Why: "its flash was wiped", Erase: true, Boot: nodes.Boot{Provision: true}})
+	staysOff := n.life == Off || n.cutBy() != ""
+	err := n.Restart(Restart{Why: "its flash was wiped", Erase: true, Boot: nodes.Boot{Provision: true}})
+	if staysOff {
+		n.SwitchOff()
+	}
+	return true, err
 }
 
 func (r *Roster) date() time.Time { return r.Epoch.Add(r.World.Now()) }

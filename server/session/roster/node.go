@@ -110,11 +110,11 @@ func (n *Node) Ready() error {
 	case n.failure != "" && !n.spec.SimulatedTime:
 		return apierr.Unavailable.Errorf("%s is away: %s", n.Name(), n.failure)
 	case n.failure != "":
-		return apierr.State.Errorf("%s has stopped (%s); start it again with bench.power", n.Name(), n.failure)
+		return apierr.State.Errorf("%s has stopped (%s); switch it on to start it again", n.Name(), n.failure)
 	case n.life == Booting || n.Away():
 		return apierr.Unavailable.Errorf("%s is starting; try again in a moment", n.Name())
 	case n.life != On:
-		return apierr.State.Errorf("%s is switched off; switch it on with bench.power", n.Name())
+		return cmp.Or(n.checkUncut(), apierr.State.Errorf("%s is switched off; switch it on first", n.Name()))
 	}
 	return nil
 }
@@ -184,6 +184,7 @@ func (n *Node) Describe() *pb.NodeState {
 		PublicKey:  hex.EncodeToString(key),
 		Powered:    n.life == On,
 		Booting:    n.life == Booting,
+		PowerCutBy: n.cutBy(),
 		Failure:    n.failure,
 		Lat:        n.place.Lat,
 		Lon:        n.place.Lon,

@@ -19,6 +19,9 @@ const defaultTimeout = time.Minute
 // Power switches a simulated node.
 func (r *Roster) Power(req *pb.PowerRequest) (*Node, error) {
 	n, err := r.Find(req.GetNode())
+	if err == nil && req.GetState() != pb.PowerState_POWER_STATE_OFF {
+		err = n.checkUncut()
+	}
 	if err != nil {
 		return nil, err
 	}
