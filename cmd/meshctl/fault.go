@@ -83,12 +83,16 @@ func listFaults(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) 
 		return err
 	}
 	return show(cmd, reply, func() {
-		t := newTable("ID", "AT", "FAULT")
+		t := newTable("ID", "AT", "LEFT", "FAULT")
 		for _, f := range reply.GetFaults() {
 			id, at := f.GetId(), f.GetAt().AsDuration()
 			f.Id, f.At = "", nil
 			about, _ := codec.MarshalBrief(f) // it came through the wire
-			t.row(id, codec.FormatDuration(at), string(about))
+			var left any = "-"
+			if count, counted := reply.GetRemaining()[id]; counted {
+				left = count
+			}
+			t.row(id, codec.FormatDuration(at), left, string(about))
 		}
 		t.Flush()
 	})
