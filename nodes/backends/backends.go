@@ -3,6 +3,7 @@ package backends
 
 import (
 	"github.com/meshbenchd/meshbench/nodes"
+	boardprobe "github.com/meshbenchd/meshbench/nodes/board/probe"
 	"github.com/meshbenchd/meshbench/nodes/library"
 	meshcoremodel "github.com/meshbenchd/meshbench/nodes/meshcore/model"
 	meshcoreprobe "github.com/meshbenchd/meshbench/nodes/meshcore/probe"
@@ -20,6 +21,7 @@ var models = map[string]*nodes.Backend{
 var families = []*library.Family{
 	meshcoreprobe.Family,
 	meshtasticprobe.Family,
+	boardprobe.Family,
 }
 
 // OpenLibrary returns the library in dir, for the builds of every backend.

@@ -2,9 +2,9 @@ package board
 
 import (
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/board/image"
 	"github.com/meshbenchd/meshbench/nodes/board/nrf52840"
 )
@@ -68,9 +68,9 @@ var Boards = []*Board{
 	},
 }
 
-// Named returns the board of a name, in any case, or nil.
+// Named returns the board of a name, or nil.
 func Named(name string) *Board {
-	return find(func(b *Board) bool { return strings.EqualFold(b.Name, name) })
+	return find(func(b *Board) bool { return nodes.SameBoard(b.Name, name) })
 }
 
 // Of returns the board that an image was built for, or nil if it is none of Boards.

@@ -50,6 +50,8 @@ type Node struct {
 	softReset bool
 	// saveErr is from a Halt, which cannot report it.
 	saveErr error
+	// lastStacks is as they were at the last Halt.
+	lastStacks []nodes.Stack
 	*life
 }
 
@@ -138,6 +140,7 @@ func (n *Node) Halt() {
 	if n.life == nil {
 		return
 	}
+	n.lastStacks = n.Stacks()
 	n.storage.cutPower(n.ranUntil, n.damage)
 	n.saveErr = n.storage.save()
 	n.life = nil

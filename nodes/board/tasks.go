@@ -6,15 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/board/cortexm"
 )
-
-// Stack is the stack of one FreeRTOS task.
-type Stack struct {
-	Task string
-	// Unused is how many bytes the task has never written to since the board started.
-	Unused int
-}
 
 // Where a FreeRTOS task's control block has its fields. An image has no symbols, but the block has two list items that
 // each point back at it, and so can be found.
@@ -74,15 +68,15 @@ func (r ram) overflowed(t task) bool {
 	return beyond || !bytes.HasPrefix(r.stack(t), []byte{stackFill, stackFill, stackFill, stackFill})
 }
 
-// Stacks returns the stack of each task by its name, or nil while the board is off.
-func (n *Node) Stacks() (stacks []Stack) {
+// Stacks implements nodes.Multitasker.
+func (n *Node) Stacks() (stacks []nodes.Stack) {
 	if n.life == nil {
-		return nil
+		return n.lastStacks
 	}
 	memory := ram(n.chip.RAM())
 	for _, t := range memory.tasks() {
-		stacks = append(stacks, Stack{memory.name(t), memory.unused(t)})
+		stacks = append(stacks, nodes.Stack{Task: memory.name(t), Unused: memory.unused(t)})
 	}
-	slices.SortStableFunc(stacks, func(a, b Stack) int { return strings.Compare(a.Task, b.Task) })
+	slices.SortStableFunc(stacks, func(a, b nodes.Stack) int { return strings.Compare(a.Task, b.Task) })
 	return stacks
 }

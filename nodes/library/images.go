@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
@@ -28,18 +29,12 @@ func (l *Library) board(name string) (*Family, string, error) {
 			continue
 		}
 		boards := family.Images.Boards
-		if i := slices.IndexFunc(boards, func(board string) bool { return sameBoard(board, name) }); i >= 0 {
+		if i := slices.IndexFunc(boards, func(board string) bool { return nodes.SameBoard(board, name) }); i >= 0 {
 			return family, boards[i], nil
 		}
 		known = append(known, boards...)
 	}
 	return nil, "", apierr.NotFound.Errorf("the board %q is not emulated; these are: %s", name, strings.Join(known, ", "))
-}
-
-// sameBoard takes RAK4631 for RAK_4631, as people do.
-func sameBoard(a, b string) bool {
-	bare := strings.NewReplacer("_", "", " ", "")
-	return strings.EqualFold(bare.Replace(a), bare.Replace(b))
 }
 
 // splitImageName returns the parts of a name such as RAK_4631-v1.15.0. Without a version it gives Newest.
@@ -53,7 +48,7 @@ func splitImageName(name string) (board, version string) {
 
 func (e entry) isImageNamed(name string) bool {
 	board, version := splitImageName(name)
-	return e.Board != "" && sameBoard(e.Board, board) &&
+	return e.Board != "" && nodes.SameBoard(e.Board, board) &&
 		(version == Newest || sameVersion(version, e.Firmware) || sameVersion(version, versionPattern.FindString(e.Firmware)))
 }
 

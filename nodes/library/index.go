@@ -145,13 +145,13 @@ func newestFirst(a, b entry) int {
 		}
 		return 0
 	}
-	return cmp.Or(rank(a)-rank(b), compareVersions(b.Firmware, a.Firmware))
+	return cmp.Or(rank(a)-rank(b), CompareVersions(b.Firmware, a.Firmware))
 }
 
 var versionPattern = regexp.MustCompile(`\d+(\.\d+)+`)
 
-// compareVersions orders texts by the first dotted number in each. Those without one come first.
-func compareVersions(a, b string) int {
+// CompareVersions orders texts by the first dotted number in each. Those without one come first.
+func CompareVersions(a, b string) int {
 	return slices.CompareFunc(
 		strings.Split(versionPattern.FindString(a), "."),
 		strings.Split(versionPattern.FindString(b), "."),

@@ -187,7 +187,7 @@ func (w wanted) choose(releases []release) ([]offer, error) {
 			"no builds are published for %s/%s%s; make your own and use `meshctl firmware import`",
 			runtime.GOOS, runtime.GOARCH, otherPlatforms(releases))
 	}
-	slices.SortFunc(labels, func(a, b string) int { return cmp.Or(compareVersions(b, a), strings.Compare(a, b)) })
+	slices.SortFunc(labels, func(a, b string) int { return cmp.Or(CompareVersions(b, a), strings.Compare(a, b)) })
 	labels = slices.Compact(labels)
 	return nil, apierr.NotFound.Errorf("no build %q is published for %s; the newest are %s",
 		version, cmp.Or(w.board, runtime.GOOS+"/"+runtime.GOARCH), strings.Join(labels[:min(len(labels), 6)], ", "))
@@ -236,6 +236,6 @@ func offersOf(releases []release, file File) (offers []offer) {
 			)
 		}
 	}
-	slices.SortStableFunc(offers, func(a, b offer) int { return compareVersions(b.label, a.label) })
+	slices.SortStableFunc(offers, func(a, b offer) int { return CompareVersions(b.label, a.label) })
 	return offers
 }

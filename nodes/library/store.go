@@ -48,19 +48,29 @@ func hashOf(data []byte) string {
 }
 
 func (l *Library) storeFile(ctx context.Context, path, label string) (*Build, error) {
-	switch info, err := os.Stat(path); {
+	program, err := ReadFile(path, MaxBuildSize)
+	if err != nil {
+		return nil, err
+	}
+	return l.store(ctx, path, program, label)
+}
+
+// ReadFile returns the contents of a user's file that should be a build of at most limit bytes.
+func ReadFile(path string, limit int64) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
 	case err != nil:
 		return nil, fileError(err)
 	case !info.Mode().IsRegular():
 		return nil, apierr.Invalid.Errorf("%s is not a plain file, so it is not a build", path)
-	case info.Size() > MaxBuildSize:
-		return nil, apierr.Limit.Errorf("%s is over %d MiB, the most that a build may be", path, MaxBuildSize>>20)
+	case info.Size() > limit:
+		return nil, apierr.Limit.Errorf("%s is over %d MiB, the most that a build may be", path, limit>>20)
 	}
-	program, err := os.ReadFile(path)
+	content, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fileError(err)
 	}
-	return l.store(ctx, path, program, label)
+	return content, nil
 }
 
 // store copies a program in and probes it, unless the library has it. Errors call it by name.

@@ -45,9 +45,14 @@ func Parse(content []byte) (*Image, error) {
 	return image, image.checkVectors()
 }
 
+// Unsupported is the error for a file that is sound, and is not one to run.
+type Unsupported string
+
+func (u Unsupported) Error() string { return string(u) }
+
 func errOtherChip(chip string) error {
-	return fmt.Errorf("is an image for the %s, and only the nRF52840 is emulated; take one for a board such as the RAK4631",
-		chip)
+	return Unsupported("is an image for the " + chip + ", and only the nRF52840 is emulated; " +
+		"take one for a board such as the RAK4631")
 }
 
 // isESP32 knows an application and a merged image, which starts with the bootloader, by the descriptor or the
@@ -62,7 +67,7 @@ func isESP32(content []byte) bool {
 
 func (i *Image) checkVectors() error {
 	if i.Base == 0 {
-		return errors.New("starts at address 0, so it holds a SoftDevice or a bootloader; give the application's image")
+		return Unsupported("starts at address 0, so it holds a SoftDevice or a bootloader; give the application's image")
 	}
 	if len(i.Data) < 8 {
 		return errors.New("is too short to hold a program")

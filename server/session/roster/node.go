@@ -150,7 +150,7 @@ func (n *Node) Readings() *pb.Readings {
 func (n *Node) SetReadings(r *pb.Readings) error {
 	measurer, ok := n.device.(nodes.Measurer)
 	if !ok {
-		return apierr.Unsupported.Errorf("%s is not a built-in node, so its readings cannot be set", n.Name())
+		return apierr.Unsupported.Errorf("%s is neither a built-in node nor a board, so its readings cannot be set", n.Name())
 	}
 	measurer.SetReadings(r)
 	merged := &pb.Readings{}
