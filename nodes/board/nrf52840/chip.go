@@ -107,6 +107,9 @@ func (c *Chip) addPeripherals() {
 	addUARTE(c.add(0x4002_8000))
 	addQSPI(c.add(0x4002_9000))
 	addSPIM(c.add(0x4002_F000))
+	for _, base := range []uint32{0x4001_C000, 0x4002_1000, 0x4002_2000, 0x4002_D000} {
+		addPWM(c.add(base))
+	}
 	addErrata(c)
 }
 
