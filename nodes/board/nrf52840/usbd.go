@@ -28,7 +28,7 @@ type endpoint struct {
 	ready bool
 }
 
-func addUSBD(p *peripheral) *usbHost {
+func addUSBD(p *peripheral, startRegulator func()) *usbHost {
 	u := &usbd{
 		peripheral: p, acknowledged: p.flags(0x46C, 0), address: p.status(0x470, 0),
 		wasReset: p.event(0x100), dmaStarted: p.event(0x104), controlData: p.event(0x128),
@@ -40,7 +40,7 @@ func addUSBD(p *peripheral) *usbHost {
 		u.addIn(i)
 		u.addOut(i)
 	}
-	u.addPower()
+	u.addPower(startRegulator)
 	p.task(0x050, u.host.requestEnded)                     // EP0STATUS
 	p.task(0x054, u.host.requestEnded)                     // EP0STALL
 	p.settings(0, 0x024, 0x048)                            // the isochronous tasks, which drivers only clear
@@ -53,12 +53,13 @@ func addUSBD(p *peripheral) *usbHost {
 	return u.host
 }
 
-func (u *usbd) addPower() {
+func (u *usbd) addPower(startRegulator func()) {
 	const causeReady = 1 << 11
 	cause := u.flags(0x400, 0)
 	var enable, pullUp *register
 	enable = u.watched(0x500, 0, func() {
 		if enable.value&1 != 0 {
+			startRegulator()
 			cause.value |= causeReady
 			u.raise(u.causeRaised)
 		}

@@ -34,7 +34,8 @@ func (p *Program) OpenSerial(buffer uint32) {
 	}
 	p.Store(usbd+0x500, 1) // ENABLE
 	p.Await(usbd+0x400, 1<<11, 1<<11)
-	p.Store(usbd+0x504, 1) // USBPULLUP
+	p.AwaitEvent(0x4000_0124) // POWER's USBPWRRDY
+	p.Store(usbd+0x504, 1)    // USBPULLUP
 	p.AwaitEvent(usbReset)
 	for _, request := range []uint32{setAddress, getDescriptor, setConfiguration, setControlLineState} {
 		p.AwaitEvent(usbSetup)
