@@ -259,7 +259,8 @@ func TestStacks(t *testing.T) {
 	p.Sleep()
 	node, rig := boot(t, p, Boards[0], nodes.Memory{})
 	must(t, rig.Run(2*time.Second))
-	if got := node.Stacks(); !slices.Equal(got, []Stack{{"Callback", 64}, {"loop", 40}}) {
+	want := []nodes.Stack{{Task: "Callback", Unused: 64}, {Task: "loop", Unused: 40}}
+	if got := node.Stacks(); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
 }
