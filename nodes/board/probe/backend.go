@@ -2,7 +2,6 @@ package probe
 
 import (
 	"fmt"
-	"os"
 	"sync"
 	"weak"
 
@@ -46,11 +45,7 @@ func load(path string) (*image.Image, error) {
 	if img := loaded.images[path].Value(); img != nil {
 		return img, nil
 	}
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot be read: %w", err)
-	}
-	img, err := image.Parse(content)
+	img, err := read(path)
 	if err != nil {
 		return nil, err
 	}

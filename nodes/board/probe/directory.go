@@ -13,9 +13,6 @@ import (
 	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
-// largestFile is twice the UF2 file of a whole flash.
-const largestFile = 4 << 20
-
 // imagesIn returns the images in a directory: the highest version first, and of equals the first of the boards.
 // It passes over those for other chips, boards and roles unless there are no others, but never over a damaged one.
 func imagesIn(dir string) ([]library.File, error) {
@@ -54,11 +51,11 @@ func imagesIn(dir string) ([]library.File, error) {
 }
 
 func identifyFile(path string) (*library.Report, error) {
-	content, err := library.ReadFile(path, largestFile)
-	if err != nil {
-		return nil, err
+	var report *library.Report
+	img, err := read(path)
+	if err == nil {
+		report, err = identify(img)
 	}
-	report, err := identify(content)
 	if err != nil {
 		return nil, apierr.Invalid.Errorf("%s %w", path, err)
 	}

@@ -3,7 +3,6 @@ package probe
 
 import (
 	"context"
-	"os"
 	"regexp"
 
 	"github.com/meshbenchd/meshbench/nodes/board"
@@ -52,11 +51,15 @@ func label(fileName string, r *library.Report) string {
 	return variant
 }
 
-// run takes all from the image's contents. One that does not start says why in the first session that has it.
 func run(_ context.Context, path string, _ pb.Role) (*library.Report, error) {
-	content, err := os.ReadFile(path)
+	img, err := read(path)
 	if err != nil {
 		return nil, err
 	}
-	return identify(content)
+	report, err := identify(img)
+	if err != nil {
+		return nil, err
+	}
+	report.Checks = []library.Check{checkStart(img, report.Role)}
+	return report, nil
 }

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -15,12 +16,20 @@ var (
 	version = regexp.MustCompile(`(` + release.String() + `[\w.+-]{0,20})\x00`)
 )
 
-// identify tells an image by the texts in it, since files get renamed.
-func identify(content []byte) (*library.Report, error) {
-	img, err := image.Parse(content)
+// largestFile is twice the UF2 file of a whole flash.
+const largestFile = 4 << 20
+
+// read returns the image in a file. An error completes a sentence about it.
+func read(path string) (*image.Image, error) {
+	content, err := library.ReadFile(path, largestFile)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot be used: %w", err)
 	}
+	return image.Parse(content)
+}
+
+// identify tells an image by the texts in it, since files get renamed.
+func identify(img *image.Image) (*library.Report, error) {
 	role, err := roleOf(img)
 	if err != nil {
 		return nil, err
@@ -53,4 +62,3 @@ func roleOf(img *image.Image) (pb.Role, error) {
 	}
 	return 0, image.Unsupported("is not MeshCore's repeater, room server or USB companion")
 }
-
