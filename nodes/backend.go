@@ -18,7 +18,8 @@ type Backend struct {
 	// About says what such a node runs, such as "the built-in model of MeshCore".
 	About string
 	Traits
-	// New makes a node that is switched off.
+	// New makes a node that is switched off. If the firmware has a file system of its own inside the spec's Flash,
+	// it replaces that with the files in there.
 	New func(spec *Spec) (engine.Node, error)
 }
 
@@ -36,6 +37,8 @@ type Traits struct {
 	RestartsItself bool
 	// ReportsPower: it tells the air its transmit power. Otherwise its driver does, from its settings.
 	ReportsPower bool
+	// TakesTime: its processor and its flash take simulated time, so a command may last a second. It is a FlashWriter.
+	TakesTime bool
 	// Modelled: it is the bench's own code. Its tables have the sizes that the fixture gives, and its flash
 	// need not be a directory.
 	Modelled bool
@@ -45,6 +48,12 @@ type Traits struct {
 var ModelTraits = Traits{
 	SimulatedTime: true, SimulatedAir: true, Provisioned: true, Replayable: true,
 	RestartsItself: true, ReportsPower: true, Modelled: true,
+}
+
+// FlashWriter is an engine.Node whose flash a power cut can leave half written.
+type FlashWriter interface {
+	// WritingFlash reports whether the firmware is in the middle of saving something.
+	WritingFlash() bool
 }
 
 // Remote is the engine.Node of a device that lives by the wall clock, and that may come and go.

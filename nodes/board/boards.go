@@ -62,9 +62,14 @@ var Boards = []*Board{
 		Buttons: []nrf52840.Pin{2}, Battery: 31, Divider: 3, ExternalFlash: p25q16h,
 	},
 	{
-		Name: "ProMicro", Marks: []string{"ProMicro DIY", "ProMicro NRF52840"},
+		Name: "ProMicro", Marks: []string{"ProMicro DIY"},
 		SPI: nrf52840.SPIPins{SCK: 43, MOSI: 47, MISO: 2}, NSS: 45, DIO1: 10, Busy: 29, Reset: 9,
 		Buttons: []nrf52840.Pin{32}, Battery: 31, Divider: 2.065,
+	},
+	{
+		Name: "RAK_killer", Marks: []string{"RAK killer"},
+		SPI: nrf52840.SPIPins{SCK: 2, MOSI: 45, MISO: 47}, NSS: 43, DIO1: 9, Busy: 29, Reset: 10,
+		Buttons: []nrf52840.Pin{33}, Battery: 31, Divider: 2.065,
 	},
 }
 

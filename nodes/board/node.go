@@ -24,7 +24,7 @@ import (
 // Traits are those of a board.
 var Traits = nodes.Traits{
 	SimulatedTime: true, SimulatedAir: true, Provisioned: true, Replayable: true,
-	RestartsItself: true, ReportsPower: true,
+	RestartsItself: true, ReportsPower: true, TakesTime: true,
 }
 
 // Config describes a node.
@@ -146,7 +146,7 @@ func (n *Node) Halt() {
 	n.life = nil
 }
 
-// WritingFlash reports whether the firmware is in the middle of saving something.
+// WritingFlash implements nodes.FlashWriter.
 func (n *Node) WritingFlash() bool {
 	return n.life != nil && n.storage.busyUntil() > 0 && n.ranUntil < n.storage.busyUntil()+flashRest
 }

@@ -161,6 +161,9 @@ func (s *companionSetup) saveContacts() error {
 	if _, err := s.ask(getTime); err == nil && s.rig.Reboots == 0 {
 		return nil // the build has ignored the rest of the order
 	}
+	if err := finishSaving(s.rig); err != nil {
+		return err
+	}
 	return inOrder(s.rig.Cycle, s.identify, s.restoreRadio, s.advanceRNG)
 }
 

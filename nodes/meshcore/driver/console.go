@@ -57,6 +57,9 @@ func (c *console) quiet() time.Duration {
 	if !c.spec.SimulatedTime {
 		return 500 * time.Millisecond
 	}
+	if c.spec.TakesTime {
+		return 2 * time.Second
+	}
 	return 30 * time.Millisecond
 }
 

@@ -33,9 +33,19 @@ func (c *console) Start(rig *engine.Rig, boot nodes.Boot) error {
 		return err
 	}
 	if boot.Provision {
-		return s.provision()
+		return inOrder(s.provision, s.setClockLast)
 	}
-	return s.resume()
+	return inOrder(func() error { return s.resume() }, s.setClockLast)
+}
+
+func (s consoleSetup) timeLine() string { return fmt.Sprint("time ", s.clock.resume(s.boot.Date)) }
+
+// setClockLast is for a node whose clock would otherwise gain the seconds that its settings take to save.
+func (s consoleSetup) setClockLast() error {
+	if !s.spec.TakesTime {
+		return nil
+	}
+	return s.apply(s.timeLine())
 }
 
 // resume gives a node that has just booted its workarounds and its clock, with some lines around the clock's.
@@ -47,8 +57,10 @@ func (s consoleSetup) resume(settings ...string) error {
 	if len(settings) > 0 && strings.HasPrefix(settings[0], "set name ") {
 		afterName = 1
 	}
-	if err := s.apply(
-		slices.Insert(settings, afterName, fmt.Sprint("time ", s.clock.resume(s.boot.Date)))...); err != nil {
+	if !s.spec.TakesTime {
+		settings = slices.Insert(settings, afterName, s.timeLine())
+	}
+	if err := s.apply(settings...); err != nil {
 		return err
 	}
 	return s.identify()
@@ -321,7 +333,7 @@ func (s consoleSetup) try(line string) (string, error) {
 	reply := parseResponse(s.rig.Output, line).reply
 	s.rules.Follow(bare(line), reply)
 	if err == nil && subject(line) == "setperm" {
-		err = s.rig.Idle(lazyWrite)
+		err = awaitLazyWrite(s.rig)
 	}
 	return reply, err
 }
