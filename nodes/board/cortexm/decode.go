@@ -57,6 +57,7 @@ type instruction struct {
 	nextIT    itState
 	endsBlock bool
 	invalid   bool
+	fails     bool
 	// fpuReady says that an earlier instruction of the block has made the FPU ready.
 	fpuReady bool
 }
@@ -78,7 +79,7 @@ func (i *instruction) decode(address uint32, it itState) {
 	if i.invalid {
 		i.fail(Undefined)
 	}
-	if i.inITBlock() && it.condition() != always {
+	if i.inITBlock() && it.condition() != always && !i.fails {
 		i.makeConditional(it.condition())
 	}
 }
@@ -126,9 +127,9 @@ func (i *instruction) emitLast(run op) {
 	i.endsBlock = true
 }
 
-// fail makes the instruction a fault.
+// fail makes the instruction a fault, whatever its condition.
 func (i *instruction) fail(kind FaultKind) {
-	i.ops = i.ops[:0]
+	i.ops, i.fails = i.ops[:0], true
 	i.emitLast(func(c *CPU) { c.fault(kind, c.current) })
 }
 

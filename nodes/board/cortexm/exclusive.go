@@ -13,6 +13,7 @@ var exclusiveForms = []form{
 func loadExclusive(size int) func(*instruction) {
 	return func(i *instruction) {
 		t, address := i.reg('t'), operand{i.reg('n'), 4 * i.field('i')}
+		i.require(t != SP)
 		i.cycles = 2
 		i.emit(func(c *CPU) {
 			c.requireAligned(c.value(address), size)
@@ -25,7 +26,7 @@ func loadExclusive(size int) func(*instruction) {
 func storeExclusive(size int) func(*instruction) {
 	return func(i *instruction) {
 		d, t, address := i.reg('d'), i.reg('t'), operand{i.reg('n'), 4 * i.field('i')}
-		i.require(d != t && d != address.reg)
+		i.require(d != t && d != address.reg && d != SP && t != SP)
 		i.cycles = 2
 		i.emit(func(c *CPU) {
 			c.requireAligned(c.value(address), size)
