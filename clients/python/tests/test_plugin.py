@@ -33,3 +33,18 @@ def test_a_failure_shows_the_seed_and_the_last_packets(pytester):
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(["line with seed 41 on builtin firmware*", "*s  West Hill *hello all*heard by 2*"])
     pytester.runpytest_subprocess("--mesh-seed", "5").stdout.fnmatch_lines(["line with seed 5 *"])
+
+
+def test_a_run_with_no_mesh_does_not_load_the_client(pytester):
+    pytester.makepyfile("""
+        import sys
+
+        def test_plain():
+            assert "meshbench.pytest_plugin" in sys.modules
+            assert not {"grpc", "google.protobuf"} & set(sys.modules)
+
+        def test_every_name_loads_when_it_is_used():
+            import meshbench
+            assert all(getattr(meshbench, name) for name in meshbench.__all__)
+    """)
+    pytester.runpytest_subprocess().assert_outcomes(passed=2)

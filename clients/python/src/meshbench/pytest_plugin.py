@@ -1,22 +1,30 @@
-"""Gives each test a mesh of its own: the fixtures `mesh` and, for asyncio, `amesh`."""
+"""Gives each test a mesh of its own: the fixtures `mesh` and, for asyncio, `amesh`.
+
+pytest loads this in every run, so the client is loaded only once a test asks for a mesh.
+"""
+
+from __future__ import annotations
 
 import json
 import os
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from meshbench import AppError, AsyncWorkbench, Daemon, MeshbenchError, Workbench
-from meshbench.v1.bench_pb2 import CheckRequest
-from meshbench.v1.recorder_pb2 import Packet, Query
+import meshbench
+from meshbench.errors import AppError, MeshbenchError
+
+if TYPE_CHECKING:
+    from meshbench import AsyncWorkbench, Workbench
+    from meshbench.v1.recorder_pb2 import Packet
 
 #: How many packets a failed test shows.
 LAST_PACKETS = 15
 
-_WORKBENCH = pytest.StashKey[Workbench]()
+_WORKBENCH = pytest.StashKey["Workbench"]()
 #: Why the test has failed, or "" if it has passed. A test that was skipped has none.
 _FAILURE = pytest.StashKey[str]()
 
@@ -49,7 +57,7 @@ def meshbench_address() -> Iterator[str]:
     if address := os.environ.get("MESHBENCH_ADDR"):
         yield address
         return
-    daemon = Daemon()
+    daemon = meshbench.Daemon()
     yield daemon.address
     daemon.close()
 
@@ -67,7 +75,7 @@ def mesh(request: pytest.FixtureRequest, meshbench_address: str) -> Iterator[Wor
     if isinstance(fixture := options["fixture"], str | os.PathLike):
         files = (folder / fixture for folder in (request.path.parent, config.rootpath))
         options["fixture"] = next((file for file in files if file.is_file()), fixture)
-    with Workbench.headless(address=meshbench_address, test=request.node.nodeid, **options) as workbench:
+    with meshbench.Workbench.headless(address=meshbench_address, test=request.node.nodeid, **options) as workbench:
         workbench.connection.folder = request.path.parent
         request.node.stash[_WORKBENCH] = workbench
         yield workbench
@@ -102,7 +110,7 @@ def _outputs(workbench: Workbench) -> Iterator[tuple[str, str]]:
 @pytest.fixture
 def amesh(mesh: Workbench) -> AsyncWorkbench:
     """The same session as `mesh`, for asyncio."""
-    return AsyncWorkbench(mesh.connection)
+    return meshbench.AsyncWorkbench(mesh.connection)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -115,11 +123,14 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
 def _check_timeline(workbench: Workbench) -> None:
     """Fails a test whose app has died, or whose fixture has a fault or traffic that did not happen as written."""
     try:
-        unmet = workbench.bench.Check(CheckRequest(timeline_only=True)).assertions
+        unmet = workbench.call("bench.check", {"timeline_only": True})["assertions"]
     except (MeshbenchError, ValueError):  # the test has ended the session, or closed its channel
         return
     if unmet:
-        lines = (f"{'inconclusive: ' * a.inconclusive}{a.name}: {a.detail}\n{a.explanation}".rstrip() for a in unmet)
+        lines = (
+            f"{'inconclusive: ' * a['inconclusive']}{a['name']}: {a['detail']}\n{a['explanation']}".rstrip()
+            for a in unmet
+        )
         pytest.fail("\n".join(lines), pytrace=False)
 
 
@@ -143,6 +154,8 @@ def pytest_runtest_makereport(
 
 
 def _post_mortem(workbench: Workbench) -> str:
+    from meshbench.v1.recorder_pb2 import Query
+
     about = workbench.describe()
     packets = workbench.recorder.Packets(Query(max=LAST_PACKETS, brief=True)).packets
     return "\n".join(
