@@ -1,13 +1,18 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/fault"
 	"github.com/meshbenchd/meshbench/server/judge"
 	"github.com/meshbenchd/meshbench/server/session"
 )
@@ -29,7 +34,7 @@ func (b bench) ReportTest(ctx context.Context, req *pb.ReportTestRequest) (*pb.R
 	report := &pb.ReportTestResponse{Failure: req.GetFailure(), Recording: s.ID()}
 	used, err := session.Call(ctx, s, func(st *session.State) (used []string, _ error) {
 		about, err := st.Describe(nil)
-		report.Test, report.Acted = st.Test(), st.Acted()
+		report.Test, report.Acted, report.Death = st.Test(), st.Acted(), st.FirstDeath()
 		report.Fixture, report.Firmware, report.Seed = about.GetFixture(), about.GetFirmware(), about.GetSeed()
 		report.Warnings = about.GetWarnings()
 		for _, n := range st.Roster.All() {
@@ -47,21 +52,51 @@ func (b bench) ReportTest(ctx context.Context, req *pb.ReportTestRequest) (*pb.R
 		if err != nil {
 			return nil, err
 		}
-		report.Sites = append(report.Sites, site)
+		absence, err := absenceAt(ctx, s, node)
+		if err != nil {
+			return nil, err
+		}
+		report.Sites, report.Absence = append(report.Sites, site), cmp.Or(report.Absence, absence)
 	}
 	return report, timeApps(ctx, s, report)
+}
+
+// eventsAt returns a node's events of some types.
+func eventsAt(ctx context.Context, s *session.Session, node, types string) ([]*pb.Event, error) {
+	const mostEvents = 10_000 // more comings and goings than a test has
+	reply, err := s.Recording().Events(ctx, &pb.Query{Node: node, Type: types, After: new(uint64(0)), Max: mostEvents})
+	return reply.GetEvents(), err
+}
+
+// absenceAt says so if a fault ended the last connection to a node, and the app has had time to come back.
+func absenceAt(ctx context.Context, s *session.Session, node string) (string, error) {
+	visits, err := eventsAt(ctx, s, node, "attach|detach")
+	if err != nil || len(visits) == 0 || visits[len(visits)-1].GetType() != "detach" {
+		return "", err
+	}
+	left := visits[len(visits)-1].GetAt().AsDuration()
+	away := s.Now() - left
+	faults, err := eventsAt(ctx, s, node, "fault")
+	thrownOff := slices.ContainsFunc(faults, func(e *pb.Event) bool {
+		const closing = time.Second // that a connection may take to end
+		_, about, _ := strings.Cut(e.GetText(), ": ")
+		isStart, before := codec.Unmarshal([]byte(about), &pb.Fault{}) == nil, left-e.GetAt().AsDuration()
+		return isStart && before >= 0 && before <= closing
+	})
+	if !thrownOff || away <= fault.LongestOutage {
+		return "", err
+	}
+	return fmt.Sprintf("the app at %s did not come back in the %v after it lost its connection",
+		node, away.Round(time.Second)), nil
 }
 
 // timeApps gives a report the spans that faults are drawn within: from the last app's first attachment until the last
 // was ready, and from then until the last one left.
 func timeApps(ctx context.Context, s *session.Session, report *pb.ReportTestResponse) error {
-	const mostEvents = 10_000 // more comings and goings than a test has
 	var attached, ready, left time.Duration
 	allReady := true
 	for _, site := range report.GetSites() {
-		query := &pb.Query{Node: site.GetNode(), Type: "attach|ready|detach", After: new(uint64(0)), Max: mostEvents}
-		reply, err := s.Recording().Events(ctx, query)
-		events := reply.GetEvents()
+		events, err := eventsAt(ctx, s, site.GetNode(), "attach|ready|detach")
 		if err != nil || len(events) == 0 {
 			return err
 		}

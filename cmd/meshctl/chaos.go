@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,7 +31,11 @@ func chaosCommand() *cli.Command {
 			"If it is a suite whose tests have meshes of their own, each test is searched. " +
 			"The groups of faults are " + strings.Join(faultGroups(), ", ") + " and all.",
 		Flags: slices.Concat(without(planFlags(), "wait-attach", "for"), []cli.Flag{
-			&cli.StringFlag{Name: "seeds", Value: "1..50", Usage: "draw a schedule of faults for each of the `SEEDS`"},
+			&cli.StringFlag{
+				Name:        "seeds",
+				DefaultText: "1..50, or three for each kind if that is more",
+				Usage:       "draw a schedule of faults for each of the `SEEDS`; the first have each kind alone",
+			},
 			&cli.StringSliceFlag{
 				Name:        "survive",
 				DefaultText: "timing,noise",
@@ -44,8 +49,8 @@ func chaosCommand() *cli.Command {
 			},
 			&cli.IntFlag{
 				Name:        "jobs",
-				DefaultText: "4 for each core, up to 16",
-				Usage:       "run the command `N` times at once, if it passes like that",
+				DefaultText: "12 for each core, up to 32",
+				Usage:       "run the command up to `N` times at once, if it passes like that",
 			},
 			&cli.StringFlag{
 				Name:        "out",
@@ -77,8 +82,14 @@ func searchFaults(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench
 	var bar progress
 	search := chaos.Search{Jobs: cmd.Int("jobs"), OwnMesh: ownMeshFlag(cmd), Progress: bar.update}
 	search.FailFast = cmd.Bool("fail-fast")
-	if search.Seeds, err = workflows.ParseSeeds(cmd.String("seeds")); err != nil {
-		return err
+	search.Found = func(test string, failure *pb.ChaosFailure) {
+		bar.clear()
+		remark("found in %s: %s", cmp.Or(test, "the command"), finding(failure))
+	}
+	if cmd.IsSet("seeds") {
+		if search.Seeds, err = workflows.ParseSeeds(cmd.String("seeds")); err != nil {
+			return err
+		}
 	}
 	search.Survive, search.Except = cmd.StringSlice("survive"), cmd.StringSlice("except")
 	if search.Plan, err = planOf(ctx, cmd, wb); err != nil {
@@ -91,12 +102,22 @@ func searchFaults(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench
 	}
 	printWarnings(result.GetWarnings())
 	if len(result.GetTests()) > 0 {
-		return concludeSuite(cmd, search.Plan, result)
+		err = concludeSuite(cmd, search.Plan, result)
+	} else {
+		err = concludeCommand(cmd, search.Plan, result)
 	}
+	if result.GetInterrupted() && errors.Is(err, errCheckFailed) {
+		return ctx.Err()
+	}
+	return err
+}
+
+// concludeCommand shows the search of a command that is no suite, and writes a fixture for each failure.
+func concludeCommand(cmd *cli.Command, plan workflows.Plan, result *pb.ChaosResult) error {
 	var unwritten error
 	for i, failure := range result.GetFailures() {
 		if len(failure.GetFaults()) > 0 {
-			f := chaos.Fixture(search.Plan, failure.GetFaults())
+			f := chaos.Fixture(plan, failure.GetFaults())
 			unwritten = cmp.Or(unwritten, writeFailure(cmd, failurePath(cmd.String("out"), i, failure), f, failure))
 		}
 	}

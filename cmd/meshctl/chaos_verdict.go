@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/meshbenchd/meshbench/clients/go/workflows"
+	"github.com/meshbenchd/meshbench/clients/go/workflows/chaos"
 	"github.com/meshbenchd/meshbench/clients/go/workflows/report"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -30,7 +31,11 @@ func chaosVerdicts(subject string, r *pb.ChaosResult) (cases []report.Case) {
 
 func chaosVerdict(name string, r *pb.ChaosResult, failure *pb.ChaosFailure) report.Case {
 	c := report.Case{Name: name, Passed: r.GetPassed(), Took: time.Duration(r.GetWallS() * float64(time.Second))}
+	unrepeated := slices.Contains(r.GetUnrepeatedSeeds(), failure.GetSeed())
 	switch {
+	case failure == nil && r.GetInterrupted():
+		c.Inconclusive, c.Detail = true, "the search was interrupted; "+count(r.GetSeedsPassed(), "seed")+" had passed"
+		return c
 	case failure == nil && !r.GetPassed():
 		c.Inconclusive = true
 		c.Detail = fmt.Sprintf("none of %s tested it: no fault acted while it ran, "+
@@ -38,8 +43,8 @@ func chaosVerdict(name string, r *pb.ChaosResult, failure *pb.ChaosFailure) repo
 			count(len(r.GetInconclusiveSeeds()), "seed"))
 		return c
 	case failure == nil:
-		c.Detail = fmt.Sprintf("%s passed, %d at a time, in %.1fs",
-			count(r.GetSeedsPassed(), "seed"), r.GetJobs(), r.GetWallS())
+		c.Detail = fmt.Sprintf("%s passed, %s, in %.1fs",
+			count(r.GetSeedsPassed(), "seed"), chaos.AtATime(int(r.GetJobs())), r.GetWallS())
 		if n := len(r.GetInconclusiveSeeds()); n > 0 {
 			c.Detail += fmt.Sprintf("; %d more tested nothing", n)
 		}
@@ -55,18 +60,28 @@ func chaosVerdict(name string, r *pb.ChaosResult, failure *pb.ChaosFailure) repo
 	case failure.Seed == nil:
 		c.Detail = "it fails with no faults, so none were tried"
 	case len(failure.GetFaults()) == 0:
+		c.Inconclusive = true
 		c.Detail = fmt.Sprintf("seed %d failed, but so did %d of %d runs with no faults: "+
 			"the command is not steady enough to search", failure.GetSeed(), failure.GetFailures(), failure.GetRuns())
-	case slices.Contains(r.GetUnrepeatedSeeds(), failure.GetSeed()):
+	case unrepeated && r.GetInterrupted():
+		c.Inconclusive = true
+		c.Detail = fmt.Sprintf("%s; seed %d failed in %d of %s, and the search was interrupted before it could tell why",
+			finding(failure), failure.GetSeed(), failure.GetFailures(), count(failure.GetRuns(), "run"))
+	case unrepeated:
+		c.Inconclusive = true
 		c.Detail = fmt.Sprintf("seed %d failed once in %d runs, too seldom to shrink; %d passed",
 			failure.GetSeed(), failure.GetRuns(), r.GetSeedsPassed())
 	default:
-		c.Detail = fmt.Sprintf("seed %d fails; with %d of its %s, %d of %d runs failed", failure.GetSeed(),
-			len(failure.GetFaults()), count(len(failure.GetSchedule()), "fault"),
-			failure.GetFailures(), failure.GetRuns())
+		c.Detail = fmt.Sprintf("%s; seed %d, %d of %d runs",
+			finding(failure), failure.GetSeed(), failure.GetFailures(), failure.GetRuns())
 	}
 	c.Explanation = explainFailure(failure)
 	return c
+}
+
+// finding says in a line what went wrong, and under what.
+func finding(failure *pb.ChaosFailure) string {
+	return fmt.Sprintf("under %s: %s", chaos.Causes(failure.GetFaults()), failure.GetSymptom())
 }
 
 // untriedKinds returns those of a search's kinds that acted in no seed that passed.

@@ -21,8 +21,8 @@ const (
 	ms = time.Millisecond
 	// maxDrawn is the most faults in one schedule. It is small enough for a search to try every subset.
 	maxDrawn = 4
-	// longestOutage bounds how long a drawn fault takes something away.
-	longestOutage = 5 * time.Second
+	// LongestOutage bounds how long a drawn fault takes something away.
+	LongestOutage = 5 * time.Second
 	// atOnceIn says that one in so many faults has no time of its own, since much goes wrong in a handshake.
 	atOnceIn = 3
 	// startUpIn says that one in so many schedules counts from the attachment, and the rest from when the app is ready.
@@ -30,25 +30,39 @@ const (
 )
 
 // Draw returns a seed's schedule, in the order of its times. Other spans give the same faults at other times.
+// From 1 on, the first seeds have each kind alone and at once: when the app is ready, and then when it attaches.
 func Draw(req *pb.DrawFaultsRequest) (*pb.DrawFaultsResponse, error) {
 	protocol, err := checkDraw(req)
 	if err != nil {
 		return nil, err
 	}
-	since, window := pb.Milestone_MILESTONE_ATTACH, req.GetStartUp()
-	if req.GetReady().AsDuration() > 0 && randomOf(req.GetSeed(), "milestone").IntN(startUpIn) > 0 {
-		since, window = pb.Milestone_MILESTONE_READY, req.GetReady()
+	milestones := []pb.Milestone{pb.Milestone_MILESTONE_ATTACH}
+	if req.GetReady().AsDuration() > 0 {
+		milestones = []pb.Milestone{pb.Milestone_MILESTONE_READY, pb.Milestone_MILESTONE_ATTACH}
 	}
-	d := draw{Rand: randomOf(req.GetSeed(), "chaos"), protocol: protocol, window: max(window.AsDuration(), ms)}
-	faults := make([]*pb.Fault, 1+d.IntN(maxDrawn))
+	seed, names := req.GetSeed(), req.GetKinds()
+	d := draw{Rand: randomOf(seed, "chaos"), protocol: protocol}
+	d.alone = seed >= 1 && seed <= uint64(len(milestones)*len(names))
+	since, size := milestones[0], 1+d.IntN(maxDrawn)
+	if d.alone {
+		round, i := int(seed-1)/len(names), int(seed-1)%len(names)
+		since, size, names = milestones[round], 1, names[i:i+1]
+	} else if randomOf(seed, "milestone").IntN(startUpIn) == 0 {
+		since = pb.Milestone_MILESTONE_ATTACH
+	}
+	d.window = max(req.GetStartUp().AsDuration(), ms)
+	if since == pb.Milestone_MILESTONE_READY {
+		d.window = max(req.GetReady().AsDuration(), ms)
+	}
+	faults := make([]*pb.Fault, size)
 	for i := range faults {
-		name := pick(d, req.GetKinds())
+		name := pick(d, names)
 		d.site = pick(d, kinds[name].sitesFor(req.GetSites()))
 		f := kinds[name].draw(d)
 		// A fault's own random choices follow from its id, so they stay the same as others are taken away.
-		f.Id, f.Node = fmt.Sprintf("%s-%d%c", name, req.GetSeed(), 'a'+i), cmp.Or(f.Node, d.site.GetNode())
+		f.Id, f.Node = fmt.Sprintf("%s-%d%c", name, seed, 'a'+i), cmp.Or(f.Node, d.site.GetNode())
 		f.Since = since
-		if d.IntN(atOnceIn) > 0 {
+		if !d.alone && d.IntN(atOnceIn) > 0 {
 			f.At = d.span(ms, d.window)
 		}
 		faults[i] = f
@@ -88,6 +102,8 @@ type draw struct {
 	protocol nodes.Protocol
 	// window is the span in which the faults start.
 	window time.Duration
+	// alone says that the fault stands for its whole kind, so it is to be as hard as the kind gets.
+	alone bool
 }
 
 // upTo returns a number from 1 to most.
@@ -122,7 +138,10 @@ func (d draw) shaping(f *pb.Fault) *pb.Fault {
 
 // brief has a fault end soon enough for an app that tries again.
 func (d draw) brief(f *pb.Fault) *pb.Fault {
-	f.Duration = d.span(100*ms, min(max(d.window/2, 500*ms), longestOutage))
+	f.Duration = d.span(100*ms, min(max(d.window/2, 500*ms), LongestOutage))
+	if d.alone {
+		f.Duration = durationpb.New(LongestOutage)
+	}
 	return f
 }
 

@@ -184,3 +184,27 @@ func TestOneSeedInThreeBreaksTheStartUpAndTheRestWhatFollows(t *testing.T) {
 		t.Errorf("the seeds count from %v", seeds)
 	}
 }
+
+func TestTheFirstSeedsHaveEachKindAloneAtOnceAndAtFullLength(t *testing.T) {
+	req := &pb.DrawFaultsRequest{
+		Kinds: []string{"reset", "unplug"}, Sites: []*Site{fullSite("A", 0, 0)},
+		StartUp: durationpb.New(time.Second), Ready: durationpb.New(time.Second),
+	}
+	var got []string
+	for req.Seed = 1; req.Seed <= 4; req.Seed++ {
+		reply, err := Draw(req)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, f := range reply.GetFaults() {
+			got = append(got, fmt.Sprint(f.GetId(), " ", f.GetSince(), f.GetAt().AsDuration(), f.GetDuration().AsDuration()))
+		}
+	}
+	want := []string{
+		"reset-1a MILESTONE_READY 0s 0s", "unplug-2a MILESTONE_READY 0s 5s",
+		"reset-3a MILESTONE_ATTACH 0s 0s", "unplug-4a MILESTONE_ATTACH 0s 5s",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}

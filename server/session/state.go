@@ -70,6 +70,8 @@ type State struct {
 
 	drawn []string // the ids of the suite plan's faults
 	exits []appExit
+	// firstDeath also knows of those that died before they were ready.
+	firstDeath string
 
 	attached []Attachment
 }

@@ -80,17 +80,27 @@ func (st *State) ReportExit(req *pb.ReportExitRequest) (*pb.ReportExitResponse, 
 	if err != nil {
 		return nil, err
 	}
+	status := fmt.Sprintf("%.200s", cmp.Or(req.GetStatus(), "no status was given"))
+	death := fmt.Sprintf("the app at %s exited by itself (%s)", n.Name(), status)
+	if req.GetStarting() {
+		st.firstDeath = cmp.Or(st.firstDeath, death+" before it was ready")
+		return &pb.ReportExitResponse{}, nil
+	}
+	st.firstDeath = cmp.Or(st.firstDeath, death)
 	if len(st.exits) >= event.MaxWarnings {
 		return nil, apierr.Limit.Errorf("%d apps have died in this session already", len(st.exits))
 	}
 	verdict := &pb.AssertionResult{
 		Name:   fmt.Sprintf("the app at %s keeps running", n.Name()),
-		Detail: fmt.Sprintf("it exited by itself (%.200s)", cmp.Or(req.GetStatus(), "no status was given")),
+		Detail: fmt.Sprintf("it exited by itself (%s)", status),
 	}
 	st.exits = append(st.exits, appExit{n.ID(), int(st.Tally.Nodes[n.ID()].Attachments), verdict})
 	st.Events.Warn(n.ID(), "the app at %s has died: %s", n.Name(), verdict.GetDetail())
 	return &pb.ReportExitResponse{}, nil
 }
+
+// FirstDeath says how the first app to die did so, or returns "".
+func (st *State) FirstDeath() string { return st.firstDeath }
 
 // DeadApp returns an error if an app has died, and no other has attached in its place.
 func (st *State) DeadApp() error {

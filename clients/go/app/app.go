@@ -86,10 +86,10 @@ func Start(ctx context.Context, wb *meshbench.Workbench, node string, c Command)
 	}
 	if err := a.awaitReady(ctx, endpoint, cmp.Or(c.Timeout, defaultTimeout)); err != nil {
 		a.stop()
-		<-a.exited
+		a.reportDeath(true)
 		return nil, err
 	}
-	go a.reportDeath()
+	go a.reportDeath(false)
 	return a, nil
 }
 
@@ -185,11 +185,12 @@ func (a *App) notReady(ctx context.Context, before *pb.Endpoint, timeout time.Du
 		"or say in the fixture's `ready` how to tell that it has", a.GetNode(), timeout)
 }
 
-func (a *App) reportDeath() {
+// reportDeath waits for the app to end, and tells the session if it did so by itself.
+func (a *App) reportDeath(starting bool) {
 	defer close(a.done)
 	<-a.exited
 	if a.death != "" {
-		exit := &pb.ReportExitRequest{Node: a.GetNode(), Status: a.death}
+		exit := &pb.ReportExitRequest{Node: a.GetNode(), Status: a.death, Starting: starting}
 		_, _ = a.wb.Bench.ReportExit(context.Background(), exit) // Stop tells it too, if the session has gone
 	}
 }

@@ -102,6 +102,11 @@ func TestChaosSearchesASuiteAndItsPlanShowsTheFailureAgain(t *testing.T) {
 	if r.GetPassed() || found.GetTest() != "benchtest.TestSuite/bot" || len(found.GetFailure().GetFaults()) != 1 {
 		t.Fatalf("under a fault that ends the bot: %v", r)
 	}
+	for _, f := range found.GetFailures() {
+		if !f.GetDied() || !strings.HasPrefix(f.GetSymptom(), "the app at Bot exited by itself (exit status 3)") {
+			t.Errorf("under %s, the symptom is %q", chaos.Causes(f.GetFaults()), f.GetSymptom())
+		}
+	}
 	test := &pb.SuitePlan_Test{Name: found.GetTest(), Faults: found.GetFailure().GetFaults()}
 	plan, err := codec.MarshalBrief(chaos.SuitePlan(s.Plan, test))
 	if err != nil {

@@ -21,8 +21,8 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	// Env has variables besides those of Environment, as NAME=VALUE.
 	Env []string
-	// Ended, if set, is told its verdict.
-	Ended func(*pb.AssertionResult)
+	// Ended, if set, is told its verdict, and the processor time of the command and of the children that it waited for.
+	Ended func(verdict *pb.AssertionResult, cpu time.Duration)
 }
 
 // grace is how long a command has to end once it is asked to.
@@ -54,7 +54,7 @@ func (c *Command) Run(
 		v.Passed, v.Detail = false, context.Cause(ctx).Error()
 	}
 	if c.Ended != nil {
-		c.Ended(v)
+		c.Ended(v, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
 	}
 	return v, nil
 }

@@ -2921,7 +2921,8 @@ func (x *FaultKindsResponse) GetLeftOut() []string {
 // What a schedule of faults is drawn from.
 type DrawFaultsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	Seed  uint64                 `protobuf:"varint,1,opt,name=seed,proto3" json:"seed,omitempty"`
+	// From 1 on, the first seeds give each kind alone: once the app is ready, and then as it attaches.
+	Seed uint64 `protobuf:"varint,1,opt,name=seed,proto3" json:"seed,omitempty"`
 	// Each needs a site that has a place for it.
 	Kinds []string             `protobuf:"bytes,2,rep,name=kinds,proto3" json:"kinds,omitempty"`
 	Sites []*FaultSiteResponse `protobuf:"bytes,3,rep,name=sites,proto3" json:"sites,omitempty"`

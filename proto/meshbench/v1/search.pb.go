@@ -210,8 +210,8 @@ func (x *Scenario) GetDescription() string {
 // What `meshctl chaos --json` prints.
 type ChaosResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The version of this format: 3. Format 2 has no `failures`, `skipped_seeds` or `ready_after`, and format 1 no
-	// `inconclusive_seeds` or `caused` either.
+	// The version of this format: 3. Format 2 has no `failures`, `skipped_seeds`, `ready_after` or `interrupted`,
+	// and format 1 no `inconclusive_seeds` or `caused` either.
 	Format uint32 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
 	// The command passed with no faults and under at least one schedule, and failed under none.
 	Passed bool `protobuf:"varint,2,opt,name=passed,proto3" json:"passed,omitempty"`
@@ -221,9 +221,9 @@ type ChaosResult struct {
 	Kinds []string `protobuf:"bytes,4,rep,name=kinds,proto3" json:"kinds,omitempty"`
 	// How many seeds passed with a fault at work.
 	SeedsPassed uint32 `protobuf:"varint,5,opt,name=seeds_passed,json=seedsPassed,proto3" json:"seeds_passed,omitempty"`
-	// Seeds that failed once, and never again.
+	// Seeds that failed once and never again, or whose failure was being looked into when the search was interrupted.
 	UnrepeatedSeeds []uint64 `protobuf:"varint,6,rep,packed,name=unrepeated_seeds,json=unrepeatedSeeds,proto3" json:"unrepeated_seeds,omitempty"`
-	// How many runs went at once.
+	// The most runs that could go at once.
 	Jobs uint32 `protobuf:"varint,7,opt,name=jobs,proto3" json:"jobs,omitempty"`
 	// How often the command was run in all.
 	Runs  uint32  `protobuf:"varint,8,opt,name=runs,proto3" json:"runs,omitempty"`
@@ -235,7 +235,8 @@ type ChaosResult struct {
 	InconclusiveSeeds []uint64 `protobuf:"varint,12,rep,packed,name=inconclusive_seeds,json=inconclusiveSeeds,proto3" json:"inconclusive_seeds,omitempty"`
 	// How many faults of each kind the command survived, in the seeds that passed.
 	Caused map[string]uint32 `protobuf:"bytes,13,rep,name=caused,proto3" json:"caused,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
-	// Each distinct failure. Two are the same if they need the same kinds of fault, since the same milestone.
+	// Each distinct failure, by seed. Two are the same if they need the same kinds of fault, since the same milestone,
+	// and the app dies in both or in neither.
 	Failures []*ChaosFailure `protobuf:"bytes,14,rep,name=failures,proto3" json:"failures,omitempty"`
 	// Seeds that were not run, since they drew nothing but what had already been found to fail.
 	SkippedSeeds []uint64 `protobuf:"varint,15,rep,packed,name=skipped_seeds,json=skippedSeeds,proto3" json:"skipped_seeds,omitempty"`
@@ -244,7 +245,9 @@ type ChaosResult struct {
 	// If the command is a suite whose tests open meshes of their own: the search of each test. The rest is their sum.
 	Tests []*ChaosResult `protobuf:"bytes,17,rep,name=tests,proto3" json:"tests,omitempty"`
 	// The name of the test, in one of those.
-	Test          string `protobuf:"bytes,18,opt,name=test,proto3" json:"test,omitempty"`
+	Test string `protobuf:"bytes,18,opt,name=test,proto3" json:"test,omitempty"`
+	// The search was stopped before its seeds ran out. It has what was found by then, and has not passed.
+	Interrupted   bool `protobuf:"varint,19,opt,name=interrupted,proto3" json:"interrupted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -405,6 +408,13 @@ func (x *ChaosResult) GetTest() string {
 	return ""
 }
 
+func (x *ChaosResult) GetInterrupted() bool {
+	if x != nil {
+		return x.Interrupted
+	}
+	return false
+}
+
 // A failure that `meshctl chaos` has found.
 type ChaosFailure struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -423,8 +433,12 @@ type ChaosFailure struct {
 	Run    *TestResult `protobuf:"bytes,7,opt,name=run,proto3" json:"run,omitempty"`
 	Output string      `protobuf:"bytes,8,opt,name=output,proto3" json:"output,omitempty"`
 	// The fixture that was written, and the shell command that shows the failure with it.
-	Fixture       string `protobuf:"bytes,9,opt,name=fixture,proto3" json:"fixture,omitempty"`
-	Command       string `protobuf:"bytes,10,opt,name=command,proto3" json:"command,omitempty"`
+	Fixture string `protobuf:"bytes,9,opt,name=fixture,proto3" json:"fixture,omitempty"`
+	Command string `protobuf:"bytes,10,opt,name=command,proto3" json:"command,omitempty"`
+	// What went wrong in `run`, in one line.
+	Symptom string `protobuf:"bytes,11,opt,name=symptom,proto3" json:"symptom,omitempty"`
+	// An app that the test had started exited by itself in `run`.
+	Died          bool `protobuf:"varint,12,opt,name=died,proto3" json:"died,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -527,6 +541,20 @@ func (x *ChaosFailure) GetCommand() string {
 		return x.Command
 	}
 	return ""
+}
+
+func (x *ChaosFailure) GetSymptom() string {
+	if x != nil {
+		return x.Symptom
+	}
+	return ""
+}
+
+func (x *ChaosFailure) GetDied() bool {
+	if x != nil {
+		return x.Died
+	}
+	return false
 }
 
 // What `meshctl compare --json` prints.
@@ -839,7 +867,7 @@ const file_meshbench_v1_search_proto_rawDesc = "" +
 	"\bprotocol\x18\x02 \x01(\tR\bprotocol\x12\x18\n" +
 	"\asymptom\x18\x03 \x01(\tR\asymptom\x12\x16\n" +
 	"\x06thread\x18\x04 \x01(\tR\x06thread\x12 \n" +
-	"\vdescription\x18\x05 \x01(\tR\vdescription\"\xef\x05\n" +
+	"\vdescription\x18\x05 \x01(\tR\vdescription\"\x91\x06\n" +
 	"\vChaosResult\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x16\n" +
 	"\x06passed\x18\x02 \x01(\bR\x06passed\x124\n" +
@@ -860,10 +888,11 @@ const file_meshbench_v1_search_proto_rawDesc = "" +
 	"\vready_after\x18\x10 \x01(\v2\x19.google.protobuf.DurationR\n" +
 	"readyAfter\x12/\n" +
 	"\x05tests\x18\x11 \x03(\v2\x19.meshbench.v1.ChaosResultR\x05tests\x12\x12\n" +
-	"\x04test\x18\x12 \x01(\tR\x04test\x1a9\n" +
+	"\x04test\x18\x12 \x01(\tR\x04test\x12 \n" +
+	"\vinterrupted\x18\x13 \x01(\bR\vinterrupted\x1a9\n" +
 	"\vCausedEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"\xed\x02\n" +
+	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"\x9b\x03\n" +
 	"\fChaosFailure\x12\x17\n" +
 	"\x04seed\x18\x01 \x01(\x04H\x00R\x04seed\x88\x01\x01\x12/\n" +
 	"\bschedule\x18\x02 \x03(\v2\x13.meshbench.v1.FaultR\bschedule\x12+\n" +
@@ -875,7 +904,9 @@ const file_meshbench_v1_search_proto_rawDesc = "" +
 	"\x06output\x18\b \x01(\tR\x06output\x12\x18\n" +
 	"\afixture\x18\t \x01(\tR\afixture\x12\x18\n" +
 	"\acommand\x18\n" +
-	" \x01(\tR\acommandB\a\n" +
+	" \x01(\tR\acommand\x12\x18\n" +
+	"\asymptom\x18\v \x01(\tR\asymptom\x12\x12\n" +
+	"\x04died\x18\f \x01(\bR\x04diedB\a\n" +
 	"\x05_seed\"\xa7\x02\n" +
 	"\rCompareResult\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12&\n" +

@@ -136,7 +136,9 @@ type ReportExitRequest struct {
 	// The node that it was started on.
 	Node string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
 	// How it ended, such as `exit status 1`.
-	Status        string `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`
+	Status string `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`
+	// It was not ready yet. That fails its start and not the session, and is kept for `bench.report_test`.
+	Starting      bool `protobuf:"varint,4,opt,name=starting,proto3" json:"starting,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -192,7 +194,14 @@ func (x *ReportExitRequest) GetStatus() string {
 	return ""
 }
 
-// The session has failed.
+func (x *ReportExitRequest) GetStarting() bool {
+	if x != nil {
+		return x.Starting
+	}
+	return false
+}
+
+// The session has taken note.
 type ReportExitResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -449,9 +458,13 @@ type ReportTestResponse struct {
 	// The nodes that an app attached to.
 	Sites []*FaultSiteResponse `protobuf:"bytes,8,rep,name=sites,proto3" json:"sites,omitempty"`
 	// As `bench.draw_faults` takes them.
-	StartUp       *durationpb.Duration `protobuf:"bytes,9,opt,name=start_up,json=startUp,proto3" json:"start_up,omitempty"`
-	Ready         *durationpb.Duration `protobuf:"bytes,10,opt,name=ready,proto3" json:"ready,omitempty"`
-	Warnings      []string             `protobuf:"bytes,11,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	StartUp  *durationpb.Duration `protobuf:"bytes,9,opt,name=start_up,json=startUp,proto3" json:"start_up,omitempty"`
+	Ready    *durationpb.Duration `protobuf:"bytes,10,opt,name=ready,proto3" json:"ready,omitempty"`
+	Warnings []string             `protobuf:"bytes,11,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// How the first app to die did so, if one has.
+	Death string `protobuf:"bytes,12,opt,name=death,proto3" json:"death,omitempty"`
+	// Which app was thrown off by a fault and stayed away, if one did.
+	Absence       string `protobuf:"bytes,13,opt,name=absence,proto3" json:"absence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -563,6 +576,20 @@ func (x *ReportTestResponse) GetWarnings() []string {
 	return nil
 }
 
+func (x *ReportTestResponse) GetDeath() string {
+	if x != nil {
+		return x.Death
+	}
+	return ""
+}
+
+func (x *ReportTestResponse) GetAbsence() string {
+	if x != nil {
+		return x.Absence
+	}
+	return ""
+}
+
 // One test to run.
 type SuitePlan_Test struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -631,11 +658,12 @@ const file_meshbench_v1_suite_proto_rawDesc = "" +
 	"\achannel\x18\x05 \x01(\tR\achannel\x12\x12\n" +
 	"\x04from\x18\x06 \x01(\tR\x04from\x123\n" +
 	"\atimeout\x18\a \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x14\n" +
-	"\x05tries\x18\b \x01(\rR\x05tries\"Y\n" +
+	"\x05tries\x18\b \x01(\rR\x05tries\"u\n" +
 	"\x11ReportExitRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x16\n" +
-	"\x06status\x18\x03 \x01(\tR\x06status\"\x14\n" +
+	"\x06status\x18\x03 \x01(\tR\x06status\x12\x1a\n" +
+	"\bstarting\x18\x04 \x01(\bR\bstarting\"\x14\n" +
 	"\x12ReportExitResponse\"X\n" +
 	"\n" +
 	"RunningApp\x12\x12\n" +
@@ -655,7 +683,7 @@ const file_meshbench_v1_suite_proto_rawDesc = "" +
 	"\x05_seed\"G\n" +
 	"\x11ReportTestRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x18\n" +
-	"\afailure\x18\x02 \x01(\tR\afailure\"\xfa\x02\n" +
+	"\afailure\x18\x02 \x01(\tR\afailure\"\xaa\x03\n" +
 	"\x12ReportTestResponse\x12\x12\n" +
 	"\x04test\x18\x01 \x01(\tR\x04test\x12\x18\n" +
 	"\afailure\x18\x02 \x01(\tR\afailure\x12\x1c\n" +
@@ -668,7 +696,9 @@ const file_meshbench_v1_suite_proto_rawDesc = "" +
 	"\bstart_up\x18\t \x01(\v2\x19.google.protobuf.DurationR\astartUp\x12/\n" +
 	"\x05ready\x18\n" +
 	" \x01(\v2\x19.google.protobuf.DurationR\x05ready\x12\x1a\n" +
-	"\bwarnings\x18\v \x03(\tR\bwarningsB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
+	"\bwarnings\x18\v \x03(\tR\bwarnings\x12\x14\n" +
+	"\x05death\x18\f \x01(\tR\x05death\x12\x18\n" +
+	"\aabsence\x18\r \x01(\tR\aabsenceB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
 
 var (
 	file_meshbench_v1_suite_proto_rawDescOnce sync.Once

@@ -8,8 +8,16 @@ import (
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-// mostInBatch keeps a plan within what a variable can hold.
-const mostInBatch = 20
+const (
+	// mostInBatch keeps a plan within what a variable can hold.
+	mostInBatch = 20
+	// batchS is how long a batch may take with no faults, in seconds. Slow tests gain little by sharing a run, and
+	// would wait for each other's timeouts.
+	batchS = 20
+)
+
+// batchSize returns how many tests may share a run, in a suite whose tests take that long each.
+func batchSize(testS float64) int { return max(int(min(batchS/testS, mostInBatch)), 1) }
 
 // request is one test that is to run under some faults.
 type request struct {
@@ -29,6 +37,8 @@ type answer struct {
 type batcher struct {
 	// run returns the outcome of each test, or nil for one that was not heard of. It always has one for a single test.
 	run func(ctx context.Context, tests []*pb.SuitePlan_Test) ([]*outcome, error)
+	// size is the most tests in one run.
+	size int
 
 	mu      sync.Mutex
 	waiting []*request
@@ -63,7 +73,7 @@ func (b *batcher) dispatch(ctx context.Context, freed int, more ...*request) {
 
 // take returns the oldest request, and others of other tests, but none that a free place could have.
 func (b *batcher) take() []*request {
-	batch, most := []*request{b.waiting[0]}, min((len(b.waiting)+b.free-1)/b.free, mostInBatch)
+	batch, most := []*request{b.waiting[0]}, min((len(b.waiting)+b.free-1)/b.free, b.size)
 	b.waiting = slices.DeleteFunc(b.waiting[1:], func(r *request) bool {
 		sameTest := func(other *request) bool { return other.GetName() == r.GetName() }
 		if len(batch) == most || r.alone || batch[0].alone || slices.ContainsFunc(batch, sameTest) {

@@ -206,7 +206,8 @@ func TestAFaultThatDependsOnTheMeshIsFoundShrunkAndWrittenSoThatItFailsAgain(t *
 			result := u.chaos("--fixture", "mesh.yaml", "--firmware", "builtin", "--survive", kind+",bandwidth", "--seeds", "1..100", "--jobs", "2", "--fail-fast",
 				"--", testenv.Tool(t, "bash"), "-c", fragileApp)
 			failure := result.GetFailure()
-			if len(failure.GetFaults()) != 1 || !strings.HasPrefix(failure.GetFaults()[0].GetId(), kind) {
+			other := func(f *pb.Fault) bool { return !strings.HasPrefix(f.GetId(), kind) }
+			if len(failure.GetFaults()) == 0 || slices.ContainsFunc(failure.GetFaults(), other) {
 				t.Fatalf("got %v", result)
 			}
 			if out, status := u.run("sh", "-c", failure.GetCommand()); status != 1 {

@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -33,26 +34,39 @@ func Fixture(plan workflows.Plan, faults []*pb.Fault) *pb.Fixture {
 	return f
 }
 
-// trial is the searcher's trial. It waits for a free slot.
+// trial is the searcher's trial.
 func (s *searcher) trial(ctx context.Context, faults []*pb.Fault) (outcome, error) {
-	if err := s.slots.Acquire(ctx, 1); err != nil {
-		return outcome{}, err
-	}
-	defer s.slots.Release(1)
-	return s.run(ctx, s.Plan, faults)
-}
-
-func (s *searcher) run(ctx context.Context, plan workflows.Plan, faults []*pb.Fault) (o outcome, err error) {
 	if s.testTrial != nil {
 		s.runs.Add(1)
 		return s.testTrial(ctx, faults)
 	}
+	return s.run(ctx, s.Plan, faults)
+}
+
+// run runs a plan under more faults, once it is its turn.
+func (s *searcher) run(ctx context.Context, plan workflows.Plan, faults []*pb.Fault) (o outcome, err error) {
+	if err := s.gate.enter(ctx); err != nil {
+		return o, err
+	}
+	defer func() { s.gate.leave(o.cpu) }()
 	f, output := Fixture(plan, faults), &tail{}
 	plan = plan.WithSeed(f.GetSeed())
 	plan.Spec.Definition, plan.For = f, s.deadline(faults)
 	plan.Command = new(*plan.Command)
 	plan.Command.Stdin, plan.Command.Stdout, plan.Command.Stderr = nil, output, output
+	plan.Command.Ended = func(exit *pb.AssertionResult, cpu time.Duration) { o.exit, o.cpu = exit, cpu }
+	session, started := "", plan.Started
+	plan.Started = func(about *pb.Session) {
+		session = about.GetId()
+		if started != nil {
+			started(about)
+		}
+	}
+	var unreported error
 	plan.Exited = func(now time.Duration, unmet []*pb.AssertionResult) {
+		var report *pb.ReportTestResponse
+		report, unreported = s.daemon.Bench.ReportTest(ctx, &pb.ReportTestRequest{Session: session})
+		o.death, o.absence = report.GetDeath(), report.GetAbsence()
 		o.took, o.acted = now, slices.DeleteFunc(slices.Clone(faults), func(f *pb.Fault) bool {
 			isAbout := func(a *pb.AssertionResult) bool { return a.GetTimelineEntry() == f.GetId() }
 			return slices.ContainsFunc(unmet, isAbout)
@@ -60,7 +74,7 @@ func (s *searcher) run(ctx context.Context, plan workflows.Plan, faults []*pb.Fa
 	}
 	s.runs.Add(1)
 	o.TestResult, err = workflows.Run(ctx, s.daemon, plan)
-	if err != nil {
+	if err := cmp.Or(err, unreported); err != nil {
 		return o, err
 	}
 	o.output, err = s.conceal(ctx, string(*output))

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -13,143 +11,157 @@ import (
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
+// By default a search has fewestSeeds, or seedsPerKind if that is more: two of those have the kind alone.
+const fewestSeeds, seedsPerKind = 50, 3
+
 // search tries every seed, and notes each distinct failure. One that does not come back is reported only if there
-// is no other.
+// is no other. If the context ends, the result has what was found by then.
 func (s *searcher) search(ctx context.Context) error {
-	var unrepeated *pb.ChaosFailure
-	for seeds := s.Seeds; len(seeds) > 0 && !s.over(); {
-		tried, err := s.tryUntilFailure(ctx, seeds)
+	if len(s.Seeds) == 0 {
+		for seed := range uint64(max(fewestSeeds, seedsPerKind*len(s.space.Kinds))) {
+			s.Seeds = append(s.Seeds, seed+1)
+		}
+	}
+	err := s.trySeeds(ctx)
+	if ctx.Err() != nil {
+		s.result.Interrupted, err = true, nil
+	}
+	if len(s.result.Failures) == 0 && s.unrepeated != nil {
+		s.result.Failures = []*pb.ChaosFailure{s.unrepeated}
+	}
+	s.result.Failures = append(s.result.Failures, s.unexplained...)
+	return err
+}
+
+// trySeeds first settles the seeds that have a cause alone. Their failures need no shrinking and cannot explain each
+// other, so they are looked into all at once, and the other seeds then run without them.
+func (s *searcher) trySeeds(ctx context.Context) error {
+	var causes []*pb.Fault
+	for _, seed := range s.Seeds {
+		faults, err := s.schedule(ctx, seed)
 		if err != nil {
 			return err
 		}
-		var again []uint64
-		for i, e := range tried {
-			if e.failures == 0 || s.over() {
-				continue
-			}
-			if len(withoutKnown(e.faults, s.result.Failures)) < len(e.faults) {
-				again = append(again, seeds[i]) // it ran beside the seed that has just explained it
-				continue
-			}
-			confirmed, err := s.explain(ctx, seeds[i], e)
-			if err != nil {
-				return err
-			}
-			if !confirmed {
-				s.result.UnrepeatedSeeds = append(s.result.UnrepeatedSeeds, seeds[i])
-				unrepeated = cmp.Or(unrepeated, s.failure(seeds[i], e, e))
-			}
+		if len(faults) > 1 || slices.ContainsFunc(causes, func(f *pb.Fault) bool { return sameCause(f, faults[0]) }) {
+			break
 		}
-		seeds = append(again, seeds[len(tried):]...)
+		causes = append(causes, faults[0])
 	}
-	if len(s.result.Failures) == 0 && unrepeated != nil {
-		s.note(unrepeated)
+	if err := s.settleAll(ctx, s.Seeds[:len(causes)], true); err != nil {
+		return err
 	}
-	return nil
+	return s.settleAll(ctx, s.Seeds[len(causes):], false)
 }
 
-// over reports whether the search ends before its seeds do. It does once the command has failed with no faults.
-func (s *searcher) over() bool {
-	return slices.ContainsFunc(s.result.Failures, func(f *pb.ChaosFailure) bool {
-		return s.FailFast || len(f.GetFaults()) == 0
-	})
-}
-
-// explain runs a seed that has failed again. If the failure comes back, it notes the fewest faults that cause it.
-func (s *searcher) explain(ctx context.Context, seed uint64, whole *evidence) (confirmed bool, err error) {
-	s.Progress("seed %d failed; running it again", seed)
-	confirmed, err = trial(s.trial).confirm(ctx, whole)
-	if err != nil || !confirmed {
-		return false, err
-	}
-	s.Progress("seed %d fails; looking for the fewest faults", seed)
-	least, err := trial(s.trial).shrink(ctx, whole)
-	if err == nil {
-		s.note(s.failure(seed, whole, least))
-	}
-	return true, err
-}
-
-// note lists a failure, in place of any that has its causes and more.
-func (s *searcher) note(found *pb.ChaosFailure) {
-	explained := func(f *pb.ChaosFailure) bool { return hasCauses(f.GetFaults(), found) }
-	s.result.Failures = append(slices.DeleteFunc(s.result.Failures, explained), found)
-	s.result.Failure = s.result.Failures[0]
-}
-
-// sameCause reports whether two faults are of one kind, and count from one milestone.
-func sameCause(a, b *pb.Fault) bool { return kindOf(a) == kindOf(b) && a.GetSince() == b.GetSince() }
-
-// hasCauses reports whether a schedule has faults like all those of a failure, which has some.
-func hasCauses(schedule []*pb.Fault, failure *pb.ChaosFailure) bool {
-	lacks := func(cause *pb.Fault) bool {
-		return !slices.ContainsFunc(schedule, func(f *pb.Fault) bool { return sameCause(f, cause) })
-	}
-	return len(failure.GetFaults()) > 0 && !slices.ContainsFunc(failure.GetFaults(), lacks)
-}
-
-// withoutKnown takes a cause of each known failure out of a schedule, so that the failure cannot hide another.
-func withoutKnown(schedule []*pb.Fault, known []*pb.ChaosFailure) []*pb.Fault {
-	schedule = slices.Clone(schedule)
-	for _, failure := range known {
-		if hasCauses(schedule, failure) {
-			cause := failure.GetFaults()[0]
-			schedule = slices.DeleteFunc(schedule, func(f *pb.Fault) bool { return sameCause(f, cause) })
-		}
-	}
-	return schedule
-}
-
-// tryUntilFailure runs seeds in order, and starts no more once one has failed. It returns what it ran.
-func (s *searcher) tryUntilFailure(ctx context.Context, seeds []uint64) (tried []*evidence, err error) {
+// settleAll settles seeds side by side. Unless they are independent, one failure is explained at a time, and no seed
+// starts meanwhile: it might fail for the same reason.
+func (s *searcher) settleAll(ctx context.Context, seeds []uint64, independent bool) error {
 	group, ctx := errgroup.WithContext(ctx)
-	var mu sync.Mutex
-	var failed atomic.Bool
+	group.SetLimit(s.gate.width() + 1) // so one is always waiting, and a suite's tests can share runs
 	for _, seed := range seeds {
-		if err = s.slots.Acquire(ctx, 1); err != nil {
+		if ctx.Err() != nil || s.over() {
 			break
 		}
-		if failed.Load() {
-			s.slots.Release(1)
-			break
-		}
-		e := &evidence{}
-		tried = append(tried, e)
-		group.Go(func() error {
-			defer s.slots.Release(1)
-			o, err := s.runSeed(ctx, seed, e)
-			mu.Lock()
-			defer mu.Unlock()
-			if err != nil || o.failed() {
-				e.add(o)
-				failed.Store(true)
-				return err
+		group.Go(func() (err error) {
+			for again := true; again && err == nil; {
+				again, err = s.settle(ctx, seed, independent)
 			}
-			s.count(seed, e, o)
-			return nil
+			return err
 		})
 	}
-	return tried, cmp.Or(group.Wait(), err)
+	return group.Wait()
+}
+
+// settle runs a seed, and explains it if it fails. It reports whether the seed must be run anew.
+func (s *searcher) settle(ctx context.Context, seed uint64, independent bool) (again bool, err error) {
+	s.explaining.Lock()
+	known, over := s.known(), s.over()
+	s.explaining.Unlock()
+	if over {
+		return false, nil
+	}
+	e := &evidence{}
+	o, err := s.runSeed(ctx, seed, known, e)
+	if err != nil {
+		return false, err
+	}
+	if !o.failed() {
+		s.count(seed, e, o)
+		return false, nil
+	}
+	e.add(o)
+	if !independent {
+		s.explaining.Lock()
+		defer s.explaining.Unlock()
+	}
+	if s.over() || len(withoutKnown(e.faults, s.known())) < len(e.faults) {
+		return true, nil // it ran beside the seed that has explained it
+	}
+	return s.explain(ctx, seed, e)
 }
 
 // runSeed runs a seed's schedule. If none of its faults met the app at its time, they get a second run with
 // all of them there from their milestone, and that becomes the schedule.
-func (s *searcher) runSeed(ctx context.Context, seed uint64, e *evidence) (o outcome, err error) {
+func (s *searcher) runSeed(ctx context.Context, seed uint64, known []*pb.ChaosFailure, e *evidence) (outcome, error) {
 	drawn, err := s.schedule(ctx, seed)
-	e.faults = withoutKnown(drawn, s.result.Failures)
+	e.faults = withoutKnown(drawn, known)
 	if err != nil || len(e.faults) == 0 {
-		return o, err
+		return outcome{}, err
 	}
-	o, err = s.run(ctx, s.Plan, e.faults)
+	o, err := s.trial(ctx, e.faults)
 	if err != nil || o.failed() || len(o.acted) > 0 || !slices.ContainsFunc(e.faults, hasTime) {
 		return o, err
 	}
 	e.faults = withoutTimes(e.faults)
-	return s.run(ctx, s.Plan, e.faults)
+	return s.trial(ctx, e.faults)
+}
+
+// explain looks into a seed that has failed, and notes what comes of that. If runs with no faults fail beside others,
+// the fault may be the machine's: fewer go at once from then on, and the seed must be run anew.
+func (s *searcher) explain(ctx context.Context, seed uint64, whole *evidence) (again bool, err error) {
+	s.Progress("seed %d failed under %s", seed, Causes(whole.faults))
+	width := s.gate.width()
+	least, err := trial(s.trial).examine(ctx, whole, &s.cleanRuns)
+	if least != nil && len(least.faults) == 0 {
+		s.gate.narrow(width / narrowing)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case err != nil:
+		s.result.UnrepeatedSeeds = append(s.result.UnrepeatedSeeds, seed)
+		s.unexplained = append(s.unexplained, s.failure(seed, whole, whole))
+	case s.gate.width() < width:
+		return true, nil
+	case least == nil:
+		s.result.UnrepeatedSeeds = append(s.result.UnrepeatedSeeds, seed)
+		s.unrepeated = cmp.Or(s.unrepeated, s.failure(seed, whole, whole))
+	case !s.ends(s.result.Failures):
+		found := s.failure(seed, whole, least)
+		s.result.Failures = withFailure(s.result.Failures, found)
+		s.Found(s.result.GetTest(), found)
+	}
+	return false, err
+}
+
+// known returns the failures so far.
+func (s *searcher) known() []*pb.ChaosFailure {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.result.Failures
+}
+
+func (s *searcher) over() bool { return s.ends(s.known()) }
+
+// ends reports whether those failures end the search before its seeds do, as one with no faults does.
+func (s *searcher) ends(failures []*pb.ChaosFailure) bool {
+	return slices.ContainsFunc(failures, func(f *pb.ChaosFailure) bool { return s.FailFast || len(f.GetFaults()) == 0 })
 }
 
 // count enters a seed that did not fail.
 func (s *searcher) count(seed uint64, e *evidence, o outcome) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if len(e.faults) == 0 {
 		s.result.SkippedSeeds = append(s.result.SkippedSeeds, seed)
 		return
@@ -167,9 +179,10 @@ func (s *searcher) count(seed uint64, e *evidence, o outcome) {
 }
 
 func (s *searcher) failure(seed uint64, whole, least *evidence) *pb.ChaosFailure {
+	shown := least.failed
 	return &pb.ChaosFailure{
 		Seed: &seed, Schedule: whole.faults, Faults: least.faults,
-		Runs: uint32(least.runs), Failures: uint32(least.failures),
-		Deadline: durationpb.New(s.deadline(least.faults)), Run: least.failed.TestResult, Output: least.failed.output,
+		Runs: uint32(least.runs), Failures: uint32(least.failures), Deadline: durationpb.New(s.deadline(least.faults)),
+		Run: shown.TestResult, Output: shown.output, Symptom: shown.symptom(), Died: shown.death != "",
 	}
 }

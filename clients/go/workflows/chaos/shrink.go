@@ -5,12 +5,11 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"time"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/meshbenchd/meshbench/clients/go/workflows"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -26,44 +25,29 @@ const (
 // trial runs the command under some faults. Several may go at once.
 type trial func(ctx context.Context, faults []*pb.Fault) (outcome, error)
 
-// outcome is one run of the command.
-type outcome struct {
-	*pb.TestResult
-	took   time.Duration // in simulated time
-	output string
-	// acted has the drawn faults that acted while the command ran.
-	acted []*pb.Fault
-}
-
-// decisive returns the verdict by which the run has not passed, or nil. It leaves out those on the timeline: the run
-// with no faults has shown that the fixture's own can happen, and a drawn fault may well get in its way.
-func (o outcome) decisive() *pb.AssertionResult {
-	onTimeline := func(a *pb.AssertionResult) bool { return a.GetTimelineEntry() != "" }
-	return workflows.Decisive(slices.DeleteFunc(slices.Clone(o.GetAssertions()), onTimeline))
-}
-
-// failed reports whether the run counts against the app.
-func (o outcome) failed() bool {
-	v := o.decisive()
-	return v != nil && !v.GetInconclusive()
-}
-
-// survived reports whether the run counts for the app.
-func (o outcome) survived() bool { return len(o.acted) > 0 && o.decisive() == nil }
-
 // evidence is what is known of one schedule.
 type evidence struct {
-	faults         []*pb.Fault
-	runs, failures int
-	failed         outcome // one of the failures
-	slowestS       float64 // by the wall clock
+	faults []*pb.Fault
+	// fatal says that a failure counts only if the app dies in it.
+	fatal                  bool
+	runs, failures, deaths int
+	failed                 outcome // one of the failures, and a death if there is one
+	slowestS               float64 // by the wall clock
 }
 
 func (e *evidence) add(o outcome) {
 	e.slowestS = max(e.slowestS, o.GetWallS())
 	e.runs++
-	if o.failed() {
-		e.failures, e.failed = e.failures+1, o
+	died := o.death != ""
+	if !o.failed() || e.fatal && !died {
+		return
+	}
+	e.failures++
+	if died {
+		e.deaths++
+	}
+	if died || e.deaths == 0 {
+		e.failed = o
 	}
 }
 
@@ -95,31 +79,58 @@ func (run trial) repeat(ctx context.Context, n int, schedules ...*evidence) erro
 }
 
 // confirm runs a schedule that has failed once again, and reports whether the failure came back.
-func (run trial) confirm(ctx context.Context, e *evidence) (bool, error) {
+// The controls get as many runs, at the same time.
+func (run trial) confirm(ctx context.Context, e *evidence, controls ...*evidence) (bool, error) {
 	for e.failures < believed && e.runs <= maxRepeats {
-		if err := run.repeat(ctx, firstRepeats, e); err != nil {
+		if err := run.repeat(ctx, firstRepeats, append(controls, e)...); err != nil {
 			return false, err
 		}
 	}
 	return e.failures >= believed, nil
 }
 
-// shrink returns the smallest part of a confirmed schedule that fails too. That has no faults if the command
-// fails without any.
-func (run trial) shrink(ctx context.Context, whole *evidence) (*evidence, error) {
-	// A failure that needs no fault must not be laid to one, so this takes more runs and less proof.
+// examine returns the smallest part of a schedule that fails as the whole has, or nil if that failure does not come
+// back. The part has no faults if the command fails without any. clean counts the runs that have shown otherwise.
+func (run trial) examine(ctx context.Context, whole *evidence, clean *atomic.Int64) (*evidence, error) {
+	// Runs with no faults go beside the repeats, so that a busy machine fails both.
 	none := &evidence{}
-	if err := run.repeat(ctx, 2*whole.repeats(), none); err != nil || none.failures > 0 {
-		return none, err
+	confirmed, err := run.confirm(ctx, whole, none)
+	if err != nil {
+		return nil, err
 	}
+	if confirmed && none.failures == 0 {
+		// A failure that needs no fault must not be laid to one, so this takes more runs and less proof.
+		// Earlier ones count only if the schedule has failed every time.
+		wanted := 2*whole.repeats() - none.runs
+		if whole.failures == whole.runs {
+			wanted -= int(clean.Load())
+		}
+		if err := run.repeat(ctx, max(wanted, 0), none); err != nil {
+			return nil, err
+		}
+	}
+	if none.failures > 0 {
+		clean.Store(0)
+		return none, nil
+	}
+	clean.Add(int64(none.runs))
+	if !confirmed {
+		return nil, nil
+	}
+	return run.shrink(ctx, whole)
+}
+
+// shrink returns the smallest part of a confirmed schedule that fails too. If the whole ends the app, so must the part.
+func (run trial) shrink(ctx context.Context, whole *evidence) (*evidence, error) {
+	fatal := whole.deaths >= believed
 	// A fault may be needed only to slow the app until another's time comes, so each part is first tried without its times.
 	untimed := withoutTimes(whole.faults)
 	for size := 1; size < len(whole.faults); size++ {
 		timed := slices.DeleteFunc(
-			subsets(whole.faults, size),
+			subsets(whole.faults, size, fatal),
 			func(e *evidence) bool { return !slices.ContainsFunc(e.faults, hasTime) },
 		)
-		for _, parts := range [][]*evidence{subsets(untimed, size), timed} {
+		for _, parts := range [][]*evidence{subsets(untimed, size, fatal), timed} {
 			if part, err := run.worst(ctx, whole.repeats(), parts); part != nil || err != nil {
 				return part, err
 			}
@@ -160,12 +171,12 @@ func (run trial) worst(ctx context.Context, repeats int, schedules []*evidence) 
 	return worst, nil
 }
 
-func subsets(faults []*pb.Fault, size int) (parts []*evidence) {
+func subsets(faults []*pb.Fault, size int, fatal bool) (parts []*evidence) {
 	for members := range uint(1) << len(faults) {
 		if bits.OnesCount(members) != size {
 			continue
 		}
-		part := &evidence{}
+		part := &evidence{fatal: fatal}
 		for i, f := range faults {
 			if members>>i&1 == 1 {
 				part.faults = append(part.faults, f)

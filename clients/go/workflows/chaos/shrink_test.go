@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -50,10 +51,10 @@ func exits(well bool) outcome {
 // least returns what a failure of all four faults is shrunk to.
 func least(run trial) string {
 	whole := &evidence{faults: named("abcd"), runs: 1, failures: 1}
-	if confirmed, _ := run.confirm(context.Background(), whole); !confirmed {
+	part, _ := run.examine(context.Background(), whole, new(atomic.Int64))
+	if part == nil {
 		return "unrepeated"
 	}
-	part, _ := run.shrink(context.Background(), whole)
 	return ids(part.faults)
 }
 
@@ -89,5 +90,18 @@ func TestShrinkingAllowsForAnAppThatFailsOnlyAtTimes(t *testing.T) {
 	}
 	if got := least(app("a", 0, 0)); got != "unrepeated" {
 		t.Errorf("a failure that never comes back shrinks to %q", got)
+	}
+}
+
+func TestADeathIsNotShrunkToAMilderFailure(t *testing.T) {
+	got := least(func(_ context.Context, faults []*pb.Fault) (outcome, error) {
+		o := exits(!strings.Contains(ids(faults), "a"))
+		if o.failed() && strings.Contains(ids(faults), "c") {
+			o.death = "it exited"
+		}
+		return o, nil
+	})
+	if got != "ac" {
+		t.Errorf("it shrinks to %q", got)
 	}
 }

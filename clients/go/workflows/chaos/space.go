@@ -14,9 +14,6 @@ import (
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-// maxFaults is the most that the daemon draws for one seed.
-const maxFaults = 4
-
 // space is what the daemon draws a search's schedules from. The run with no faults gives its sites and spans.
 type space struct {
 	*pb.DrawFaultsRequest

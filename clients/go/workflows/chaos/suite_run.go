@@ -70,17 +70,21 @@ func withReports(plan *pb.SuitePlan, run func(env []string) error) (map[string]*
 // firstRun runs a plan with no faults. If its command turns out to be a suite, the suiteRun has reports.
 func (s *searcher) firstRun(ctx context.Context, plan workflows.Plan) (o outcome, run suiteRun, err error) {
 	run.reports, err = withReports(SuitePlan(plan), func(env []string) (err error) {
-		ended := func(exit *pb.AssertionResult) { run.exit = exit }
-		plan.Command = &workflows.Command{Args: plan.Command.Args, Env: env, Ended: ended}
+		plan.Command = &workflows.Command{Args: plan.Command.Args, Env: slices.Concat(plan.Command.Env, env)}
 		o, err = s.run(ctx, plan, nil)
 		return err
 	})
-	run.output, run.wallS = o.output, o.GetWallS()
+	run.exit, run.output, run.wallS = o.exit, o.output, o.GetWallS()
 	return o, run, err
 }
 
-// runSuite runs the command for some of its tests.
+// runSuite runs the command for some of its tests, once it is its turn.
 func (s *searcher) runSuite(ctx context.Context, tests []*pb.SuitePlan_Test) (run suiteRun, err error) {
+	if err := s.gate.enter(ctx); err != nil {
+		return run, err
+	}
+	var cpu time.Duration
+	defer func() { s.gate.leave(cpu) }()
 	plan := SuitePlan(s.Plan, tests...)
 	plan.Spare = true
 	limit := time.Duration(slowdown*s.slowestS*float64(time.Second)) +
@@ -91,7 +95,10 @@ func (s *searcher) runSuite(ctx context.Context, tests []*pb.SuitePlan_Test) (ru
 	began, output := time.Now(), &tail{}
 	s.runs.Add(1)
 	run.reports, err = withReports(plan, func(env []string) (err error) {
-		command := &workflows.Command{Args: s.Plan.Command.Args, Env: env, Stdout: output, Stderr: output}
+		command := &workflows.Command{
+			Args: s.Plan.Command.Args, Env: slices.Concat(s.Plan.Command.Env, env), Stdout: output, Stderr: output,
+			Ended: func(_ *pb.AssertionResult, took time.Duration) { cpu = took },
+		}
 		run.exit, err = command.Run(limited, s.daemon, nil)
 		return cmp.Or(ctx.Err(), err)
 	})
@@ -142,6 +149,7 @@ func (r suiteRun) outcome(test string, faults []*pb.Fault) outcome {
 		Recording: report.GetRecording(), Warnings: report.GetWarnings(), WallS: r.wallS,
 		Assertions: []*pb.AssertionResult{verdict},
 	}}
+	o.death, o.absence = report.GetDeath(), report.GetAbsence()
 	o.acted = slices.DeleteFunc(slices.Clone(faults), func(f *pb.Fault) bool {
 		return !slices.Contains(report.GetActed(), f.GetId())
 	})

@@ -1381,6 +1381,7 @@ class DrawFaultsRequest(_message.Message):
     START_UP_FIELD_NUMBER: _builtins.int
     READY_FIELD_NUMBER: _builtins.int
     seed: _builtins.int
+    """From 1 on, the first seeds give each kind alone: once the app is ready, and then as it attaches."""
     @_builtins.property
     def kinds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Each needs a site that has a place for it."""

@@ -125,21 +125,24 @@ class ChaosResult(_message.Message):
     READY_AFTER_FIELD_NUMBER: _builtins.int
     TESTS_FIELD_NUMBER: _builtins.int
     TEST_FIELD_NUMBER: _builtins.int
+    INTERRUPTED_FIELD_NUMBER: _builtins.int
     format: _builtins.int
-    """The version of this format: 3. Format 2 has no `failures`, `skipped_seeds` or `ready_after`, and format 1 no
-    `inconclusive_seeds` or `caused` either.
+    """The version of this format: 3. Format 2 has no `failures`, `skipped_seeds`, `ready_after` or `interrupted`,
+    and format 1 no `inconclusive_seeds` or `caused` either.
     """
     passed: _builtins.bool
     """The command passed with no faults and under at least one schedule, and failed under none."""
     seeds_passed: _builtins.int
     """How many seeds passed with a fault at work."""
     jobs: _builtins.int
-    """How many runs went at once."""
+    """The most runs that could go at once."""
     runs: _builtins.int
     """How often the command was run in all."""
     wall_s: _builtins.float
     test: _builtins.str
     """The name of the test, in one of those."""
+    interrupted: _builtins.bool
+    """The search was stopped before its seeds ran out. It has what was found by then, and has not passed."""
     @_builtins.property
     def baseline(self) -> _result_pb2.TestResult:
         """The run with no faults."""
@@ -150,7 +153,7 @@ class ChaosResult(_message.Message):
 
     @_builtins.property
     def unrepeated_seeds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """Seeds that failed once, and never again."""
+        """Seeds that failed once and never again, or whose failure was being looked into when the search was interrupted."""
 
     @_builtins.property
     def failure(self) -> Global___ChaosFailure:
@@ -168,7 +171,9 @@ class ChaosResult(_message.Message):
 
     @_builtins.property
     def failures(self) -> _containers.RepeatedCompositeFieldContainer[Global___ChaosFailure]:
-        """Each distinct failure. Two are the same if they need the same kinds of fault, since the same milestone."""
+        """Each distinct failure, by seed. Two are the same if they need the same kinds of fault, since the same milestone,
+        and the app dies in both or in neither.
+        """
 
     @_builtins.property
     def skipped_seeds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
@@ -203,10 +208,11 @@ class ChaosResult(_message.Message):
         ready_after: _duration_pb2.Duration | None = ...,
         tests: _abc.Iterable[Global___ChaosResult] | None = ...,
         test: _builtins.str = ...,
+        interrupted: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "failure", b"failure", "ready_after", b"ready_after"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "caused", b"caused", "failure", b"failure", "failures", b"failures", "format", b"format", "inconclusive_seeds", b"inconclusive_seeds", "jobs", b"jobs", "kinds", b"kinds", "passed", b"passed", "ready_after", b"ready_after", "runs", b"runs", "seeds_passed", b"seeds_passed", "skipped_seeds", b"skipped_seeds", "test", b"test", "tests", b"tests", "unrepeated_seeds", b"unrepeated_seeds", "wall_s", b"wall_s", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "caused", b"caused", "failure", b"failure", "failures", b"failures", "format", b"format", "inconclusive_seeds", b"inconclusive_seeds", "interrupted", b"interrupted", "jobs", b"jobs", "kinds", b"kinds", "passed", b"passed", "ready_after", b"ready_after", "runs", b"runs", "seeds_passed", b"seeds_passed", "skipped_seeds", b"skipped_seeds", "test", b"test", "tests", b"tests", "unrepeated_seeds", b"unrepeated_seeds", "wall_s", b"wall_s", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -228,6 +234,8 @@ class ChaosFailure(_message.Message):
     OUTPUT_FIELD_NUMBER: _builtins.int
     FIXTURE_FIELD_NUMBER: _builtins.int
     COMMAND_FIELD_NUMBER: _builtins.int
+    SYMPTOM_FIELD_NUMBER: _builtins.int
+    DIED_FIELD_NUMBER: _builtins.int
     seed: _builtins.int
     """The seed of the schedule. It is left out if the first run, with no faults, failed."""
     runs: _builtins.int
@@ -237,6 +245,10 @@ class ChaosFailure(_message.Message):
     fixture: _builtins.str
     """The fixture that was written, and the shell command that shows the failure with it."""
     command: _builtins.str
+    symptom: _builtins.str
+    """What went wrong in `run`, in one line."""
+    died: _builtins.bool
+    """An app that the test had started exited by itself in `run`."""
     @_builtins.property
     def schedule(self) -> _containers.RepeatedCompositeFieldContainer[_fault_pb2.Fault]:
         """What the seed drew."""
@@ -266,10 +278,12 @@ class ChaosFailure(_message.Message):
         output: _builtins.str = ...,
         fixture: _builtins.str = ...,
         command: _builtins.str = ...,
+        symptom: _builtins.str = ...,
+        died: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "deadline", b"deadline", "run", b"run", "seed", b"seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "command", b"command", "deadline", b"deadline", "failures", b"failures", "faults", b"faults", "fixture", b"fixture", "output", b"output", "run", b"run", "runs", b"runs", "schedule", b"schedule", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "command", b"command", "deadline", b"deadline", "died", b"died", "failures", b"failures", "faults", b"faults", "fixture", b"fixture", "output", b"output", "run", b"run", "runs", b"runs", "schedule", b"schedule", "seed", b"seed", "symptom", b"symptom"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015

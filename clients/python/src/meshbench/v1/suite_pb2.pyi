@@ -76,21 +76,25 @@ class ReportExitRequest(_message.Message):
     SESSION_FIELD_NUMBER: _builtins.int
     NODE_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
+    STARTING_FIELD_NUMBER: _builtins.int
     session: _builtins.str
     node: _builtins.str
     """The node that it was started on."""
     status: _builtins.str
     """How it ended, such as `exit status 1`."""
+    starting: _builtins.bool
+    """It was not ready yet. That fails its start and not the session, and is kept for `bench.report_test`."""
     def __init__(
         self,
         *,
         session: _builtins.str = ...,
         node: _builtins.str = ...,
         status: _builtins.str = ...,
+        starting: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["node", b"node", "session", b"session", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["node", b"node", "session", b"session", "starting", b"starting", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -98,7 +102,7 @@ Global___ReportExitRequest: _TypeAlias = ReportExitRequest  # noqa: Y015
 
 @_typing.final
 class ReportExitResponse(_message.Message):
-    """The session has failed."""
+    """The session has taken note."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -252,6 +256,8 @@ class ReportTestResponse(_message.Message):
     START_UP_FIELD_NUMBER: _builtins.int
     READY_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    DEATH_FIELD_NUMBER: _builtins.int
+    ABSENCE_FIELD_NUMBER: _builtins.int
     test: _builtins.str
     """As the session was given it."""
     failure: _builtins.str
@@ -259,6 +265,10 @@ class ReportTestResponse(_message.Message):
     fixture: _builtins.str
     firmware: _builtins.str
     seed: _builtins.int
+    death: _builtins.str
+    """How the first app to die did so, if one has."""
+    absence: _builtins.str
+    """Which app was thrown off by a fault and stayed away, if one did."""
     @_builtins.property
     def acted(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The ids of the plan's faults that acted."""
@@ -289,10 +299,12 @@ class ReportTestResponse(_message.Message):
         start_up: _duration_pb2.Duration | None = ...,
         ready: _duration_pb2.Duration | None = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        death: _builtins.str = ...,
+        absence: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["ready", b"ready", "start_up", b"start_up"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["acted", b"acted", "failure", b"failure", "firmware", b"firmware", "fixture", b"fixture", "ready", b"ready", "recording", b"recording", "seed", b"seed", "sites", b"sites", "start_up", b"start_up", "test", b"test", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absence", b"absence", "acted", b"acted", "death", b"death", "failure", b"failure", "firmware", b"firmware", "fixture", b"fixture", "ready", b"ready", "recording", b"recording", "seed", b"seed", "sites", b"sites", "start_up", b"start_up", "test", b"test", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
