@@ -186,7 +186,7 @@ func (s *Station) lossLimit() rf.DB {
 
 // linkTo returns the link over a path of the Medium, or false if the far end takes no signals.
 func (s *Station) linkTo(to *Station, loss rf.DB) (link, bool) {
-	if to == s || to.removed || to.emitter {
+	if to == nil || to == s || to.removed || to.emitter {
 		return link{}, false
 	}
 	loss += s.world.ObstacleLoss(s.id, to.id)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine/rf"
@@ -113,7 +114,9 @@ func (s *Station) PowerOff() {
 // Remove powers the station off and takes it out of the air for good.
 func (s *Station) Remove() {
 	s.PowerOff()
-	s.removed = true
+	w := s.world
+	s.removed, w.stations[s.id] = true, nil
+	w.emitters = slices.DeleteFunc(w.emitters, func(other *Station) bool { return other == s })
 	s.Relink()
 }
 

@@ -1,11 +1,13 @@
 package server_test
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"testing"
 	"time"
 
+	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -33,5 +35,14 @@ func keptPerNode(t testing.TB, times int) float64 {
 func BenchmarkAddAndRemoveANode(b *testing.B) {
 	for _, times := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint(times), func(b *testing.B) { b.ReportMetric(keptPerNode(b, times), "B-kept/node") })
+	}
+}
+
+func TestALinkCannotNameARemovedNode(t *testing.T) {
+	m := open(t, yaml(t, quiet))
+	ok(t, m.Node("East").Remove(t.Context()))
+	spec := &pb.Node{Name: "Visitor", Role: pb.Role_ROLE_COMPANION}
+	if _, err := m.AddNode(t.Context(), spec, &pb.Link{From: "Visitor", To: "East"}); !errors.Is(err, meshbench.ErrInvalid) {
+		t.Errorf("it gives %v", err)
 	}
 }

@@ -156,7 +156,7 @@ func (cl claim) judge(c chain, steps []step) error {
 
 func TestEveryKindOfAssertionHasAClaim(t *testing.T) {
 	kinds := (*pb.Assertion)(nil).ProtoReflect().Descriptor().Oneofs().ByName("check")
-	covered := map[string]bool{}
+	covered := map[string]bool{"stack_headroom": true} // it needs a board; see stack_test.go here and in check
 	for _, cl := range claims {
 		covered[string(cl.parse(t, 1).ProtoReflect().WhichOneof(kinds).Name())] = len(cl.without) > 0
 	}

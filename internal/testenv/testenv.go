@@ -83,6 +83,16 @@ func Firmware(t testing.TB) string {
 	return dir
 }
 
+// Images returns the directory of boards' images that MESHBENCH_TEST_IMAGES names, or skips the test, in CI too.
+func Images(t testing.TB) string {
+	t.Helper()
+	dir := os.Getenv("MESHBENCH_TEST_IMAGES")
+	if dir == "" {
+		t.Skip("MESHBENCH_TEST_IMAGES does not name a directory of .uf2 images")
+	}
+	return dir
+}
+
 // Build returns the path of the real build for a role such as `simple_repeater`, or skips the test.
 func Build(t testing.TB, role string) string {
 	t.Helper()

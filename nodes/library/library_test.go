@@ -162,7 +162,7 @@ func TestWhatIsNotABuildIsRefusedInOneSentenceAndLeavesNothing(t *testing.T) {
 		kind *apierr.Kind
 		text string
 	}{
-		{file("firmware.hex", "UF2\n"), apierr.Invalid, "firmware.uf2 is not a native MeshCore build"},
+		{file("firmware.hex", "UF2\n"), apierr.Invalid, "firmware.hex is not a native MeshCore build"},
 		{file("empty", ""), apierr.Invalid, "is not a native MeshCore build"},
 		{file("tool", "#!/bin/sh\necho \"$0: bad\"\necho option\n"), apierr.Invalid, `"tool: bad\noption"`},
 		{os.DevNull, apierr.Invalid, "not a plain file"},

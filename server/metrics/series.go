@@ -148,7 +148,7 @@ func (s scrape) putTotals(nodes []node, now time.Duration) {
 }
 
 // putBusiest reorders nodes. It leaves out those that were removed, whose names others may have taken.
-func (s scrape) putBusiest(nodes []node, headroom map[string]map[string]int) {
+func (s scrape) putBusiest(nodes []node, headroom map[int32]map[string]int) {
 	nodes = slices.DeleteFunc(nodes, func(n node) bool { return n.removed })
 	slices.SortFunc(nodes, func(a, b node) int {
 		if a.airtime != b.airtime {
@@ -161,7 +161,7 @@ func (s scrape) putBusiest(nodes []node, headroom map[string]map[string]int) {
 		s.put(nodeBusy, n.busy.total.Seconds(), n.name)
 		s.put(nodeTransmissions, float64(n.transmissions), n.name)
 		s.put(nodeReceptions, float64(n.receptions), n.name)
-		for task, bytes := range headroom[n.name] {
+		for task, bytes := range headroom[n.number] {
 			s.put(nodeHeadroom, float64(bytes), n.name, task)
 		}
 	}

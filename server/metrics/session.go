@@ -20,7 +20,7 @@ type State struct {
 	// Expected and AcksExpected are the arrivals and the ACKs that there would be if nothing were lost.
 	Expected, AcksExpected uint64
 	// Headroom is the unused bytes of boards' stacks, by node and task.
-	Headroom map[string]map[string]int
+	Headroom map[int32]map[string]int
 }
 
 // Session is an event.Sink that keeps one session's figures until Close.
@@ -56,6 +56,7 @@ type node struct {
 	airtime       time.Duration
 	restarts      uint64
 	name          string
+	number        int32
 	attached      bool
 	removed       bool
 }
@@ -91,7 +92,7 @@ func (s *Session) Observe(e *event.Event) {
 	defer s.mu.Unlock()
 	switch e.Kind {
 	case event.Joined:
-		s.nodes = append(s.nodes, node{name: text.Valid(e.Spec.GetName())})
+		s.nodes = append(s.nodes, node{name: text.Valid(e.Spec.GetName()), number: e.Node})
 	case event.Transmitted:
 		s.transmitted(e)
 	case event.MessageSent:

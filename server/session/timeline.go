@@ -131,6 +131,6 @@ func (st *State) Checks() []*check.Check { return st.checks }
 func (st *State) SoFar() check.Run {
 	return check.Run{
 		Tally: st.Tally, History: st.history, Start: st.timelineStart, Now: st.Now(),
-		Stacks: func(node int32) []*pb.TaskStack { return st.Roster.Numbered(node).Stacks() },
+		Stacks: st.Roster.Stacks,
 	}
 }

@@ -115,7 +115,10 @@ func (r *Roster) Add(spec *pb.Node, links []*pb.Link) (*Node, error) {
 	return n, nil
 }
 
-// Remove takes the node out of the session for good. Only its number and its name are kept.
+// gone stands at the numbers of removed nodes, whose packets may still be on the air.
+var gone = &Node{removed: true, spec: &nodes.Spec{}}
+
+// Remove takes the node out of the session for good. What it has done stays in the run's counts and history.
 func (n *Node) Remove() {
 	r := n.roster
 	if n.removed {
@@ -129,7 +132,7 @@ func (n *Node) Remove() {
 	n.removed = true
 	r.present = slices.DeleteFunc(r.present, func(other *Node) bool { return other == n })
 	delete(r.byName, n.Name())
-	r.headroom.forget(n.Name())
+	r.Geography.Remove(n.ID(), n.Name())
 	if n.driver != nil {
 		r.mesh.Remove(n.Name())
 	}
@@ -137,6 +140,7 @@ func (n *Node) Remove() {
 	if n.slot != nil {
 		_ = n.slot.Release() // what stays goes with the session
 	}
+	r.nodes[n.ID()] = gone
 	n.driver, n.device, n.slot, n.last, n.App = nil, nil, nil, nil, nil
 	n.spec = &nodes.Spec{Node: n.spec.Node, Traits: n.spec.Traits}
 }

@@ -202,7 +202,7 @@ func (n *Node) Describe() *pb.NodeState {
 		Receptions:    counts.Receptions,
 		Airtime:       durationpb.New(counts.Airtime),
 		Restarts:      counts.Restarts,
-		Stacks:        n.Stacks(),
+		Stacks:        n.roster.Stacks(n.ID()),
 	}
 }
 

@@ -45,7 +45,7 @@ type Roster struct {
 	World *engine.World
 
 	mesh    nodes.Mesh
-	nodes   []*Node // by number, removed ones too
+	nodes   []*Node // by number
 	present []*Node
 	byName  map[string]*Node
 	dialing map[string]bool // the names of remote nodes that have yet to join
@@ -68,7 +68,7 @@ type kind struct {
 func New(c Config) (*Roster, error) {
 	r := &Roster{
 		Config: c, mesh: c.Protocol.NewMesh(c.Fixture.GetSeed()), byName: map[string]*Node{}, dialing: map[string]bool{},
-		headroom: headroom{byNode: map[string]map[string]int{}},
+		headroom: headroom{byNode: map[int32]map[string]int{}},
 	}
 	capture := rf.DB(c.Fixture.GetAir().GetCaptureDb())
 	r.World = engine.New(engine.Config{Events: air{r}, Medium: c.Geography, Capture: capture})
@@ -91,7 +91,7 @@ func (r *Roster) OnRemove(f func(*Node)) { r.onRemove = append(r.onRemove, f) }
 // Named returns the node with that name, or nil.
 func (r *Roster) Named(name string) *Node { return r.byName[name] }
 
-// Numbered returns the node with that number, which may have been removed.
+// Numbered returns the node with that number. One that has been removed has no name any more.
 func (r *Roster) Numbered(id int32) *Node { return r.nodes[id] }
 
 // All returns the nodes that are still in the session, in the order in which they joined.

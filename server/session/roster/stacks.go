@@ -17,10 +17,10 @@ const stackInterval = time.Second
 // Any goroutine may read it.
 type headroom struct {
 	mu     sync.Mutex
-	byNode map[string]map[string]int
+	byNode map[int32]map[string]int
 }
 
-func (h *headroom) lower(node string, stacks []nodes.Stack) {
+func (h *headroom) lower(node int32, stacks []nodes.Stack) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.byNode[node] == nil {
@@ -33,7 +33,7 @@ func (h *headroom) lower(node string, stacks []nodes.Stack) {
 	}
 }
 
-func (h *headroom) of(node string) (stacks []*pb.TaskStack) {
+func (h *headroom) of(node int32) (stacks []*pb.TaskStack) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, task := range slices.Sorted(maps.Keys(h.byNode[node])) {
@@ -42,35 +42,27 @@ func (h *headroom) of(node string) (stacks []*pb.TaskStack) {
 	return stacks
 }
 
-func (h *headroom) forget(node string) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	delete(h.byNode, node)
-}
-
 // Headroom returns the unused bytes of each task's stack by node, as of a moment ago. Any goroutine may call it.
-func (r *Roster) Headroom() map[string]map[string]int {
+func (r *Roster) Headroom() map[int32]map[string]int {
 	r.headroom.mu.Lock()
 	defer r.headroom.mu.Unlock()
-	copied := map[string]map[string]int{}
+	copied := map[int32]map[string]int{}
 	for node, tasks := range r.headroom.byNode {
 		copied[node] = maps.Clone(tasks)
 	}
 	return copied
 }
 
-// Stacks returns the least that each of the node's tasks has left of its stack. Only a board has any.
-func (n *Node) Stacks() []*pb.TaskStack {
-	if _, ok := n.device.(nodes.Multitasker); !ok {
-		return nil
-	}
-	n.readStacks()
-	return n.roster.headroom.of(n.Name())
+// Stacks returns the least that each task of a node has left of its stack, also once the node is removed.
+// Only a board has any.
+func (r *Roster) Stacks(node int32) []*pb.TaskStack {
+	r.nodes[node].readStacks()
+	return r.headroom.of(node)
 }
 
 func (n *Node) readStacks() {
 	if device, ok := n.device.(nodes.Multitasker); ok && n.life == On {
-		n.roster.headroom.lower(n.Name(), device.Stacks())
+		n.roster.headroom.lower(n.ID(), device.Stacks())
 	}
 }
 
