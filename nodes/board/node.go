@@ -135,20 +135,27 @@ func (n *Node) Boot(port engine.Port) error {
 	return nil
 }
 
-// Halt implements engine.Node. An erase or a write that is under way is left part done.
+// Halt implements engine.Node. An erase or a write that is under way is left part done, unless the
+// firmware has asked for the restart, through which the power stays on.
 func (n *Node) Halt() {
 	if n.life == nil {
 		return
 	}
 	n.lastStacks = n.Stacks()
-	n.storage.cutPower(n.ranUntil, n.damage)
+	if !n.softReset {
+		n.storage.cutPower(n.ranUntil, n.damage)
+	}
 	n.saveErr = n.storage.save()
 	n.life = nil
 }
 
 // WritingFlash implements nodes.FlashWriter.
 func (n *Node) WritingFlash() bool {
-	return n.life != nil && n.storage.busyUntil() > 0 && n.ranUntil < n.storage.busyUntil()+flashRest
+	if n.life == nil || n.softReset {
+		return false
+	}
+	end := n.storage.busyUntil()
+	return end > 0 && n.ranUntil < end+flashRest
 }
 
 // Advance implements engine.Node.

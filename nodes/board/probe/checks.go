@@ -10,6 +10,7 @@ import (
 	"github.com/meshbenchd/meshbench/nodes/board"
 	"github.com/meshbenchd/meshbench/nodes/board/image"
 	"github.com/meshbenchd/meshbench/nodes/library"
+	meshcore "github.com/meshbenchd/meshbench/nodes/meshcore/probe"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
@@ -18,20 +19,29 @@ import (
 const startTime = 30 * time.Second
 
 // checkStart boots an image on blank flash. It must answer on its serial port, and have tuned its radio.
-func checkStart(img *image.Image, role pb.Role) library.Check {
-	check := library.Check{Name: "starts", Passed: true}
-	if err := start(img, role); err != nil {
-		check.Passed, check.Detail = false, err.Error()
+// A companion's queue is then measured, since boards are built with queues of several sizes.
+func checkStart(img *image.Image, role pb.Role) (library.Check, wire.Quirks) {
+	quirks, err := try(img, role)
+	if err != nil {
+		return library.Check{Name: "starts", Detail: err.Error()}, quirks
 	}
-	return check
+	return library.Check{Name: "starts", Passed: true}, quirks
 }
 
-func start(img *image.Image, role pb.Role) error {
+func try(img *image.Image, role pb.Role) (wire.Quirks, error) {
 	rig, err := engine.Boot(board.New(board.Config{Image: img, Board: board.Of(img), Flash: nodes.Memory{}}))
 	if err != nil {
-		return err
+		return wire.Quirks{}, err
 	}
 	defer rig.Halt()
+	err = awaitAnswer(rig, role)
+	if err != nil || role != pb.Role_ROLE_COMPANION {
+		return wire.Quirks{}, err
+	}
+	return meshcore.BoardQuirks(rig)
+}
+
+func awaitAnswer(rig *engine.Rig, role pb.Role) error {
 	question, answer := []byte("ver\r"), []byte("  -> ")
 	if role == pb.Role_ROLE_COMPANION {
 		question, answer = wire.AppendFrame(nil, wire.CmdDeviceQuery.Frame([]byte{3}), true), []byte(">")

@@ -8,13 +8,14 @@ import (
 	"github.com/meshbenchd/meshbench/nodes/board"
 	"github.com/meshbenchd/meshbench/nodes/board/image"
 	"github.com/meshbenchd/meshbench/nodes/library"
+	meshcore "github.com/meshbenchd/meshbench/nodes/meshcore/probe"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
 // Family is MeshCore's images for the nRF52840.
 var Family = &library.Family{
 	ID: "meshcore-board", Protocol: "meshcore", Backend: Backend,
-	Recognises: image.Recognises, Probe: run, ProbeVersion: 1,
+	Recognises: image.Recognises, Probe: run, ProbeVersion: 1, ReadQuirks: meshcore.ReadQuirks,
 	Images: &library.Images{
 		Boards:    boardNames(),
 		Releases:  "https://api.github.com/repos/meshcore-dev/MeshCore/releases",
@@ -60,6 +61,7 @@ func run(_ context.Context, path string, _ pb.Role) (*library.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report.Checks = []library.Check{checkStart(img, report.Role)}
+	check, quirks := checkStart(img, report.Role)
+	report.Checks, report.Quirks = []library.Check{check}, quirks
 	return report, nil
 }

@@ -15,7 +15,7 @@ import (
 var Family = &library.Family{
 	ID: "meshcore-native", Protocol: "meshcore", Backend: native.Backend,
 	Files: files(), Published: true, RoleOf: roleOf,
-	Probe: Run, ProbeVersion: 5, ReadQuirks: readQuirks,
+	Probe: Run, ProbeVersion: 5, ReadQuirks: ReadQuirks,
 }
 
 // applications are the names that MeshCore's source gives the roles.
@@ -53,7 +53,8 @@ func roleOf(name string) pb.Role {
 	return 0
 }
 
-func readQuirks(kept json.RawMessage) (any, error) {
+// ReadQuirks reads the wire.Quirks of a kept report.
+func ReadQuirks(kept json.RawMessage) (any, error) {
 	var quirks wire.Quirks
 	err := json.Unmarshal(kept, &quirks)
 	return quirks, err

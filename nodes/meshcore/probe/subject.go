@@ -26,6 +26,8 @@ type subject struct {
 	rig  *engine.Rig
 	role pb.Role
 	err  error
+	// onBoard says that it is an image on an emulated board, and no native build.
+	onBoard bool
 }
 
 // target is the build under test.
@@ -164,7 +166,7 @@ func flood(n uint32) *engine.Packet {
 
 // needsAirtime reports whether the chip takes a packet only after listening for its airtime.
 func (s *subject) needsAirtime() bool {
-	return s.err == nil && native.Chip(s.rig.Node()).Features.Has(bridge.TakesDamaged)
+	return s.err == nil && !s.onBoard && native.Chip(s.rig.Node()).Features.Has(bridge.TakesDamaged)
 }
 
 // hear gives the node a flood.
