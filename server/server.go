@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/reflection"
 
+	"github.com/meshbenchd/meshbench/engine/propagation/terrain"
 	"github.com/meshbenchd/meshbench/internal/home"
 	"github.com/meshbenchd/meshbench/internal/invoke"
 	"github.com/meshbenchd/meshbench/internal/version"
@@ -69,6 +70,7 @@ type Server struct {
 	nodeFS     nodefs.Root
 	metrics    *metrics.Registry
 	sessions   sessions
+	tiles      terrain.Cache
 	services   []service
 	streams    chan struct{} // holds one value for each that is open
 
@@ -109,6 +111,7 @@ func Start(c Config) (_ *Server, err error) {
 	pb.RegisterBenchServer(s, bench{Server: s})
 	pb.RegisterConsoleServer(s, console{Server: s})
 	pb.RegisterFixturesServer(s, Fixtures{})
+	s.registerCoverage()
 	s.registerFirmware()
 	s.registerRecorder()
 	s.registerHost()

@@ -42,6 +42,7 @@ type Workbench struct {
 	Console  pb.ConsoleClient
 	Firmware pb.FirmwareClient
 	Fixtures pb.FixturesClient
+	Coverage pb.CoverageClient
 	Recorder pb.RecorderClient
 	Load     pb.LoadClient
 	Host     pb.HostClient
@@ -57,8 +58,8 @@ func bind(conn *boundConn, release func() error) *Workbench {
 	return &Workbench{
 		Bench: pb.NewBenchClient(conn), Console: pb.NewConsoleClient(conn), Firmware: pb.NewFirmwareClient(conn),
 		Recorder: pb.NewRecorderClient(conn), Load: pb.NewLoadClient(conn), Host: pb.NewHostClient(conn),
-		Fixtures: pb.NewFixturesClient(conn),
-		conn:     conn, close: sync.OnceValue(release),
+		Fixtures: pb.NewFixturesClient(conn), Coverage: pb.NewCoverageClient(conn),
+		conn: conn, close: sync.OnceValue(release),
 	}
 }
 

@@ -78,8 +78,9 @@ func call(ctx context.Context, cmd *cli.Command) error {
 		return err
 	}
 	connect := withDaemon
-	if service := method.Parent().Name(); service == "Firmware" || service == "Recorder" || service == "Fixtures" {
-		connect = withAnyDaemon // the library, past recordings and fixtures need no running daemon
+	if service := method.Parent().Name(); service == "Firmware" || service == "Recorder" || service == "Fixtures" ||
+		service == "Coverage" {
+		connect = withAnyDaemon // the library, past recordings, fixtures and maps need no running daemon
 	}
 	return connect(func(ctx context.Context, _ *cli.Command, wb *meshbench.Workbench) error {
 		marshal := codec.MarshalIndent

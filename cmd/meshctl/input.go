@@ -77,7 +77,7 @@ func specFlags() []cli.Flag {
 		&cli.BoolFlag{Name: "pull", Usage: "download the published builds first, if the library lacks them"},
 		&cli.FloatFlag{Name: "speed", HideDefault: true, Usage: "run `X` simulated seconds in a second"},
 		&cli.StringFlag{Name: "epoch", Usage: "the `DATE` at time zero: an RFC 3339 time, or now"},
-		&cli.StringFlag{Name: "terrain", TakesFile: true, Usage: "take the ground from the SRTM tiles in `DIR`"},
+		terrainFlag(),
 		&cli.StringFlag{
 			Name:  "lockstep",
 			Usage: "tick every native node at a fixed `STEP` such as 10ms: slow, and the reference",

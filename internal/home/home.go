@@ -30,6 +30,9 @@ func (d Dir) Library() string { return d.join("firmware") }
 // Recordings holds the recordings.
 func (d Dir) Recordings() string { return d.join("recordings") }
 
+// Terrain holds the tiles that have been pulled.
+func (d Dir) Terrain() string { return d.join("terrain") }
+
 // Ports holds the stable paths of serial endpoints.
 func (d Dir) Ports() string { return d.join("ports") }
 
