@@ -110,6 +110,7 @@ func (c *Chip) addPeripherals() {
 	for _, base := range []uint32{0x4001_C000, 0x4002_1000, 0x4002_2000, 0x4002_D000} {
 		addPWM(c.add(base))
 	}
+	addCC310(c.add(0x5002_A000), c.add(0x5002_B000))
 	addErrata(c)
 }
 

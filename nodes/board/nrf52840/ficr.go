@@ -16,6 +16,9 @@ func addFICR(p *peripheral) {
 	for offset := range uint32(temperatureCoefficients) {
 		p.status(0x404+4*offset, 0xFFFF_FFFF)
 	}
+	for offset := uint32(0xC00); offset <= 0xC1C; offset += 4 {
+		p.status(offset, 0xFFFF_FFFF) // TRNG90B is blank, so the CC310's driver takes its defaults
+	}
 }
 
 // addUICR declares the user's configuration as Adafruit's bootloader leaves it. The program cannot change it here.

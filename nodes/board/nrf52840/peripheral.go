@@ -140,10 +140,10 @@ func (p *peripheral) raise(e event) {
 	p.updateInterrupt()
 }
 
-// updateInterrupt drives the peripheral's line, whose number is in its address.
-func (p *peripheral) updateInterrupt() {
-	p.cpu.SetIRQ(int(p.base/peripheralSize%64), p.raised&p.enabled != 0)
-}
+func (p *peripheral) updateInterrupt() { p.cpu.SetIRQ(p.line(), p.raised&p.enabled != 0) }
+
+// line is the peripheral's interrupt, whose number is in its address.
+func (p *peripheral) line() int { return int(p.base / peripheralSize % 64) }
 
 // unmodelled stops the chip, since the program has asked a peripheral for something that only the real one does.
 func (p *peripheral) unmodelled(what string) {

@@ -1,0 +1,94 @@
+package board
+
+import (
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/nodes"
+	"github.com/meshbenchd/meshbench/nodes/board/image"
+	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
+)
+
+// realImage is a file in or below the directory that MESHBENCH_TEST_IMAGES names.
+type realImage struct {
+	name  string
+	image *image.Image
+	board *Board
+}
+
+// realImages returns the images for our boards whose names have a word, or skips the test.
+func realImages(t testing.TB, word string) (found []realImage) {
+	t.Helper()
+	dir := os.Getenv("MESHBENCH_TEST_IMAGES")
+	if dir == "" {
+		t.Skip("MESHBENCH_TEST_IMAGES does not name a directory of images")
+	}
+	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(path) != ".uf2" || !strings.Contains(entry.Name(), word) {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		img, refused := image.Parse(content)
+		if refused == nil && Of(img) != nil {
+			found = append(found, realImage{entry.Name(), img, Of(img)})
+		}
+		return err
+	}))
+	if len(found) == 0 {
+		t.Skipf("%s has no image with %q in its name", dir, word)
+	}
+	return found
+}
+
+// start boots the image on blank flash, and lets it settle.
+func (r realImage) start(t testing.TB, everyCycle bool) *engine.Rig {
+	t.Helper()
+	node := New(Config{Image: r.image, Board: r.board, Seed: 1, Name: "test", Flash: nodes.Memory{}, EveryCycle: everyCycle})
+	rig, err := engine.Boot(node)
+	must(t, err)
+	t.Cleanup(rig.Halt)
+	must(t, rig.Run(20*time.Second))
+	return rig
+}
+
+func randomIdentity(random *rand.ChaCha8) wire.Identity {
+	var seed [32]byte
+	random.Read(seed[:])
+	return wire.IdentityFromSeed(seed)
+}
+
+// hear gives the board a flood, and returns what it sends in the next seconds.
+func hear(t testing.TB, rig *engine.Rig, kind wire.Type, payload []byte) []engine.Transmitted {
+	t.Helper()
+	before := len(rig.Transmitted)
+	packet := wire.Packet{Type: kind, Payload: payload}.Flooded(wire.RegionKey{}, 0)
+	must(t, rig.Deliver(packet.Encode(), engine.Signal{RSSI: -90, SNR: 8}))
+	must(t, rig.Run(5*time.Second))
+	return rig.Transmitted[before:]
+}
+
+// From 1.17 on, this is the CC310's arithmetic.
+func TestRealRepeatersRelayOnlyAdvertsThatAreWellSigned(t *testing.T) {
+	for _, r := range realImages(t, "repeater") {
+		t.Run(r.name, func(t *testing.T) {
+			rig, random := r.start(t, false), rand.NewChaCha8([32]byte{})
+			for n := range 20 {
+				sender := randomIdentity(random)
+				advert := wire.SignAdvert(&sender, uint32(n+1), []byte("\x81someone"))
+				forged := n%2 == 1
+				if forged {
+					advert[rand.New(random).IntN(len(advert))] ^= 1
+				}
+				if sent := hear(t, rig, wire.TypeAdvert, advert); (len(sent) == 0) != forged {
+					t.Errorf("advert %d (forged: %v) made it send %d packets", n, forged, len(sent))
+				}
+			}
+		})
+	}
+}
