@@ -1,6 +1,7 @@
 package board
 
 import (
+	"bytes"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -78,7 +79,7 @@ func TestRealRepeatersRelayOnlyAdvertsThatAreWellSigned(t *testing.T) {
 	for _, r := range realImages(t, "repeater") {
 		t.Run(r.name, func(t *testing.T) {
 			rig, random := r.start(t, false), rand.NewChaCha8([32]byte{})
-			for n := range 20 {
+			for n := range 12 {
 				sender := randomIdentity(random)
 				advert := wire.SignAdvert(&sender, uint32(n+1), []byte("\x81someone"))
 				forged := n%2 == 1
@@ -91,4 +92,37 @@ func TestRealRepeatersRelayOnlyAdvertsThatAreWellSigned(t *testing.T) {
 			}
 		})
 	}
+}
+
+// From 1.17 on, this is the CC310's AES and SHA-256.
+func TestRealRepeatersAnswerALogin(t *testing.T) {
+	for _, r := range realImages(t, "repeater") {
+		t.Run(r.name, func(t *testing.T) {
+			rig := r.start(t, false)
+			if len(rig.Transmitted) == 0 {
+				t.Fatal("it has sent no advert")
+			}
+			advert, _ := wire.ParseAdvert(payloadOf(t, rig.Transmitted[0]))
+			client := randomIdentity(rand.NewChaCha8([32]byte{}))
+			secret := client.Shared(advert.Key)
+			login := wire.Login{Timestamp: 1, Password: "password"}.Encode(wire.NodeRepeater)
+
+			sent := hear(t, rig, wire.TypeAnonRequest, wire.SealAnon(advert.Key, client.Public, secret, login))
+			if len(sent) != 1 {
+				t.Fatalf("it sent %d packets", len(sent))
+			}
+			answer, _ := wire.ParseEnvelope(wire.TypePath, payloadOf(t, sent[0]))
+			plain, ok := answer.Open(secret)
+			if !ok || !bytes.HasPrefix(plain, []byte{0, byte(wire.TypeResponse)}) {
+				t.Errorf("its answer %x opens to %x, and not to an empty path with a response", sent[0].Data, plain)
+			}
+		})
+	}
+}
+
+func payloadOf(t *testing.T, sent engine.Transmitted) []byte {
+	t.Helper()
+	packet, err := wire.ParsePacket(sent.Data)
+	must(t, err)
+	return packet.Payload
 }

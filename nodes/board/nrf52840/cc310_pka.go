@@ -129,8 +129,11 @@ func (k *pka) execute(op pkaOpcode) {
 		return
 	case pkaAdd, pkaSubtract, pkaAnd, pkaOr, pkaXor, pkaShiftRight, pkaShiftLeft, pkaMultiply, pkaDivide:
 		k.plain(op, bits)
+	case pkaModAdd, pkaModSubtract:
+		k.modular(op, bits)
 	default:
-		bits += pkaWordBits // for what a lazy operation has left above the modulus
+		// The multiplier is given the size of the modulus, and its operands have one more word.
+		bits += pkaWordBits
 		k.modular(op, bits)
 	}
 	k.truncate(&k.result, bits)
