@@ -209,9 +209,9 @@ func TestFaultsOnTheAirBreakAPathUntilTheyAreLifted(t *testing.T) {
 		{placed, `"kind":"move","node":"East","lat":58,"lon":-3`, false},
 		{placed, `"kind":"emitter","node":"Bob","snr_db":40`, true},
 		{quiet, `"kind":"emitter","node":"Bob"`, true},
-		{quiet, `"kind":"lower_power","node":"Alice","db":19`, true},
+		{quiet, `"kind":"lower_power","node":"Alice","db":25`, true},
 		{quiet, `"kind":"cut_link","node":"West","to":"East"`, false},
-		{quiet, `"kind":"weaken_link","node":"East","to":"West","db":13,"one_way":true`, true},
+		{quiet, `"kind":"weaken_link","node":"East","to":"West","db":19,"one_way":true`, true},
 		{quiet, `"kind":"partition","nodes":["Alice","East"]`, false},
 		{quiet, `"kind":"lose_packets","types":["group_text"],"node":"Bob"`, true},
 	} {

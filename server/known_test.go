@@ -11,9 +11,10 @@ import (
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-// Each repeater waits up to 2.5 airtimes, so both relays stay apart in (1 - 1/2.5)² = 36% of floods.
+// Each repeater waits up to 2.5 airtimes, and the first relay survives if no more than its last tenth is overlapped,
+// which is in (1 - 0.9/2.5)² = 41% of floods.
 // Builds that share their random numbers give 0%, and builds with phantom packets 12%, unless the bench makes up for it.
-func TestAThirdOfFloodsGetPastTwoHiddenRepeaters(t *testing.T) {
+func TestTwoInFiveFloodsGetPastTwoHiddenRepeaters(t *testing.T) {
 	t.Parallel()
 	const seeds, floods = 4, 400
 	testenv.EachFirmware(t, func(t *testing.T, firmware string) {
@@ -38,8 +39,8 @@ traffic:
 		}
 		// 1,600 floods have a standard error of 1.2 points.
 		share := 100 * float64(delivered) / (seeds * floods)
-		if t.Logf("%.1f%% got through", share); share < 32 || share > 39.5 {
-			t.Error("want 33 to 37%, give or take sampling")
+		if t.Logf("%.1f%% got through", share); share < 37 || share > 44.5 {
+			t.Error("want 38 to 42%, give or take sampling")
 		}
 	})
 }

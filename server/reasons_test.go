@@ -106,7 +106,7 @@ func TestALossThatAFaultCausedNamesTheFault(t *testing.T) {
 }
 
 func TestAFaultIsNotBlamedForALinkThatWasTooWeakAnyway(t *testing.T) {
-	m := open(t, yaml(t, strings.Replace(quiet, "snr_db: 6", "snr_db: -13", 1)), meshbench.Firmware("builtin"))
+	m := open(t, yaml(t, strings.Replace(quiet, "snr_db: 6", "snr_db: -17", 1)), meshbench.Firmware("builtin"))
 	m.call("bench.fault", `{"node": "West", "kind": "lower_power", "db": 1}`)
 	trace := m.story("")
 	tells(t, trace, "did not reach Bob, which was out of range")

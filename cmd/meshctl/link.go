@@ -119,8 +119,10 @@ func printBudget(b *pb.LinkBudget) {
 func describeHearing(b *pb.LinkBudget) string {
 	delivery := fmt.Sprintf("%.0f%% of packets arrive", math.Floor(100*b.GetDelivery()+1e-9))
 	switch {
+	case b.GetHeard() && b.GetDelivery() >= 0.99 && b.GetMarginDb() >= 0:
+		return fmt.Sprintf("heard, with %.1f dB to spare", b.GetMarginDb())
 	case b.GetHeard() && b.GetMarginDb() >= 0:
-		return fmt.Sprintf("heard, with %.1f dB to spare: %s", b.GetMarginDb(), delivery)
+		return fmt.Sprintf("heard, with %.1f dB to spare before fading: %s", b.GetMarginDb(), delivery)
 	case b.GetHeard():
 		return fmt.Sprintf("heard, though %.1f dB below the floor: %s", -b.GetMarginDb(), delivery)
 	case b.GetDelivery() >= 0.01:

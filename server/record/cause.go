@@ -61,8 +61,7 @@ func byChance(c engine.Cause) bool {
 }
 
 // onlyByChance reports whether noise alone lost a copy on a link that may carry the next.
-func (s *step) onlyByChance() bool {
-	causes := causesAt(s.hop.losses, s.index)
+func onlyByChance(causes []engine.Cause) bool {
 	return len(causes) > 0 && !slices.ContainsFunc(causes, func(c engine.Cause) bool { return !byChance(c) })
 }
 

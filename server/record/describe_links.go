@@ -23,7 +23,7 @@ type link struct {
 }
 
 // addPacket counts a packet, and takes from it who hears its sender. A node that it did not reach, or reached too
-// weakly, no longer does. One that lost it by chance, as in a collision, keeps the link that it had,
+// weakly, no longer does. One that lost it by chance, as in a collision or a fade, keeps the link that it had,
 // and so does one that a fault kept it from, for when that is lifted.
 func (m *mesh) addPacket(r *row) {
 	if !m.knows(r.node()) {
@@ -35,14 +35,22 @@ func (m *mesh) addPacket(r *row) {
 	n.radio = append(n.radio[:0], r.bytes(fieldRadio)...)
 	heardBy, sent, next := n.spare[:0], r.at()-r.span(), 0
 	met := m.obstacles.metBy(r.id())
+	var losses *pb.StoredLosses // read if they are needed
+	index := -1
 	for got := range r.receptions() {
+		index++
 		switch {
-		case !m.knows(got.node()) || got.outcome() == engine.TooWeak:
+		case !m.knows(got.node()):
 		case got.outcome() == engine.Received:
 			m.nodes[got.node()].receptions++
 			heardBy = append(heardBy, link{got, sent, met.loss(r.node(), got.node())})
 		default:
-			if i := findLink(n.heardBy, next, got.node()); i >= 0 {
+			i := findLink(n.heardBy, next, got.node())
+			weak := got.outcome() == engine.TooWeak
+			if i >= 0 && weak && losses == nil {
+				losses = r.losses()
+			}
+			if i >= 0 && (!weak || onlyByChance(causesAt(losses, index))) {
 				heardBy, next = append(heardBy, n.heardBy[i]), i+1
 			}
 		}

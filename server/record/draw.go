@@ -169,7 +169,7 @@ func (d *drawing) tell(s *step) string {
 		if s.got.outcome() == engine.TooWeak && crowded && len(causesAt(s.hop.losses, s.index)) == 0 {
 			return "missed: too weak"
 		}
-		if crowded && s.onlyByChance() {
+		if crowded && onlyByChance(causesAt(s.hop.losses, s.index)) {
 			return "missed: lost to fading or bit errors"
 		}
 		return "missed: " + d.reason(s)

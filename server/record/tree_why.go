@@ -175,7 +175,7 @@ func (tr *tree) whyUnreached(numbers []int32) string {
 			if !slices.Contains(numbers, s.got.node()) {
 				continue
 			}
-			if s.onlyByChance() {
+			if onlyByChance(causesAt(s.hop.losses, s.index)) {
 				unlucky = true
 			} else if s.got.outcome() != engine.TooWeak || len(causesAt(h.losses, s.index)) > 0 {
 				return ""

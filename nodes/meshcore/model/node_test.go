@@ -48,7 +48,7 @@ func TestNodesReportTheTrueSignal(t *testing.T) {
 	expect(t, "SNR of the message", message.SNR, -25)
 	c.signal = signalOf(-140, 60)
 	c.hear(c.groupText(mc.PublicChannelKey, "off the scale"))
-	expect(t, "SNR and RSSI beyond the chip's range", []int8{int8(c.frames[0][1]), int8(c.frames[0][2])}, []int8{127, -127})
+	expect(t, "SNR and RSSI beyond the chip's range", []int8{int8(c.frames[0][1]), int8(c.frames[0][2])}, []int8{4 * 12, -127})
 
 	spec := specOf(repeater, memory())
 	spec.NoiseFigureDb = new(10.0)
