@@ -12,13 +12,13 @@ const AirVersion = 1
 
 // flight is a transmission that is on the air.
 type flight struct {
-	Transmission
 	end      entry
-	from     *Station
-	cutBy    Cause     // once from is nil
-	notify   bool      // the sender's node waits for Sent
 	hearings []hearing // one for each of Receptions
-	leaks    []hearing // at stations whose settings do not match
+	Transmission
+	from   *Station
+	cutBy  Cause     // once from is nil
+	notify bool      // the sender's node waits for Sent
+	leaks  []hearing // at stations whose settings do not match
 
 	key         uint64 // see draw
 	curve       rf.Curve
@@ -51,6 +51,8 @@ func (s *Station) launch(p *Packet, notify bool) {
 	if notify {
 		p = w.altered(s.id, p)
 	}
+	links := s.links()
+	w.fetchFarEnds(links)
 	f := w.newFlight()
 	w.transmitted++
 	f.ID, f.From, f.Packet, f.Radio, f.Power = w.transmitted, s.id, p, s.radio, s.board.power
@@ -58,11 +60,16 @@ func (s *Station) launch(p *Packet, notify bool) {
 	f.from, f.notify, s.sending = s, notify, f
 	f.key, f.curve = packetKey(s, w.now), s.radio.Curve(len(p.Data))
 	f.edge = f.curve.Edge()
-	f.exposedFrom = w.now + s.radio.Symbols(s.radio.Preamble-rf.LockSymbols)
+	f.exposedFrom = w.now + s.radio.Symbols(max(s.radio.Preamble-rf.LockSymbols, 0))
 	f.preambleEnd = w.now + s.radio.Symbols(s.radio.Preamble)
-	w.queue.set(&f.end, f.End, phaseEnd|f.ID)
+	w.queue.set(&f.end, w.now, f.End, phaseEnd|f.ID)
+	w.spread(f, links)
+}
 
-	links, power := s.links(), f.Power.Milliwatts()
+// spread brings the start of a packet to each station that its sender has a link to.
+func (w *World) spread(f *flight, links []link) {
+	power := f.Power.Milliwatts()
+	w.detecting = w.detecting[:0]
 	for i := range links {
 		l := &links[i]
 		mw, fade := power*float64(l.gain), rf.DB(0)
@@ -70,11 +77,14 @@ func (s *Station) launch(p *Packet, notify bool) {
 			fade = w.normals.fade(f.drawAt(l.to), l.fading)
 			mw *= quickRatio(fade)
 		}
-		if l.to.radio == f.Radio || l.to.radio.Hears(f.Radio) {
+		if l.to.tuning == f.from.tuning || l.to.radio.Hears(f.Radio) {
 			l.to.hear(f, l, mw, fade)
 		} else {
 			l.to.overhear(f, l, mw)
 		}
+	}
+	for _, s := range w.detecting {
+		s.node.Detect(s.uptime())
 	}
 }
 
@@ -137,7 +147,8 @@ func (s *Station) hear(f *flight, l *link, mw float64, fade rf.DB) {
 	}
 	s.lock(f, index, signal{f.ID, mw, f.End})
 	if !wasLocked {
-		s.node.Detect(s.uptime())
+		s.fetchNode()
+		s.world.detecting = append(s.world.detecting, s)
 	}
 }
 
@@ -154,11 +165,12 @@ func (f *flight) cut(by Cause) {
 	f.cutBy = by
 	f.from.sending, f.from = nil, nil
 	f.End = w.now
-	w.queue.set(&f.end, w.now, phaseEnd|f.ID)
+	w.queue.set(&f.end, w.now, w.now, phaseEnd|f.ID)
 }
 
 // land takes a packet off the air, reports it, and hands it to those who got it.
 func (w *World) land(f *flight) {
+	w.fetchHearers(f)
 	for _, h := range f.leaks {
 		h.at.leave(h.mw, h.alike, w.now)
 	}
@@ -172,6 +184,7 @@ func (w *World) land(f *flight) {
 		if s.locked == f {
 			s.locked, h.ended = nil, true
 			w.judge(f, s, i)
+			s.fetchNodeAndPort()
 		}
 	}
 	f.settleLosses()
@@ -231,7 +244,7 @@ func (w *World) judge(f *flight, s *Station, index int) {
 
 // drownedInNoise reports whether foreign signals, at their worst, lose a packet that thermal noise alone would not.
 func (s *Station) drownedInNoise(f *flight, snr rf.DB) bool {
-	if s.foreign.culprit.id == 0 || s.foreign.peak <= 0 {
+	if s.foreign == nil || s.foreign.culprit.id == 0 || s.foreign.peak <= 0 {
 		return false
 	}
 	rise := rf.DB(10 * math.Log10(1+s.foreign.peak/s.noiseMW))

@@ -199,13 +199,17 @@ func (s *Station) linkTo(to *Station, loss rf.DB) (link, bool) {
 
 func (s *Station) findLinks() {
 	w := s.world
-	found := w.scratch[:0]
+	w.scratch = w.scratch[:0]
 	for id, loss := range w.medium.Paths(s.id, s.lossLimit()) {
-		if l, ok := s.linkTo(w.stations[id], loss); ok {
+		w.scratch = append(w.scratch, link{to: w.stations[id], loss: loss})
+	}
+	w.fetchFarEnds(w.scratch)
+	found := w.scratch[:0]
+	for _, path := range w.scratch {
+		if l, ok := s.linkTo(path.to, path.loss); ok {
 			found = append(found, l)
 		}
 	}
-	w.scratch = found
 	s.cachedLinks, s.linkVersion, s.linkPower = slices.Clone(found), w.linkVersion, s.board.power
 }
 

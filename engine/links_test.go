@@ -92,7 +92,7 @@ func TestOnlyAStationThatMovesOrComesSearchesForItsLinks(t *testing.T) {
 	searchesOfAll := func() int {
 		p.searches = 0
 		for _, s := range p.stations {
-			if !s.removed {
+			if s != nil {
 				s.links()
 			}
 		}

@@ -80,7 +80,7 @@ func (s *Station) updateNoise() {
 	for _, h := range s.noise {
 		to := h.at
 		to.leave(h.mw, false, s.world.now)
-		to.noises = slices.DeleteFunc(to.noises, func(noise signal) bool { return noise.id == id })
+		to.foreign.noises = slices.DeleteFunc(to.foreign.noises, func(noise signal) bool { return noise.id == id })
 	}
 	s.noise = s.noise[:0]
 	if !s.emitting || s.board == nil {
@@ -92,7 +92,7 @@ func (s *Station) updateNoise() {
 		if mw := power * float64(l.gain) * l.to.radio.Overlap(s.radio); mw > 0 {
 			noise := signal{id, mw, Never}
 			l.to.arrive(noise, false, s.world.now)
-			l.to.noises = append(l.to.noises, noise)
+			l.to.foreign.noises = append(l.to.foreign.noises, noise)
 			s.noise = append(s.noise, hearing{at: l.to, mw: mw})
 		}
 	}

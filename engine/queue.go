@@ -12,7 +12,8 @@ const (
 
 // entry is something that is due at a time.
 type entry struct {
-	index int // in the heap, or -1
+	index int32 // in its heap, or -1
+	later bool  // which heap
 	// One of these is set.
 	ending  *flight
 	call    func()
@@ -27,24 +28,60 @@ type slot struct {
 
 func (a slot) before(b slot) bool { return a.at < b.at || a.at == b.at && a.order < b.order }
 
-// queue is a heap whose entries can be moved. It holds the keys inline, which container/heap cannot:
-// this is the engine's hottest structure.
-type queue []slot
+// queue is what is due. Most nodes of a large mesh have nothing to do for minutes, and are kept apart, so that the
+// heap that is worked on all the time stays small.
+type queue struct{ soon, later heap }
+
+// horizon is how far ahead an entry can be set for it to be soon.
+const horizon = 20 * time.Second
+
+func (q *queue) heapOf(e *entry) *heap {
+	if e.later {
+		return &q.later
+	}
+	return &q.soon
+}
+
+// first returns what is due next. If nothing is, it has no entry and is at Never.
+func (q *queue) first() slot {
+	switch {
+	case len(q.soon) > 0 && (len(q.later) == 0 || q.soon[0].before(q.later[0])):
+		return q.soon[0]
+	case len(q.later) > 0:
+		return q.later[0]
+	}
+	return slot{at: Never}
+}
 
 // set schedules e, in place of any time that it had.
-func (q *queue) set(e *entry, at time.Duration, order uint64) {
-	if e.index < 0 {
-		e.index = len(*q)
-		*q = append(*q, slot{})
+func (q *queue) set(e *entry, now, at time.Duration, order uint64) {
+	if later := at-now > horizon; later != e.later {
+		q.remove(e)
+		e.later = later
 	}
-	q.settle(e.index, slot{at, order, e})
+	h := q.heapOf(e)
+	if e.index < 0 {
+		e.index = int32(len(*h))
+		*h = append(*h, slot{})
+	}
+	h.settle(int(e.index), slot{at, order, e})
 }
 
 func (q *queue) remove(e *entry) {
-	if e.index < 0 {
-		return
+	if e.index >= 0 {
+		q.heapOf(e).remove(e)
 	}
-	i, n := e.index, len(*q)-1
+}
+
+// heap has entries that can be moved. It holds the keys inline, which container/heap cannot:
+// this is the engine's hottest structure.
+type heap []slot
+
+// children is how many a slot has. With more than two, fewer entries are touched on the way down.
+const children = 4
+
+func (q *heap) remove(e *entry) {
+	i, n := int(e.index), len(*q)-1
 	last := (*q)[n]
 	(*q)[n] = slot{}
 	*q, e.index = (*q)[:n], -1
@@ -54,23 +91,26 @@ func (q *queue) remove(e *entry) {
 }
 
 // settle puts s where it belongs, starting from the hole at i.
-func (q *queue) settle(i int, s slot) {
+func (q *heap) settle(i int, s slot) {
 	h := *q
 	move := func(from int) {
 		h[i] = h[from]
-		h[i].entry.index, i = i, from
+		h[i].entry.index, i = int32(i), from
 	}
-	for i > 0 && s.before(h[(i-1)/2]) {
-		move((i - 1) / 2)
+	for i > 0 && s.before(h[(i-1)/children]) {
+		move((i - 1) / children)
 	}
-	for child := 2*i + 1; child < len(h); child = 2*i + 1 {
-		if child+1 < len(h) && h[child+1].before(h[child]) {
-			child++
+	for children*i+1 < len(h) {
+		child := children*i + 1
+		for other := child + 1; other < min(children*(i+1)+1, len(h)); other++ {
+			if h[other].before(h[child]) {
+				child = other
+			}
 		}
 		if !h[child].before(s) {
 			break
 		}
 		move(child)
 	}
-	h[i], s.entry.index = s, i
+	h[i], s.entry.index = s, int32(i)
 }

@@ -12,26 +12,33 @@ import (
 // capture margin while the first is still in its preamble. The locked packet must then survive the others at its
 // spreading factor, by rf.Capture, and the noise with all other signals at their worst, by its rf.Curve.
 type receiver struct {
-	radio       rf.Radio
-	noiseFigure rf.DB
-	noiseDBm    rf.DBm
-	noiseMW     float64
-	key         uint64 // see draw
+	noiseDBm rf.DBm
+	key      uint64 // see draw
 
 	signals int32 // how many are arriving
 	audible int32 // how many of them the radio would detect alone
 
 	sending  *flight
 	locked   *flight
-	lockedAt int // the index of the reception in locked
+	lockedAt int32 // the index of the reception in locked
 	lockedMW float64
 	// The harm to the locked packet is counted up to this time. exposure is the others' power times nanoseconds.
 	countedTo time.Duration
 	exposure  float64
 
 	alike   interference // signals with the radio's own chirps, the locked one included
-	foreign interference // all others, as the noise that they are worth
-	noises  []signal     // the emitters among those
+	foreign *foreign     // nil until there has been such a signal
+
+	// Most receptions need nothing from here on.
+	radio       rf.Radio
+	noiseFigure rf.DB
+	noiseMW     float64
+}
+
+// foreign is the signals with other chirps or none, as the noise that they are worth.
+type foreign struct {
+	interference
+	noises []signal // those of emitters
 }
 
 // emitterBit marks a signal's id as the number of an emitter's station, and not of a transmission.
@@ -57,7 +64,7 @@ type interference struct {
 
 func (i *interference) add(s signal, now time.Duration) {
 	i.mw += s.mw
-	if s.until == Never { // receiver.noises has it, for as long as it lasts
+	if s.until == Never { // foreign.noises has it, for as long as it lasts
 		return
 	}
 	if s.mw > i.strongest.mw || i.strongest.until <= now {
@@ -94,7 +101,10 @@ func (r *receiver) sort(alike bool) *interference {
 	if alike {
 		return &r.alike
 	}
-	return &r.foreign
+	if r.foreign == nil {
+		r.foreign = &foreign{}
+	}
+	return &r.foreign.interference
 }
 
 // countHarm is called before the signals change, and as the locked packet ends. What is gone before the packet is
@@ -106,7 +116,10 @@ func (r *receiver) countHarm(now time.Duration) {
 	if r.signals > 1 {
 		others := r.alike.mw - r.lockedMW
 		r.exposure += others * float64(now-r.countedTo)
-		r.alike.peak, r.foreign.peak = max(r.alike.peak, others), max(r.foreign.peak, r.foreign.mw)
+		r.alike.peak = max(r.alike.peak, others)
+	}
+	if r.foreign != nil {
+		r.foreign.peak = max(r.foreign.peak, r.foreign.mw)
 	}
 	r.countedTo = now
 }
@@ -126,19 +139,25 @@ func (r *receiver) leave(mw float64, alike bool, now time.Duration) {
 	r.countHarm(now)
 	r.signals--
 	r.sort(alike).mw -= mw
-	if r.signals == 0 {
-		r.alike.mw, r.foreign.mw = 0, 0 // so that rounding cannot build up
+	if r.signals > 0 {
+		return
+	}
+	r.alike.mw = 0 // so that rounding cannot build up
+	if r.foreign != nil {
+		r.foreign.mw = 0
 	}
 }
 
 // lock starts receiving a signal that has not been added yet.
 func (r *receiver) lock(f *flight, index int, s signal) {
-	r.locked, r.lockedAt, r.lockedMW = f, index, s.mw
+	r.locked, r.lockedAt, r.lockedMW = f, int32(index), s.mw
 	r.countedTo, r.exposure = f.Start, 0
 	r.alike.startOver(f)
-	r.foreign.startOver(f)
-	for _, noise := range r.noises {
-		r.foreign.suspect(noise, f)
+	if r.foreign != nil {
+		r.foreign.startOver(f)
+		for _, noise := range r.foreign.noises {
+			r.foreign.suspect(noise, f)
+		}
 	}
 	r.signals++
 	r.alike.add(s, f.Start)
@@ -151,7 +170,7 @@ func (r *receiver) abandon(why Outcome, cause Cause) {
 	}
 	if got := &r.locked.Receptions[r.lockedAt]; got.Outcome == Received {
 		got.Outcome = why
-		r.locked.blame(r.lockedAt, cause)
+		r.locked.blame(int(r.lockedAt), cause)
 	}
 	r.locked = nil
 }

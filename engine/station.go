@@ -9,25 +9,27 @@ import (
 
 // Station is a place in the air for a node. It outlasts the node's restarts.
 type Station struct {
+	// The fields are in the order in which the processor fetches them: see fetchNext and stationToHear.
+	wake     entry
+	node     Node
+	board    *board // nil while off
+	world    *World
+	origin   time.Duration
+	outgoing *Packet // sent while waking, and not yet on the air
+	id       int32
+	tuning   int32 // the number of its radio's settings in the World
+
+	waking, removed, emitter bool
+
 	receiver
 
-	world     *World
-	id        int32
-	board     *board // nil while off
-	node      Node
+	linkCache
 	pipelined Pipelined
-	origin    time.Duration
-	wake      entry
-	waking    bool
-	outgoing  *Packet // sent while waking, and not yet on the air
 	failure   error
-	removed   bool
 	cuts      []string // see CutBy
 
-	linkCache // after the fields that every reception reads
-
-	emitter, emitting bool
-	noise             []hearing
+	emitting bool
+	noise    []hearing
 }
 
 // Add makes a station whose node is off. It keeps radio until a node tunes it, so that the outcomes
@@ -44,6 +46,15 @@ func (w *World) Add(radio rf.Radio, noiseFigure rf.DB) *Station {
 	w.stations = append(w.stations, s)
 	s.forgetLinks()
 	return s
+}
+
+func (s *Station) tune(radio rf.Radio) {
+	s.receiver.tune(radio)
+	tunings := s.world.tunings
+	if tunings[radio] == 0 {
+		tunings[radio] = int32(len(tunings) + 1)
+	}
+	s.tuning = tunings[radio]
 }
 
 // ID returns the station's number.
@@ -177,7 +188,7 @@ func (s stationHolder) Wake(at time.Duration) {
 		w.queue.remove(&s.wake)
 		return
 	}
-	w.queue.set(&s.wake, max(at+s.origin, w.now), phaseWake|uint64(s.id))
+	w.queue.set(&s.wake, w.now, max(at+s.origin, w.now), phaseWake|uint64(s.id))
 }
 
 func (s stationHolder) Transmit(p *Packet) {

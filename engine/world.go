@@ -3,6 +3,7 @@ package engine
 import (
 	"time"
 
+	"github.com/meshbenchd/meshbench/engine/cache"
 	"github.com/meshbenchd/meshbench/engine/rf"
 )
 
@@ -23,11 +24,13 @@ type World struct {
 	capture rf.Capture
 	normals *normals
 
-	now      time.Duration
-	queue    queue
-	timers   uint64
-	stations []*Station
-	due      []*Station
+	now       time.Duration
+	queue     queue
+	timers    uint64
+	stations  []*Station
+	due       []*Station
+	detecting []*Station
+	tunings   map[rf.Radio]int32 // numbers the settings that radios have had
 
 	linkState
 	quietest    rf.DB // the lowest noise figure of any station
@@ -47,6 +50,7 @@ func New(c Config) *World {
 	return &World{
 		events: c.Events, reports: reports, medium: c.Medium, fading: fading,
 		capture: rf.NewCapture(c.Capture), normals: normalQuantiles(), linkState: linkState{linkVersion: 1},
+		tunings: map[rf.Radio]int32{},
 	}
 }
 
@@ -57,25 +61,21 @@ func (w *World) Now() time.Duration { return w.now }
 func (w *World) Transmissions() uint64 { return w.transmitted }
 
 // Next returns when something is next due, or Never.
-func (w *World) Next() time.Duration {
-	if len(w.queue) == 0 {
-		return Never
-	}
-	return w.queue[0].at
-}
+func (w *World) Next() time.Duration { return w.queue.first().at }
 
 // Step moves the clock to Next and does everything that is due then, with all that it causes at that instant.
 func (w *World) Step() {
-	if len(w.queue) == 0 {
+	next := w.queue.first()
+	if next.entry == nil {
 		return
 	}
-	w.now = w.queue[0].at
-	for len(w.queue) > 0 && w.queue[0].at == w.now {
-		switch e := w.queue[0].entry; {
+	for w.now = next.at; next.at == w.now; next = w.queue.first() {
+		switch e := next.entry; {
 		case e.station != nil:
 			w.wakeStations()
 		case e.ending != nil:
 			w.queue.remove(e)
+			w.fetchNext()
 			w.land(e.ending)
 		default:
 			w.queue.remove(e)
@@ -86,7 +86,7 @@ func (w *World) Step() {
 
 // RunUntil does everything that is due up to and at t, and moves the clock there.
 func (w *World) RunUntil(t time.Duration) {
-	for len(w.queue) > 0 && w.queue[0].at <= t {
+	for w.Next() <= min(t, Never-1) {
 		w.Step()
 	}
 	w.now = max(w.now, t)
@@ -96,15 +96,17 @@ func (w *World) RunUntil(t time.Duration) {
 // what another starts until all have run: no radio detects a packet in the instant that it begins.
 func (w *World) wakeStations() {
 	w.due = w.due[:0]
-	for len(w.queue) > 0 && w.queue[0].at == w.now {
-		s := w.queue[0].entry.station
+	for next := w.queue.first(); next.at == w.now; next = w.queue.first() {
+		s := next.entry.station
 		w.queue.remove(&s.wake)
 		w.due = append(w.due, s)
 		if s.pipelined != nil && s.failure == nil {
 			s.pipelined.Prepare(s.uptime())
 		}
 	}
+	w.fetchNext()
 	for _, s := range w.due {
+		cache.PrefetchItems(s.cachedLinks)
 		s.waking = true
 		s.advance()
 		s.waking = false
@@ -127,7 +129,7 @@ type Timer struct {
 func (w *World) After(d time.Duration, f func()) *Timer {
 	t := &Timer{world: w, entry: entry{index: -1, call: f}}
 	w.timers++
-	w.queue.set(&t.entry, w.now+min(max(d, 0), Never-1-w.now), phaseTimer|w.timers)
+	w.queue.set(&t.entry, w.now, w.now+min(max(d, 0), Never-1-w.now), phaseTimer|w.timers)
 	return t
 }
 

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/meshbenchd/meshbench/engine/cache"
 	"github.com/meshbenchd/meshbench/engine/propagation/terrain"
 	"github.com/meshbenchd/meshbench/engine/rf"
 )
@@ -104,13 +105,17 @@ func (l *Landscape) Revision() int { return l.widening + l.relief.refinements() 
 // Paths yields the sites that one reaches with no more loss than limit, in the order of their numbers.
 func (l *Landscape) Paths(from int32, limit rf.DB) iter.Seq2[int32, rf.DB] {
 	a := &l.sites[from]
-	var found []path
+	near := make([]path, 0, 64)
 	for to := range l.index.near(a, l.searchBudget(a, limit)) {
-		if to == from {
-			continue
+		if to != from {
+			near = append(near, path{to: to})
+			cache.Prefetch(&l.sites[to], 2*cache.Line)
 		}
-		if loss, ok := l.loss(a, &l.sites[to], limit); ok {
-			found = append(found, path{to, loss})
+	}
+	found := near[:0]
+	for _, p := range near {
+		if loss, ok := l.loss(a, &l.sites[p.to], limit); ok {
+			found = append(found, path{p.to, loss})
 		}
 	}
 	slices.SortFunc(found, byFarEnd)

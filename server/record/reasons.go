@@ -12,7 +12,7 @@ import (
 	"github.com/meshbenchd/meshbench/server/event"
 )
 
-// How a packet's record holds the receivers' reasons and the causes of its losses. Both are absent from most.
+// How a packet's record holds the receivers' reasons and the causes of its losses.
 
 // lastPacket is where the batch has the record of the latest transmission.
 type lastPacket struct {
@@ -77,29 +77,44 @@ func parseReasons(b []byte) (reports []engine.Report) {
 	}
 }
 
+// The fields of StoredLosses, and of its Cause.
+const (
+	fieldCauses, fieldMistuned                                    = 1, 2
+	fieldCauseKind, fieldCauseFault, fieldEmitter, fieldCauseBits = 1, 2, 3, 4
+)
+
+// appendLosses adds StoredRecord.losses. Where paths fade, most packets have some.
 func appendLosses(b []byte, tx *engine.Transmission) []byte {
 	if len(tx.Losses)+len(tx.Mistuned) == 0 {
 		return b
 	}
-	stored := &pb.StoredLosses{}
-	var causes []engine.Cause
-	for _, loss := range tx.Losses {
-		i := slices.Index(causes, loss.Cause)
-		if i < 0 {
-			i, causes = len(causes), append(causes, loss.Cause)
-			stored.Causes = append(stored.Causes, &pb.StoredLosses_Cause{
-				Kind: uint32(loss.Kind), Fault: loss.Fault, Emitter: uint32(loss.Emitter),
-				Receptions: make([]byte, (len(tx.Receptions)+7)/8),
-			})
+	stored, causes := make([]byte, 0, 256), make([]engine.Cause, 0, 8)
+	for i := range tx.Losses {
+		if cause := tx.Losses[i].Cause; !slices.Contains(causes, cause) {
+			causes = append(causes, cause)
+			stored = appendCause(stored, tx.Losses[i:], len(tx.Receptions))
 		}
-		stored.Causes[i].Receptions[loss.Reception/8] |= 1 << (loss.Reception % 8)
 	}
 	for _, node := range tx.Mistuned {
-		stored.Mistuned = append(stored.Mistuned, uint32(node))
+		stored = protowire.AppendVarint(protowire.AppendTag(stored, fieldMistuned, protowire.VarintType), uint64(node))
 	}
-	b = appendLength(b, fieldLosses, proto.Size(stored))
-	b, _ = proto.MarshalOptions{}.MarshalAppend(b, stored) // a fault's id has come through a proto already
-	return b
+	return appendBytes(b, fieldLosses, stored)
+}
+
+// appendCause adds the cause of the first loss, with all the receptions that have it.
+func appendCause(b []byte, losses []engine.Loss, receptions int) []byte {
+	cause := losses[0].Cause
+	stored := appendNumber(make([]byte, 0, 128), fieldCauseKind, uint64(cause.Kind))
+	stored = appendNumber(stored, fieldEmitter, uint64(cause.Emitter))
+	stored = appendBytes(stored, fieldCauseFault, cause.Fault)
+	stored, bits := appendRoom(stored, fieldCauseBits, (receptions+7)/8)
+	clear(bits)
+	for i := range losses {
+		if loss := &losses[i]; loss.Cause == cause {
+			bits[loss.Reception/8] |= 1 << (loss.Reception % 8)
+		}
+	}
+	return appendBytes(b, fieldCauses, stored)
 }
 
 // losses returns nil for a packet without any.

@@ -95,11 +95,8 @@ func (n *node) erase() {
 }
 
 func (c *console) Heard(packet *engine.Packet) {
-	if len(c.writers) == 0 {
-		return
-	}
 	p := wire.Read(packet)
-	if !c.textFor(p) {
+	if !c.textFor(p) || len(c.writers) == 0 { // in this order, most packets need nothing of the node's
 		return
 	}
 	switch text, peer := c.openText(p, c.writers); {

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/engine/cache"
 	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/nodes"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -14,6 +15,12 @@ import (
 type air struct{ *Roster }
 
 func (a air) Transmitted(t *engine.Transmission) {
+	cache.Prefetch(a.nodes[t.From], cache.Line)
+	for i := range t.Receptions {
+		if got := &t.Receptions[i]; got.Outcome == engine.Received {
+			cache.Prefetch(a.nodes[got.Station], cache.Line/2)
+		}
+	}
 	id := a.Protocol.Identify(t.Packet)
 	relay := a.Tally.Relayed(id, t.From, t.End)
 	hidden := a.mesh.HiddenHops(a.nodes[t.From].Name(), t.Packet)

@@ -1,0 +1,72 @@
+package engine
+
+import (
+	"unsafe"
+
+	"github.com/meshbenchd/meshbench/engine/cache"
+)
+
+// What a World has the processor fetch ahead. A Node does best to keep what it needs most in its first bytes.
+const (
+	stationToHear = unsafe.Offsetof(Station{}.receiver) + unsafe.Offsetof(receiver{}.radio)
+	nodeToDetect  = cache.Line
+	nodeToReceive = 5 * cache.Line
+	nodeToAdvance = 12 * cache.Line
+)
+
+// cachedStations is how many stations a processor's caches hold anyway.
+const cachedStations = 512
+
+func (w *World) outgrowsCaches() bool { return len(w.stations) > cachedStations }
+
+// fetchNext fetches for the entry that is due next, and begins on those of which one comes after it.
+func (w *World) fetchNext() {
+	soon := w.queue.soon
+	if len(soon) <= children || !w.outgrowsCaches() {
+		return
+	}
+	for _, next := range soon[1 : 1+children] {
+		cache.Prefetch(next.entry, cache.Line) // with the node's address, or the flight's hearings
+	}
+	switch e := soon[0].entry; {
+	case e.station != nil:
+		cache.Prefetch(e.station, unsafe.Sizeof(Station{}))
+		cache.PrefetchValue(e.station.node, nodeToAdvance)
+		cache.Prefetch(e.station.board, cache.Line)
+	case e.ending != nil:
+		cache.Prefetch(e.ending, unsafe.Sizeof(flight{}))
+		cache.PrefetchItems(e.ending.hearings)
+	}
+}
+
+func (w *World) fetchFarEnds(links []link) {
+	if w.outgrowsCaches() {
+		for i := range links {
+			cache.Prefetch(links[i].to, stationToHear)
+		}
+	}
+}
+
+func (w *World) fetchHearers(f *flight) {
+	if w.outgrowsCaches() {
+		for i := range f.hearings {
+			cache.Prefetch(f.hearings[i].at, stationToHear)
+		}
+		cache.PrefetchItems(f.Receptions)
+	}
+}
+
+// fetchNode fetches for a call that only tells a node of the channel.
+func (s *Station) fetchNode() {
+	if s.world.outgrowsCaches() {
+		cache.PrefetchValue(s.node, nodeToDetect)
+	}
+}
+
+// fetchNodeAndPort fetches for Receive.
+func (s *Station) fetchNodeAndPort() {
+	if s.world.outgrowsCaches() {
+		cache.PrefetchValue(s.node, nodeToReceive)
+		cache.Prefetch(s.board, cache.Line/4)
+	}
+}
