@@ -116,6 +116,7 @@ func (i *instruction) wide(m operand) {
 	i.alu(o, d, n, m, setFlags)
 }
 
+//go:noinline
 func (i *instruction) move(d reg, m operand) {
 	i.emit(func(c *CPU) { c.r[d] = c.value(m) })
 }

@@ -6,6 +6,9 @@ import (
 )
 
 // op is a decoded instruction, or a part of one. Its operands are captured, so that running it decodes nothing.
+//
+// Small functions that make common ops are marked noinline: Go inlines no calls into the copy of a closure that it
+// makes when it inlines the function around it.
 type op func(*CPU)
 
 type step struct {

@@ -43,6 +43,7 @@ func branchFar(i *instruction) {
 	i.branch(signExtend(sign<<24|high<<22|i.field('i')<<1, 25))
 }
 
+//go:noinline
 func (i *instruction) branchTo(target operand) {
 	i.requireLastInITBlock()
 	i.cycles += refillCycles
@@ -96,6 +97,7 @@ func tableBranch(i *instruction) {
 	i.emitLast(func(c *CPU) { c.r[PC] = from + 2*c.load(c.value(table)+size*c.r[m], int(size)) })
 }
 
+//go:noinline
 func (i *instruction) branchExchange(target operand) {
 	i.requireLastInITBlock()
 	i.cycles += refillCycles

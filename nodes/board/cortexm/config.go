@@ -40,8 +40,8 @@ const RAMBase = 0x2000_0000
 type Bus interface {
 	Read(address uint32, size int) (value uint32, ok bool)
 	Write(address uint32, size int, value uint32) (ok bool)
-	// Steady reports whether reading the address has no effect, and gives one value until the next Write or the end
-	// of the Run. That holds for an event or a pin, and not for a counter or a FIFO. False is always safe, but a loop
+	// Steady reports whether reading the address has no effect, and gives one value until the next Write or the next
+	// call of Run. That holds for an event or a pin, and not for a counter or a FIFO. False is always safe, but a loop
 	// that polls the address is then never skipped.
 	Steady(address uint32) bool
 }

@@ -68,7 +68,7 @@ const (
 // New returns a CPU that is ready for Reset.
 func New(config Config) *CPU {
 	c := &CPU{config: config, ram: config.RAM, flash: config.Flash}
-	c.idle.init(len(config.RAM))
+	c.idle.saved = make([]bool, len(config.RAM)/lineSize)
 	c.code.clear()
 	return c
 }
@@ -81,6 +81,7 @@ func (c *CPU) Reset(vectorTable uint32) {
 	c.setNZCV(0)
 	c.sysTick, c.dwt, c.stopped = sysTick{}, dwt{}, nil
 	c.current = vectorTable
+	c.idle.restart()
 
 	defer c.catchAbort()
 	c.r[SP] = c.load32(vectorTable) &^ 3

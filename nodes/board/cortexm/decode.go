@@ -107,6 +107,7 @@ func (i *instruction) match() {
 	}
 }
 
+//go:noinline
 func (i *instruction) makeConditional(cond condition) {
 	ops := slices.Clone(i.ops)
 	i.ops = i.ops[:0]

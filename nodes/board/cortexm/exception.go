@@ -80,6 +80,9 @@ func (c *CPU) returnFromException(excReturn uint32) {
 		c.fault(InvalidReturn, excReturn)
 	}
 
+	if c.exception >= exceptionSysTick {
+		c.idle.restart()
+	}
 	c.nvic.active = others
 	c.faultmask = c.faultmask && c.exception == exceptionNMI
 	c.selectStack(toProcessStack)

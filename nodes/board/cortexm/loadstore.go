@@ -95,6 +95,7 @@ func (i *instruction) transfer(kind access, t reg, address operand) {
 	i.emit(transferOp(kind, t, address))
 }
 
+// transferOp spares the commonest accesses a call when they are to RAM.
 func transferOp(kind access, t reg, address operand) op {
 	switch kind {
 	case ldr:
@@ -105,10 +106,24 @@ func transferOp(kind access, t reg, address operand) op {
 			}
 			c.r[t] = c.load32(c.value(address))
 		}
+	case str:
+		return func(c *CPU) {
+			if offset := c.value(address) - RAMBase; holds(c.ram, offset, 4) && c.idle.mayWrite(offset, 4) {
+				putWord(c.ram, offset, c.r[t])
+				return
+			}
+			c.store(c.value(address), 4, c.r[t])
+		}
 	case ldrh:
 		return func(c *CPU) { c.r[t] = c.load16(c.value(address)) }
 	case ldrb:
-		return func(c *CPU) { c.r[t] = c.load8(c.value(address)) }
+		return func(c *CPU) {
+			if offset := c.value(address) - RAMBase; holds(c.ram, offset, 1) {
+				c.r[t] = uint32(c.ram[offset])
+				return
+			}
+			c.r[t] = c.load8(c.value(address))
+		}
 	case ldrsh:
 		return func(c *CPU) { c.r[t] = uint32(int16(c.load16(c.value(address)))) }
 	case ldrsb:

@@ -68,7 +68,9 @@ func (c *CPU) store(address uint32, size int, value uint32) {
 		c.writeDevice(address, size, value)
 		return
 	}
-	c.beforeWrite(offset, size)
+	if !c.idle.mayWrite(offset, uint32(size)) {
+		c.saveLines(offset, uint32(size))
+	}
 	switch size {
 	case 1:
 		c.ram[offset] = byte(value)

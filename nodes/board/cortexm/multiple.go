@@ -72,6 +72,8 @@ func transferDual(i *instruction) {
 }
 
 // transferWords moves registers to or from consecutive words, and then adds writeBack to the address's register.
+//
+//go:noinline
 func (i *instruction) transferWords(load bool, list []reg, start operand, writeBack uint32) {
 	i.cycles = 1 + uint32(len(list))
 	if load {
@@ -104,8 +106,7 @@ func (c *CPU) loadWords(address uint32, list []reg) {
 
 func (c *CPU) storeWords(address uint32, list []reg) {
 	offset := address - RAMBase
-	if address%4 == 0 && holds(c.ram, offset, 4*len(list)) {
-		c.beforeWrite(offset, 4*len(list))
+	if address%4 == 0 && holds(c.ram, offset, 4*len(list)) && c.idle.mayWrite(offset, 4*uint32(len(list))) {
 		ram := c.ram
 		for n, r := range list {
 			putWord(ram, offset+4*uint32(n), c.r[r])

@@ -5,8 +5,14 @@ package cortexm
 //
 // What the program does, and in which cycle, does not depend on how its time is cut into runs.
 func (c *CPU) Run(until uint64) error {
-	c.until = until
 	c.idle.restart()
+	return c.Resume(until)
+}
+
+// Resume is Run for a chip in which nothing has changed since the last run: no memory, no register and no interrupt
+// line. It is faster, since what is known of a polling loop still holds.
+func (c *CPU) Resume(until uint64) error {
+	c.until = until
 	c.run()
 	c.current = c.r[PC]
 	return c.stopped
@@ -49,7 +55,7 @@ func (c *CPU) runBlocks() {
 			step.run(c)
 		}
 		if c.r[PC] == c.idle.anchor {
-			c.skipIdlePasses()
+			c.backAtAnchor()
 		}
 	}
 }
@@ -91,7 +97,10 @@ func (c *CPU) EndRunBy(cycle uint64) {
 }
 
 // Stall lets cycles pass in which no instruction runs and no interrupt is taken, as while flash is erased.
-func (c *CPU) Stall(cycles uint64) { c.cycles += cycles }
+func (c *CPU) Stall(cycles uint64) {
+	c.cycles += cycles
+	c.idle.disturb()
+}
 
 // Stop ends the current Run with the error. No later instruction runs.
 func (c *CPU) Stop(err error) {

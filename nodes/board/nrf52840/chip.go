@@ -61,6 +61,8 @@ type Chip struct {
 	alarms      []*Alarm
 	// ringing is the alarm that is being served, or nil.
 	ringing *Alarm
+	// unchanged says that nothing but the program has changed what it can read, since the CPU was last told so.
+	unchanged bool
 
 	gpio *gpio
 	host *usbHost
@@ -119,7 +121,7 @@ func (c *Chip) addPeripherals() {
 func (c *Chip) Run(until time.Duration) error {
 	for {
 		alarm := c.nextAlarm()
-		err := c.cpu.Run(cyclesAt(min(alarm.at, until)))
+		err := c.runCPU(cyclesAt(min(alarm.at, until)))
 		if err != nil {
 			return err
 		}
@@ -130,6 +132,14 @@ func (c *Chip) Run(until time.Duration) error {
 			return nil
 		}
 	}
+}
+
+func (c *Chip) runCPU(until uint64) error {
+	if c.unchanged {
+		return c.cpu.Resume(until)
+	}
+	c.unchanged = true
+	return c.cpu.Run(until)
 }
 
 // Now returns the chip's time. It can be ahead of what Run was given, by a few cycles or by an operation on the flash.
@@ -200,7 +210,7 @@ func (c *Chip) nextAlarm() *Alarm {
 
 func (c *Chip) ring(alarm *Alarm) {
 	alarm.rangAt, alarm.at = alarm.at, engine.Never
-	c.ringing = alarm
+	c.ringing, c.unchanged = alarm, false
 	alarm.do()
 	c.ringing = nil
 }

@@ -80,6 +80,7 @@ func (g *gpio) configRegister(offset uint32, pin Pin) {
 
 // SetPin drives a pin from outside.
 func (c *Chip) SetPin(pin Pin, high bool) {
+	c.unchanged = false
 	c.gpio.held.put(pin, true)
 	c.gpio.heldHigh.put(pin, high)
 	c.gpio.update()
