@@ -74,6 +74,8 @@ type life struct {
 	detectedAt time.Duration
 	// inbox is the packets that came past the air. The radio holds one, so each waits until the last has been read.
 	inbox []func(now time.Duration)
+	// quietSince is when the radio was first found ready for the next of those, or engine.Never.
+	quietSince time.Duration
 }
 
 // input is something from outside, which waits for the board to reach its time.
@@ -116,7 +118,7 @@ func (n *Node) Boot(port engine.Port) error {
 	if err != nil {
 		return err
 	}
-	n.life = &life{port: port, storage: storage, detectedAt: engine.Never}
+	n.life = &life{port: port, storage: storage, detectedAt: engine.Never, quietSince: engine.Never}
 	n.circuit = &circuit{board: n.config.Board, readings: &n.readings, radio: sx1262.New(antenna{port, n.life}, n.radioNoise)}
 	serial := engine.Derive(n.config.Seed, "board serial number", n.config.Name)
 	config := nrf52840.Config{
@@ -209,9 +211,20 @@ func (n *Node) applyInputs() {
 	if n.idling && n.sending {
 		n.circuit.withRadio(n.ranUntil, n.sent)
 	}
-	if len(n.inbox) > 0 && n.circuit.radio.Quiet() && !n.circuit.selected && n.ranUntil > n.circuit.usedAt+step/2 {
+	n.serveInbox()
+}
+
+// serveInbox waits until the radio has been quiet for a step. Firmware that has just read a packet restarts its
+// receiver, which would drop the next.
+func (n *Node) serveInbox() {
+	switch {
+	case len(n.inbox) == 0 || !n.circuit.radio.Quiet():
+		n.quietSince = engine.Never
+	case n.ranUntil-n.quietSince >= step:
 		n.circuit.withRadio(n.ranUntil, n.inbox[0])
-		n.inbox = n.inbox[1:]
+		n.inbox, n.quietSince = n.inbox[1:], engine.Never
+	default:
+		n.quietSince = min(n.quietSince, n.ranUntil)
 	}
 }
 

@@ -44,7 +44,7 @@ func try(img *image.Image, role pb.Role) (wire.Quirks, error) {
 func awaitAnswer(rig *engine.Rig, role pb.Role) error {
 	question, answer := []byte("ver\r"), []byte("  -> ")
 	if role == pb.Role_ROLE_COMPANION {
-		question, answer = wire.AppendFrame(nil, wire.CmdDeviceQuery.Frame([]byte{3}), true), []byte(">")
+		question, answer = wire.AppendFrame(nil, wire.CmdDeviceQuery.Frame([]byte{0}), true), []byte(">")
 	}
 	for rig.Now() < startTime {
 		rig.Write(question)

@@ -45,18 +45,25 @@ func (s *subject) queueSize() int {
 }
 
 // boardPatience is for a board, which may be drawing on its display or writing to its flash.
-const boardPatience = 10 * time.Second
+const boardPatience = 2 * time.Second
 
-// awaitMessage lets the node take the message that it has just been given.
-func (s *subject) awaitMessage() {
+// offer gives the node a message, and lets it take that. On a board the firmware now and then misses a packet, whose
+// interrupt comes just as it looks for one, so there the message is sent until it is announced. A copy is ignored.
+func (s *subject) offer(message *engine.Packet) {
+	const tries = 5
 	if !s.onBoard {
+		s.receive(message)
 		s.run(2 * step)
 		return
 	}
 	s.rig.Output = nil
-	if !s.runUntil(boardPatience, func() bool { return len(s.frames(wire.PushMsgWaiting)) > 0 }) {
-		s.giveUp("it does not announce a message")
+	for range tries {
+		s.receive(message)
+		if s.runUntil(boardPatience, func() bool { return len(s.frames(wire.PushMsgWaiting)) > 0 }) {
+			return
+		}
 	}
+	s.giveUp("it does not announce a message")
 }
 
 // holds gives the node some messages on the public channel, and returns how many it then hands over.
@@ -64,8 +71,7 @@ func (s *subject) holds(offered int) (held int) {
 	for n := range offered {
 		text := wire.Text{Timestamp: uint32(n), Text: fmt.Sprint("probe: ", offered)}
 		payload := wire.SealGroup(wire.PublicChannelKey, text.Encode())
-		s.receive(wire.Packet{Route: wire.RouteDirect, Type: wire.TypeGroupText, Payload: payload}.OnAir())
-		s.awaitMessage()
+		s.offer(wire.Packet{Route: wire.RouteDirect, Type: wire.TypeGroupText, Payload: payload}.OnAir())
 	}
 	patience := replyTime
 	if s.onBoard {
