@@ -10,9 +10,18 @@ import (
 const (
 	stationToHear = unsafe.Offsetof(Station{}.receiver) + unsafe.Offsetof(receiver{}.radio)
 	nodeToDetect  = cache.Line
-	nodeToReceive = 5 * cache.Line
-	nodeToAdvance = 12 * cache.Line
+	nodeToReceive = 4 * cache.Line
+	nodeToAdvance = 11 * cache.Line
 )
+
+// newAlignedStation pads a station to whole lines, so that the allocator starts it on one.
+func newAlignedStation() *Station {
+	const size = unsafe.Sizeof(Station{})
+	return &new(struct {
+		Station
+		_ [cache.Line - size%cache.Line]byte
+	}).Station
+}
 
 // cachedStations is how many stations a processor's caches hold anyway.
 const cachedStations = 512

@@ -15,12 +15,13 @@ type receiver struct {
 	noiseDBm rf.DBm
 	key      uint64 // see draw
 
+	tuning  int32 // the number of its settings in the World
 	signals int32 // how many are arriving
 	audible int32 // how many of them the radio would detect alone
 
+	lockedAt int32 // the index of the reception in locked
 	sending  *flight
 	locked   *flight
-	lockedAt int32 // the index of the reception in locked
 	lockedMW float64
 	// The harm to the locked packet is counted up to this time. exposure is the others' power times nanoseconds.
 	countedTo time.Duration

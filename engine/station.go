@@ -10,15 +10,13 @@ import (
 // Station is a place in the air for a node. It outlasts the node's restarts.
 type Station struct {
 	// The fields are in the order in which the processor fetches them: see fetchNext and stationToHear.
-	wake     entry
-	node     Node
-	board    *board // nil while off
-	world    *World
-	origin   time.Duration
-	outgoing *Packet // sent while waking, and not yet on the air
-	id       int32
-	tuning   int32 // the number of its radio's settings in the World
-
+	wake                     entry
+	node                     Node
+	board                    *board // nil while off
+	world                    *World
+	origin                   time.Duration
+	outgoing                 *Packet // sent while waking, and not yet on the air
+	id                       int32
 	waking, removed, emitter bool
 
 	receiver
@@ -35,7 +33,8 @@ type Station struct {
 // Add makes a station whose node is off. It keeps radio until a node tunes it, so that the outcomes
 // there are known. Stations are numbered from 0 in the order of these calls.
 func (w *World) Add(radio rf.Radio, noiseFigure rf.DB) *Station {
-	s := &Station{world: w, id: int32(len(w.stations))}
+	s := newAlignedStation()
+	s.world, s.id = w, int32(len(w.stations))
 	s.wake = entry{index: -1, station: s}
 	s.noiseFigure, s.key = noiseFigure, mix(uint64(s.id)+1)
 	s.tune(radio)
