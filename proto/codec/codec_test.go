@@ -30,11 +30,11 @@ func TestEachFormOfARequestHasTheSameLimits(t *testing.T) {
 
 func TestMessagesHaveTheDocumentedForm(t *testing.T) {
 	for want, m := range map[string]proto.Message{
-		`{"from":"A\n\u001b","to":"","snr_db":0,"one_way":false}`: &pb.Link{From: "A\n\x1b"},
-		`{"session":"","node":"","state":"cycle"}`:                &pb.PowerRequest{State: pb.PowerState_POWER_STATE_CYCLE},
+		`{"from":"A\n\u001b","to":"","snr_db":0,"one_way":false,"fading_db":0,"guessed":false}`: &pb.Link{From: "A\n\x1b"},
+		`{"session":"","node":"","state":"cycle"}`:                                              &pb.PowerRequest{State: pb.PowerState_POWER_STATE_CYCLE},
 		`{"now":"1h30m"}`:             &pb.AdvanceResponse{Now: durationpb.New(90 * time.Minute)},
 		`{"id":18446744073709551615}`: &pb.SendResponse{Id: 1<<64 - 1},
-		`{"links":[]}`:                &pb.LinksResponse{},
+		`{"links":[],"delivery":[]}`:  &pb.LinksResponse{},
 		`"2026-09-01T00:00:00Z"`:      timestamppb.New(time.Date(2026, 9, 1, 0, 0, 0, 0, time.UTC)),
 	} {
 		got, err := codec.Marshal(m)
