@@ -31,7 +31,13 @@ func (p Path) Bullington() DB {
 	for i := 1; i < last; i++ {
 		edge.Add(p.DistanceKm*float64(i)/float64(last), p.Ground[i])
 	}
-	return edge.Loss()
+	return BullingtonLoss(edge.V(), p.DistanceKm)
+}
+
+// BullingtonLoss returns the loss over a path whose edge has the diffraction parameter v.
+func BullingtonLoss(v, km float64) DB {
+	edge := KnifeEdge(v)
+	return edge + DB((1-math.Exp(-float64(edge)/6))*(10+0.02*km))
 }
 
 // Edge finds Bullington's knife edge from points of the ground, in any order. Only the horizons of the two ends
@@ -63,14 +69,12 @@ func (e *Edge) Add(km, groundM float64) {
 	}
 }
 
-// Loss returns the loss behind the edge.
-func (e *Edge) Loss() DB {
-	v := -math.Sqrt(2 * e.clearance)
+// V returns the edge's diffraction parameter.
+func (e *Edge) V() float64 {
 	if e.fromSlope > 0 { // the edge is where the two horizons cross
-		v = math.Sqrt(2 * e.fromSlope * e.toSlope / e.zone)
+		return math.Sqrt(2 * e.fromSlope * e.toSlope / e.zone)
 	}
-	edge := KnifeEdge(v)
-	return edge + DB((1-math.Exp(-float64(edge)/6))*(10+0.02*e.km))
+	return -math.Sqrt(2 * e.clearance)
 }
 
 // KnifeEdge returns the loss behind an edge with the diffraction parameter v (section 4.1).

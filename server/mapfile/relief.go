@@ -43,14 +43,18 @@ type relief struct {
 
 func sample(ground *terrain.Sheet, view coverage.Grid) *relief {
 	r := &relief{view.Columns, view.Rows, make([]float32, 0, view.Len())}
-	lons := make([]float64, view.Columns)
-	for x := range lons {
-		lons[x] = view.Lon(x)
+	row := make([]terrain.Point, view.Columns)
+	for x := range row {
+		row[x].Lon = view.Lon(x)
 	}
 	for y := range view.Rows {
 		lat := view.Lat(y)
-		for _, lon := range lons {
-			r.heights = append(r.heights, float32(ground.Height(lat, lon)))
+		for x := range row {
+			row[x].Lat = lat
+		}
+		ground.Measure(row)
+		for _, p := range row {
+			r.heights = append(r.heights, float32(p.Height))
 		}
 	}
 	return r

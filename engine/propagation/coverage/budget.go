@@ -8,12 +8,15 @@ import (
 )
 
 var (
-	distances = newOctaves(1.0/1024, 512, 32) // in km
+	distances = newOctaves(1.0/1024, farKm, 32) // in km
 	// rises is how far the middle of a path lies above or below its ends, in metres, plus leastRise.
-	rises = newOctaves(leastRise, 8192, 16)
+	rises = newOctaves(leastRise, highestRise, 16)
 )
 
-const leastRise = 16
+const (
+	farKm                  = 512
+	leastRise, highestRise = 16, 8192
+)
 
 // budget is the link between one station and the handheld, with the model's terms in tables.
 type budget struct {
@@ -25,19 +28,24 @@ type budget struct {
 	zone float64
 	odds *odds
 
-	flat, fixed, deviation *table // by distance
-	hump, dip              *table // the clutter's part, by distance and rise
+	flat, fixed, deviation curve // by distance
+	// clutter is by distance and rise, with a sheet for humps and one for dips. It is nil if the model has none.
+	clutter *table
 }
 
 func (s *Survey) newBudget(station Station) *budget {
 	b := &budget{model: &s.Model, path: rf.Path{Freq: station.Freq, FromM: station.HeightM, ToM: s.Handheld.HeightM}}
 	down, up := s.link(station, s.Handheld), s.link(s.Handheld, station)
 	b.margin = min(down.Margin(), up.Margin())
-	b.odds = newOdds(down, up, s.Model.Shadowing)
+	b.odds = s.odds(down, up, s.Model.Deviation(b.over(farKm)))
 	b.zone = 4 * math.Pow(b.over(1).FresnelM(0.5), 2)
 	b.flat, b.fixed = b.byDistance(s.Model.Median), b.byDistance(s.Model.Fixed)
 	b.deviation = b.byDistance(s.Model.Deviation)
-	b.hump, b.dip = b.byRise(1), b.byRise(-1)
+	if b.clutterOver(1, highestRise) > 0 {
+		b.clutter = newTable(distances.nodes(), rises.nodes(), 2, func(x, y, dip int) float64 {
+			return b.clutterOver(distances.value(x), float64(1-2*dip)*(rises.value(y)-leastRise))
+		})
+	}
 	return b
 }
 
@@ -55,40 +63,34 @@ func (b *budget) over(km float64) rf.Path {
 	return p
 }
 
-func (b *budget) byDistance(term func(rf.Path) rf.DB) *table {
-	return newTable(distances.nodes(), 1, 1, func(x, _, _ int) float64 {
-		return float64(term(b.over(distances.value(x))))
-	})
+func (b *budget) byDistance(term func(rf.Path) rf.DB) curve {
+	return newCurve(distances.nodes(), func(x int) float64 { return float64(term(b.over(distances.value(x)))) })
 }
 
-func (b *budget) byRise(sign float64) *table {
-	return newTable(distances.nodes(), rises.nodes(), 1, func(x, y, _ int) float64 {
-		p := b.over(distances.value(x))
-		p.Ground = []float64{0, sign * (rises.value(y) - leastRise), 0}
-		return float64(b.model.Clutter(p))
-	})
+func (b *budget) clutterOver(km, riseM float64) float64 {
+	p := b.over(km)
+	p.Ground = []float64{0, riseM, 0}
+	return float64(b.model.Clutter(p))
 }
 
 // overFlatGround returns the median loss.
-func (b *budget) overFlatGround(km float64) rf.DB { return rf.DB(b.flat.line(distances.tick(km))) }
+func (b *budget) overFlatGround(km float64) rf.DB { return rf.DB(b.flat.at(distances.tick(km))) }
 
 // overTerrain returns the median loss of a path whose middle lies so far above the mean of its ends.
 func (b *budget) overTerrain(km float64, diffraction rf.DB, riseM float64) rf.DB {
-	at, clutter := distances.tick(km), b.hump
-	if riseM < 0 {
-		clutter = b.dip
+	at := distances.tick(km)
+	parts := propagation.Parts{Fixed: rf.DB(b.fixed.at(at)), Diffraction: diffraction}
+	if b.clutter != nil {
+		dip := int(math.Float64bits(riseM) >> 63)
+		parts.Clutter = rf.DB(b.clutter.plane(at, rises.tick(math.Abs(riseM)+leastRise), dip))
 	}
-	return b.model.Join(propagation.Parts{
-		Fixed:       rf.DB(b.fixed.line(at)),
-		Clutter:     rf.DB(clutter.plane(at, rises.tick(math.Abs(riseM)+leastRise))),
-		Diffraction: diffraction,
-	})
+	return b.model.Join(parts)
 }
 
 // reach takes the median loss, with what the station's beam adds to it.
 func (b *budget) reach(km float64, loss rf.DB) Reach {
 	margin := float32(b.margin - loss)
-	return Reach{Chance: b.odds.chance(margin, b.deviation.line(distances.tick(km))), Margin: margin}
+	return Reach{Chance: b.odds.chance(margin, b.deviation[distances.tick(km).node]), Margin: margin}
 }
 
 // RangeKm returns the distance on flat ground beyond which a station's chance is less than least, up to the most.

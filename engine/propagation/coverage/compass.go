@@ -4,6 +4,7 @@ import (
 	"image"
 	"math"
 
+	"github.com/meshbenchd/meshbench/engine/propagation/terrain"
 	"github.com/meshbenchd/meshbench/engine/rf"
 )
 
@@ -14,11 +15,11 @@ type compass struct {
 	rows, columns []angle // latitudes, and longitudes east of the station
 }
 
-type angle struct{ degrees, sin, cos float64 }
+type angle struct{ degrees, sin, cos, sec float64 }
 
 func newAngle(degrees float64) angle {
 	sin, cos := math.Sincos(degrees * degree)
-	return angle{degrees, sin, cos}
+	return angle{degrees, sin, cos, 1 / cos}
 }
 
 func newCompass(g Grid, window image.Rectangle, lat, lon float64) *compass {
@@ -77,12 +78,35 @@ func hermite(start, way, first, last float64) cubic {
 
 func (c *cubic) at(t float64) float64 { return c.c0 + t*(c.c1+t*(c.c2+t*c.c3)) }
 
-func (c *compass) track(to spot, out heading) track {
-	row, column := &c.rows[to.y], &c.columns[to.x]
-	in := heading{c.origin.cos * column.sin, row.sin*c.origin.cos*column.cos - row.cos*c.origin.sin}
-	scale := out.stretch() / degree
+func (t *track) at(share float64) terrain.Point {
+	return terrain.Point{Lat: t.lat.at(share), Lon: t.lon.at(share)}
+}
+
+func (c *compass) trackTo(cell spot, out heading) track {
+	return c.track(&c.rows[cell.y], &c.columns[cell.x], out)
+}
+
+// trackOut returns the track that goes so far in the direction with that turn.
+func (c *compass) trackOut(turn, km float64) track {
+	north, side := 1-4*turn, 1.0
+	if turn > 0.5 {
+		north, side = 4*turn-3, -1
+	}
+	east := side * (1 - math.Abs(north))
+	sin, cos := math.Sincos(km / rf.EarthRadiusKm)
+	scale := sin / math.Hypot(east, north)
+	out := heading{scale * east, scale * north}
+	lat := newAngle(math.Asin(c.origin.sin*cos+c.origin.cos*out.north) / degree)
+	lon := newAngle(math.Asin(out.east/lat.cos) / degree)
+	return c.track(&lat, &lon, out)
+}
+
+// track takes the far end, with its longitude east of the station's.
+func (c *compass) track(lat, lon *angle, out heading) track {
+	in := heading{c.origin.cos * lon.sin, lat.sin*c.origin.cos*lon.cos - lat.cos*c.origin.sin}
+	scale := out.stretch() * (1 / degree)
 	return track{
-		lat: hermite(c.origin.degrees, row.degrees-c.origin.degrees, scale*out.north, scale*in.north),
-		lon: hermite(c.lon, column.degrees, scale*out.east/c.origin.cos, scale*in.east/row.cos),
+		lat: hermite(c.origin.degrees, lat.degrees-c.origin.degrees, scale*out.north, scale*in.north),
+		lon: hermite(c.lon, lon.degrees, scale*out.east*c.origin.sec, scale*in.east*lat.sec),
 	}
 }

@@ -9,27 +9,41 @@ import (
 // odds gives the chance that a packet gets across in each direction. Shadowing is the same both ways, as in a session,
 // while each packet fades by itself.
 type odds struct {
-	margins, deviations ruler
-	shadowed            *table // by margin and deviation
+	margins  ruler
+	perDB    float32                   // steps of deviation
+	shadowed [deviationSteps + 1]curve // by margin
 }
 
-// newOdds takes the two directions at any one loss, and the greatest deviation of shadowing.
-func newOdds(down, up rf.Link, shadowing rf.DB) *odds {
-	const perDB, deviationSteps = 8, 16
-	span := float32(12 + 3*shadowing + 3*down.Fading) // beyond it, the chance is 0 or 1
-	o := &odds{
-		margins:    ruler{first: -span, perUnit: perDB, nodes: int(2*span*perDB) + 1},
-		deviations: ruler{perUnit: deviationSteps / max(1, float32(shadowing)), nodes: deviationSteps + 1},
+const deviationSteps = 16
+
+// odds takes the two directions at any one loss, and the greatest deviation of shadowing.
+func (s *Survey) odds(down, up rf.Link, shadowing rf.DB) *odds {
+	type key struct {
+		down, up  rf.Link
+		shadowing rf.DB
 	}
-	known := newTable(o.margins.nodes, 1, 1, func(x, _, _ int) float64 {
-		return bothWays(down, up, rf.DB(o.margins.value(x)))
-	})
-	o.shadowed = newTable(o.margins.nodes, o.deviations.nodes, 1, func(x, y, _ int) (mean float64) {
-		for _, z := range normal {
-			mean += float64(known.line(o.margins.tick(float32(o.margins.value(x) + z*o.deviations.value(y)))))
-		}
-		return mean / float64(len(normal))
-	})
+	return shared(s, key{down, up, shadowing}, func() *odds { return newOdds(down, up, shadowing) })
+}
+
+func newOdds(down, up rf.Link, shadowing rf.DB) *odds {
+	const nodes = 256
+	span := float32(8 + 3*shadowing + 3*down.Fading) // beyond it, the chance is 0 or 1
+	o := &odds{margins: ruler{first: -span, perUnit: (nodes - 1) / (2 * span), nodes: nodes}}
+	known := newCurve(nodes, func(x int) float64 { return bothWays(down, up, rf.DB(o.margins.value(x))) })
+	o.shadowed[0] = known
+	if shadowing == 0 {
+		return o
+	}
+	o.perDB = deviationSteps / float32(shadowing)
+	for step := 1; step <= deviationSteps; step++ {
+		deviation := float64(shadowing) * float64(step) / deviationSteps
+		o.shadowed[step] = newCurve(nodes, func(x int) (mean float64) {
+			for _, z := range normal {
+				mean += float64(known.at(o.margins.tick(float32(o.margins.value(x) + z*deviation))))
+			}
+			return mean / float64(len(normal))
+		})
+	}
 	return o
 }
 
@@ -53,5 +67,5 @@ func (o *odds) chance(margin, deviation float32) float32 {
 	if margin <= o.margins.first {
 		return 0
 	}
-	return o.shadowed.plane(o.margins.tick(margin), o.deviations.tick(deviation))
+	return o.shadowed[int(deviation*o.perDB+0.5)].at(o.margins.tick(margin))
 }

@@ -2,96 +2,151 @@ package coverage
 
 import (
 	"math"
+	"slices"
 
 	"github.com/meshbenchd/meshbench/engine/propagation/terrain"
 	"github.com/meshbenchd/meshbench/engine/rf"
 )
 
-const (
-	// nearSteps is how many points before a cell are always read on its own path: a handheld is low, so they count most.
-	nearSteps = 2
-	// shortSteps is the length up to which a path is read whole.
-	shortSteps = 12
-)
-
-// ray is the ground from the station to the farthest cell of a sector. One goroutine uses it, for one after another.
+// ray is the ground along the middle of a sector. One goroutine uses it, for one sector after another.
 type ray struct {
 	*sweep
-	smooth *smoothEarth
-	path   rf.Path // with the heights that diffraction takes
-	stepKm float64
+	diffraction *diffraction
+	path        rf.Path // with the heights that diffraction takes
+	stepKm      float64
+	// antennaM is the height of the station's antenna above sea level.
+	antennaM float64
 
 	ground []float64
 	sums   []rf.GroundSums // up to each point
 	// curved has the ground as it falls away with the earth's curve, so that signals go straight. level has it as it is.
 	curved, level skyline
 
-	short []float64 // room for the profile of a short path
+	// Room that is used again:
+	targets []target
+	points  []terrain.Point
+	short   []float64
+	bands   []band
+}
+
+// target is a cell of the sector.
+type target struct {
+	spot
+	way         heading
+	km, groundM float64
 }
 
 func newRay(w *sweep) *ray {
+	path := w.Model.Lifted(w.budget.path)
 	return &ray{
-		sweep: w, smooth: w.smoothEarth(w.station.Freq), path: w.Model.Lifted(w.budget.path), stepKm: w.Ground.StepKm(),
+		sweep: w, diffraction: w.diffraction(path.Freq), path: path, stepKm: w.Ground.StepKm(), antennaM: w.groundM + path.FromM,
 	}
 }
 
-// serve works out the cells of a sector.
-func (r *ray) serve(cells []spot) {
-	if len(cells) == 0 {
+// serve works out the cells of the sector whose middle has that turn.
+func (r *ray) serve(cells []spot, turn float64) {
+	farthestKm := r.aim(cells)
+	if len(r.targets) == 0 {
 		return
 	}
-	r.cast(r.farthest(cells))
+	r.cast(turn, farthestKm)
+	if r.known != nil {
+		r.sift()
+	}
+	c := crossing{ray: r}
+	for i := range r.targets {
+		t := &r.targets[i]
+		r.record(t.spot, t.way, t.km, c.lossTo(t))
+	}
+}
+
+// aim makes targets of the cells whose ground is known.
+func (r *ray) aim(cells []spot) (farthestKm float64) {
+	r.points, r.targets = r.points[:0], r.targets[:0]
 	for _, at := range cells {
-		way := r.compass.heading(at)
-		c := crossing{ray: r, km: way.km(), track: r.compass.track(at, way)}
-		c.endM = r.Ground.Height(r.compass.rows[at.y].degrees, r.compass.lon+r.compass.columns[at.x].degrees)
-		if math.IsNaN(c.endM) {
+		lat, lon := r.compass.rows[at.y].degrees, r.compass.lon+r.compass.columns[at.x].degrees
+		r.points = append(r.points, terrain.Point{Lat: lat, Lon: lon})
+	}
+	r.Ground.Measure(r.points)
+	for i, at := range cells {
+		if math.IsNaN(r.points[i].Height) {
 			r.voids.Add(1)
 			continue
 		}
-		r.record(at, way, c.km, c.loss())
-	}
-}
-
-func (r *ray) farthest(cells []spot) (farthest spot) {
-	most := -1.0
-	for _, at := range cells {
-		if reach := r.compass.heading(at).sineSquared(); reach > most {
-			farthest, most = at, reach
+		way := r.compass.heading(at)
+		km := way.km()
+		r.targets = append(r.targets, target{at, way, km, r.points[i].Height})
+		if km > farthestKm {
+			farthestKm = km
 		}
 	}
-	return farthest
+	return farthestKm
 }
 
-// cast reads the ground toward a cell.
-func (r *ray) cast(to spot) {
-	way := r.compass.heading(to)
-	track, steps := r.compass.track(to, way), way.km()/r.stepKm
-	r.ground = append(r.ground[:0], r.groundM)
-	for i := 1.0; i <= steps; i++ {
-		r.ground = append(r.ground, r.heightOn(&track, i/steps))
-	}
-	terrain.Bridge(r.ground)
-
-	r.sums, r.curved, r.level = r.sums[:0], r.curved[:0], r.level[:0]
+// cast reads the ground, to the first step past a distance.
+func (r *ray) cast(turn, km float64) {
+	steps := int(km/r.stepKm) + 1
+	track := r.compass.trackOut(turn, float64(steps)*r.stepKm)
+	r.ground = r.profile(r.ground, &track, steps)
+	r.sums = slices.Grow(r.sums[:0], steps+1)[:steps+1]
 	var sums rf.GroundSums
-	for i, h := range r.ground {
+	for i := 1; i <= steps; i++ {
 		km := float64(i) * r.stepKm
-		if i > 0 {
-			sums.Add(km-r.stepKm, r.ground[i-1], km, h)
-		}
-		r.sums = append(r.sums, sums)
-		r.level.add(h - r.antennaM())
-		r.curved.add(h - r.antennaM() - dropM(km))
+		sums.Add(km-r.stepKm, r.ground[i-1], km, r.ground[i])
+		r.sums[i] = sums
 	}
+	r.level.build(r.ground, r.antennaM, 0)
+	r.curved.build(r.ground, r.antennaM, dropM(r.stepKm))
 }
 
-// antennaM returns the height of the station's antenna above sea level.
-func (r *ray) antennaM() float64 { return r.groundM + r.path.FromM }
-
-func (r *ray) heightOn(t *track, share float64) float64 {
-	return r.Ground.Height(t.lat.at(share), t.lon.at(share))
+// profile reads the ground along a track, into room that it takes.
+func (r *ray) profile(room []float64, t *track, steps int) []float64 {
+	r.points, room = r.points[:0], append(room[:0], r.groundM)
+	perStep := 1 / float64(steps)
+	for i := 1; i <= steps; i++ {
+		r.points = append(r.points, t.at(float64(i)*perStep))
+	}
+	r.Ground.Measure(r.points)
+	for i := range r.points {
+		room = append(room, r.points[i].Height)
+	}
+	terrain.Bridge(room)
+	return room
 }
 
 // dropM returns how far the earth has fallen away from the horizontal at a distance.
 func dropM(km float64) float64 { return km * km * (500 / rf.StandardEarthKm) }
+
+// picks is the points of the ray that decide a path, each once.
+type picks struct {
+	points [5]int32
+	count  int
+}
+
+func (p *picks) add(point int32) {
+	if point > 0 && !slices.Contains(p.points[:p.count], point) {
+		p.points[p.count] = point
+		p.count++
+	}
+}
+
+// pick looks among the points up to last, for a path to ground of that height.
+func (r *ray) pick(p *picks, last int32, km, groundM float64) {
+	p.count = 0
+	distance, level := km/r.stepKm, groundM+r.path.ToM-r.antennaM
+	curved := level - dropM(km)
+	horizon := r.curved[last].horizon
+	if r.curved[horizon].slope*distance <= curved { // within sight
+		const enough = 0.6 * 0.6 // of the Fresnel radius, squared, which costs nothing
+		p.add(r.curved.tightest(last, curved/distance, distance, enough*r.budget.zone*r.stepKm*r.stepKm/km))
+		return
+	}
+	p.add(horizon)
+	p.add(r.curved.seenFrom(last, distance, curved))
+	if horizon := r.level[last].horizon; r.level[horizon].slope*distance > level { // the smooth surface is lowered
+		other := r.level.seenFrom(last, distance, level)
+		p.add(horizon)
+		p.add(other)
+		p.add(r.level.highestAbove(other, level/distance))
+	}
+}

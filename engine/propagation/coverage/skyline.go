@@ -1,5 +1,10 @@
 package coverage
 
+import (
+	"math"
+	"slices"
+)
+
 // skyline answers in a few steps which point of a profile decides the view, for the profile up to any of its points.
 // Distances are in steps from the station, which stands at point 0.
 type skyline []landmark
@@ -13,20 +18,23 @@ type landmark struct {
 	before int32
 }
 
-// add takes the next point.
-func (s *skyline) add(height float64) {
-	points, here := *s, int32(len(*s))
-	next := landmark{height: height, horizon: here}
-	if here > 0 {
-		next.slope = height / float64(here)
-	}
-	if here > 1 {
-		if horizon := points[here-1].horizon; points[horizon].slope > next.slope {
-			next.horizon = horizon
+// build takes the ground, the height of the station's antenna, and how far the ground has fallen away after one step.
+func (s *skyline) build(ground []float64, antennaM, dropM float64) {
+	points := slices.Grow((*s)[:0], len(ground))[:len(ground)]
+	horizon, steepest := int32(0), math.Inf(-1)
+	for i := int32(1); i < int32(len(ground)); i++ {
+		distance := float64(i)
+		height := ground[i] - antennaM - dropM*distance*distance
+		slope, before := height/distance, int32(0)
+		if slope >= steepest {
+			horizon, steepest = i, slope
 		}
-		next.before = points.seenFrom(here-1, float64(here), height)
+		if i > 1 {
+			before = points.seenFrom(i-1, distance, height)
+		}
+		points[i] = landmark{height, slope, horizon, before}
 	}
-	*s = append(points, next)
+	*s = points
 }
 
 // seenFrom returns the point up to last that stands highest as seen from a place beyond it.
@@ -59,15 +67,17 @@ func (s skyline) highestAbove(last int32, slope float64) int32 {
 func (s skyline) tightest(last int32, slope, distance, enough float64) (tightest int32) {
 	for last > 0 {
 		at := s[last].horizon
+		// Clearance changes slowly far from both ends, so the search need not stop at each point there.
+		next := at - 1 - min(at, int32(distance)-at)/16
 		gap := slope - s[at].slope
 		gap *= gap
 		// The clearance, squared, is gap * at / (distance - at), times what is the same for the whole path.
 		if gap*float64(at) < enough*(distance-float64(at)) {
-			tightest, enough, last = at, gap*float64(at)/(distance-float64(at)), at-1
+			tightest, enough, last = at, gap*float64(at)/(distance-float64(at)), next
 			continue
 		}
 		// Gaps only widen from here back, so a tighter point must be nearer the station by at least this much.
-		last = min(at-1, int32(distance*enough/(gap+enough)))
+		last = min(next, int32(distance*enough/(gap+enough)))
 	}
 	return tightest
 }

@@ -8,8 +8,6 @@ package coverage
 
 import (
 	"context"
-	"fmt"
-	"math"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -42,22 +40,47 @@ type Survey struct {
 	// RadiusKm is how far from a station to look.
 	RadiusKm float64
 
-	smoothEarths sync.Map // of *smoothEarth, by frequency
+	tables sync.Map // those that stations have in common
+}
+
+// shared returns what the survey keeps for a key, and makes it if need be.
+func shared[T any](s *Survey, key any, build func() *T) *T {
+	kept, ok := s.tables.Load(key)
+	if !ok {
+		kept, _ = s.tables.LoadOrStore(key, build())
+	}
+	return kept.(*T)
 }
 
 // Layer works out what one station covers. It uses every core.
 func (s *Survey) Layer(ctx context.Context, station Station) (*Layer, error) {
-	station.Lon = s.Grid.Unwrap(station.Lon)
-	w := &sweep{Survey: s, station: station, budget: s.newBudget(station), layer: s.newLayer(station)}
-	w.compass = newCompass(s.Grid, w.layer.Window, station.Lat, station.Lon)
-	if s.Ground == nil || w.layer.Window.Empty() {
-		return w.layer, w.overFlatGround(ctx)
+	return s.newSweep(station).run(ctx, nil)
+}
+
+// Map works out what several stations cover. It is quicker than adding their Layers, as it leaves out each cell to which
+// a station would add nothing. It reports each station's layer, which still has all that the station covers.
+func (s *Survey) Map(ctx context.Context, stations []Station, report func(Station, *Layer)) (*Map, error) {
+	m := NewMap(s.Grid)
+	next := make(chan *sweep, 1) // it is set up while the one before it runs
+	setUp := func(i int) {
+		if i < len(stations) {
+			go func() { next <- s.newSweep(stations[i]) }()
+		}
 	}
-	w.groundM = s.Ground.Height(station.Lat, station.Lon)
-	if math.IsNaN(w.groundM) {
-		return nil, fmt.Errorf("node %q stands on a void of the terrain; use void-filled tiles", station.Name)
+	setUp(0)
+	var known *Map // to an empty map, a station adds everywhere
+	for i, station := range stations {
+		w := <-next
+		setUp(i + 1)
+		layer, err := w.run(ctx, known)
+		if err != nil {
+			return nil, err
+		}
+		m.Add(layer)
+		known = m
+		report(station, layer)
 	}
-	return w.layer, w.overTerrain(ctx)
+	return m, nil
 }
 
 // inParallel calls a job for each number below count. Each goroutine makes its own job, which may thus have state.

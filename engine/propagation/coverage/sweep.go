@@ -2,6 +2,7 @@ package coverage
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"sync/atomic"
 
@@ -15,14 +16,40 @@ type sweep struct {
 	groundM float64 // under the station
 	budget  *budget
 	compass *compass
+	sectors [][]spot
 	layer   *Layer
+	// known is the map that the layer is for, or nil if all of the layer is wanted.
+	known *Map
 
 	voids  atomic.Int64
 	cutOff atomic.Bool
 }
 
+func (s *Survey) newSweep(station Station) *sweep {
+	station.Lon = s.Grid.Unwrap(station.Lon)
+	w := &sweep{Survey: s, station: station, budget: s.newBudget(station), layer: s.newLayer(station)}
+	w.compass = newCompass(s.Grid, w.layer.Window, station.Lat, station.Lon)
+	if s.Ground != nil && !w.layer.Window.Empty() {
+		w.groundM, w.sectors = s.Ground.Height(station.Lat, station.Lon), w.sortByBearing()
+	}
+	return w
+}
+
+func (w *sweep) run(ctx context.Context, known *Map) (_ *Layer, err error) {
+	w.known = known
+	switch {
+	case w.Ground == nil:
+		err = w.overFlatGround(ctx)
+	case math.IsNaN(w.groundM):
+		err = fmt.Errorf("node %q stands on a void of the terrain; use void-filled tiles", w.station.Name)
+	default:
+		err = w.overTerrain(ctx)
+	}
+	w.layer.Voids, w.layer.CutOff = int(w.voids.Load()), w.cutOff.Load()
+	return w.layer, err
+}
+
 func (w *sweep) overFlatGround(ctx context.Context) error {
-	defer w.finish()
 	return inParallel(ctx, len(w.compass.rows), func() func(int) {
 		return func(y int) {
 			for x := range w.compass.columns {
@@ -37,18 +64,20 @@ func (w *sweep) overFlatGround(ctx context.Context) error {
 }
 
 func (w *sweep) overTerrain(ctx context.Context) error {
-	defer w.finish()
-	sectors := w.sectors()
-	return inParallel(ctx, len(sectors), func() func(int) {
+	return inParallel(ctx, len(w.sectors), func() func(int) {
 		r := newRay(w)
-		return func(i int) { r.serve(sectors[i]) }
+		return func(i int) { r.serve(w.sectors[i], (float64(i)+0.5)/float64(len(w.sectors))) }
 	})
 }
 
-// sectors sorts the cells within the radius by their bearing. At the radius, a sector is about as wide as a cell, or
-// as a step of the terrain if that is more.
-func (w *sweep) sectors() [][]spot {
-	count := int(2*math.Pi*w.RadiusKm/max(w.Grid.CellKm(), w.Ground.StepKm())) + 64
+// widestSectorKm bounds how far a cell lies beside its ray, however large the cells are.
+const widestSectorKm = 0.15
+
+// sortByBearing sorts the cells within the radius into sectors, which at the radius are a little narrower than a cell,
+// or than a step of the terrain if that is more.
+func (w *sweep) sortByBearing() [][]spot {
+	widthKm := min(0.8*max(w.Grid.CellKm(), w.Ground.StepKm()), widestSectorKm)
+	count := int(2*math.Pi*w.RadiusKm/widthKm) + 64
 	limit := math.Pow(math.Sin(w.RadiusKm/rf.EarthRadiusKm), 2)
 	sectorOf, sizes := make([]int32, 0, len(w.layer.cells)), make([]int, count+1)
 	for y := range w.compass.rows {
@@ -86,5 +115,3 @@ func (w *sweep) record(at spot, way heading, km float64, loss rf.DB) {
 		w.cutOff.Store(true)
 	}
 }
-
-func (w *sweep) finish() { w.layer.Voids, w.layer.CutOff = int(w.voids.Load()), w.cutOff.Load() }

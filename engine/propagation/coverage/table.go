@@ -5,8 +5,29 @@ import (
 	"sync/atomic"
 )
 
-// table holds a function's values at whole coordinates. Each is worked out when it is first needed, since a map
-// needs few of them. Several goroutines may use it.
+// tick is a coordinate: a node, and a share of the way to the next.
+type tick struct {
+	node  int
+	share float32
+}
+
+func blend(near, far, share float32) float32 { return near + share*(far-near) }
+
+// curve holds a function's values at whole coordinates.
+type curve []float32
+
+func newCurve(nodes int, value func(x int) float64) curve {
+	c := make(curve, nodes)
+	for x := range c {
+		c[x] = float32(value(x))
+	}
+	return c
+}
+
+func (c curve) at(x tick) float32 { return blend(c[x.node], c[x.node+1], x.share) }
+
+// table is a curve in up to three dimensions. Each value is worked out when it is first needed, since a map needs few
+// of them. Several goroutines may use it.
 type table struct {
 	value         func(x, y, z int) float64
 	columns, rows int
@@ -17,35 +38,22 @@ func newTable(columns, rows, sheets int, value func(x, y, z int) float64) *table
 	return &table{value: value, columns: columns, rows: rows, nodes: make([]atomic.Uint32, columns*rows*sheets)}
 }
 
-// tick is a coordinate: a node, and a share of the way to the next.
-type tick struct {
-	node  int
-	share float32
+// plane interpolates within one sheet.
+func (t *table) plane(x, y tick, sheet int) float32 {
+	near := (sheet*t.rows+y.node)*t.columns + x.node
+	far := near + t.columns
+	a, b, c, d := t.nodes[near].Load(), t.nodes[near+1].Load(), t.nodes[far].Load(), t.nodes[far+1].Load()
+	if a == 0 || b == 0 || c == 0 || d == 0 {
+		a, b, c, d = t.fill(near), t.fill(near+1), t.fill(far), t.fill(far+1)
+	}
+	return blend(blend(stored(a), stored(b), x.share), blend(stored(c), stored(d), x.share), y.share)
 }
-
-func (t *table) line(x tick) float32 { return t.between(x.node, x.share) }
-
-func (t *table) plane(x, y tick) float32 { return t.across(y.node*t.columns+x.node, x.share, y.share) }
 
 func (t *table) space(x, y, z tick) float32 {
-	i := (z.node*t.rows+y.node)*t.columns + x.node
-	near, far := t.across(i, x.share, y.share), t.across(i+t.rows*t.columns, x.share, y.share)
-	return near + z.share*(far-near)
+	return blend(t.plane(x, y, z.node), t.plane(x, y, z.node+1), z.share)
 }
 
-func (t *table) across(i int, x, y float32) float32 {
-	near, far := t.between(i, x), t.between(i+t.columns, x)
-	return near + y*(far-near)
-}
-
-func (t *table) between(i int, share float32) float32 {
-	a, b := t.nodes[i].Load(), t.nodes[i+1].Load()
-	if a == 0 || b == 0 {
-		a, b = t.fill(i), t.fill(i+1)
-	}
-	near, far := math.Float32frombits(^a), math.Float32frombits(^b)
-	return near + share*(far-near)
-}
+func stored(bits uint32) float32 { return math.Float32frombits(^bits) }
 
 func (t *table) fill(i int) uint32 {
 	bits := t.nodes[i].Load()
@@ -71,14 +79,14 @@ func newOctaves(least, greatest float32, nodesEach int) octaves {
 	return octaves{math.Float32bits(least), math.Float32bits(greatest), shift, 1 / float32(int(1)<<shift)}
 }
 
-func (o octaves) nodes() int { return int((o.last-o.first)>>o.shift) + 1 }
+func (o *octaves) nodes() int { return int((o.last-o.first)>>o.shift) + 1 }
 
-func (o octaves) value(node int) float64 {
+func (o *octaves) value(node int) float64 {
 	return float64(math.Float32frombits(o.first + uint32(node)<<o.shift))
 }
 
 // tick takes a value that is not negative. One beyond the axis counts as its end.
-func (o octaves) tick(value float64) tick {
+func (o *octaves) tick(value float64) tick {
 	bits := min(max(math.Float32bits(float32(value)), o.first), o.last-1) - o.first
 	return tick{int(bits >> (o.shift & 31)), float32(bits&(1<<(o.shift&31)-1)) * o.perBit}
 }

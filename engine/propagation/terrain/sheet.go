@@ -28,13 +28,22 @@ func (s *Sheet) StepKm() float64 { return s.stepKm }
 // Steps returns into how many even parts Map.Profile divides a path.
 func (s *Sheet) Steps(km float64) int { return steps(km, s.stepKm) }
 
-// Height returns the height of the ground above sea level, or NaN where it is not known.
-// The longitude is as the box counts it.
-func (s *Sheet) Height(lat, lon float64) float64 {
-	north, east := lat-s.south, lon-s.west
-	row, column := int(north), int(east)
-	if north < 0 || east < 0 || row >= s.rows || column >= s.columns {
-		return math.NaN()
+// Measure gives each point its height. Longitudes are as the box counts them.
+func (s *Sheet) Measure(points []Point) {
+	for len(points) > 0 {
+		north, east := points[0].Lat-s.south, points[0].Lon-s.west
+		row, column := int(north), int(east)
+		var t *tile
+		if north >= 0 && east >= 0 && row < s.rows && column < s.columns {
+			t = s.tiles[row*s.columns+column]
+		}
+		points = points[t.measure(s.south+float64(row), s.west+float64(column), points):]
 	}
-	return s.tiles[row*s.columns+column].height(north-float64(row), east-float64(column))
+}
+
+// Height is Measure for one point.
+func (s *Sheet) Height(lat, lon float64) float64 {
+	at := []Point{{Lat: lat, Lon: lon}}
+	s.Measure(at)
+	return at[0].Height
 }

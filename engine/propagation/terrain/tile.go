@@ -26,29 +26,41 @@ var sides = map[int64]int{0: 0, 2 * coarseSide * coarseSide: coarseSide, MaxTile
 
 func (t *tile) sample(i int) int16 { return int16(binary.BigEndian.Uint16(t.data[2*i:])) }
 
-// height interpolates between the measured ones of the four nearest heights. Without any, it is NaN.
-// It takes degrees from the tile's south-west corner.
-func (t *tile) height(north, east float64) float64 {
-	if t == nil {
-		return math.NaN()
+// Point is a place, and the height of the ground there above sea level, or NaN where that is not known.
+type Point struct{ Lat, Lon, Height float64 }
+
+// measure gives heights to the points up to the first that is not on the tile, and returns how many that were.
+// It interpolates between the measured ones of the four nearest heights. The first point must be on the tile.
+func (t *tile) measure(south, west float64, points []Point) int {
+	if t == nil || t.side == 0 {
+		points[0].Height = 0
+		if t == nil {
+			points[0].Height = math.NaN()
+		}
+		return 1
 	}
-	if t.side == 0 {
-		return 0
+	side, steps := t.side, float64(t.side-1)
+	for i := range points {
+		p := &points[i]
+		y, x := (1-(p.Lat-south))*steps, (p.Lon-west)*steps
+		if i > 0 && (y <= 0 || y > steps || x < 0 || x >= steps) {
+			return i
+		}
+		row, column := min(int(y), side-2), min(int(x), side-2)
+		down, right := y-float64(row), x-float64(column)
+		at := 2 * (row*side + column)
+		upper, lower := binary.BigEndian.Uint32(t.data[at:]), binary.BigEndian.Uint32(t.data[at+2*side:])
+		nw, ne, sw, se := int32(upper)>>16, int32(int16(upper)), int32(lower)>>16, int32(int16(lower))
+		if min(nw, ne, sw, se) == void {
+			p.Height = besideVoid([4]int32{nw, ne, sw, se}, down, right)
+			continue
+		}
+		p.Height = float64(nw) + right*float64(ne-nw) + down*(float64(sw-nw)+right*float64(se-sw-ne+nw))
 	}
-	y, x := (1-north)*float64(t.side-1), east*float64(t.side-1)
-	row, column := min(int(y), t.side-2), min(int(x), t.side-2)
-	down, right := y-float64(row), x-float64(column)
-	i := row*t.side + column
-	nw, ne, sw, se := t.sample(i), t.sample(i+1), t.sample(i+t.side), t.sample(i+t.side+1)
-	if min(nw, ne, sw, se) == void {
-		return besideVoid([4]int16{nw, ne, sw, se}, down, right)
-	}
-	upper := float64(nw) + right*(float64(ne)-float64(nw))
-	lower := float64(sw) + right*(float64(se)-float64(sw))
-	return upper + down*(lower-upper)
+	return len(points)
 }
 
-func besideVoid(corners [4]int16, down, right float64) float64 {
+func besideVoid(corners [4]int32, down, right float64) float64 {
 	var sum, weights float64
 	for i, weight := range [4]float64{(1 - down) * (1 - right), (1 - down) * right, down * (1 - right), down * right} {
 		if corners[i] != void {
