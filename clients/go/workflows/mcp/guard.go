@@ -12,17 +12,19 @@ import (
 
 // withheld is the fields that a model cannot set, each with the reason and the way out.
 var withheld = map[protoreflect.FullName]string{
-	"meshbench.v1.ServeRequest.allow_origins": "it would open a node to a web site",
-	"meshbench.v1.OpenRequest.stay":           "its sessions end with it; `meshctl serve` starts one that does not",
-	"meshbench.v1.EndRequest.verdicts":        "a recording's verdicts are the bench's own; use bench_check",
-	"meshbench.v1.SessionSpec.definition":     "its schema would be a quarter of all the tools'; give the fixture as `text`",
-	"meshbench.v1.SessionSpec.terrain":        "it names a directory; use `meshctl serve --terrain`",
-	"meshbench.v1.SessionSpec.keep_state":     "the kept state is the user's; use `meshctl serve`",
-	"meshbench.v1.SessionSpec.fresh":          "the kept state is the user's; use `meshctl serve --fresh`",
-	"meshbench.v1.SessionSpec.state_key":      "the kept state is the user's; use `meshctl serve`",
-	"meshbench.v1.SessionSpec.suite_plan":     "it can name firmware by its path; use `meshctl chaos`",
-	"meshbench.v1.FixtureSource.definition":   "its schema would be a quarter of all the tools'; give the fixture as `text`",
-	"meshbench.v1.ServeRequest.mdns":          "it announces the endpoint to other machines; use `meshctl serve --mdns`",
+	"meshbench.v1.ServeRequest.allow_origins":    "it would open a node to a web site",
+	"meshbench.v1.OpenRequest.stay":              "its sessions end with it; `meshctl serve` starts one that does not",
+	"meshbench.v1.EndRequest.verdicts":           "a recording's verdicts are the bench's own; use bench_check",
+	"meshbench.v1.SessionSpec.definition":        "its schema would be a quarter of all the tools'; give the fixture as `text`",
+	"meshbench.v1.SessionSpec.terrain":           "it names a directory; use `meshctl serve --terrain`",
+	"meshbench.v1.SessionSpec.keep_state":        "the kept state is the user's; use `meshctl serve`",
+	"meshbench.v1.SessionSpec.fresh":             "the kept state is the user's; use `meshctl serve --fresh`",
+	"meshbench.v1.SessionSpec.state_key":         "the kept state is the user's; use `meshctl serve`",
+	"meshbench.v1.SessionSpec.suite_plan":        "it can name firmware by its path; use `meshctl chaos`",
+	"meshbench.v1.FixtureSource.definition":      "its schema would be a quarter of all the tools'; give the fixture as `text`",
+	"meshbench.v1.CoverageMapRequest.formats":    "a file would not fit in a result; use `meshctl coverage`",
+	"meshbench.v1.CoverageMapRequest.show_count": "it is only for files; use `meshctl coverage`",
+	"meshbench.v1.ServeRequest.mdns":             "it announces the endpoint to other machines; use `meshctl serve --mdns`",
 }
 
 // admit refuses a request that reaches beyond the bench, at any depth.

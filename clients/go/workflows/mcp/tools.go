@@ -50,6 +50,8 @@ var offered = map[string]effect{
 	"console.send":     harmless,
 	"console.messages": harmless,
 
+	"coverage.map": harmless,
+
 	"firmware.list": harmless,
 
 	"fixtures.read":     harmless,
@@ -98,6 +100,9 @@ var reworded = map[protoreflect.FullName]string{
 	"meshbench.v1.SessionSpec.text": "A fixture of your own, in YAML or JSON. Its `nodes` and `links` are as in `bench.add_node`, its `faults` as in `bench.fault`, " +
 		"and its `assertions` as in `bench.check`. With neither links nor positions, all nodes hear each other. For example: " +
 		"{nodes: [{name: A, role: companion}, {name: B, role: companion}], links: [{from: A, to: B, snr_db: 5}], traffic: [{from: A, to: B, text: hi, at: 5s, every: 1m}]}",
+	"meshbench.v1.Coverage.Map": "Works out the area in which a handheld both hears a repeater and is heard by it, " +
+		"and the chance of that at given places. It needs no session.",
+	"meshbench.v1.Ground.pulled":       "The tiles that the user has downloaded with `meshctl terrain pull`.",
 	"meshbench.v1.Replay.recording":    "Its id, from `recorder.list`.",
 	"meshbench.v1.ServeRequest.listen": "For TCP, ws and http: a loopback address and port, such as 127.0.0.1:5000; a free port by default.",
 	"meshbench.v1.Query.max":           "The most records in a page: 20 by default, and fewer if they would not fit in a result.",

@@ -24,7 +24,7 @@ from meshbench.errors import (
 )
 
 if TYPE_CHECKING:
-    from meshbench import fixtures
+    from meshbench import coverage, fixtures
     from meshbench._connection import Daemon
     from meshbench._sync import App, Console, Node, Workbench
     from meshbench.aio import AsyncApp, AsyncConsole, AsyncNode, AsyncWorkbench
@@ -39,7 +39,7 @@ else:
     }
 
     def __getattr__(name: str) -> object:
-        if name in ("aio", "fixtures", "v1", "values"):
+        if name in ("aio", "coverage", "fixtures", "v1", "values"):
             return import_module(f"{__name__}.{name}")
         for module, names in _LAZY.items():
             if name in names:
@@ -78,6 +78,7 @@ __all__ = [
     "acked",
     "arrived",
     "attached",
+    "coverage",
     "fixtures",
     "marker",
 ]

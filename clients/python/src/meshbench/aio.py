@@ -16,6 +16,7 @@ from meshbench.errors import InconclusiveError, InvalidError, StateError, TimedO
 from meshbench.v1 import assertion_pb2, bench_pb2, console_pb2, recorder_pb2, suite_pb2
 from meshbench.v1.bench_pb2_grpc import BenchStub
 from meshbench.v1.console_pb2_grpc import ConsoleStub
+from meshbench.v1.coverage_pb2_grpc import CoverageStub
 from meshbench.v1.firmware_pb2_grpc import FirmwareStub
 from meshbench.v1.fixtures_pb2_grpc import FixturesStub
 from meshbench.v1.host_pb2_grpc import HostStub
@@ -39,7 +40,7 @@ POLL_S = 0.05
 class AsyncWorkbench:
     """One session of a daemon.
 
-    `bench`, `console`, `firmware`, `fixtures`, `recorder`, `load` and `host` are the generated stubs, for typed calls.
+    `bench`, `console`, `firmware`, `fixtures`, `coverage`, `recorder`, `load` and `host` are the generated stubs.
     Their requests go to this session unless they name another.
     """
 
@@ -50,6 +51,7 @@ class AsyncWorkbench:
         self.console = ConsoleStub(channel)
         self.firmware = FirmwareStub(channel)
         self.fixtures = FixturesStub(channel)
+        self.coverage = CoverageStub(channel)
         self.recorder = RecorderStub(channel)
         self.load = LoadStub(channel)
         self.host = HostStub(channel)

@@ -99,3 +99,10 @@ async function announcedUrl(child: ChildProcess): Promise<string | undefined> {
   }
   return undefined;
 }
+
+/** Does some work in the daemon that is given, or else in one that the environment names, or in one of its own. */
+export async function withDaemon<T>(given: Client | undefined, work: (daemon: Client) => Promise<T>): Promise<T> {
+  if (given) return work(given);
+  const daemon = await Daemon.namedOrOwn();
+  return work(daemon).finally(() => daemon.close());
+}

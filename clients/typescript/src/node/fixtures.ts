@@ -4,7 +4,7 @@ import type * as api from "../api.gen.js";
 import type { Client } from "../client.js";
 import { parse, type Params } from "../json.js";
 import type { Definition, Fixture } from "../values.js";
-import { Daemon } from "./daemon.js";
+import { withDaemon } from "./daemon.js";
 import { pathOf, readHex, readSource } from "./files.js";
 
 type Options<Request> = Params<Omit<Request, "source" | "files" | "shape" | "form">> & { daemon?: Client };
@@ -46,7 +46,5 @@ async function call<M extends keyof api.Methods>(
   method: M,
   params: Params<api.Methods[M][0]>,
 ): Promise<api.Methods[M][1]> {
-  if (given) return given.call(method, params);
-  const daemon = await Daemon.namedOrOwn();
-  return daemon.call(method, params).finally(() => daemon.close());
+  return withDaemon(given, (daemon) => daemon.call(method, params));
 }
