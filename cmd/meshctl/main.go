@@ -44,7 +44,7 @@ func root() *cli.Command {
 				loadCommands(),
 			),
 			category("Recordings", recorderCommands()),
-			category("Setup", fixtureCommands(), firmwareCommands(), hostCommands()),
+			category("Setup", fixtureCommands(), mapCommands(), firmwareCommands(), hostCommands()),
 			category("Tools", frontCommands(), []*cli.Command{callCommand(), versionCommand()}),
 		),
 	}
