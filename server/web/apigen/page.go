@@ -8,20 +8,19 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/meshbenchd/meshbench/proto/codec"
+	faults "github.com/meshbenchd/meshbench/server/fault"
 )
 
 // pageModule has the client's types, and what the page's form for faults needs.
 func pageModule() string {
 	return header + "export type * from \"../../../clients/typescript/src/api.gen\";\n\n" +
-		"export const faultKinds = " + literal(faultKinds()) + ";\n\n" +
-		"export const faultFields = " + literal(formFields(fault)) + ";\n"
+		"export const faultKinds = " + literal(faultKinds()) + ";\n"
 }
 
 type formField struct {
-	Name    string   `json:"name"`
-	Type    string   `json:"type"`
-	About   string   `json:"about"`
-	Choices []string `json:"choices,omitempty"`
+	Name  string `json:"name"`
+	Type  string `json:"type"`
+	About string `json:"about"`
 }
 
 func formFields(md protoreflect.MessageDescriptor) []formField {
@@ -31,8 +30,6 @@ func formFields(md protoreflect.MessageDescriptor) []formField {
 		switch {
 		case fd.IsList():
 			f.Type = "list"
-		case fd.Enum() != nil:
-			f.Type, f.Choices = "choice", words(fd.Enum())
 		case fd.Message() != nil:
 			f.Type = strings.ToLower(string(fd.Message().Name()))
 		case fd.Kind() == protoreflect.BytesKind:
@@ -48,8 +45,10 @@ func faultKinds() (kinds []map[string]any) {
 	group := ""
 	for _, fd := range all(faultKind.Fields()) {
 		group = cmp.Or(strings.TrimSuffix(codec.Comment(fd), "."), group)
+		traits := faults.TraitsOf(string(fd.Name()))
 		kinds = append(kinds, map[string]any{
 			"name": fd.Name(), "group": group, "about": codec.Comment(fd.Message()), "fields": formFields(fd.Message()),
+			"lasts": traits.Lasts, "eitherWay": traits.EitherWay,
 		})
 	}
 	return kinds

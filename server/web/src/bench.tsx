@@ -1,32 +1,26 @@
 // A session or a recording: the side panel, the map and the dock.
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
+import { pickInAddress } from "./address";
 import { call } from "./api";
 import type { Counts, RecorderDescribeResponse, Session, Window } from "./api.gen";
 import { Clock } from "./clock";
 import { Companions } from "./companions";
 import { Dock } from "./dock/dock";
-import { FaultsInForce } from "./faults";
+import { FaultList } from "./faults/list";
 import { count, figure, seconds, span, stopwatch, visible } from "./format";
 import { MapView } from "./map/view";
-import { pickedNode, traced, useLiveMesh, type Mesh } from "./mesh";
+import { useLiveMesh, type Mesh } from "./mesh";
 import { once, usePoll } from "./poll";
 import { RecordingBadges } from "./recordings";
 import { Send } from "./send";
 import { Kind, SessionPicker, Shell } from "./shell";
 import { openSession, show } from "./start";
-import { refreshStatus, sessions } from "./state";
+import { followed, refreshStatus, runningSession, sessions } from "./state";
 import { Badge, Button, ConfirmButton, Empty, Facts, Field, PollProblem, Prose } from "./ui";
 
 export function Bench({ id }: { id: string }) {
-  useEffect(
-    () => () => {
-      pickedNode.value = "";
-      traced.value = undefined;
-    },
-    [],
-  );
-  const session = sessions.value.find((s) => s.id === id);
+  const session = runningSession(id);
   return session ? <Live session={session} /> : <Past id={id} />;
 }
 
@@ -45,8 +39,12 @@ function Live({ session }: { session: Session }) {
       <Views mesh={mesh} error={error} counts={session.counts}>
         <section>
           <header class="row">
-            {sessions.value.length > 1 ? <SessionPicker id={session.id} /> : <h1 class="grow">{visible(session.fixture)}</h1>}
-            <ConfirmButton label="End" question="End this session?" action={end}>
+            {sessions.value.length > 1 ? (
+              <SessionPicker id={session.id} />
+            ) : (
+              <h1 class="grow">{visible(session.fixture)}</h1>
+            )}
+            <ConfirmButton label="End" question={`End ${session.fixture}?`} action={end}>
               Its nodes stop and its apps lose their connections. The recording is kept.
             </ConfirmButton>
           </header>
@@ -58,8 +56,8 @@ function Live({ session }: { session: Session }) {
         </section>
         {mesh && (
           <>
-            <Companions mesh={mesh} endpoints={session.endpoints} />
-            <FaultsInForce mesh={mesh} now={seconds(session.now)} />
+            <Companions mesh={mesh} session={session} />
+            <FaultList mesh={mesh} now={seconds(session.now)} />
             <Send mesh={mesh} />
           </>
         )}
@@ -80,20 +78,31 @@ function AboutReplay({ session: { replay_of, now, duration } }: { session: Sessi
 
 const RecordingLink = ({ id }: { id: string }) => <a href={`#/session/${id}`}>{visible(id)}</a>;
 
+/** The time that a recording's map shows, such as `40s`; the end by default. */
+const scrubbedTo = pickInAddress("at");
+
 function Past({ id }: { id: string }) {
   // Another process, such as `meshctl test`, may still be writing it.
   const [growing, setGrowing] = useState(false);
-  // The time that the map shows, in seconds; the end by default.
-  const [at, setAt] = useState<number>();
-  const { value, error } = usePoll(growing ? 2000 : once, (stop) => call("recorder.describe", { session: id }, stop), []);
-  const earlier = usePoll(once, async (stop) => (at === undefined ? undefined : call("recorder.describe", { session: id, at: `${at}s` }, stop)), [at]);
+  const at = scrubbedTo.value;
+  const { value, error } = usePoll(
+    growing ? 2000 : once,
+    (stop) => call("recorder.describe", { session: id }, stop),
+    [],
+  );
+  const earlier = usePoll(
+    once,
+    async (stop) => (at ? call("recorder.describe", { session: id, at }, stop) : undefined),
+    [at],
+  );
   const shown = earlier.value ?? value;
   const recording = value?.recording;
   useEffect(() => setGrowing(!!recording?.live), [recording]);
-  const mesh = useMemo(
-    () => shown && { id, live: false, growing, nodes: shown.nodes, links: shown.links, faults: [], verdicts: shown.verdicts },
-    [shown, growing],
-  );
+  const mesh = useMemo((): Mesh | undefined => {
+    if (!shown) return undefined;
+    const { nodes, links, verdicts } = shown;
+    return { id, live: false, growing, nodes, links, faults: [], verdicts, final: recording?.final };
+  }, [shown, growing, recording]);
   const bar = recording && (
     <>
       <Kind of={recording.final ?? recording} />
@@ -107,7 +116,7 @@ function Past({ id }: { id: string }) {
         {value && <AboutRecording {...value} />}
         {value?.window && (
           <section>
-            <Scrubber whole={value.window} shown={seconds(shown?.window?.end)} pick={setAt} />
+            <Scrubber whole={value.window} shown={seconds(shown?.window?.end)} />
             <PollProblem error={earlier.error} />
           </section>
         )}
@@ -116,24 +125,30 @@ function Past({ id }: { id: string }) {
   );
 }
 
-/** Picks the time that the map shows. The far end is picked as undefined. */
-function Scrubber({ whole, shown, pick }: { whole: Window; shown: number; pick: (at?: number) => void }) {
+/** Picks the time that the map shows. */
+function Scrubber({ whole, shown }: { whole: Window; shown: number }) {
   const [first, last] = [Math.ceil(seconds(whole.trimmed_until)), Math.ceil(seconds(whole.end))];
-  const change = (at: number) => pick(at < last ? at : undefined);
+  const value = scrubbedTo.value ? seconds(scrubbedTo.value) : last;
+  const change = (at: number) => (scrubbedTo.value = at < last ? `${at}s` : "");
+  const hint = "It has the links that had carried a packet, and still stood. The totals and tabs cover the whole run.";
   return (
-    <Field label={`The map at ${stopwatch(shown)}`}>
-      <input type="range" min={first} max={last} defaultValue={last} onChange={(e) => change(e.currentTarget.valueAsNumber)} />
+    <Field label={`The map at ${stopwatch(shown)}`} hint={hint}>
+      <input type="range" min={first} max={last} value={value} onInput={(e) => change(e.currentTarget.valueAsNumber)} />
     </Field>
   );
 }
 
 function AboutRecording({ recording, window }: RecorderDescribeResponse) {
   if (!recording) return null;
-  const replay = async () => show(await openSession({ replay: { recording: recording.id }, pacing: { clock: "paced" } }));
-  const trimmed = window?.trimmed ? `Records up to ${stopwatch(seconds(window.trimmed_until))} were deleted to bound the disk use.` : "";
+  const replay = async () =>
+    show(await openSession({ replay: { recording: recording.id }, pacing: { clock: "paced" } }));
+  const trimmed = window?.trimmed
+    ? `Records up to ${stopwatch(seconds(window.trimmed_until))} were deleted to bound the disk use.`
+    : "";
   return (
     <section>
       <h1>{visible(recording.fixture)}</h1>
+      {!recording.live && <p class="muted">This session has ended.</p>}
       {recording.replay_of && (
         <p>
           A replay of <RecordingLink id={recording.replay_of} />.
@@ -159,11 +174,17 @@ function AboutRecording({ recording, window }: RecorderDescribeResponse) {
       />
       <Warnings list={[recording.failure, trimmed, ...(recording.final?.warnings ?? [])]} />
       <div class="row">
-        <Button icon="play" title="Run it again from its journal, as a new session" disabled={recording.live} onClick={replay}>
+        <Button
+          icon="play"
+          title="Run it again from its journal, as a new session"
+          disabled={recording.live}
+          onClick={replay}
+        >
           Replay
         </Button>
         <a href="#/new">Start a new mesh</a>
       </div>
+      {followed.value && <a href="#/">{visible(followed.value.fixture)} is running</a>}
     </section>
   );
 }
@@ -182,7 +203,17 @@ function Warnings({ list }: { list: string[] }) {
   ) : null;
 }
 
-function Views({ mesh, error, counts, children }: { mesh?: Mesh; error?: Error; counts?: Counts; children: ComponentChildren }) {
+function Views({
+  mesh,
+  error,
+  counts,
+  children,
+}: {
+  mesh?: Mesh;
+  error?: Error;
+  counts?: Counts;
+  children: ComponentChildren;
+}) {
   if (!mesh && error) {
     return (
       <Empty title="This mesh cannot be shown">

@@ -5,7 +5,8 @@ const unitSeconds: Record<string, number> = { h: 3600, m: 60, s: 1, ms: 1e-3, us
 /** Reads a duration as the API prints it, such as 1m10.5s. */
 export function seconds(duration = ""): number {
   let total = 0;
-  for (const [, amount, unit] of duration.matchAll(/([\d.]+)([a-z]+)/g)) total += Number(amount) * (unitSeconds[unit!] ?? 0);
+  for (const [, amount, unit] of duration.matchAll(/([\d.]+)([a-z]+)/g))
+    total += Number(amount) * (unitSeconds[unit!] ?? 0);
   return total;
 }
 
@@ -14,7 +15,12 @@ export function stopwatch(time: number, decimals = 0): string {
   const ms = Math.round(time * 1000);
   const two = (n: number) => String(Math.floor(n) % 60).padStart(2, "0");
   const hours = ms >= 3_600_000 ? `${Math.floor(ms / 3_600_000)}:` : "";
-  const fraction = decimals ? "." + String(ms % 1000).padStart(3, "0").slice(0, decimals) : "";
+  const fraction = decimals
+    ? "." +
+      String(ms % 1000)
+        .padStart(3, "0")
+        .slice(0, decimals)
+    : "";
   return `${hours}${two(ms / 60_000)}:${two(ms / 1000)}${fraction}`;
 }
 
@@ -39,7 +45,10 @@ export function bytes(n: number): string {
 /** Shows the characters that would hide or reorder what is around them. */
 export function visible(text: string): string {
   const named: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
-  return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (c) => named[c] ?? `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return text.replace(
+    /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
+    (c) => named[c] ?? `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }
 
 /** Lays bytes out in rows of offset, hex and ASCII. */

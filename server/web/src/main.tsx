@@ -1,12 +1,14 @@
 import { render } from "preact";
+import { route, watchAddress } from "./address";
 import { Bench } from "./bench";
+import { guardClicks } from "./clicks";
 import { Library } from "./library";
 import { link } from "./poll";
 import { Recordings } from "./recordings";
 import { Shell } from "./shell";
 import { takePass } from "./signin";
 import { Start } from "./start";
-import { followed, route, status, watchDaemon, watchRoute } from "./state";
+import { status, watchDaemon, watchRoute } from "./state";
 import { Empty } from "./ui";
 
 function Page() {
@@ -20,13 +22,14 @@ function Page() {
     );
   }
   if (!status.value) return <Shell />;
-  const [view, named] = route.value.split("/");
-  const id = view === "session" ? named : view ? undefined : followed.value;
-  if (id) return <Bench key={id} id={id} />;
+  const [view, id] = route.value.split("/");
+  if (view === "session" && id) return <Bench key={id} id={id} />;
   return <Shell>{view === "firmware" ? <Library /> : view === "recordings" ? <Recordings /> : <Start />}</Shell>;
 }
 
 takePass();
+guardClicks();
+watchAddress();
 watchRoute();
 watchDaemon();
 render(<Page />, document.body.appendChild(document.createElement("div")));

@@ -29,7 +29,11 @@ function rest(ms: number): Promise<void> {
 }
 
 /** Runs step until it returns false or stop is aborted. A slow step is run less often, and none in a hidden tab. */
-export async function repeat(everyMs: number, stop: AbortSignal | undefined, step: () => Promise<boolean>): Promise<void> {
+export async function repeat(
+  everyMs: number,
+  stop: AbortSignal | undefined,
+  step: () => Promise<boolean>,
+): Promise<void> {
   for (let first = true; !stop?.aborted; first = false) {
     const began = performance.now();
     const pokesBefore = poked;
@@ -62,7 +66,10 @@ export function usePoll<T>(everyMs: number, ask: (stop: AbortSignal) => Promise<
         return true;
       }
     });
-    return () => stop.abort();
+    return () => {
+      stop.abort();
+      setState((last) => (last.error ? { value: last.value } : last)); // it was of another question
+    };
   }, [everyMs, ...deps]);
   return state;
 }

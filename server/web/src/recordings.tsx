@@ -8,6 +8,14 @@ import { Badge, Button, Empty, PollProblem } from "./ui";
 
 const mostListed = 2000;
 
+const figures: Record<string, (r: Recording) => string | undefined> = {
+  Nodes: (r) => figure(r.nodes),
+  Seed: (r) => r.seed,
+  "Ran for": (r) => r.final && stopwatch(seconds(r.final.now)),
+  Packets: (r) => r.final?.counts && figure(r.final.counts.transmissions),
+  Size: (r) => bytes(r.size),
+};
+
 /** Lists the recordings. Each opens in the views of a running session. */
 export function Recordings() {
   const [max, setMax] = useState(100);
@@ -24,13 +32,13 @@ export function Recordings() {
         </Empty>
       )}
       {listed.length > 0 && (
-        <table class="card">
+        <table class="card recordings">
           <thead>
             <tr>
               <th>Fixture</th>
               <th>Started</th>
               <th>Nodes ran</th>
-              {["Nodes", "Seed", "Ran for", "Packets", "Size"].map((name) => (
+              {Object.keys(figures).map((name) => (
                 <th class="number">{name}</th>
               ))}
             </tr>
@@ -39,15 +47,18 @@ export function Recordings() {
             {listed.map((r) => (
               <tr key={r.id}>
                 <td>
-                  <a href={`#/session/${r.id}`}>{visible(r.fixture) || r.id}</a> {r.live && <Badge tone="info">Running</Badge>}
+                  <a href={`#/session/${r.id}`}>{visible(r.fixture) || r.id}</a>{" "}
+                  {r.live && <Badge tone="info">Running</Badge>}
                   <RecordingBadges recording={r} />
                 </td>
                 <td>{new Date(r.started ?? 0).toLocaleString()}</td>
                 <td>
                   <Kind of={r.final ?? r} />
                 </td>
-                {[figure(r.nodes), r.seed, r.final && stopwatch(seconds(r.final.now)), r.final?.counts && figure(r.final.counts.transmissions), bytes(r.size)].map((cell) => (
-                  <td class="number">{cell ?? "–"}</td>
+                {Object.entries(figures).map(([name, of]) => (
+                  <td class="number" data-name={name}>
+                    {of(r) ?? "–"}
+                  </td>
                 ))}
               </tr>
             ))}
@@ -56,7 +67,8 @@ export function Recordings() {
       )}
       {value && value.total_matched > listed.length && (
         <p class="row muted">
-          The newest {figure(listed.length)} of {figure(value.total_matched)}.{max < mostListed && <Button onClick={() => setMax(mostListed)}>Show more</Button>}
+          The newest {figure(listed.length)} of {figure(value.total_matched)}.
+          {max < mostListed && <Button onClick={() => setMax(mostListed)}>Show more</Button>}
         </p>
       )}
     </div>

@@ -1,13 +1,18 @@
 // What surrounds every view: the header, the word on the daemon, and notices.
 import type { ComponentChildren } from "preact";
-import { count, visible } from "./format";
+import { route } from "./address";
+import type { Session } from "./api.gen";
+import { visible } from "./format";
 import { link } from "./poll";
-import { follow, followed, notice, route, sessions, toggleTheme } from "./state";
+import { follow, followed, notice, runningSession, sessions, toggleTheme } from "./state";
 import { Badge, Button, Prose } from "./ui";
 
 export function Shell({ bar, children }: { bar?: ComponentChildren; children?: ComponentChildren }) {
-  const tab = (to: string, text: string, current = route.value === to) => (
-    <a href={`#/${to}`} aria-current={current ? "page" : undefined}>
+  const [view, id = ""] = route.value.split("/");
+  const section = view !== "session" ? view : runningSession(id) ? "" : "recordings";
+  const down = link.value === "down";
+  const tab = (to: string, text: string) => (
+    <a href={`#/${to}`} aria-current={section === to ? "page" : undefined}>
       {text}
     </a>
   );
@@ -20,19 +25,20 @@ export function Shell({ bar, children }: { bar?: ComponentChildren; children?: C
         </a>
         <nav aria-label="Views">
           {tab("", "Bench")}
-          {tab("recordings", "Recordings", /^(recordings|session)/.test(route.value))}
+          {tab("recordings", "Recordings")}
           {tab("firmware", "Firmware")}
           {sessions.value.length > 0 && tab("new", "New mesh")}
         </nav>
-        <div class="row grow end" inert={link.value === "down"}>{bar ?? <Running />}</div>
+        <div class="row grow end">{down ? <Badge tone="bad">No answer</Badge> : (bar ?? <Running />)}</div>
         <Button look="quiet" icon="theme" title="Switch between light and dark" onClick={toggleTheme} />
       </header>
-      {link.value === "down" && (
+      {down && (
         <p class="banner bad" role="alert">
-          <strong>The daemon does not answer.</strong> This page carries on once it is back; <code>meshctl ui</code> or <code>meshctl serve</code> starts one.
+          <strong>The daemon does not answer.</strong> What is shown is out of date. This page carries on once the
+          daemon is back; <code>meshctl ui</code> or <code>meshctl serve</code> starts one.
         </p>
       )}
-      <main class={link.value === "down" ? "stale" : ""} inert={link.value === "down"}>
+      <main class={down ? "stale" : ""} inert={down}>
         {children}
       </main>
       <div class="notices" role="status">
@@ -51,7 +57,7 @@ export function Shell({ bar, children }: { bar?: ComponentChildren; children?: C
 
 /** Keeps the running mesh in view from the other pages. */
 function Running() {
-  const session = sessions.value.find((s) => s.id === followed.value);
+  const session = followed.value;
   return session ? (
     <>
       <a class="muted" href="#/">
@@ -62,12 +68,15 @@ function Running() {
   ) : null;
 }
 
+/** Tells a session from others of the same fixture. */
+export const sessionName = (s: Session): string => `${visible(s.fixture)} (${s.id.slice(-8)})`;
+
 export function SessionPicker({ id }: { id: string }) {
   return (
     <select aria-label="Session" value={id} onChange={(e) => follow(e.currentTarget.value)}>
       {sessions.value.map((s) => (
         <option key={s.id} value={s.id}>
-          {visible(s.fixture)} · {count(s.nodes, "node")} · {s.id.slice(-8)}
+          {sessionName(s)}
         </option>
       ))}
     </select>
@@ -81,7 +90,12 @@ export function Kind({ of }: { of: { firmware: string; protocol: string } }) {
     <span class="row kinds">
       {of.firmware.split(" + ").map((said) => {
         const [kind] = said.split(" "); // the rest is for people
-        if (kind === "native") return <Badge tone="good">Real {protocol} firmware · {said}</Badge>;
+        if (kind === "native")
+          return (
+            <Badge tone="good">
+              Real {protocol} firmware · {said}
+            </Badge>
+          );
         if (kind === "hardware") return <Badge tone="good">Real radio</Badge>;
         if (kind !== "builtin") return <Badge>{kind === "none" ? "No firmware" : said}</Badge>;
         return (

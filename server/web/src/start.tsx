@@ -1,5 +1,6 @@
 // One button for a mesh and an endpoint.
-import { useState } from "preact/hooks";
+import type { Ref } from "preact";
+import { useRef, useState } from "preact/hooks";
 import { call, stream, type Params } from "./api";
 import type { SessionSpec } from "./api.gen";
 import { count, figure } from "./format";
@@ -10,9 +11,13 @@ import { Field, Form, Options, PollProblem, Progress } from "./ui";
 const defaultFixture = "fife-strict";
 
 /** Starts a session that outlives the page, and returns its id. */
-export async function openSession(spec: Params<SessionSpec>, progress?: (started: number, total: number) => void): Promise<string> {
+export async function openSession(
+  spec: Params<SessionSpec>,
+  progress?: (started: number, total: number) => void,
+  stop?: AbortSignal,
+): Promise<string> {
   let id = "";
-  for await (const step of stream("bench.open", { spec, stay: true })) {
+  for await (const step of stream("bench.open", { spec, stay: true }, stop)) {
     progress?.(step.started, step.total);
     id = step.session?.id ?? id;
   }
@@ -24,50 +29,87 @@ export async function show(id: string): Promise<void> {
   follow(id);
 }
 
+async function serveAndShow(session: string): Promise<void> {
+  const served = await call("bench.serve", { session }).catch((error: Error) => error);
+  await show(session);
+  if (served instanceof Error) notify(`The mesh is up, but nothing is served: ${served.message}`, true);
+}
+
+/** A browser lets a page read a file only as it was when it was chosen, so one that has changed is asked for again. */
+async function read(file: File, chooser: HTMLInputElement): Promise<string> {
+  const text = await file.text().catch(() => {
+    chooser.click();
+    throw new Error(`${file.name} has changed on disk since you chose it. Choose it again.`);
+  });
+  if (text === "") throw new Error(`${file.name} is empty.`);
+  return text;
+}
+
 export function Start() {
   const fixtures = usePoll(once, () => call("bench.fixtures"), []);
   const builds = usePoll(once, () => call("firmware.list"), []).value?.builds;
-  const [progress, setProgress] = useState<{ text: string; done?: number; total?: number }>();
+  const [progress, setProgress] = useState<{ text: string; done?: number; total?: number; cancel: () => void }>();
   const [file, setFile] = useState<File>();
+  const chooser = useRef<HTMLInputElement>(null);
 
   const start = async ({ fixture, firmware, seed }: Record<string, string>) => {
+    const stop = new AbortController();
+    const cancel = () => stop.abort();
+    const report = (done: number, total: number) =>
+      setProgress({ text: `${figure(done)} of ${count(total, "node")} started`, done, total, cancel });
     try {
-      setProgress({ text: "Starting the nodes…" });
-      const source = file ? { fixture: file.name, text: await file.text() } : { fixture };
-      if (source.text === "") throw new Error(`${source.fixture} is empty.`);
-      const session = await openSession({ ...source, firmware, seed: seed?.trim() || undefined, live: true }, (done, total) =>
-        setProgress({ text: `${figure(done)} of ${count(total, "node")} started`, done, total }),
-      );
-      await call("bench.serve", { session }).catch((error: Error) => notify(`The mesh is up, but nothing is served: ${error.message}`, true));
-      await show(session);
+      setProgress({ text: "Starting the nodes…", cancel });
+      const source = file ? { fixture: file.name, text: await read(file, chooser.current!) } : { fixture };
+      const spec = { ...source, firmware, seed: seed?.trim() || undefined, live: true };
+      await serveAndShow(await openSession(spec, report, stop.signal));
+    } catch (error) {
+      if (!stop.signal.aborted) throw error;
     } finally {
       setProgress(undefined);
     }
   };
 
   return (
-    <div class="sheet narrow">
+    <div class="sheet narrow start">
       <h1>A mesh to point your app at</h1>
-      <p class="muted">The bench starts the nodes, serves the first companion over TCP, and shows all that happens on its link and on the air.</p>
+      <p class="muted">
+        The bench starts the nodes, serves the first companion over TCP, and shows all that happens on its link and on
+        the air.
+      </p>
+      {builds?.length === 0 && (
+        <p class="muted">
+          The library has no builds, so the nodes will be a model. <a href="#/firmware">Get the real firmware</a>
+        </p>
+      )}
       <PollProblem error={fixtures.error} />
       <Form class="stack" submit={start}>
         <fieldset class="choices">
           <legend>Fixture</legend>
           {fixtures.value?.fixtures.map((f) => (
             <label key={f.name} class="choice">
-              <input type="radio" name="fixture" value={f.name} defaultChecked={f.name === defaultFixture} onChange={() => setFile(undefined)} />
+              <input
+                type="radio"
+                name="fixture"
+                value={f.name}
+                defaultChecked={f.name === defaultFixture}
+                onChange={() => setFile(undefined)}
+              />
               <span>
                 <strong>{f.name}</strong> <span class="muted">{count(f.nodes, "node")}</span>
                 <small>{f.description}</small>
               </span>
             </label>
           ))}
-          <OwnFixture file={file} choose={setFile} />
+          <OwnFixture file={file} choose={setFile} chooser={chooser} />
         </fieldset>
         <div class="columns">
           <Field label="Firmware">
             <select name="firmware">
-              <option value="">{builds?.length ? "As the fixture says, or the newest build" : "As the fixture says, or the built-in model"}</option>
+              <option value="">
+                {builds?.length
+                  ? "As the fixture says, or the newest build"
+                  : "As the fixture says, or the built-in model"}
+              </option>
               <option value="builtin">Built-in model</option>
               <Options names={[...new Set(builds?.map((b) => b.label))]} />
             </select>
@@ -81,16 +123,17 @@ export function Start() {
         </button>
         {progress && <Progress {...progress} />}
       </Form>
-      {builds?.length === 0 && (
-        <p class="muted">
-          The library has no builds, so the nodes will be a model. <a href="#/firmware">Get the real firmware</a>
-        </p>
-      )}
     </div>
   );
 }
 
-function OwnFixture({ file, choose }: { file?: File; choose: (file?: File) => void }) {
+interface OwnFixtureProps {
+  file?: File;
+  choose: (file?: File) => void;
+  chooser: Ref<HTMLInputElement>;
+}
+
+function OwnFixture({ file, choose, chooser }: OwnFixtureProps) {
   const chosen = (input: HTMLInputElement) => {
     choose(input.files?.[0]);
     input.value = ""; // so that the same file can be chosen again once it is mended
@@ -103,7 +146,13 @@ function OwnFixture({ file, choose }: { file?: File; choose: (file?: File) => vo
         <small>
           A fixture in YAML or JSON. <u>Choose {file ? "another" : "a file"}…</u>
         </small>
-        <input type="file" class="unseen" accept=".yaml,.yml,.json" onChange={(e) => chosen(e.currentTarget)} />
+        <input
+          ref={chooser}
+          type="file"
+          class="unseen"
+          accept=".yaml,.yml,.json"
+          onChange={(e) => chosen(e.currentTarget)}
+        />
       </label>
     </div>
   );

@@ -1,18 +1,24 @@
-// What the whole page shares: the daemon's status, the address bar, the theme and notices.
+// What the whole page shares: the daemon's status, the mesh that it follows, the theme and notices.
 import { computed, effect, signal } from "@preact/signals";
+import { address, go, replaceAddress, route } from "./address";
 import { call, vouch, type ApiError } from "./api";
-import type { StatusResponse } from "./api.gen";
+import type { Session, StatusResponse } from "./api.gen";
 import { link, poke, repeat } from "./poll";
 import { meet } from "./signin";
 
 export const status = signal<StatusResponse | undefined>(undefined);
 export const sessions = computed(() => status.value?.sessions ?? []);
+export const runningSession = (id: string): Session | undefined => sessions.value.find((s) => s.id === id);
+
+/** A daemon that is stopped or frozen refuses nothing, so it counts as down once it has been silent for this long. */
+const patienceMs = 3000;
 
 let asked = 0;
 let answered = 0;
 
 export async function refreshStatus(): Promise<void> {
-  const [was, turn] = [link.value, ++asked];
+  const turn = ++asked;
+  const silence = setTimeout(() => turn > answered && link.value !== "signed-out" && (link.value = "down"), patienceMs);
   try {
     const next = await call("bench.status");
     if (turn < answered) return; // a later question has overtaken it
@@ -23,10 +29,14 @@ export async function refreshStatus(): Promise<void> {
       location.reload();
     }
     status.value = next;
+    if (link.value === "up") return;
     link.value = "up";
-    if (was !== "up") poke();
+    forgetErrors();
+    poke();
   } catch (error) {
     link.value = (error as ApiError).code === "unauthenticated" ? "signed-out" : "down";
+  } finally {
+    clearTimeout(silence);
   }
 }
 
@@ -34,26 +44,27 @@ export function watchDaemon(): void {
   void repeat(500, undefined, () => refreshStatus().then(() => true));
 }
 
-/** The address after `#/`: `new`, `firmware`, `recordings`, `session/ID`, or nothing for whichever mesh is running. */
-export const route = signal("");
+/** The address at which a running session was last on show. */
+const lastBench = signal({ id: "", address: "" });
 
+/** The session that was last on show while that runs, or else the newest. */
+export const followed = computed(() => runningSession(lastBench.value.id) ?? sessions.value.at(-1));
+
+/** Has the bare address name the followed session, so that the page never moves on to another by itself. */
 export function watchRoute(): void {
-  const read = () => (route.value = location.hash.replace(/^#\/?/, ""));
-  addEventListener("hashchange", read);
-  read();
+  effect(() => {
+    const [view, id = ""] = route.value.split("/");
+    if (view === "session" && runningSession(id)) lastBench.value = { id, address: address.value };
+  });
+  effect(() => {
+    const id = route.value === "" && followed.value?.id;
+    if (id) replaceAddress(id === lastBench.value.id ? lastBench.value.address : `session/${id}`);
+  });
+  route.subscribe(forgetErrors);
 }
 
-/** The session that the page stays with while it runs. */
-export const followed = signal("");
-
-effect(() => {
-  const running = sessions.value;
-  if (!running.some((s) => s.id === followed.value)) followed.value = running.at(-1)?.id ?? "";
-});
-
 export function follow(id: string): void {
-  followed.value = id;
-  location.hash = "/";
+  if (route.value !== `session/${id}`) go(`session/${id}`);
 }
 
 const themeKey = "meshbench.theme";
@@ -78,7 +89,15 @@ export function colour(name: string): string {
 
 export const notice = signal<{ text: string; failed: boolean } | undefined>(undefined);
 
-/** An error stays until it is dismissed or the next action begins. */
+/** Counts the things that may have mended an error's cause: an action, another view, or the daemon's return. */
+export const era = signal(0);
+
+function forgetErrors(): void {
+  era.value = era.peek() + 1;
+  if (notice.peek()?.failed) notice.value = undefined;
+}
+
+/** An error stays until it is dismissed, or its `era` ends. */
 export function notify(text: string, failed = false): void {
   const shown = (notice.value = { text, failed });
   if (!failed) setTimeout(() => notice.value === shown && (notice.value = undefined), 4000);
@@ -87,6 +106,7 @@ export function notify(text: string, failed = false): void {
 /** Does what the user asked for, shows why if it fails, and refreshes the page. */
 export async function act(action: () => Promise<unknown>): Promise<void> {
   notice.value = undefined;
+  forgetErrors();
   await action().catch((error: Error) => notify(error.message, true));
   poke();
 }

@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useId, useRef, useState } from "preact/hooks";
 import { OfflineError } from "./api";
 import { visible } from "./format";
-import { act, notify } from "./state";
+import { act, era, notify } from "./state";
 
 const icons = {
   play: "M5 3.5v9l7.5-4.5z",
@@ -30,9 +30,11 @@ interface ButtonProps extends Children {
   /** Its tooltip, and its name if it has no text. */
   title?: string;
   disabled?: boolean;
+  /** For one of some Segments: it stands for the present state. */
+  pressed?: boolean;
 }
 
-export function Button({ onClick, look, icon, title, disabled, children }: ButtonProps) {
+export function Button({ onClick, look, icon, title, disabled, pressed, children }: ButtonProps) {
   const [busy, setBusy] = useState(false);
   const click = () => {
     const work = busy ? undefined : onClick();
@@ -41,7 +43,16 @@ export function Button({ onClick, look, icon, title, disabled, children }: Butto
     void act(() => work).then(() => setBusy(false));
   };
   return (
-    <button type="button" class={`${look ?? ""} ${children ? "" : "square"}`} title={title} aria-label={children ? undefined : title} aria-busy={busy} disabled={disabled} onClick={click}>
+    <button
+      type="button"
+      class={`${look ?? ""} ${children ? "" : "square"}`}
+      title={title}
+      aria-label={children ? undefined : title}
+      aria-busy={busy}
+      aria-pressed={pressed}
+      disabled={disabled}
+      onClick={click}
+    >
       {icon && (
         <svg viewBox="0 0 16 16" aria-hidden="true">
           <path d={icons[icon]} />
@@ -52,19 +63,38 @@ export function Button({ onClick, look, icon, title, disabled, children }: Butto
   );
 }
 
+/** A button for each state of one thing. Unlike with a toggle, a second click does not undo the first. */
+export function Segments({ label, children }: Children & { label: string }) {
+  return (
+    <span class="segments" role="group" aria-label={label}>
+      {children}
+    </span>
+  );
+}
+
 export function CopyButton({ text, what }: { text: string; what: string }) {
   const copy = async () => {
-    if (!navigator.clipboard) throw new Error("The browser lets a page copy only on localhost or over HTTPS; select the text and copy it yourself.");
+    if (!navigator.clipboard)
+      throw new Error(
+        "The browser lets a page copy only on localhost or over HTTPS; select the text and copy it yourself.",
+      );
     await navigator.clipboard.writeText(text);
     notify(`Copied ${what}.`);
   };
   return <Button look="quiet" icon="copy" title={`Copy ${what}`} onClick={copy} />;
 }
 
-/** A form that hands over its fields by name, and shows why if that fails. */
-export function Form(props: Children & { class?: string; submit: (values: Record<string, string>, form: HTMLFormElement) => Promise<unknown> }) {
+/** A form that hands over its fields by name, and shows why if that fails, until it is edited or the `era` ends. */
+export function Form(
+  props: Children & {
+    class?: string;
+    submit: (values: Record<string, string>, form: HTMLFormElement) => Promise<unknown>;
+  },
+) {
   const [busy, setBusy] = useState(false);
-  const [error, setError] = useState<Error>();
+  const [failure, setFailure] = useState<{ error: Error; era: number }>();
+  const fail = (error: Error) => setFailure({ error, era: era.value });
+  const forget = () => setFailure(undefined);
   const onSubmit = (event: Event) => {
     event.preventDefault();
     if (busy) return;
@@ -72,13 +102,19 @@ export function Form(props: Children & { class?: string; submit: (values: Record
     const values: Record<string, string> = {};
     new FormData(form).forEach((value, name) => typeof value === "string" && (values[name] = value));
     setBusy(true);
-    setError(undefined);
-    void act(() => props.submit(values, form).catch(setError)).then(() => setBusy(false));
+    void act(() => props.submit(values, form).catch(fail)).then(() => setBusy(false));
   };
   return (
-    <form class={props.class} aria-busy={busy} autocomplete="off" onSubmit={onSubmit}>
+    <form
+      class={props.class}
+      aria-busy={busy}
+      autocomplete="off"
+      onSubmit={onSubmit}
+      onInput={forget}
+      onChange={forget}
+    >
       {props.children}
-      <Problem error={error} />
+      {failure?.era === era.value && <Problem error={failure.error} />}
     </form>
   );
 }
@@ -150,7 +186,12 @@ export function Facts({ facts }: { facts: [string, string | number | false | und
   );
 }
 
-export function PanelHead({ title, id, close, children }: Children & { title: string; id?: string; close: () => void }) {
+export function PanelHead({
+  title,
+  id,
+  close,
+  children,
+}: Children & { title: string; id?: string; close: () => void }) {
   return (
     <header class="panel-head">
       <h2 id={id}>{visible(title)}</h2>
@@ -161,7 +202,15 @@ export function PanelHead({ title, id, close, children }: Children & { title: st
 }
 
 /** A modal dialog. Its body gets the function that closes it, which also gives the focus back. */
-export function Dialog({ title, onClose, children }: { title: string; onClose: () => void; children: (close: () => void) => ComponentChildren }) {
+export function Dialog({
+  title,
+  onClose,
+  children,
+}: {
+  title: string;
+  onClose: () => void;
+  children: (close: () => void) => ComponentChildren;
+}) {
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();
   const close = () => dialog.current?.close();
@@ -178,7 +227,12 @@ export function Dialog({ title, onClose, children }: { title: string; onClose: (
 }
 
 /** A button that asks before it does what cannot be undone. Its children say what will be lost. */
-export function ConfirmButton({ label, question, action, children }: Children & { label: string; question: string; action: () => Promise<unknown> }) {
+export function ConfirmButton({
+  label,
+  question,
+  action,
+  children,
+}: Children & { label: string; question: string; action: () => Promise<unknown> }) {
   const [asking, setAsking] = useState(false);
   return (
     <>
@@ -200,11 +254,21 @@ export function ConfirmButton({ label, question, action, children }: Children & 
   );
 }
 
-export function Progress({ text, done, total }: { text: string; done?: number; total?: number }) {
+interface ProgressProps {
+  text: string;
+  done?: number;
+  total?: number;
+  cancel?: () => void;
+}
+
+export function Progress({ text, done, total, cancel }: ProgressProps) {
   return (
-    <div class="progress" role="status">
-      {total ? <progress value={done} max={total} /> : <progress />}
-      <span>{text}</span>
+    <div class="row">
+      <div class="progress grow" role="status">
+        {total ? <progress key="known" value={done} max={total} /> : <progress />}
+        <span>{text}</span>
+      </div>
+      {cancel && <Button onClick={cancel}>Cancel</Button>}
     </div>
   );
 }

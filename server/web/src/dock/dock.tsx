@@ -31,12 +31,24 @@ export function Dock({ mesh }: { mesh: Mesh }) {
       <header class="row">
         <div class="tabs grow" role="tablist" aria-label="What happened" onKeyDown={onKeyDown}>
           {names.map((name) => (
-            <button key={name} id={`tab-${name}`} role="tab" aria-selected={name === current} tabIndex={name === current ? 0 : -1} onClick={() => (dockTab.value = name)}>
+            <button
+              key={name}
+              id={`tab-${name}`}
+              role="tab"
+              aria-selected={name === current}
+              tabIndex={name === current ? 0 : -1}
+              onClick={() => (dockTab.value = name)}
+            >
               {name}
             </button>
           ))}
         </div>
-        <Button look="quiet" icon={tall ? "down" : "up"} title={tall ? "Give the map more room" : "Give this more room"} onClick={() => setTall(!tall)} />
+        <Button
+          look="quiet"
+          icon={tall ? "down" : "up"}
+          title={tall ? "Give the map more room" : "Give this more room"}
+          onClick={() => setTall(!tall)}
+        />
       </header>
       <div class="view" role="tabpanel" aria-labelledby={`tab-${current}`}>
         <View mesh={mesh} />

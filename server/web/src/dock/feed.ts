@@ -62,6 +62,14 @@ class Pages<T extends Row> {
 export function useFeed<T extends Row>(mesh: Mesh, ask: Ask<T>, query: Params<Query>, paused = false): Feed<T> {
   const pages = useMemo(() => new Pages(ask, { max: 200, ...query, session: mesh.id }), [JSON.stringify(query)]);
   const [, redraw] = useState({});
-  const { error } = usePoll(paused ? once : whileGrowing(mesh, 400), async (stop) => (paused && pages.rows) || pages.catchUp(stop), [pages, paused]);
-  return { rows: pages.rows, error, loadOlder: pages.hasOlder ? () => pages.loadOlder().then(() => redraw({})) : undefined };
+  const { error } = usePoll(
+    paused ? once : whileGrowing(mesh, 400),
+    async (stop) => (paused && pages.rows) || pages.catchUp(stop),
+    [pages, paused],
+  );
+  return {
+    rows: pages.rows,
+    error,
+    loadOlder: pages.hasOlder ? () => pages.loadOlder().then(() => redraw({})) : undefined,
+  };
 }

@@ -2,12 +2,13 @@
 import { call } from "../api";
 import type { Packet } from "../api.gen";
 import { count, radioSettings, seconds, span } from "../format";
-import { pickedNode, traced, type Mesh } from "../mesh";
+import { showPath, type Mesh } from "../mesh";
 import { Empty, Facts } from "../ui";
 import type { Ask } from "./feed";
 import { asTheyAre, contents, fieldFacts, List, RawBytes, type Column } from "./list";
 
-const ask: Ask<Packet> = (query, stop) => call("recorder.packets", query, stop).then((r) => ({ ...r, rows: r.packets }));
+const ask: Ask<Packet> = (query, stop) =>
+  call("recorder.packets", query, stop).then((r) => ({ ...r, rows: r.packets }));
 
 const columns: Column<Packet>[] = [
   { name: "Sender", width: 17, text: (p) => p.node },
@@ -38,12 +39,22 @@ const detail = (p: Packet) => ({
   ),
 });
 
-function trace(p: Packet) {
-  pickedNode.value = "";
-  traced.value = { title: `${p.type} from ${p.from || p.node}`, start: "", packetId: p.packet_id, to: p.to };
-}
+const trace = (p: Packet) => showPath({ packetId: p.packet_id });
 
 export function Packets({ mesh }: { mesh: Mesh }) {
   const empty = <Empty title="Nothing has been on the air">{mesh.live && "Run the clock or send a message."}</Empty>;
-  return <List mesh={mesh} label="packets" ask={ask} query={{ brief: true }} arrange={asTheyAre} columns={columns} byNode empty={empty} onPick={trace} detail={detail} />;
+  return (
+    <List
+      mesh={mesh}
+      label="packets"
+      ask={ask}
+      query={{ brief: true }}
+      arrange={asTheyAre}
+      columns={columns}
+      byNode
+      empty={empty}
+      onPick={trace}
+      detail={detail}
+    />
+  );
 }

@@ -1,8 +1,8 @@
 // The frames between apps and their nodes.
-import { useState } from "preact/hooks";
 import { call } from "../api";
 import type { Frame } from "../api.gen";
 import { seconds, span } from "../format";
+import { useKept } from "../kept";
 import type { Mesh } from "../mesh";
 import { Badge, Empty, Facts } from "../ui";
 import type { Ask } from "./feed";
@@ -53,17 +53,28 @@ const detail = (frame: Frame) => ({
   body: (
     <>
       <RawBytes hex={frame.hex} />
-      <Facts facts={[["fate", fate(frame)], ["arrived as", frame.arrived_hex], ["text", frame.text], ...fieldFacts(frame.fields)]} />
+      <Facts
+        facts={[
+          ["fate", fate(frame)],
+          ["arrived as", frame.arrived_hex],
+          ["text", frame.text],
+          ...fieldFacts(frame.fields),
+        ]}
+      />
     </>
   ),
 });
 
 export function Protocol({ mesh }: { mesh: Mesh }) {
-  const [direction, setDirection] = useState<Frame["direction"]>("unspecified");
-  const [bench, setBench] = useState(false);
+  const [direction, setDirection] = useKept<Frame["direction"]>(`${mesh.id} direction`, "unspecified");
+  const [bench, setBench] = useKept(`${mesh.id} bench`, false);
   const tools = (
     <>
-      <select aria-label="Direction" value={direction} onChange={(e) => setDirection(e.currentTarget.value as Frame["direction"])}>
+      <select
+        aria-label="Direction"
+        value={direction}
+        onChange={(e) => setDirection(e.currentTarget.value as Frame["direction"])}
+      >
         <option value="unspecified">Both ways</option>
         <option value="to_node">To the node</option>
         <option value="to_app">To the app</option>
@@ -74,9 +85,24 @@ export function Protocol({ mesh }: { mesh: Mesh }) {
     </>
   );
   const empty = mesh.growing ? (
-    <Empty title="No app has spoken yet">Point a client at a companion's address. What it and the node say to each other is decoded here.</Empty>
+    <Empty title="No app has spoken yet">
+      Point a client at a companion's address. What it and the node say to each other is decoded here.
+    </Empty>
   ) : (
     <Empty title="No app spoke in this run">What the nodes said on the air is under Messages and Packets.</Empty>
   );
-  return <List mesh={mesh} label="frames" ask={ask} query={{ direction, bench }} arrange={asTheyAre} columns={columns} byNode tools={tools} empty={empty} detail={detail} />;
+  return (
+    <List
+      mesh={mesh}
+      label="frames"
+      ask={ask}
+      query={{ direction, bench }}
+      arrange={asTheyAre}
+      columns={columns}
+      byNode
+      tools={tools}
+      empty={empty}
+      detail={detail}
+    />
+  );
 }

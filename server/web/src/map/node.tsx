@@ -1,31 +1,45 @@
 // The panel for the node that is picked.
+import type { ComponentChildren } from "preact";
 import { call } from "../api";
 import type { NodeState } from "../api.gen";
 import { ServeButtons } from "../companions";
-import { FaultButton } from "../faults";
-import { count, figure, radioSettings, seconds, span } from "../format";
+import { FaultButton } from "../faults/form";
+import { count, figure, radioSettings, seconds, span, visible } from "../format";
 import { dockTab, hasFirmware, pickedNode, type Mesh } from "../mesh";
 import { notify } from "../state";
-import { Badge, Button, ConfirmButton, Facts, Field, Form, PanelHead } from "../ui";
+import { Badge, Button, ConfirmButton, Facts, Field, Form, PanelHead, Segments } from "../ui";
 import { hasPosition } from "./layout";
 
 const kinds: Record<NodeState["kind"], string> = {
   native: "real firmware",
   builtin: "built-in model of MeshCore",
   meshtastic: "built-in model of Meshtastic",
+  board: "real firmware on an emulated board",
   hardware: "a real radio",
   unspecified: "",
 };
 
-export function NodePanel({ mesh, node, audience }: { mesh: Mesh; node: NodeState; audience?: string[] }) {
+interface Props {
+  mesh: Mesh;
+  node: NodeState;
+  audience?: string[];
+  /** Comes before the facts. */
+  children?: ComponentChildren;
+}
+
+export function NodePanel({ mesh, node, audience, children }: Props) {
   const { radio } = node;
   return (
     <aside class="panel" aria-label="Node">
       <PanelHead title={node.name} close={() => (pickedNode.value = "")}>
-        <Badge tone={node.failure ? "bad" : node.powered ? "good" : "plain"}>{node.failure ? "Failed" : node.powered ? "On" : "Off"}</Badge>
+        <Badge tone={node.failure ? "bad" : node.powered ? "good" : "plain"}>
+          {node.failure ? "Failed" : node.powered ? "On" : "Off"}
+        </Badge>
       </PanelHead>
-      {node.failure && <p class="problem">{node.failure}</p>}
       {mesh.live && <Actions mesh={mesh} node={node} />}
+      {node.power_cut_by && <small>It is off until the fault {visible(node.power_cut_by)} is lifted.</small>}
+      {node.failure && <p class="problem">{node.failure}</p>}
+      {children}
       <Facts
         facts={[
           ["Role", node.role],
@@ -51,22 +65,28 @@ function Actions({ mesh, node }: { mesh: Mesh; node: NodeState }) {
   const wipe = () => call("firmware.wipe", target).then(() => notify(`Wiped ${node.name}.`));
   return (
     <div class="row wrap">
-      <Button look={node.powered ? undefined : "primary"} onClick={() => call("bench.power", { ...target, state: node.powered ? "off" : "on" })}>
-        Switch {node.powered ? "off" : "on"}
-      </Button>
+      <Segments label="Power">
+        {(["on", "off"] as const).map((state) => (
+          <Button
+            pressed={node.powered === (state === "on")}
+            disabled={!!node.power_cut_by}
+            onClick={() => call("bench.power", { ...target, state })}
+          >
+            Switch {state}
+          </Button>
+        ))}
+      </Segments>
       <FaultButton mesh={mesh} node={node.name} />
       {hasFirmware(node) && (
         <>
           <Button onClick={() => (dockTab.value = "Console")}>Console</Button>
           <ConfirmButton label="Wipe" question={`Wipe ${node.name}?`} action={wipe}>
-            What it has stored is lost, and it starts again as the fixture has it.
+            What it has stored is lost, and it is set up again as the fixture has it. If it is off, it stays off.
           </ConfirmButton>
-          {!node.endpoint && (
-            <span class="row">
-              <span class="muted">Serve over</span>
-              <ServeButtons mesh={mesh} node={node.name} />
-            </span>
-          )}
+          <span class="row">
+            <span class="muted">Serve over</span>
+            <ServeButtons mesh={mesh} node={node.name} current={node.endpoint?.kind} />
+          </span>
         </>
       )}
     </div>
@@ -75,7 +95,8 @@ function Actions({ mesh, node }: { mesh: Mesh; node: NodeState }) {
 
 /** Moves a node without a mouse. */
 function Move({ mesh, node }: { mesh: Mesh; node: NodeState }) {
-  const move = ({ lat, lon }: Record<string, string>) => call("bench.move_node", { session: mesh.id, node: node.name, lat: Number(lat), lon: Number(lon) });
+  const move = ({ lat, lon }: Record<string, string>) =>
+    call("bench.move_node", { session: mesh.id, node: node.name, lat: Number(lat), lon: Number(lon) });
   return (
     <Form class="move" submit={move}>
       <Field label="Latitude">

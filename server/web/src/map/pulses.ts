@@ -17,7 +17,10 @@ export class Pulses {
     const now = performance.now();
     for (const [i, packet] of packets.entries()) {
       const receptions = packet.receptions.filter((r) => r.outcome !== "too_weak").sort((a, b) => b.snr_db - a.snr_db);
-      this.pulses.push({ packet: { ...packet, receptions: receptions.slice(0, mostReceptions) }, start: now + (i * overMs) / packets.length });
+      this.pulses.push({
+        packet: { ...packet, receptions: receptions.slice(0, mostReceptions) },
+        start: now + (i * overMs) / packets.length,
+      });
     }
     this.pulses = this.pulses.slice(-mostPulses);
   }
@@ -34,7 +37,13 @@ export class Pulses {
   }
 }
 
-function paintPulse(pen: CanvasRenderingContext2D, { spots, place, radius }: Picture, palette: Palette, packet: Packet, age: number): void {
+function paintPulse(
+  pen: CanvasRenderingContext2D,
+  { spots, place, radius }: Picture,
+  palette: Palette,
+  packet: Packet,
+  age: number,
+): void {
   const sender = spots.get(packet.node);
   if (!sender) return;
   const from = place(sender);
@@ -45,7 +54,8 @@ function paintPulse(pen: CanvasRenderingContext2D, { spots, place, radius }: Pic
     const receiver = spots.get(node);
     if (!receiver) continue;
     const to = place(receiver);
-    if (outcome === "received") stroke(pen, palette.accent, 1, () => line(pen, along(from, to, reach * 0.5), along(from, to, reach)));
+    if (outcome === "received")
+      stroke(pen, palette.accent, 1, () => line(pen, along(from, to, reach * 0.5), along(from, to, reach)));
     else if (reach === 1) stroke(pen, palette.bad, 1.5, () => cross(pen, to, radius));
   }
 }

@@ -1,10 +1,12 @@
 // A message's path, and why it was lost.
+import type { ComponentChildren } from "preact";
 import { call } from "../api";
-import type { TraceResponse } from "../api.gen";
+import type { Packet, TraceResponse } from "../api.gen";
 import { count, visible } from "../format";
-import { pickedNode, traced, whileGrowing, type Mesh, type Traced } from "../mesh";
+import { pickedNode, showNode, traced, whileGrowing, type Mesh, type Traced } from "../mesh";
 import { usePoll, type Polled } from "../poll";
 import { Badge, Button, Empty, PanelHead, PollProblem, Tree } from "../ui";
+import { NodePanel } from "./node";
 import type { Leg } from "./paint";
 
 const mostListed = 30;
@@ -15,7 +17,11 @@ export function useTrace(mesh: Mesh, subject?: Traced, node = ""): Polled<TraceR
   const ask = async (stop: AbortSignal) => {
     if (!subject) return undefined;
     const { start, packetId: packet_id, messageId: message_id } = subject;
-    return { subject, node, trace: await call("recorder.trace", { session, start, packet_id, message_id, node }, stop) };
+    return {
+      subject,
+      node,
+      trace: await call("recorder.trace", { session, start, packet_id, message_id, node }, stop),
+    };
   };
   const { value, error } = usePoll(whileGrowing(mesh, 1000), ask, [subject, node]);
   return { value: value && value.subject === subject && value.node === node ? value.trace : undefined, error };
@@ -30,40 +36,94 @@ export function legsOf({ journeys }: TraceResponse): (Leg & { reason: string })[
       if (!reception || fate === "duplicate" || reception.node === hops[0]?.node) continue;
       const kind = delivered ? "delivered" : fate === "missed" ? "lost" : "carried";
       const merit = { delivered: Infinity, carried: Number.MAX_VALUE, lost: reception.snr_db }[kind];
-      if (merit > (best.get(reception.node)?.merit ?? -Infinity)) best.set(reception.node, { from, to: reception.node, kind, reason, merit });
+      if (merit > (best.get(reception.node)?.merit ?? -Infinity))
+        best.set(reception.node, { from, to: reception.node, kind, reason, merit });
     }
   }
   return [...best.values()];
 }
 
-export function TracePanel({ mesh, subject, trace }: { mesh: Mesh; subject: Traced; trace: Polled<TraceResponse> }) {
-  const focus = pickedNode.value || subject.to || "";
-  const known = mesh.nodes.some((n) => n.name === focus);
-  const toFocus = useTrace(mesh, known ? subject : undefined, focus);
+interface Props {
+  mesh: Mesh;
+  subject: Traced;
+  trace: Polled<TraceResponse>;
+  /** Of the node that is picked. */
+  audience?: string[];
+}
+
+/** Shows the path. A node that is picked meanwhile has its own panel, with the way to it. */
+export function TracePanel({ mesh, subject, trace, audience }: Props) {
+  const node = mesh.nodes.find((n) => n.name === pickedNode.value);
+  if (!node) return <WholePath mesh={mesh} subject={subject} trace={trace} />;
+  return (
+    <NodePanel key={node.name} mesh={mesh} node={node} audience={audience}>
+      <WayTo mesh={mesh} subject={subject} node={node.name}>
+        <Button onClick={() => (pickedNode.value = "")}>Back to the path</Button>
+      </WayTo>
+    </NodePanel>
+  );
+}
+
+function WayTo({
+  mesh,
+  subject,
+  node,
+  children,
+}: Omit<Props, "trace"> & { node: string; children?: ComponentChildren }) {
+  const { value, error } = useTrace(mesh, subject, node);
+  return (
+    <>
+      <h3 class="row">
+        <span class="grow">The way to {visible(node)}</span>
+        {children}
+      </h3>
+      <PollProblem error={error} />
+      <Tree text={value?.text ?? ""} />
+    </>
+  );
+}
+
+function titleOf({ messageId }: Traced, packet?: Packet): string {
+  if (messageId) return packet?.text ? `“${packet.text}”` : `Message ${messageId}`;
+  return packet ? `${packet.type} from ${packet.from || packet.node}` : "Packet";
+}
+
+function WholePath({ mesh, subject, trace }: Props) {
+  const packet = trace.value?.journeys[0]?.packet;
+  const recipient = mesh.nodes.find((n) => n.name === packet?.to)?.name;
   const legs = trace.value ? legsOf(trace.value) : [];
   const lost = legs.filter((leg) => leg.kind === "lost");
   const tries = trace.value?.journeys.filter((journey) => !journey.answer) ?? [];
   const omitted = trace.value?.journeys.some((journey) => journey.omitted > 0);
   return (
     <aside class="panel trace" aria-label="Path">
-      <PanelHead title={subject.title} close={() => (traced.value = undefined)} />
-      <PollProblem error={trace.error ?? toFocus.error} />
-      {trace.value && tries.length === 0 && <Empty title="It has not been on the air">{visible(trace.value.text.trim())}</Empty>}
+      <PanelHead title={titleOf(subject, packet)} close={() => (traced.value = undefined)} />
+      <PollProblem error={trace.error} />
+      {trace.value && tries.length === 0 && (
+        <Empty title="It has not been on the air">{visible(trace.value.text.trim())}</Empty>
+      )}
       {trace.value && tries.length > 0 && (
         <>
           <div class="row wrap">
             {tries.length > 1 && <Badge>{count(tries.length, "packet")}</Badge>}
             <Badge tone="info">Reached {count(Math.max(...tries.map((journey) => journey.reached)), "node")}</Badge>
-            {!omitted && legs.some((leg) => leg.kind === "delivered") && <Badge tone="good">Delivered to {legs.filter((leg) => leg.kind === "delivered").length}</Badge>}
+            {!omitted && legs.some((leg) => leg.kind === "delivered") && (
+              <Badge tone="good">Delivered to {legs.filter((leg) => leg.kind === "delivered").length}</Badge>
+            )}
             {!omitted && lost.length > 0 && <Badge tone="bad">Missed by {lost.length}</Badge>}
           </div>
-          {!omitted && !known && <Missed legs={lost} />}
-          <h3 class="row">
-            <span class="grow">{known ? `The way to ${visible(focus)}` : "Hop by hop"}</span>
-            {pickedNode.value && <Button onClick={() => (pickedNode.value = "")}>Back</Button>}
-          </h3>
-          <Tree text={(known ? toFocus : trace).value?.text ?? ""} />
-          <p class="muted">{omitted && "The map shows only a part of so long a journey. "}Pick any node to see the way to it.</p>
+          {recipient ? (
+            <WayTo mesh={mesh} subject={subject} node={recipient} />
+          ) : (
+            <>
+              {!omitted && <Missed legs={lost} />}
+              <h3>Hop by hop</h3>
+              <Tree text={trace.value.text} />
+            </>
+          )}
+          <p class="muted">
+            {omitted && "The map shows only a part of so long a journey. "}Pick any node to see the way to it.
+          </p>
         </>
       )}
     </aside>
@@ -78,7 +138,7 @@ function Missed({ legs }: { legs: (Leg & { reason: string })[] }) {
       <ul class="missed">
         {legs.slice(0, mostListed).map(({ from, to, reason }) => (
           <li key={to}>
-            <button type="button" class="name" onClick={() => (pickedNode.value = to)}>
+            <button type="button" class="name" onClick={() => showNode(to)}>
               {visible(to)}
             </button>
             <span class="muted">{visible(`from ${from}: ${reason}`)}</span>
