@@ -3,13 +3,10 @@ package server_test
 import (
 	"bufio"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
-	"encoding/pem"
 	"errors"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -242,17 +239,11 @@ func TestListeningBeyondLoopbackNeedsTLSOrItsWaiverAndAStrongToken(t *testing.T)
 
 func TestWithACertificateHTTPIsServedOverTLS(t *testing.T) {
 	t.Parallel()
-	donor := httptest.NewTLSServer(nil) // for its certificate, which is valid for 127.0.0.1
-	defer donor.Close()
-	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
-	ok(t, err)
-	file := filepath.Join(t.TempDir(), "both.pem")
-	ok(t, os.WriteFile(file, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
-
+	file, client := testenv.Certificate(t)
 	s := newSite(t, server.Config{TLSCert: file, TLSKey: file, Listen: "127.0.0.1:0"})
-	s.client = donor.Client()
+	s.client = client
 	s.expect(200, `"http":"https://`, "GET /v1/bench/status", "")
-	conn, err := tls.Dial("tcp", s.GetTcp(), &tls.Config{RootCAs: donor.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs, NextProtos: []string{"h2"}})
+	conn, err := tls.Dial("tcp", s.GetTcp(), &tls.Config{RootCAs: client.Transport.(*http.Transport).TLSClientConfig.RootCAs, NextProtos: []string{"h2"}})
 	ok(t, err)
 	ok(t, conn.Close())
 }

@@ -2,23 +2,28 @@ package web_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
-
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
+	"github.com/meshbenchd/meshbench/clients/go/benchtest"
+	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/internal/home"
+	"github.com/meshbenchd/meshbench/internal/testapp"
 	"github.com/meshbenchd/meshbench/internal/testenv"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 	"github.com/meshbenchd/meshbench/server"
 )
 
-const token = "the-token-of-these-tests"
+const (
+	token = "the-token-of-these-tests"
+	enter = "\r"
+)
 
 // startDaemon returns a daemon that serves the page, and a client of it.
 func startDaemon(t testing.TB, config server.Config) (*server.Server, *meshbench.Workbench) {
@@ -43,40 +48,70 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// tab is a page in Chromium, used with the mouse and the keyboard. Each method waits for what it names.
+// bench is a session of built-in nodes in a daemon of its own. Its methods fail the test.
+type bench struct {
+	*meshbench.Workbench
+	t      *testing.T
+	daemon *server.Server
+}
+
+// openBench starts a paused session of a fixture in YAML.
+func openBench(t *testing.T, yaml string) bench {
+	t.Helper()
+	daemon, client := startDaemon(t, freshConfig(t))
+	f, err := fixtures.Parse("test.yaml", []byte(yaml))
+	must(t, err)
+	options := []meshbench.Option{meshbench.Definition(f), meshbench.Firmware("builtin"), meshbench.Paused()}
+	return bench{benchtest.Open(t, client, options...), t, daemon}
+}
+
+func (b bench) call(method, params string) map[string]any {
+	b.t.Helper()
+	result, err := b.Call(b.t.Context(), method, json.RawMessage(params))
+	must(b.t, err)
+	return result
+}
+
+func (b bench) about() *pb.Session {
+	b.t.Helper()
+	about, err := b.Describe(b.t.Context())
+	must(b.t, err)
+	return about
+}
+
+// attach serves a node, and returns an app that the session has seen attach.
+func (b bench) attach(node string) *testapp.App {
+	b.t.Helper()
+	addr, err := b.Node(node).Serve(b.t.Context())
+	must(b.t, err)
+	app := testapp.Dial(b.t, addr)
+	testenv.Eventually(b.t, "the attachment", func() bool { return b.about().GetEndpoints()[0].GetAttached() })
+	return app
+}
+
+// window is what a tab needs of a browser.
+type window interface {
+	// evaluate returns the value of a JavaScript expression, or of its promise, as JSON.
+	evaluate(expression string) (json.RawMessage, error)
+	clickAt(x, y float64) error
+	typeKeys(keys string) error
+	reload() error
+}
+
+// tab is a page in a browser, used with the mouse and the keyboard. Each method waits for what it names.
 type tab struct {
-	t   testing.TB
-	ctx context.Context
+	t testing.TB
+	window
+	ctx context.Context // only in Chromium
 
 	mu     sync.Mutex
 	errors []string
 }
 
-// signIn opens a daemon's link in a browser of its own.
-func signIn(t testing.TB, daemon *server.Server) *tab {
-	t.Helper()
-	options := []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(testenv.Tool(t, "chromium")), chromedp.WindowSize(1440, 1000), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-	}
-	for flag := range strings.FieldsSeq("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync disable-dev-shm-usage") {
-		options = append(options, chromedp.Flag(flag, true))
-	}
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(stop)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	t.Cleanup(closeTab)
-	p, messages := &tab{t: t, ctx: ctx}, chromedp.Console(ctx)
-	go func() {
-		for m, err := range messages {
-			if err == nil && (m.Type == chromedp.ConsoleError || m.IsException()) {
-				p.mu.Lock()
-				p.errors = append(p.errors, m.String()+" at "+m.URL)
-				p.mu.Unlock()
-			}
-		}
-	}()
-	p.do(chromedp.Navigate(daemon.HTTP() + "/?token=" + token))
-	return p
+func (p *tab) logError(text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.errors = append(p.errors, text)
 }
 
 // loggedErrors returns the errors in the browser's log so far.
@@ -103,15 +138,11 @@ func (p *tab) wantNoErrors() {
 	}
 }
 
-func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
+func eval[T any](p *tab, format string, args ...any) (value T) {
 	p.t.Helper()
-	must(p.t, chromedp.Do(p.ctx, steps...))
-}
-
-func eval[T any](p *tab, format string, args ...any) T {
-	p.t.Helper()
-	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](fmt.Sprintf(format, args...), chromedp.EvalAwaitPromise))
+	result, err := p.evaluate(fmt.Sprintf(format, args...))
 	must(p.t, err)
+	must(p.t, json.Unmarshal(result, &value))
 	return value
 }
 
@@ -162,14 +193,43 @@ func (p *tab) centre(selector, text string) (x, y float64) {
 
 func (p *tab) click(selector, text string) {
 	p.t.Helper()
-	p.do(chromedp.MouseClickXY(p.centre(selector, text)))
+	must(p.t, p.clickAt(p.centre(selector, text)))
+}
+
+// clickTwice clicks a control, waits until the page shows that it has acted, and clicks on the same spot.
+func (p *tab) clickTwice(selector, text string, acted func()) {
+	p.t.Helper()
+	x, y := p.centre(selector, text)
+	must(p.t, p.clickAt(x, y))
+	acted()
+	must(p.t, p.clickAt(x, y))
+	p.miss("[aria-busy=true]", "")
+}
+
+// refresh reloads the page.
+func (p *tab) refresh() {
+	p.t.Helper()
+	must(p.t, p.reload())
+}
+
+// holds waits until a field has that value.
+func (p *tab) holds(selector, value string) {
+	p.t.Helper()
+	p.await("%s?.value === %q", element(selector, ""), value)
+}
+
+// find picks a node by its name.
+func (p *tab) find(name string) {
+	p.t.Helper()
+	p.press("[aria-label='Find a node']", name+enter)
+	p.see(".panel h2", name)
 }
 
 // press focuses an element and types keys. What a text field held is replaced.
 func (p *tab) press(selector, keys string) {
 	p.t.Helper()
 	p.await(`((e) => e && (e.focus(), e.select?.(), document.activeElement === e))(%s)`, element(selector, ""))
-	p.do(chromedp.KeyEvent(keys))
+	must(p.t, p.typeKeys(keys))
 }
 
 // choose picks an option of a select, whose list a headless browser does not draw.

@@ -31,6 +31,7 @@ const (
 )
 
 func TestTheButtonLeadsToAnAddressWhereAClientIsSeenDecodedAndDropped(t *testing.T) {
+	t.Parallel()
 	testenv.EachFirmware(t, func(t *testing.T, firmware string) {
 		daemon, wb := startDaemon(t, freshConfig(t))
 		kind := "Built-in model of MeshCore"
@@ -39,58 +40,63 @@ func TestTheButtonLeadsToAnAddressWhereAClientIsSeenDecodedAndDropped(t *testing
 			must(t, err)
 			kind = "Real MeshCore firmware"
 		}
-		p := signIn(t, daemon)
-		p.click("button:enabled", theButton)
-		addr := p.see(".address code", "127.0.0.1:")
-		p.see(".served", "No client")
-		p.see(".top", kind)
-		if link := eval[string](p, "location.href"); strings.Contains(link, token) {
-			t.Errorf("the address bar holds the token: %s", link)
-		}
-
-		client := testenv.Node(t, filepath.Join("testdata", "client.mjs"), addr)
-		client.Stderr = t.Output()
-		askBattery, err := client.StdinPipe()
-		must(t, err)
-		must(t, client.Start())
-		p.see(".served", "Client attached")
-		p.see(rows, "app → nodesend_channel_txt_msghello from meshcore.js")
-		p.click(rows, "node → appself_info")
-		p.see(".detail .facts", "AngusOutlaw1")
-		p.see(".detail .raw", "0000  3e ")
-
-		p.press("[aria-label='Filter frames']", "-self_info")
-		p.miss(rows, "self_info")
-		p.click(".tools button", "Pause")
-		p.see(".tools button", "Resume")
-		_, err = fmt.Fprintln(askBattery)
-		must(t, err)
-		_, err = wb.Recorder.Wait(t.Context(), &pb.WaitRequest{Type: "batt_and_storage"})
-		must(t, err)
-		p.click(".served button", "Stray frame") // an action has every view ask again
-		p.see(".notice", "stray frame")
-		p.miss(rows, "batt_and_storage")
-		p.click(".tools button", "Resume")
-		p.see(rows, "node → appbatt_and_storage")
-
-		p.click(".served button", "Drop")
-		must(t, client.Wait())
-		p.click(".served button", "Serve again")
-		p.see(".served", "No client")
-		p.do(chromedp.Reload())
-		p.see(".address code", addr)
-
-		p.press("[aria-label='Find a node']", "bathgate"+kb.Enter)
-		p.see(".panel h2", "Bathgate room")
-		p.click(".panel button", "Console")
-		p.press("[aria-label=Command]", "get name"+kb.Enter)
-		p.see(".terminal .reply", "> Bathgate room")
-		p.wantNoErrors()
+		followTheMainPath(t, signIn(t, daemon), wb, kind)
 	})
+}
+
+// followTheMainPath starts a mesh of some kind from the page, and uses it with a client.
+func followTheMainPath(t *testing.T, p *tab, wb *meshbench.Workbench, kind string) {
+	p.click("button:enabled", theButton)
+	addr := p.see(".address code", "127.0.0.1:")
+	p.see(".served", "No client")
+	p.see(".top", kind)
+	if link := eval[string](p, "location.href"); strings.Contains(link, token) {
+		t.Errorf("the address bar holds the token: %s", link)
+	}
+
+	client := testenv.Node(t, filepath.Join("testdata", "client.mjs"), addr)
+	client.Stderr = t.Output()
+	askBattery, err := client.StdinPipe()
+	must(t, err)
+	must(t, client.Start())
+	p.see(".served", "Client attached")
+	p.see(rows, "app → nodesend_channel_txt_msghello from meshcore.js")
+	p.click(rows, "node → appself_info")
+	p.see(".detail .facts", "AngusOutlaw1")
+	p.see(".detail .raw", "0000  3e ")
+
+	p.press("[aria-label='Filter frames']", "-self_info")
+	p.miss(rows, "self_info")
+	p.click(".tools button", "Hold")
+	p.see(".tools [aria-pressed=true]", "Hold")
+	_, err = fmt.Fprintln(askBattery)
+	must(t, err)
+	_, err = wb.Recorder.Wait(t.Context(), &pb.WaitRequest{Type: "batt_and_storage"})
+	must(t, err)
+	p.click(".served button", "Stray frame") // an action has every view ask again
+	p.see(".notice", "stray frame")
+	p.miss(rows, "batt_and_storage")
+	p.click(".tools button", "Follow")
+	p.see(rows, "node → appbatt_and_storage")
+
+	p.click(".served button", "Drop")
+	must(t, client.Wait())
+	p.click(".served button", "Serve again")
+	p.see(".served", "No client")
+	p.refresh()
+	p.see(".address code", addr)
+
+	p.press("[aria-label='Find a node']", "bathgate"+enter)
+	p.see(".panel h2", "Bathgate room")
+	p.click(".panel button", "Console")
+	p.press("[aria-label=Command]", "get name"+enter)
+	p.see(".terminal .reply", "> Bathgate room")
+	p.wantNoErrors()
 }
 
 // The fixture's names are markup, so each one that is found has stayed text.
 func TestAMeshIsBrokenFromTheMapAndItsRecordingSaysWhyAMessageWasLost(t *testing.T) {
+	t.Parallel()
 	const alice, hill, bob = "<img src=x>", "<i>Hill</i>", "Bob &amp; co"
 	daemon, wb := startDaemon(t, freshConfig(t))
 	p := signIn(t, daemon)
@@ -99,7 +105,7 @@ func TestAMeshIsBrokenFromTheMapAndItsRecordingSaysWhyAMessageWasLost(t *testing
 	p.see(".served", alice)
 	p.see(".side", "seed 18446744073709551557")
 	p.click("[aria-label='Pause the clock']", "")
-	p.see(".clock button", "+1m")
+	p.see(".clock button:enabled", "+1m")
 
 	p.send(bob, "<script>first</script>")
 	p.see(rows, "acknowledged in")
@@ -122,7 +128,7 @@ func TestAMeshIsBrokenFromTheMapAndItsRecordingSaysWhyAMessageWasLost(t *testing
 
 	p.click(".served button", "Fault…")
 	p.choose("dialog [name=kind]", "latency")
-	p.press("dialog [name=delay]", "250ms"+kb.Enter)
+	p.press("dialog [name=delay]", "250ms"+enter)
 	p.see(".faults", "delay 250ms")
 	faults, err := wb.Bench.Faults(t.Context(), &pb.FaultsRequest{})
 	must(t, err)
@@ -135,9 +141,7 @@ func TestAMeshIsBrokenFromTheMapAndItsRecordingSaysWhyAMessageWasLost(t *testing
 
 	p.click(".side button", "End")
 	p.click("dialog .danger", "End")
-	p.see("button", theButton)
-	p.click("nav a", "Recordings")
-	p.click("td a", "<b>markup")
+	p.see(".side", "This session has ended.")
 	p.see(".top", "Built-in model")
 	p.click("#tab-Plots", "")
 	p.see("figcaption", "Sent 2Delivered 1Acknowledged 1")
@@ -160,16 +164,17 @@ func (p *tab) upload(path string) {
 // send sends a direct message from the first companion of a paused mesh, and gives it a minute.
 func (p *tab) send(to, text string) {
 	p.t.Helper()
-	p.choose(".send .field:last-child select", to)
-	p.miss("[aria-label=Channel]", "")
-	p.press("[aria-label=Message]", text+kb.Enter)
+	p.choose(".send [name=to]", to)
+	p.see("[aria-label=Channel]:disabled", "")
+	p.press("[aria-label=Message]", text+enter)
 	p.see(rows, text)
 	p.click(".clock button", "+1m")
 }
 
 func TestThePageSaysWhatIsWrongAndRecoversWhenTheDaemonRestarts(t *testing.T) {
+	t.Parallel()
 	config := freshConfig(t)
-	daemon, wb := startDaemon(t, config)
+	daemon, _ := startDaemon(t, config)
 	config.HTTP = strings.TrimPrefix(daemon.HTTP(), "http://")
 	p := signIn(t, daemon)
 
@@ -178,14 +183,22 @@ func TestThePageSaysWhatIsWrongAndRecoversWhenTheDaemonRestarts(t *testing.T) {
 	p.upload(broken)
 	p.click("button:enabled", theButton)
 	p.see("[role=alert]", "broken.yaml:2")
+	must(t, os.WriteFile(broken, []byte("name: mended\nnodes:\n  - {name: A, role: companion}\n"), 0o600))
+	must(t, os.Chtimes(broken, time.Time{}, time.Now().Add(time.Minute)))
+	p.click("button:enabled", theButton)
+	p.see("[role=alert]", "broken.yaml has changed on disk since you chose it. Choose it again.")
+	p.upload(broken)
+	p.miss("[role=alert]", "")
+	p.click("button:enabled", theButton)
+	p.see(".served", "No client")
 
-	benchtest.Open(t, wb, meshbench.Fixture("line"))
-	p.see("h1", "line")
 	must(t, daemon.Close())
 	p.see("[role=alert]", "The daemon does not answer")
 
-	daemon, wb = startDaemon(t, config)
+	daemon, wb := startDaemon(t, config)
 	benchtest.Open(t, wb, meshbench.Fixture("meshtastic-town"))
+	p.see(".side", "This session has ended.")
+	p.click(".side a", "meshtastic-town is running")
 	p.see("h1", "meshtastic-town")
 	p.see(".top", "Built-in model of Meshtastic")
 	p.miss("[role=alert]", "")
@@ -197,6 +210,7 @@ func TestThePageSaysWhatIsWrongAndRecoversWhenTheDaemonRestarts(t *testing.T) {
 }
 
 func TestALongListLoadsOlderRecordsAndTheLibraryShowsChecksAndWipes(t *testing.T) {
+	t.Parallel()
 	daemon, wb := startDaemon(t, freshConfig(t))
 	_, err := wb.Firmware.Import(t.Context(), &pb.FirmwareImportRequest{Path: nativetest.Builds(t), Label: "stand-in"})
 	must(t, err)
@@ -228,6 +242,7 @@ func TestALongListLoadsOlderRecordsAndTheLibraryShowsChecksAndWipes(t *testing.T
 }
 
 func TestThePageLoadsOnlyItsOwnFilesAndMakesNoMarkupOfStrings(t *testing.T) {
+	t.Parallel()
 	daemon, _ := startDaemon(t, freshConfig(t))
 	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, daemon.HTTP(), nil)
 	must(t, err)
@@ -269,13 +284,17 @@ func BenchmarkPanningTheMap(b *testing.B) {
 	}
 }
 
-func TestAnAddressIsCopiedAndServedAgainAsItWas(t *testing.T) {
+func TestAnAddressIsCopiedAndOutlastsADropAndAReload(t *testing.T) {
+	t.Parallel()
 	daemon, wb := startDaemon(t, freshConfig(t))
 	wb = benchtest.Open(t, wb, meshbench.Fixture("pair"))
 	p := signIn(t, daemon)
 	p.click(".idle button", "Serial")
 	addr := p.see(".address code", "/")
 	p.click(".served button", "Drop")
+	p.see(".served", "Dropped")
+	p.refresh()
+	p.see(".dropped .address", addr)
 	p.click(".served button", "Serve again")
 	p.see(".served", "No client")
 	about, err := wb.Describe(t.Context())
@@ -292,14 +311,20 @@ func TestAnAddressIsCopiedAndServedAgainAsItWas(t *testing.T) {
 	p.wantNoErrors()
 }
 
-func TestTheDownloadButtonSaysWhyItFailedOrFillsTheLibrary(t *testing.T) {
+func TestTheDownloadButtonSaysWhyItFailedCanBeCancelledAndFillsTheLibrary(t *testing.T) {
 	program := nativetest.StandIn{Role: pb.Role_ROLE_COMPANION}.Program(t)
-	var mended atomic.Bool
+	var stalls, mended atomic.Bool
+	hungUp := make(chan struct{})
 	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.URL.Path != "/file":
 			fmt.Fprintf(w, `[{"tag_name":"companion-v1.2.3","assets":[{"name":%q,"size":%d,"digest":"sha256:%x","browser_download_url":"http://%s/file"}]}]`,
 				probe.FileName(pb.Role_ROLE_COMPANION), len(program), sha256.Sum256(program), r.Host)
+		case stalls.Load():
+			_, _ = w.Write(program[:len(program)/2])
+			_ = http.NewResponseController(w).Flush()
+			<-r.Context().Done()
+			close(hungUp)
 		case mended.Load():
 			_, _ = w.Write(program)
 		default:
@@ -314,6 +339,17 @@ func TestTheDownloadButtonSaysWhyItFailedOrFillsTheLibrary(t *testing.T) {
 	p.click("button", "Download published builds")
 	p.see(".notice.bad", "sha256")
 	p.see("main", "The library is empty")
+
+	stalls.Store(true)
+	p.click("button", "Download published builds")
+	p.see(".progress", " of ")
+	p.click("nav a", "Recordings")
+	p.see("h1", "Recordings")
+	p.click("nav a", "Firmware")
+	p.click("button", "Cancel")
+	<-hungUp
+	p.see(".notice", "cancelled")
+	stalls.Store(false)
 	mended.Store(true)
 	p.click("button", "Download published builds")
 	p.see(".build summary", "v1.2.3companion")
@@ -322,6 +358,7 @@ func TestTheDownloadButtonSaysWhyItFailedOrFillsTheLibrary(t *testing.T) {
 
 // This is the session of `meshctl attach`.
 func TestAMeshWithNoNodesIsShownAndThenItsRealRadioAndItsRecording(t *testing.T) {
+	t.Parallel()
 	_, field := startDaemon(t, freshConfig(t))
 	radio, err := benchtest.Open(t, field, meshbench.Fixture("pair")).Bench.Serve(t.Context(), &pb.ServeRequest{})
 	must(t, err)

@@ -13,6 +13,7 @@ import (
 )
 
 func TestARecordingShowsItsVerdictsAndDamageAndItsReplayStopsAtItsEnd(t *testing.T) {
+	t.Parallel()
 	daemon, wb := startDaemon(t, freshConfig(t))
 	f, err := fixtures.Parse("short.yaml", []byte(`
 name: short
@@ -44,7 +45,37 @@ assertions: [{message: {to: Alice, text: hello}}, {message: {to: Alice, text: go
 	p.choose("[aria-label=Speed]", "60")
 	p.see(".side", "It has reached its end, 00:30")
 	p.click("#tab-Assertions", "")
+	p.see(".tools", "In the recording, 1 of 2 assertions held")
+	p.see(".verdicts li", "Fail")
 	p.click("button", "Check now")
 	p.see(".tools", "1 of 2 assertions held at 00:30")
 	p.wantNoErrors()
+}
+
+func TestARecordingsMapIsScrubbedThroughACutAndAMove(t *testing.T) {
+	t.Parallel()
+	b := openBench(t, trio)
+	b.call("console.send", `{"node": "Alice", "text": "hello all"}`)
+	for _, step := range [][2]string{
+		{"bench.fault", `{"kind": "cut_link", "node": "Alice", "to": "Bob"}`},
+		{"bench.lift", `{}`},
+		{"bench.move_node", `{"node": "Alice", "lat": 10, "lon": 10}`},
+	} {
+		b.call("bench.advance", `{"duration": "10s"}`)
+		b.call(step[0], step[1])
+	}
+	b.call("bench.advance", `{"duration": "1s"}`)
+	p := signIn(t, b.daemon)
+	p.find("Alice")
+	must(t, b.Close())
+	p.see(".panel", "Position10, 10")
+	p.see(".panel", "Heard by0 nodes")
+	for _, at := range [][2]string{{"21", "2 nodes"}, {"19", "1 node"}, {"09", "2 nodes"}, {"11", "1 node"}} {
+		p.await(`((e) => e && (e.value = %q, e.dispatchEvent(new Event("input"))))(%s)`, at[0], element("[type=range]", ""))
+		p.see(".side label", "The map at 00:"+at[0])
+		p.see(".panel", "Heard by"+at[1])
+	}
+	p.refresh()
+	p.see(".side label", "The map at 00:11")
+	p.see(".panel", "Position56, -3")
 }

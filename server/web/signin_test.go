@@ -27,6 +27,7 @@ func statusWith(t *testing.T, daemon *server.Server, bearer string) int {
 
 // The stranger does its best: it relays the page's requests to the user's next daemon, which had to take another port.
 func TestAStrangerAtTheDaemonsPortGetsNothingOfUseAndThePageStillRecovers(t *testing.T) {
+	t.Parallel()
 	config := freshConfig(t)
 	daemon, _ := startDaemon(t, config)
 	port := strings.TrimPrefix(daemon.HTTP(), "http://")
