@@ -39,6 +39,10 @@ func showRecording(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbenc
 		say("%s, seed %d, firmware %s", r.GetFixture(), r.GetSeed(), firmware)
 		say("recording %s: %s", r.GetId(), recordingState(r))
 		say("started %s by meshbench %s", r.GetStarted().AsTime().Local().Format(time.DateTime), r.GetVersion())
+		if isCutShort(r) && len(res.GetVerdicts()) == 0 {
+			say("\nIts verdicts are unknown: any that the session had reached were lost with its end.")
+			return
+		}
 		if len(res.GetVerdicts()) == 0 {
 			say("\nIt keeps no verdicts.")
 			return
@@ -61,7 +65,13 @@ func printVerdicts(all []*pb.RecordedVerdict) {
 	}
 }
 
+// isCutShort reports whether a recording lacks its end, with which its verdicts are written.
+func isCutShort(r *pb.Recording) bool { return !r.GetLive() && r.GetFinal() == nil }
+
 func countVerdicts(r *pb.Recording) string {
+	if r.GetVerdicts() == 0 && isCutShort(r) {
+		return "unknown"
+	}
 	if r.GetVerdicts() == 0 {
 		return "none"
 	}
