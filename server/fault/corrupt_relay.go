@@ -6,6 +6,7 @@ import (
 
 	"github.com/meshbenchd/meshbench/engine"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+	"github.com/meshbenchd/meshbench/server/event"
 )
 
 var corruptRelay = &Kind{
@@ -45,24 +46,23 @@ func relayCorruption(env Env) *engine.Obstacle {
 		if !isRelay(env, from, p) {
 			return p
 		}
-		kind := env.roster.Protocol.PacketType(p.Data)
-		if !chooses(kind) {
+		if !chooses(env.roster.Protocol.PacketType(p.Data)) {
 			return p
 		}
-		return corrupted(env, p, kind)
+		return corrupted(env, p)
 	}}
 }
 
 // corrupted changes the last byte by which nodes know a packet again: in MeshCore the payload's, and in Meshtastic
 // one of its id.
-func corrupted(env Env, p *engine.Packet, kind string) *engine.Packet {
+func corrupted(env Env, p *engine.Packet) *engine.Packet {
 	protocol, noise := env.roster.Protocol, byte(1+env.Random.IntN(255))
 	id := protocol.Identify(p)
 	for at := range slices.Backward(p.Data) {
 		changed := &engine.Packet{Data: bytes.Clone(p.Data)}
 		changed.Data[at] ^= noise
-		if protocol.Identify(changed) != id {
-			env.Fired("changed byte %d of a packet of type %s", at, kind)
+		if now := protocol.Identify(changed); now != id {
+			env.Fired("%v", event.Corruption{Byte: at, Was: id, Now: now})
 			return changed
 		}
 	}

@@ -29,6 +29,9 @@ func (tr *tree) draw() string {
 	if tr.isAnswer {
 		lines[0] = "the answer, " + lines[0]
 	}
+	if c := tr.corruptedInto[tr.of.id]; c != nil {
+		lines = append(lines, text.Printable(fmt.Sprintf("the fault %s made it out of packet %016x", c.fault, c.Was)))
+	}
 	d := tr.drawing(false)
 	if d.skipped > 0 {
 		d = tr.drawing(true)

@@ -33,6 +33,9 @@ type index struct {
 	settingsOf map[int32][]*pb.StoredFact_Settings // oldest first
 	// droppers has, for format 2, the lose_packets fault that fired at a time.
 	droppers map[time.Duration]string
+	// corruptions has those of each packet, oldest first, and corruptedInto the one that made a packet.
+	corruptions   map[uint64][]*corruption
+	corruptedInto map[uint64]*corruption
 }
 
 // packet is all that was on the air with one packet id.
@@ -85,7 +88,8 @@ func newIndex(w *window) (*index, error) {
 		window: w, packets: map[uint64]*packet{}, byID: map[uint64]*message{}, byKey: map[string]*message{},
 		alike: map[wording][]*message{}, answers: map[string][]*packet{}, replies: map[[2]string][]*packet{},
 		power: map[int32][]powerEvent{}, droppers: map[time.Duration]string{}, moves: map[int32][]move{},
-		settingsOf: map[int32][]*pb.StoredFact_Settings{},
+		settingsOf:  map[int32][]*pb.StoredFact_Settings{},
+		corruptions: map[uint64][]*corruption{}, corruptedInto: map[uint64]*corruption{},
 	}
 	for _, change := range w.settings {
 		x.settingsOf[change.Node] = append(x.settingsOf[change.Node], change)
@@ -247,6 +251,10 @@ func (x *index) addFault(r *row) {
 	id, about, _ := strings.Cut(r.text(fieldData), ": ")
 	if !x.hasReasons() && strings.HasPrefix(about, "lost a packet") {
 		x.droppers[r.at()] = id
+	}
+	if change, ok := event.ParseCorruption(about); ok {
+		c := &corruption{change, id, r.node(), r.at()}
+		x.corruptions[c.Was], x.corruptedInto[c.Now] = append(x.corruptions[c.Was], c), c
 	}
 	events := x.power[r.node()]
 	if len(events) == 0 {

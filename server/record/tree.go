@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sort"
 	"time"
@@ -19,6 +20,7 @@ type tree struct {
 	isAnswer bool
 	hops     []*hop
 	holders  map[int32]*step // the reception that each node acted on
+	retries  map[int32]*step // the sender's last retry at each node that was done with the packet
 	targets  []int32         // the nodes that the trace is about, if not all
 }
 
@@ -46,6 +48,7 @@ type step struct {
 	discarded nodes.Reason // why it did not take it
 	inferred  bool         // refused was not reported
 	yieldedTo *hop
+	corrupted *corruption
 	delivered bool
 	children  []*hop
 }
@@ -90,14 +93,18 @@ func (t *tracer) grow(p *packet, targets []int32) (*tree, error) {
 	if len(rows) == 0 || rows[0].kind() != kindPacket {
 		return nil, nil
 	}
-	tr := &tree{tracer: t, of: p, head: t.packet(rows[0], true), holders: map[int32]*step{}, targets: targets}
+	tr := &tree{tracer: t, of: p, head: t.packet(rows[0], true), targets: targets}
+	tr.holders, tr.retries = map[int32]*step{}, map[int32]*step{}
+	corruptions := t.corruptions[p.id]
 	for _, r := range rows {
+		corruptions = tr.corruptBefore(r.at(), corruptions)
 		if r.kind() == kindPacket {
 			tr.addHop(r, parseReasons(reasons[r.id()]))
 		} else if held, why := tr.holders[r.node()], nodes.Reason(r.numbers[fieldReason]); held != nil && why != 0 {
 			held.take(why)
 		}
 	}
+	tr.corruptBefore(math.MaxInt64, corruptions)
 	for _, h := range tr.hops {
 		for _, s := range h.fresh {
 			s.fate = tr.fateOf(s)
@@ -110,8 +117,9 @@ func (t *tracer) grow(p *packet, targets []int32) (*tree, error) {
 func (tr *tree) addHop(r *row, reports []engine.Report) {
 	h := &hop{row: r, losses: r.losses()}
 	tr.hops = append(tr.hops, h)
-	if held := tr.holders[r.node()]; held != nil && r.flag() {
-		h.cause, held.children = held, append(held.children, h)
+	if tr.holders[r.node()] != nil && r.flag() {
+		h.cause = tr.actedOn(r.node())
+		h.cause.children = append(h.cause.children, h)
 	}
 	for got := range r.receptions() {
 		own := 0
@@ -132,9 +140,13 @@ func (tr *tree) receive(h *hop, index int, got reception, reports []engine.Repor
 	retry := tr.isSparedRetry(h, node)
 	if tr.has(node) && !retry {
 		yields := slices.ContainsFunc(reports, func(r engine.Report) bool { return r.Reason == nodes.Yielded })
-		if held := tr.holders[node]; held != nil && yields {
+		if tr.holders[node] != nil && yields {
+			held := tr.actedOn(node)
 			held.take(nodes.Yielded)
 			held.yieldedTo = h
+		}
+		if !h.flag() {
+			tr.noteRetry(&step{hop: h, index: index, got: got})
 		}
 		return
 	}
@@ -289,5 +301,6 @@ func (tr *tree) has(node int32) bool {
 
 // spare reports whether a step changed nothing, since its node had the packet from another hop.
 func (tr *tree) spare(s *step) bool {
-	return !tr.isTarget(s) && tr.holders[s.got.node()] != s && tr.has(s.got.node())
+	acted := tr.holders[s.got.node()] == s || len(s.children) > 0 || s.corrupted != nil
+	return !tr.isTarget(s) && !acted && tr.has(s.got.node())
 }

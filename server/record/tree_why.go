@@ -34,7 +34,7 @@ func (tr *tree) why(s *step) (string, pb.Basis) {
 		}
 		return words, pb.Basis_BASIS_REPORTED
 	case pb.Fate_FATE_DELIVERED:
-		if !obvious(s.refused) && s.refused != 0 {
+		if !obvious(s.refused) && s.refused != 0 || s.corrupted != nil {
 			return tr.whyNotForwarded(s)
 		}
 	case pb.Fate_FATE_FORWARDED:
@@ -64,6 +64,8 @@ func (tr *tree) leftUntaken(s *step) bool {
 
 func (tr *tree) whyNotForwarded(s *step) (words string, basis pb.Basis) {
 	switch {
+	case s.corrupted != nil:
+		return s.corrupted.String(), pb.Basis_BASIS_REPORTED
 	case s.refused == 0:
 		return tr.whyHeld(s), pb.Basis_BASIS_UNKNOWN
 	case s.yieldedTo != nil && s.refused == nodes.Yielded:
