@@ -161,7 +161,7 @@ func TestThePageFitsALaptopAndAPhone(t *testing.T) {
 		t.Errorf("the header is %v pixels high", height)
 	}
 	for _, list := range [][2]string{{"Protocol", "get_device_time"}, {"Packets", "wider"}, {"Messages", "wider"}, {"Events", "attach"}} {
-		p.click("#tab-"+list[0], "")
+		p.press("#tab-"+list[0], enter)
 		p.click(rows, list[1])
 		p.wantNoSpill()
 	}

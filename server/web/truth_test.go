@@ -73,9 +73,13 @@ func TestAMessageIsOnItsWayThenLostThenRetriedAndHasItsOwnPath(t *testing.T) {
 	p.click("#tab-Messages", "")
 	try(0)
 	p.see(rows, "ping againon its way")
+	b.call("bench.advance", `{"duration": "2s"}`)
+	p.click(rows, "ping again")
+	p.see(".trace", "Still on its way")
 	b.call("console.send", `{"node": "Alice", "to": "Bob", "text": "ping"}`)
 	b.call("bench.advance", `{"duration": "1m"}`)
 	p.see(rows, "ping againnot delivered")
+	p.miss(".trace", "Still on its way")
 	try(1)
 	b.call("bench.advance", `{"duration": "1m"}`)
 

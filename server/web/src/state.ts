@@ -11,7 +11,7 @@ export const sessions = computed(() => status.value?.sessions ?? []);
 export const runningSession = (id: string): Session | undefined => sessions.value.find((s) => s.id === id);
 
 /** A daemon that is stopped or frozen refuses nothing, so it counts as down once it has been silent for this long. */
-const patienceMs = 3000;
+const patienceMs = 5000;
 
 let asked = 0;
 let answered = 0;

@@ -5,6 +5,7 @@ import type { Packet, TraceResponse } from "../api.gen";
 import { count, visible } from "../format";
 import { pickedNode, showNode, traced, whileGrowing, type Mesh, type Traced } from "../mesh";
 import { usePoll, type Polled } from "../poll";
+import { runningSession } from "../state";
 import { Badge, Button, Empty, PanelHead, PollProblem, Tree } from "../ui";
 import { NodePanel } from "./node";
 import type { Leg } from "./paint";
@@ -58,6 +59,7 @@ export function TracePanel({ mesh, subject, trace, audience }: Props) {
   return (
     <NodePanel key={node.name} mesh={mesh} node={node} audience={audience}>
       <WayTo mesh={mesh} subject={subject} node={node.name}>
+        <UnderWay mesh={mesh} trace={trace.value} />
         <Button onClick={() => (pickedNode.value = "")}>Back to the path</Button>
       </WayTo>
     </NodePanel>
@@ -73,7 +75,7 @@ function WayTo({
   const { value, error } = useTrace(mesh, subject, node);
   return (
     <>
-      <h3 class="row">
+      <h3 class="row wrap">
         <span class="grow">The way to {visible(node)}</span>
         {children}
       </h3>
@@ -81,6 +83,12 @@ function WayTo({
       <Tree text={value?.text ?? ""} />
     </>
   );
+}
+
+/** Says that the path is not whole, so that a node which it has yet to reach is not taken to have missed it. */
+function UnderWay({ mesh, trace }: { mesh: Mesh; trace?: TraceResponse }) {
+  const underWay = (runningSession(mesh.id) ?? mesh.final)?.messages_under_way ?? [];
+  return trace && underWay.includes(trace.message_id) ? <Badge tone="warn">Still on its way</Badge> : null;
 }
 
 function titleOf({ messageId }: Traced, packet?: Packet): string {
@@ -105,6 +113,7 @@ function WholePath({ mesh, subject, trace }: Props) {
       {trace.value && tries.length > 0 && (
         <>
           <div class="row wrap">
+            <UnderWay mesh={mesh} trace={trace.value} />
             {tries.length > 1 && <Badge>{count(tries.length, "packet")}</Badge>}
             <Badge tone="info">Reached {count(Math.max(...tries.map((journey) => journey.reached)), "node")}</Badge>
             {!omitted && legs.some((leg) => leg.kind === "delivered") && (
@@ -134,7 +143,7 @@ function Missed({ legs }: { legs: (Leg & { reason: string })[] }) {
   if (legs.length === 0) return null;
   return (
     <>
-      <h3>In range, but never got it</h3>
+      <h3>In range, but without it</h3>
       <ul class="missed">
         {legs.slice(0, mostListed).map(({ from, to, reason }) => (
           <li key={to}>
