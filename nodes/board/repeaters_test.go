@@ -16,15 +16,16 @@ import (
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
-// realImage is a file in or below the directory that MESHBENCH_TEST_IMAGES names.
-type realImage struct {
+// sample is an image with its board.
+type sample struct {
 	name  string
 	image *image.Image
 	board *Board
 }
 
-// realImages returns the images for our boards whose names have a word, or skips the test.
-func realImages(t testing.TB, word string) (found []realImage) {
+// realImages returns the images for our boards that have a word in their names, from MESHBENCH_TEST_IMAGES and
+// below. Without any it skips the test.
+func realImages(t testing.TB, word string) (found []sample) {
 	t.Helper()
 	dir := os.Getenv("MESHBENCH_TEST_IMAGES")
 	if dir == "" {
@@ -37,7 +38,7 @@ func realImages(t testing.TB, word string) (found []realImage) {
 		content, err := os.ReadFile(path)
 		img, refused := image.Parse(content)
 		if refused == nil && Of(img) != nil {
-			found = append(found, realImage{entry.Name(), img, Of(img)})
+			found = append(found, sample{entry.Name(), img, Of(img)})
 		}
 		return err
 	}))
@@ -47,13 +48,20 @@ func realImages(t testing.TB, word string) (found []realImage) {
 	return found
 }
 
-// start boots the image on blank flash, and lets it settle.
-func (r realImage) start(t testing.TB, everyCycle bool) *engine.Rig {
+// boot switches the board on, with blank flash.
+func (s sample) boot(t testing.TB, everyCycle bool) *engine.Rig {
 	t.Helper()
-	node := New(Config{Image: r.image, Board: r.board, Seed: 1, Name: "test", Flash: nodes.Memory{}, EveryCycle: everyCycle})
-	rig, err := engine.Boot(node)
+	config := Config{Image: s.image, Board: s.board, Seed: 1, Flash: nodes.Memory{}, EveryCycle: everyCycle}
+	rig, err := engine.Boot(New(config))
 	must(t, err)
 	t.Cleanup(rig.Halt)
+	return rig
+}
+
+// start boots the board, and runs it until a repeater would have sent its first advert.
+func (s sample) start(t testing.TB, everyCycle bool) *engine.Rig {
+	t.Helper()
+	rig := s.boot(t, everyCycle)
 	must(t, rig.Run(20*time.Second))
 	return rig
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
-	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
@@ -27,17 +26,13 @@ func sameRun(t *testing.T, start func(everyCycle bool) *engine.Rig, inputs func(
 	}
 	a, b := skipping.Node().(*Node).chip, reference.Node().(*Node).chip
 	if a.Now() != b.Now() || a.Place() != b.Place() || !bytes.Equal(a.RAM(), b.RAM()) {
-		t.Errorf("it ends at %v (%s), and with every cycle at %v (%s), or with other RAM", a.Now(), a.Place(), b.Now(), b.Place())
+		t.Errorf("at %v (%s) it is in another state than with every cycle (%s)", a.Now(), a.Place(), b.Place())
 	}
 }
 
 func TestSkippingIdlePassesChangesNothing(t *testing.T) {
 	start := func(everyCycle bool) *engine.Rig {
-		config := Config{Image: relay(Boards[0]).Image(), Board: Boards[0], Flash: nodes.Memory{}, EveryCycle: everyCycle}
-		rig, err := engine.Boot(New(config))
-		must(t, err)
-		t.Cleanup(rig.Halt)
-		return rig
+		return sample{image: relay(Boards[0]).Image(), board: Boards[0]}.boot(t, everyCycle)
 	}
 	sameRun(t, start, func(rig *engine.Rig) {
 		random := rand.New(rand.NewPCG(1, 2))

@@ -11,21 +11,32 @@ import (
 // makes when it inlines the function around it.
 type op func(*CPU)
 
-type step struct {
-	run     op
-	address uint32 // of the instruction
-}
-
-// block is a run of instructions that is entered at its start and left at its end.
+// block is a run of instructions of which only the last can branch. Blocks only save work: the program can be
+// interrupted before any instruction, and does the same however it is cut into them.
 type block struct {
 	address uint32
-	next    uint32 // where the program goes on, unless the last step branches
+	next    uint32 // where the program goes on, unless the last op branches
 	cycles  uint32
-	steps   []step
+	ops     []op
+	marks   []mark // one for each op
 }
 
-// maxBlockCycles bounds how long an interrupt waits for the end of a block.
-const maxBlockCycles = 64
+// A block ends once it has so many ops.
+const maxOps = 48
+
+// mark says which instruction an op belongs to.
+type mark struct {
+	address uint32
+	it      itState
+	first   bool
+	elapsed uint16 // the cycles up to the instruction's end, from where decoding began
+}
+
+// place is where a block starts. An interrupt can make that the middle of an IT block.
+type place struct {
+	address uint32
+	it      itState
+}
 
 // noAddress is odd, so no instruction has it.
 const noAddress = 1
@@ -33,7 +44,7 @@ const noAddress = 1
 // codeCache holds the blocks of flash that have run.
 type codeCache struct {
 	recent [recentSlots]*block
-	all    map[uint32]*block
+	all    map[place]*block
 	// low and high bound the bytes that the blocks were made from. A file system lies outside them.
 	low, high uint32
 }
@@ -47,7 +58,7 @@ func (cache *codeCache) clear() {
 	for slot := range cache.recent {
 		cache.recent[slot] = none
 	}
-	cache.all = map[uint32]*block{}
+	cache.all = map[place]*block{}
 	cache.low, cache.high = math.MaxUint32, 0
 }
 
@@ -62,18 +73,33 @@ func (c *CPU) FlashChanged(address, length uint32) {
 	}
 }
 
-// findBlock returns the block at an address. Code in RAM may change at any time, so it is decoded whenever it runs.
-func (c *CPU) findBlock(address uint32) *block {
-	if address >= RAMBase {
-		return c.decodeBlock(address, 0)
+// findBlock returns the block at a place. Code in RAM may change at any time, so it is decoded whenever it runs.
+func (c *CPU) findBlock(at place) *block {
+	recent := &c.code.recent[recentSlot(at.address)]
+	if (*recent).address == at.address && at.it == 0 {
+		return *recent
 	}
-	b := c.code.all[address]
+	if at.address >= RAMBase {
+		return c.decodeBlock(at)
+	}
+	b := c.code.all[at]
 	if b == nil {
-		b = c.decodeBlock(address, 0)
-		c.code.all[address] = b
+		b = c.decodeBlock(at)
+		c.code.all[at] = b
 	}
-	c.code.recent[recentSlot(address)] = b
+	if at.it == 0 {
+		*recent = b
+	}
 	return b
+}
+
+// keepRest makes a block of the ops from one on, so that a program that stops there need not decode them again.
+func (cache *codeCache) keepRest(b *block, from int) {
+	at, last := place{b.marks[from].address, b.marks[from].it}, b.marks[len(b.marks)-1]
+	if cache.all[at] == nil && cache.all[place{b.address, b.marks[0].it}] == b {
+		cycles := uint32(last.elapsed - b.marks[from-1].elapsed)
+		cache.all[at] = &block{at.address, b.next, cycles, b.ops[from:], b.marks[from:]}
+	}
 }
 
 // fetch returns the halfword of code at an address.
@@ -90,27 +116,19 @@ func (c *CPU) fetch(address uint32) (uint32, bool) {
 
 // decodeBlock decodes up to the first instruction that may branch. It settles each IT block as it goes, so that
 // ITSTATE costs nothing at run time.
-func (c *CPU) decodeBlock(address uint32, it itState) *block {
-	b := &block{address: address, next: address}
-	i := &instruction{cpu: c}
-	for !i.endsBlock && (it != 0 || b.cycles < maxBlockCycles) {
-		i.decode(b.next, it)
-		for _, run := range i.ops {
-			b.steps = append(b.steps, step{run, i.address})
-		}
-		b.next, it = i.next, i.nextIT
+func (c *CPU) decodeBlock(at place) *block {
+	b := &block{address: at.address}
+	var i instruction
+	for !i.endsBlock && (at.it != 0 || len(b.ops) < maxOps) {
+		i = instruction{cpu: c, place: at}
+		i.decode()
 		b.cycles += i.cycles
+		for n, run := range i.ops {
+			b.ops = append(b.ops, run)
+			b.marks = append(b.marks, mark{at.address, at.it, n == 0, uint16(b.cycles)})
+		}
+		at = place{i.next, i.nextIT}
 	}
-	if it != 0 {
-		b.steps = append(b.steps, step{suspendITBlock(it), i.address})
-	}
-	b.steps = slices.Clone(b.steps)
+	b.next, b.ops, b.marks = at.address, slices.Clone(b.ops), slices.Clone(b.marks)
 	return b
-}
-
-func suspendITBlock(rest itState) op {
-	return func(c *CPU) {
-		c.it = rest
-		c.recheck()
-	}
 }

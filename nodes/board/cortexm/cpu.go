@@ -25,11 +25,11 @@ type CPU struct {
 	r [256]uint32
 	state
 
-	current uint32 // the address of the instruction that is running
+	progress
 	cycles  uint64
 	slept   uint64 // how many of the cycles passed in sleep
 	until   uint64 // where this Run ends
-	limit   uint64 // blocks run back to back until this cycle
+	limit   uint64 // instructions run back to back until this cycle
 	stopped error
 
 	ram, flash []byte
@@ -43,7 +43,7 @@ type CPU struct {
 // state is all that decides what the core does next, but for its registers, its memory and its counters.
 type state struct {
 	flags
-	it        itState // is not zero only between blocks, where one had to end inside an IT block
+	it        itState // is kept up only while no block runs
 	exception uint32  // IPSR: the exception that is being handled, or 0 in thread mode
 	otherSP   uint32  // the stack pointer that is not in r[SP]
 	control   uint32
@@ -80,20 +80,19 @@ func (c *CPU) Reset(vectorTable uint32) {
 	c.state = state{scb: scb{vtor: vectorTable, ccr: ccrAlignStack, fpccr: fpccrAutomatic | fpccrLazy}}
 	c.setNZCV(0)
 	c.sysTick, c.dwt, c.stopped = sysTick{}, dwt{}, nil
-	c.current = vectorTable
+	c.r[PC] = vectorTable
 	c.idle.restart()
 
 	defer c.catchAbort()
 	c.r[SP] = c.load32(vectorTable) &^ 3
 	c.r[LR] = 0xFFFF_FFFF
 	c.branchExchange(c.load32(vectorTable + 4))
-	c.current = c.r[PC]
 }
 
 // Register returns r0 to r12, SP, LR or PC. During a Run, PC is the address of the current instruction.
 func (c *CPU) Register(n int) uint32 {
 	if n == PC {
-		return c.current
+		return c.current()
 	}
 	return c.r[:PC][n]
 }

@@ -45,9 +45,8 @@ func isWide(first uint32) bool { return first >= 0xE800 }
 
 // instruction is one that is being decoded. A form reads its fields, and emits its ops.
 type instruction struct {
-	cpu      *CPU
-	address  uint32
-	it       itState
+	cpu *CPU
+	place
 	bits     uint32
 	encoding *encoding
 
@@ -58,15 +57,11 @@ type instruction struct {
 	endsBlock bool
 	invalid   bool
 	fails     bool
-	// fpuReady says that an earlier instruction of the block has made the FPU ready.
-	fpuReady bool
 }
 
-func (i *instruction) decode(address uint32, it itState) {
-	*i = instruction{
-		cpu: i.cpu, fpuReady: i.fpuReady, ops: i.ops[:0],
-		address: address, it: it, nextIT: it.advance(), cycles: 1,
-	}
+// decode leaves at least one op.
+func (i *instruction) decode() {
+	i.nextIT, i.cycles = i.it.advance(), 1
 	if !i.fetch() {
 		i.fail(BadFetch)
 		return
@@ -79,8 +74,10 @@ func (i *instruction) decode(address uint32, it itState) {
 	if i.invalid {
 		i.fail(Undefined)
 	}
-	if i.inITBlock() && it.condition() != always && !i.fails {
-		i.makeConditional(it.condition())
+	if len(i.ops) == 0 {
+		i.emit(func(*CPU) {})
+	} else if i.inITBlock() && i.it.condition() != always && !i.fails {
+		i.makeConditional(i.it.condition())
 	}
 }
 
@@ -109,8 +106,8 @@ func (i *instruction) match() {
 
 //go:noinline
 func (i *instruction) makeConditional(cond condition) {
-	ops := slices.Clone(i.ops)
-	i.ops = i.ops[:0]
+	ops := i.ops
+	i.ops = nil
 	i.emit(func(c *CPU) {
 		if c.holds(cond) {
 			for _, run := range ops {
@@ -122,7 +119,7 @@ func (i *instruction) makeConditional(cond condition) {
 
 func (i *instruction) emit(run op) { i.ops = append(i.ops, run) }
 
-// emitLast emits an op after which the block must end, because it may branch or let an exception in.
+// emitLast emits an op after which the block must end, because it may branch.
 func (i *instruction) emitLast(run op) {
 	i.emit(run)
 	i.endsBlock = true
@@ -130,8 +127,8 @@ func (i *instruction) emitLast(run op) {
 
 // fail makes the instruction a fault, whatever its condition.
 func (i *instruction) fail(kind FaultKind) {
-	i.ops, i.fails = i.ops[:0], true
-	i.emitLast(func(c *CPU) { c.fault(kind, c.current) })
+	i.ops, i.fails = nil, true
+	i.emitLast(func(c *CPU) { c.fault(kind, c.current()) })
 }
 
 // require makes the instruction undefined unless a rule of its encoding holds. That is also what becomes of those

@@ -19,7 +19,7 @@ type dwt struct {
 
 // updateCycleCounter brings the count up to the current cycle, and starts or stops it as its two enables say.
 func (c *CPU) updateCycleCounter() {
-	now := c.cycles - c.slept
+	now := c.Cycles() - c.slept
 	if c.dwt.counting {
 		c.dwt.count += uint32(now - c.dwt.at)
 	}

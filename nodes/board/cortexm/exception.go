@@ -34,13 +34,12 @@ func (c *CPU) supervisorCall(number uint8) {
 		return
 	}
 	if c.group(int(c.nvic.priority[exceptionSVCall])) >= c.executionPriority() {
-		c.fault(MaskedSVC, c.current)
+		c.fault(MaskedSVC, c.current())
 	}
 	c.pend(1 << exceptionSVCall)
 }
 
 func (c *CPU) enterException(exception uint32) {
-	c.current = c.r[PC]
 	extended := c.control&controlFPActive != 0
 	c.pushFrame(extended)
 	c.r[LR] = excReturnFixed |

@@ -63,7 +63,7 @@ func (c *CPU) fault(kind FaultKind, address uint32) {
 
 func (c *CPU) newFault(kind FaultKind, address uint32) *Fault {
 	fault := &Fault{Kind: kind, Address: address, Registers: [16]uint32(c.r[:]), XPSR: c.xpsr()}
-	fault.Registers[PC] = c.current
+	fault.Registers[PC] = c.current()
 	return fault
 }
 
@@ -72,6 +72,7 @@ type aborted struct{}
 
 func (c *CPU) abort(err error) {
 	c.Stop(err)
-	c.r[PC] = c.current
+	c.r[PC] = c.current()
+	c.end = c.op
 	panic(aborted{})
 }

@@ -33,7 +33,7 @@ func TestFaultsGiveTheirCauseAndPlace(t *testing.T) {
 		{`set CONTROL, 1; set CONTROL, 0; ldr r0, =ICSR; at: ldr r5, [r0]`, NotPrivileged, scbICSR},
 		{"svc 0\nhandler svcall\nldr r0, =0xFFFFFFF5; at: bx r0", InvalidReturn, 0xFFFF_FFF5},
 		{"svc 0\nhandler svcall\nldr r0, =0xFFFFFFF1; at: bx r0", InvalidReturn, 0xFFFF_FFF1},
-		{`poke ISER, 1; sync ISPR, 1; at: nop`, InvalidState, 0}, // an empty vector
+		{`poke ISER, 1; poke ISPR, 1; at: nop`, InvalidState, 0}, // an empty vector
 	}
 	for _, test := range tests {
 		m := load(t, `ldr r5, =0x5555;`+test.source+`; say 1`)
@@ -80,7 +80,9 @@ func TestChangedCodeIsRun(t *testing.T) {
 	m.wantNotes(1, 2, 3)
 
 	// These are "movs r0, #N; bx lr".
-	load(t, `ldr r1, =RAM+1; poke RAM, 0x47702001; blx r1; note r0; poke RAM, 0x47702002; blx r1; note r0; bkpt`).finish(1, 2)
+	load(t, `
+		ldr r1, =RAM+1; poke RAM, 0x47702001; blx r1; note r0
+		poke RAM, 0x47702002; blx r1; note r0; bkpt`).finish(1, 2)
 }
 
 // Whatever a damaged image holds, the CPU stops or goes on. It never panics.

@@ -20,15 +20,11 @@ func consecutive(first reg, count uint32) []reg {
 	return list
 }
 
-// withFPU makes the FPU ready before each of the forms. Once in a block is enough, since whatever could undo that
-// ends the block.
+// withFPU makes the FPU ready before each of the forms.
 func withFPU(forms []form) []form {
 	for n, f := range forms {
 		forms[n].decode = func(i *instruction) {
-			if !i.fpuReady {
-				i.emit((*CPU).readyFPU)
-				i.fpuReady = !i.inITBlock()
-			}
+			i.emit((*CPU).readyFPU)
 			f.decode(i)
 		}
 	}
@@ -42,7 +38,7 @@ func (c *CPU) readyFPU() {
 		needed = cpacrPrivilegedAccess
 	}
 	if c.scb.cpacr&needed != needed {
-		c.fault(NoCoprocessor, c.current)
+		c.fault(NoCoprocessor, c.current())
 	}
 	if c.scb.fpccr&fpccrLazyPending != 0 {
 		c.scb.fpccr &^= fpccrLazyPending

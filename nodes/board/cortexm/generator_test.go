@@ -57,7 +57,7 @@ func (g *generator) instruction(e *encoding) uint32 {
 	bits := e.value
 	for letter := 'A'; letter <= 'z'; letter++ {
 		if field := e.fields[letter]; field != 0 {
-			bits |= field & g.oneOf(g.Uint32(), g.Uint32(), g.Uint32(), g.Uint32(), g.Uint32(), g.Uint32(), 0, ^uint32(0))
+			bits |= field & g.oneOf(g.Uint32(), g.Uint32(), g.Uint32(), g.oneOf(0, ^uint32(0)))
 		}
 	}
 	return bits

@@ -1,5 +1,7 @@
 package cortexm
 
+import "math"
+
 // idleWatch finds the passes of a polling loop in which nothing can change.
 //
 // It takes a snapshot of the core, and waits for the program to come back to the same place. If the registers and the
@@ -34,7 +36,12 @@ func (w *idleWatch) restart() {
 }
 
 // disturb says that this pass may not be like the next.
-func (w *idleWatch) disturb() { w.anchor, w.period = noAddress, 0 }
+func (w *idleWatch) disturb() {
+	w.anchor = noAddress
+	if w.period != 0 {
+		w.period, w.deadline = 0, 0
+	}
+}
 
 func (w *idleWatch) watching() bool { return w.anchor != noAddress }
 
@@ -50,33 +57,29 @@ func (w *idleWatch) nextWait() uint64 {
 // Skipped is how many of the Cycles lay in passes that did not have to run.
 func (c *CPU) Skipped() uint64 { return c.idle.skipped }
 
-// watchForIdle comes before a run of blocks. It skips what it can, or else sees to the snapshots.
+// watchForIdle is called between blocks, at the anchor or past the deadline.
 func (c *CPU) watchForIdle() {
 	w := &c.idle
 	switch {
 	case c.config.EveryCycle:
-	case w.period != 0:
-		skip := (c.limit - c.cycles) / w.period * w.period
-		c.cycles += skip
-		w.skipped += skip
-	default:
-		if c.cycles >= w.deadline {
-			c.takeSnapshot()
-			w.deadline = c.cycles + w.nextWait()
+		w.deadline = math.MaxUint64
+	case c.r[PC] == w.anchor && c.matchesSnapshot():
+		w.anchor, w.period, w.deadline = noAddress, c.cycles-w.takenAt, math.MaxUint64
+		if w.period > 4*shortWait {
+			w.longPass = w.period
 		}
-		c.limit = min(c.limit, w.deadline)
+		c.recheck()
+	case c.cycles >= w.deadline:
+		c.takeSnapshot()
+		w.deadline = c.cycles + w.nextWait()
 	}
 }
 
-// backAtAnchor is called whenever the program comes to the place of the snapshot.
-func (c *CPU) backAtAnchor() {
-	w := &c.idle
-	if !c.matchesSnapshot() {
-		return
+// skipIdlePasses moves the clock on by as many whole passes as come before the next event.
+func (c *CPU) skipIdlePasses() {
+	if w := &c.idle; w.period != 0 {
+		skip := (c.limit - c.cycles) / w.period * w.period
+		c.cycles += skip
+		w.skipped += skip
 	}
-	w.anchor, w.period = noAddress, c.cycles-w.takenAt
-	if w.period > 4*shortWait {
-		w.longPass = w.period
-	}
-	c.recheck()
 }

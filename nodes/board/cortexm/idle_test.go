@@ -30,23 +30,31 @@ extra:
 `
 
 func TestSkippedPassesChangeNothing(t *testing.T) {
+	// These end with the same registers in each pass, so that only what they read or write can tell passes apart.
+	change := func(address, how string) string {
+		return `ldr r0, =` + address + `; ldr r1, [r0];` + how + `; str r1, [r0]; movs r1, #0`
+	}
+	watch := func(address, shift string) string {
+		const noteChange = `; cmp r0, r6; beq 1f; mov r6, r0; note r0; 1:`
+		return `ldr r0, =` + address + `; ldr r0, [r0]; lsrs r0, #` + shift + noteChange
+	}
+	const countCycles = `cbnz r7, 2f; poke DEMCR, 1<<24; poke DWT, 1; movs r7, #1; 2:`
 	tests := []struct {
 		name, extra string
 		skips       bool
 	}{
 		{"a plain loop", ``, true},
-		{"a flag that flips in each pass", `ldr r0, =RAM+0x80; ldr r1, [r0]; eor r1, #1; str r1, [r0]; movs r1, #0`, true},
-		{"a count in RAM", `ldr r0, =RAM+0x80; ldr r1, [r0]; adds r1, #1; str r1, [r0]; movs r1, #0`, false},
-		{"a count in the next line of RAM", `ldr r0, =RAM+0x7E; ldr r1, [r0]; add r1, #1<<16; str r1, [r0]; movs r1, #0`, false},
-		{"a count stored with others", `ldr r0, =RAM+0x7C; ldm r0, {r1, r2}; adds r2, #1; stm r0, {r1, r2}; movs r2, #0`, false},
+		{"a flag that flips in each pass", change("RAM+0x80", `eor r1, #1`), true},
+		{"a count in RAM", change("RAM+0x80", `adds r1, #1`), false},
+		{"a count in the next line of RAM", change("RAM+0x7E", `add r1, #1<<16`), false},
+		{"a count in a system register", change("0xE000EF38", `adds r1, #8`), false},
+		{"a count in a pair", `ldr r0, =RAM+0x7C; ldm r0, {r1, r2}; adds r2, #1; stm r0, {r1, r2}; movs r2, #0`, false},
 		{"a count in a register", `adds r7, #1`, false},
 		{"a count in the FPU", `poke CPACR, 0xF00000; vmov.f32 s0, #1.0; vadd.f32 s31, s0`, false},
-		{"a count in a system register", `ldr r0, =0xE000EF38; ldr r1, [r0]; adds r1, #8; str r1, [r0]; movs r1, #0`, false},
 		{"a write to a device", `say 1`, false},
-		{"a device's counter", `ldr r0, =COUNTER; ldr r0, [r0]; lsrs r0, #7; cmp r0, r6; beq 1f; mov r6, r0; note r0; 1:`, false},
-		{"SysTick's count", `ldr r0, =CVR; ldr r0, [r0]; lsrs r0, #14; cmp r0, r6; beq 1f; mov r6, r0; note r0; 1:`, false},
-		{"the cycle counter", `poke DEMCR, 1<<24; ldr r0, =DWT; ldr r1, [r0]; cbnz r6, 2f; poke DWT, 1
-			2: ldr r0, [r0, #4]; lsrs r0, #16; adds r0, #1; cmp r0, r6; beq 1f; mov r6, r0; note r0; 1:`, false},
+		{"a device's counter", watch("COUNTER", "7"), false},
+		{"SysTick's count", watch("CVR", "14"), false},
+		{"the cycle counter", countCycles + watch("CYCCNT", "16"), false},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {

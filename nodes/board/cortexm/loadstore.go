@@ -37,7 +37,9 @@ var loadStoreForms = []form{
 		i.require(i.flag('l'))
 		i.wideTransfer(immediate(i.pc()&^3+signed(i.field('i'), i.flag('u'))), 0)
 	}},
-	{"1111 100s 1zzl nnnn tttt iiii iiii iiii", func(i *instruction) { i.wideTransfer(i.base('n').plus(i.field('i')), 0) }},
+	{"1111 100s 1zzl nnnn tttt iiii iiii iiii", func(i *instruction) {
+		i.wideTransfer(i.base('n').plus(i.field('i')), 0)
+	}},
 	{"1111 100s 0zzl nnnn tttt 0000 00ii mmmm", func(i *instruction) { i.wideTransfer(i.indexed(i.field('i')), 0) }},
 	{"1111 100s 0zzl nnnn tttt 1puw iiii iiii", func(i *instruction) {
 		i.require(!i.flag('w') || i.field('n') != i.field('t'))

@@ -3,8 +3,12 @@ package cortexm
 import "slices"
 
 var multipleForms = []form{
-	{"1011 010e rrrr rrrr", func(i *instruction) { i.blockTransfer(false, SP, i.field('e')<<LR|i.field('r'), down, true) }},
-	{"1011 110e rrrr rrrr", func(i *instruction) { i.blockTransfer(true, SP, i.field('e')<<PC|i.field('r'), up, true) }},
+	{"1011 010e rrrr rrrr", func(i *instruction) { // PUSH
+		i.blockTransfer(false, SP, i.field('e')<<LR|i.field('r'), down, true)
+	}},
+	{"1011 110e rrrr rrrr", func(i *instruction) { // POP
+		i.blockTransfer(true, SP, i.field('e')<<PC|i.field('r'), up, true)
+	}},
 	{"1100 0nnn rrrr rrrr", func(i *instruction) { i.blockTransfer(false, i.reg('n'), i.field('r'), up, true) }},
 	{"1100 1nnn rrrr rrrr", func(i *instruction) {
 		loadsBase := i.field('r')>>i.field('n')&1 != 0

@@ -125,7 +125,7 @@ func divide(i *instruction) {
 	i.emit(func(c *CPU) {
 		switch {
 		case c.r[m] == 0 && c.scb.ccr&ccrTrapDivideByZero != 0:
-			c.fault(DivideByZero, c.current)
+			c.fault(DivideByZero, c.current())
 		case c.r[m] == 0:
 			c.r[d] = 0
 		case unsigned:

@@ -7,24 +7,27 @@ var specialForms = []form{
 	{"1011 1110 iiii iiii", func(i *instruction) { i.fail(Breakpoint) }},
 	{"1101 1111 iiii iiii", func(i *instruction) {
 		number := uint8(i.field('i'))
-		i.emitLast(func(c *CPU) { c.supervisorCall(number) })
+		i.emit(func(c *CPU) { c.supervisorCall(number) })
 	}},
 
 	{"1111 0011 1010 1111 1000 0000 hhhh hhhh", hint},
 	{"1111 0011 1011 1111 1000 1111 0010 1111", func(i *instruction) { i.emit(func(c *CPU) { c.exclusive = false }) }},
-	{"1111 0011 1011 1111 1000 1111 010o oooo", func(*instruction) {}},                       // DSB, DMB
-	{"1111 0011 1011 1111 1000 1111 0110 oooo", func(i *instruction) { i.endsBlock = true }}, // ISB
+	{"1111 0011 1011 1111 1000 1111 010o oooo", func(*instruction) {}}, // DSB, DMB
+	{"1111 0011 1011 1111 1000 1111 0110 oooo", instructionBarrier},
 	{"1111 0011 1110 1111 1000 dddd ssss ssss", moveFromSpecial},
 	{"1111 0011 1000 nnnn 1000 fg00 ssss ssss", moveToSpecial},
 }
+
+// instructionBarrier is ISB, after which code that the program has written to RAM must be seen.
+func instructionBarrier(i *instruction) { i.endsBlock = i.nextIT == 0 }
 
 func hint(i *instruction) {
 	const wfe, wfi, sev = 2, 3, 4
 	switch i.field('h') {
 	case wfe:
-		i.emitLast(func(c *CPU) { c.wait(waitingForEvent) })
+		i.emit(func(c *CPU) { c.wait(waitingForEvent) })
 	case wfi:
-		i.emitLast(func(c *CPU) { c.wait(waitingForInterrupt) })
+		i.emit(func(c *CPU) { c.wait(waitingForInterrupt) })
 	case sev:
 		i.emit(func(c *CPU) { c.event = true })
 	}
@@ -43,7 +46,7 @@ func ifThen(i *instruction) {
 func changeProcessorState(i *instruction) {
 	disable, primask, faultmask := i.field('d'), i.flag('i'), i.flag('f')
 	i.require(!i.inITBlock() && (primask || faultmask))
-	i.emitLast(func(c *CPU) {
+	i.emit(func(c *CPU) {
 		if primask {
 			c.writeSpecial(specialPRIMASK, disable)
 		}
@@ -86,7 +89,7 @@ func moveToSpecial(i *instruction) {
 	i.require(mask != 0 && (!i.flag('g') || s < specialWithoutAPSR))
 	switch {
 	case s >= specialMSP:
-		i.emitLast(func(c *CPU) { c.writeSpecial(s, c.r[n]) })
+		i.emit(func(c *CPU) { c.writeSpecial(s, c.r[n]) })
 	case s&specialWithoutAPSR == 0:
 		i.emit(func(c *CPU) { c.setAPSR(c.apsr()&^mask | c.r[n]&mask) })
 	}

@@ -41,8 +41,8 @@ func (t *sysTick) nextWrap() uint64 {
 
 // advanceSysTick brings the count up to the current cycle.
 func (c *CPU) advanceSysTick() {
-	t := &c.sysTick
-	for t.nextWrap() <= c.cycles {
+	t, now := &c.sysTick, c.Cycles()
+	for t.nextWrap() <= now {
 		t.count, t.at = 0, t.nextWrap()
 		t.control |= sysTickWrapped
 		c.idle.disturb()
@@ -50,10 +50,10 @@ func (c *CPU) advanceSysTick() {
 			c.pend(1 << exceptionSysTick)
 		}
 	}
-	if wrap := t.nextWrap(); wrap != math.MaxUint64 && c.cycles > t.at {
-		t.count = uint32(wrap - c.cycles)
+	if wrap := t.nextWrap(); wrap != math.MaxUint64 && now > t.at {
+		t.count = uint32(wrap - now)
 	}
-	t.at = c.cycles
+	t.at = now
 }
 
 func (c *CPU) readSysTick(address uint32) uint32 {

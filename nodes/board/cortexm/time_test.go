@@ -67,6 +67,25 @@ func TestTheCycleCounterStandsStillInSleep(t *testing.T) {
 	}
 }
 
+// Each of these additions takes a cycle, so the sum tells before which one the interrupt came.
+func TestAnInterruptComesBeforeTheNextInstruction(t *testing.T) {
+	program := assemble(t, `
+		poke ISER, 1; movs r4, #0; say 0
+		adds r4, #1; adds r4, #1; itete ne; addne r4, #1; addeq r4, #100; addne r4, #1; addeq r4, #100; adds r4, #1
+		note r4; bkpt
+	handler irq0
+		note r4; cmp r0, r0; poke LOWER, 0; bx lr`)
+	for cycles, sum := range []uint32{0, 1, 2, 2, 3, 3, 4, 4, 5} {
+		m := newMachine(t, program, Config{})
+		for len(m.notes) == 0 {
+			m.runFor(1)
+		}
+		m.runFor(uint64(cycles))
+		m.SetIRQ(0, true)
+		m.finish(0, sum, 5)
+	}
+}
+
 // eventBus sets up an event in 100 cycles, whenever it is written to.
 type eventBus struct{ *machine }
 

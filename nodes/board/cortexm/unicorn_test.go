@@ -111,8 +111,8 @@ func (g *generator) run(program trial) (result outcome, comparable bool) {
 
 	err := c.Run(c.cycles + 200)
 	g.cached = g.cached[:0]
-	for address := range c.code.all {
-		g.cached = append(g.cached, address)
+	for at := range c.code.all {
+		g.cached = append(g.cached, at.address)
 	}
 	var fault *Fault
 	if !errors.As(err, &fault) {

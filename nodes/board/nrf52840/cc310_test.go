@@ -208,7 +208,8 @@ func TestCC310Arithmetic(t *testing.T) {
 		p.Copy(result+8*pkaWords, cc310+0x088)
 
 		// The number after the result is to be left alone.
-		want := binary.LittleEndian.AppendUint32(append(pkaBytes(test.want), pkaBytes(c)...), test.operation<<16|test.status)
+		want := append(pkaBytes(test.want), pkaBytes(c)...)
+		want = binary.LittleEndian.AppendUint32(want, test.operation<<16|test.status)
 		if got := finish(t, p).RAM()[:len(want)]; !bytes.Equal(got, want) {
 			t.Errorf("%s gives %x, want %x", test.name, got, want)
 		}
