@@ -43,6 +43,7 @@ type Workbench struct {
 	Firmware pb.FirmwareClient
 	Fixtures pb.FixturesClient
 	Coverage pb.CoverageClient
+	Planner  pb.PlannerClient
 	Recorder pb.RecorderClient
 	Load     pb.LoadClient
 	Host     pb.HostClient
@@ -58,7 +59,7 @@ func bind(conn *boundConn, release func() error) *Workbench {
 	return &Workbench{
 		Bench: pb.NewBenchClient(conn), Console: pb.NewConsoleClient(conn), Firmware: pb.NewFirmwareClient(conn),
 		Recorder: pb.NewRecorderClient(conn), Load: pb.NewLoadClient(conn), Host: pb.NewHostClient(conn),
-		Fixtures: pb.NewFixturesClient(conn), Coverage: pb.NewCoverageClient(conn),
+		Fixtures: pb.NewFixturesClient(conn), Planner: pb.NewPlannerClient(conn), Coverage: pb.NewCoverageClient(conn),
 		conn: conn, close: sync.OnceValue(release),
 	}
 }

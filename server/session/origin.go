@@ -48,16 +48,21 @@ func (st *State) fitEpoch(earliest time.Time) {
 	}
 }
 
-func (st *State) readFixture() (err error) {
-	f := st.spec.GetDefinition()
-	switch {
-	case f != nil && st.spec.GetText() != "":
-		return apierr.Invalid.Errorf("give a fixture as definition or as text, not both")
-	case st.spec.GetText() != "":
-		f, err = fixtures.Parse(cmp.Or(st.spec.GetFixture(), "fixture"), []byte(st.spec.GetText()))
-	case f == nil:
-		f, err = fixtures.Shipped(cmp.Or(st.spec.GetFixture(), fixtures.Default))
+// fixtureOf returns a spec's fixture as it is written, without its defaults.
+func fixtureOf(spec *pb.SessionSpec) (*pb.Fixture, error) {
+	switch f := spec.GetDefinition(); {
+	case f != nil && spec.GetText() != "":
+		return nil, apierr.Invalid.Errorf("give a fixture as definition or as text, not both")
+	case f != nil:
+		return f, nil
+	case spec.GetText() != "":
+		return fixtures.Parse(cmp.Or(spec.GetFixture(), "fixture"), []byte(spec.GetText()))
 	}
+	return fixtures.Shipped(cmp.Or(spec.GetFixture(), fixtures.Default))
+}
+
+func (st *State) readFixture() error {
+	f, err := fixtureOf(st.spec)
 	if err != nil {
 		return err
 	}
