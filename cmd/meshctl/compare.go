@@ -135,6 +135,14 @@ func printComparison(r *pb.CompareResult) {
 		}
 	}
 	say("")
+	printDifferences(r)
+	say("\n%s in %.2fs", count(len(r.GetA().GetRuns()), "seed"), r.GetWallS())
+	if r.GetIdentical() {
+		say("\nBoth arms gave identical runs. %s", r.GetLikelyCause())
+	}
+}
+
+func printDifferences(r *pb.CompareResult) {
 	t := newTable("", "A", "B", "B - A", "95% INTERVAL", "")
 	for _, row := range compare.Rows(r) {
 		t.row(row.Title, row.A, row.B, row.Change, row.Interval, row.Verdict)
@@ -145,9 +153,5 @@ func printComparison(r *pb.CompareResult) {
 			say("")
 		}
 		say("[%d] %s", i+1, note)
-	}
-	say("\n%s in %.2fs", count(len(r.GetA().GetRuns()), "seed"), r.GetWallS())
-	if r.GetIdentical() {
-		say("\nBoth arms gave identical runs. %s", r.GetLikelyCause())
 	}
 }

@@ -21,7 +21,7 @@ func coverageCommand() *cli.Command {
 		Name:                      "coverage",
 		Usage:                     "map the chance that a handheld at each place both hears a repeater and is heard",
 		DisableSliceFlagSeparator: true,
-		Flags: []cli.Flag{
+		Flags: append([]cli.Flag{
 			mappedFixtureFlag(),
 			terrainFlag(),
 			&cli.StringSliceFlag{Name: "node", Usage: "map the node `NAME`, and not all that relay"},
@@ -30,9 +30,6 @@ func coverageCommand() *cli.Command {
 				Usage: "look this `DISTANCE` from each node: by default 30km over terrain, and on flat ground as far as they reach",
 			},
 			&cli.StringFlag{Name: "cell", Usage: "use cells of this `SIZE`: by default the terrain's, or 90m on flat ground"},
-			&cli.FloatFlag{Name: "height", HideDefault: true, Usage: "hold the handheld so many `METRES` up; 2 by default"},
-			&cli.FloatFlag{Name: "power", HideDefault: true, Usage: "give the handheld so many `DBM`; 22 by default"},
-			&cli.FloatFlag{Name: "gain", HideDefault: true, Usage: "give its antenna so many `DBI`; 2.15 by default"},
 			&cli.StringSliceFlag{Name: "at", Usage: "also print the chance at `LAT,LON`"},
 			&cli.BoolFlag{Name: "count", Usage: "colour the PNG and the KMZ by how many repeaters cover each place"},
 			&cli.StringSliceFlag{
@@ -40,8 +37,23 @@ func coverageCommand() *cli.Command {
 				Usage: "write the map to `FILE`, which ends in .png, .tif, .kmz or .geojson",
 			},
 			jsonFlag(),
-		},
+		}, handheldFlags()...),
 		Action: mapCoverage,
+	}
+}
+
+// handheldFlags are the flags of handheldOf.
+func handheldFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.FloatFlag{Name: "height", HideDefault: true, Usage: "hold the handheld so many `METRES` up; 2 by default"},
+		&cli.FloatFlag{Name: "power", HideDefault: true, Usage: "give the handheld so many `DBM`; 22 by default"},
+		&cli.FloatFlag{Name: "gain", HideDefault: true, Usage: "give its antenna so many `DBI`; 2.15 by default"},
+	}
+}
+
+func handheldOf(cmd *cli.Command) *pb.Handheld {
+	return &pb.Handheld{
+		HeightM: floatIfSet(cmd, "height"), TxPowerDbm: floatIfSet(cmd, "power"), AntennaGainDbi: floatIfSet(cmd, "gain"),
 	}
 }
 
@@ -70,9 +82,7 @@ func mapCoverage(ctx context.Context, cmd *cli.Command) error {
 }
 
 func coverageRequest(cmd *cli.Command) (req *pb.CoverageMapRequest, err error) {
-	spec := &pb.CoverageSpec{Nodes: cmd.StringSlice("node"), Handheld: &pb.Handheld{
-		HeightM: floatIfSet(cmd, "height"), TxPowerDbm: floatIfSet(cmd, "power"), AntennaGainDbi: floatIfSet(cmd, "gain"),
-	}}
+	spec := &pb.CoverageSpec{Nodes: cmd.StringSlice("node"), Handheld: handheldOf(cmd)}
 	req = &pb.CoverageMapRequest{Spec: spec, ShowCount: cmd.Bool("count")}
 	req.Formats, err = meshbench.MapFormats(cmd.StringSlice("output"))
 	if err != nil {

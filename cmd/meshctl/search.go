@@ -15,7 +15,7 @@ import (
 )
 
 func searchCommands() []*cli.Command {
-	return []*cli.Command{scenariosCommand(), chaosCommand(), compareCommand()}
+	return []*cli.Command{scenariosCommand(), chaosCommand(), compareCommand(), planCommand()}
 }
 
 func scenariosCommand() *cli.Command {

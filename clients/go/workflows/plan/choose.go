@@ -1,0 +1,74 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/meshbenchd/meshbench/clients/go/workflows/compare"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+// choose takes the first plan that does not lower delivery, and says what is known of it and of those before it.
+func choose(r *pb.PlanResult) {
+	chosen := slices.IndexFunc(r.GetTrials(), func(t *pb.PlanTrial) bool {
+		return t.GetDelivery() != pb.Difference_VERDICT_LOWER
+	})
+	r.Chosen = uint32(chosen + 1)
+	var sentences []string
+	for i, trial := range r.GetTrials() {
+		subject := fmt.Sprintf("Plan %d", i+1)
+		switch {
+		case i == 0:
+			subject += " adds the most coverage, and"
+		case i == chosen:
+			subject += " is the best of the rest, and"
+		}
+		sentences = append(sentences, subject+" "+Effect(trial)+".")
+		if i == chosen {
+			break
+		}
+	}
+	r.Reason = strings.Join(sentences, " ")
+}
+
+// Fixture returns that of a plan, by its number from 1. If the plan lowers delivery, every run of it will say so.
+// The search must have returned definitions.
+func Fixture(r *pb.PlanResult, number int) *pb.Fixture {
+	f, trial := proto.CloneOf(r.GetSearch().GetPlans()[number-1].GetFixture().GetDefinition()), r.GetTrials()[number-1]
+	if trial.GetDelivery() == pb.Difference_VERDICT_LOWER {
+		f.Warnings = append(f.Warnings, "the plan that added its last repeaters "+Effect(trial))
+	}
+	return f
+}
+
+// Effect says what a plan does under traffic, as the end of a sentence about it.
+func Effect(t *pb.PlanTrial) string {
+	effect := effectOnDelivery(t.GetComparison())
+	if broken := t.GetBrokenSeeds(); len(broken) > 0 {
+		effect += fmt.Sprintf("; with %d of %d seeds it fails a check that the mesh passes as it is, first with seed %d",
+			len(broken), len(t.GetComparison().GetA().GetRuns()), broken[0])
+	}
+	return effect
+}
+
+func effectOnDelivery(r *pb.CompareResult) string {
+	if r == nil {
+		return "was not tried, since the fixture has no traffic: its effect on delivery is not known"
+	}
+	d := delivery(r)
+	row := compare.Rows(&pb.CompareResult{Differences: []*pb.Difference{d}})[0]
+	switch d.GetVerdict() {
+	case pb.Difference_VERDICT_LOWER:
+		return fmt.Sprintf("lowers delivery from %s%% to %s%%", row.A, row.B)
+	case pb.Difference_VERDICT_HIGHER:
+		return fmt.Sprintf("raises delivery from %s%% to %s%%", row.A, row.B)
+	case pb.Difference_VERDICT_SAME:
+		return fmt.Sprintf("leaves delivery at %s%%", row.A)
+	case pb.Difference_VERDICT_UNCLEAR:
+		return fmt.Sprintf("moves delivery by %s points, which these seeds cannot tell from no change", row.Interval)
+	}
+	return "has an effect on delivery that cannot be told (" + strings.Join(d.GetCaveats(), " ") + ")"
+}

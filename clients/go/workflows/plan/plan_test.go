@@ -1,0 +1,87 @@
+package plan
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/meshbenchd/meshbench/clients/go/benchtest"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
+)
+
+func ok(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// planValley tries that many plans for the valley, after a change to its fixture.
+func planValley(t *testing.T, plans int32, change func(*pb.Fixture)) *pb.PlanResult {
+	t.Helper()
+	daemon := benchtest.DaemonIn(t, t.TempDir())
+	f, err := daemon.ReadFixture(t.Context(), "testdata/valley.yaml")
+	ok(t, err)
+	change(f)
+	sites, err := os.ReadFile("testdata/sites.csv")
+	ok(t, err)
+	search, err := Search(t.Context(), daemon, &pb.PlannerSearchRequest{
+		Source: &pb.FixtureSource{Definition: f}, Plans: &plans,
+		Sites: []*pb.FixturesImportRequest_File{{Name: "sites.csv", Data: sites}},
+	}, nil)
+	ok(t, err)
+	trial := Trial{Spec: &pb.SessionSpec{Definition: f, Firmware: "builtin"}, Seeds: []uint64{1, 2, 3, 4, 5, 6}}
+	r, err := trial.Run(t.Context(), daemon, search)
+	ok(t, err)
+	return r
+}
+
+func lastNode(f *pb.Fixture) string { return f.GetNodes()[len(f.GetNodes())-1].GetName() }
+
+func TestTheSiteWithTheMostCoverageIsPassedOverIfItLowersDelivery(t *testing.T) {
+	r := planValley(t, 3, func(*pb.Fixture) {})
+	tower, knoll := r.GetSearch().GetPlans()[0], r.GetSearch().GetPlans()[1]
+	if tower.GetAdded().GetLow() < knoll.GetAdded().GetHigh() {
+		t.Errorf("the tower adds %v, and the knoll %v", tower.GetAdded(), knoll.GetAdded())
+	}
+	if d := delivery(r.GetTrials()[0].GetComparison()); d.GetHigh() > -0.05 {
+		t.Errorf("the tower's effect on delivery is %v", d)
+	}
+	if !strings.HasPrefix(r.GetReason(), "Plan 1 adds the most coverage, and lowers delivery from 100% to ") {
+		t.Errorf("the reason is %q", r.GetReason())
+	}
+	if f := Fixture(r, int(r.GetChosen())); lastNode(f) != "Knoll" || len(f.GetWarnings()) > 0 {
+		t.Errorf("the chosen fixture is %v", f)
+	}
+	if f := Fixture(r, 1); lastNode(f) != "Tower" || !strings.Contains(f.GetWarnings()[0], "lowers delivery") {
+		t.Errorf("the tower's fixture is %v", f)
+	}
+}
+
+func TestNoPlanIsChosenIfAllLowerDelivery(t *testing.T) {
+	r := planValley(t, 1, func(f *pb.Fixture) {
+		f.Assertions = []*pb.Assertion{{Check: &pb.Assertion_DutyBelow{DutyBelow: &pb.DutyAssertion{Node: "Hill", Percent: 10}}}}
+	})
+	if r.GetChosen() != 0 {
+		t.Errorf("plan %d was chosen: %s", r.GetChosen(), r.GetReason())
+	}
+	if !slices.Contains(r.GetTrials()[0].GetBrokenSeeds(), 1) || !strings.Contains(r.GetReason(), "fails a check") {
+		t.Errorf("the assertion that it breaks is not named: %s", r.GetReason())
+	}
+}
+
+func TestAPlanWithoutTrafficIsNotCalledHarmless(t *testing.T) {
+	for want, change := range map[string]func(*pb.Fixture){
+		"the fixture has no traffic": func(f *pb.Fixture) { f.Traffic = nil },
+		"cannot be told (Nothing was sent": func(f *pb.Fixture) {
+			f.Traffic = f.Traffic[:1]
+			f.Traffic[0].At.Seconds = 3600
+		},
+	} {
+		r := planValley(t, 1, change)
+		if r.GetChosen() != 1 || r.GetTrials()[0].GetDelivery() != 0 || !strings.Contains(r.GetReason(), want) {
+			t.Errorf("plan %d: %q, want %q", r.GetChosen(), r.GetReason(), want)
+		}
+	}
+}
