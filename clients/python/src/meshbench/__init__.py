@@ -24,7 +24,7 @@ from meshbench.errors import (
 )
 
 if TYPE_CHECKING:
-    from meshbench import coverage, fixtures
+    from meshbench import coverage, fixtures, planner
     from meshbench._connection import Daemon
     from meshbench._sync import App, Console, Node, Workbench
     from meshbench.aio import AsyncApp, AsyncConsole, AsyncNode, AsyncWorkbench
@@ -39,7 +39,7 @@ else:
     }
 
     def __getattr__(name: str) -> object:
-        if name in ("aio", "coverage", "fixtures", "v1", "values"):
+        if name in ("aio", "coverage", "fixtures", "planner", "v1", "values"):
             return import_module(f"{__name__}.{name}")
         for module, names in _LAZY.items():
             if name in names:
@@ -81,4 +81,5 @@ __all__ = [
     "coverage",
     "fixtures",
     "marker",
+    "planner",
 ]

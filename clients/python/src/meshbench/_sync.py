@@ -21,6 +21,7 @@ from meshbench.v1.firmware_pb2_grpc import FirmwareStub
 from meshbench.v1.fixtures_pb2_grpc import FixturesStub
 from meshbench.v1.host_pb2_grpc import HostStub
 from meshbench.v1.load_pb2_grpc import LoadStub
+from meshbench.v1.planner_pb2_grpc import PlannerStub
 from meshbench.v1.recorder_pb2_grpc import RecorderStub
 from meshbench.values import (
     Address,
@@ -40,7 +41,7 @@ POLL_S = 0.05
 class Workbench:
     """One session of a daemon.
 
-    `bench`, `console`, `firmware`, `fixtures`, `coverage`, `recorder`, `load` and `host` are the generated stubs.
+    `bench`, `console`, `firmware`, `fixtures`, `coverage`, `planner`, `recorder`, `load` and `host` are the stubs.
     Their requests go to this session unless they name another.
     """
 
@@ -52,6 +53,7 @@ class Workbench:
         self.firmware = FirmwareStub(channel)
         self.fixtures = FixturesStub(channel)
         self.coverage = CoverageStub(channel)
+        self.planner = PlannerStub(channel)
         self.recorder = RecorderStub(channel)
         self.load = LoadStub(channel)
         self.host = HostStub(channel)
