@@ -48,14 +48,42 @@ func (wb *Workbench) ImportFixture(
 ) (*pb.FixturesImportResponse, error) {
 	req := &pb.FixturesImportRequest{}
 	proto.Merge(req, options)
+	read, err := readFiles(paths)
+	if err != nil {
+		return nil, err
+	}
+	req.Files = append(req.Files, read...)
+	return wb.Fixtures.Import(ctx, req)
+}
+
+// CalibrateFixture fits a fixture's path loss to its links, and to the packet captures and range tests in files.
+// The options may be nil.
+func (wb *Workbench) CalibrateFixture(
+	ctx context.Context, pathOrName string, options *pb.FixturesCalibrateRequest, paths ...string,
+) (*pb.FixturesCalibrateResponse, error) {
+	req := &pb.FixturesCalibrateRequest{}
+	proto.Merge(req, options)
+	read, err := readFiles(paths)
+	if err != nil {
+		return nil, err
+	}
+	req.Files = append(req.Files, read...)
+	if req.Source, err = sourceOf(pathOrName); err != nil {
+		return nil, err
+	}
+	reply, err := wb.Fixtures.Calibrate(ctx, req)
+	return reply, err
+}
+
+func readFiles(paths []string) (read []*pb.FixturesImportRequest_File, _ error) {
 	for _, path := range paths {
 		data, err := files.Read(path, invoke.MaxRequest)
 		if err != nil {
 			return nil, err
 		}
-		req.Files = append(req.Files, &pb.FixturesImportRequest_File{Name: text.Valid(path), Data: data})
+		read = append(read, &pb.FixturesImportRequest_File{Name: text.Valid(path), Data: data})
 	}
-	return wb.Fixtures.Import(ctx, req)
+	return read, nil
 }
 
 // sourceOf reads the file if there is one, since the daemon reads none for its callers.

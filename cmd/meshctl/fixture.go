@@ -19,7 +19,7 @@ import (
 
 func fixtureCommands() []*cli.Command {
 	return []*cli.Command{{
-		Name: "fixture", Usage: "list, show, check, generate and import the files that describe a mesh",
+		Name: "fixture", Usage: "list, show, check, generate, import and calibrate the files that describe a mesh",
 		Commands: []*cli.Command{
 			{Name: "list", Usage: "list the shipped fixtures", Flags: []cli.Flag{jsonFlag()}, Action: listFixtures},
 			{
@@ -38,6 +38,7 @@ func fixtureCommands() []*cli.Command {
 			},
 			generateCommand(),
 			importCommand(),
+			calibrateCommand(),
 			{Name: "schema", Usage: "print the JSON Schema of a fixture, for editors", Action: printFixtureSchema},
 		},
 	}, linkCommand()}

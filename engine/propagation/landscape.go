@@ -147,7 +147,7 @@ func (l *Landscape) loss(a, b *site, limit rf.DB) (rf.DB, bool) {
 		return 0, false
 	}
 	p.Ground = l.relief.profile(a, b)
-	loss += l.model.Fit.weight() * l.model.Environment.Obstacles(p)
+	loss += l.model.Environment.obstacles(p).weighed(l.model.Fit)
 	return loss, loss <= limit
 }
 
@@ -170,13 +170,24 @@ func (s *site) gainToward(other *site) rf.DB {
 	return s.Gain - s.Beam.Loss(s.at.Bearing(other.at))
 }
 
+// Between returns the path from one site to another, and the gain of their two antennas along it.
+func (l *Landscape) Between(from, to int32) (rf.Path, rf.DB) {
+	a, b := &l.sites[from], &l.sites[to]
+	p := a.pathTo(b)
+	if l.relief.spans(a, b) {
+		p.Ground = l.relief.profile(a, b)
+	}
+	return p, a.gainToward(b) + b.gainToward(a)
+}
+
 // Explain returns the terms of the loss that Paths gives.
 func (l *Landscape) Explain(from, to int32) Budget {
 	a, b := &l.sites[from], &l.sites[to]
-	p, ground := a.pathTo(b), "ground and earth's curve"
+	p, _ := l.Between(from, to)
+	ground := "ground and earth's curve"
 	budget := Budget{Linked: true, DistanceKm: p.DistanceKm}
-	if l.relief != nil && l.relief.spans(a, b) {
-		p.Ground, ground = l.relief.profile(a, b), "terrain"
+	if p.Ground != nil {
+		ground = "terrain"
 	}
 	antenna := func(name string, s, other *site) {
 		budget.gain(name+" antenna", s.Gain)

@@ -30,8 +30,9 @@ type Fit struct {
 	Offset rf.DB
 	// Exponent takes the place of the 2 of free space.
 	Exponent float64
-	// ObstacleWeight, from 0 to 1, is the share of the loss to ground and clutter that counts.
-	ObstacleWeight float64
+	// ObstacleWeight and EndWeight, from 0 to 1, are the shares of an Outline's Obstacles and Ends that count. They are
+	// apart, so that a horizon in the wrong place does not cost the model what it knows of antennas' heights.
+	ObstacleWeight, EndWeight float64
 	// NearestKm and FarthestKm are the span that was measured, and 0 where it has no end. Nearer than it the
 	// exponent is 2, and farther at least 4, so that a fit promises little where it knows nothing.
 	NearestKm, FarthestKm float64
@@ -59,12 +60,22 @@ func (f Fit) weight() rf.DB {
 	return rf.DB(f.ObstacleWeight)
 }
 
+func (f Fit) endWeight() rf.DB {
+	if !f.given() {
+		return 1
+	}
+	return rf.DB(f.EndWeight)
+}
+
 // obstacles is what ground and clutter add to free space, before a fit weighs them.
 type obstacles struct {
 	ground, alongPath, atSender, atReceiver rf.DB
 }
 
-func (o obstacles) sum() rf.DB { return o.ground + o.alongPath + o.atSender + o.atReceiver }
+// weighed returns what of them counts under a fit.
+func (o obstacles) weighed(f Fit) rf.DB {
+	return f.weight()*(o.ground+o.alongPath) + f.endWeight()*(o.atSender+o.atReceiver)
+}
 
 func (e Environment) obstacles(p rf.Path) obstacles {
 	ground := e.lifted(p).Diffraction()
@@ -75,17 +86,33 @@ func (e Environment) obstacles(p rf.Path) obstacles {
 	}
 }
 
-// Obstacles returns what the ground and the clutter add to free space.
-func (e Environment) Obstacles(p rf.Path) rf.DB { return e.obstacles(p).sum() }
+// Outline is all that a median needs of a path, in one environment.
+type Outline struct {
+	DistanceKm float64
+	FreeSpace  rf.DB
+	// Obstacles is the loss to ground and clutter on the way, and Ends that to the clutter around the antennas.
+	Obstacles, Ends rf.DB
+}
+
+// Outline works a path out once, for many models with this environment.
+func (e Environment) Outline(p rf.Path) Outline {
+	o := e.obstacles(p)
+	return Outline{
+		DistanceKm: p.DistanceKm, FreeSpace: p.FreeSpace(), Obstacles: o.ground + o.alongPath, Ends: o.atSender + o.atReceiver,
+	}
+}
 
 // Median returns the loss that half of the links with this path exceed.
-func (m Model) Median(p rf.Path) rf.DB {
-	return m.unobstructed(p) + m.Fit.weight()*m.Environment.Obstacles(p)
+func (m Model) Median(p rf.Path) rf.DB { return m.MedianOf(m.Environment.Outline(p)) }
+
+// MedianOf is Median for a path's outline in the model's environment.
+func (m Model) MedianOf(o Outline) rf.DB {
+	return o.FreeSpace + m.Excess + m.Fit.overDistance(o.DistanceKm) + m.Fit.weight()*o.Obstacles + m.Fit.endWeight()*o.Ends
 }
 
 // unobstructed is the part of Median that needs no ground, and is never more than it.
 func (m Model) unobstructed(p rf.Path) rf.DB {
-	return p.FreeSpace() + m.Excess + m.Fit.overDistance(p.DistanceKm)
+	return m.MedianOf(Outline{DistanceKm: p.DistanceKm, FreeSpace: p.FreeSpace()})
 }
 
 // Deviation returns the standard deviation of such links about Median. It needs no ground, and is at most Shadowing:
@@ -108,7 +135,7 @@ func (m Model) least(p rf.Path) rf.DB {
 	ends := e.atEnd(p, p.FromM) + e.atEnd(p, p.ToM)
 	// Over terrain the heights include the ground's, so an antenna may be lifted however high it is.
 	p.FromM, p.ToM = p.FromM+e.heightM, p.ToM+e.heightM
-	return m.unobstructed(level) + m.Fit.weight()*(p.Diffraction()+ends) - mostDeviations*m.Shadowing
+	return m.unobstructed(level) + m.Fit.weight()*p.Diffraction() + m.Fit.endWeight()*ends - mostDeviations*m.Shadowing
 }
 
 // explain adds the terms of Median to a budget, under that name for the ground.
@@ -124,7 +151,7 @@ func (m Model) explain(b *Budget, p rf.Path, ground string) {
 		b.gain(e.Name+" clutter at the receiver", -o.atReceiver)
 	}
 	if m.Fit.given() {
-		b.gain("fit to measurements", (1-m.Fit.weight())*o.sum()-m.Fit.overDistance(p.DistanceKm))
+		b.gain("fit to measurements", o.weighed(Fit{})-o.weighed(m.Fit)-m.Fit.overDistance(p.DistanceKm))
 	}
 	b.gain("excess loss", -m.Excess)
 }

@@ -26,7 +26,8 @@ func anyModel(t *rapid.T) propagation.Model {
 	if rapid.Bool().Draw(t, "fitted") {
 		m.Fit = propagation.Fit{
 			Offset: rf.DB(rapid.IntRange(-20, 30).Draw(t, "offset")), Exponent: rapid.Float64Range(1, 5).Draw(t, "exponent"),
-			ObstacleWeight: rapid.Float64Range(0, 1).Draw(t, "weight"), NearestKm: 0.5, FarthestKm: 8,
+			ObstacleWeight: rapid.Float64Range(0, 1).Draw(t, "weight"), EndWeight: rapid.Float64Range(0, 1).Draw(t, "ends"),
+			NearestKm: 0.5, FarthestKm: 8,
 		}
 	}
 	return m
@@ -64,7 +65,7 @@ func TestALowAntennaPaysTheCorrectionOfP2108(t *testing.T) {
 		propagation.Open: 17.73, propagation.Suburban: 18.75, propagation.Urban: 22.58,
 	} {
 		fromAloft := rf.Path{Freq: rf.MHz(900), DistanceKm: 2, FromM: 300, ToM: 1.5}
-		if got := float64(e.Obstacles(fromAloft)); math.Abs(got-want) > 0.02 {
+		if got := float64(e.Outline(fromAloft).Ends); math.Abs(got-want) > 0.02 {
 			t.Errorf("%s: got %.2f dB, want %.2f", e.Name, got, want)
 		}
 	}
@@ -101,7 +102,7 @@ func TestThickerClutterLosesNoLess(t *testing.T) {
 		p.DistanceKm, p.FromM, p.ToM = min(p.DistanceKm, 10), min(p.FromM, 8), min(p.ToM, 8)
 		var losses []rf.DB
 		for _, e := range environments {
-			losses = append(losses, e.Obstacles(p))
+			losses = append(losses, propagation.Model{Environment: e}.Median(p))
 		}
 		if !slices.IsSorted(losses) {
 			t.Fatal(losses)

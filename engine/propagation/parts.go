@@ -14,7 +14,7 @@ type Parts struct {
 
 // Fixed returns that part of a path's Median.
 func (m Model) Fixed(p rf.Path) rf.DB {
-	return m.unobstructed(p) + m.Fit.weight()*(m.Environment.atEnd(p, p.FromM)+m.Environment.atEnd(p, p.ToM))
+	return m.unobstructed(p) + m.Fit.endWeight()*(m.Environment.atEnd(p, p.FromM)+m.Environment.atEnd(p, p.ToM))
 }
 
 // Clutter returns that part of a path's Median.

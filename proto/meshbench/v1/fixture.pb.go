@@ -459,12 +459,14 @@ type Fit struct {
 	OffsetDb float64 `protobuf:"fixed64,1,opt,name=offset_db,json=offsetDb,proto3" json:"offset_db,omitempty"`
 	// The path loss exponent, from 1 to 8, in place of the 2 of free space.
 	Exponent float64 `protobuf:"fixed64,2,opt,name=exponent,proto3" json:"exponent,omitempty"`
-	// The share of the loss to ground and clutter that counts, from 0 to 1; 1 by default.
+	// The share of the loss to ground and clutter on the way that counts, from 0 to 1; 1 by default.
 	ObstacleWeight *float64 `protobuf:"fixed64,3,opt,name=obstacle_weight,json=obstacleWeight,proto3,oneof" json:"obstacle_weight,omitempty"`
 	// Nearer than this, nothing was measured and the exponent is 2.
 	NearestKm float64 `protobuf:"fixed64,4,opt,name=nearest_km,json=nearestKm,proto3" json:"nearest_km,omitempty"`
 	// Farther than this, nothing was measured and the exponent is at least 4.
-	FarthestKm    float64 `protobuf:"fixed64,5,opt,name=farthest_km,json=farthestKm,proto3" json:"farthest_km,omitempty"`
+	FarthestKm float64 `protobuf:"fixed64,5,opt,name=farthest_km,json=farthestKm,proto3" json:"farthest_km,omitempty"`
+	// The share of the loss to clutter around the two antennas that counts, from 0 to 1; 1 by default.
+	EndWeight     *float64 `protobuf:"fixed64,6,opt,name=end_weight,json=endWeight,proto3,oneof" json:"end_weight,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -530,6 +532,13 @@ func (x *Fit) GetNearestKm() float64 {
 func (x *Fit) GetFarthestKm() float64 {
 	if x != nil {
 		return x.FarthestKm
+	}
+	return 0
+}
+
+func (x *Fit) GetEndWeight() float64 {
+	if x != nil && x.EndWeight != nil {
+		return *x.EndWeight
 	}
 	return 0
 }
@@ -782,7 +791,7 @@ const file_meshbench_v1_fixture_proto_rawDesc = "" +
 	"\v_capture_dbB\f\n" +
 	"\n" +
 	"_fading_dbB\x0f\n" +
-	"\r_shadowing_db\"\xc0\x01\n" +
+	"\r_shadowing_db\"\xf3\x01\n" +
 	"\x03Fit\x12\x1b\n" +
 	"\toffset_db\x18\x01 \x01(\x01R\boffsetDb\x12\x1a\n" +
 	"\bexponent\x18\x02 \x01(\x01R\bexponent\x12,\n" +
@@ -790,8 +799,11 @@ const file_meshbench_v1_fixture_proto_rawDesc = "" +
 	"\n" +
 	"nearest_km\x18\x04 \x01(\x01R\tnearestKm\x12\x1f\n" +
 	"\vfarthest_km\x18\x05 \x01(\x01R\n" +
-	"farthestKmB\x12\n" +
-	"\x10_obstacle_weight\"\xcf\x01\n" +
+	"farthestKm\x12\"\n" +
+	"\n" +
+	"end_weight\x18\x06 \x01(\x01H\x01R\tendWeight\x88\x01\x01B\x12\n" +
+	"\x10_obstacle_weightB\r\n" +
+	"\v_end_weight\"\xcf\x01\n" +
 	"\x04Link\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\tR\x04from\x12\x0e\n" +
 	"\x02to\x18\x02 \x01(\tR\x02to\x12\x15\n" +

@@ -761,6 +761,212 @@ func (x *FixturesImportResponse) GetUnlisted() uint32 {
 	return 0
 }
 
+// A fixture with positions, and what was measured there besides its own links.
+type FixturesCalibrateRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Source *FixtureSource         `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// Packet captures, Meshtastic's rangetest.csv, or CSV with `snr` or `rssi` and one of: `from` and `to`; `lat` and
+	// `lon`; `distance_km`.
+	Files []*FixturesImportRequest_File `protobuf:"bytes,2,rep,name=files,proto3" json:"files,omitempty"`
+	// The node that stood still in a range test, if the file does not tell and the fixture leaves a choice.
+	Node string `protobuf:"bytes,3,opt,name=node,proto3" json:"node,omitempty"`
+	// The node whose height, antenna and power the other end had; the first other companion by default.
+	Mobile        string      `protobuf:"bytes,4,opt,name=mobile,proto3" json:"mobile,omitempty"`
+	Ground        *Ground     `protobuf:"bytes,5,opt,name=ground,proto3" json:"ground,omitempty"`
+	Form          FixtureForm `protobuf:"varint,6,opt,name=form,proto3,enum=meshbench.v1.FixtureForm" json:"form,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FixturesCalibrateRequest) Reset() {
+	*x = FixturesCalibrateRequest{}
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FixturesCalibrateRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FixturesCalibrateRequest) ProtoMessage() {}
+
+func (x *FixturesCalibrateRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FixturesCalibrateRequest.ProtoReflect.Descriptor instead.
+func (*FixturesCalibrateRequest) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *FixturesCalibrateRequest) GetSource() *FixtureSource {
+	if x != nil {
+		return x.Source
+	}
+	return nil
+}
+
+func (x *FixturesCalibrateRequest) GetFiles() []*FixturesImportRequest_File {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *FixturesCalibrateRequest) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *FixturesCalibrateRequest) GetMobile() string {
+	if x != nil {
+		return x.Mobile
+	}
+	return ""
+}
+
+func (x *FixturesCalibrateRequest) GetGround() *Ground {
+	if x != nil {
+		return x.Ground
+	}
+	return nil
+}
+
+func (x *FixturesCalibrateRequest) GetForm() FixtureForm {
+	if x != nil {
+		return x.Form
+	}
+	return FixtureForm_FIXTURE_FORM_UNSPECIFIED
+}
+
+// A calibrated fixture, and how good it is.
+type FixturesCalibrateResponse struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Fixture *FixtureReply          `protobuf:"bytes,1,opt,name=fixture,proto3" json:"fixture,omitempty"`
+	// The fixture's new `air`.
+	Air *Air `protobuf:"bytes,2,opt,name=air,proto3" json:"air,omitempty"`
+	// The links or places that were measured. Packets over the same one count once, by their mean.
+	Links uint32 `protobuf:"varint,3,opt,name=links,proto3" json:"links,omitempty"`
+	// How many of them had an SNR at the chip's ceiling and no RSSI, which only bounds the loss.
+	Saturated uint32 `protobuf:"varint,4,opt,name=saturated,proto3" json:"saturated,omitempty"`
+	// Of the fixture's model as it was.
+	Before *FixturesCalibrateResponse_Error `protobuf:"bytes,5,opt,name=before,proto3" json:"before,omitempty"`
+	// Of the new median, on each fifth of the links after a fit to the rest.
+	HeldOut *FixturesCalibrateResponse_Error `protobuf:"bytes,6,opt,name=held_out,json=heldOut,proto3" json:"held_out,omitempty"`
+	// The same, of the loss that is expected of a link given that it was heard.
+	HeldOutHeard *FixturesCalibrateResponse_Error `protobuf:"bytes,7,opt,name=held_out_heard,json=heldOutHeard,proto3" json:"held_out_heard,omitempty"`
+	// The same, of a least-squares line over the logarithm of distance.
+	LogDistance *FixturesCalibrateResponse_Error `protobuf:"bytes,8,opt,name=log_distance,json=logDistance,proto3" json:"log_distance,omitempty"`
+	// What was left out or assumed.
+	Warnings      []string `protobuf:"bytes,9,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FixturesCalibrateResponse) Reset() {
+	*x = FixturesCalibrateResponse{}
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FixturesCalibrateResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FixturesCalibrateResponse) ProtoMessage() {}
+
+func (x *FixturesCalibrateResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FixturesCalibrateResponse.ProtoReflect.Descriptor instead.
+func (*FixturesCalibrateResponse) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *FixturesCalibrateResponse) GetFixture() *FixtureReply {
+	if x != nil {
+		return x.Fixture
+	}
+	return nil
+}
+
+func (x *FixturesCalibrateResponse) GetAir() *Air {
+	if x != nil {
+		return x.Air
+	}
+	return nil
+}
+
+func (x *FixturesCalibrateResponse) GetLinks() uint32 {
+	if x != nil {
+		return x.Links
+	}
+	return 0
+}
+
+func (x *FixturesCalibrateResponse) GetSaturated() uint32 {
+	if x != nil {
+		return x.Saturated
+	}
+	return 0
+}
+
+func (x *FixturesCalibrateResponse) GetBefore() *FixturesCalibrateResponse_Error {
+	if x != nil {
+		return x.Before
+	}
+	return nil
+}
+
+func (x *FixturesCalibrateResponse) GetHeldOut() *FixturesCalibrateResponse_Error {
+	if x != nil {
+		return x.HeldOut
+	}
+	return nil
+}
+
+func (x *FixturesCalibrateResponse) GetHeldOutHeard() *FixturesCalibrateResponse_Error {
+	if x != nil {
+		return x.HeldOutHeard
+	}
+	return nil
+}
+
+func (x *FixturesCalibrateResponse) GetLogDistance() *FixturesCalibrateResponse_Error {
+	if x != nil {
+		return x.LogDistance
+	}
+	return nil
+}
+
+func (x *FixturesCalibrateResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 // Two nodes of a fixture.
 type FixturesBudgetRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -774,7 +980,7 @@ type FixturesBudgetRequest struct {
 
 func (x *FixturesBudgetRequest) Reset() {
 	*x = FixturesBudgetRequest{}
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[9]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -786,7 +992,7 @@ func (x *FixturesBudgetRequest) String() string {
 func (*FixturesBudgetRequest) ProtoMessage() {}
 
 func (x *FixturesBudgetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[9]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -799,7 +1005,7 @@ func (x *FixturesBudgetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesBudgetRequest.ProtoReflect.Descriptor instead.
 func (*FixturesBudgetRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{9}
+	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *FixturesBudgetRequest) GetSource() *FixtureSource {
@@ -842,7 +1048,7 @@ type FixturesBudgetResponse struct {
 
 func (x *FixturesBudgetResponse) Reset() {
 	*x = FixturesBudgetResponse{}
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[10]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -854,7 +1060,7 @@ func (x *FixturesBudgetResponse) String() string {
 func (*FixturesBudgetResponse) ProtoMessage() {}
 
 func (x *FixturesBudgetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[10]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -867,7 +1073,7 @@ func (x *FixturesBudgetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FixturesBudgetResponse.ProtoReflect.Descriptor instead.
 func (*FixturesBudgetResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{10}
+	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *FixturesBudgetResponse) GetBudget() *BudgetResponse {
@@ -896,7 +1102,7 @@ type FixtureReport_Finding struct {
 
 func (x *FixtureReport_Finding) Reset() {
 	*x = FixtureReport_Finding{}
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[11]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -908,7 +1114,7 @@ func (x *FixtureReport_Finding) String() string {
 func (*FixtureReport_Finding) ProtoMessage() {}
 
 func (x *FixtureReport_Finding) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[11]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -952,7 +1158,7 @@ type FixturesImportRequest_File struct {
 
 func (x *FixturesImportRequest_File) Reset() {
 	*x = FixturesImportRequest_File{}
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[12]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -964,7 +1170,7 @@ func (x *FixturesImportRequest_File) String() string {
 func (*FixturesImportRequest_File) ProtoMessage() {}
 
 func (x *FixturesImportRequest_File) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[12]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1016,7 +1222,7 @@ type FixturesImportResponse_Remark struct {
 
 func (x *FixturesImportResponse_Remark) Reset() {
 	*x = FixturesImportResponse_Remark{}
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[13]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1028,7 +1234,7 @@ func (x *FixturesImportResponse_Remark) String() string {
 func (*FixturesImportResponse_Remark) ProtoMessage() {}
 
 func (x *FixturesImportResponse_Remark) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_fixtures_proto_msgTypes[13]
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1077,6 +1283,60 @@ func (x *FixturesImportResponse_Remark) GetReason() string {
 		return x.Reason
 	}
 	return ""
+}
+
+// How far predicted losses are from measured ones.
+type FixturesCalibrateResponse_Error struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The mean; positive is too much loss.
+	BiasDb        float64 `protobuf:"fixed64,1,opt,name=bias_db,json=biasDb,proto3" json:"bias_db,omitempty"`
+	RmsDb         float64 `protobuf:"fixed64,2,opt,name=rms_db,json=rmsDb,proto3" json:"rms_db,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FixturesCalibrateResponse_Error) Reset() {
+	*x = FixturesCalibrateResponse_Error{}
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FixturesCalibrateResponse_Error) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FixturesCalibrateResponse_Error) ProtoMessage() {}
+
+func (x *FixturesCalibrateResponse_Error) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_fixtures_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FixturesCalibrateResponse_Error.ProtoReflect.Descriptor instead.
+func (*FixturesCalibrateResponse_Error) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_fixtures_proto_rawDescGZIP(), []int{10, 0}
+}
+
+func (x *FixturesCalibrateResponse_Error) GetBiasDb() float64 {
+	if x != nil {
+		return x.BiasDb
+	}
+	return 0
+}
+
+func (x *FixturesCalibrateResponse_Error) GetRmsDb() float64 {
+	if x != nil {
+		return x.RmsDb
+	}
+	return 0
 }
 
 var File_meshbench_v1_fixtures_proto protoreflect.FileDescriptor
@@ -1158,7 +1418,27 @@ const file_meshbench_v1_fixtures_proto_rawDesc = "" +
 	"\x04line\x18\x02 \x01(\rR\x04line\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x19\n" +
 	"\bleft_out\x18\x04 \x01(\bR\aleftOut\x12\x16\n" +
-	"\x06reason\x18\x05 \x01(\tR\x06reason\"\x9e\x01\n" +
+	"\x06reason\x18\x05 \x01(\tR\x06reason\"\x98\x02\n" +
+	"\x18FixturesCalibrateRequest\x123\n" +
+	"\x06source\x18\x01 \x01(\v2\x1b.meshbench.v1.FixtureSourceR\x06source\x12>\n" +
+	"\x05files\x18\x02 \x03(\v2(.meshbench.v1.FixturesImportRequest.FileR\x05files\x12\x12\n" +
+	"\x04node\x18\x03 \x01(\tR\x04node\x12\x16\n" +
+	"\x06mobile\x18\x04 \x01(\tR\x06mobile\x12,\n" +
+	"\x06ground\x18\x05 \x01(\v2\x14.meshbench.v1.GroundR\x06ground\x12-\n" +
+	"\x04form\x18\x06 \x01(\x0e2\x19.meshbench.v1.FixtureFormR\x04form\"\xb7\x04\n" +
+	"\x19FixturesCalibrateResponse\x124\n" +
+	"\afixture\x18\x01 \x01(\v2\x1a.meshbench.v1.FixtureReplyR\afixture\x12#\n" +
+	"\x03air\x18\x02 \x01(\v2\x11.meshbench.v1.AirR\x03air\x12\x14\n" +
+	"\x05links\x18\x03 \x01(\rR\x05links\x12\x1c\n" +
+	"\tsaturated\x18\x04 \x01(\rR\tsaturated\x12E\n" +
+	"\x06before\x18\x05 \x01(\v2-.meshbench.v1.FixturesCalibrateResponse.ErrorR\x06before\x12H\n" +
+	"\bheld_out\x18\x06 \x01(\v2-.meshbench.v1.FixturesCalibrateResponse.ErrorR\aheldOut\x12S\n" +
+	"\x0eheld_out_heard\x18\a \x01(\v2-.meshbench.v1.FixturesCalibrateResponse.ErrorR\fheldOutHeard\x12P\n" +
+	"\flog_distance\x18\b \x01(\v2-.meshbench.v1.FixturesCalibrateResponse.ErrorR\vlogDistance\x12\x1a\n" +
+	"\bwarnings\x18\t \x03(\tR\bwarnings\x1a7\n" +
+	"\x05Error\x12\x17\n" +
+	"\abias_db\x18\x01 \x01(\x01R\x06biasDb\x12\x15\n" +
+	"\x06rms_db\x18\x02 \x01(\x01R\x05rmsDb\"\x9e\x01\n" +
 	"\x15FixturesBudgetRequest\x123\n" +
 	"\x06source\x18\x01 \x01(\v2\x1b.meshbench.v1.FixtureSourceR\x06source\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x0e\n" +
@@ -1170,12 +1450,13 @@ const file_meshbench_v1_fixtures_proto_rawDesc = "" +
 	"\vFixtureForm\x12\x1c\n" +
 	"\x18FIXTURE_FORM_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11FIXTURE_FORM_YAML\x10\x01\x12\x15\n" +
-	"\x11FIXTURE_FORM_JSON\x10\x022\xad\x03\n" +
+	"\x11FIXTURE_FORM_JSON\x10\x022\x90\x04\n" +
 	"\bFixtures\x12J\n" +
 	"\x04Read\x12!.meshbench.v1.FixturesReadRequest\x1a\x1a.meshbench.v1.FixtureReply\"\x03\x90\x02\x01\x12M\n" +
 	"\x05Check\x12\".meshbench.v1.FixturesCheckRequest\x1a\x1b.meshbench.v1.FixtureReport\"\x03\x90\x02\x01\x12R\n" +
 	"\bGenerate\x12%.meshbench.v1.FixturesGenerateRequest\x1a\x1a.meshbench.v1.FixtureReply\"\x03\x90\x02\x01\x12X\n" +
-	"\x06Import\x12#.meshbench.v1.FixturesImportRequest\x1a$.meshbench.v1.FixturesImportResponse\"\x03\x90\x02\x01\x12X\n" +
+	"\x06Import\x12#.meshbench.v1.FixturesImportRequest\x1a$.meshbench.v1.FixturesImportResponse\"\x03\x90\x02\x01\x12a\n" +
+	"\tCalibrate\x12&.meshbench.v1.FixturesCalibrateRequest\x1a'.meshbench.v1.FixturesCalibrateResponse\"\x03\x90\x02\x01\x12X\n" +
 	"\x06Budget\x12#.meshbench.v1.FixturesBudgetRequest\x1a$.meshbench.v1.FixturesBudgetResponse\"\x03\x90\x02\x01B@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
 
 var (
@@ -1191,63 +1472,79 @@ func file_meshbench_v1_fixtures_proto_rawDescGZIP() []byte {
 }
 
 var file_meshbench_v1_fixtures_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_meshbench_v1_fixtures_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_meshbench_v1_fixtures_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_meshbench_v1_fixtures_proto_goTypes = []any{
-	(FixtureForm)(0),                      // 0: meshbench.v1.FixtureForm
-	(*FixtureSource)(nil),                 // 1: meshbench.v1.FixtureSource
-	(*Ground)(nil),                        // 2: meshbench.v1.Ground
-	(*FixtureReply)(nil),                  // 3: meshbench.v1.FixtureReply
-	(*FixturesReadRequest)(nil),           // 4: meshbench.v1.FixturesReadRequest
-	(*FixturesCheckRequest)(nil),          // 5: meshbench.v1.FixturesCheckRequest
-	(*FixtureReport)(nil),                 // 6: meshbench.v1.FixtureReport
-	(*FixturesGenerateRequest)(nil),       // 7: meshbench.v1.FixturesGenerateRequest
-	(*FixturesImportRequest)(nil),         // 8: meshbench.v1.FixturesImportRequest
-	(*FixturesImportResponse)(nil),        // 9: meshbench.v1.FixturesImportResponse
-	(*FixturesBudgetRequest)(nil),         // 10: meshbench.v1.FixturesBudgetRequest
-	(*FixturesBudgetResponse)(nil),        // 11: meshbench.v1.FixturesBudgetResponse
-	(*FixtureReport_Finding)(nil),         // 12: meshbench.v1.FixtureReport.Finding
-	(*FixturesImportRequest_File)(nil),    // 13: meshbench.v1.FixturesImportRequest.File
-	(*FixturesImportResponse_Remark)(nil), // 14: meshbench.v1.FixturesImportResponse.Remark
-	(*Fixture)(nil),                       // 15: meshbench.v1.Fixture
-	(*durationpb.Duration)(nil),           // 16: google.protobuf.Duration
-	(Role)(0),                             // 17: meshbench.v1.Role
-	(*BudgetResponse)(nil),                // 18: meshbench.v1.BudgetResponse
+	(FixtureForm)(0),                        // 0: meshbench.v1.FixtureForm
+	(*FixtureSource)(nil),                   // 1: meshbench.v1.FixtureSource
+	(*Ground)(nil),                          // 2: meshbench.v1.Ground
+	(*FixtureReply)(nil),                    // 3: meshbench.v1.FixtureReply
+	(*FixturesReadRequest)(nil),             // 4: meshbench.v1.FixturesReadRequest
+	(*FixturesCheckRequest)(nil),            // 5: meshbench.v1.FixturesCheckRequest
+	(*FixtureReport)(nil),                   // 6: meshbench.v1.FixtureReport
+	(*FixturesGenerateRequest)(nil),         // 7: meshbench.v1.FixturesGenerateRequest
+	(*FixturesImportRequest)(nil),           // 8: meshbench.v1.FixturesImportRequest
+	(*FixturesImportResponse)(nil),          // 9: meshbench.v1.FixturesImportResponse
+	(*FixturesCalibrateRequest)(nil),        // 10: meshbench.v1.FixturesCalibrateRequest
+	(*FixturesCalibrateResponse)(nil),       // 11: meshbench.v1.FixturesCalibrateResponse
+	(*FixturesBudgetRequest)(nil),           // 12: meshbench.v1.FixturesBudgetRequest
+	(*FixturesBudgetResponse)(nil),          // 13: meshbench.v1.FixturesBudgetResponse
+	(*FixtureReport_Finding)(nil),           // 14: meshbench.v1.FixtureReport.Finding
+	(*FixturesImportRequest_File)(nil),      // 15: meshbench.v1.FixturesImportRequest.File
+	(*FixturesImportResponse_Remark)(nil),   // 16: meshbench.v1.FixturesImportResponse.Remark
+	(*FixturesCalibrateResponse_Error)(nil), // 17: meshbench.v1.FixturesCalibrateResponse.Error
+	(*Fixture)(nil),                         // 18: meshbench.v1.Fixture
+	(*durationpb.Duration)(nil),             // 19: google.protobuf.Duration
+	(Role)(0),                               // 20: meshbench.v1.Role
+	(*Air)(nil),                             // 21: meshbench.v1.Air
+	(*BudgetResponse)(nil),                  // 22: meshbench.v1.BudgetResponse
 }
 var file_meshbench_v1_fixtures_proto_depIdxs = []int32{
-	15, // 0: meshbench.v1.FixtureSource.definition:type_name -> meshbench.v1.Fixture
-	15, // 1: meshbench.v1.FixtureReply.definition:type_name -> meshbench.v1.Fixture
+	18, // 0: meshbench.v1.FixtureSource.definition:type_name -> meshbench.v1.Fixture
+	18, // 1: meshbench.v1.FixtureReply.definition:type_name -> meshbench.v1.Fixture
 	1,  // 2: meshbench.v1.FixturesReadRequest.source:type_name -> meshbench.v1.FixtureSource
 	0,  // 3: meshbench.v1.FixturesReadRequest.form:type_name -> meshbench.v1.FixtureForm
 	1,  // 4: meshbench.v1.FixturesCheckRequest.source:type_name -> meshbench.v1.FixtureSource
 	2,  // 5: meshbench.v1.FixturesCheckRequest.ground:type_name -> meshbench.v1.Ground
-	12, // 6: meshbench.v1.FixtureReport.mistakes:type_name -> meshbench.v1.FixtureReport.Finding
-	12, // 7: meshbench.v1.FixtureReport.warnings:type_name -> meshbench.v1.FixtureReport.Finding
-	16, // 8: meshbench.v1.FixturesGenerateRequest.flood_every:type_name -> google.protobuf.Duration
-	16, // 9: meshbench.v1.FixturesGenerateRequest.duration:type_name -> google.protobuf.Duration
+	14, // 6: meshbench.v1.FixtureReport.mistakes:type_name -> meshbench.v1.FixtureReport.Finding
+	14, // 7: meshbench.v1.FixtureReport.warnings:type_name -> meshbench.v1.FixtureReport.Finding
+	19, // 8: meshbench.v1.FixturesGenerateRequest.flood_every:type_name -> google.protobuf.Duration
+	19, // 9: meshbench.v1.FixturesGenerateRequest.duration:type_name -> google.protobuf.Duration
 	0,  // 10: meshbench.v1.FixturesGenerateRequest.form:type_name -> meshbench.v1.FixtureForm
-	13, // 11: meshbench.v1.FixturesImportRequest.files:type_name -> meshbench.v1.FixturesImportRequest.File
-	17, // 12: meshbench.v1.FixturesImportRequest.role:type_name -> meshbench.v1.Role
+	15, // 11: meshbench.v1.FixturesImportRequest.files:type_name -> meshbench.v1.FixturesImportRequest.File
+	20, // 12: meshbench.v1.FixturesImportRequest.role:type_name -> meshbench.v1.Role
 	0,  // 13: meshbench.v1.FixturesImportRequest.form:type_name -> meshbench.v1.FixtureForm
 	3,  // 14: meshbench.v1.FixturesImportResponse.fixture:type_name -> meshbench.v1.FixtureReply
-	14, // 15: meshbench.v1.FixturesImportResponse.remarks:type_name -> meshbench.v1.FixturesImportResponse.Remark
-	1,  // 16: meshbench.v1.FixturesBudgetRequest.source:type_name -> meshbench.v1.FixtureSource
-	2,  // 17: meshbench.v1.FixturesBudgetRequest.ground:type_name -> meshbench.v1.Ground
-	18, // 18: meshbench.v1.FixturesBudgetResponse.budget:type_name -> meshbench.v1.BudgetResponse
-	4,  // 19: meshbench.v1.Fixtures.Read:input_type -> meshbench.v1.FixturesReadRequest
-	5,  // 20: meshbench.v1.Fixtures.Check:input_type -> meshbench.v1.FixturesCheckRequest
-	7,  // 21: meshbench.v1.Fixtures.Generate:input_type -> meshbench.v1.FixturesGenerateRequest
-	8,  // 22: meshbench.v1.Fixtures.Import:input_type -> meshbench.v1.FixturesImportRequest
-	10, // 23: meshbench.v1.Fixtures.Budget:input_type -> meshbench.v1.FixturesBudgetRequest
-	3,  // 24: meshbench.v1.Fixtures.Read:output_type -> meshbench.v1.FixtureReply
-	6,  // 25: meshbench.v1.Fixtures.Check:output_type -> meshbench.v1.FixtureReport
-	3,  // 26: meshbench.v1.Fixtures.Generate:output_type -> meshbench.v1.FixtureReply
-	9,  // 27: meshbench.v1.Fixtures.Import:output_type -> meshbench.v1.FixturesImportResponse
-	11, // 28: meshbench.v1.Fixtures.Budget:output_type -> meshbench.v1.FixturesBudgetResponse
-	24, // [24:29] is the sub-list for method output_type
-	19, // [19:24] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	16, // 15: meshbench.v1.FixturesImportResponse.remarks:type_name -> meshbench.v1.FixturesImportResponse.Remark
+	1,  // 16: meshbench.v1.FixturesCalibrateRequest.source:type_name -> meshbench.v1.FixtureSource
+	15, // 17: meshbench.v1.FixturesCalibrateRequest.files:type_name -> meshbench.v1.FixturesImportRequest.File
+	2,  // 18: meshbench.v1.FixturesCalibrateRequest.ground:type_name -> meshbench.v1.Ground
+	0,  // 19: meshbench.v1.FixturesCalibrateRequest.form:type_name -> meshbench.v1.FixtureForm
+	3,  // 20: meshbench.v1.FixturesCalibrateResponse.fixture:type_name -> meshbench.v1.FixtureReply
+	21, // 21: meshbench.v1.FixturesCalibrateResponse.air:type_name -> meshbench.v1.Air
+	17, // 22: meshbench.v1.FixturesCalibrateResponse.before:type_name -> meshbench.v1.FixturesCalibrateResponse.Error
+	17, // 23: meshbench.v1.FixturesCalibrateResponse.held_out:type_name -> meshbench.v1.FixturesCalibrateResponse.Error
+	17, // 24: meshbench.v1.FixturesCalibrateResponse.held_out_heard:type_name -> meshbench.v1.FixturesCalibrateResponse.Error
+	17, // 25: meshbench.v1.FixturesCalibrateResponse.log_distance:type_name -> meshbench.v1.FixturesCalibrateResponse.Error
+	1,  // 26: meshbench.v1.FixturesBudgetRequest.source:type_name -> meshbench.v1.FixtureSource
+	2,  // 27: meshbench.v1.FixturesBudgetRequest.ground:type_name -> meshbench.v1.Ground
+	22, // 28: meshbench.v1.FixturesBudgetResponse.budget:type_name -> meshbench.v1.BudgetResponse
+	4,  // 29: meshbench.v1.Fixtures.Read:input_type -> meshbench.v1.FixturesReadRequest
+	5,  // 30: meshbench.v1.Fixtures.Check:input_type -> meshbench.v1.FixturesCheckRequest
+	7,  // 31: meshbench.v1.Fixtures.Generate:input_type -> meshbench.v1.FixturesGenerateRequest
+	8,  // 32: meshbench.v1.Fixtures.Import:input_type -> meshbench.v1.FixturesImportRequest
+	10, // 33: meshbench.v1.Fixtures.Calibrate:input_type -> meshbench.v1.FixturesCalibrateRequest
+	12, // 34: meshbench.v1.Fixtures.Budget:input_type -> meshbench.v1.FixturesBudgetRequest
+	3,  // 35: meshbench.v1.Fixtures.Read:output_type -> meshbench.v1.FixtureReply
+	6,  // 36: meshbench.v1.Fixtures.Check:output_type -> meshbench.v1.FixtureReport
+	3,  // 37: meshbench.v1.Fixtures.Generate:output_type -> meshbench.v1.FixtureReply
+	9,  // 38: meshbench.v1.Fixtures.Import:output_type -> meshbench.v1.FixturesImportResponse
+	11, // 39: meshbench.v1.Fixtures.Calibrate:output_type -> meshbench.v1.FixturesCalibrateResponse
+	13, // 40: meshbench.v1.Fixtures.Budget:output_type -> meshbench.v1.FixturesBudgetResponse
+	35, // [35:41] is the sub-list for method output_type
+	29, // [29:35] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_fixtures_proto_init() }
@@ -1266,7 +1563,7 @@ func file_meshbench_v1_fixtures_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_fixtures_proto_rawDesc), len(file_meshbench_v1_fixtures_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   14,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

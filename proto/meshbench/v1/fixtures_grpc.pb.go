@@ -19,18 +19,19 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Fixtures_Read_FullMethodName     = "/meshbench.v1.Fixtures/Read"
-	Fixtures_Check_FullMethodName    = "/meshbench.v1.Fixtures/Check"
-	Fixtures_Generate_FullMethodName = "/meshbench.v1.Fixtures/Generate"
-	Fixtures_Import_FullMethodName   = "/meshbench.v1.Fixtures/Import"
-	Fixtures_Budget_FullMethodName   = "/meshbench.v1.Fixtures/Budget"
+	Fixtures_Read_FullMethodName      = "/meshbench.v1.Fixtures/Read"
+	Fixtures_Check_FullMethodName     = "/meshbench.v1.Fixtures/Check"
+	Fixtures_Generate_FullMethodName  = "/meshbench.v1.Fixtures/Generate"
+	Fixtures_Import_FullMethodName    = "/meshbench.v1.Fixtures/Import"
+	Fixtures_Calibrate_FullMethodName = "/meshbench.v1.Fixtures/Calibrate"
+	Fixtures_Budget_FullMethodName    = "/meshbench.v1.Fixtures/Budget"
 )
 
 // FixturesClient is the client API for Fixtures service.
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Fixtures reads, checks, generates and imports fixtures. It needs no session, and stores nothing.
+// Fixtures reads, checks, generates, imports and calibrates fixtures. It needs no session, and stores nothing.
 // A request carries the contents of its files, and can name none for the daemon to open.
 type FixturesClient interface {
 	// Returns a fixture in today's format, or its first mistake as an error.
@@ -41,6 +42,8 @@ type FixturesClient interface {
 	Generate(ctx context.Context, in *FixturesGenerateRequest, opts ...grpc.CallOption) (*FixtureReply, error)
 	// Makes a fixture from node lists, an app's export, map files, other simulators' models and packet captures.
 	Import(ctx context.Context, in *FixturesImportRequest, opts ...grpc.CallOption) (*FixturesImportResponse, error)
+	// Fits a fixture's path loss to measurements, and reports the error on links that the fit did not see.
+	Calibrate(ctx context.Context, in *FixturesCalibrateRequest, opts ...grpc.CallOption) (*FixturesCalibrateResponse, error)
 	// Explains the link budget between two nodes of a fixture, in both directions.
 	Budget(ctx context.Context, in *FixturesBudgetRequest, opts ...grpc.CallOption) (*FixturesBudgetResponse, error)
 }
@@ -93,6 +96,16 @@ func (c *fixturesClient) Import(ctx context.Context, in *FixturesImportRequest, 
 	return out, nil
 }
 
+func (c *fixturesClient) Calibrate(ctx context.Context, in *FixturesCalibrateRequest, opts ...grpc.CallOption) (*FixturesCalibrateResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(FixturesCalibrateResponse)
+	err := c.cc.Invoke(ctx, Fixtures_Calibrate_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *fixturesClient) Budget(ctx context.Context, in *FixturesBudgetRequest, opts ...grpc.CallOption) (*FixturesBudgetResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(FixturesBudgetResponse)
@@ -107,7 +120,7 @@ func (c *fixturesClient) Budget(ctx context.Context, in *FixturesBudgetRequest, 
 // All implementations must embed UnimplementedFixturesServer
 // for forward compatibility.
 //
-// Fixtures reads, checks, generates and imports fixtures. It needs no session, and stores nothing.
+// Fixtures reads, checks, generates, imports and calibrates fixtures. It needs no session, and stores nothing.
 // A request carries the contents of its files, and can name none for the daemon to open.
 type FixturesServer interface {
 	// Returns a fixture in today's format, or its first mistake as an error.
@@ -118,6 +131,8 @@ type FixturesServer interface {
 	Generate(context.Context, *FixturesGenerateRequest) (*FixtureReply, error)
 	// Makes a fixture from node lists, an app's export, map files, other simulators' models and packet captures.
 	Import(context.Context, *FixturesImportRequest) (*FixturesImportResponse, error)
+	// Fits a fixture's path loss to measurements, and reports the error on links that the fit did not see.
+	Calibrate(context.Context, *FixturesCalibrateRequest) (*FixturesCalibrateResponse, error)
 	// Explains the link budget between two nodes of a fixture, in both directions.
 	Budget(context.Context, *FixturesBudgetRequest) (*FixturesBudgetResponse, error)
 	mustEmbedUnimplementedFixturesServer()
@@ -141,6 +156,9 @@ func (UnimplementedFixturesServer) Generate(context.Context, *FixturesGenerateRe
 }
 func (UnimplementedFixturesServer) Import(context.Context, *FixturesImportRequest) (*FixturesImportResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Import not implemented")
+}
+func (UnimplementedFixturesServer) Calibrate(context.Context, *FixturesCalibrateRequest) (*FixturesCalibrateResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Calibrate not implemented")
 }
 func (UnimplementedFixturesServer) Budget(context.Context, *FixturesBudgetRequest) (*FixturesBudgetResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Budget not implemented")
@@ -238,6 +256,24 @@ func _Fixtures_Import_Handler(srv interface{}, ctx context.Context, dec func(int
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Fixtures_Calibrate_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FixturesCalibrateRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(FixturesServer).Calibrate(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Fixtures_Calibrate_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(FixturesServer).Calibrate(ctx, req.(*FixturesCalibrateRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Fixtures_Budget_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(FixturesBudgetRequest)
 	if err := dec(in); err != nil {
@@ -278,6 +314,10 @@ var Fixtures_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Import",
 			Handler:    _Fixtures_Import_Handler,
+		},
+		{
+			MethodName: "Calibrate",
+			Handler:    _Fixtures_Calibrate_Handler,
 		},
 		{
 			MethodName: "Budget",

@@ -280,16 +280,19 @@ class Fit(_message.Message):
     OBSTACLE_WEIGHT_FIELD_NUMBER: _builtins.int
     NEAREST_KM_FIELD_NUMBER: _builtins.int
     FARTHEST_KM_FIELD_NUMBER: _builtins.int
+    END_WEIGHT_FIELD_NUMBER: _builtins.int
     offset_db: _builtins.float
     """Added to the loss at 1 km."""
     exponent: _builtins.float
     """The path loss exponent, from 1 to 8, in place of the 2 of free space."""
     obstacle_weight: _builtins.float
-    """The share of the loss to ground and clutter that counts, from 0 to 1; 1 by default."""
+    """The share of the loss to ground and clutter on the way that counts, from 0 to 1; 1 by default."""
     nearest_km: _builtins.float
     """Nearer than this, nothing was measured and the exponent is 2."""
     farthest_km: _builtins.float
     """Farther than this, nothing was measured and the exponent is at least 4."""
+    end_weight: _builtins.float
+    """The share of the loss to clutter around the two antennas that counts, from 0 to 1; 1 by default."""
     def __init__(
         self,
         *,
@@ -298,13 +301,19 @@ class Fit(_message.Message):
         obstacle_weight: _builtins.float | None = ...,
         nearest_km: _builtins.float = ...,
         farthest_km: _builtins.float = ...,
+        end_weight: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_obstacle_weight", b"_obstacle_weight", "obstacle_weight", b"obstacle_weight"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_end_weight", b"_end_weight", "_obstacle_weight", b"_obstacle_weight", "end_weight", b"end_weight", "obstacle_weight", b"obstacle_weight"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_obstacle_weight", b"_obstacle_weight", "exponent", b"exponent", "farthest_km", b"farthest_km", "nearest_km", b"nearest_km", "obstacle_weight", b"obstacle_weight", "offset_db", b"offset_db"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_end_weight", b"_end_weight", "_obstacle_weight", b"_obstacle_weight", "end_weight", b"end_weight", "exponent", b"exponent", "farthest_km", b"farthest_km", "nearest_km", b"nearest_km", "obstacle_weight", b"obstacle_weight", "offset_db", b"offset_db"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__end_weight: _TypeAlias = _typing.Literal["end_weight"]  # noqa: Y015
+    _WhichOneofArgType__end_weight: _TypeAlias = _typing.Literal["_end_weight", b"_end_weight"]  # noqa: Y015
     _WhichOneofReturnType__obstacle_weight: _TypeAlias = _typing.Literal["obstacle_weight"]  # noqa: Y015
     _WhichOneofArgType__obstacle_weight: _TypeAlias = _typing.Literal["_obstacle_weight", b"_obstacle_weight"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__end_weight) -> _WhichOneofReturnType__end_weight | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__obstacle_weight) -> _WhichOneofReturnType__obstacle_weight | None: ...
 
 Global___Fit: _TypeAlias = Fit  # noqa: Y015

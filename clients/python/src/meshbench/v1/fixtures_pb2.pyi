@@ -465,6 +465,140 @@ class FixturesImportResponse(_message.Message):
 Global___FixturesImportResponse: _TypeAlias = FixturesImportResponse  # noqa: Y015
 
 @_typing.final
+class FixturesCalibrateRequest(_message.Message):
+    """A fixture with positions, and what was measured there besides its own links."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
+    NODE_FIELD_NUMBER: _builtins.int
+    MOBILE_FIELD_NUMBER: _builtins.int
+    GROUND_FIELD_NUMBER: _builtins.int
+    FORM_FIELD_NUMBER: _builtins.int
+    node: _builtins.str
+    """The node that stood still in a range test, if the file does not tell and the fixture leaves a choice."""
+    mobile: _builtins.str
+    """The node whose height, antenna and power the other end had; the first other companion by default."""
+    form: Global___FixtureForm.ValueType
+    @_builtins.property
+    def source(self) -> Global___FixtureSource: ...
+    @_builtins.property
+    def files(self) -> _containers.RepeatedCompositeFieldContainer[Global___FixturesImportRequest.File]:
+        """Packet captures, Meshtastic's rangetest.csv, or CSV with `snr` or `rssi` and one of: `from` and `to`; `lat` and
+        `lon`; `distance_km`.
+        """
+
+    @_builtins.property
+    def ground(self) -> Global___Ground: ...
+    def __init__(
+        self,
+        *,
+        source: Global___FixtureSource | None = ...,
+        files: _abc.Iterable[Global___FixturesImportRequest.File] | None = ...,
+        node: _builtins.str = ...,
+        mobile: _builtins.str = ...,
+        ground: Global___Ground | None = ...,
+        form: Global___FixtureForm.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ground", b"ground", "source", b"source"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "form", b"form", "ground", b"ground", "mobile", b"mobile", "node", b"node", "source", b"source"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FixturesCalibrateRequest: _TypeAlias = FixturesCalibrateRequest  # noqa: Y015
+
+@_typing.final
+class FixturesCalibrateResponse(_message.Message):
+    """A calibrated fixture, and how good it is."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Error(_message.Message):
+        """How far predicted losses are from measured ones."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        BIAS_DB_FIELD_NUMBER: _builtins.int
+        RMS_DB_FIELD_NUMBER: _builtins.int
+        bias_db: _builtins.float
+        """The mean; positive is too much loss."""
+        rms_db: _builtins.float
+        def __init__(
+            self,
+            *,
+            bias_db: _builtins.float = ...,
+            rms_db: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["bias_db", b"bias_db", "rms_db", b"rms_db"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    FIXTURE_FIELD_NUMBER: _builtins.int
+    AIR_FIELD_NUMBER: _builtins.int
+    LINKS_FIELD_NUMBER: _builtins.int
+    SATURATED_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
+    HELD_OUT_FIELD_NUMBER: _builtins.int
+    HELD_OUT_HEARD_FIELD_NUMBER: _builtins.int
+    LOG_DISTANCE_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    links: _builtins.int
+    """The links or places that were measured. Packets over the same one count once, by their mean."""
+    saturated: _builtins.int
+    """How many of them had an SNR at the chip's ceiling and no RSSI, which only bounds the loss."""
+    @_builtins.property
+    def fixture(self) -> Global___FixtureReply: ...
+    @_builtins.property
+    def air(self) -> _fixture_pb2.Air:
+        """The fixture's new `air`."""
+
+    @_builtins.property
+    def before(self) -> Global___FixturesCalibrateResponse.Error:
+        """Of the fixture's model as it was."""
+
+    @_builtins.property
+    def held_out(self) -> Global___FixturesCalibrateResponse.Error:
+        """Of the new median, on each fifth of the links after a fit to the rest."""
+
+    @_builtins.property
+    def held_out_heard(self) -> Global___FixturesCalibrateResponse.Error:
+        """The same, of the loss that is expected of a link given that it was heard."""
+
+    @_builtins.property
+    def log_distance(self) -> Global___FixturesCalibrateResponse.Error:
+        """The same, of a least-squares line over the logarithm of distance."""
+
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What was left out or assumed."""
+
+    def __init__(
+        self,
+        *,
+        fixture: Global___FixtureReply | None = ...,
+        air: _fixture_pb2.Air | None = ...,
+        links: _builtins.int = ...,
+        saturated: _builtins.int = ...,
+        before: Global___FixturesCalibrateResponse.Error | None = ...,
+        held_out: Global___FixturesCalibrateResponse.Error | None = ...,
+        held_out_heard: Global___FixturesCalibrateResponse.Error | None = ...,
+        log_distance: Global___FixturesCalibrateResponse.Error | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["air", b"air", "before", b"before", "fixture", b"fixture", "held_out", b"held_out", "held_out_heard", b"held_out_heard", "log_distance", b"log_distance"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["air", b"air", "before", b"before", "fixture", b"fixture", "held_out", b"held_out", "held_out_heard", b"held_out_heard", "links", b"links", "log_distance", b"log_distance", "saturated", b"saturated", "warnings", b"warnings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FixturesCalibrateResponse: _TypeAlias = FixturesCalibrateResponse  # noqa: Y015
+
+@_typing.final
 class FixturesBudgetRequest(_message.Message):
     """Two nodes of a fixture."""
 

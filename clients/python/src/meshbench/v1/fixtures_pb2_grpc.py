@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class FixturesStub:
-    """Fixtures reads, checks, generates and imports fixtures. It needs no session, and stores nothing.
+    """Fixtures reads, checks, generates, imports and calibrates fixtures. It needs no session, and stores nothing.
     A request carries the contents of its files, and can name none for the daemon to open.
     """
 
@@ -56,6 +56,11 @@ class FixturesStub:
                 request_serializer=meshbench_dot_v1_dot_fixtures__pb2.FixturesImportRequest.SerializeToString,
                 response_deserializer=meshbench_dot_v1_dot_fixtures__pb2.FixturesImportResponse.FromString,
                 _registered_method=True)
+        self.Calibrate = channel.unary_unary(
+                '/meshbench.v1.Fixtures/Calibrate',
+                request_serializer=meshbench_dot_v1_dot_fixtures__pb2.FixturesCalibrateRequest.SerializeToString,
+                response_deserializer=meshbench_dot_v1_dot_fixtures__pb2.FixturesCalibrateResponse.FromString,
+                _registered_method=True)
         self.Budget = channel.unary_unary(
                 '/meshbench.v1.Fixtures/Budget',
                 request_serializer=meshbench_dot_v1_dot_fixtures__pb2.FixturesBudgetRequest.SerializeToString,
@@ -64,7 +69,7 @@ class FixturesStub:
 
 
 class FixturesServicer:
-    """Fixtures reads, checks, generates and imports fixtures. It needs no session, and stores nothing.
+    """Fixtures reads, checks, generates, imports and calibrates fixtures. It needs no session, and stores nothing.
     A request carries the contents of its files, and can name none for the daemon to open.
     """
 
@@ -91,6 +96,13 @@ class FixturesServicer:
 
     def Import(self, request, context):
         """Makes a fixture from node lists, an app's export, map files, other simulators' models and packet captures.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Calibrate(self, request, context):
+        """Fits a fixture's path loss to measurements, and reports the error on links that the fit did not see.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -126,6 +138,11 @@ def add_FixturesServicer_to_server(servicer, server):
                     request_deserializer=meshbench_dot_v1_dot_fixtures__pb2.FixturesImportRequest.FromString,
                     response_serializer=meshbench_dot_v1_dot_fixtures__pb2.FixturesImportResponse.SerializeToString,
             ),
+            'Calibrate': grpc.unary_unary_rpc_method_handler(
+                    servicer.Calibrate,
+                    request_deserializer=meshbench_dot_v1_dot_fixtures__pb2.FixturesCalibrateRequest.FromString,
+                    response_serializer=meshbench_dot_v1_dot_fixtures__pb2.FixturesCalibrateResponse.SerializeToString,
+            ),
             'Budget': grpc.unary_unary_rpc_method_handler(
                     servicer.Budget,
                     request_deserializer=meshbench_dot_v1_dot_fixtures__pb2.FixturesBudgetRequest.FromString,
@@ -140,7 +157,7 @@ def add_FixturesServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class Fixtures:
-    """Fixtures reads, checks, generates and imports fixtures. It needs no session, and stores nothing.
+    """Fixtures reads, checks, generates, imports and calibrates fixtures. It needs no session, and stores nothing.
     A request carries the contents of its files, and can name none for the daemon to open.
     """
 
@@ -242,6 +259,33 @@ class Fixtures:
             '/meshbench.v1.Fixtures/Import',
             meshbench_dot_v1_dot_fixtures__pb2.FixturesImportRequest.SerializeToString,
             meshbench_dot_v1_dot_fixtures__pb2.FixturesImportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Calibrate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/meshbench.v1.Fixtures/Calibrate',
+            meshbench_dot_v1_dot_fixtures__pb2.FixturesCalibrateRequest.SerializeToString,
+            meshbench_dot_v1_dot_fixtures__pb2.FixturesCalibrateResponse.FromString,
             options,
             channel_credentials,
             insecure,

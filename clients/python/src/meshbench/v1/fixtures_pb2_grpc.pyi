@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class FixturesStub:
-    """Fixtures reads, checks, generates and imports fixtures. It needs no session, and stores nothing.
+    """Fixtures reads, checks, generates, imports and calibrates fixtures. It needs no session, and stores nothing.
     A request carries the contents of its files, and can name none for the daemon to open.
     """
 
@@ -43,12 +43,14 @@ class FixturesStub:
     """Makes a mesh of any size. The same request gives the same mesh."""
     Import: _grpc.UnaryUnaryMultiCallable[_fixtures_pb2.FixturesImportRequest, _fixtures_pb2.FixturesImportResponse]
     """Makes a fixture from node lists, an app's export, map files, other simulators' models and packet captures."""
+    Calibrate: _grpc.UnaryUnaryMultiCallable[_fixtures_pb2.FixturesCalibrateRequest, _fixtures_pb2.FixturesCalibrateResponse]
+    """Fits a fixture's path loss to measurements, and reports the error on links that the fit did not see."""
     Budget: _grpc.UnaryUnaryMultiCallable[_fixtures_pb2.FixturesBudgetRequest, _fixtures_pb2.FixturesBudgetResponse]
     """Explains the link budget between two nodes of a fixture, in both directions."""
 
 @_typing.type_check_only
 class FixturesAsyncStub(FixturesStub):
-    """Fixtures reads, checks, generates and imports fixtures. It needs no session, and stores nothing.
+    """Fixtures reads, checks, generates, imports and calibrates fixtures. It needs no session, and stores nothing.
     A request carries the contents of its files, and can name none for the daemon to open.
     """
 
@@ -61,11 +63,13 @@ class FixturesAsyncStub(FixturesStub):
     """Makes a mesh of any size. The same request gives the same mesh."""
     Import: _aio.UnaryUnaryMultiCallable[_fixtures_pb2.FixturesImportRequest, _fixtures_pb2.FixturesImportResponse]  # type: ignore[assignment]
     """Makes a fixture from node lists, an app's export, map files, other simulators' models and packet captures."""
+    Calibrate: _aio.UnaryUnaryMultiCallable[_fixtures_pb2.FixturesCalibrateRequest, _fixtures_pb2.FixturesCalibrateResponse]  # type: ignore[assignment]
+    """Fits a fixture's path loss to measurements, and reports the error on links that the fit did not see."""
     Budget: _aio.UnaryUnaryMultiCallable[_fixtures_pb2.FixturesBudgetRequest, _fixtures_pb2.FixturesBudgetResponse]  # type: ignore[assignment]
     """Explains the link budget between two nodes of a fixture, in both directions."""
 
 class FixturesServicer(metaclass=_abc_1.ABCMeta):
-    """Fixtures reads, checks, generates and imports fixtures. It needs no session, and stores nothing.
+    """Fixtures reads, checks, generates, imports and calibrates fixtures. It needs no session, and stores nothing.
     A request carries the contents of its files, and can name none for the daemon to open.
     """
 
@@ -100,6 +104,14 @@ class FixturesServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_fixtures_pb2.FixturesImportResponse, _abc.Awaitable[_fixtures_pb2.FixturesImportResponse]]:
         """Makes a fixture from node lists, an app's export, map files, other simulators' models and packet captures."""
+
+    @_abc_1.abstractmethod
+    def Calibrate(
+        self,
+        request: _fixtures_pb2.FixturesCalibrateRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_fixtures_pb2.FixturesCalibrateResponse, _abc.Awaitable[_fixtures_pb2.FixturesCalibrateResponse]]:
+        """Fits a fixture's path loss to measurements, and reports the error on links that the fit did not see."""
 
     @_abc_1.abstractmethod
     def Budget(
