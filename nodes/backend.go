@@ -37,6 +37,8 @@ type Traits struct {
 	RestartsItself bool
 	// ReportsPower: it tells the air its transmit power. Otherwise its driver does, from its settings.
 	ReportsPower bool
+	// FixedSignal: it cannot be told how a packet arrived, and reports the same SNR and RSSI for all.
+	FixedSignal bool
 	// TakesTime: its processor and its flash take simulated time, so a command may last a second. It is a FlashWriter.
 	TakesTime bool
 	// Modelled: it is the bench's own code. Its tables have the sizes that the fixture gives, and its flash

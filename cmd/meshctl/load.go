@@ -35,10 +35,11 @@ func loadCommands() []*cli.Command {
 	return []*cli.Command{
 		{
 			Name:  "load",
-			Usage: "feed a Meshtastic app directly: made-up nodes, single packets, streams",
+			Usage: "feed a Meshtastic app made-up nodes, packets and streams, or a MeshCore node a capture",
 			Commands: []*cli.Command{
 				inSession("populate", "NODES", "add up to 5,000 made-up nodes to the app's node list", 1, 1, populate, node()...),
 				injectCommand(),
+				playCaptureCommand(),
 				inSession(
 					"play",
 					"",
@@ -112,6 +113,14 @@ func play(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench) error 
 		return apierr.Invalid.Errorf("a stream that loops never ends; leave out --loop or --wait")
 	}
 	state, err := wb.Load.Play(ctx, req)
+	if err != nil {
+		return err
+	}
+	return followStream(ctx, cmd, wb, state)
+}
+
+// followStream shows a stream's state, which with --wait is that at its end.
+func followStream(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench, state *pb.LoadState) (err error) {
 	var shown progress
 	for poll := time.Tick(progressPoll); err == nil && state.GetPlaying() && cmd.Bool("wait"); {
 		shown.update("%s", streamLine(state))
@@ -188,6 +197,10 @@ func showLoad(cmd *cli.Command) func(*pb.LoadState, error) error {
 			return err
 		}
 		return show(cmd, state, func() {
+			if state.GetCapture() {
+				say("%s: %s", state.GetNode(), streamLine(state))
+				return
+			}
 			t := newTable()
 			t.row("node", state.GetNode()+", with "+count(state.GetNodes(), "made-up node"))
 			if state.GetPacketsTotal() > 0 {
@@ -223,6 +236,9 @@ func streamLine(state *pb.LoadState) string {
 		doing = "ended"
 	} else if !state.GetListening() {
 		doing = "waiting for an app"
+	}
+	if state.GetCapture() {
+		return fmt.Sprintf("%s, %d of the capture's %d packets played", doing, state.GetPacketsSent(), state.GetPacketsTotal())
 	}
 	return fmt.Sprintf("%s, %d packets sent, %d in a pass", doing, state.GetPacketsSent(), state.GetPacketsTotal())
 }

@@ -28,7 +28,7 @@ func serveCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "serve",
 		Usage: "run a mesh, and print an address to point an app at",
-		Flags: slices.Concat(specFlags(), endpointFlags(), []cli.Flag{
+		Flags: slices.Concat(specFlags(), endpointFlags(), servedCaptureFlags(), []cli.Flag{
 			&cli.BoolFlag{Name: "fresh", Usage: "clear the state that the nodes have kept from earlier runs"},
 			&cli.BoolFlag{Name: "json", Usage: "print the addresses as one line of JSON, once the nodes are served"},
 		}, daemon.Flags(config, "grpc-listen", "If no daemon is running")),
@@ -95,6 +95,10 @@ func serve(ctx context.Context, cmd *cli.Command, daemon *meshbench.Workbench) e
 	if err != nil {
 		return err
 	}
+	capture, err := servedCapture(ctx, cmd, requests[0].GetNode())
+	if err != nil {
+		return err
+	}
 	spec, err := specOf(ctx, cmd, daemon)
 	if err != nil {
 		return err
@@ -114,6 +118,12 @@ func serve(ctx context.Context, cmd *cli.Command, daemon *meshbench.Workbench) e
 		return err
 	}
 	defer wb.Close()
+	if capture != nil {
+		if _, err := wb.Load.PlayCapture(ctx, capture); err != nil {
+			return err
+		}
+		remark("%s of the capture will play once the app is ready", count(len(capture.GetPackets()), "packet"))
+	}
 	if cmd.Bool("json") {
 		return serveAndReport(ctx, wb, requests, printServing)
 	}

@@ -1,5 +1,6 @@
-// Package feed attaches the Load service to a session: it feeds a node's app directly, and bridges TAK clients.
-// The node's driver does the feeding. This package adds what no replay needs: sockets and the wall clock.
+// Package feed attaches the Load service to a session: it feeds a node's app directly, plays captures, and bridges
+// TAK clients. The node's driver does the feeding. This package adds what no replay needs: sockets and the
+// wall clock.
 package feed
 
 import (
@@ -16,8 +17,9 @@ import (
 
 // feeds is the session.Attachment.
 type feeds struct {
-	state  *session.State
-	byNode map[*roster.Node]*feed
+	state    *session.State
+	byNode   map[*roster.Node]*feed
+	captures map[*roster.Node]*playback
 }
 
 // feed is one node whose app can be fed.
@@ -30,9 +32,11 @@ type feed struct {
 
 // Attach is one of a session's Config.Attachments.
 func Attach(st *session.State) {
-	fs := &feeds{state: st, byNode: map[*roster.Node]*feed{}}
+	fs := &feeds{state: st, byNode: map[*roster.Node]*feed{}, captures: map[*roster.Node]*playback{}}
 	st.Attach(fs)
 	st.Roster.OnRemove(func(n *roster.Node) {
+		fs.captures[n].stop()
+		delete(fs.captures, n)
 		if f := fs.byNode[n]; f != nil {
 			f.closeBridge()
 			delete(fs.byNode, n)
@@ -46,12 +50,17 @@ func (fs *feeds) Close() {
 	}
 }
 
-// find returns the feed of the named node, or else of the one that is or would be served.
-func (fs *feeds) find(name string) (*feed, error) {
+// target returns the named node, or else the one that is or would be served.
+func (fs *feeds) target(name string) (*roster.Node, error) {
 	if _, err := fs.state.Links.FindServed(name); errors.Is(err, apierr.Invalid) {
 		return nil, err // several are served
 	}
-	n, err := fs.state.Links.ToServe(name)
+	return fs.state.Links.ToServe(name)
+}
+
+// find returns the feed of the target.
+func (fs *feeds) find(name string) (*feed, error) {
+	n, err := fs.target(name)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +99,14 @@ func (fs *feeds) Apply(in *pb.Input, done session.Result) bool {
 	case *pb.Input_Bridge:
 		change(input.Bridge.GetNode(), func(f *feed) error { return f.Bridge(input.Bridge, f.publish) })
 	case *pb.Input_StopLoad:
-		change(input.StopLoad.GetNode(), (*feed).stop)
+		if p := fs.captureOf(input.StopLoad.GetNode()); p != nil {
+			p.stop()
+			done(p.describe(), nil)
+		} else {
+			change(input.StopLoad.GetNode(), (*feed).stop)
+		}
+	case *pb.Input_PlayCapture:
+		done(fs.playCapture(input.PlayCapture))
 	case *pb.Input_Inject:
 		with(input.Inject.GetNode(), func(f *feed) { done(f.inject(input.Inject)) })
 	case *pb.Input_SendCot:
@@ -105,7 +121,11 @@ func (fs *feeds) Apply(in *pb.Input, done session.Result) bool {
 
 // Progress reports what a node's app is being fed.
 func Progress(st *session.State, req *pb.ProgressRequest) (*pb.LoadState, error) {
-	f, err := session.Attached[*feeds](st).find(req.GetNode())
+	fs := session.Attached[*feeds](st)
+	if p := fs.captureOf(req.GetNode()); p != nil {
+		return p.describe(), nil
+	}
+	f, err := fs.find(req.GetNode())
 	if err != nil {
 		return nil, err
 	}

@@ -169,6 +169,7 @@ type Input struct {
 	//	*Input_SendCot
 	//	*Input_StopLoad
 	//	*Input_Hardware
+	//	*Input_PlayCapture
 	//	*Input_Date
 	Input         isInput_Input `protobuf_oneof:"input"`
 	unknownFields protoimpl.UnknownFields
@@ -444,6 +445,15 @@ func (x *Input) GetHardware() string {
 	return ""
 }
 
+func (x *Input) GetPlayCapture() *PlayCaptureRequest {
+	if x != nil {
+		if x, ok := x.Input.(*Input_PlayCapture); ok {
+			return x.PlayCapture
+		}
+	}
+	return nil
+}
+
 func (x *Input) GetDate() *timestamppb.Timestamp {
 	if x != nil {
 		if x, ok := x.Input.(*Input_Date); ok {
@@ -558,6 +568,10 @@ type Input_Hardware struct {
 	Hardware string `protobuf:"bytes,26,opt,name=hardware,proto3,oneof"`
 }
 
+type Input_PlayCapture struct {
+	PlayCapture *PlayCaptureRequest `protobuf:"bytes,50,opt,name=play_capture,json=playCapture,proto3,oneof"`
+}
+
 type Input_Date struct {
 	// The mesh's date moved forward to this.
 	Date *timestamppb.Timestamp `protobuf:"bytes,40,opt,name=date,proto3,oneof"`
@@ -612,6 +626,8 @@ func (*Input_SendCot) isInput_Input() {}
 func (*Input_StopLoad) isInput_Input() {}
 
 func (*Input_Hardware) isInput_Input() {}
+
+func (*Input_PlayCapture) isInput_Input() {}
 
 func (*Input_Date) isInput_Input() {}
 
@@ -749,7 +765,7 @@ const file_meshbench_v1_journal_proto_rawDesc = "" +
 	"\n" +
 	"FlashEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xa3\v\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xea\v\n" +
 	"\x05Input\x12)\n" +
 	"\x02at\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x02at\x122\n" +
 	"\x05serve\x18\x02 \x01(\v2\x1a.meshbench.v1.ServeRequestH\x00R\x05serve\x12/\n" +
@@ -778,7 +794,8 @@ const file_meshbench_v1_journal_proto_rawDesc = "" +
 	"\x06bridge\x18\x17 \x01(\v2\x1b.meshbench.v1.BridgeRequestH\x00R\x06bridge\x129\n" +
 	"\bsend_cot\x18\x18 \x01(\v2\x1c.meshbench.v1.SendCotRequestH\x00R\asendCot\x128\n" +
 	"\tstop_load\x18\x19 \x01(\v2\x19.meshbench.v1.StopRequestH\x00R\bstopLoad\x12\x1c\n" +
-	"\bhardware\x18\x1a \x01(\tH\x00R\bhardware\x120\n" +
+	"\bhardware\x18\x1a \x01(\tH\x00R\bhardware\x12E\n" +
+	"\fplay_capture\x182 \x01(\v2 .meshbench.v1.PlayCaptureRequestH\x00R\vplayCapture\x120\n" +
 	"\x04date\x18( \x01(\v2\x1a.google.protobuf.TimestampH\x00R\x04dateB\a\n" +
 	"\x05input\"H\n" +
 	"\bAppInput\x12\x12\n" +
@@ -833,6 +850,7 @@ var file_meshbench_v1_journal_proto_goTypes = []any{
 	(*BridgeRequest)(nil),         // 27: meshbench.v1.BridgeRequest
 	(*SendCotRequest)(nil),        // 28: meshbench.v1.SendCotRequest
 	(*StopRequest)(nil),           // 29: meshbench.v1.StopRequest
+	(*PlayCaptureRequest)(nil),    // 30: meshbench.v1.PlayCaptureRequest
 }
 var file_meshbench_v1_journal_proto_depIdxs = []int32{
 	5,  // 0: meshbench.v1.Origin.fixture:type_name -> meshbench.v1.Fixture
@@ -865,12 +883,13 @@ var file_meshbench_v1_journal_proto_depIdxs = []int32{
 	27, // 27: meshbench.v1.Input.bridge:type_name -> meshbench.v1.BridgeRequest
 	28, // 28: meshbench.v1.Input.send_cot:type_name -> meshbench.v1.SendCotRequest
 	29, // 29: meshbench.v1.Input.stop_load:type_name -> meshbench.v1.StopRequest
-	8,  // 30: meshbench.v1.Input.date:type_name -> google.protobuf.Timestamp
-	31, // [31:31] is the sub-list for method output_type
-	31, // [31:31] is the sub-list for method input_type
-	31, // [31:31] is the sub-list for extension type_name
-	31, // [31:31] is the sub-list for extension extendee
-	0,  // [0:31] is the sub-list for field type_name
+	30, // 30: meshbench.v1.Input.play_capture:type_name -> meshbench.v1.PlayCaptureRequest
+	8,  // 31: meshbench.v1.Input.date:type_name -> google.protobuf.Timestamp
+	32, // [32:32] is the sub-list for method output_type
+	32, // [32:32] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_journal_proto_init() }
@@ -910,6 +929,7 @@ func file_meshbench_v1_journal_proto_init() {
 		(*Input_SendCot)(nil),
 		(*Input_StopLoad)(nil),
 		(*Input_Hardware)(nil),
+		(*Input_PlayCapture)(nil),
 		(*Input_Date)(nil),
 	}
 	type x struct{}

@@ -677,6 +677,115 @@ func (x *PlayRequest) GetWithout() []TrafficKind {
 	return nil
 }
 
+// The capture to play, as one of `text`, `data` and `packets`.
+type PlayCaptureRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// May be left out where the daemon has one session.
+	Session string `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	// The served node or else the first companion, where left out.
+	Node string `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
+	// The contents of a file of meshcore-packet-capture or meshcoretomqtt.
+	Text string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
+	// The bytes of such a file, in UTF-8 or UTF-16.
+	Data []byte `protobuf:"bytes,4,opt,name=data,proto3" json:"data,omitempty"`
+	// The name, or the start of the key, of the observer in that file; by default the one that heard the most.
+	Observer string `protobuf:"bytes,5,opt,name=observer,proto3" json:"observer,omitempty"`
+	// Up to 100,000, oldest first.
+	Packets []*PlayCaptureRequest_Packet `protobuf:"bytes,6,rep,name=packets,proto3" json:"packets,omitempty"`
+	// Divides the gaps between packets; 1 by default.
+	Speed float64 `protobuf:"fixed64,7,opt,name=speed,proto3" json:"speed,omitempty"`
+	// Starts now, and does not wait for an app.
+	AtOnce        bool `protobuf:"varint,8,opt,name=at_once,json=atOnce,proto3" json:"at_once,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PlayCaptureRequest) Reset() {
+	*x = PlayCaptureRequest{}
+	mi := &file_meshbench_v1_load_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlayCaptureRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlayCaptureRequest) ProtoMessage() {}
+
+func (x *PlayCaptureRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_load_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlayCaptureRequest.ProtoReflect.Descriptor instead.
+func (*PlayCaptureRequest) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_load_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *PlayCaptureRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *PlayCaptureRequest) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *PlayCaptureRequest) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *PlayCaptureRequest) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *PlayCaptureRequest) GetObserver() string {
+	if x != nil {
+		return x.Observer
+	}
+	return ""
+}
+
+func (x *PlayCaptureRequest) GetPackets() []*PlayCaptureRequest_Packet {
+	if x != nil {
+		return x.Packets
+	}
+	return nil
+}
+
+func (x *PlayCaptureRequest) GetSpeed() float64 {
+	if x != nil {
+		return x.Speed
+	}
+	return 0
+}
+
+func (x *PlayCaptureRequest) GetAtOnce() bool {
+	if x != nil {
+		return x.AtOnce
+	}
+	return false
+}
+
 // A squad that walks around the node.
 type SquadRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -708,7 +817,7 @@ type SquadRequest struct {
 
 func (x *SquadRequest) Reset() {
 	*x = SquadRequest{}
-	mi := &file_meshbench_v1_load_proto_msgTypes[4]
+	mi := &file_meshbench_v1_load_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -720,7 +829,7 @@ func (x *SquadRequest) String() string {
 func (*SquadRequest) ProtoMessage() {}
 
 func (x *SquadRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_load_proto_msgTypes[4]
+	mi := &file_meshbench_v1_load_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -733,7 +842,7 @@ func (x *SquadRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SquadRequest.ProtoReflect.Descriptor instead.
 func (*SquadRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_load_proto_rawDescGZIP(), []int{4}
+	return file_meshbench_v1_load_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *SquadRequest) GetSession() string {
@@ -832,7 +941,7 @@ type BridgeRequest struct {
 
 func (x *BridgeRequest) Reset() {
 	*x = BridgeRequest{}
-	mi := &file_meshbench_v1_load_proto_msgTypes[5]
+	mi := &file_meshbench_v1_load_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -844,7 +953,7 @@ func (x *BridgeRequest) String() string {
 func (*BridgeRequest) ProtoMessage() {}
 
 func (x *BridgeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_load_proto_msgTypes[5]
+	mi := &file_meshbench_v1_load_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -857,7 +966,7 @@ func (x *BridgeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BridgeRequest.ProtoReflect.Descriptor instead.
 func (*BridgeRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_load_proto_rawDescGZIP(), []int{5}
+	return file_meshbench_v1_load_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *BridgeRequest) GetSession() string {
@@ -910,7 +1019,7 @@ type SendCotRequest struct {
 
 func (x *SendCotRequest) Reset() {
 	*x = SendCotRequest{}
-	mi := &file_meshbench_v1_load_proto_msgTypes[6]
+	mi := &file_meshbench_v1_load_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -922,7 +1031,7 @@ func (x *SendCotRequest) String() string {
 func (*SendCotRequest) ProtoMessage() {}
 
 func (x *SendCotRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_load_proto_msgTypes[6]
+	mi := &file_meshbench_v1_load_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -935,7 +1044,7 @@ func (x *SendCotRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendCotRequest.ProtoReflect.Descriptor instead.
 func (*SendCotRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_load_proto_rawDescGZIP(), []int{6}
+	return file_meshbench_v1_load_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *SendCotRequest) GetSession() string {
@@ -972,7 +1081,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_meshbench_v1_load_proto_msgTypes[7]
+	mi := &file_meshbench_v1_load_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -984,7 +1093,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_load_proto_msgTypes[7]
+	mi := &file_meshbench_v1_load_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -997,7 +1106,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_load_proto_rawDescGZIP(), []int{7}
+	return file_meshbench_v1_load_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *StopRequest) GetSession() string {
@@ -1027,7 +1136,7 @@ type ProgressRequest struct {
 
 func (x *ProgressRequest) Reset() {
 	*x = ProgressRequest{}
-	mi := &file_meshbench_v1_load_proto_msgTypes[8]
+	mi := &file_meshbench_v1_load_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1039,7 +1148,7 @@ func (x *ProgressRequest) String() string {
 func (*ProgressRequest) ProtoMessage() {}
 
 func (x *ProgressRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_load_proto_msgTypes[8]
+	mi := &file_meshbench_v1_load_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1052,7 +1161,7 @@ func (x *ProgressRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProgressRequest.ProtoReflect.Descriptor instead.
 func (*ProgressRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_load_proto_rawDescGZIP(), []int{8}
+	return file_meshbench_v1_load_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ProgressRequest) GetSession() string {
@@ -1105,14 +1214,18 @@ type LoadState struct {
 	// The events that the node has taken to send on air.
 	CotEventsIn uint64 `protobuf:"varint,16,opt,name=cot_events_in,json=cotEventsIn,proto3" json:"cot_events_in,omitempty"`
 	// The events and packets that could not be carried; the node's log has the causes.
-	CotRefused    uint64 `protobuf:"varint,17,opt,name=cot_refused,json=cotRefused,proto3" json:"cot_refused,omitempty"`
+	CotRefused uint64 `protobuf:"varint,17,opt,name=cot_refused,json=cotRefused,proto3" json:"cot_refused,omitempty"`
+	// In the reply to `play_capture`: what was left out of the file, or assumed.
+	Warnings []string `protobuf:"bytes,18,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// The stream is a packet capture, which has no rates or passes.
+	Capture       bool `protobuf:"varint,19,opt,name=capture,proto3" json:"capture,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *LoadState) Reset() {
 	*x = LoadState{}
-	mi := &file_meshbench_v1_load_proto_msgTypes[9]
+	mi := &file_meshbench_v1_load_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1124,7 +1237,7 @@ func (x *LoadState) String() string {
 func (*LoadState) ProtoMessage() {}
 
 func (x *LoadState) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_load_proto_msgTypes[9]
+	mi := &file_meshbench_v1_load_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1137,7 +1250,7 @@ func (x *LoadState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadState.ProtoReflect.Descriptor instead.
 func (*LoadState) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_load_proto_rawDescGZIP(), []int{9}
+	return file_meshbench_v1_load_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *LoadState) GetNode() string {
@@ -1259,6 +1372,20 @@ func (x *LoadState) GetCotRefused() uint64 {
 	return 0
 }
 
+func (x *LoadState) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
+func (x *LoadState) GetCapture() bool {
+	if x != nil {
+		return x.Capture
+	}
+	return false
+}
+
 // A text message.
 type InjectRequest_Text struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1272,7 +1399,7 @@ type InjectRequest_Text struct {
 
 func (x *InjectRequest_Text) Reset() {
 	*x = InjectRequest_Text{}
-	mi := &file_meshbench_v1_load_proto_msgTypes[10]
+	mi := &file_meshbench_v1_load_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1284,7 +1411,7 @@ func (x *InjectRequest_Text) String() string {
 func (*InjectRequest_Text) ProtoMessage() {}
 
 func (x *InjectRequest_Text) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_load_proto_msgTypes[10]
+	mi := &file_meshbench_v1_load_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1327,7 +1454,7 @@ type InjectRequest_Reaction struct {
 
 func (x *InjectRequest_Reaction) Reset() {
 	*x = InjectRequest_Reaction{}
-	mi := &file_meshbench_v1_load_proto_msgTypes[11]
+	mi := &file_meshbench_v1_load_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1339,7 +1466,7 @@ func (x *InjectRequest_Reaction) String() string {
 func (*InjectRequest_Reaction) ProtoMessage() {}
 
 func (x *InjectRequest_Reaction) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_load_proto_msgTypes[11]
+	mi := &file_meshbench_v1_load_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1382,7 +1509,7 @@ type InjectRequest_NodeInfo struct {
 
 func (x *InjectRequest_NodeInfo) Reset() {
 	*x = InjectRequest_NodeInfo{}
-	mi := &file_meshbench_v1_load_proto_msgTypes[12]
+	mi := &file_meshbench_v1_load_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1394,7 +1521,7 @@ func (x *InjectRequest_NodeInfo) String() string {
 func (*InjectRequest_NodeInfo) ProtoMessage() {}
 
 func (x *InjectRequest_NodeInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_load_proto_msgTypes[12]
+	mi := &file_meshbench_v1_load_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1439,7 +1566,7 @@ type InjectRequest_Position struct {
 
 func (x *InjectRequest_Position) Reset() {
 	*x = InjectRequest_Position{}
-	mi := &file_meshbench_v1_load_proto_msgTypes[13]
+	mi := &file_meshbench_v1_load_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1451,7 +1578,7 @@ func (x *InjectRequest_Position) String() string {
 func (*InjectRequest_Position) ProtoMessage() {}
 
 func (x *InjectRequest_Position) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_load_proto_msgTypes[13]
+	mi := &file_meshbench_v1_load_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1509,7 +1636,7 @@ type InjectRequest_Waypoint struct {
 
 func (x *InjectRequest_Waypoint) Reset() {
 	*x = InjectRequest_Waypoint{}
-	mi := &file_meshbench_v1_load_proto_msgTypes[14]
+	mi := &file_meshbench_v1_load_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1521,7 +1648,7 @@ func (x *InjectRequest_Waypoint) String() string {
 func (*InjectRequest_Waypoint) ProtoMessage() {}
 
 func (x *InjectRequest_Waypoint) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_load_proto_msgTypes[14]
+	mi := &file_meshbench_v1_load_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1590,7 +1717,7 @@ type InjectRequest_Telemetry struct {
 
 func (x *InjectRequest_Telemetry) Reset() {
 	*x = InjectRequest_Telemetry{}
-	mi := &file_meshbench_v1_load_proto_msgTypes[15]
+	mi := &file_meshbench_v1_load_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1602,7 +1729,7 @@ func (x *InjectRequest_Telemetry) String() string {
 func (*InjectRequest_Telemetry) ProtoMessage() {}
 
 func (x *InjectRequest_Telemetry) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_load_proto_msgTypes[15]
+	mi := &file_meshbench_v1_load_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1638,7 +1765,7 @@ type InjectRequest_Traceroute struct {
 
 func (x *InjectRequest_Traceroute) Reset() {
 	*x = InjectRequest_Traceroute{}
-	mi := &file_meshbench_v1_load_proto_msgTypes[16]
+	mi := &file_meshbench_v1_load_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1650,7 +1777,7 @@ func (x *InjectRequest_Traceroute) String() string {
 func (*InjectRequest_Traceroute) ProtoMessage() {}
 
 func (x *InjectRequest_Traceroute) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_load_proto_msgTypes[16]
+	mi := &file_meshbench_v1_load_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1693,7 +1820,7 @@ type InjectRequest_Raw struct {
 
 func (x *InjectRequest_Raw) Reset() {
 	*x = InjectRequest_Raw{}
-	mi := &file_meshbench_v1_load_proto_msgTypes[17]
+	mi := &file_meshbench_v1_load_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1705,7 +1832,7 @@ func (x *InjectRequest_Raw) String() string {
 func (*InjectRequest_Raw) ProtoMessage() {}
 
 func (x *InjectRequest_Raw) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_load_proto_msgTypes[17]
+	mi := &file_meshbench_v1_load_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1748,7 +1875,7 @@ type PlayRequest_Frame struct {
 
 func (x *PlayRequest_Frame) Reset() {
 	*x = PlayRequest_Frame{}
-	mi := &file_meshbench_v1_load_proto_msgTypes[18]
+	mi := &file_meshbench_v1_load_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1760,7 +1887,7 @@ func (x *PlayRequest_Frame) String() string {
 func (*PlayRequest_Frame) ProtoMessage() {}
 
 func (x *PlayRequest_Frame) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_load_proto_msgTypes[18]
+	mi := &file_meshbench_v1_load_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1788,6 +1915,79 @@ func (x *PlayRequest_Frame) GetData() []byte {
 		return x.Data
 	}
 	return nil
+}
+
+// A packet as a radio received it.
+type PlayCaptureRequest_Packet struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// When, from the start.
+	At *durationpb.Duration `protobuf:"bytes,1,opt,name=at,proto3" json:"at,omitempty"`
+	// Its bytes on air.
+	Data []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	// From -32 to 32.
+	SnrDb float32 `protobuf:"fixed32,3,opt,name=snr_db,json=snrDb,proto3" json:"snr_db,omitempty"`
+	// From -200 to 0.
+	RssiDbm       float32 `protobuf:"fixed32,4,opt,name=rssi_dbm,json=rssiDbm,proto3" json:"rssi_dbm,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PlayCaptureRequest_Packet) Reset() {
+	*x = PlayCaptureRequest_Packet{}
+	mi := &file_meshbench_v1_load_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlayCaptureRequest_Packet) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlayCaptureRequest_Packet) ProtoMessage() {}
+
+func (x *PlayCaptureRequest_Packet) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_load_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlayCaptureRequest_Packet.ProtoReflect.Descriptor instead.
+func (*PlayCaptureRequest_Packet) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_load_proto_rawDescGZIP(), []int{4, 0}
+}
+
+func (x *PlayCaptureRequest_Packet) GetAt() *durationpb.Duration {
+	if x != nil {
+		return x.At
+	}
+	return nil
+}
+
+func (x *PlayCaptureRequest_Packet) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *PlayCaptureRequest_Packet) GetSnrDb() float32 {
+	if x != nil {
+		return x.SnrDb
+	}
+	return 0
+}
+
+func (x *PlayCaptureRequest_Packet) GetRssiDbm() float32 {
+	if x != nil {
+		return x.RssiDbm
+	}
+	return 0
 }
 
 var File_meshbench_v1_load_proto protoreflect.FileDescriptor
@@ -1876,7 +2076,21 @@ const file_meshbench_v1_load_proto_rawDesc = "" +
 	"\awithout\x18\r \x03(\x0e2\x19.meshbench.v1.TrafficKindR\awithout\x1aF\n" +
 	"\x05Frame\x12)\n" +
 	"\x02at\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x02at\x12\x12\n" +
-	"\x04data\x18\x02 \x01(\fR\x04data\"\x8f\x03\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"\xf3\x02\n" +
+	"\x12PlayCaptureRequest\x12\x18\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
+	"\x04node\x18\x02 \x01(\tR\x04node\x12\x12\n" +
+	"\x04text\x18\x03 \x01(\tR\x04text\x12\x12\n" +
+	"\x04data\x18\x04 \x01(\fR\x04data\x12\x1a\n" +
+	"\bobserver\x18\x05 \x01(\tR\bobserver\x12A\n" +
+	"\apackets\x18\x06 \x03(\v2'.meshbench.v1.PlayCaptureRequest.PacketR\apackets\x12\x14\n" +
+	"\x05speed\x18\a \x01(\x01R\x05speed\x12\x17\n" +
+	"\aat_once\x18\b \x01(\bR\x06atOnce\x1ay\n" +
+	"\x06Packet\x12)\n" +
+	"\x02at\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x02at\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\x12\x15\n" +
+	"\x06snr_db\x18\x03 \x01(\x02R\x05snrDb\x12\x19\n" +
+	"\brssi_dbm\x18\x04 \x01(\x02R\arssiDbm\"\x8f\x03\n" +
 	"\fSquadRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x18\n" +
@@ -1910,7 +2124,7 @@ const file_meshbench_v1_load_proto_rawDesc = "" +
 	"\x04node\x18\x02 \x01(\tR\x04node\"?\n" +
 	"\x0fProgressRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
-	"\x04node\x18\x02 \x01(\tR\x04node\"\x89\x04\n" +
+	"\x04node\x18\x02 \x01(\tR\x04node\"\xbf\x04\n" +
 	"\tLoadState\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x1c\n" +
 	"\tlistening\x18\x02 \x01(\bR\tlistening\x12\x14\n" +
@@ -1932,7 +2146,9 @@ const file_meshbench_v1_load_proto_rawDesc = "" +
 	"\x0ecot_events_out\x18\x0f \x01(\x04R\fcotEventsOut\x12\"\n" +
 	"\rcot_events_in\x18\x10 \x01(\x04R\vcotEventsIn\x12\x1f\n" +
 	"\vcot_refused\x18\x11 \x01(\x04R\n" +
-	"cotRefused*\x84\x02\n" +
+	"cotRefused\x12\x1a\n" +
+	"\bwarnings\x18\x12 \x03(\tR\bwarnings\x12\x18\n" +
+	"\acapture\x18\x13 \x01(\bR\acapture*\x84\x02\n" +
 	"\vTrafficKind\x12\x1c\n" +
 	"\x18TRAFFIC_KIND_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11TRAFFIC_KIND_TEXT\x10\x01\x12\x19\n" +
@@ -1946,11 +2162,12 @@ const file_meshbench_v1_load_proto_rawDesc = "" +
 	"\tTakFormat\x12\x1a\n" +
 	"\x16TAK_FORMAT_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rTAK_FORMAT_V1\x10\x01\x12\x11\n" +
-	"\rTAK_FORMAT_V2\x10\x022\x95\x04\n" +
+	"\rTAK_FORMAT_V2\x10\x022\xdf\x04\n" +
 	"\x04Load\x12B\n" +
 	"\bPopulate\x12\x1d.meshbench.v1.PopulateRequest\x1a\x17.meshbench.v1.LoadState\x12C\n" +
 	"\x06Inject\x12\x1b.meshbench.v1.InjectRequest\x1a\x1c.meshbench.v1.InjectResponse\x12:\n" +
-	"\x04Play\x12\x19.meshbench.v1.PlayRequest\x1a\x17.meshbench.v1.LoadState\x12<\n" +
+	"\x04Play\x12\x19.meshbench.v1.PlayRequest\x1a\x17.meshbench.v1.LoadState\x12H\n" +
+	"\vPlayCapture\x12 .meshbench.v1.PlayCaptureRequest\x1a\x17.meshbench.v1.LoadState\x12<\n" +
 	"\x05Squad\x12\x1a.meshbench.v1.SquadRequest\x1a\x17.meshbench.v1.LoadState\x12>\n" +
 	"\x06Bridge\x12\x1b.meshbench.v1.BridgeRequest\x1a\x17.meshbench.v1.LoadState\x12E\n" +
 	"\aSendCot\x12\x1c.meshbench.v1.SendCotRequest\x1a\x1c.meshbench.v1.InjectResponse\x12:\n" +
@@ -1970,72 +2187,78 @@ func file_meshbench_v1_load_proto_rawDescGZIP() []byte {
 }
 
 var file_meshbench_v1_load_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_meshbench_v1_load_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_meshbench_v1_load_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_meshbench_v1_load_proto_goTypes = []any{
-	(TrafficKind)(0),                 // 0: meshbench.v1.TrafficKind
-	(TakFormat)(0),                   // 1: meshbench.v1.TakFormat
-	(*PopulateRequest)(nil),          // 2: meshbench.v1.PopulateRequest
-	(*InjectRequest)(nil),            // 3: meshbench.v1.InjectRequest
-	(*InjectResponse)(nil),           // 4: meshbench.v1.InjectResponse
-	(*PlayRequest)(nil),              // 5: meshbench.v1.PlayRequest
-	(*SquadRequest)(nil),             // 6: meshbench.v1.SquadRequest
-	(*BridgeRequest)(nil),            // 7: meshbench.v1.BridgeRequest
-	(*SendCotRequest)(nil),           // 8: meshbench.v1.SendCotRequest
-	(*StopRequest)(nil),              // 9: meshbench.v1.StopRequest
-	(*ProgressRequest)(nil),          // 10: meshbench.v1.ProgressRequest
-	(*LoadState)(nil),                // 11: meshbench.v1.LoadState
-	(*InjectRequest_Text)(nil),       // 12: meshbench.v1.InjectRequest.Text
-	(*InjectRequest_Reaction)(nil),   // 13: meshbench.v1.InjectRequest.Reaction
-	(*InjectRequest_NodeInfo)(nil),   // 14: meshbench.v1.InjectRequest.NodeInfo
-	(*InjectRequest_Position)(nil),   // 15: meshbench.v1.InjectRequest.Position
-	(*InjectRequest_Waypoint)(nil),   // 16: meshbench.v1.InjectRequest.Waypoint
-	(*InjectRequest_Telemetry)(nil),  // 17: meshbench.v1.InjectRequest.Telemetry
-	(*InjectRequest_Traceroute)(nil), // 18: meshbench.v1.InjectRequest.Traceroute
-	(*InjectRequest_Raw)(nil),        // 19: meshbench.v1.InjectRequest.Raw
-	(*PlayRequest_Frame)(nil),        // 20: meshbench.v1.PlayRequest.Frame
-	(*durationpb.Duration)(nil),      // 21: google.protobuf.Duration
-	(*Readings)(nil),                 // 22: meshbench.v1.Readings
+	(TrafficKind)(0),                  // 0: meshbench.v1.TrafficKind
+	(TakFormat)(0),                    // 1: meshbench.v1.TakFormat
+	(*PopulateRequest)(nil),           // 2: meshbench.v1.PopulateRequest
+	(*InjectRequest)(nil),             // 3: meshbench.v1.InjectRequest
+	(*InjectResponse)(nil),            // 4: meshbench.v1.InjectResponse
+	(*PlayRequest)(nil),               // 5: meshbench.v1.PlayRequest
+	(*PlayCaptureRequest)(nil),        // 6: meshbench.v1.PlayCaptureRequest
+	(*SquadRequest)(nil),              // 7: meshbench.v1.SquadRequest
+	(*BridgeRequest)(nil),             // 8: meshbench.v1.BridgeRequest
+	(*SendCotRequest)(nil),            // 9: meshbench.v1.SendCotRequest
+	(*StopRequest)(nil),               // 10: meshbench.v1.StopRequest
+	(*ProgressRequest)(nil),           // 11: meshbench.v1.ProgressRequest
+	(*LoadState)(nil),                 // 12: meshbench.v1.LoadState
+	(*InjectRequest_Text)(nil),        // 13: meshbench.v1.InjectRequest.Text
+	(*InjectRequest_Reaction)(nil),    // 14: meshbench.v1.InjectRequest.Reaction
+	(*InjectRequest_NodeInfo)(nil),    // 15: meshbench.v1.InjectRequest.NodeInfo
+	(*InjectRequest_Position)(nil),    // 16: meshbench.v1.InjectRequest.Position
+	(*InjectRequest_Waypoint)(nil),    // 17: meshbench.v1.InjectRequest.Waypoint
+	(*InjectRequest_Telemetry)(nil),   // 18: meshbench.v1.InjectRequest.Telemetry
+	(*InjectRequest_Traceroute)(nil),  // 19: meshbench.v1.InjectRequest.Traceroute
+	(*InjectRequest_Raw)(nil),         // 20: meshbench.v1.InjectRequest.Raw
+	(*PlayRequest_Frame)(nil),         // 21: meshbench.v1.PlayRequest.Frame
+	(*PlayCaptureRequest_Packet)(nil), // 22: meshbench.v1.PlayCaptureRequest.Packet
+	(*durationpb.Duration)(nil),       // 23: google.protobuf.Duration
+	(*Readings)(nil),                  // 24: meshbench.v1.Readings
 }
 var file_meshbench_v1_load_proto_depIdxs = []int32{
-	12, // 0: meshbench.v1.InjectRequest.text:type_name -> meshbench.v1.InjectRequest.Text
-	13, // 1: meshbench.v1.InjectRequest.reaction:type_name -> meshbench.v1.InjectRequest.Reaction
-	14, // 2: meshbench.v1.InjectRequest.node_info:type_name -> meshbench.v1.InjectRequest.NodeInfo
-	15, // 3: meshbench.v1.InjectRequest.position:type_name -> meshbench.v1.InjectRequest.Position
-	16, // 4: meshbench.v1.InjectRequest.waypoint:type_name -> meshbench.v1.InjectRequest.Waypoint
-	17, // 5: meshbench.v1.InjectRequest.telemetry:type_name -> meshbench.v1.InjectRequest.Telemetry
-	18, // 6: meshbench.v1.InjectRequest.traceroute:type_name -> meshbench.v1.InjectRequest.Traceroute
-	19, // 7: meshbench.v1.InjectRequest.raw:type_name -> meshbench.v1.InjectRequest.Raw
-	20, // 8: meshbench.v1.PlayRequest.frames:type_name -> meshbench.v1.PlayRequest.Frame
-	21, // 9: meshbench.v1.PlayRequest.duration:type_name -> google.protobuf.Duration
+	13, // 0: meshbench.v1.InjectRequest.text:type_name -> meshbench.v1.InjectRequest.Text
+	14, // 1: meshbench.v1.InjectRequest.reaction:type_name -> meshbench.v1.InjectRequest.Reaction
+	15, // 2: meshbench.v1.InjectRequest.node_info:type_name -> meshbench.v1.InjectRequest.NodeInfo
+	16, // 3: meshbench.v1.InjectRequest.position:type_name -> meshbench.v1.InjectRequest.Position
+	17, // 4: meshbench.v1.InjectRequest.waypoint:type_name -> meshbench.v1.InjectRequest.Waypoint
+	18, // 5: meshbench.v1.InjectRequest.telemetry:type_name -> meshbench.v1.InjectRequest.Telemetry
+	19, // 6: meshbench.v1.InjectRequest.traceroute:type_name -> meshbench.v1.InjectRequest.Traceroute
+	20, // 7: meshbench.v1.InjectRequest.raw:type_name -> meshbench.v1.InjectRequest.Raw
+	21, // 8: meshbench.v1.PlayRequest.frames:type_name -> meshbench.v1.PlayRequest.Frame
+	23, // 9: meshbench.v1.PlayRequest.duration:type_name -> google.protobuf.Duration
 	0,  // 10: meshbench.v1.PlayRequest.without:type_name -> meshbench.v1.TrafficKind
-	1,  // 11: meshbench.v1.SquadRequest.format:type_name -> meshbench.v1.TakFormat
-	21, // 12: meshbench.v1.SquadRequest.position_every:type_name -> google.protobuf.Duration
-	21, // 13: meshbench.v1.SquadRequest.chat_every:type_name -> google.protobuf.Duration
-	1,  // 14: meshbench.v1.BridgeRequest.format:type_name -> meshbench.v1.TakFormat
-	21, // 15: meshbench.v1.InjectRequest.Waypoint.expires_in:type_name -> google.protobuf.Duration
-	22, // 16: meshbench.v1.InjectRequest.Telemetry.readings:type_name -> meshbench.v1.Readings
-	21, // 17: meshbench.v1.PlayRequest.Frame.at:type_name -> google.protobuf.Duration
-	2,  // 18: meshbench.v1.Load.Populate:input_type -> meshbench.v1.PopulateRequest
-	3,  // 19: meshbench.v1.Load.Inject:input_type -> meshbench.v1.InjectRequest
-	5,  // 20: meshbench.v1.Load.Play:input_type -> meshbench.v1.PlayRequest
-	6,  // 21: meshbench.v1.Load.Squad:input_type -> meshbench.v1.SquadRequest
-	7,  // 22: meshbench.v1.Load.Bridge:input_type -> meshbench.v1.BridgeRequest
-	8,  // 23: meshbench.v1.Load.SendCot:input_type -> meshbench.v1.SendCotRequest
-	9,  // 24: meshbench.v1.Load.Stop:input_type -> meshbench.v1.StopRequest
-	10, // 25: meshbench.v1.Load.Progress:input_type -> meshbench.v1.ProgressRequest
-	11, // 26: meshbench.v1.Load.Populate:output_type -> meshbench.v1.LoadState
-	4,  // 27: meshbench.v1.Load.Inject:output_type -> meshbench.v1.InjectResponse
-	11, // 28: meshbench.v1.Load.Play:output_type -> meshbench.v1.LoadState
-	11, // 29: meshbench.v1.Load.Squad:output_type -> meshbench.v1.LoadState
-	11, // 30: meshbench.v1.Load.Bridge:output_type -> meshbench.v1.LoadState
-	4,  // 31: meshbench.v1.Load.SendCot:output_type -> meshbench.v1.InjectResponse
-	11, // 32: meshbench.v1.Load.Stop:output_type -> meshbench.v1.LoadState
-	11, // 33: meshbench.v1.Load.Progress:output_type -> meshbench.v1.LoadState
-	26, // [26:34] is the sub-list for method output_type
-	18, // [18:26] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	22, // 11: meshbench.v1.PlayCaptureRequest.packets:type_name -> meshbench.v1.PlayCaptureRequest.Packet
+	1,  // 12: meshbench.v1.SquadRequest.format:type_name -> meshbench.v1.TakFormat
+	23, // 13: meshbench.v1.SquadRequest.position_every:type_name -> google.protobuf.Duration
+	23, // 14: meshbench.v1.SquadRequest.chat_every:type_name -> google.protobuf.Duration
+	1,  // 15: meshbench.v1.BridgeRequest.format:type_name -> meshbench.v1.TakFormat
+	23, // 16: meshbench.v1.InjectRequest.Waypoint.expires_in:type_name -> google.protobuf.Duration
+	24, // 17: meshbench.v1.InjectRequest.Telemetry.readings:type_name -> meshbench.v1.Readings
+	23, // 18: meshbench.v1.PlayRequest.Frame.at:type_name -> google.protobuf.Duration
+	23, // 19: meshbench.v1.PlayCaptureRequest.Packet.at:type_name -> google.protobuf.Duration
+	2,  // 20: meshbench.v1.Load.Populate:input_type -> meshbench.v1.PopulateRequest
+	3,  // 21: meshbench.v1.Load.Inject:input_type -> meshbench.v1.InjectRequest
+	5,  // 22: meshbench.v1.Load.Play:input_type -> meshbench.v1.PlayRequest
+	6,  // 23: meshbench.v1.Load.PlayCapture:input_type -> meshbench.v1.PlayCaptureRequest
+	7,  // 24: meshbench.v1.Load.Squad:input_type -> meshbench.v1.SquadRequest
+	8,  // 25: meshbench.v1.Load.Bridge:input_type -> meshbench.v1.BridgeRequest
+	9,  // 26: meshbench.v1.Load.SendCot:input_type -> meshbench.v1.SendCotRequest
+	10, // 27: meshbench.v1.Load.Stop:input_type -> meshbench.v1.StopRequest
+	11, // 28: meshbench.v1.Load.Progress:input_type -> meshbench.v1.ProgressRequest
+	12, // 29: meshbench.v1.Load.Populate:output_type -> meshbench.v1.LoadState
+	4,  // 30: meshbench.v1.Load.Inject:output_type -> meshbench.v1.InjectResponse
+	12, // 31: meshbench.v1.Load.Play:output_type -> meshbench.v1.LoadState
+	12, // 32: meshbench.v1.Load.PlayCapture:output_type -> meshbench.v1.LoadState
+	12, // 33: meshbench.v1.Load.Squad:output_type -> meshbench.v1.LoadState
+	12, // 34: meshbench.v1.Load.Bridge:output_type -> meshbench.v1.LoadState
+	4,  // 35: meshbench.v1.Load.SendCot:output_type -> meshbench.v1.InjectResponse
+	12, // 36: meshbench.v1.Load.Stop:output_type -> meshbench.v1.LoadState
+	12, // 37: meshbench.v1.Load.Progress:output_type -> meshbench.v1.LoadState
+	29, // [29:38] is the sub-list for method output_type
+	20, // [20:29] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_load_proto_init() }
@@ -2054,15 +2277,15 @@ func file_meshbench_v1_load_proto_init() {
 		(*InjectRequest_Traceroute_)(nil),
 		(*InjectRequest_Raw_)(nil),
 	}
-	file_meshbench_v1_load_proto_msgTypes[13].OneofWrappers = []any{}
 	file_meshbench_v1_load_proto_msgTypes[14].OneofWrappers = []any{}
+	file_meshbench_v1_load_proto_msgTypes[15].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_load_proto_rawDesc), len(file_meshbench_v1_load_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   19,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,14 +19,15 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Load_Populate_FullMethodName = "/meshbench.v1.Load/Populate"
-	Load_Inject_FullMethodName   = "/meshbench.v1.Load/Inject"
-	Load_Play_FullMethodName     = "/meshbench.v1.Load/Play"
-	Load_Squad_FullMethodName    = "/meshbench.v1.Load/Squad"
-	Load_Bridge_FullMethodName   = "/meshbench.v1.Load/Bridge"
-	Load_SendCot_FullMethodName  = "/meshbench.v1.Load/SendCot"
-	Load_Stop_FullMethodName     = "/meshbench.v1.Load/Stop"
-	Load_Progress_FullMethodName = "/meshbench.v1.Load/Progress"
+	Load_Populate_FullMethodName    = "/meshbench.v1.Load/Populate"
+	Load_Inject_FullMethodName      = "/meshbench.v1.Load/Inject"
+	Load_Play_FullMethodName        = "/meshbench.v1.Load/Play"
+	Load_PlayCapture_FullMethodName = "/meshbench.v1.Load/PlayCapture"
+	Load_Squad_FullMethodName       = "/meshbench.v1.Load/Squad"
+	Load_Bridge_FullMethodName      = "/meshbench.v1.Load/Bridge"
+	Load_SendCot_FullMethodName     = "/meshbench.v1.Load/SendCot"
+	Load_Stop_FullMethodName        = "/meshbench.v1.Load/Stop"
+	Load_Progress_FullMethodName    = "/meshbench.v1.Load/Progress"
 )
 
 // LoadClient is the client API for Load service.
@@ -34,7 +35,7 @@ const (
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
 // Load feeds a Meshtastic node's app directly, past the air and the firmware's limits, and links it to TAK.
-// All of it runs on the simulated clock and is journaled.
+// It also plays a packet capture to a MeshCore node. All of it runs on the simulated clock and is journaled.
 type LoadClient interface {
 	// Adds made-up nodes to the node database that the app sees, in place of earlier ones.
 	Populate(ctx context.Context, in *PopulateRequest, opts ...grpc.CallOption) (*LoadState, error)
@@ -42,13 +43,16 @@ type LoadClient interface {
 	Inject(ctx context.Context, in *InjectRequest, opts ...grpc.CallOption) (*InjectResponse, error)
 	// Streams generated traffic or a recording to the app, in place of an earlier stream. It waits while no app listens.
 	Play(ctx context.Context, in *PlayRequest, opts ...grpc.CallOption) (*LoadState, error)
+	// Hands a MeshCore node the packets that a real observer heard, with their signal and at their pace, in place of an
+	// earlier capture. It starts once the node's app is ready.
+	PlayCapture(ctx context.Context, in *PlayCaptureRequest, opts ...grpc.CallOption) (*LoadState, error)
 	// Starts a TAK squad whose positions and chat reach the app and the CoT server, in place of an earlier one.
 	Squad(ctx context.Context, in *SquadRequest, opts ...grpc.CallOption) (*LoadState, error)
 	// Starts a CoT server over TCP: its clients get the TAK packets that the node has, and their events go on air.
 	Bridge(ctx context.Context, in *BridgeRequest, opts ...grpc.CallOption) (*LoadState, error)
 	// Sends one CoT event on air, as a client of the CoT server does.
 	SendCot(ctx context.Context, in *SendCotRequest, opts ...grpc.CallOption) (*InjectResponse, error)
-	// Ends the stream, the squad and the CoT server. The made-up nodes stay.
+	// Ends the stream or the capture, the squad and the CoT server. The made-up nodes stay.
 	Stop(ctx context.Context, in *StopRequest, opts ...grpc.CallOption) (*LoadState, error)
 	// Reports how far the stream is, the rate that it achieved, and what TAK has carried.
 	Progress(ctx context.Context, in *ProgressRequest, opts ...grpc.CallOption) (*LoadState, error)
@@ -86,6 +90,16 @@ func (c *loadClient) Play(ctx context.Context, in *PlayRequest, opts ...grpc.Cal
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(LoadState)
 	err := c.cc.Invoke(ctx, Load_Play_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *loadClient) PlayCapture(ctx context.Context, in *PlayCaptureRequest, opts ...grpc.CallOption) (*LoadState, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(LoadState)
+	err := c.cc.Invoke(ctx, Load_PlayCapture_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +161,7 @@ func (c *loadClient) Progress(ctx context.Context, in *ProgressRequest, opts ...
 // for forward compatibility.
 //
 // Load feeds a Meshtastic node's app directly, past the air and the firmware's limits, and links it to TAK.
-// All of it runs on the simulated clock and is journaled.
+// It also plays a packet capture to a MeshCore node. All of it runs on the simulated clock and is journaled.
 type LoadServer interface {
 	// Adds made-up nodes to the node database that the app sees, in place of earlier ones.
 	Populate(context.Context, *PopulateRequest) (*LoadState, error)
@@ -155,13 +169,16 @@ type LoadServer interface {
 	Inject(context.Context, *InjectRequest) (*InjectResponse, error)
 	// Streams generated traffic or a recording to the app, in place of an earlier stream. It waits while no app listens.
 	Play(context.Context, *PlayRequest) (*LoadState, error)
+	// Hands a MeshCore node the packets that a real observer heard, with their signal and at their pace, in place of an
+	// earlier capture. It starts once the node's app is ready.
+	PlayCapture(context.Context, *PlayCaptureRequest) (*LoadState, error)
 	// Starts a TAK squad whose positions and chat reach the app and the CoT server, in place of an earlier one.
 	Squad(context.Context, *SquadRequest) (*LoadState, error)
 	// Starts a CoT server over TCP: its clients get the TAK packets that the node has, and their events go on air.
 	Bridge(context.Context, *BridgeRequest) (*LoadState, error)
 	// Sends one CoT event on air, as a client of the CoT server does.
 	SendCot(context.Context, *SendCotRequest) (*InjectResponse, error)
-	// Ends the stream, the squad and the CoT server. The made-up nodes stay.
+	// Ends the stream or the capture, the squad and the CoT server. The made-up nodes stay.
 	Stop(context.Context, *StopRequest) (*LoadState, error)
 	// Reports how far the stream is, the rate that it achieved, and what TAK has carried.
 	Progress(context.Context, *ProgressRequest) (*LoadState, error)
@@ -183,6 +200,9 @@ func (UnimplementedLoadServer) Inject(context.Context, *InjectRequest) (*InjectR
 }
 func (UnimplementedLoadServer) Play(context.Context, *PlayRequest) (*LoadState, error) {
 	return nil, status.Error(codes.Unimplemented, "method Play not implemented")
+}
+func (UnimplementedLoadServer) PlayCapture(context.Context, *PlayCaptureRequest) (*LoadState, error) {
+	return nil, status.Error(codes.Unimplemented, "method PlayCapture not implemented")
 }
 func (UnimplementedLoadServer) Squad(context.Context, *SquadRequest) (*LoadState, error) {
 	return nil, status.Error(codes.Unimplemented, "method Squad not implemented")
@@ -270,6 +290,24 @@ func _Load_Play_Handler(srv interface{}, ctx context.Context, dec func(interface
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(LoadServer).Play(ctx, req.(*PlayRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Load_PlayCapture_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PlayCaptureRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(LoadServer).PlayCapture(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Load_PlayCapture_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(LoadServer).PlayCapture(ctx, req.(*PlayCaptureRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -382,6 +420,10 @@ var Load_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Play",
 			Handler:    _Load_Play_Handler,
+		},
+		{
+			MethodName: "PlayCapture",
+			Handler:    _Load_PlayCapture_Handler,
 		},
 		{
 			MethodName: "Squad",

@@ -12,8 +12,8 @@ import (
 	"github.com/meshbenchd/meshbench/server/tally"
 )
 
-// handOverGap is the time between packets that reach a node past the air.
-const handOverGap = 20 * time.Millisecond
+// HandOverGap is the time between packets that reach a node past the air.
+const HandOverGap = 20 * time.Millisecond
 
 var errQuit = errors.New("the firmware ended (exit status 0), and nothing had told it to restart")
 
@@ -39,18 +39,27 @@ func (n *Node) Deliver(packet []byte) {
 	}
 }
 
+// Hear hands the node a packet past the air now, or reports false if its radio is off or busy.
+func (n *Node) Hear(packet []byte, signal engine.Signal) bool {
+	if !n.station.Idle() {
+		return false
+	}
+	p := &engine.Packet{Data: packet}
+	n.driver.Heard(p)
+	n.station.Deliver(p, signal)
+	return true
+}
+
 func (n *Node) handOver() {
 	if len(n.inbox) == 0 {
 		return
 	}
-	if n.station.Idle() {
-		p := &engine.Packet{Data: n.inbox[0]}
-		n.driver.Heard(p)
-		n.station.Deliver(p, engine.Signal{RSSI: n.station.Noise().Plus(10), SNR: 10})
+	heard := n.Hear(n.inbox[0], engine.Signal{RSSI: n.station.Noise().Plus(10), SNR: 10})
+	if heard && len(n.inbox) > 0 {
 		n.inbox = n.inbox[1:]
 	}
 	if len(n.inbox) > 0 {
-		n.roster.World.After(handOverGap, n.handOver)
+		n.roster.World.After(HandOverGap, n.handOver)
 	}
 }
 

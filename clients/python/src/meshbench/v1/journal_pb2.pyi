@@ -137,6 +137,7 @@ class Input(_message.Message):
     SEND_COT_FIELD_NUMBER: _builtins.int
     STOP_LOAD_FIELD_NUMBER: _builtins.int
     HARDWARE_FIELD_NUMBER: _builtins.int
+    PLAY_CAPTURE_FIELD_NUMBER: _builtins.int
     DATE_FIELD_NUMBER: _builtins.int
     hardware: _builtins.str
     """A real radio joined, by this name. The run cannot be given again."""
@@ -191,6 +192,8 @@ class Input(_message.Message):
     @_builtins.property
     def stop_load(self) -> _load_pb2.StopRequest: ...
     @_builtins.property
+    def play_capture(self) -> _load_pb2.PlayCaptureRequest: ...
+    @_builtins.property
     def date(self) -> _timestamp_pb2.Timestamp:
         """The mesh's date moved forward to this."""
 
@@ -223,13 +226,14 @@ class Input(_message.Message):
         send_cot: _load_pb2.SendCotRequest | None = ...,
         stop_load: _load_pb2.StopRequest | None = ...,
         hardware: _builtins.str = ...,
+        play_capture: _load_pb2.PlayCaptureRequest | None = ...,
         date: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["add_node", b"add_node", "at", b"at", "attached", b"attached", "bridge", b"bridge", "date", b"date", "detached", b"detached", "drop", b"drop", "failed", b"failed", "fault", b"fault", "hardware", b"hardware", "inject", b"inject", "input", b"input", "lift", b"lift", "move_node", b"move_node", "play", b"play", "populate", b"populate", "power", b"power", "remove_node", b"remove_node", "send", b"send", "send_cot", b"send_cot", "serve", b"serve", "set_readings", b"set_readings", "squad", b"squad", "stop_load", b"stop_load", "stray", b"stray", "type", b"type", "wipe", b"wipe", "wrote", b"wrote"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["add_node", b"add_node", "at", b"at", "attached", b"attached", "bridge", b"bridge", "date", b"date", "detached", b"detached", "drop", b"drop", "failed", b"failed", "fault", b"fault", "hardware", b"hardware", "inject", b"inject", "input", b"input", "lift", b"lift", "move_node", b"move_node", "play", b"play", "play_capture", b"play_capture", "populate", b"populate", "power", b"power", "remove_node", b"remove_node", "send", b"send", "send_cot", b"send_cot", "serve", b"serve", "set_readings", b"set_readings", "squad", b"squad", "stop_load", b"stop_load", "stray", b"stray", "type", b"type", "wipe", b"wipe", "wrote", b"wrote"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_node", b"add_node", "at", b"at", "attached", b"attached", "bridge", b"bridge", "date", b"date", "detached", b"detached", "drop", b"drop", "failed", b"failed", "fault", b"fault", "hardware", b"hardware", "inject", b"inject", "input", b"input", "lift", b"lift", "move_node", b"move_node", "play", b"play", "populate", b"populate", "power", b"power", "remove_node", b"remove_node", "send", b"send", "send_cot", b"send_cot", "serve", b"serve", "set_readings", b"set_readings", "squad", b"squad", "stop_load", b"stop_load", "stray", b"stray", "type", b"type", "wipe", b"wipe", "wrote", b"wrote"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_node", b"add_node", "at", b"at", "attached", b"attached", "bridge", b"bridge", "date", b"date", "detached", b"detached", "drop", b"drop", "failed", b"failed", "fault", b"fault", "hardware", b"hardware", "inject", b"inject", "input", b"input", "lift", b"lift", "move_node", b"move_node", "play", b"play", "play_capture", b"play_capture", "populate", b"populate", "power", b"power", "remove_node", b"remove_node", "send", b"send", "send_cot", b"send_cot", "serve", b"serve", "set_readings", b"set_readings", "squad", b"squad", "stop_load", b"stop_load", "stray", b"stray", "type", b"type", "wipe", b"wipe", "wrote", b"wrote"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_input: _TypeAlias = _typing.Literal["serve", "drop", "stray", "fault", "lift", "power", "add_node", "move_node", "remove_node", "set_readings", "type", "send", "wipe", "attached", "wrote", "detached", "failed", "populate", "inject", "play", "squad", "bridge", "send_cot", "stop_load", "hardware", "date"]  # noqa: Y015
+    _WhichOneofReturnType_input: _TypeAlias = _typing.Literal["serve", "drop", "stray", "fault", "lift", "power", "add_node", "move_node", "remove_node", "set_readings", "type", "send", "wipe", "attached", "wrote", "detached", "failed", "populate", "inject", "play", "squad", "bridge", "send_cot", "stop_load", "hardware", "play_capture", "date"]  # noqa: Y015
     _WhichOneofArgType_input: _TypeAlias = _typing.Literal["input", b"input"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_input) -> _WhichOneofReturnType_input | None: ...
 

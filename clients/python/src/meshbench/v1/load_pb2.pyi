@@ -572,6 +572,92 @@ class PlayRequest(_message.Message):
 Global___PlayRequest: _TypeAlias = PlayRequest  # noqa: Y015
 
 @_typing.final
+class PlayCaptureRequest(_message.Message):
+    """The capture to play, as one of `text`, `data` and `packets`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Packet(_message.Message):
+        """A packet as a radio received it."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        AT_FIELD_NUMBER: _builtins.int
+        DATA_FIELD_NUMBER: _builtins.int
+        SNR_DB_FIELD_NUMBER: _builtins.int
+        RSSI_DBM_FIELD_NUMBER: _builtins.int
+        data: _builtins.bytes
+        """Its bytes on air."""
+        snr_db: _builtins.float
+        """From -32 to 32."""
+        rssi_dbm: _builtins.float
+        """From -200 to 0."""
+        @_builtins.property
+        def at(self) -> _duration_pb2.Duration:
+            """When, from the start."""
+
+        def __init__(
+            self,
+            *,
+            at: _duration_pb2.Duration | None = ...,
+            data: _builtins.bytes = ...,
+            snr_db: _builtins.float = ...,
+            rssi_dbm: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "data", b"data", "rssi_dbm", b"rssi_dbm", "snr_db", b"snr_db"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SESSION_FIELD_NUMBER: _builtins.int
+    NODE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    DATA_FIELD_NUMBER: _builtins.int
+    OBSERVER_FIELD_NUMBER: _builtins.int
+    PACKETS_FIELD_NUMBER: _builtins.int
+    SPEED_FIELD_NUMBER: _builtins.int
+    AT_ONCE_FIELD_NUMBER: _builtins.int
+    session: _builtins.str
+    """May be left out where the daemon has one session."""
+    node: _builtins.str
+    """The served node or else the first companion, where left out."""
+    text: _builtins.str
+    """The contents of a file of meshcore-packet-capture or meshcoretomqtt."""
+    data: _builtins.bytes
+    """The bytes of such a file, in UTF-8 or UTF-16."""
+    observer: _builtins.str
+    """The name, or the start of the key, of the observer in that file; by default the one that heard the most."""
+    speed: _builtins.float
+    """Divides the gaps between packets; 1 by default."""
+    at_once: _builtins.bool
+    """Starts now, and does not wait for an app."""
+    @_builtins.property
+    def packets(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlayCaptureRequest.Packet]:
+        """Up to 100,000, oldest first."""
+
+    def __init__(
+        self,
+        *,
+        session: _builtins.str = ...,
+        node: _builtins.str = ...,
+        text: _builtins.str = ...,
+        data: _builtins.bytes = ...,
+        observer: _builtins.str = ...,
+        packets: _abc.Iterable[Global___PlayCaptureRequest.Packet] | None = ...,
+        speed: _builtins.float = ...,
+        at_once: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_once", b"at_once", "data", b"data", "node", b"node", "observer", b"observer", "packets", b"packets", "session", b"session", "speed", b"speed", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PlayCaptureRequest: _TypeAlias = PlayCaptureRequest  # noqa: Y015
+
+@_typing.final
 class SquadRequest(_message.Message):
     """A squad that walks around the node."""
 
@@ -780,6 +866,8 @@ class LoadState(_message.Message):
     COT_EVENTS_OUT_FIELD_NUMBER: _builtins.int
     COT_EVENTS_IN_FIELD_NUMBER: _builtins.int
     COT_REFUSED_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    CAPTURE_FIELD_NUMBER: _builtins.int
     node: _builtins.str
     """The node."""
     listening: _builtins.bool
@@ -814,6 +902,12 @@ class LoadState(_message.Message):
     """The events that the node has taken to send on air."""
     cot_refused: _builtins.int
     """The events and packets that could not be carried; the node's log has the causes."""
+    capture: _builtins.bool
+    """The stream is a packet capture, which has no rates or passes."""
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In the reply to `play_capture`: what was left out of the file, or assumed."""
+
     def __init__(
         self,
         *,
@@ -834,10 +928,12 @@ class LoadState(_message.Message):
         cot_events_out: _builtins.int = ...,
         cot_events_in: _builtins.int = ...,
         cot_refused: _builtins.int = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
+        capture: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["achieved_rate", b"achieved_rate", "cot_addr", b"cot_addr", "cot_clients", b"cot_clients", "cot_events_in", b"cot_events_in", "cot_events_out", b"cot_events_out", "cot_refused", b"cot_refused", "injected", b"injected", "listening", b"listening", "node", b"node", "nodes", b"nodes", "packets_sent", b"packets_sent", "packets_total", b"packets_total", "passes", b"passes", "playing", b"playing", "squad", b"squad", "target_rate", b"target_rate", "wall_rate", b"wall_rate"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["achieved_rate", b"achieved_rate", "capture", b"capture", "cot_addr", b"cot_addr", "cot_clients", b"cot_clients", "cot_events_in", b"cot_events_in", "cot_events_out", b"cot_events_out", "cot_refused", b"cot_refused", "injected", b"injected", "listening", b"listening", "node", b"node", "nodes", b"nodes", "packets_sent", b"packets_sent", "packets_total", b"packets_total", "passes", b"passes", "playing", b"playing", "squad", b"squad", "target_rate", b"target_rate", "wall_rate", b"wall_rate", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -27,7 +27,7 @@ if _version_not_supported:
 
 class LoadStub:
     """Load feeds a Meshtastic node's app directly, past the air and the firmware's limits, and links it to TAK.
-    All of it runs on the simulated clock and is journaled.
+    It also plays a packet capture to a MeshCore node. All of it runs on the simulated clock and is journaled.
     """
 
     def __init__(self, channel):
@@ -49,6 +49,11 @@ class LoadStub:
         self.Play = channel.unary_unary(
                 '/meshbench.v1.Load/Play',
                 request_serializer=meshbench_dot_v1_dot_load__pb2.PlayRequest.SerializeToString,
+                response_deserializer=meshbench_dot_v1_dot_load__pb2.LoadState.FromString,
+                _registered_method=True)
+        self.PlayCapture = channel.unary_unary(
+                '/meshbench.v1.Load/PlayCapture',
+                request_serializer=meshbench_dot_v1_dot_load__pb2.PlayCaptureRequest.SerializeToString,
                 response_deserializer=meshbench_dot_v1_dot_load__pb2.LoadState.FromString,
                 _registered_method=True)
         self.Squad = channel.unary_unary(
@@ -80,7 +85,7 @@ class LoadStub:
 
 class LoadServicer:
     """Load feeds a Meshtastic node's app directly, past the air and the firmware's limits, and links it to TAK.
-    All of it runs on the simulated clock and is journaled.
+    It also plays a packet capture to a MeshCore node. All of it runs on the simulated clock and is journaled.
     """
 
     def Populate(self, request, context):
@@ -99,6 +104,14 @@ class LoadServicer:
 
     def Play(self, request, context):
         """Streams generated traffic or a recording to the app, in place of an earlier stream. It waits while no app listens.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PlayCapture(self, request, context):
+        """Hands a MeshCore node the packets that a real observer heard, with their signal and at their pace, in place of an
+        earlier capture. It starts once the node's app is ready.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -126,7 +139,7 @@ class LoadServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Stop(self, request, context):
-        """Ends the stream, the squad and the CoT server. The made-up nodes stay.
+        """Ends the stream or the capture, the squad and the CoT server. The made-up nodes stay.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -155,6 +168,11 @@ def add_LoadServicer_to_server(servicer, server):
             'Play': grpc.unary_unary_rpc_method_handler(
                     servicer.Play,
                     request_deserializer=meshbench_dot_v1_dot_load__pb2.PlayRequest.FromString,
+                    response_serializer=meshbench_dot_v1_dot_load__pb2.LoadState.SerializeToString,
+            ),
+            'PlayCapture': grpc.unary_unary_rpc_method_handler(
+                    servicer.PlayCapture,
+                    request_deserializer=meshbench_dot_v1_dot_load__pb2.PlayCaptureRequest.FromString,
                     response_serializer=meshbench_dot_v1_dot_load__pb2.LoadState.SerializeToString,
             ),
             'Squad': grpc.unary_unary_rpc_method_handler(
@@ -192,7 +210,7 @@ def add_LoadServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class Load:
     """Load feeds a Meshtastic node's app directly, past the air and the firmware's limits, and links it to TAK.
-    All of it runs on the simulated clock and is journaled.
+    It also plays a packet capture to a MeshCore node. All of it runs on the simulated clock and is journaled.
     """
 
     @staticmethod
@@ -265,6 +283,33 @@ class Load:
             target,
             '/meshbench.v1.Load/Play',
             meshbench_dot_v1_dot_load__pb2.PlayRequest.SerializeToString,
+            meshbench_dot_v1_dot_load__pb2.LoadState.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PlayCapture(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/meshbench.v1.Load/PlayCapture',
+            meshbench_dot_v1_dot_load__pb2.PlayCaptureRequest.SerializeToString,
             meshbench_dot_v1_dot_load__pb2.LoadState.FromString,
             options,
             channel_credentials,

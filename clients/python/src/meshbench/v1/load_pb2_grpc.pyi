@@ -28,7 +28,7 @@ GRPC_VERSION: str
 
 class LoadStub:
     """Load feeds a Meshtastic node's app directly, past the air and the firmware's limits, and links it to TAK.
-    All of it runs on the simulated clock and is journaled.
+    It also plays a packet capture to a MeshCore node. All of it runs on the simulated clock and is journaled.
     """
 
     @_typing.overload
@@ -41,6 +41,10 @@ class LoadStub:
     """Hands the app a packet as if the node had heard it, and returns its id."""
     Play: _grpc.UnaryUnaryMultiCallable[_load_pb2.PlayRequest, _load_pb2.LoadState]
     """Streams generated traffic or a recording to the app, in place of an earlier stream. It waits while no app listens."""
+    PlayCapture: _grpc.UnaryUnaryMultiCallable[_load_pb2.PlayCaptureRequest, _load_pb2.LoadState]
+    """Hands a MeshCore node the packets that a real observer heard, with their signal and at their pace, in place of an
+    earlier capture. It starts once the node's app is ready.
+    """
     Squad: _grpc.UnaryUnaryMultiCallable[_load_pb2.SquadRequest, _load_pb2.LoadState]
     """Starts a TAK squad whose positions and chat reach the app and the CoT server, in place of an earlier one."""
     Bridge: _grpc.UnaryUnaryMultiCallable[_load_pb2.BridgeRequest, _load_pb2.LoadState]
@@ -48,14 +52,14 @@ class LoadStub:
     SendCot: _grpc.UnaryUnaryMultiCallable[_load_pb2.SendCotRequest, _load_pb2.InjectResponse]
     """Sends one CoT event on air, as a client of the CoT server does."""
     Stop: _grpc.UnaryUnaryMultiCallable[_load_pb2.StopRequest, _load_pb2.LoadState]
-    """Ends the stream, the squad and the CoT server. The made-up nodes stay."""
+    """Ends the stream or the capture, the squad and the CoT server. The made-up nodes stay."""
     Progress: _grpc.UnaryUnaryMultiCallable[_load_pb2.ProgressRequest, _load_pb2.LoadState]
     """Reports how far the stream is, the rate that it achieved, and what TAK has carried."""
 
 @_typing.type_check_only
 class LoadAsyncStub(LoadStub):
     """Load feeds a Meshtastic node's app directly, past the air and the firmware's limits, and links it to TAK.
-    All of it runs on the simulated clock and is journaled.
+    It also plays a packet capture to a MeshCore node. All of it runs on the simulated clock and is journaled.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -65,6 +69,10 @@ class LoadAsyncStub(LoadStub):
     """Hands the app a packet as if the node had heard it, and returns its id."""
     Play: _aio.UnaryUnaryMultiCallable[_load_pb2.PlayRequest, _load_pb2.LoadState]  # type: ignore[assignment]
     """Streams generated traffic or a recording to the app, in place of an earlier stream. It waits while no app listens."""
+    PlayCapture: _aio.UnaryUnaryMultiCallable[_load_pb2.PlayCaptureRequest, _load_pb2.LoadState]  # type: ignore[assignment]
+    """Hands a MeshCore node the packets that a real observer heard, with their signal and at their pace, in place of an
+    earlier capture. It starts once the node's app is ready.
+    """
     Squad: _aio.UnaryUnaryMultiCallable[_load_pb2.SquadRequest, _load_pb2.LoadState]  # type: ignore[assignment]
     """Starts a TAK squad whose positions and chat reach the app and the CoT server, in place of an earlier one."""
     Bridge: _aio.UnaryUnaryMultiCallable[_load_pb2.BridgeRequest, _load_pb2.LoadState]  # type: ignore[assignment]
@@ -72,13 +80,13 @@ class LoadAsyncStub(LoadStub):
     SendCot: _aio.UnaryUnaryMultiCallable[_load_pb2.SendCotRequest, _load_pb2.InjectResponse]  # type: ignore[assignment]
     """Sends one CoT event on air, as a client of the CoT server does."""
     Stop: _aio.UnaryUnaryMultiCallable[_load_pb2.StopRequest, _load_pb2.LoadState]  # type: ignore[assignment]
-    """Ends the stream, the squad and the CoT server. The made-up nodes stay."""
+    """Ends the stream or the capture, the squad and the CoT server. The made-up nodes stay."""
     Progress: _aio.UnaryUnaryMultiCallable[_load_pb2.ProgressRequest, _load_pb2.LoadState]  # type: ignore[assignment]
     """Reports how far the stream is, the rate that it achieved, and what TAK has carried."""
 
 class LoadServicer(metaclass=_abc_1.ABCMeta):
     """Load feeds a Meshtastic node's app directly, past the air and the firmware's limits, and links it to TAK.
-    All of it runs on the simulated clock and is journaled.
+    It also plays a packet capture to a MeshCore node. All of it runs on the simulated clock and is journaled.
     """
 
     @_abc_1.abstractmethod
@@ -104,6 +112,16 @@ class LoadServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_load_pb2.LoadState, _abc.Awaitable[_load_pb2.LoadState]]:
         """Streams generated traffic or a recording to the app, in place of an earlier stream. It waits while no app listens."""
+
+    @_abc_1.abstractmethod
+    def PlayCapture(
+        self,
+        request: _load_pb2.PlayCaptureRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_load_pb2.LoadState, _abc.Awaitable[_load_pb2.LoadState]]:
+        """Hands a MeshCore node the packets that a real observer heard, with their signal and at their pace, in place of an
+        earlier capture. It starts once the node's app is ready.
+        """
 
     @_abc_1.abstractmethod
     def Squad(
@@ -135,7 +153,7 @@ class LoadServicer(metaclass=_abc_1.ABCMeta):
         request: _load_pb2.StopRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_load_pb2.LoadState, _abc.Awaitable[_load_pb2.LoadState]]:
-        """Ends the stream, the squad and the CoT server. The made-up nodes stay."""
+        """Ends the stream or the capture, the squad and the CoT server. The made-up nodes stay."""
 
     @_abc_1.abstractmethod
     def Progress(
