@@ -2,6 +2,7 @@ package nodes
 
 import (
 	"context"
+	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -56,6 +57,8 @@ var ModelTraits = Traits{
 type FlashWriter interface {
 	// WritingFlash reports whether the firmware is in the middle of saving something.
 	WritingFlash() bool
+	// FlashBusyFor returns what is left of the erase or the write that is under way, or 0.
+	FlashBusyFor() time.Duration
 }
 
 // Remote is the engine.Node of a device that lives by the wall clock, and that may come and go.

@@ -1,9 +1,11 @@
 package server_test
 
 import (
+	"bufio"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -66,7 +68,7 @@ nodes:
 `
 	eachBoard(t, func(t *testing.T, firmware meshbench.Option) {
 		daemon := newDaemon(t)
-		first := openIn(t, daemon, firmware, keepState, yaml(t, fixture))
+		first := openIn(t, daemon, firmware, keepState, yaml(t, fixture), meshbench.Speed(5))
 		hall, _ := wire.NodeIdentity(3, "Hall", "")
 		expect := func(m mesh, node, line, want string) {
 			t.Helper()
@@ -77,12 +79,12 @@ nodes:
 		expect(first, "Hall", "get public.key", strings.ToUpper(hall.Public.String()))
 		expect(first, "Hall", "clock", "00:00 - 1/9/2026")
 		expect(first, "Hall", "set lat 12.5", "OK")
-		expect(first, "Alice", "set name Alicia", "OK")
+		first.attach("Alice").Ask(wire.CmdSetAdvertName, []byte("Alicia"))
 		ok(t, first.Node("Alice").Restart(t.Context()))
 		first.ask("Hall", "reboot")
 		ok(t, first.Close())
 
-		second := openIn(t, daemon, firmware, keepState, yaml(t, fixture), meshbench.Speed(100))
+		second := openIn(t, daemon, firmware, keepState, yaml(t, fixture), meshbench.Speed(5))
 		expect(second, "Hall", "get lat", "12.5")
 		expect(second, "Hall", "get flood.max", "9")
 		expect(second, "Alice", "contacts", "Hall")
@@ -97,18 +99,36 @@ nodes:
 // The firmware erases a page of its file system before it writes that again, and the page has other files too.
 func TestAPowerCutWhileABoardSavesCostsItsSettings(t *testing.T) {
 	t.Parallel()
-	firmware := releaseOf(t, "RAK_4631")
-	for cutAt, kept := range map[string]bool{"1.04s": false, "2s": true} {
-		m := open(t, firmware, yaml(t, fmt.Sprintf(`
-nodes: [{name: Hill, role: repeater}]
-traffic: [{from: Hill, command: set lat 12.5, at: 1s}]
-faults: [{kind: power_cut, node: Hill, at: %s, duration: 1s}]
-`, cutAt)))
-		m.advance(4 * time.Second)
-		if name := m.ask("Hill", "get name"); (name == "> Hill") != kept {
-			t.Errorf("after a cut at %s its name is %q", cutAt, name)
+	m := open(t, releaseOf(t, "RAK_4631"), yaml(t, "nodes: [{name: Hill, role: repeater}]"))
+	nameAfterCut := func(midWrite bool) string {
+		m.call("bench.fault", fmt.Sprintf(`{"kind":"power_cut","node":"Hill","mid_write":%v,"duration":"2s"}`, midWrite))
+		m.advance(time.Second)
+		if _, err := m.try("console.type", `{"node":"Hill","command":"set lat 12.5"}`); err == nil {
+			t.Error("it saved a setting while its power was cut")
 		}
+		m.advance(2 * time.Second)
+		return m.ask("Hill", "get name")
 	}
+	if plain, torn := nameAfterCut(false), nameAfterCut(true); plain != "> Hill" || torn != "> RAK4631 Repeater" {
+		t.Errorf("its name is %q after a plain cut, and %q after one in a write", plain, torn)
+	}
+}
+
+func TestAPowerCutInAWriteNeedsABoardThatWrites(t *testing.T) {
+	t.Parallel()
+	const cut = `{"kind":"power_cut","node":"East","mid_write":true}`
+	_, err := open(t, yaml(t, quiet)).try("bench.fault", cut)
+	refused(t, err, meshbench.ErrUnsupported, "East is not a board")
+
+	wb, err := newDaemon(t).Open(t.Context(), releaseOf(t, "RAK_4631"), yaml(t, `
+nodes: [{name: East, role: repeater}]
+faults: [{kind: power_cut, node: East, mid_write: true, duration: 1s}]
+assertions: [{duty_below: {percent: 10}}]
+`))
+	ok(t, err)
+	defer wb.Close()
+	ok(t, wb.Advance(t.Context(), 2*time.Second))
+	refused(t, wb.Assert(t.Context()), meshbench.ErrInconclusive, "East did not write to its flash")
 }
 
 // Far hears Ann faintly, so with rxdelay it waits until Near has relayed.
@@ -153,16 +173,23 @@ links:
 		ok(t, err)
 		app := testenv.Python(t, "testdata/board_app.py", address)
 		app.Stderr = t.Output()
-		var printed strings.Builder
-		app.Stdout = &printed
-		ok(t, app.Start())
-		_, err = m.Node("Bob").Await(t.Context(), "from the app", 5*time.Minute)
+		output, err := app.StdoutPipe()
 		ok(t, err)
-		m.advance(2 * time.Second) // until the ACK is off the air
-		ok(t, m.Node("Bob").Post(t.Context(), "", "hello"))
+		ok(t, app.Start())
+		var got []string
+		for lines := bufio.NewScanner(output); lines.Scan(); {
+			got = append(got, lines.Text())
+			if lines.Text() != "acked" {
+				continue
+			}
+			for range 2 { // in case the firmware misses one
+				m.advance(2 * time.Second)
+				ok(t, m.Node("Bob").Post(t.Context(), "", "hello"))
+			}
+		}
 		ok(t, app.Wait())
-		if want := "contacts: Bob\nacked\nBob: hello at -3.25 dB\n"; printed.String() != want {
-			t.Errorf("the app printed %q, want %q", printed.String(), want)
+		if want := []string{"contacts: Bob", "acked", "Bob: hello at -3.25 dB"}; !slices.Equal(got, want) {
+			t.Errorf("the app printed %q, want %q", got, want)
 		}
 	})
 }

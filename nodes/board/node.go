@@ -160,6 +160,14 @@ func (n *Node) WritingFlash() bool {
 	return end > 0 && n.ranUntil < end+flashRest
 }
 
+// FlashBusyFor implements nodes.FlashWriter.
+func (n *Node) FlashBusyFor() time.Duration {
+	if !n.WritingFlash() {
+		return 0
+	}
+	return max(n.storage.busyUntil()-n.ranUntil, 0)
+}
+
 // Advance implements engine.Node.
 func (n *Node) Advance(now time.Duration) error {
 	if n.softReset {

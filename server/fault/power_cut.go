@@ -8,9 +8,19 @@ import (
 )
 
 var powerCut = &Kind{
-	scope:  onNode,
-	start:  func(env Env) (func(), error) { return cutPower(env, unplugIfServed) },
-	target: anAppThatLeft,
+	scope: onNode,
+	start: func(env Env) (func(), error) {
+		if env.GetPowerCut().GetMidWrite() {
+			return cutPowerMidWrite(env)
+		}
+		return cutPower(env, unplugIfServed)
+	},
+	target: func(env Env) Target {
+		if env.GetPowerCut().GetMidWrite() {
+			return aWrite(env)
+		}
+		return anAppThatLeft(env)
+	},
 
 	group: pb.FaultGroup_FAULT_GROUP_OUTAGE,
 	draw:  func(d draw) *pb.Fault { return d.brief(&pb.Fault{Kind: &pb.Fault_PowerCut{}}) },

@@ -1777,7 +1777,9 @@ func (x *MtuFault) GetSize() uint32 {
 
 // Switches the node off and takes its endpoint away, until it is lifted. Flash is kept; RAM is lost.
 type PowerCutFault struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Waits until a board is erasing or writing its flash, and leaves that part done. The duration includes the wait.
+	MidWrite      bool `protobuf:"varint,1,opt,name=mid_write,json=midWrite,proto3" json:"mid_write,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1810,6 +1812,13 @@ func (x *PowerCutFault) ProtoReflect() protoreflect.Message {
 // Deprecated: Use PowerCutFault.ProtoReflect.Descriptor instead.
 func (*PowerCutFault) Descriptor() ([]byte, []int) {
 	return file_meshbench_v1_fault_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *PowerCutFault) GetMidWrite() bool {
+	if x != nil {
+		return x.MidWrite
+	}
+	return false
 }
 
 // Switches the node off until it is lifted, and does not tell its TCP client, as with a radio on Wi-Fi. Once the node
@@ -3281,8 +3290,9 @@ const file_meshbench_v1_fault_proto_rawDesc = "" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"\x1e\n" +
 	"\bMtuFault\x12\x12\n" +
-	"\x04size\x18\x01 \x01(\rR\x04size\"\x0f\n" +
-	"\rPowerCutFault\"\x15\n" +
+	"\x04size\x18\x01 \x01(\rR\x04size\",\n" +
+	"\rPowerCutFault\x12\x1b\n" +
+	"\tmid_write\x18\x01 \x01(\bR\bmidWrite\"\x15\n" +
 	"\x13SilentPowerCutFault\",\n" +
 	"\vRebootFault\x12\x1d\n" +
 	"\n" +

@@ -749,12 +749,17 @@ class PowerCutFault(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    MID_WRITE_FIELD_NUMBER: _builtins.int
+    mid_write: _builtins.bool
+    """Waits until a board is erasing or writing its flash, and leaves that part done. The duration includes the wait."""
     def __init__(
         self,
+        *,
+        mid_write: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["mid_write", b"mid_write"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
