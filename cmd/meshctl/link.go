@@ -117,7 +117,7 @@ func printBudget(b *pb.LinkBudget) {
 }
 
 func describeHearing(b *pb.LinkBudget) string {
-	delivery := fmt.Sprintf("%.0f%% of packets arrive", math.Floor(100*b.GetDelivery()+1e-9))
+	delivery := fmt.Sprintf("%.0f%% of packets arrive", 100*b.GetDelivery())
 	switch {
 	case b.GetHeard() && b.GetDelivery() >= 0.99 && b.GetMarginDb() >= 0:
 		return fmt.Sprintf("heard, with %.1f dB to spare", b.GetMarginDb())

@@ -85,7 +85,10 @@ func (m *mesh) standing() (all []standingLink) {
 		from, n := int32(i), &m.nodes[i]
 		radio := &pb.StoredRadio{}
 		_ = proto.Unmarshal(n.radio, radio) // it has passed its block's checksum
-		sender := rf.Radio{SF: int(radio.GetSpreadingFactor())}
+		sender := rf.Radio{
+			Freq: rf.Hz(radio.GetFreqHz()), Bandwidth: rf.Hz(radio.GetBandwidthHz()),
+			SF: int(radio.GetSpreadingFactor()), CR: int(radio.GetCodingRate()),
+		}
 		for _, l := range n.heardBy {
 			to := l.got.node()
 			added := inForce.loss(from, to) - l.loss

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/meshbenchd/meshbench/internal/text"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -98,12 +96,18 @@ func describeDifference(was, is *pb.Record) string {
 	a, b := describeOutput(was), describeOutput(is)
 	if a == b { // so both are packets, and the difference is in what became of them
 		x, y := was.GetPacket().GetReceptions(), is.GetPacket().GetReceptions()
-		for len(x) > 0 && len(y) > 0 && proto.Equal(x[0], y[0]) {
+		for len(x) > 0 && len(y) > 0 && sameReception(x[0], y[0]) {
 			x, y = x[1:], y[1:]
 		}
 		a, b = a+describeAir(was.GetPacket(), x), b+describeAir(is.GetPacket(), y)
 	}
 	return "recorded: " + a + "\nreplayed: " + b
+}
+
+// sameReception leaves out the cause, which an older recording does not have.
+func sameReception(a, b *pb.Reception) bool {
+	return a.GetNode() == b.GetNode() && a.GetOutcome() == b.GetOutcome() &&
+		a.GetRssiDbm() == b.GetRssiDbm() && a.GetSnrDb() == b.GetSnrDb()
 }
 
 func describeOutput(r *pb.Record) string {

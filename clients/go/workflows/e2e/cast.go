@@ -89,8 +89,21 @@ func (r *run) companion(ctx context.Context, name string) (*pb.NodeState, error)
 	return n, err
 }
 
-// search finds the peer with the fewest relays, and among those by the strongest links.
+// search finds the peer over links that seldom lose a packet, since a loss would be held against the app.
+// Only if there is no such way does it take any.
 func (r *run) search(ctx context.Context, all []*pb.NodeState, wanted func(*pb.NodeState) bool) error {
+	const dependable = 0.99
+	err := r.searchOver(ctx, dependable, all, wanted)
+	if err != nil || r.peer != nil {
+		return err
+	}
+	return r.searchOver(ctx, 0, all, wanted)
+}
+
+// searchOver finds the peer with the fewest relays, and among those by the strongest links.
+func (r *run) searchOver(
+	ctx context.Context, least float64, all []*pb.NodeState, wanted func(*pb.NodeState) bool,
+) error {
 	unseen := map[string]*pb.NodeState{}
 	for _, n := range all {
 		unseen[n.GetName()] = n
@@ -102,7 +115,12 @@ func (r *run) search(ctx context.Context, all []*pb.NodeState, wanted func(*pb.N
 		if err != nil {
 			return err
 		}
-		links := reply.GetLinks()
+		var links []*pb.Link
+		for i, delivery := range reply.GetDelivery() {
+			if delivery >= least {
+				links = append(links, reply.GetLinks()[i])
+			}
+		}
 		slices.SortStableFunc(links, func(a, b *pb.Link) int { return cmp.Compare(b.GetSnrDb(), a.GetSnrDb()) })
 		for _, link := range links {
 			n := unseen[link.GetTo()]

@@ -19,10 +19,23 @@ const kinds: Record<NodeState["kind"], string> = {
   unspecified: "",
 };
 
+/** A node that hears another. Only a live session knows the share of packets that it gets. */
+export interface Hearer {
+  name: string;
+  delivery?: number;
+}
+
+function describeAudience(audience: Hearer[]): string {
+  const chancy = audience.flatMap(({ name, delivery = 1 }) => (delivery < 0.95 ? [{ name, delivery }] : []));
+  const shares = chancy.slice(0, 3).map(({ name, delivery }) => `${visible(name)} gets ${Math.round(100 * delivery)}%`);
+  if (chancy.length > shares.length) shares.push(`${chancy.length - shares.length} more get under 95%`);
+  return count(audience.length, "node") + (shares.length > 0 ? ` (${shares.join(", ")})` : "");
+}
+
 interface Props {
   mesh: Mesh;
   node: NodeState;
-  audience?: string[];
+  audience?: Hearer[];
   /** Comes before the facts. */
   children?: ComponentChildren;
 }
@@ -46,7 +59,7 @@ export function NodePanel({ mesh, node, audience, children }: Props) {
           ["Runs", node.kind === "native" ? `${kinds.native}, ${node.firmware}` : kinds[node.kind]],
           ["Radio", !!radio?.freq_mhz && radioSettings(radio)],
           ["Power", node.powered && node.role !== "observer" && `${node.tx_power_dbm} dBm`],
-          ["Heard by", audience && count(audience.length, "node")],
+          ["Heard by", audience && describeAudience(audience)],
           ["Sent", `${count(node.transmissions, "packet")}, ${span(seconds(node.airtime))} on air`],
           ["Received", count(node.receptions, "packet")],
           ["Restarts", node.restarts > 0 && figure(node.restarts)],

@@ -7,7 +7,7 @@ import { pickedNode, showNode, traced, whileGrowing, type Mesh, type Traced } fr
 import { usePoll, type Polled } from "../poll";
 import { runningSession } from "../state";
 import { Badge, Button, Empty, PanelHead, PollProblem, Tree } from "../ui";
-import { NodePanel } from "./node";
+import { NodePanel, type Hearer } from "./node";
 import type { Leg } from "./paint";
 
 const mostListed = 30;
@@ -49,7 +49,7 @@ interface Props {
   subject: Traced;
   trace: Polled<TraceResponse>;
   /** Of the node that is picked. */
-  audience?: string[];
+  audience?: Hearer[];
 }
 
 /** Shows the path. A node that is picked meanwhile has its own panel, with the way to it. */

@@ -8,7 +8,7 @@ import { once, usePoll } from "../poll";
 import { act, theme } from "../state";
 import { Button, Options } from "../ui";
 import { Projection } from "./layout";
-import { NodePanel } from "./node";
+import { NodePanel, type Hearer } from "./node";
 import { shapes } from "./paint";
 import { Scene } from "./scene";
 import { legsOf, TracePanel, useTrace } from "./trace";
@@ -35,7 +35,7 @@ export function MapView({ mesh }: { mesh: Mesh }) {
     return () => made.destroy();
   }, []);
   useEffect(() => scene?.setMesh(mesh.nodes, mesh.links), [scene, mesh]);
-  useEffect(() => scene?.setHighlight({ picked: node?.name ?? "", audience: audience ?? [], legs }), [scene, node?.name, audience, legs]);
+  useEffect(() => scene?.setHighlight({ picked: node?.name ?? "", audience: audience?.map(({ name }) => name) ?? [], legs }), [scene, node?.name, audience, legs]);
   useEffect(() => scene?.retheme(), [theme.value]);
 
   return (
@@ -80,14 +80,15 @@ function steer(scene: Scene, event: KeyboardEvent): void {
   action();
 }
 
-/** Returns the names of all that hear a node. */
-function useAudience({ id: session, live, links }: Mesh, node?: string): string[] | undefined {
+/** Returns all that hear a node. */
+function useAudience({ id: session, live, links }: Mesh, node?: string): Hearer[] | undefined {
   const ask = async (stop: AbortSignal) => {
-    const all = live && node ? (await call("bench.links", { session, node }, stop)).links : links;
-    return { node, names: all.filter((link) => link.from === node).map((link) => link.to) };
+    const now = live && node ? await call("bench.links", { session, node }, stop) : undefined;
+    const own = now?.links ?? links.filter((link) => link.from === node);
+    return { node, hearers: own.map((link, i) => ({ name: link.to, delivery: now?.delivery[i] })) };
   };
   const { value } = usePoll(once, ask, [node, links]);
-  return value?.node === node ? value?.names : undefined;
+  return value?.node === node ? value?.hearers : undefined;
 }
 
 /** Hands the scene the newest packets. It is a component so that its polls render nothing else. */
