@@ -10,7 +10,7 @@ TYPESCRIPT := clients/typescript
 PRELOAD := nodes/process/preload
 CLIENTS := .tools/venv/.installed .tools/node/.installed
 PYTHON_SOURCE := clients/python/src clients/python/*.py transports/pty/python examples/bot/bot.py examples/e2e deploy/app/app.py \
-	$(PRELOAD)/testdata nodes/meshtastic/native/testdata nodes/meshcore/native/testdata
+	$(PRELOAD)/testdata nodes/meshtastic/native/testdata nodes/meshcore/native/testdata nodes/board/cortexm/testdata
 
 # As releases and wheels are built, so that all of them share one build cache.
 export CGO_ENABLED := 0

@@ -68,7 +68,7 @@ func (s sample) start(t testing.TB, everyCycle bool) *engine.Rig {
 
 func randomIdentity(random *rand.ChaCha8) wire.Identity {
 	var seed [32]byte
-	random.Read(seed[:])
+	_, _ = random.Read(seed[:])
 	return wire.IdentityFromSeed(seed)
 }
 

@@ -67,7 +67,7 @@ func (i *instruction) branchIf(offset uint32) {
 func compareAndBranch(i *instruction) {
 	n, ifNonzero, target := i.reg('n'), i.flag('z'), i.pc()+i.field('i')<<1
 	i.require(!i.inITBlock())
-	i.emitLast(func(c *CPU) { c.branchIf(c.r[n] != 0 == ifNonzero, target) })
+	i.emitLast(func(c *CPU) { c.branchIf((c.r[n] != 0) == ifNonzero, target) })
 }
 
 func (c *CPU) branchIf(taken bool, target uint32) {

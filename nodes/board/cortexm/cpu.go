@@ -100,9 +100,6 @@ func (c *CPU) Register(n int) uint32 {
 // SetRegister sets r0 to r12, SP or LR.
 func (c *CPU) SetRegister(n int, value uint32) { c.r[:PC][n] = value }
 
-// Stacks returns the main and the process stack pointer.
-func (c *CPU) Stacks() (main, process uint32) { return *c.stack(false), *c.stack(true) }
-
 // stack returns where the process or the main stack pointer is kept.
 func (c *CPU) stack(process bool) *uint32 {
 	if process == c.onProcessStack() {

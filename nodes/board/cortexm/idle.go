@@ -20,7 +20,7 @@ type idleWatch struct {
 	waits    uint64
 	longPass uint64
 
-	skipped uint64
+	skipped uint64 // the cycles of all the passes that did not have to run
 }
 
 const (
@@ -53,9 +53,6 @@ func (w *idleWatch) nextWait() uint64 {
 	}
 	return w.longPass + waits*waits*shortWait
 }
-
-// Skipped is how many of the Cycles lay in passes that did not have to run.
-func (c *CPU) Skipped() uint64 { return c.idle.skipped }
 
 // watchForIdle is called between blocks, at the anchor or past the deadline.
 func (c *CPU) watchForIdle() {

@@ -73,9 +73,9 @@ func TestSkippedPassesChangeNothing(t *testing.T) {
 			if !sameRegisters || skipping.state != reference.state || !bytes.Equal(skipping.ram, reference.ram) {
 				t.Error("it ends in another state")
 			}
-			share := float64(skipping.Skipped()) / float64(skipping.Cycles())
-			if test.skips && share < 0.8 || !test.skips && share > 0 || reference.Skipped() > 0 {
-				t.Errorf("it skipped %.2f of its cycles, and the reference %d cycles", share, reference.Skipped())
+			share := float64(skipping.idle.skipped) / float64(skipping.Cycles())
+			if test.skips && share < 0.8 || !test.skips && share > 0 || reference.idle.skipped > 0 {
+				t.Errorf("it skipped %.2f of its cycles, and the reference %d cycles", share, reference.idle.skipped)
 			}
 		})
 	}

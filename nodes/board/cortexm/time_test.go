@@ -86,19 +86,31 @@ func TestAnInterruptComesBeforeTheNextInstruction(t *testing.T) {
 	}
 }
 
-// eventBus sets up an event in 100 cycles, whenever it is written to.
-type eventBus struct{ *machine }
+// hookedBus calls a function before each write.
+type hookedBus struct {
+	*machine
+	hook func()
+}
 
-func (b eventBus) Write(uint32, int, uint32) bool {
-	b.EndRunBy(b.Cycles() + 100)
-	return true
+func (b hookedBus) Write(address uint32, size int, value uint32) bool {
+	b.hook()
+	return b.machine.Write(address, size, value)
 }
 
 func TestAnAccessCanEndTheRunEarly(t *testing.T) {
-	m := load(t, `say 1; wfi`)
-	m.config.Bus = eventBus{m}
+	m := load(t, `say 1; .rept 20; adds r4, #1; .endr; wfi`)
+	m.config.Bus = hookedBus{m, func() { m.EndRunBy(m.Cycles() + 7) }}
 	m.runFor(1e6)
-	if m.Cycles() < 100 || m.Cycles() > 110 {
-		t.Errorf("it ran to cycle %d", m.Cycles())
+	if m.Cycles() != m.notedAt[0]+7 || m.Register(4) != 7 {
+		t.Errorf("it ran from cycle %d to %d, and counted %d", m.notedAt[0], m.Cycles(), m.Register(4))
+	}
+}
+
+func TestNothingRunsInAStall(t *testing.T) {
+	m := load(t, `say 1; adds r4, #1; wfi`)
+	m.config.Bus = hookedBus{m, func() { m.Stall(5000) }}
+	m.runFor(1000)
+	if m.Cycles() < 5000 || m.Register(4) != 0 {
+		t.Errorf("in cycle %d it has counted %d", m.Cycles(), m.Register(4))
 	}
 }

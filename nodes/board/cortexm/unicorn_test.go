@@ -59,8 +59,8 @@ func TestRandomInstructionsDoWhatTheyDoOnUnicorn(t *testing.T) {
 		// Many programs fault on a wild address. A few of those are compared too.
 		for attempt := 0; completed < *trialsPerForm && attempt < 400**trialsPerForm; attempt++ {
 			next := g.trial(e)
-			result, comparable := g.run(next)
-			if !comparable || result.End == faulted && attempt > *trialsPerForm/4 {
+			result, usable := g.run(next)
+			if !usable || result.End == faulted && attempt > *trialsPerForm/4 {
 				continue
 			}
 			trials, ours = append(trials, next), append(ours, result)
@@ -91,7 +91,7 @@ func (noDevices) Steady(uint32) bool              { return false }
 
 // run tries a program on our CPU. It cannot be compared if it needs what Unicorn lacks (exceptions, sleep and checks of
 // alignment), or if the manual leaves its meaning open.
-func (g *generator) run(program trial) (result outcome, comparable bool) {
+func (g *generator) run(program trial) (result outcome, usable bool) {
 	c := g.cpu
 	for n, half := range program.Code {
 		binary.LittleEndian.PutUint16(c.flash[trialOrigin+2*n:], half)

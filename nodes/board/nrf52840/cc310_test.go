@@ -44,7 +44,7 @@ func copyWords(p *program.Program, to, from, count uint32) {
 
 func seededBytes(seed byte, length int) []byte {
 	data := make([]byte, length)
-	rand.NewChaCha8([32]byte{seed}).Read(data)
+	_, _ = rand.NewChaCha8([32]byte{seed}).Read(data)
 	return data
 }
 

@@ -4,8 +4,8 @@ import struct
 import sys
 import zlib
 
-from unicorn import UC_ARCH_ARM, UC_HOOK_INTR, UC_MODE_THUMB, UC_PROT_EXEC, UC_PROT_READ, UcError, arm_const
-from unicorn.unicorn_py3.unicorn import Uc
+from unicorn import UC_ARCH_ARM, UC_HOOK_INTR, UC_MODE_THUMB, UC_PROT_EXEC, UC_PROT_READ, arm_const
+from unicorn.unicorn_py3.unicorn import Uc, UcError
 
 FLASH_SIZE, RAM_BASE, RAM_SIZE, ORIGIN, CODE_SIZE = 0x10000, 0x20000000, 0x2000, 0x8000, 32
 BREAKPOINT = 7
