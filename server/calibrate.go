@@ -27,7 +27,10 @@ func (s Fixtures) CalibrateTo(
 	if err != nil {
 		return nil, err
 	}
-	options := calibrate.Options{Node: req.GetNode(), Mobile: req.GetMobile(), Terrain: s.Terrain}
+	options := calibrate.Options{Node: req.GetNode(), Mobile: req.GetMobile()}
+	if options.Terrain, err = s.terrainDir(ctx, req.GetGround()); err != nil {
+		return nil, err
+	}
 	fitted, reply, err := calibrate.Fixture(ctx, f, sources, options)
 	if err == nil {
 		reply.Fixture, err = inForm(fitted, req.GetForm())

@@ -11,11 +11,21 @@ import (
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
-// Fixtures is the service of that name. It has no state, so meshctl calls it without a daemon.
+// Fixtures is the service of that name. It stores nothing, so meshctl calls it without a daemon.
 type Fixtures struct {
 	pb.UnsafeFixturesServer
 	// Terrain is a directory of SRTM tiles, or "" for flat ground. No request can name one.
 	Terrain string
+	// daemon has the terrain that a request may ask for as its `ground`. Without one, Terrain stands.
+	daemon *Server
+}
+
+func (s Fixtures) terrainDir(ctx context.Context, asked *pb.Ground) (string, error) {
+	if s.daemon == nil {
+		return s.Terrain, nil
+	}
+	ground, err := s.daemon.terrainOf(ctx, asked)
+	return ground.Dir, err
 }
 
 // Read implements pb.FixturesServer.
@@ -31,8 +41,12 @@ func (Fixtures) Read(_ context.Context, req *pb.FixturesReadRequest) (*pb.Fixtur
 }
 
 // Check implements pb.FixturesServer.
-func (s Fixtures) Check(_ context.Context, req *pb.FixturesCheckRequest) (*pb.FixtureReport, error) {
-	return fixtures.ReviewSource(req.GetSource(), s.Terrain)
+func (s Fixtures) Check(ctx context.Context, req *pb.FixturesCheckRequest) (*pb.FixtureReport, error) {
+	terrain, err := s.terrainDir(ctx, req.GetGround())
+	if err != nil {
+		return nil, err
+	}
+	return fixtures.ReviewSource(req.GetSource(), terrain)
 }
 
 // Generate implements pb.FixturesServer.
@@ -63,12 +77,16 @@ func (Fixtures) Import(ctx context.Context, req *pb.FixturesImportRequest) (*pb.
 }
 
 // Budget implements pb.FixturesServer.
-func (s Fixtures) Budget(_ context.Context, req *pb.FixturesBudgetRequest) (*pb.FixturesBudgetResponse, error) {
+func (s Fixtures) Budget(ctx context.Context, req *pb.FixturesBudgetRequest) (*pb.FixturesBudgetResponse, error) {
 	f, err := fixtures.From(req.GetSource())
 	if err != nil {
 		return nil, err
 	}
-	return fixtures.BudgetOf(f, req.GetFrom(), req.GetTo(), s.Terrain)
+	terrain, err := s.terrainDir(ctx, req.GetGround())
+	if err != nil {
+		return nil, err
+	}
+	return fixtures.BudgetOf(f, req.GetFrom(), req.GetTo(), terrain)
 }
 
 func inForm(f *pb.Fixture, form pb.FixtureForm) (*pb.FixtureReply, error) {

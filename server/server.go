@@ -110,7 +110,7 @@ func Start(c Config) (_ *Server, err error) {
 	}
 	pb.RegisterBenchServer(s, bench{Server: s})
 	pb.RegisterConsoleServer(s, console{Server: s})
-	pb.RegisterFixturesServer(s, Fixtures{})
+	pb.RegisterFixturesServer(s, Fixtures{daemon: s})
 	pb.RegisterPlannerServer(s, plannerService{Server: s})
 	s.registerCoverage()
 	s.registerFirmware()

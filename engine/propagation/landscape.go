@@ -198,7 +198,7 @@ func (l *Landscape) Explain(from, to int32) Budget {
 	antenna("sender's", a, b)
 	l.model.explain(&budget, p, ground)
 	if l.model.Shadowing > 0 {
-		budget.gain(fmt.Sprintf("shadowing, by the seed (deviation %.1f dB)", l.model.Deviation(p)), -l.shadowing(a, b, p))
+		budget.gain(fmt.Sprintf("shadowing, deviation %.1f", l.model.Deviation(p)), -l.shadowing(a, b, p))
 	}
 	antenna("receiver's", b, a)
 	budget.Profile = profile(p)

@@ -144,11 +144,11 @@ func (m Model) explain(b *Budget, p rf.Path, ground string) {
 	b.gain("free space", -p.FreeSpace())
 	b.gain(ground, -o.ground)
 	if e.heightM > 0 {
-		b.gain(e.Name+" clutter at the sender", -o.atSender)
+		b.gain(e.Name+" clutter, sender", -o.atSender)
 		if e.covered {
-			b.gain(e.Name+" clutter on the way", -o.alongPath)
+			b.gain(e.Name+" clutter, between", -o.alongPath)
 		}
-		b.gain(e.Name+" clutter at the receiver", -o.atReceiver)
+		b.gain(e.Name+" clutter, receiver", -o.atReceiver)
 	}
 	if m.Fit.given() {
 		b.gain("fit to measurements", o.weighed(Fit{})-o.weighed(m.Fit)-m.Fit.overDistance(p.DistanceKm))

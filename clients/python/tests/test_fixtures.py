@@ -36,3 +36,18 @@ def test_an_import_says_what_it_left_out(tmp_path):
     imported = fixtures.import_nodes(path, near="56,-3", radius="50km", role="room")
     assert imported.fixture["nodes"] == [{"name": "Høj", "role": "room", "lat": 56.2, "lon": -2.9}]
     assert [(remark.line, remark.left_out) for remark in imported.remarks] == [(3, True)]
+
+
+def test_an_import_looks_for_the_regions_that_it_is_given(tmp_path):
+    path = tmp_path / "capture.json"
+    path.write_text('{"origin": "Roof", "raw": "1500' + "11" * 35 + '"}')
+    with pytest.raises(InvalidError, match="no such"):
+        fixtures.import_nodes(path, regions=["fife", "no such!"])
+
+
+def test_a_calibration_finds_the_exponent(tmp_path):
+    path = tmp_path / "walk.csv"
+    path.write_text("distance_km,rssi\n" + "".join(f"{10 ** (i / 20)},{-70 - 1.5 * i}\n" for i in range(20)))
+    calibrated = fixtures.calibrate({"nodes": [{"name": "Base", "role": "repeater"}]}, path)
+    assert calibrated.fixture["air"]["fit"]["exponent"] == pytest.approx(3, abs=0.2)
+    assert calibrated.report.held_out.rms_db < 1

@@ -54,11 +54,12 @@ var offered = map[string]effect{
 
 	"firmware.list": harmless,
 
-	"fixtures.read":     harmless,
-	"fixtures.check":    harmless,
-	"fixtures.generate": harmless,
-	"fixtures.import":   harmless,
-	"fixtures.budget":   harmless,
+	"fixtures.read":      harmless,
+	"fixtures.check":     harmless,
+	"fixtures.generate":  harmless,
+	"fixtures.import":    harmless,
+	"fixtures.calibrate": harmless,
+	"fixtures.budget":    harmless,
 
 	"recorder.list":      harmless,
 	"recorder.packets":   harmless,

@@ -1,4 +1,4 @@
-"""Reads, checks, generates and imports fixtures, without a session.
+"""Reads, checks, generates, imports and calibrates fixtures, without a session.
 
 Each call runs in a daemon of its own, unless `address` or MESHBENCH_ADDR names one.
 A fixture that is returned is a dict, which `Workbench.headless` takes.
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -29,6 +29,14 @@ class Imported:
     fixture: dict[str, Any]
     remarks: list[pb.FixturesImportResponse.Remark]
     left_out: int
+
+
+@dataclass
+class Calibrated:
+    """A calibrated fixture. The report has its errors, and the warnings."""
+
+    fixture: dict[str, Any]
+    report: pb.FixturesCalibrateResponse
 
 
 def read(fixture: Fixture, *, defaults: bool = False, address: str | None = None) -> dict[str, Any]:
@@ -82,6 +90,7 @@ def import_nodes(
     role: str = "repeater",
     name: str = "",
     protocol: str = "",
+    regions: Sequence[str] = (),
     verbose: bool = False,
     address: str | None = None,
 ) -> Imported:
@@ -91,19 +100,46 @@ def import_nodes(
     except ValueError:
         raise InvalidError(f"{role!r} is not a role, such as repeater or companion") from None
     request = pb.FixturesImportRequest(
-        files=[pb.FixturesImportRequest.File(name=os.fspath(path), data=read_file(path)) for path in paths],
+        files=_files(paths),
         bbox=bbox,
         near=near,
         radius=radius,
         role=default_role,
         name=name,
         protocol=protocol,
+        regions=[regions] if isinstance(regions, str) else regions,
         verbose=verbose,
         form=pb.FIXTURE_FORM_JSON,
     )
     with _service(address) as service:
         reply = service.Import(request)
     return Imported(_plain(reply.fixture), list(reply.remarks), reply.left_out)
+
+
+def calibrate(
+    fixture: Fixture,
+    *measurements: str | os.PathLike[str],
+    node: str = "",
+    mobile: str = "",
+    pulled_terrain: bool = False,
+    address: str | None = None,
+) -> Calibrated:
+    """Fits a fixture's path loss to its links, and to the packet captures and range tests in files."""
+    request = pb.FixturesCalibrateRequest(
+        source=fixture_source(fixture),
+        files=_files(measurements),
+        node=node,
+        mobile=mobile,
+        ground=pb.Ground(pulled=pulled_terrain),
+        form=pb.FIXTURE_FORM_JSON,
+    )
+    with _service(address) as service:
+        reply = service.Calibrate(request)
+    return Calibrated(_plain(reply.fixture), reply)
+
+
+def _files(paths: Sequence[str | os.PathLike[str]]) -> list[pb.FixturesImportRequest.File]:
+    return [pb.FixturesImportRequest.File(name=os.fspath(path), data=read_file(path)) for path in paths]
 
 
 @contextmanager

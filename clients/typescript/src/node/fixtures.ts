@@ -1,5 +1,5 @@
-// Reads, checks, generates and imports fixtures, without a session. Each call runs in a daemon of its own, unless it is
-// given one or the environment names one. A fixture that is returned is what `Workbench.headless` takes.
+// Reads, checks, generates, imports and calibrates fixtures, without a session. Each call runs in a daemon of its own,
+// unless it is given one or the environment names one. A fixture that is returned is what `Workbench.headless` takes.
 import type * as api from "../api.gen.js";
 import type { Client } from "../client.js";
 import { parse, type Params } from "../json.js";
@@ -11,6 +11,9 @@ type Options<Request> = Params<Omit<Request, "source" | "files" | "shape" | "for
 
 /** An imported fixture, with a remark for each row that was left out or changed. */
 export type Imported = Omit<api.FixturesImportResponse, "fixture"> & { fixture: Definition };
+
+/** A calibrated fixture, with its errors. */
+export type Calibrated = Omit<api.FixturesCalibrateResponse, "fixture"> & { fixture: Definition };
 
 /** Returns a file or a shipped fixture in today's format. Its first mistake is an error. */
 export async function read(fixture: Fixture, options: Options<api.FixturesReadRequest> = {}): Promise<Definition> {
@@ -36,9 +39,25 @@ export async function importNodes(
   options: Options<api.FixturesImportRequest> = {},
 ): Promise<Imported> {
   const { daemon, ...fields } = options;
-  const files = await Promise.all(paths.map(pathOf).map(async (name) => ({ name, data: await readHex(name) })));
+  const files = await readFiles(paths);
   const reply = await call(daemon, "fixtures.import", { ...fields, files, form: "json" });
   return { ...reply, fixture: parse(reply.fixture!.text) };
+}
+
+/** Fits a fixture's path loss to its links, and to the packet captures and range tests in files. */
+export async function calibrate(
+  fixture: Fixture,
+  measurements: (string | URL)[] = [],
+  options: Options<api.FixturesCalibrateRequest> = {},
+): Promise<Calibrated> {
+  const { daemon, ...fields } = options;
+  const [source, files] = await Promise.all([readSource(fixture), readFiles(measurements)]);
+  const reply = await call(daemon, "fixtures.calibrate", { ...fields, source, files, form: "json" });
+  return { ...reply, fixture: parse(reply.fixture!.text) };
+}
+
+function readFiles(paths: (string | URL)[]): Promise<{ name: string; data: string }[]> {
+  return Promise.all(paths.map(pathOf).map(async (name) => ({ name, data: await readHex(name) })));
 }
 
 async function call<M extends keyof api.Methods>(
