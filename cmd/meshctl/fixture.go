@@ -44,10 +44,6 @@ func fixtureCommands() []*cli.Command {
 	}, linkCommand()}
 }
 
-func terrainFlag() cli.Flag {
-	return &cli.StringFlag{Name: "terrain", TakesFile: true, Usage: "take the ground from the SRTM tiles in `DIR`"}
-}
-
 func listFixtures(_ context.Context, cmd *cli.Command) error {
 	if _, err := arguments(cmd, 0, 0); err != nil {
 		return err

@@ -18,6 +18,15 @@ import (
 // pulledTerrain is what --terrain calls the tiles in the home.
 const pulledTerrain = "pulled"
 
+func terrainFlag() cli.Flag {
+	return &cli.StringFlag{
+		Name:      "terrain",
+		TakesFile: true,
+		Usage:     "take the ground from the SRTM tiles in `DIR`; pulled is those of meshctl terrain pull",
+		Action:    resolveTerrain,
+	}
+}
+
 // resolveTerrain puts the home's directory in place of its name, unless there is a directory with that name here.
 func resolveTerrain(_ context.Context, cmd *cli.Command, name string) error {
 	if info, err := os.Stat(name); name != pulledTerrain || err == nil && info.IsDir() {

@@ -35,7 +35,7 @@ func TestRepeatersAreCountedAndAreasAddUp(t *testing.T) {
 	if extra := m.GetCoveredKm2() + m.GetRedundantKm2() - apart; extra < 0 || extra > 2 || m.GetRedundantKm2() < 20 {
 		t.Errorf("the areas do not add up: %v", m)
 	}
-	if m.GetCellM() != 90 || len(m.GetSites()) != 2 || len(m.GetWarnings()) > 0 || m.GetReliableKm2() >= m.GetCoveredKm2() {
+	if m.GetCellM() != 90 || len(m.GetSites()) != 2 || len(m.GetWarnings()) != 1 || m.GetReliableKm2() >= m.GetCoveredKm2() {
 		t.Errorf("got %v", m)
 	}
 }
@@ -60,7 +60,7 @@ links: [{from: A, to: B, snr_db: 5}]`
 	m := makeMap(t, over(""), &pb.CoverageMapRequest{Spec: spec(fixture, 2)})
 	for _, want := range []string{
 		`"Lost", for want of a position`, `"Odd", whose radio`, "goes by its links", "`commands` of \"A\"", `noise of "Noise"`,
-		`"A", "B" goes on past the radius of 2 km`,
+		`"A", "B" goes on past the radius of 2 km`, "has no shadowing",
 	} {
 		if !strings.Contains(strings.Join(m.GetWarnings(), "\n"), want) {
 			t.Errorf("no warning has %q: %q", want, m.GetWarnings())

@@ -64,7 +64,7 @@ func (d *Document) kmz() ([]byte, error) {
 	}{
 		{"doc.kml", d.kml},
 		{"coverage.png", func() ([]byte, error) { return PNG(d.Theme.Layer(d.Map)) }},
-		{"legend.png", func() ([]byte, error) { return PNG(d.legend(newLettering(14), false).RGBA) }},
+		{"legend.png", d.legend(newLettering(14), false).png},
 	} {
 		contents, err := part.contents()
 		if err != nil {

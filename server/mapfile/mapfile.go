@@ -2,10 +2,6 @@
 package mapfile
 
 import (
-	"bytes"
-	"image"
-	"image/png"
-
 	"github.com/meshbenchd/meshbench/engine/propagation/coverage"
 	"github.com/meshbenchd/meshbench/engine/propagation/terrain"
 	"github.com/meshbenchd/meshbench/proto/apierr"
@@ -49,10 +45,3 @@ func CheckFormat(format pb.MapFormat) error {
 
 // Write returns the contents of a file, in a format that has passed CheckFormat.
 func (d *Document) Write(format pb.MapFormat) ([]byte, error) { return writers[format](d) }
-
-// PNG encodes a picture, and values speed over size.
-func PNG(picture image.Image) ([]byte, error) {
-	var file bytes.Buffer
-	err := (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&file, picture)
-	return file.Bytes(), err
-}

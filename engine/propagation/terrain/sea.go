@@ -43,13 +43,14 @@ func (c Cell) floorM() int16 {
 // tiles of AWS Open Data have depths. A tile is taken to have them if over 1% of it is 10 m or more below its floor,
 // so polders and pits stay as they are.
 func (t *tile) fillSea(cell Cell) {
+	const stride = 7 // enough to judge by, and no factor of a tile's side
 	floor, samples, deep := cell.floorM(), t.side*t.side, 0
-	for i := range samples {
+	for i := 0; i < samples; i += stride {
 		if h := t.sample(i); h <= floor-10 && h != void {
 			deep++
 		}
 	}
-	if deep <= samples/100 {
+	if deep <= samples/stride/100 {
 		return
 	}
 	for i := range samples {
