@@ -4,7 +4,7 @@ import { computed, signal } from "@preact/signals";
 /** All that follows `#/`. */
 export const address = signal("");
 
-/** The view: `new`, `firmware`, `recordings`, `session/ID`, or nothing for whichever mesh is running. */
+/** The view: `new`, `firmware`, `recordings`, `plan`, `plan/ID`, `session/ID`, or nothing for the running mesh. */
 export const route = computed(() => address.value.split("?")[0]!);
 
 const picks = () => new URLSearchParams(address.value.split("?")[1]);

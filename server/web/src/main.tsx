@@ -3,6 +3,7 @@ import { route, watchAddress } from "./address";
 import { Bench } from "./bench";
 import { guardClicks } from "./clicks";
 import { Library } from "./library";
+import { Planner } from "./plan/planner";
 import { link } from "./poll";
 import { Recordings } from "./recordings";
 import { Shell } from "./shell";
@@ -24,6 +25,13 @@ function Page() {
   if (!status.value) return <Shell />;
   const [view, id] = route.value.split("/");
   if (view === "session" && id) return <Bench key={id} id={id} />;
+  if (view === "plan") {
+    return (
+      <Shell>
+        <Planner key={id} session={id} />
+      </Shell>
+    );
+  }
   return <Shell>{view === "firmware" ? <Library /> : view === "recordings" ? <Recordings /> : <Start />}</Shell>;
 }
 

@@ -25,6 +25,7 @@ export function Shell({ bar, children }: { bar?: ComponentChildren; children?: C
         </a>
         <nav aria-label="Views">
           {tab("", "Bench")}
+          {tab("plan", "Plan")}
           {tab("recordings", "Recordings")}
           {tab("firmware", "Firmware")}
           {sessions.value.length > 0 && tab("new", "New mesh")}

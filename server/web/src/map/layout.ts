@@ -1,6 +1,6 @@
 // Where nodes are drawn: at their positions, or else as a graph of their links.
 import { forceLink, forceManyBody, forceSimulation, forceX, forceY } from "d3-force";
-import type { Link, NodeState } from "../api.gen";
+import type { Bounds, Link, NodeState } from "../api.gen";
 import { linksPerNode } from "../mesh";
 
 export interface Point {
@@ -8,8 +8,20 @@ export interface Point {
   y: number;
 }
 
+/** What the map shows of a node, which need not be running. */
+export type MapNode = Pick<NodeState, "name" | "role" | "lat" | "lon" | "powered"> &
+  Partial<Pick<NodeState, "failure" | "endpoint">> & {
+    /** It is being tried out, or its loss would split the mesh. */
+    mark?: "trial" | "weak";
+  };
+
 export interface Spot extends Point {
-  node: NodeState;
+  node: MapNode;
+}
+
+export interface Position {
+  lat: number;
+  lon: number;
 }
 
 export interface Edge {
@@ -21,7 +33,8 @@ export interface Edge {
 const kmPerDegree = 111.2;
 const wrap = (degrees: number) => ((degrees + 540) % 360) - 180;
 
-export const hasPosition = (node: NodeState): node is NodeState & { lat: number; lon: number } => node.lat !== undefined && node.lon !== undefined;
+export const hasPosition = <N extends Partial<Position>>(node: N): node is N & Position =>
+  node.lat !== undefined && node.lon !== undefined;
 
 /** A flat map around one place, in kilometres east and south of it. */
 export class Projection {
@@ -35,7 +48,7 @@ export class Projection {
   }
 
   /** Returns the projection for these nodes, if most of them have a position. */
-  static of(nodes: NodeState[]): Projection | undefined {
+  static of(nodes: Partial<Position>[]): Projection | undefined {
     const placed = nodes.filter(hasPosition).sort((a, b) => a.lat - b.lat);
     const middle = placed[placed.length >> 1];
     return middle && placed.length * 2 > nodes.length ? new Projection(middle.lat, middle.lon) : undefined;
@@ -45,10 +58,34 @@ export class Projection {
     return { x: wrap(lon - this.lon) * this.kmPerLon, y: (this.lat - lat) * kmPerDegree };
   }
 
-  toPosition({ x, y }: Point): { lat: number; lon: number } {
+  toPosition({ x, y }: Point): Position {
     const round = (degrees: number) => Number(degrees.toFixed(6));
     return { lat: round(this.lat - y / kmPerDegree), lon: round(wrap(this.lon + x / this.kmPerLon)) };
   }
+
+  /** Returns the part of the earth between two corners. */
+  toBounds(topLeft: Point, bottomRight: Point): Bounds {
+    const [{ lat: north, lon: west }, { lat: south }] = [this.toPosition(topLeft), this.toPosition(bottomRight)];
+    const across = Math.min((bottomRight.x - topLeft.x) / this.kmPerLon, 360);
+    return { south: Math.max(south, -90), west, north: Math.min(north, 90), east: west + across };
+  }
+
+  /** The reverse of toBounds. */
+  toCorners({ south, west, north, east }: Bounds): [Point, Point] {
+    const { x, y } = this.toPoint(north, (west + east) / 2);
+    const half = ((east - west) / 2) * this.kmPerLon;
+    return [
+      { x: x - half, y },
+      { x: x + half, y: y + (north - south) * kmPerDegree },
+    ];
+  }
+}
+
+/** Returns how far a point is from the line between two others. */
+export function distanceToLine(p: Point, a: Point, b: Point): number {
+  const [dx, dy] = [b.x - a.x, b.y - a.y];
+  const share = Math.max(0, Math.min(((p.x - a.x) * dx + (p.y - a.y) * dy) / (dx * dx + dy * dy || 1), 1));
+  return Math.hypot(a.x + share * dx - p.x, a.y + share * dy - p.y);
 }
 
 export function bounds(points: Point[]): { left: number; top: number; right: number; bottom: number } {
@@ -60,7 +97,9 @@ export function bounds(points: Point[]): { left: number; top: number; right: num
 export function lineUp(spots: Spot[], others: Spot[]): void {
   const { left, right, bottom } = bounds(others);
   const gap = Math.max((right - left) / 12, 0.1);
-  spots.forEach((spot, i) => Object.assign(spot, { x: left + (i % 12) * gap, y: bottom + (1 + Math.floor(i / 12)) * gap }));
+  spots.forEach((spot, i) =>
+    Object.assign(spot, { x: left + (i % 12) * gap, y: bottom + (1 + Math.floor(i / 12)) * gap }),
+  );
 }
 
 /** Returns each node's strongest links, with one edge for the two directions of a link. */
@@ -100,7 +139,8 @@ function unfold(spots: Spot[], edges: Edge[]): void {
   }
   const hopsFrom = (start: Spot) => {
     const hops = new Map([[start, 0]]);
-    for (const [spot, n] of hops) for (const next of neighbours.get(spot) ?? []) if (!hops.has(next)) hops.set(next, n + 1);
+    for (const [spot, n] of hops)
+      for (const next of neighbours.get(spot) ?? []) if (!hops.has(next)) hops.set(next, n + 1);
     return hops;
   };
   const farthestFrom = (...all: Map<Spot, number>[]) => {
@@ -111,7 +151,8 @@ function unfold(spots: Spot[], edges: Edge[]): void {
   const west = farthestFrom(east);
   const north = farthestFrom(east, west);
   const south = farthestFrom(east, west, north);
-  const between = (a: Map<Spot, number>, b: Map<Spot, number>, spot: Spot) => (((a.get(spot) ?? 0) - (b.get(spot) ?? 0)) * linkLength) / 2;
+  const between = (a: Map<Spot, number>, b: Map<Spot, number>, spot: Spot) =>
+    (((a.get(spot) ?? 0) - (b.get(spot) ?? 0)) * linkLength) / 2;
   spots.forEach((spot, i) => {
     // The golden angle parts the spots that have the same hops.
     spot.x = between(west, east, spot) + 10 * Math.cos(i * 2.4);

@@ -1,8 +1,8 @@
-// Draws what stands still on the map: links, a message's path, nodes, names and the scale.
-import type { NodeState } from "../api.gen";
+// Draws what stands still on the map: relief and coverage, links, a message's path, nodes, names and the scale.
+import type { Bounds, NodeState } from "../api.gen";
 import { visible } from "../format";
 import { colour } from "../state";
-import type { Edge, Point, Spot } from "./layout";
+import type { Edge, Point, Projection, Spot } from "./layout";
 
 type Pen = CanvasRenderingContext2D;
 
@@ -13,6 +13,13 @@ export interface Leg {
   kind: "carried" | "delivered" | "lost";
 }
 
+/** A picture of a part of the earth, to go under the links. */
+export interface Underlay {
+  image: ImageBitmap;
+  bounds: Bounds;
+  opacity: number;
+}
+
 export interface Picture {
   width: number;
   height: number;
@@ -20,6 +27,9 @@ export interface Picture {
   place: (point: Point) => Point;
   /** Set where the map is geographic. */
   pixelsPerKm?: number;
+  projection?: Projection;
+  /** The lowest comes first. */
+  underlays: Underlay[];
   /** Of a node, in pixels. */
   radius: number;
   spots: Map<string, Spot>;
@@ -29,9 +39,31 @@ export interface Picture {
   /** The nodes that hear the picked one. */
   audience: string[];
   legs?: Leg[];
+  /** The ends of the link whose profile is shown. */
+  link?: Ends;
 }
 
-const colourNames = ["map", "text", "muted", "link", "accent", "good", "bad", "companion", "repeater", "room", "sensor", "emitter", "observer"] as const;
+export interface Ends {
+  from: string;
+  to: string;
+}
+
+const colourNames = [
+  "map",
+  "text",
+  "muted",
+  "link",
+  "accent",
+  "good",
+  "warn",
+  "bad",
+  "companion",
+  "repeater",
+  "room",
+  "sensor",
+  "emitter",
+  "observer",
+] as const;
 export type Palette = Record<(typeof colourNames)[number], string>;
 export const readPalette = () => Object.fromEntries(colourNames.map((name) => [name, colour(name)])) as Palette;
 
@@ -55,7 +87,9 @@ export function paint(pen: Pen, picture: Picture, palette: Palette): void {
   pen.font = "11px system-ui, sans-serif";
   pen.textBaseline = "middle";
   pen.lineJoin = "round";
+  paintUnderlays(pen, picture);
   paintLinks(pen, picture, palette);
+  paintProfiled(pen, picture, palette);
   if (legs) paintLegs(pen, picture, legs, palette);
   const onPath = legs && new Set(legs.flatMap((leg) => [leg.from, leg.to]));
   const inView = [...spots.values()].filter((spot) => {
@@ -94,13 +128,35 @@ export function stroke(pen: Pen, style: string, width: number, trace: () => void
   pen.stroke();
 }
 
-export const along = (a: Point, b: Point, share: number): Point => ({ x: a.x + (b.x - a.x) * share, y: a.y + (b.y - a.y) * share });
+export const along = (a: Point, b: Point, share: number): Point => ({
+  x: a.x + (b.x - a.x) * share,
+  y: a.y + (b.y - a.y) * share,
+});
 
-function paintLinks(pen: Pen, { edges, place, legs, picked, audience, spots }: Picture, palette: Palette): void {
+function paintUnderlays(pen: Pen, { underlays, projection, place }: Picture): void {
+  if (!projection) return;
+  for (const { image, bounds, opacity } of underlays) {
+    const [a, b] = projection.toCorners(bounds).map(place) as [Point, Point];
+    pen.globalAlpha = opacity;
+    pen.drawImage(image, a.x, a.y, b.x - a.x, b.y - a.y);
+  }
+  pen.globalAlpha = 1;
+}
+
+function paintProfiled(pen: Pen, { link, spots, place }: Picture, palette: Palette): void {
+  const [from, to] = [spots.get(link?.from ?? ""), spots.get(link?.to ?? "")];
+  if (from && to) stroke(pen, palette.text, 2.5, () => line(pen, place(from), place(to)));
+}
+
+function paintLinks(
+  pen: Pen,
+  { edges, place, legs, picked, audience, spots, underlays }: Picture,
+  palette: Palette,
+): void {
   const weight = (legs ? 0.4 : picked ? 0.7 : 1) * (edges.length > 1000 ? 0.6 : 1);
   for (const { source, target, snrDb } of edges) {
     pen.globalAlpha = weight * (snrDb >= 0 ? 0.9 : 0.5);
-    stroke(pen, palette.link, 1, () => line(pen, place(source), place(target)));
+    stroke(pen, underlays.length ? palette.muted : palette.link, 1, () => line(pen, place(source), place(target)));
   }
   pen.globalAlpha = 1;
   for (const hearer of picked && !legs ? audience.flatMap((name) => spots.get(name) ?? []) : []) {
@@ -120,40 +176,53 @@ function paintLegs(pen: Pen, { spots, place, radius }: Picture, legs: Leg[], pal
     const length = Math.hypot(b.x - a.x, b.y - a.y);
     if (length < 4 * radius + 10) continue;
     const tip = along(a, b, 1 - (radius + 7) / length);
-    stroke(pen, colours[kind], 1.8, () => (kind === "lost" ? cross(pen, tip, 3) : arrowhead(pen, tip, Math.atan2(b.y - a.y, b.x - a.x))));
+    stroke(pen, colours[kind], 1.8, () =>
+      kind === "lost" ? cross(pen, tip, 3) : arrowhead(pen, tip, Math.atan2(b.y - a.y, b.x - a.x)),
+    );
   }
 }
 
 function arrowhead(pen: Pen, tip: Point, angle: number): void {
-  for (const side of [-0.5, 0.5]) line(pen, tip, { x: tip.x - 7 * Math.cos(angle + side), y: tip.y - 7 * Math.sin(angle + side) });
+  for (const side of [-0.5, 0.5])
+    line(pen, tip, { x: tip.x - 7 * Math.cos(angle + side), y: tip.y - 7 * Math.sin(angle + side) });
 }
 
 function paintNode(pen: Pen, { place, radius, picked, hovered }: Picture, spot: Spot, palette: Palette): void {
-  const { role, powered, failure, endpoint } = spot.node;
+  const { role, powered, failure, endpoint, mark } = spot.node;
   const [at, outline] = [place(spot), outlines[role]!];
   pen.save();
   pen.translate(at.x, at.y);
   pen.scale(radius, radius);
-  pen.fillStyle = powered && role !== "unspecified" ? palette[role] : palette.map;
+  pen.fillStyle = mark === "trial" ? palette.bad : powered && role !== "unspecified" ? palette[role] : palette.map;
   pen.strokeStyle = failure ? palette.bad : powered ? palette.map : palette.muted;
   pen.lineWidth = (powered ? 1 : 1.5) / radius;
   pen.fill(outline);
   pen.stroke(outline);
   pen.restore();
   if (endpoint) stroke(pen, endpoint.attached ? palette.good : palette.accent, 2, () => circle(pen, at, radius + 3.5));
-  if (spot === picked || spot === hovered) stroke(pen, palette.text, spot === picked ? 2 : 1, () => circle(pen, at, radius + (endpoint ? 7 : 5)));
+  if (mark === "weak") stroke(pen, palette.warn, 2, () => circle(pen, at, radius + 3.5));
+  if (spot === picked || spot === hovered)
+    stroke(pen, palette.text, spot === picked ? 2 : 1, () => circle(pen, at, radius + (endpoint ? 7 : 5)));
 }
 
 /** Names as many nodes as there is room for, those that matter first. */
-function paintLabels(pen: Pen, { place, radius, picked, hovered, width: room }: Picture, inView: Spot[], onPath: Set<string> | undefined, palette: Palette): void {
+function paintLabels(
+  pen: Pen,
+  { place, radius, picked, hovered, width: room }: Picture,
+  inView: Spot[],
+  onPath: Set<string> | undefined,
+  palette: Palette,
+): void {
   const rank = (spot: Spot) => {
-    const { name, role, endpoint, failure } = spot.node;
+    const { name, role, endpoint, failure, mark } = spot.node;
     if (spot === hovered || spot === picked) return 0;
-    if (endpoint || failure) return 1;
+    if (endpoint || failure || mark === "trial") return 1;
     return (onPath ? onPath.has(name) : role === "companion") ? 2 : 3;
   };
   const crowded = inView.length > 4 * mostLabels;
-  const boxes: (Point & { width: number })[] = crowded ? [] : inView.map((spot) => ({ ...place(spot), width: 2 * radius }));
+  const boxes: (Point & { width: number })[] = crowded
+    ? []
+    : inView.map((spot) => ({ ...place(spot), width: 2 * radius }));
   const most = boxes.length + mostLabels;
   pen.textAlign = "center";
   pen.strokeStyle = palette.map;
@@ -162,8 +231,18 @@ function paintLabels(pen: Pen, { place, radius, picked, hovered, width: room }: 
     const [{ x, y }, name] = [place(spot), visible(spot.node.name)];
     const width = pen.measureText(name).width + 4;
     const gap = radius + (rank(spot) < 2 ? 15 : 9);
-    const places = [{ x, y: y + gap }, { x, y: y - gap }, { x: x + gap - 5 + width / 2, y }, { x: x - gap + 5 - width / 2, y }];
-    const free = places.find((p) => p.x >= width / 2 && p.x <= room - width / 2 && boxes.every((box) => Math.abs(box.y - p.y) >= 11 || Math.abs(box.x - p.x) >= (box.width + width) / 2));
+    const places = [
+      { x, y: y + gap },
+      { x, y: y - gap },
+      { x: x + gap - 5 + width / 2, y },
+      { x: x - gap + 5 - width / 2, y },
+    ];
+    const free = places.find(
+      (p) =>
+        p.x >= width / 2 &&
+        p.x <= room - width / 2 &&
+        boxes.every((box) => Math.abs(box.y - p.y) >= 11 || Math.abs(box.x - p.x) >= (box.width + width) / 2),
+    );
     const at = free ?? (rank(spot) < 2 ? places[0] : undefined);
     if (!at) continue;
     pen.fillStyle = rank(spot) < 3 ? palette.text : onPath ? palette.link : palette.muted;
@@ -179,7 +258,12 @@ function paintScale(pen: Pen, pixelsPerKm: number, palette: Palette): void {
   const [left, right, y] = [14.5, 14.5 + Math.round(km * pixelsPerKm), 58.5];
   stroke(pen, palette.muted, 1, () => {
     pen.moveTo(left, y - 4);
-    for (const [px, py] of [[left, y], [right, y], [right, y - 4]] as const) pen.lineTo(px, py);
+    for (const [px, py] of [
+      [left, y],
+      [right, y],
+      [right, y - 4],
+    ] as const)
+      pen.lineTo(px, py);
   });
   pen.textAlign = "left";
   pen.fillStyle = palette.muted;

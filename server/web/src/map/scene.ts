@@ -1,28 +1,48 @@
 // The map's two canvases, and what the mouse does on them. Links and nodes are drawn only when they change.
+import { signal } from "@preact/signals";
 import { pointer, select } from "d3-selection";
 import { zoom, zoomIdentity, type D3ZoomEvent } from "d3-zoom";
-import type { Link, NodeState, Packet } from "../api.gen";
-import { arrange, bounds, edgesOf, hasPosition, lineUp, Projection, type Edge, type Point, type Spot } from "./layout";
-import { paint, readPalette, type Leg, type Picture } from "./paint";
+import type { Bounds, Link, Packet } from "../api.gen";
+import { arrange, bounds, distanceToLine, edgesOf, hasPosition, lineUp, Projection } from "./layout";
+import type { Edge, MapNode, Point, Position, Spot } from "./layout";
+import { paint, readPalette, type Ends, type Leg, type Picture, type Underlay } from "./paint";
 import { Pulses } from "./pulses";
 
 export interface Gestures {
-  /** The name is empty for a click beside every node. */
-  pick(name: string): void;
+  /** The name is empty for a click beside every node, which may be on a link. */
+  pick(name: string, link?: Ends): void;
   /** Resolves to whether the node has moved. Left out where nodes cannot be moved. */
-  move?(name: string, to: { lat: number; lon: number }): Promise<boolean>;
+  move?(name: string, to: Position): Promise<boolean>;
+  /** Limits which nodes can be moved. */
+  movable?(node: MapNode): boolean;
+  /** Follows a node while it is dragged. The position is left out once the drag is over. */
+  drag?(name: string, to?: Position): void;
+}
+
+/** The part of the earth on show, and its size in pixels. */
+export interface View {
+  bounds: Bounds;
+  width: number;
+  height: number;
 }
 
 export interface Highlight {
   picked: string;
   audience: string[];
   legs?: Leg[];
+  link?: Ends;
 }
 
 /** The part of a frame that laying out may take. */
 const arrangeMs = 10;
+/** For how long the view must stand still before it counts as changed. */
+const settleMs = 150;
 
 export class Scene {
+  /** It is set where the map is geographic. */
+  readonly view = signal<View | undefined>(undefined);
+  private settling = 0;
+  private underlays: Underlay[] = [];
   private spots = new Map<string, Spot>();
   private links: Link[] = [];
   private edges: Edge[] = [];
@@ -47,51 +67,68 @@ export class Scene {
     private readonly still: HTMLCanvasElement,
     private readonly moving: HTMLCanvasElement,
     private readonly gestures: Gestures,
+    /** The least that fitting shows across a geographic map, in km. */
+    private readonly leastKm = 0,
   ) {
     this.zoomer
       .filter((event: MouseEvent) => !event.button && (event.type === "wheel" || !this.dragged))
       .on("zoom", ({ transform, sourceEvent }: D3ZoomEvent<HTMLCanvasElement, unknown>) => {
         this.transform = transform;
         this.fitting &&= !sourceEvent;
+        this.settle();
         this.redraw();
       });
     select(moving).call(this.zoomer).on("dblclick.zoom", null);
     moving.addEventListener("pointerdown", (event) => this.grab(event));
     moving.addEventListener("pointermove", (event) => this.hover(this.dragged ?? this.spotAt(event)));
     moving.addEventListener("pointerleave", () => this.hover(undefined));
-    moving.addEventListener("click", (event) => gestures.pick(this.spotAt(event)?.node.name ?? ""));
+    moving.addEventListener("click", (event) => this.click(event));
     this.sizer.observe(moving);
   }
 
   destroy(): void {
     this.sizer.disconnect();
     cancelAnimationFrame(this.frame);
+    clearTimeout(this.settling);
   }
 
-  setMesh(nodes: NodeState[], links: Link[]): void {
+  setMesh(nodes: MapNode[], links: Link[]): void {
     const before = this.spots;
-    const look = (n?: NodeState) => n && [n.lat, n.lon, n.powered, n.failure, n.endpoint?.attached].join();
-    const changed = links !== this.links || nodes.length !== before.size || nodes.some((n) => look(n) !== look(before.get(n.name)?.node));
+    const look = (n?: MapNode) => n && [n.lat, n.lon, n.powered, n.failure, n.endpoint?.attached, n.mark].join();
+    const changed =
+      links !== this.links ||
+      nodes.length !== before.size ||
+      nodes.some((n) => look(n) !== look(before.get(n.name)?.node));
     if (!changed) return;
     const joined = nodes.some((n) => !before.has(n.name));
     if (joined) this.projection ??= Projection.of(nodes);
-    this.spots = new Map(nodes.map((node) => [node.name, Object.assign(before.get(node.name) ?? { x: 0, y: 0 }, { node })]));
+    this.spots = new Map(
+      nodes.map((node) => [node.name, Object.assign(before.get(node.name) ?? { x: 0, y: 0 }, { node })]),
+    );
     this.links = links;
     this.edges = edgesOf(links, this.spots);
     const spots = [...this.spots.values()];
     if (this.projection) {
       for (const spot of spots) if (spot !== this.dragged) this.putBack(spot);
-      lineUp(spots.filter((s) => !hasPosition(s.node)), spots.filter((s) => hasPosition(s.node)));
+      lineUp(
+        spots.filter((s) => !hasPosition(s.node)),
+        spots.filter((s) => hasPosition(s.node)),
+      );
     } else if (joined) {
       this.arranging = arrange(spots, this.edges);
     }
-    if (joined) this.refit();
+    if (nodes.some((n) => !before.has(n.name) && n.mark !== "trial")) this.refit();
     this.redraw();
   }
 
   setHighlight(highlight: Highlight): void {
     if (highlight.picked !== this.highlight.picked) this.reveal(highlight.picked);
     this.highlight = highlight;
+    this.redraw();
+  }
+
+  setUnderlays(underlays: Underlay[]): void {
+    this.underlays = underlays;
     this.redraw();
   }
 
@@ -121,27 +158,49 @@ export class Scene {
     this.zoomer.translateBy(select(this.moving), x / this.transform.k, y / this.transform.k);
   }
 
-  private readonly place = ({ x, y }: Point): Point => ({ x: this.transform.applyX(x), y: this.transform.applyY(y) });
-
-  private putBack(spot: Spot): void {
-    if (this.projection && hasPosition(spot.node)) Object.assign(spot, this.projection.toPoint(spot.node.lat, spot.node.lon));
+  /** Brings a node into view, if it is outside. */
+  reveal(name: string): void {
+    const spot = this.spots.get(name);
+    const { width, height } = this.size;
+    if (!spot || width === 0 || this.arranging) return;
+    const { x, y } = this.place(spot);
+    if (x >= 0 && y >= 0 && x <= width && y <= height) return;
+    if (this.fitting) this.refit();
+    else this.panBy(width / 2 - x, height / 2 - y);
   }
 
-  private reveal(name: string): void {
-    const spot = this.spots.get(name);
-    if (!spot || this.fitting) return;
-    const { x, y } = this.place(spot);
-    const { width, height } = this.size;
-    if (x < 0 || y < 0 || x > width || y > height) this.panBy(width / 2 - x, height / 2 - y);
+  private readonly place = ({ x, y }: Point): Point => ({ x: this.transform.applyX(x), y: this.transform.applyY(y) });
+
+  private settle(): void {
+    clearTimeout(this.settling);
+    this.settling = setTimeout(() => {
+      const { width, height } = this.size;
+      const unplace = (x: number, y: number) => ({ x: this.transform.invertX(x), y: this.transform.invertY(y) });
+      const bounds = width > 0 && height > 0 && this.projection?.toBounds(unplace(0, 0), unplace(width, height));
+      const view = bounds ? { bounds, width, height } : undefined;
+      if (JSON.stringify(view) !== JSON.stringify(this.view.value)) this.view.value = view;
+    }, settleMs);
+  }
+
+  private putBack(spot: Spot): void {
+    if (this.projection && hasPosition(spot.node))
+      Object.assign(spot, this.projection.toPoint(spot.node.lat, spot.node.lon));
   }
 
   private refit(): void {
     const { width, height } = this.size;
     if (!this.fitting || this.dragged || this.spots.size === 0 || width === 0) return;
     const { left, top, right, bottom } = bounds([...this.spots.values()]);
-    const closest = this.projection ? 2000 : 2.5;
-    const k = (this.fitScale = Math.min(Math.max(width - 130, 50) / (right - left), Math.max(height - 92, 50) / (bottom - top), closest));
-    const fitted = zoomIdentity.translate(width / 2, height / 2 - 10).scale(k).translate(-(left + right) / 2, -(top + bottom) / 2);
+    const closest = this.projection ? Math.min(2000, Math.min(width, height) / this.leastKm) : 2.5;
+    const k = (this.fitScale = Math.min(
+      Math.max(width - 130, 50) / (right - left),
+      Math.max(height - 92, 50) / (bottom - top),
+      closest,
+    ));
+    const fitted = zoomIdentity
+      .translate(width / 2, height / 2 - 10)
+      .scale(k)
+      .translate(-(left + right) / 2, -(top + bottom) / 2);
     this.zoomer.scaleExtent([k / 8, k * 2000]).transform(select(this.moving), fitted);
   }
 
@@ -155,6 +214,7 @@ export class Scene {
     }
     this.refit();
     this.reveal(this.highlight.picked);
+    this.settle();
     this.stale = true;
     this.draw(); // at once, since resizing has wiped the canvases
   }
@@ -170,6 +230,22 @@ export class Scene {
     return nearest;
   }
 
+  private edgeAt(event: MouseEvent): Edge | undefined {
+    const [x, y] = pointer(event, this.moving);
+    let [nearest, least]: [Edge | undefined, number] = [undefined, 4];
+    for (const edge of this.edges) {
+      const distance = distanceToLine({ x, y }, this.place(edge.source), this.place(edge.target));
+      if (distance < least) [nearest, least] = [edge, distance];
+    }
+    return nearest;
+  }
+
+  private click(event: MouseEvent): void {
+    const spot = this.spotAt(event);
+    const edge = spot ? undefined : this.edgeAt(event);
+    this.gestures.pick(spot?.node.name ?? "", edge && { from: edge.source.node.name, to: edge.target.node.name });
+  }
+
   private hover(spot?: Spot): void {
     if (spot === this.hovered) return;
     this.hovered = spot;
@@ -181,8 +257,10 @@ export class Scene {
   private grab(down: PointerEvent): void {
     const spot = this.spotAt(down);
     if (!spot || down.button || this.dragged || (this.projection && !this.gestures.move)) return;
+    if (this.gestures.movable?.(spot.node) === false) return;
     const drag = new AbortController();
-    const on = (type: "pointermove" | "pointerup" | "pointercancel", listener: (event: PointerEvent) => void) => this.moving.addEventListener(type, listener, drag);
+    const on = (type: "pointermove" | "pointerup" | "pointercancel", listener: (event: PointerEvent) => void) =>
+      this.moving.addEventListener(type, listener, drag);
     let moved = false;
     this.dragged = spot;
     this.moving.setPointerCapture(down.pointerId);
@@ -190,12 +268,14 @@ export class Scene {
       moved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 4;
       if (!moved) return;
       [spot.x, spot.y] = this.transform.invert(pointer(event, this.moving));
+      this.gestures.drag?.(spot.node.name, this.projection?.toPosition(spot));
       this.redraw();
     });
     const release = async ({ type }: PointerEvent) => {
       drag.abort();
       const to = moved && type === "pointerup" && this.projection?.toPosition(spot);
       if (!to || !(await this.gestures.move?.(spot.node.name, to))) this.putBack(spot);
+      if (moved) this.gestures.drag?.(spot.node.name);
       this.dragged = undefined;
       this.redraw();
     };
@@ -217,7 +297,8 @@ export class Scene {
 
   private draw(): void {
     if (this.arranging) {
-      for (const until = performance.now() + arrangeMs; this.arranging && performance.now() < until; ) if (!this.arranging()) this.arranging = undefined;
+      for (const until = performance.now() + arrangeMs; this.arranging && performance.now() < until;)
+        if (!this.arranging()) this.arranging = undefined;
       this.refit();
       this.redraw();
     }
@@ -228,9 +309,10 @@ export class Scene {
   }
 
   private picture(): Picture {
-    const { spots, edges, hovered, place, transform, size, highlight } = this;
+    const { spots, edges, hovered, place, transform, size, highlight, projection, underlays } = this;
     const room = Math.sqrt((size.width * size.height) / Math.max(spots.size, 1)) * (transform.k / this.fitScale);
     const radius = Math.max(2.5, Math.min(room / 14, 7));
-    return { ...size, ...highlight, spots, edges, hovered, place, radius, picked: spots.get(highlight.picked), pixelsPerKm: this.projection && transform.k };
+    const [picked, pixelsPerKm] = [spots.get(highlight.picked), projection && transform.k];
+    return { ...size, ...highlight, spots, edges, hovered, place, radius, picked, pixelsPerKm, projection, underlays };
   }
 }

@@ -1,83 +1,108 @@
-// The map, with its tools and the panel for what is picked.
+// The map of a session or a recording, with its tools and the panel for what is picked.
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { call } from "../api";
-import type { NodeState } from "../api.gen";
-import { capital, count } from "../format";
-import { namesOf, pickedNode, traced, type Mesh } from "../mesh";
+import { namesOf, pickedNode, showNode, sought, traced, type Mesh } from "../mesh";
 import { once, usePoll } from "../poll";
-import { act, theme } from "../state";
-import { Button, Options } from "../ui";
-import { Projection } from "./layout";
+import { act } from "../state";
+import { Button, Options, PollProblem } from "../ui";
+import { MapCanvas } from "./canvas";
+import { Projection, type Position } from "./layout";
+import { Legend } from "./legend";
 import { NodePanel, type Hearer } from "./node";
-import { shapes } from "./paint";
-import { Scene } from "./scene";
+import type { Ends } from "./paint";
+import { firstLink, LinkPanel } from "./profile";
+import type { Scene } from "./scene";
 import { legsOf, TracePanel, useTrace } from "./trace";
+import { useCoverage, useRelief, useUnderlays, withNodes } from "./underlays";
 
 const packetsEveryMs = 300;
 
 export function MapView({ mesh }: { mesh: Mesh }) {
-  const still = useRef<HTMLCanvasElement>(null);
-  const moving = useRef<HTMLCanvasElement>(null);
   const [scene, setScene] = useState<Scene>();
+  const [link, setLink] = useState<Ends>();
+  const [covering, setCovering] = useState(false);
   const node = mesh.nodes.find((n) => n.name === pickedNode.value);
   const audience = useAudience(mesh, node?.name);
   const trace = useTrace(mesh, traced.value);
-  const legs = useMemo(() => (traced.value && trace.value ? legsOf(trace.value) : undefined), [trace.value, traced.value]);
+  const legs = useMemo(
+    () => (traced.value && trace.value ? legsOf(trace.value) : undefined),
+    [trace.value, traced.value],
+  );
+  const geographic = useMemo(() => !!Projection.of(mesh.nodes), [mesh.nodes.length]);
+  const { coverage, error } = useSessionUnderlays(mesh, scene, covering);
 
-  useEffect(() => {
-    const move = async (node: string, to: { lat: number; lon: number }) => {
-      let moved = false;
-      await act(() => call("bench.move_node", { session: mesh.id, node, ...to }).then(() => (moved = true)));
-      return moved;
-    };
-    const made = new Scene(still.current!, moving.current!, { pick: (name) => (pickedNode.value = name), move: mesh.live ? move : undefined });
-    setScene(made);
-    return () => made.destroy();
-  }, []);
+  const pick = (name: string, link?: Ends) => {
+    pickedNode.value = name;
+    setLink(mesh.live ? link : undefined);
+  };
+  const move = async (node: string, to: Position) => {
+    let moved = false;
+    await act(() => call("bench.move_node", { session: mesh.id, node, ...to }).then(() => (moved = true)));
+    return moved;
+  };
+  const gestures = { pick, move: mesh.live ? move : undefined };
+  const escape = () => (node || link ? pick("") : (traced.value = undefined));
+  const askBudget = (ends: Ends, stop: AbortSignal) => call("bench.budget", { session: mesh.id, ...ends }, stop);
   useEffect(() => scene?.setMesh(mesh.nodes, mesh.links), [scene, mesh]);
-  useEffect(() => scene?.setHighlight({ picked: node?.name ?? "", audience: audience?.map(({ name }) => name) ?? [], legs }), [scene, node?.name, audience, legs]);
-  useEffect(() => scene?.retheme(), [theme.value]);
+  useEffect(() => scene?.reveal(pickedNode.value), [sought.value]);
+  useEffect(() => void ((node || traced.value) && setLink(undefined)), [node?.name, traced.value]);
+  useEffect(
+    () => scene?.setHighlight({ picked: node?.name ?? "", audience: audience?.map(({ name }) => name) ?? [], legs, link }),
+    [scene, node?.name, audience, legs, link],
+  );
 
   return (
     <section class="map-row" aria-label="Map">
-      <div class="map">
-        <canvas ref={still} aria-hidden="true" />
-        <canvas
-          ref={moving}
-          tabIndex={0}
-          role="application"
-          aria-label={`Map of ${count(mesh.nodes.length, "node")}. Arrow keys pan, plus and minus zoom, 0 fits.`}
-          onKeyDown={(event) => scene && steer(scene, event)}
-        />
+      <MapCanvas scene={scene} onScene={setScene} gestures={gestures} nodes={mesh.nodes.length} escape={escape}>
         {scene && mesh.growing && <LivePackets session={mesh.id} scene={scene} />}
-        <Finder mesh={mesh} />
-        <div class="zoom">
-          <Button icon="plus" title="Zoom in" onClick={() => scene?.zoomBy(1.6)} />
-          <Button icon="minus" title="Zoom out" onClick={() => scene?.zoomBy(1 / 1.6)} />
-          <Button icon="fit" title="Fit every node" onClick={() => scene?.fit()} />
+        <div class="map-tools">
+          <Finder mesh={mesh} />
+          {mesh.live && mesh.nodes.length > 1 && (
+            <Button onClick={() => pick("", firstLink(namesOf(mesh), mesh.links, pickedNode.value))}>
+              Link profile
+            </Button>
+          )}
+          {mesh.live && geographic && (
+            <>
+              <label title="Of the nodes that are on, without faults">
+                <input type="checkbox" checked={covering} onChange={() => setCovering(!covering)} /> Coverage
+              </label>
+              <a href={`#/plan/${mesh.id}`}>Try a new repeater</a>
+            </>
+          )}
+          <PollProblem error={error} />
         </div>
-        <Legend mesh={mesh} tracing={!!legs} />
-      </div>
-      {traced.value ? <TracePanel key={traced.value} mesh={mesh} subject={traced.value} trace={trace} /> : node && <NodePanel key={node.name} mesh={mesh} node={node} audience={audience} />}
+        <Legend nodes={mesh.nodes} coverage={coverage}>
+          {legs ? <LegKeys /> : <span>{hint(mesh, geographic)}</span>}
+        </Legend>
+      </MapCanvas>
+      {link ? (
+        <LinkPanel link={link} names={namesOf(mesh)} pick={setLink} ask={askBudget} revision={mesh.links} />
+      ) : traced.value ? (
+        <TracePanel key={traced.value} mesh={mesh} subject={traced.value} trace={trace} audience={audience} />
+      ) : (
+        node && <NodePanel key={node.name} mesh={mesh} node={node} audience={audience} />
+      )}
     </section>
   );
 }
 
-function steer(scene: Scene, event: KeyboardEvent): void {
-  const action = {
-    ArrowLeft: () => scene.panBy(60, 0),
-    ArrowRight: () => scene.panBy(-60, 0),
-    ArrowUp: () => scene.panBy(0, 60),
-    ArrowDown: () => scene.panBy(0, -60),
-    "+": () => scene.zoomBy(1.3),
-    "=": () => scene.zoomBy(1.3),
-    "-": () => scene.zoomBy(1 / 1.3),
-    "0": () => scene.fit(),
-    Escape: () => (pickedNode.value ? (pickedNode.value = "") : (traced.value = undefined)),
-  }[event.key];
-  if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-  event.preventDefault();
-  action();
+/** Puts a running session's relief under its map and, if wanted, the coverage of its nodes that are on. */
+function useSessionUnderlays({ id: session, live, nodes, links }: Mesh, scene: Scene | undefined, covering: boolean) {
+  const askLand = async (stop: AbortSignal) => {
+    if (!covering) return undefined;
+    const fixture = await call("planner.snapshot", { session }, stop);
+    const on = new Set(nodes.filter((n) => n.powered).map((n) => n.name));
+    return withNodes(
+      { fixture, ground: { session } },
+      fixture.nodes.filter((n) => on.has(n.name)),
+    );
+  };
+  const land = usePoll(once, askLand, [covering, links]);
+  const relief = useRelief(live ? { session } : undefined, scene?.view.value);
+  const coverage = useCoverage(covering ? land.value : undefined, scene?.view.value);
+  useUnderlays(scene, [relief.value, 0.5], [coverage.value, 0.6]);
+  return { coverage: coverage.value, error: land.error ?? coverage.error ?? relief.error };
 }
 
 /** Returns all that hear a node. */
@@ -113,12 +138,20 @@ function Finder({ mesh }: { mesh: Mesh }) {
   const find = (event: Event) => {
     event.preventDefault();
     if (!wanted || !matches[0]) return;
-    pickedNode.value = exact ?? matches[0];
+    showNode(exact ?? matches[0]);
     setText("");
   };
   return (
     <form class="finder" role="search" onSubmit={find}>
-      <input list="node-names" aria-label="Find a node" placeholder="Find a node" aria-invalid={!!wanted && !matches[0]} value={text} onInput={(e) => setText(e.currentTarget.value)} onChange={(e) => exact && find(e)} />
+      <input
+        list="node-names"
+        aria-label="Find a node"
+        placeholder="Find a node"
+        aria-invalid={!!wanted && !matches[0]}
+        value={text}
+        onInput={(e) => setText(e.currentTarget.value)}
+        onChange={(e) => exact && find(e)}
+      />
       <datalist id="node-names">
         <Options names={matches.slice(0, 20)} />
       </datalist>
@@ -126,29 +159,15 @@ function Finder({ mesh }: { mesh: Mesh }) {
   );
 }
 
-function Legend({ mesh, tracing }: { mesh: Mesh; tracing: boolean }) {
-  const roles = (Object.keys(shapes) as NodeState["role"][]).filter((role) => mesh.nodes.some((n) => n.role === role));
-  const geographic = useMemo(() => !!Projection.of(mesh.nodes), [mesh.nodes.length]);
-  const hint = !geographic ? "Laid out by links, not to scale" : mesh.live ? "Drag a node to move it" : "Nodes where they were at the time shown";
-  return (
-    <div class="legend">
-      {roles.map((role) => (
-        <span>
-          <svg viewBox="-1.5 -1.5 3 3" aria-hidden="true" style={{ fill: `var(--${role})` }}>
-            <path d={shapes[role]} />
-          </svg>
-          {capital(role)}
-        </span>
-      ))}
-      {tracing ? (
-        Object.entries({ Carried: "accent", Delivered: "good", Lost: "bad" }).map(([label, colour]) => (
-          <span class="key" style={{ "--key": `var(--${colour})` }}>
-            {label}
-          </span>
-        ))
-      ) : (
-        <span>{hint}</span>
-      )}
-    </div>
-  );
+function hint({ live }: Mesh, geographic: boolean): string {
+  if (!geographic) return "Laid out by links, not to scale";
+  return live ? "Drag a node to move it" : "Nodes where they were at the time shown";
+}
+
+function LegKeys() {
+  return Object.entries({ Carried: "accent", Delivered: "good", Lost: "bad" }).map(([label, colour]) => (
+    <span class="key" style={{ "--key": `var(--${colour})` }}>
+      {label}
+    </span>
+  ));
 }
