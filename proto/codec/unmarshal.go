@@ -2,10 +2,8 @@ package codec
 
 import (
 	"bytes"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -207,42 +205,12 @@ func (d *decoder) list(v *Value, out protoreflect.List, fd protoreflect.FieldDes
 	if v.Shape != List {
 		items = []Value{*v}
 	}
-	if len(items) >= longList && fd.Message() != nil && len(d.path) <= shallow {
-		items = items[appendAtOnce(out, items):]
-	}
 	for i := 0; i < len(items) && !d.full(); i++ {
 		d.enter(step{index: i})
 		value, _ := d.single(&items[i], fd, out.NewElement())
 		out.Append(value)
 		d.leave()
 	}
-}
-
-// A list of messages is read on all cores if it is long, and near the top of the document.
-const longList, shallow = 1000, 2
-
-// appendAtOnce returns how many items it has added: all of them, or none if one has a mistake.
-func appendAtOnce(out protoreflect.List, items []Value) int {
-	values, parts := make([]protoreflect.Value, len(items)), make([]decoder, runtime.GOMAXPROCS(0))
-	var group sync.WaitGroup
-	for p := range parts {
-		group.Go(func() {
-			part := decoder{path: make([]step, shallow, 16)} // so that no list within is split again
-			for i := p * len(items) / len(parts); i < (p+1)*len(items)/len(parts) && part.mistakes == nil; i++ {
-				values[i] = out.NewElement()
-				part.message(&items[i], values[i].Message())
-			}
-			parts[p] = part
-		})
-	}
-	group.Wait()
-	if slices.ContainsFunc(parts, func(part decoder) bool { return part.mistakes != nil }) {
-		return 0
-	}
-	for _, value := range values {
-		out.Append(value)
-	}
-	return len(items)
 }
 
 func (d *decoder) entries(v *Value, out protoreflect.Map, fd protoreflect.FieldDescriptor) {
