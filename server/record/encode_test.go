@@ -42,7 +42,7 @@ func TestAnyPacketIsReadAsItWasSent(t *testing.T) {
 			if want := hex.EncodeToString(tx.Packet.Data); page[i].Hex != want || hex.EncodeToString(rows[i].data()) != want {
 				t.Fatalf("packet %d is %s on a page and %x in a scan, want %s", i, page[i].Hex, rows[i].data(), want)
 			}
-			if got := slices.Collect(rows[i].receptions()); !slices.EqualFunc(got, tx.Receptions, sameReception) {
+			if got := slices.Collect(rows[i].receptions()); !slices.EqualFunc(got, tx.Receptions, equalReception) {
 				t.Fatalf("packet %d has the receptions %x, want %v", i, got, tx.Receptions)
 			}
 		}
@@ -59,7 +59,7 @@ var anyReception = rapid.Custom(func(t *rapid.T) engine.Reception {
 	}
 })
 
-func sameReception(got reception, want engine.Reception) bool {
+func equalReception(got reception, want engine.Reception) bool {
 	return got.node() == want.Station && got.outcome() == want.Outcome &&
 		math.Abs(got.snr()-float64(want.SNR)) < 0.0051 && math.Abs(got.rssi()-float64(want.RSSI)) < 0.0111
 }

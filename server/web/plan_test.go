@@ -77,7 +77,7 @@ func TestASessionsMapHasReliefCoverageAndALinksProfile(t *testing.T) {
 	p.await("%s", coloured(x, y))
 	p.see(".legend", "Chance for a handheld")
 
-	_, err := session.Bench.Power(t.Context(), &pb.PowerRequest{Node: "Mast", State: pb.PowerRequest_STATE_OFF})
+	_, err := session.Bench.Power(t.Context(), &pb.PowerRequest{Node: "Mast", State: pb.PowerState_POWER_STATE_OFF})
 	must(t, err)
 	p.await("!%s", coloured(x, y))
 	p.see(".map-tools .problem", "no repeater")

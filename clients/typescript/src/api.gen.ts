@@ -24,32 +24,38 @@ export interface Radio {
 export interface Channel {
   /** A name that starts with `#` derives its own key. */
   name: string;
-  /** In hex or base64. */
+  /** In hex or base64. For Meshtastic it has 16 or 32 bytes, or is `AQ==` for the default key. */
   key: string;
 }
 
 /** A node's battery and sensors. A field left out keeps its value. */
 export interface Readings {
+  /** 4200 by default. A MeshCore sensor looks once a minute, and alerts its admins below 3.6 V and again below 3.4 V. */
   battery_mv?: number;
+  /** On a MeshCore sensor, telemetry channel 2. On its other roles the processor's own, on channel 1; 20 by default. */
   temperature_c?: number;
+  /** In MeshCore on channel 2, for those who may read the environment. */
   humidity_percent?: number;
+  /** The same. */
   pressure_hpa?: number;
 }
 
 /** Settings that only Meshtastic nodes have. */
 export interface MeshtasticSettings {
-  /** Such as `long_fast`; used in place of `radio`. */
+  /** `short_turbo` to `long_slow`, in place of `radio`. By default what `radio` says, or `long_fast`. */
   preset: string;
-  /** Such as `us` or `eu_868`. */
+  /** Any below 1 GHz, such as `eu_868`. It caps the power and the duty cycle. By default the first that holds `radio.freq_mhz`, or `us`. */
   region: string;
   /** Such as `client_mute` or `router_late`, where `role` says too little. */
   device_role: string;
   short_name: string;
+  /** 0 to 7; 3 by default. */
   hop_limit?: number;
 }
 
 /** One node of a fixture. */
 export interface Node {
+  /** Any text of up to 200 bytes on one line. MeshCore keeps 31 bytes of it on the air. */
   name: string;
   role: "unspecified" | "companion" | "repeater" | "room" | "sensor" | "emitter" | "observer";
   /** In degrees; south is negative. */
@@ -66,20 +72,23 @@ export interface Node {
   beam?: Beam;
   /** 6 by default. */
   noise_figure_db?: number;
+  /** In place of the fixture's. */
   radio?: Radio;
-  /** `native`, `builtin`, or a version or label from the firmware library. */
+  /** In place of the fixture's: `native`, `builtin`, or a version, label or board from the firmware library. */
   firmware: string;
   /** In hex. Derived from the seed and the name where left out. */
   private_key: string;
   /** The region that the node's own floods are sent to, with or without `#`. */
   scope: string;
-  /** The regions whose floods the node relays. */
+  /** The regions whose floods the node relays, besides its scope. */
   regions: Array<string>;
-  /** Channels besides the default one. */
+  /** Channels besides the default one. Meshtastic takes 7. */
   channels: Array<Channel>;
-  /** The nodes that a companion knows at time zero, or `[none]`. By default: the nearest, with room left in its table. */
+  /** The nodes that a companion knows at time zero, or `[none]`. By default: those that the fixture needs, then the nearest, with room left in its table. */
   contacts: Array<string>;
+  /** Up to 15 bytes; `password` by default. */
   admin_password: string;
+  /** Up to 15 bytes; empty by default. */
   guest_password: string;
   /** The most hops over which the node relays an advert. */
   flood_max_advert?: number;
@@ -89,13 +98,14 @@ export interface Node {
   echo: boolean;
   /** The share of the time that an emitter is on; 100 by default. */
   duty_percent?: number;
-  /** A built-in companion's table sizes: 100 and 16 by default, 350 and 256 on most boards. */
+  /** The size of a built-in node's table; 100 by default. MeshCore: up to 510, and 350 on most boards. Meshtastic: up to 5,000. */
   max_contacts: number;
+  /** The size of a built-in node's queue for its app. MeshCore: 16 by default, up to 4,096, and 256 on most boards. Meshtastic: 32 by default. */
   max_queued_messages: number;
   /** What a built-in node measures. */
   readings?: Readings;
   meshtastic?: MeshtasticSettings;
-  /** Up to 4 hex digits that a MeshCore node's public key starts with. The rest follows from the seed and the name. */
+  /** Up to 4 hex digits that a MeshCore node's public key starts with, but not `00` or `ff`. The rest follows from the seed and the name. */
   key_prefix: string;
 }
 
@@ -108,6 +118,10 @@ export interface Link {
   /** The SNR at `from`, if it differs. */
   reverse_snr_db?: number;
   one_way: boolean;
+  /** The standard deviation of the SNR from packet to packet, in both directions. Without it the link does not fade. */
+  fading_db: number;
+  /** The link is known to work, but its SNR is a guess, so calibration does not fit to it. */
+  guessed: boolean;
 }
 
 /** The node to add. */
@@ -136,6 +150,8 @@ export interface Endpoint {
   ready: boolean;
   /** On how many connections to this node a client has become ready. */
   times_ready: number;
+  /** For one that was taken away: the id of the fault that keeps it so. It cannot be served until that is lifted. */
+  unplugged_by: string;
 }
 
 /** What a node's kind can do. A real radio has none of these. */
@@ -152,11 +168,18 @@ export interface NodeTraits {
   modelled: boolean;
 }
 
+/** The stack of one of a board's tasks. */
+export interface TaskStack {
+  task: string;
+  /** The least that it has left unused, through all the node's restarts. */
+  headroom_bytes: number;
+}
+
 /** A node as it is now. */
 export interface NodeState {
   name: string;
   role: "unspecified" | "companion" | "repeater" | "room" | "sensor" | "emitter" | "observer";
-  kind: "unspecified" | "native" | "builtin" | "meshtastic" | "hardware";
+  kind: "unspecified" | "native" | "builtin" | "meshtastic" | "hardware" | "board";
   firmware: string;
   /** In hex. */
   public_key: string;
@@ -181,6 +204,10 @@ export interface NodeState {
   traits?: NodeTraits;
   /** A Meshtastic node's number, such as `!a1b2c3d4`. */
   id: string;
+  /** A board's tasks. */
+  stacks: Array<TaskStack>;
+  /** The id of the fault that keeps it off. It cannot be switched on until that is lifted. */
+  power_cut_by: string;
 }
 
 /** A message arrived, or did not. A field left out matches any message. */
@@ -264,6 +291,16 @@ export interface ReadyAssertion {
   times: number;
 }
 
+/** A board's tasks have left some of their stacks unused, through all its restarts. */
+export interface StackAssertion {
+  /** In bytes. */
+  at_least: number;
+  /** Every board, where left out. */
+  node: string;
+  /** As `meshctl nodes` names it, such as `loop`; every task, where left out. */
+  task: string;
+}
+
 /** Something that must hold of a run. */
 export interface Assertion {
   message?: MessageAssertion;
@@ -275,6 +312,7 @@ export interface Assertion {
   attached?: AttachedAssertion;
   frames?: FramesAssertion;
   ready?: ReadyAssertion;
+  stack_headroom?: StackAssertion;
 }
 
 /** How far to run. */
@@ -353,11 +391,16 @@ export interface LinkBudget {
   rssi_dbm: number;
   noise_dbm: number;
   snr_db: number;
-  /** The SNR above the lowest that can be decoded. */
+  /** The mean SNR above the spreading factor's floor, where about 1% of packets are lost. */
   margin_db: number;
+  /** At least half of the packets get across. */
   heard: boolean;
   /** Why not. */
   reason: string;
+  /** The standard deviation of the SNR from packet to packet. */
+  fading_db: number;
+  /** The chance, from 0 to 1, that a packet of 50 bytes gets across on a quiet channel. */
+  delivery: number;
 }
 
 /** Heights above sea level at one point of a path, with the earth's bulge added to the ground. */
@@ -425,12 +468,38 @@ export interface CheckResponse {
   assertions: Array<AssertionResult>;
 }
 
+/** Bends the path loss to measurements. */
+export interface Fit {
+  /** Added to the loss at 1 km. */
+  offset_db: number;
+  /** The path loss exponent, from 1 to 8, in place of the 2 of free space. */
+  exponent: number;
+  /** The share of the loss to ground and clutter on the way that counts, from 0 to 1; 1 by default. */
+  obstacle_weight?: number;
+  /** Nearer than this, nothing was measured and the exponent is 2. */
+  nearest_km: number;
+  /** Farther than this, nothing was measured and the exponent is at least 4. */
+  farthest_km: number;
+  /** The share of the loss to clutter around the two antennas that counts, from 0 to 1; 1 by default. */
+  end_weight?: number;
+}
+
 /** Settings of the radio model. */
 export interface Air {
-  /** Added to every path worked out from positions, for clutter and fading; 25 by default. */
+  /** Added to every path worked out from positions, for clutter; 25 by default, or 0 with `environment` or `fit`. */
   excess_loss_db?: number;
-  /** How much stronger a packet must be than the others at its spreading factor to survive them; 6 by default. */
+  /** How much stronger a packet must be than others at its spreading factor that overlap all of it; 6 by default. */
   capture_db?: number;
+  /** The standard deviation of a path's strength from packet to packet, where positions decide; 2 by default. */
+  fading_db?: number;
+  /** What stands on the ground. It adds loss for low antennas, and shadowing. */
+  environment: "unspecified" | "open" | "rural" | "suburban" | "urban" | "forest";
+  /** The standard deviation of the loss from link to link, drawn by the seed and the two names; 6 to 9 by default in an environment, and else 0. */
+  shadowing_db?: number;
+  /** What `meshctl fixture calibrate` has found. */
+  fit?: Fit;
+  /** With `links`: positions decide between every two nodes that have no link. A node that moves loses its links. */
+  fill_in: boolean;
 }
 
 /** Something that a node does at a set time: send `text`, or run `command` on its console. */
@@ -467,13 +536,14 @@ export interface Readiness {
 export interface Fixture {
   /** The version of this format. It is 2 where left out; 1 is MeshBench's format. */
   format: number;
+  /** The file's name, by default. */
   name: string;
   description: string;
   /** Decides every identity and every random choice. */
   seed: string;
-  /** `native`, `builtin`, or a version or label from the firmware library. */
+  /** `native`, `builtin`, or a version, label or board from the firmware library. By default `native` if the library has such a build, and else `builtin`. */
   firmware: string;
-  /** The date at time zero: an RFC 3339 time, or `now`. */
+  /** The date at time zero: an RFC 3339 time, or `now`. By default it is fixed, and leaps to now when a node is served. */
   epoch: string;
   /** `meshcore` (the default) or `meshtastic`. */
   protocol: string;
@@ -481,7 +551,7 @@ export interface Fixture {
   radio?: Radio;
   air?: Air;
   nodes: Array<Node>;
-  /** With links, only these pairs hear each other. Without, positions decide. With neither, all hear each other. */
+  /** With links, only these pairs hear each other, unless `air.fill_in` is set. Without, positions decide. With neither, all hear each other. */
   links: Array<Link>;
   traffic: Array<Traffic>;
   /** The timeline: each fault starts at its `at`. */
@@ -584,6 +654,8 @@ export interface Build {
   checks: Array<BuildCheck>;
   /** As a fixture names it. Empty in recordings of 0.1.0, whose builds are all MeshCore's. */
   protocol: string;
+  /** For an image: the board that it runs on. */
+  board: string;
 }
 
 /** What has happened since time zero. */
@@ -663,6 +735,10 @@ export interface Session {
   timeline_start?: string;
   /** If it is a replay: the id of the recording that it runs again, up to `duration`. */
   replay_of: string;
+  /** The endpoints that were taken away, as they last were. */
+  dropped_endpoints: Array<Endpoint>;
+  /** The ids of the messages that may still arrive or be acknowledged: the newest 1,000, oldest first. */
+  messages_under_way: Array<number>;
 }
 
 /** Names the session to describe. */
@@ -700,6 +776,7 @@ export interface FaultSiteResponse {
 
 /** What a schedule of faults is drawn from. */
 export interface DrawFaultsRequest {
+  /** From 1 on, the first seeds give each kind alone: once the app is ready, and then as it attaches. */
   seed: string;
   /** Each needs a site that has a place for it. */
   kinds: Array<string>;
@@ -783,6 +860,8 @@ export interface FaultsRequest {
 /** The faults that are waiting or in force. */
 export interface FaultsResponse {
   faults: Array<Fault>;
+  /** By id, for those in force that strike a `count` of frames or packets: how many they have yet to strike. */
+  remaining: { [key: string]: number };
 }
 
 /** Asks for the shipped fixtures. */
@@ -822,9 +901,11 @@ export interface LinksRequest {
   strongest: number;
 }
 
-/** Links that are strong enough to carry a packet, each in one direction. */
+/** Links that carry at least half of their packets, each in one direction. */
 export interface LinksResponse {
   links: Array<Link>;
+  /** For each of `links`: the chance, from 0 to 1, that a packet of 50 bytes gets across on a quiet channel. */
+  delivery: Array<number>;
 }
 
 /** Where a node goes. In JSON, `lat` and `lon` must both be given. */
@@ -896,9 +977,11 @@ export interface ReportExitRequest {
   node: string;
   /** How it ended, such as `exit status 1`. */
   status: string;
+  /** It was not ready yet. That fails its start and not the session, and is kept for `bench.report_test`. */
+  starting: boolean;
 }
 
-/** The session has failed. */
+/** The session has taken note. */
 export interface ReportExitResponse {
 }
 
@@ -926,6 +1009,10 @@ export interface ReportTestResponse {
   start_up?: string;
   ready?: string;
   warnings: Array<string>;
+  /** How the first app to die did so, if one has. */
+  death: string;
+  /** Which app was thrown off by a fault and stayed away, if one did. */
+  absence: string;
 }
 
 /** What to serve, and how. */
@@ -1021,7 +1108,7 @@ export interface MessagesRequest {
   node: string;
   /** Only those that arrived after this simulated time. */
   since?: string;
-  /** Returns only the oldest message that has met no wait before, and waits this long in simulated time for one. A paused session runs meanwhile. The reply is empty if none came. */
+  /** Returns only the oldest message that has met no wait before, and waits this long in simulated time for one. A paused session runs meanwhile. It is an error if none comes. */
   wait?: string;
   /** Only those whose text contains this. */
   contains: string;
@@ -1065,6 +1152,202 @@ export interface TypeResponse {
   reply: string;
 }
 
+/** Which fixture: a shipped one by `fixture`, or one of `text`, `data` and `definition`. */
+export interface FixtureSource {
+  /** The name of a shipped fixture, `fife-strict` by default. Beside `text` or `data`, the file's name for messages. */
+  fixture: string;
+  /** The contents of a fixture file, in YAML or JSON. */
+  text: string;
+  /** The bytes of a fixture file, in UTF-8 or UTF-16. */
+  data?: string;
+  definition?: Fixture;
+}
+
+/** Which terrain a fixture stands on. With neither field the ground is flat. */
+export interface Ground {
+  /** The tiles that `coverage.pull_terrain` has put into the daemon's home. */
+  pulled: boolean;
+  /** The id of a running session: its terrain, or flat ground if it has none. */
+  session: string;
+}
+
+/** The radio that is carried to each place. What is left out is as for a companion of the fixture. */
+export interface Handheld {
+  height_m?: number;
+  tx_power_dbm?: number;
+  antenna_gain_dbi?: number;
+  noise_figure_db?: number;
+}
+
+/** Whose coverage, over what ground, and for what handheld. */
+export interface CoverageSpec {
+  /** A fixture whose nodes have positions. */
+  source?: FixtureSource;
+  ground?: Ground;
+  /** The nodes to map; by default, all that relay. */
+  nodes: Array<string>;
+  /** How far from each node to look, up to 400. By default 30 over terrain, and on flat ground as far as they reach. */
+  radius_km?: number;
+  handheld?: Handheld;
+}
+
+/** A box on the earth, in degrees. Across the date line, `east` is over 180. */
+export interface Bounds {
+  south: number;
+  west: number;
+  north: number;
+  east: number;
+}
+
+/** The part of the earth to draw, and the picture's size. Pixels are evenly spaced in latitude and in longitude. */
+export interface MapView {
+  /** For a layer, it is by default all within the radius of its nodes. */
+  bounds?: Bounds;
+  /** Up to 4096 each. One that is left out makes pixels square on the ground; with neither, the longer side has 512. */
+  width: number;
+  height: number;
+}
+
+/** The layer to draw. To try a new node, add it to the fixture's definition, and name it in `nodes`. */
+export interface CoverageLayerRequest {
+  spec?: CoverageSpec;
+  view?: MapView;
+  /** Shows how many repeaters cover each place, and not the chance. */
+  show_count: boolean;
+}
+
+/** A picture of a part of the earth, with north at the top. */
+export interface MapImage {
+  png: string;
+  /** Of its outer edges. */
+  bounds?: Bounds;
+  width: number;
+  height: number;
+}
+
+/** What a colour stands for. */
+export interface CoverageLayerResponse_Key {
+  /** As #rrggbb. */
+  color: string;
+  label: string;
+}
+
+/** A layer of coverage. */
+export interface CoverageLayerResponse {
+  image?: MapImage;
+  legend: Array<CoverageLayerResponse_Key>;
+  /** The area within the picture whose chance is 50% or more. */
+  covered_km2: number;
+  /** What the layer leaves out. */
+  warnings: Array<string>;
+}
+
+/** A place, in degrees. */
+export interface CoverageMapRequest_Place {
+  lat: number;
+  lon: number;
+}
+
+/** The map to make. */
+export interface CoverageMapRequest {
+  spec?: CoverageSpec;
+  /** The size of a cell from north to south. By default that of the terrain, or 90 on flat ground; or a multiple of that, if the map would have too many cells. */
+  cell_m?: number;
+  /** The files to return. */
+  formats: Array<"unspecified" | "png" | "geotiff" | "kmz" | "geojson">;
+  /** Has the PNG and the KMZ show how many repeaters cover each place, and not the chance. */
+  show_count: boolean;
+  /** Places to report on. */
+  places: Array<CoverageMapRequest_Place>;
+}
+
+/** What one node covers. */
+export interface CoverageMap_Site {
+  name: string;
+  covered_km2: number;
+}
+
+/** The cell that holds a place that was asked for. */
+export interface CoverageMap_Place {
+  /** Of the cell's middle. */
+  lat: number;
+  lon: number;
+  /** From 0 to 1. */
+  chance: number;
+  /** How many repeaters cover it, each by itself. */
+  repeaters: number;
+  /** Of the best repeater's weaker direction, as `fixtures.budget` gives it. Left out beyond the radius of all. */
+  margin_db?: number;
+}
+
+/** The contents of a file. */
+export interface CoverageMap_File {
+  format: "unspecified" | "png" | "geotiff" | "kmz" | "geojson";
+  data: string;
+}
+
+/** Where a mesh reaches. A place is covered if its chance is 50% or more. */
+export interface CoverageMap {
+  bounds?: Bounds;
+  columns: number;
+  rows: number;
+  cell_m: number;
+  radius_km: number;
+  covered_km2: number;
+  /** The area whose chance is 90% or more. */
+  reliable_km2: number;
+  /** The area that two or more repeaters cover, each by itself. */
+  redundant_km2: number;
+  sites: Array<CoverageMap_Site>;
+  places: Array<CoverageMap_Place>;
+  /** The ground, the air and the handheld that the map holds for. */
+  basis: string;
+  /** What the map leaves out. */
+  warnings: Array<string>;
+  files: Array<CoverageMap_File>;
+}
+
+/** How far the work has come. */
+export interface CoverageMapResponse {
+  /** How many steps are done, of `total`. */
+  done: number;
+  total: number;
+  /** Set in the last message. */
+  map?: CoverageMap;
+}
+
+/** The fixture whose terrain to download. */
+export interface PullTerrainRequest {
+  source?: FixtureSource;
+  /** Besides the tiles between the nodes, takes those within this distance of each; 30 by default. */
+  radius_km?: number;
+}
+
+/** The progress of a download. */
+export interface PullTerrainResponse {
+  /** Such as N56W003.hgt. */
+  tile: string;
+  done_bytes: number;
+  /** It is 0 if the server does not say. */
+  total_bytes: number;
+  /** Set in the last message for the tile, once it is in the home. */
+  stored: boolean;
+  /** It was there already. */
+  cached: boolean;
+  /** How many tiles the fixture needs. */
+  tiles: number;
+  /** Where they are kept, as a session's `terrain` takes it. */
+  dir: string;
+}
+
+/** The relief to draw. */
+export interface CoverageReliefRequest {
+  /** Flat ground gives a clear picture. */
+  ground?: Ground;
+  /** It needs its bounds. */
+  view?: MapView;
+}
+
 /** Names the builds to probe. */
 export interface FirmwareCheckRequest {
   /** A label, a version, the start of a sha256, or the absolute path of a build or of a directory of builds. By default, the builds that `native` stands for. */
@@ -1082,7 +1365,7 @@ export interface FirmwareCheckResponse {
 export interface FirmwareImportRequest {
   /** The absolute path of a build or of a directory of builds, on the daemon's machine. */
   path: string;
-  /** `local` by default. A build takes the place of one with the same label, protocol and role. */
+  /** `local` by default, and for an image its board and version, such as `RAK_4631-v1.15.0`. A build takes the place of one with the same label, protocol, board and role. */
   label: string;
 }
 
@@ -1106,6 +1389,8 @@ export interface FirmwarePullRequest {
   version: string;
   /** Fetches nothing if the library has a build by that name, or any build where no version is given. */
   if_missing: boolean;
+  /** Takes MeshCore's own images for this board, such as `RAK_4631`, in place of native builds. */
+  board: string;
 }
 
 /** The progress of one download. */
@@ -1146,22 +1431,12 @@ export interface WipeResponse {
   wiped: number;
 }
 
-/** Which fixture: a shipped one by `fixture`, or one of `text`, `data` and `definition`. */
-export interface FixtureSource {
-  /** The name of a shipped fixture, `fife-strict` by default. Beside `text` or `data`, the file's name for messages. */
-  fixture: string;
-  /** The contents of a fixture file, in YAML or JSON. */
-  text: string;
-  /** The bytes of a fixture file, in UTF-8 or UTF-16. */
-  data?: string;
-  definition?: Fixture;
-}
-
 /** Two nodes of a fixture. */
 export interface FixturesBudgetRequest {
   source?: FixtureSource;
   from: string;
   to: string;
+  ground?: Ground;
 }
 
 /** A link as the fixture sets it up, before any node has run. */
@@ -1171,9 +1446,68 @@ export interface FixturesBudgetResponse {
   warnings: Array<string>;
 }
 
+/** The contents of a file, as `text` or as `data`. */
+export interface FixturesImportRequest_File {
+  /** Its name, for messages. */
+  name: string;
+  text: string;
+  /** Its bytes, in UTF-8 or UTF-16. */
+  data: string;
+}
+
+/** A fixture with positions, and what was measured there besides its own links. */
+export interface FixturesCalibrateRequest {
+  source?: FixtureSource;
+  /** Packet captures, Meshtastic's rangetest.csv, or CSV with `snr` or `rssi` and one of: `from` and `to`; `lat` and `lon`; `distance_km`. */
+  files: Array<FixturesImportRequest_File>;
+  /** The node that stood still in a range test, if the file does not tell and the fixture leaves a choice. */
+  node: string;
+  /** The node whose height, antenna and power the other end had; the first other companion by default. */
+  mobile: string;
+  ground?: Ground;
+  form: "unspecified" | "yaml" | "json";
+}
+
+/** A fixture in the form that was asked for. */
+export interface FixtureReply {
+  definition?: Fixture;
+  /** The contents of its file. */
+  text: string;
+  nodes: number;
+}
+
+/** How far predicted losses are from measured ones. */
+export interface FixturesCalibrateResponse_Error {
+  /** The mean; positive is too much loss. */
+  bias_db: number;
+  rms_db: number;
+}
+
+/** A calibrated fixture, and how good it is. */
+export interface FixturesCalibrateResponse {
+  fixture?: FixtureReply;
+  /** The fixture's new `air`. */
+  air?: Air;
+  /** The links or places that were measured. Packets over the same one count once, by their mean. */
+  links: number;
+  /** How many of them had an SNR at the chip's ceiling and no RSSI, which only bounds the loss. */
+  saturated: number;
+  /** Of the fixture's model as it was. */
+  before?: FixturesCalibrateResponse_Error;
+  /** Of the new median, on each fifth of the links after a fit to the rest. */
+  held_out?: FixturesCalibrateResponse_Error;
+  /** The same, of the loss that is expected of a link given that it was heard. */
+  held_out_heard?: FixturesCalibrateResponse_Error;
+  /** The same, of a least-squares line over the logarithm of distance. */
+  log_distance?: FixturesCalibrateResponse_Error;
+  /** What was left out or assumed. */
+  warnings: Array<string>;
+}
+
 /** What to check. */
 export interface FixturesCheckRequest {
   source?: FixtureSource;
+  ground?: Ground;
 }
 
 /** One remark. */
@@ -1212,23 +1546,6 @@ export interface FixturesGenerateRequest {
   /** `meshcore` (the default) or `meshtastic`. */
   protocol: string;
   form: "unspecified" | "yaml" | "json";
-}
-
-/** A fixture in the form that was asked for. */
-export interface FixtureReply {
-  definition?: Fixture;
-  /** The contents of its file. */
-  text: string;
-  nodes: number;
-}
-
-/** The contents of a file, as `text` or as `data`. */
-export interface FixturesImportRequest_File {
-  /** Its name, for messages. */
-  name: string;
-  text: string;
-  /** Its bytes, in UTF-8 or UTF-16. */
-  data: string;
 }
 
 /** The files to import, and which of their nodes. */
@@ -1766,6 +2083,10 @@ export interface LoadState {
   cot_events_in: number;
   /** The events and packets that could not be carried; the node's log has the causes. */
   cot_refused: number;
+  /** In the reply to `play_capture`: what was left out of the file, or assumed. */
+  warnings: Array<string>;
+  /** The stream is a packet capture, which has no rates or passes. */
+  capture: boolean;
 }
 
 /** A text message. */
@@ -1920,6 +2241,38 @@ export interface PlayRequest {
   without: Array<"unspecified" | "text" | "reaction" | "node_info" | "position" | "waypoint" | "telemetry" | "traceroute" | "encrypted">;
 }
 
+/** A packet as a radio received it. */
+export interface PlayCaptureRequest_Packet {
+  /** When, from the start. */
+  at?: string;
+  /** Its bytes on air. */
+  data: string;
+  /** From -32 to 32. */
+  snr_db: number;
+  /** From -200 to 0. */
+  rssi_dbm: number;
+}
+
+/** The capture to play, as one of `text`, `data` and `packets`. */
+export interface PlayCaptureRequest {
+  /** May be left out where the daemon has one session. */
+  session: string;
+  /** The served node or else the first companion, where left out. */
+  node: string;
+  /** The contents of a file of meshcore-packet-capture or meshcoretomqtt. */
+  text: string;
+  /** The bytes of such a file, in UTF-8 or UTF-16. */
+  data: string;
+  /** The name, or the start of the key, of the observer in that file; by default the one that heard the most. */
+  observer: string;
+  /** Up to 100,000, oldest first. */
+  packets: Array<PlayCaptureRequest_Packet>;
+  /** Divides the gaps between packets; 1 by default. */
+  speed: number;
+  /** Starts now, and does not wait for an app. */
+  at_once: boolean;
+}
+
 /** How many nodes to make up. */
 export interface PopulateRequest {
   /** May be left out where the daemon has one session. */
@@ -1980,6 +2333,137 @@ export interface StopRequest {
   session: string;
   /** The served node or else the first companion, where left out. */
   node: string;
+}
+
+/** What to cover, and with how many repeaters. By default, all within 15 km of a node. The sea does not count. */
+export interface PlannerSearchRequest {
+  /** A fixture whose nodes have positions. */
+  source?: FixtureSource;
+  ground?: Ground;
+  /** How many repeaters to add, up to 20; 1 by default. */
+  add?: number;
+  /** Covers the area within SOUTH,WEST,NORTH,EAST. */
+  bbox: string;
+  /** Covers the area within `radius` of LAT,LON. */
+  near: string;
+  /** A distance such as 30km or 20mi. */
+  radius: string;
+  /** Covers the places in these files, and not an area. They are read as by `fixtures.import`. */
+  points: Array<FixturesImportRequest_File>;
+  /** Chooses among the places in these files, and not from the high ground. A row may give its height, power and gain. */
+  sites: Array<FixturesImportRequest_File>;
+  /** The new antennas' height above the ground. By default the median of the mesh's repeaters, as are power and gain. */
+  mast_m?: number;
+  /** What a new repeater's link to the mesh must have to spare, both ways; 6 by default. */
+  link_margin_db?: number;
+  /** The most plans to return, up to 10; 3 by default. */
+  plans?: number;
+  handheld?: Handheld;
+  /** Of each plan's fixture. */
+  form: "unspecified" | "yaml" | "json";
+  /** How far from each site to look, up to 400. By default 30 for an area over terrain, and else 100. */
+  reach_km?: number;
+}
+
+/** The places where a handheld can use the mesh, each counted by its chance. */
+export interface CoverageEstimate {
+  expected: number;
+  /** The least and the most of it if all paths lose `doubt_db` less, as much, or more. It is no confidence interval. */
+  low: number;
+  high: number;
+}
+
+/** A new repeater. */
+export interface PlannedSite {
+  /** As the fixture has it. Its radio is the mesh's, and its regions and scope are those of the relay it links to best. */
+  node?: Node;
+  /** That relay. It is left out if there is none that it both hears and is heard by. */
+  linked_to: string;
+  /** What the weaker direction of that link has to spare. */
+  link_margin_db: number;
+  /** Above sea level, where there is terrain. */
+  ground_m?: number;
+}
+
+/** A relay whose loss would split the mesh. Only links that are heard both ways count. */
+export interface WeakPoint {
+  node: string;
+  /** How many nodes would be parted from the largest piece. */
+  cuts_off: number;
+  /** The first 10 of them. */
+  names: Array<string>;
+}
+
+/** Some new repeaters. */
+export interface SitePlan {
+  /** In the order in which they link to the mesh. */
+  sites: Array<PlannedSite>;
+  /** What they add to the mesh's coverage. */
+  added?: CoverageEstimate;
+  /** Of the mesh with them. */
+  weak_points: Array<WeakPoint>;
+  /** The fixture with them. */
+  fixture?: FixtureReply;
+}
+
+/** What a search for sites has found. */
+export interface SiteSearch {
+  /** What was to be covered, in words. */
+  goal: string;
+  /** What coverage is counted in: `km2` or `points`. */
+  unit: string;
+  /** How much there is to cover. */
+  whole: number;
+  /** What the mesh covers as it is. */
+  covered?: CoverageEstimate;
+  /** How far every path's loss is moved for the ends of an estimate. */
+  doubt_db: number;
+  /** How many sites were weighed. */
+  candidates: number;
+  /** The one that adds the most comes first. */
+  plans: Array<SitePlan>;
+  /** Of the mesh as it is. */
+  weak_points: Array<WeakPoint>;
+  warnings: Array<string>;
+  /** The ground, the air and the handheld that the coverage holds for. */
+  basis: string;
+}
+
+/** How far the search has come. */
+export interface PlannerSearchResponse {
+  /** How many sites have been mapped, of `total`. */
+  done: number;
+  total: number;
+  /** Set in the last message. */
+  search?: SiteSearch;
+}
+
+/** Names the session. */
+export interface PlannerSnapshotRequest {
+  session: string;
+}
+
+/** The mesh to survey. */
+export interface PlannerSurveyRequest {
+  source?: FixtureSource;
+  ground?: Ground;
+  /** Repeaters to add, each with `lat` and `lon`. What else they leave out is filled in as for a plan. */
+  trials: Array<Node>;
+  /** Keeps that many of each node's links, the strongest. A trial repeater keeps all. */
+  strongest: number;
+  /** Of the fixture. */
+  form: "unspecified" | "yaml" | "json";
+}
+
+/** A mesh as its fixture sets it up, before any node has run. */
+export interface PlannerSurveyResponse {
+  /** With the trial repeaters. */
+  fixture?: FixtureReply;
+  trials: Array<PlannedSite>;
+  /** One for each direction that is heard. */
+  links: Array<Link>;
+  /** The worst comes first. */
+  weak_points: Array<WeakPoint>;
 }
 
 /** Names the recording to describe. */
@@ -2056,7 +2540,7 @@ export interface RecorderDescribeResponse {
   recording?: Recording;
   /** The nodes as they were at the window's end, with counts over the records that are kept. */
   nodes: Array<NodeState>;
-  /** The links that have carried a packet since either end last moved, and that the sender's last packet did not find gone. Each is in one direction, with its last SNR: up to 50,000, the strongest. */
+  /** The links that have carried a packet since either end last moved, and that neither a fault nor the sender's last packet has ended. Each is in one direction, with its last SNR less what faults take: up to 50,000, the strongest. */
   links: Array<Link>;
   /** What is kept. */
   window?: Window;
@@ -2114,6 +2598,8 @@ export interface Event {
   type: string;
   /** The details, or a mark's name. */
   text: string;
+  /** For a `fault` that starts: what `text` gives as JSON. */
+  fault?: Fault;
 }
 
 /** A page of events. */
@@ -2310,7 +2796,7 @@ export interface Reception {
   outcome: "unspecified" | "received" | "too_weak" | "collided" | "transmitting" | "powered_off" | "faulted";
   /** To 0.01 dB. */
   rssi_dbm: number;
-  /** Over the thermal noise, to 0.01 dB. */
+  /** Over the thermal noise and with this packet's fade, to 0.01 dB. The node itself reports 12 dB at most. */
   snr_db: number;
   /** For a collision: the `id` of the other transmission, or 0 for an emitter's noise. */
   collided_with: number;
@@ -2498,7 +2984,7 @@ export interface TimelineResponse_Bucket {
   airtime?: string;
   /** Successful ones. */
   receptions: number;
-  /** Receptions below the SNR floor. */
+  /** Receptions lost to noise alone. */
   too_weak: number;
   /** Receptions lost to another signal. */
   collided: number;
@@ -2755,6 +3241,8 @@ export interface HalfOpenFault {
 
 /** Switches the node off and takes its endpoint away, until it is lifted. Flash is kept; RAM is lost. */
 export interface PowerCutFault {
+  /** Waits until a board is erasing or writing its flash, and leaves that part done. The duration includes the wait. */
+  mid_write: boolean;
 }
 
 /** Restarts the node. */
@@ -2987,6 +3475,10 @@ export interface Methods {
   "console.send": [SendRequest, SendResponse];
   /** Runs one line on a node's console and returns the reply. A paused session runs until the reply has come. */
   "console.type": [TypeRequest, TypeResponse];
+  /** Draws that chance alone, to lay over a map. It is clear where there is none. */
+  "coverage.layer": [CoverageLayerRequest, CoverageLayerResponse];
+  /** Draws the shaded ground alone. It is clear where there is no tile. */
+  "coverage.relief": [CoverageReliefRequest, MapImage];
   /** Probes builds anew for each known fault, and for airtime agreement. */
   "firmware.check": [FirmwareCheckRequest, FirmwareCheckResponse];
   /** Copies a build, or a directory of them, into the library. It runs them, to probe them. */
@@ -2999,6 +3491,8 @@ export interface Methods {
   "firmware.wipe": [WipeRequest, WipeResponse];
   /** Explains the link budget between two nodes of a fixture, in both directions. */
   "fixtures.budget": [FixturesBudgetRequest, FixturesBudgetResponse];
+  /** Fits a fixture's path loss to measurements, and reports the error on links that the fit did not see. */
+  "fixtures.calibrate": [FixturesCalibrateRequest, FixturesCalibrateResponse];
   /** Lists every mistake of a fixture with its line or, if there is none, what will surprise. */
   "fixtures.check": [FixturesCheckRequest, FixtureReport];
   /** Makes a mesh of any size. The same request gives the same mesh. */
@@ -3061,6 +3555,8 @@ export interface Methods {
   "load.inject": [InjectRequest, InjectResponse];
   /** Streams generated traffic or a recording to the app, in place of an earlier stream. It waits while no app listens. */
   "load.play": [PlayRequest, LoadState];
+  /** Hands a MeshCore node the packets that a real observer heard, with their signal and at their pace, in place of an earlier capture. It starts once the node's app is ready. */
+  "load.play_capture": [PlayCaptureRequest, LoadState];
   /** Adds made-up nodes to the node database that the app sees, in place of earlier ones. */
   "load.populate": [PopulateRequest, LoadState];
   /** Reports how far the stream is, the rate that it achieved, and what TAK has carried. */
@@ -3069,8 +3565,12 @@ export interface Methods {
   "load.send_cot": [SendCotRequest, InjectResponse];
   /** Starts a TAK squad whose positions and chat reach the app and the CoT server, in place of an earlier one. */
   "load.squad": [SquadRequest, LoadState];
-  /** Ends the stream, the squad and the CoT server. The made-up nodes stay. */
+  /** Ends the stream or the capture, the squad and the CoT server. The made-up nodes stay. */
   "load.stop": [StopRequest, LoadState];
+  /** Returns a session's fixture with its nodes as they are now: moved, added and removed. */
+  "planner.snapshot": [PlannerSnapshotRequest, Fixture];
+  /** Lists a fixture's links and the nodes whose loss would split it, with trial repeaters if any are given. It needs no session. */
+  "planner.survey": [PlannerSurveyRequest, PlannerSurveyResponse];
   /** Describes a recording, with its nodes and the links that carried packets. */
   "recorder.describe": [RecorderDescribeRequest, RecorderDescribeResponse];
   /** Lists events: clients that came and went, power, faults and marks. */
@@ -3103,8 +3603,14 @@ export interface Methods {
 export interface Streams {
   /** Starts a session, which ends with this call. Streams progress, then the session. */
   "bench.open": [OpenRequest, OpenResponse];
+  /** Works out the chance that a handheld at each place both hears a repeater and is heard by it. It reports its progress, and the last message has the map. */
+  "coverage.map": [CoverageMapRequest, CoverageMapResponse];
+  /** Downloads the terrain tiles that a fixture needs into the daemon's home, but none that is there already. They come from AWS Open Data, or from the MESHBENCH_TERRAIN_URL of the daemon's environment. */
+  "coverage.pull_terrain": [PullTerrainRequest, PullTerrainResponse];
   /** Downloads published builds into the library, and checks their sha256. It keeps each role that it can get, and then fails if it lacks one, unless that role has no versions or `if_missing` is set. */
   "firmware.pull": [FirmwarePullRequest, FirmwarePullResponse];
+  /** Finds the sites that add the most coverage and link to the mesh. It needs no session. It reports its progress, and the last message has the plans. */
+  "planner.search": [PlannerSearchRequest, PlannerSearchResponse];
   /** Streams a recording as the bytes of a JSONL or pcapng file. */
   "recorder.export": [ExportRequest, ExportResponse];
   /** Streams records as they happen, until the session ends. It begins after `after`, at `start`, or else now. */
@@ -3147,11 +3653,13 @@ export const inSession: ReadonlySet<string> = new Set([
   "load.bridge",
   "load.inject",
   "load.play",
+  "load.play_capture",
   "load.populate",
   "load.progress",
   "load.send_cot",
   "load.squad",
   "load.stop",
+  "planner.snapshot",
   "recorder.describe",
   "recorder.events",
   "recorder.export",
