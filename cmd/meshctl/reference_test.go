@@ -22,7 +22,13 @@ import (
 var update = flag.Bool("update", false, "write the reference pages")
 
 func TestTheReferencePagesAreCurrent(t *testing.T) {
-	for name, want := range map[string]string{"cli-reference.md": cliReference(), "api-reference.md": apiReference()} {
+	pages := map[string]string{
+		"cli-reference.md":     cliReference(),
+		"api-reference.md":     apiReference(),
+		"console-reference.md": consoleReference(t),
+		"metrics-reference.md": metricsReference(t),
+	}
+	for name, want := range pages {
 		path := filepath.Join(testenv.Root(), "docs", name)
 		if *update {
 			if err := os.WriteFile(path, []byte(want), 0o644); err != nil {

@@ -56,7 +56,7 @@ var (
 		"The highest share of the simulated time that the channel was busy at any node.",
 	)
 
-	sent         = define(counter, "messages_sent_total", "Messages that nodes took to send.")
+	sent         = define(counter, "messages_sent_total", "Messages that nodes took to send, not counting retries.")
 	delivered    = define(counter, "messages_delivered_total", "Arrivals of the session's messages; one can have many.")
 	expected     = define(counter, "messages_expected_total", "The arrivals that there would be if nothing were lost.")
 	outside      = define(counter, "messages_from_outside_total", "Arrivals of messages from outside the session.")
@@ -70,7 +70,8 @@ var (
 	nodeBusy    = define(
 		counter,
 		"node_channel_busy_seconds_total",
-		"The time that a node sent or had a packet in range that was strong enough.",
+		"The time that a node sent or could decode a packet, without emitters. "+
+			"It reads low where a long packet spans several short ones.",
 		"node",
 	)
 	nodeTransmissions = define(counter, "node_transmissions_total", "Packets that a node put on the air.", "node")

@@ -40,7 +40,7 @@ func commands() []command {
 		{"get radio", "", "show MHz, kHz, spreading factor and coding rate", get(radioSetting), nil},
 		{"get tx", "", "show the power in dBm", get(func(s wire.SelfInfo) any { return s.Power }), nil},
 		{"get public.key", "", "show the public key", get(keySetting), nil},
-		{"set radio", "MHZ,KHZ,SF,CR", "tune the radio", (*companion).typeRadio, parses(parseRadio)},
+		{"set radio", "MHZ,KHZ,SF,CR", "tune the radio at once", (*companion).typeRadio, parses(parseRadio)},
 		{"set tx", "DBM", "set the power", (*companion).typePower, parses(parseCompanionPower)},
 		{"set path.hash.mode", "0-2", "send floods with path hashes of 1, 2 or 3 bytes", (*companion).typePathMode, nil},
 	}

@@ -39,10 +39,10 @@ type preference struct {
 }
 
 var allPreferences = []preference{
-	{"multi.acks", "0|1", "send one more ACK on a known path", "0", getMultiAcks, setMultiAcks},
+	{"multi.acks", "0|1", "send one more ACK for a direct message, on a known path", "0", getMultiAcks, setMultiAcks},
 	{"autoadd", "all|none|ROLE,...", "choose whose adverts add a contact", "all", getAutoAdd, setAutoAdd},
-	{"autoadd.hops", "any|0-63", "add contacts only from so many hops away", "any", getAddHops, setAddHops},
-	{"autoadd.overwrite", "on|off", "let a new contact replace the stalest", "off", getOverwrite, setOverwrite},
+	{"autoadd.hops", "any|0-63", "add contacts only from so many repeaters away", "any", getAddHops, setAddHops},
+	{"autoadd.overwrite", "on|off", "in a full table, replace the stalest that is no favourite", "off", getOverwrite, setOverwrite},
 }
 
 func getMultiAcks(p *preferences) string { return fmt.Sprint(p.self.MultiAcks) }

@@ -325,7 +325,7 @@ func TestTheConsoleNamesWhatIsWrong(t *testing.T) {
 		_, err := alice.try(line)
 		wantError(t, err, part)
 	}
-	want(t, "help", strings.Contains(alice.do("help"), "\ntrace NODE\n"), true)
+	want(t, "help", strings.Contains(alice.do("help"), "\ntrace NODE  "), true)
 }
 
 // FuzzStream gives a node any bytes, cut anywhere, and any bytes as a frame and as an admin message.

@@ -20,7 +20,7 @@ import (
 // command is a word of the console. The firmware has none, so each is made of what an app could send.
 // It has one of show, edit and send, which run once the node has been read.
 type command struct {
-	usage string
+	usage, help string
 	// listsNodes has the node database read too.
 	listsNodes bool
 
@@ -33,25 +33,36 @@ type command struct {
 }
 
 var commands = map[string]command{
-	"ver":        {show: func(d *driver, _ string) (string, error) { return d.Version(), nil }},
-	"clock":      {show: showClock},
-	"nodes":      {show: showNodes, listsNodes: true},
-	"channels":   {show: showChannels},
-	"idle":       {show: setIdle, usage: "DURATION|off"},
-	"get":        {show: getSetting, usage: "GROUP[.FIELD]"},
-	"set":        {edit: setSetting, usage: "GROUP.FIELD VALUE"},
-	"channel":    {edit: setChannel, usage: "SLOT KEY|off [NAME]"},
-	"position":   {edit: setPosition, usage: "LAT LON|off"},
-	"forget":     {edit: forget, usage: "NODE"},
-	"favorite":   {edit: favorite, usage: "NODE", listsNodes: true},
-	"unfavorite": {edit: unfavorite, usage: "NODE"},
-	"join":       {edit: join, usage: "CHANNEL [KEY]"},
-	"leave":      {edit: leave, usage: "CHANNEL"},
-	"newkey":     {edit: newKey},
-	"reboot":     {send: reboot, answer: acknowledged},
-	"advert":     {send: advert},
-	"trace":      {send: trace, answer: showRoute, usage: "NODE"},
+	"ver":      {show: showVersion, help: "show the firmware's version"},
+	"clock":    {show: showClock, help: "show the clock"},
+	"nodes":    {show: showNodes, listsNodes: true, help: "list the node database"},
+	"channels": {show: showChannels, help: "list the channels"},
+	"idle":     {show: setIdle, usage: "DURATION|off", help: "set when a silent TCP client is cut off"},
+	"get": {
+		show: getSetting, usage: "GROUP[.FIELD]",
+		help: "show owner, or a group such as device, position, lora, security or telemetry",
+	},
+	"set":      {edit: setSetting, usage: "GROUP.FIELD VALUE", help: "change one; name is short for owner.long_name"},
+	"channel":  {edit: setChannel, usage: "SLOT KEY|off [NAME]", help: "set a channel"},
+	"position": {edit: setPosition, usage: "LAT LON|off", help: "set the position that the node reports"},
+	"forget":   {edit: forget, usage: "NODE", help: "remove a node from the database"},
+	"favorite": {
+		edit: favorite, usage: "NODE", listsNodes: true,
+		help: "mark a favourite; a router takes no hop off a packet from a favourite router",
+	},
+	"unfavorite": {edit: unfavorite, usage: "NODE", help: "take that mark away"},
+	"join": {
+		edit: join, usage: "CHANNEL [KEY]",
+		help: "add a channel, in the slot with its name or else the first free one",
+	},
+	"leave":  {edit: leave, usage: "CHANNEL", help: "remove a channel"},
+	"newkey": {edit: newKey, help: "make a new key pair"},
+	"reboot": {send: reboot, answer: acknowledged, help: "restart the node after 1 s"},
+	"advert": {send: advert, help: "broadcast the node's names and key"},
+	"trace":  {send: trace, answer: showRoute, usage: "NODE", help: "trace a route"},
 }
+
+func showVersion(d *driver, _ string) (string, error) { return d.Version(), nil }
 
 const ok = "OK"
 
@@ -81,7 +92,7 @@ func findCommand(line string) (command, string, error) {
 func help() string {
 	var lines []string
 	for _, word := range slices.Sorted(maps.Keys(commands)) {
-		lines = append(lines, strings.TrimSpace(word+" "+commands[word].usage))
+		lines = append(lines, fmt.Sprintf("%-29s %s", word+" "+commands[word].usage, commands[word].help))
 	}
 	return strings.Join(lines, "\n")
 }
