@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,6 +27,9 @@ import (
 var (
 	fenced = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
 	link   = regexp.MustCompile(`\]\(([^)#:]*)(#[^)]*)?\)`)
+
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	punctuation = regexp.MustCompile(`[^\w -]`)
 )
 
 func pages(t *testing.T) map[string]string {
@@ -153,12 +157,44 @@ func TestEveryLinkLeadsSomewhereAndTheREADMEListsEveryPage(t *testing.T) {
 	all := pages(t)
 	for path, text := range all {
 		for _, match := range link.FindAllStringSubmatch(fenced.ReplaceAllString(text, ""), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
+			target := path
+			if match[1] != "" {
+				target = filepath.Join(filepath.Dir(path), match[1])
+			}
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", path, err)
+			} else if match[2] != "" && !slices.Contains(anchors(t, target), match[2]) {
+				t.Errorf("%s: %s has no heading %s", path, target, match[2])
 			}
 		}
 		if filepath.Dir(path) == "." && !strings.Contains(all["../README.md"], "(docs/"+path+")") {
 			t.Errorf("the README does not list %s", path)
 		}
+	}
+}
+
+// anchors returns the fragments that GitHub makes of a page's headings.
+func anchors(t *testing.T, path string) (fragments []string) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, match := range heading.FindAllStringSubmatch(string(text), -1) {
+		words := punctuation.ReplaceAllString(strings.ToLower(match[1]), "")
+		fragments = append(fragments, "#"+strings.ReplaceAll(words, " ", "-"))
+	}
+	return fragments
+}
+
+func TestTheManualStaysShort(t *testing.T) {
+	const limit = 30_000
+	words := 0
+	for path, text := range pages(t) {
+		if path == "../README.md" || filepath.Dir(path) == "." && !strings.HasSuffix(path, "-reference.md") {
+			words += len(strings.Fields(text))
+		}
+	}
+	if words >= limit {
+		t.Errorf("the manual has %d words without its generated references, and must stay under %d", words, limit)
 	}
 }

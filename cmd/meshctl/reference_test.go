@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/urfave/cli/v3"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/meshbenchd/meshbench/internal/invoke"
@@ -110,8 +111,13 @@ func apiReference() string {
 	}
 	p.paragraph("## Methods")
 	p.table("Method | Params | Result | What it does", rows)
-	use(new(pb.TestResult).ProtoReflect().Descriptor())
-	use(new(pb.SweepResult).ProtoReflect().Descriptor())
+	printedByMeshctl := []proto.Message{
+		new(pb.TestResult), new(pb.SweepResult), new(pb.ChaosResult), new(pb.CompareResult), new(pb.PlanResult),
+		new(pb.LoopsResult), new(pb.Serving),
+	}
+	for _, message := range printedByMeshctl {
+		use(message.ProtoReflect().Descriptor())
+	}
 
 	sections := map[string]string{}
 	for len(sections) < len(types) { // a section may use more types

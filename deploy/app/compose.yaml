@@ -26,7 +26,7 @@ services:
       MESHBENCH_TOKEN: &token ${MESHBENCH_TOKEN:?set it to 16 or more random characters}
     healthcheck:
       # An endpoint is listed once its node answers there. To connect would push the app off it.
-      test: [CMD-SHELL, 'test "$$(meshctl status --json | grep -c ''"kind": "tcp"'')" -eq 2']
+      test: [CMD-SHELL, 'meshctl status | grep -q "Alice tcp .* Bob tcp "']
       interval: 1s
       start_period: 1m
 

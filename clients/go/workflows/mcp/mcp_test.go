@@ -193,7 +193,7 @@ func TestEveryTextThatAModelCanSendIsKnownToNameNothingOutsideTheBench(t *testin
 	known := strings.Fields(`session recording firmware listen terrain state_key allow_origins suite_plan
 		adapter admin_password alias channel characteristic command commands contacts contains description device device_role end epoch
 		field fixture frames from guest_password hex id key name names node nodes packet_id pairing pattern preset private_key protocol
-		bbox near radius shape detail explanation timeline_entry key_prefix frame test
+		bbox near radius shape detail explanation timeline_entry key_prefix frame test task mobile
 		region regions scope sender short_name start subscription text to type types warnings`)
 	tools, seen := connect(t).tools(), map[protoreflect.FullName]bool{}
 	var walk func(m protoreflect.MessageDescriptor)
