@@ -32,6 +32,12 @@ func keptPerNode(t testing.TB, times int) float64 {
 	return (churn(times) - before) / float64(times)
 }
 
+func TestARemovedNodeLeavesOnlyItsCountsAndHistory(t *testing.T) {
+	if kept := keptPerNode(t, 1000); kept > 1500 {
+		t.Errorf("each node leaves %.0f bytes", kept)
+	}
+}
+
 func BenchmarkAddAndRemoveANode(b *testing.B) {
 	for _, times := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint(times), func(b *testing.B) { b.ReportMetric(keptPerNode(b, times), "B-kept/node") })
