@@ -93,6 +93,16 @@ func Images(t testing.TB) string {
 	return dir
 }
 
+// Image returns the path of the first of those images whose name fits a pattern, or skips the test.
+func Image(t testing.TB, pattern string) string {
+	t.Helper()
+	paths, _ := filepath.Glob(filepath.Join(Images(t), pattern+".uf2"))
+	if paths == nil {
+		t.Skipf("MESHBENCH_TEST_IMAGES has no %s.uf2", pattern)
+	}
+	return paths[0]
+}
+
 // Build returns the path of the real build for a role such as `simple_repeater`, or skips the test.
 func Build(t testing.TB, role string) string {
 	t.Helper()
