@@ -65,8 +65,8 @@ func printCalibration(reply *pb.FixturesCalibrateResponse) {
 		remark("  %5.1f dB RMS, bias %+5.1f  %s", e.GetRmsDb(), e.GetBiasDb(), of)
 	}
 	remark("error on held-out links, each fifth after a fit to the rest; a positive bias is too much loss:")
+	line("the fit's median, which also counts the links too weak to be logged", reply.GetHeldOut())
 	line("the fit, given that a link was heard", reply.GetHeldOutHeard())
-	line("its median, which also counts the links too weak to be logged", reply.GetHeldOut())
 	line("a log-distance line", reply.GetLogDistance())
 	line("the fixture as it was", reply.GetBefore())
 }

@@ -20,13 +20,28 @@ type Sample struct {
 	Saturated bool
 	// Limit is the loss past which the link would not have been logged. It is above Loss.
 	Limit rf.DB
+	// Ceiling is the loss below which the link would have been saturated, or 0 if it could not be.
+	Ceiling rf.DB
+	// Place is the same for samples so near each other that they share their shadowing. They are left out together.
+	Place int
 }
 
-// FewestSamples is how many samples that are not saturated a fit needs.
-const FewestSamples = 6
+// FewestPlaces is how many places with a sample that is not saturated a fit needs.
+const FewestPlaces = 6
 
-// ErrTooFew is returned for less than FewestSamples.
-var ErrTooFew = errors.New("too few samples")
+// ErrTooFew is returned for less than FewestPlaces.
+var ErrTooFew = errors.New("too few places")
+
+// Places numbers, from 0, the places that have a sample which is not saturated.
+func Places(samples []Sample) map[int]int {
+	numbers := map[int]int{}
+	for _, s := range samples {
+		if _, seen := numbers[s.Place]; !seen && !s.Saturated {
+			numbers[s.Place] = len(numbers)
+		}
+	}
+	return numbers
+}
 
 // Error is how far predicted losses are above measured ones.
 type Error struct{ Bias, RMS rf.DB }
@@ -35,7 +50,7 @@ type Error struct{ Bias, RMS rf.DB }
 type Result struct {
 	// Model has all of the samples' scatter as its Shadowing.
 	Model propagation.Model
-	// The errors are on each fifth of the samples, after a fit to the rest. Median is that of the model's median,
+	// The errors are on each fifth of the places, after a fit to the rest. Median is that of the model's median,
 	// Heard that of the loss to expect of a link that was logged, and LogDistance that of a least-squares line.
 	Median, Heard, LogDistance Error
 	// Mixed is set if the samples scatter by more than shadowing can. They are then not normal about one median, so
@@ -54,16 +69,8 @@ const (
 // Fit gives a model the Fit and the Shadowing under which the samples are most likely. They were outlined in its
 // environment.
 func Fit(base propagation.Model, samples []Sample) (Result, error) {
-	exact := 0
-	fold := make([]int, len(samples))
-	for i, s := range samples {
-		fold[i] = -1 // a saturated sample can test nothing, so it is in every fit
-		if !s.Saturated {
-			fold[i] = exact % folds
-			exact++
-		}
-	}
-	if exact < FewestSamples {
+	places := Places(samples)
+	if len(places) < FewestPlaces {
 		return Result{}, ErrTooFew
 	}
 	unlimited := slices.Clone(samples)
@@ -77,17 +84,18 @@ func Fit(base propagation.Model, samples []Sample) (Result, error) {
 	var median, heard, logDistance residuals
 	for held := range folds {
 		var seen, unseen []Sample
-		for i, s := range samples {
-			if fold[i] == held {
-				unseen = append(unseen, s)
-			} else {
+		for _, s := range samples {
+			switch number, tests := places[s.Place]; {
+			case !tests || number%folds != held:
 				seen = append(seen, s)
+			case !s.Saturated: // a saturated sample can test nothing
+				unseen = append(unseen, s)
 			}
 		}
 		m, line := mostLikely(base, seen), leastSquares(seen)
 		for _, s := range unseen {
 			median.add(m.MedianOf(s.Outline) - s.Loss)
-			heard.add(ExpectedIfHeard(m, s) - s.Loss)
+			heard.add(expectedIfHeard(m, s) - s.Loss)
 			logDistance.add(line(s.DistanceKm) - s.Loss)
 		}
 	}
@@ -108,11 +116,12 @@ func ErrorOf(m propagation.Model, samples []Sample) Error {
 	return all.summary()
 }
 
-// ExpectedIfHeard returns the mean loss, under a fitted model, of those links like the sample's that are logged.
-func ExpectedIfHeard(m propagation.Model, s Sample) rf.DB {
+// expectedIfHeard returns the mean loss, under a fitted model, of those links like the sample's that are logged and
+// not saturated.
+func expectedIfHeard(m propagation.Model, s Sample) rf.DB {
 	median := m.MedianOf(s.Outline)
-	_, slope := logBelow(float64((s.Limit - median) / m.Shadowing))
-	return median - m.Shadowing*rf.DB(slope)
+	least, most := float64((s.Ceiling-median)/m.Shadowing), float64((s.Limit-median)/m.Shadowing)
+	return median + m.Shadowing*rf.DB(meanBetween(least, most))
 }
 
 // leastSquares returns the line over the logarithm of distance.

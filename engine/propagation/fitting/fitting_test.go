@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/meshbenchd/meshbench/engine/propagation"
@@ -30,7 +31,8 @@ func survey(seed uint64, count int, truth propagation.Model, ceiling, limit rf.D
 		p := pathOf(0.2*math.Pow(50, random.Float64()), 30, 2)
 		if loss := truth.Median(p) + truth.Shadowing*rf.DB(random.NormFloat64()); loss < limit {
 			samples = append(samples, fitting.Sample{
-				Outline: urban.Environment.Outline(p), Loss: max(loss, ceiling), Saturated: loss < ceiling, Limit: limit,
+				Outline: urban.Environment.Outline(p), Loss: max(loss, ceiling), Saturated: loss < ceiling,
+				Limit: limit, Ceiling: ceiling, Place: len(samples),
 			})
 		}
 	}
@@ -63,6 +65,9 @@ func TestTheTruthIsFoundThoughWeakLinksAreMissingAndStrongOnesSaturated(t *testi
 		if math.Abs(float64(result.Model.Shadowing-8)) > 0.7 || result.Mixed {
 			t.Errorf("the shadowing is %.1f dB, want 8", result.Model.Shadowing)
 		}
+		if math.Abs(float64(result.Heard.Bias)) > 0.3 {
+			t.Errorf("what is expected of the links that were heard is %.1f dB off", result.Heard.Bias)
+		}
 		for i := range samples {
 			samples[i].Saturated, samples[i].Limit = false, 1000
 		}
@@ -86,6 +91,14 @@ func TestTheErrorIsThatOfLinksLeftOut(t *testing.T) {
 	}
 }
 
+func TestManyPacketsAtAPlaceDoNotFlatterTheError(t *testing.T) {
+	once := survey(1, 8, town, 0, 1000)
+	often := slices.Repeat(once, 51)
+	if stated, want := fit(t, often).Median.RMS, fit(t, once).Median.RMS; stated < 0.95*want {
+		t.Errorf("the error stated is %.1f dB, and %.1f with one packet at each place", stated, want)
+	}
+}
+
 func TestAFitIsAsGoodAsALineWhereTheTruthIsOne(t *testing.T) {
 	line := propagation.Model{Shadowing: 6, Fit: propagation.Fit{Offset: 20, Exponent: 3.4}}
 	if r := fit(t, survey(1, 400, line, 0, 140)); r.Heard.RMS > r.LogDistance.RMS+0.1 {
@@ -97,7 +110,11 @@ func TestWhatWasNotMeasuredStaysTheEnvironments(t *testing.T) {
 	wantNear(t, fit(t, survey(1, 2000, town, 0, 1000)).Model, pathOf(2, 30, 30), 3)
 
 	same := fitting.Sample{Outline: urban.Environment.Outline(pathOf(1, 30, 2)), Loss: 120, Limit: 150}
-	m := fit(t, []fitting.Sample{same, same, same, same, same, same}).Model
+	var ring []fitting.Sample
+	for same.Place = range fitting.FewestPlaces {
+		ring = append(ring, same)
+	}
+	m := fit(t, ring).Model
 	if math.Abs(m.Fit.Exponent-2) > 0.01 || math.Abs(float64(m.MedianOf(same.Outline)-120)) > 0.1 {
 		t.Errorf("at one distance, got %+v", m.Fit)
 	}
@@ -114,7 +131,7 @@ func TestTwoKindsOfPlaceAreNotTakenForShadowing(t *testing.T) {
 }
 
 func TestSaturatedSamplesAloneAreTooFew(t *testing.T) {
-	samples := append(survey(1, 50, town, 900, 1000), survey(2, fitting.FewestSamples-1, town, 0, 1000)...)
+	samples := append(survey(1, 50, town, 900, 1000), survey(2, fitting.FewestPlaces-1, town, 0, 1000)...)
 	if _, err := fitting.Fit(urban, samples); !errors.Is(err, fitting.ErrTooFew) {
 		t.Errorf("got %v", err)
 	}

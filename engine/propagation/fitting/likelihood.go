@@ -137,3 +137,14 @@ func logBelow(z float64) (logChance, derivative float64) {
 	chance := math.Erfc(-z/math.Sqrt2) / 2
 	return math.Log(chance), math.Exp(logDensity) / chance
 }
+
+// meanBetween returns the mean of the standard normal values between two bounds.
+func meanBetween(least, most float64) float64 {
+	if least > 0 { // chances near 1 have no digits left to tell them apart
+		return -meanBetween(-most, -least)
+	}
+	logLeast, slopeLeast := logBelow(least)
+	logMost, slopeMost := logBelow(most)
+	share := math.Exp(logLeast - logMost)
+	return (share*slopeLeast - slopeMost) / (1 - share)
+}
