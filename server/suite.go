@@ -21,6 +21,10 @@ func (b bench) Ask(ctx context.Context, req *pb.AskRequest) (*pb.Message, error)
 	return in(ctx, b.Server, req, judge.Ask)
 }
 
+func (b bench) ReportStart(ctx context.Context, req *pb.ReportStartRequest) (*pb.ReportStartResponse, error) {
+	return call(ctx, b.Server, req, (*session.State).ReportStart)
+}
+
 func (b bench) ReportExit(ctx context.Context, req *pb.ReportExitRequest) (*pb.ReportExitResponse, error) {
 	return call(ctx, b.Server, req, (*session.State).ReportExit)
 }
@@ -32,31 +36,40 @@ func (b bench) ReportTest(ctx context.Context, req *pb.ReportTestRequest) (*pb.R
 	}
 	s.Conclude(&pb.EndRequest{Keep: req.GetFailure() != ""})
 	report := &pb.ReportTestResponse{Failure: req.GetFailure(), Recording: s.ID()}
-	used, err := session.Call(ctx, s, func(st *session.State) (used []string, _ error) {
-		about, err := st.Describe(nil)
+	var used []string
+	about, err := session.Call(ctx, s, func(st *session.State) (*pb.Session, error) {
 		report.Test, report.Acted, report.Death = st.Test(), st.Acted(), st.FirstDeath()
-		report.Fixture, report.Firmware, report.Seed = about.GetFixture(), about.GetFirmware(), about.GetSeed()
-		report.Warnings = about.GetWarnings()
+		allSupervised := true
 		for _, n := range st.Roster.All() {
 			if st.Tally.Nodes[n.ID()].Attachments > 0 {
 				used = append(used, n.Name())
+				allSupervised = allSupervised && st.Supervised(n.ID())
 			}
 		}
-		return used, err
+		report.Supervised = allSupervised && len(used) > 0
+		return st.Describe(nil)
 	})
 	if err != nil {
 		return nil, err
 	}
+	report.Fixture, report.Firmware, report.Seed = about.GetFixture(), about.GetFirmware(), about.GetSeed()
+	report.Warnings = about.GetWarnings()
 	for _, node := range used {
 		site, err := b.FaultSite(ctx, &pb.FaultSiteRequest{Session: s.ID(), Node: node})
 		if err != nil {
 			return nil, err
 		}
-		absence, err := absenceAt(ctx, s, node)
+		report.Sites = append(report.Sites, site)
+		simulated, err := absenceAt(ctx, s, node)
 		if err != nil {
 			return nil, err
 		}
-		report.Sites, report.Absence = append(report.Sites, site), cmp.Or(report.Absence, absence)
+		away := time.Duration(float64(simulated) / cmp.Or(about.GetPacing().GetSpeed(), 1)) // as the app's timers count
+		if away > max(fault.LongestOutage, report.GetAway().AsDuration()) {
+			report.Away = durationpb.New(away)
+			report.Absence = fmt.Sprintf("the app at %s did not come back in the %v after it lost its connection",
+				node, away.Round(time.Second))
+		}
 	}
 	return report, timeApps(ctx, s, report)
 }
@@ -68,14 +81,13 @@ func eventsAt(ctx context.Context, s *session.Session, node, types string) ([]*p
 	return reply.GetEvents(), err
 }
 
-// absenceAt says so if a fault ended the last connection to a node, and the app has had time to come back.
-func absenceAt(ctx context.Context, s *session.Session, node string) (string, error) {
+// absenceAt returns how long ago a fault ended the last connection to a node, or 0 if none did.
+func absenceAt(ctx context.Context, s *session.Session, node string) (time.Duration, error) {
 	visits, err := eventsAt(ctx, s, node, "attach|detach")
 	if err != nil || len(visits) == 0 || visits[len(visits)-1].GetType() != "detach" {
-		return "", err
+		return 0, err
 	}
 	left := visits[len(visits)-1].GetAt().AsDuration()
-	away := s.Now() - left
 	faults, err := eventsAt(ctx, s, node, "fault")
 	thrownOff := slices.ContainsFunc(faults, func(e *pb.Event) bool {
 		const closing = time.Second // that a connection may take to end
@@ -83,16 +95,18 @@ func absenceAt(ctx context.Context, s *session.Session, node string) (string, er
 		isStart, before := codec.Unmarshal([]byte(about), &pb.Fault{}) == nil, left-e.GetAt().AsDuration()
 		return isStart && before >= 0 && before <= closing
 	})
-	if !thrownOff || away <= fault.LongestOutage {
-		return "", err
+	if !thrownOff {
+		return 0, err
 	}
-	return fmt.Sprintf("the app at %s did not come back in the %v after it lost its connection",
-		node, away.Round(time.Second)), nil
+	return s.Now() - left, err
 }
 
 // timeApps gives a report the spans that faults are drawn within: from the last app's first attachment until the last
 // was ready, and from then until the last one left.
 func timeApps(ctx context.Context, s *session.Session, report *pb.ReportTestResponse) error {
+	if len(report.GetSites()) == 0 {
+		return nil
+	}
 	var attached, ready, left time.Duration
 	allReady := true
 	for _, site := range report.GetSites() {

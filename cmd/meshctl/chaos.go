@@ -38,7 +38,7 @@ func chaosCommand() *cli.Command {
 			},
 			&cli.StringSliceFlag{
 				Name:        "survive",
-				DefaultText: "timing,noise",
+				DefaultText: "timing,noise; an app that the tests start must also outlive each outage",
 				Usage:       "the `KINDS` or groups of fault that the app should survive, with commas",
 			},
 			&cli.StringSliceFlag{Name: "except", Usage: "leave these `KINDS` or groups out"},
@@ -100,7 +100,7 @@ func searchFaults(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench
 	if err != nil {
 		return err
 	}
-	printWarnings(result.GetWarnings())
+	printWarnings(slices.Concat(result.GetWarnings(), excuses(result)))
 	if len(result.GetTests()) > 0 {
 		err = concludeSuite(cmd, search.Plan, result)
 	} else {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -86,7 +87,18 @@ func finding(failure *pb.ChaosFailure) string {
 
 // untriedKinds returns those of a search's kinds that acted in no seed that passed.
 func untriedKinds(r *pb.ChaosResult) []string {
-	return slices.DeleteFunc(slices.Clone(r.GetKinds()), func(kind string) bool { return r.GetCaused()[kind] > 0 })
+	tried := func(kind string) bool { return r.GetCaused()[kind]+r.GetExcused()[kind] > 0 }
+	return slices.DeleteFunc(slices.Clone(r.GetKinds()), tried)
+}
+
+// excuses tells of the outages under which tests failed, and which were not counted.
+func excuses(r *pb.ChaosResult) []string {
+	if len(r.GetExcused()) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("tests failed under %s, though the app did not exit or stay away; "+
+		"an outage can lose a message, so that counts only with --survive outage",
+		strings.Join(slices.Sorted(maps.Keys(r.GetExcused())), ", "))}
 }
 
 func explainFailure(failure *pb.ChaosFailure) string {

@@ -42,11 +42,12 @@ func Draw(req *pb.DrawFaultsRequest) (*pb.DrawFaultsResponse, error) {
 	}
 	seed, names := req.GetSeed(), req.GetKinds()
 	d := draw{Rand: randomOf(seed, "chaos"), protocol: protocol}
-	d.alone = seed >= 1 && seed <= uint64(len(milestones)*len(names))
+	first := slices.Concat(names, req.GetOnlyAlone())
+	d.alone = seed >= 1 && seed <= uint64(len(milestones)*len(first))
 	since, size := milestones[0], 1+d.IntN(maxDrawn)
 	if d.alone {
-		round, i := int(seed-1)/len(names), int(seed-1)%len(names)
-		since, size, names = milestones[round], 1, names[i:i+1]
+		round, i := int(seed-1)/len(first), int(seed-1)%len(first)
+		since, size, names = milestones[round], 1, first[i:i+1]
 	} else if randomOf(seed, "milestone").IntN(startUpIn) == 0 {
 		since = pb.Milestone_MILESTONE_ATTACH
 	}
@@ -77,7 +78,7 @@ func checkDraw(req *pb.DrawFaultsRequest) (nodes.Protocol, error) {
 	if len(req.GetKinds()) == 0 || len(req.GetSites()) == 0 {
 		return nil, apierr.Invalid.Errorf("give kinds from bench.fault_kinds, and sites from bench.fault_site")
 	}
-	for _, name := range req.GetKinds() {
+	for _, name := range slices.Concat(req.GetKinds(), req.GetOnlyAlone()) {
 		kind := kinds[name]
 		if kind == nil {
 			return nil, apierr.Invalid.Errorf("%q is no kind of fault; bench.fault_kinds lists those of a group", name)

@@ -99,6 +99,30 @@ func TestKindsAreChosenByNameOrGroup(t *testing.T) {
 	}
 }
 
+func TestAnAppThatMustKeepRunningGetsOutagesUnlessKindsAreNamed(t *testing.T) {
+	sites := []*Site{{Node: "Serial", Protocol: "meshcore"}}
+	for want, req := range map[string]*pb.FaultKindsRequest{
+		"[half_open power_cut reboot refuse reset silence unplug]": {Supervised: true},
+		"[half_open]": {Supervised: true, Except: []string{"power_cut,reboot,refuse,reset,silence,unplug"}},
+		"[]":          {Supervised: true, Survive: []string{"outage"}, Except: []string{"silent_power_cut"}},
+	} {
+		req.Sites = sites
+		reply, err := Choose(req)
+		var alone []string
+		for _, kind := range reply.GetKinds() {
+			if kind.GetOnlyAlone() {
+				alone = append(alone, kind.GetName())
+			}
+		}
+		if fmt.Sprint(alone) != want || len(reply.GetLeftOut()) > 0 || err != nil {
+			t.Errorf("%v: got %v, %v", req, reply, err)
+		}
+	}
+	if got := chosen(&pb.FaultKindsRequest{}); got != "[bandwidth debug_text latency merge split stray] 0 <nil>" {
+		t.Errorf("another app gets %s", got)
+	}
+}
+
 func TestAMoveKeepsItsDistanceAnywhereOnEarth(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		lat, lon := rapid.Float64Range(-90, 90).Draw(t, "lat"), rapid.Float64Range(-180, 180).Draw(t, "lon")

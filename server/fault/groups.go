@@ -26,11 +26,17 @@ func (k *Kind) groupName() string {
 	return codec.Word(k.group)
 }
 
+func (k *Kind) isLossy() bool { return !slices.Contains(lossless, k.groupName()) }
+
 // Choose returns the kinds for a search.
 func Choose(req *pb.FaultKindsRequest) (*pb.FaultKindsResponse, error) {
 	survive := req.GetSurvive()
-	if len(survive) == 0 {
+	isDefault := len(survive) == 0
+	if isDefault {
 		survive = lossless
+	}
+	if isDefault && req.GetSupervised() {
+		survive = append(slices.Clone(lossless), "outage")
 	}
 	chosen, err := expand(survive)
 	if err != nil {
@@ -45,10 +51,13 @@ func Choose(req *pb.FaultKindsRequest) (*pb.FaultKindsResponse, error) {
 		switch kind := kinds[name]; {
 		case slices.Contains(excepted, name):
 		case len(req.GetSites()) > 0 && len(kind.sitesFor(req.GetSites())) == 0:
-			reply.LeftOut = append(reply.LeftOut, fmt.Sprintf("the fault %s %s", name, kind.needs.unmet))
+			if !isDefault || !kind.isLossy() { // nobody has asked for that outage
+				reply.LeftOut = append(reply.LeftOut, fmt.Sprintf("the fault %s %s", name, kind.needs.unmet))
+			}
 		default:
-			lossy := !slices.Contains(lossless, kind.groupName())
-			reply.Kinds = append(reply.Kinds, &pb.FaultKindsResponse_Kind{Name: name, Group: kind.group, Lossy: lossy})
+			reply.Kinds = append(reply.Kinds, &pb.FaultKindsResponse_Kind{
+				Name: name, Group: kind.group, Lossy: kind.isLossy(), OnlyAlone: isDefault && kind.isLossy(),
+			})
 		}
 	}
 	switch {

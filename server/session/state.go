@@ -69,7 +69,9 @@ type State struct {
 	history       *check.History
 
 	drawn []string // the ids of the suite plan's faults
-	exits []appExit
+	// supervised has the nodes whose apps must keep running.
+	supervised []int32
+	exits      []appExit
 	// firstDeath also knows of those that died before they were ready.
 	firstDeath string
 

@@ -74,6 +74,21 @@ func (st *State) Unmet() (unmet []*pb.AssertionResult) {
 	return append(unmet, st.timeline.Unmet(st.SoFar(), st.held)...)
 }
 
+// ReportStart takes note of an app that must keep running. That changes nothing in the world, so it is not journaled.
+func (st *State) ReportStart(req *pb.ReportStartRequest) (*pb.ReportStartResponse, error) {
+	n, err := st.Roster.Find(req.GetNode())
+	if err != nil {
+		return nil, err
+	}
+	if !st.Supervised(n.ID()) {
+		st.supervised = append(st.supervised, n.ID())
+	}
+	return &pb.ReportStartResponse{}, nil
+}
+
+// Supervised reports whether ReportStart has named the node.
+func (st *State) Supervised(node int32) bool { return slices.Contains(st.supervised, node) }
+
 // ReportExit takes note that an app has died. That changes nothing in the world, so it is not journaled.
 func (st *State) ReportExit(req *pb.ReportExitRequest) (*pb.ReportExitResponse, error) {
 	n, err := st.Roster.Find(req.GetNode())

@@ -73,6 +73,9 @@ func Start(ctx context.Context, wb *meshbench.Workbench, node string, c Command)
 	if err != nil {
 		return nil, err
 	}
+	if _, err := wb.Bench.ReportStart(ctx, &pb.ReportStartRequest{Node: endpoint.GetNode()}); err != nil {
+		return nil, err
+	}
 	dir, err := os.MkdirTemp("", "meshbench-app-")
 	if err != nil {
 		return nil, err

@@ -80,10 +80,11 @@ func TestSuite(t *testing.T) {
 
 func TestChaosSearchesASuiteAndItsPlanShowsTheFailureAgain(t *testing.T) {
 	suite := []string{os.Args[0], "-test.run=^TestSuite$"}
-	search := func(survive string) (chaos.Search, *pb.ChaosResult) {
+	search := func(survive ...string) (chaos.Search, *pb.ChaosResult) {
 		definition := meshbench.NewMesh("unused").Companion("A").Fixture
 		plan := workflows.Plan{Spec: &pb.SessionSpec{Definition: definition}, Command: &workflows.Command{Args: suite}}
-		s := chaos.Search{Plan: plan, Seeds: []uint64{1, 2, 3}, Survive: []string{survive}, Jobs: 3}
+		s := chaos.Search{Plan: plan, Seeds: []uint64{1, 2, 3}, Survive: survive, Jobs: 3}
+		s.Except = []string{"timing,debug_text,half_open,power_cut,reboot,refuse,silence,silent_power_cut,unplug"}
 		result, err := s.Run(t.Context(), benchtest.DaemonIn(t, t.TempDir()))
 		if err != nil || len(result.GetTests()) != 1 {
 			t.Fatalf("under %s: %v, %v", survive, result, err)
@@ -97,7 +98,7 @@ func TestChaosSearchesASuiteAndItsPlanShowsTheFailureAgain(t *testing.T) {
 		t.Errorf("under a fault with nothing to act on: %v", r)
 	}
 
-	s, r := search("reset")
+	s, r := search() // the bot must keep running, so the default has resets
 	found := r.GetTests()[0]
 	if r.GetPassed() || found.GetTest() != "benchtest.TestSuite/bot" || len(found.GetFailure().GetFaults()) != 1 {
 		t.Fatalf("under a fault that ends the bot: %v", r)

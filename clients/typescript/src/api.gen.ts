@@ -785,6 +785,8 @@ export interface DrawFaultsRequest {
   start_up?: string;
   /** For how long it stays once it is ready. Left out, every schedule counts from the attachment. */
   ready?: string;
+  /** More kinds for the first seeds, which no later seed draws. */
+  only_alone: Array<string>;
 }
 
 /** One to four faults, in the order of their times. */
@@ -827,6 +829,8 @@ export interface FaultKindsRequest {
   except: Array<string>;
   /** If there are any, the kinds that none of them has a place for are left out. */
   sites: Array<FaultSiteResponse>;
+  /** The apps must keep running, so the default has `outage` too, as `only_alone`. */
+  supervised: boolean;
 }
 
 /** One kind of fault. */
@@ -835,6 +839,8 @@ export interface FaultKindsResponse_Kind {
   group: "unspecified" | "timing" | "noise" | "state" | "outage" | "damage" | "air";
   /** It can leave an app waiting for something that never comes. */
   lossy: boolean;
+  /** It is to be tried alone, and counts against an app only if that exits or stays away. */
+  only_alone: boolean;
 }
 
 /** The kinds that were chosen. */
@@ -985,6 +991,16 @@ export interface ReportExitRequest {
 export interface ReportExitResponse {
 }
 
+/** An app has been started that its test needs until the end. */
+export interface ReportStartRequest {
+  session: string;
+  node: string;
+}
+
+/** The session has taken note. */
+export interface ReportStartResponse {
+}
+
 /** How a test has ended. */
 export interface ReportTestRequest {
   session: string;
@@ -1013,6 +1029,10 @@ export interface ReportTestResponse {
   death: string;
   /** Which app was thrown off by a fault and stayed away, if one did. */
   absence: string;
+  /** For how long it did, by the wall clock. */
+  away?: string;
+  /** There are sites, and `bench.report_start` has named each. */
+  supervised: boolean;
 }
 
 /** What to serve, and how. */
@@ -3457,6 +3477,8 @@ export interface Methods {
   "bench.remove_node": [RemoveNodeRequest, RemoveNodeResponse];
   /** Says that an app has died. Every wait fails from then on, and so does the check of the timeline. */
   "bench.report_exit": [ReportExitRequest, ReportExitResponse];
+  /** Says that an app which must keep running has been started, so `meshctl chaos` tries outages on it by default. */
+  "bench.report_start": [ReportStartRequest, ReportStartResponse];
   /** Takes a test's verdict, and returns what `meshctl chaos` needs to know of its run. */
   "bench.report_test": [ReportTestRequest, ReportTestResponse];
   /** Offers a node's serial protocol to an app. Replaces the node's earlier endpoint. */
@@ -3639,6 +3661,7 @@ export const inSession: ReadonlySet<string> = new Set([
   "bench.power",
   "bench.remove_node",
   "bench.report_exit",
+  "bench.report_start",
   "bench.report_test",
   "bench.serve",
   "bench.set_readings",

@@ -4666,7 +4666,7 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"\x17POWER_STATE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0ePOWER_STATE_ON\x10\x01\x12\x13\n" +
 	"\x0fPOWER_STATE_OFF\x10\x02\x12\x15\n" +
-	"\x11POWER_STATE_CYCLE\x10\x032\xfe\x10\n" +
+	"\x11POWER_STATE_CYCLE\x10\x032\xd2\x11\n" +
 	"\x05Bench\x12H\n" +
 	"\x06Status\x12\x1b.meshbench.v1.StatusRequest\x1a\x1c.meshbench.v1.StatusResponse\"\x03\x90\x02\x01\x12N\n" +
 	"\bFixtures\x12\x1d.meshbench.v1.FixturesRequest\x1a\x1e.meshbench.v1.FixturesResponse\"\x03\x90\x02\x01\x12?\n" +
@@ -4697,7 +4697,8 @@ const file_meshbench_v1_bench_proto_rawDesc = "" +
 	"RemoveNode\x12\x1f.meshbench.v1.RemoveNodeRequest\x1a .meshbench.v1.RemoveNodeResponse\x12H\n" +
 	"\vSetReadings\x12 .meshbench.v1.SetReadingsRequest\x1a\x17.meshbench.v1.NodeState\x12@\n" +
 	"\x05Check\x12\x1a.meshbench.v1.CheckRequest\x1a\x1b.meshbench.v1.CheckResponse\x126\n" +
-	"\x03Ask\x12\x18.meshbench.v1.AskRequest\x1a\x15.meshbench.v1.Message\x12O\n" +
+	"\x03Ask\x12\x18.meshbench.v1.AskRequest\x1a\x15.meshbench.v1.Message\x12R\n" +
+	"\vReportStart\x12 .meshbench.v1.ReportStartRequest\x1a!.meshbench.v1.ReportStartResponse\x12O\n" +
 	"\n" +
 	"ReportExit\x12\x1f.meshbench.v1.ReportExitRequest\x1a .meshbench.v1.ReportExitResponse\x12O\n" +
 	"\n" +
@@ -4797,13 +4798,15 @@ var file_meshbench_v1_bench_proto_goTypes = []any{
 	(*FaultKindsRequest)(nil),      // 74: meshbench.v1.FaultKindsRequest
 	(*DrawFaultsRequest)(nil),      // 75: meshbench.v1.DrawFaultsRequest
 	(*AskRequest)(nil),             // 76: meshbench.v1.AskRequest
-	(*ReportExitRequest)(nil),      // 77: meshbench.v1.ReportExitRequest
-	(*ReportTestRequest)(nil),      // 78: meshbench.v1.ReportTestRequest
-	(*FaultSiteResponse)(nil),      // 79: meshbench.v1.FaultSiteResponse
-	(*FaultKindsResponse)(nil),     // 80: meshbench.v1.FaultKindsResponse
-	(*DrawFaultsResponse)(nil),     // 81: meshbench.v1.DrawFaultsResponse
-	(*ReportExitResponse)(nil),     // 82: meshbench.v1.ReportExitResponse
-	(*ReportTestResponse)(nil),     // 83: meshbench.v1.ReportTestResponse
+	(*ReportStartRequest)(nil),     // 77: meshbench.v1.ReportStartRequest
+	(*ReportExitRequest)(nil),      // 78: meshbench.v1.ReportExitRequest
+	(*ReportTestRequest)(nil),      // 79: meshbench.v1.ReportTestRequest
+	(*FaultSiteResponse)(nil),      // 80: meshbench.v1.FaultSiteResponse
+	(*FaultKindsResponse)(nil),     // 81: meshbench.v1.FaultKindsResponse
+	(*DrawFaultsResponse)(nil),     // 82: meshbench.v1.DrawFaultsResponse
+	(*ReportStartResponse)(nil),    // 83: meshbench.v1.ReportStartResponse
+	(*ReportExitResponse)(nil),     // 84: meshbench.v1.ReportExitResponse
+	(*ReportTestResponse)(nil),     // 85: meshbench.v1.ReportTestResponse
 }
 var file_meshbench_v1_bench_proto_depIdxs = []int32{
 	60, // 0: meshbench.v1.SessionSpec.definition:type_name -> meshbench.v1.Fixture
@@ -4891,43 +4894,45 @@ var file_meshbench_v1_bench_proto_depIdxs = []int32{
 	49, // 82: meshbench.v1.Bench.SetReadings:input_type -> meshbench.v1.SetReadingsRequest
 	50, // 83: meshbench.v1.Bench.Check:input_type -> meshbench.v1.CheckRequest
 	76, // 84: meshbench.v1.Bench.Ask:input_type -> meshbench.v1.AskRequest
-	77, // 85: meshbench.v1.Bench.ReportExit:input_type -> meshbench.v1.ReportExitRequest
-	78, // 86: meshbench.v1.Bench.ReportTest:input_type -> meshbench.v1.ReportTestRequest
-	53, // 87: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
-	55, // 88: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
-	15, // 89: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
-	17, // 90: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
-	19, // 91: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
-	7,  // 92: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
-	7,  // 93: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
-	7,  // 94: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
-	24, // 95: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
-	26, // 96: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
-	28, // 97: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
-	12, // 98: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
-	33, // 99: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
-	35, // 100: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
-	36, // 101: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
-	38, // 102: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
-	40, // 103: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
-	79, // 104: meshbench.v1.Bench.FaultSite:output_type -> meshbench.v1.FaultSiteResponse
-	80, // 105: meshbench.v1.Bench.FaultKinds:output_type -> meshbench.v1.FaultKindsResponse
-	81, // 106: meshbench.v1.Bench.DrawFaults:output_type -> meshbench.v1.DrawFaultsResponse
-	9,  // 107: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
-	43, // 108: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
-	7,  // 109: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
-	9,  // 110: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
-	9,  // 111: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
-	48, // 112: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
-	9,  // 113: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
-	51, // 114: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
-	70, // 115: meshbench.v1.Bench.Ask:output_type -> meshbench.v1.Message
-	82, // 116: meshbench.v1.Bench.ReportExit:output_type -> meshbench.v1.ReportExitResponse
-	83, // 117: meshbench.v1.Bench.ReportTest:output_type -> meshbench.v1.ReportTestResponse
-	54, // 118: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
-	56, // 119: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
-	89, // [89:120] is the sub-list for method output_type
-	58, // [58:89] is the sub-list for method input_type
+	77, // 85: meshbench.v1.Bench.ReportStart:input_type -> meshbench.v1.ReportStartRequest
+	78, // 86: meshbench.v1.Bench.ReportExit:input_type -> meshbench.v1.ReportExitRequest
+	79, // 87: meshbench.v1.Bench.ReportTest:input_type -> meshbench.v1.ReportTestRequest
+	53, // 88: meshbench.v1.Bench.Verify:input_type -> meshbench.v1.VerifyRequest
+	55, // 89: meshbench.v1.Bench.Call:input_type -> meshbench.v1.CallRequest
+	15, // 90: meshbench.v1.Bench.Status:output_type -> meshbench.v1.StatusResponse
+	17, // 91: meshbench.v1.Bench.Fixtures:output_type -> meshbench.v1.FixturesResponse
+	19, // 92: meshbench.v1.Bench.Open:output_type -> meshbench.v1.OpenResponse
+	7,  // 93: meshbench.v1.Bench.Create:output_type -> meshbench.v1.Session
+	7,  // 94: meshbench.v1.Bench.End:output_type -> meshbench.v1.Session
+	7,  // 95: meshbench.v1.Bench.Describe:output_type -> meshbench.v1.Session
+	24, // 96: meshbench.v1.Bench.Nodes:output_type -> meshbench.v1.NodesResponse
+	26, // 97: meshbench.v1.Bench.Links:output_type -> meshbench.v1.LinksResponse
+	28, // 98: meshbench.v1.Bench.Budget:output_type -> meshbench.v1.BudgetResponse
+	12, // 99: meshbench.v1.Bench.Serve:output_type -> meshbench.v1.Endpoint
+	33, // 100: meshbench.v1.Bench.Drop:output_type -> meshbench.v1.DropResponse
+	35, // 101: meshbench.v1.Bench.Stray:output_type -> meshbench.v1.StrayResponse
+	36, // 102: meshbench.v1.Bench.Fault:output_type -> meshbench.v1.FaultResponse
+	38, // 103: meshbench.v1.Bench.Faults:output_type -> meshbench.v1.FaultsResponse
+	40, // 104: meshbench.v1.Bench.Lift:output_type -> meshbench.v1.LiftResponse
+	80, // 105: meshbench.v1.Bench.FaultSite:output_type -> meshbench.v1.FaultSiteResponse
+	81, // 106: meshbench.v1.Bench.FaultKinds:output_type -> meshbench.v1.FaultKindsResponse
+	82, // 107: meshbench.v1.Bench.DrawFaults:output_type -> meshbench.v1.DrawFaultsResponse
+	9,  // 108: meshbench.v1.Bench.Power:output_type -> meshbench.v1.NodeState
+	43, // 109: meshbench.v1.Bench.Advance:output_type -> meshbench.v1.AdvanceResponse
+	7,  // 110: meshbench.v1.Bench.Pace:output_type -> meshbench.v1.Session
+	9,  // 111: meshbench.v1.Bench.AddNode:output_type -> meshbench.v1.NodeState
+	9,  // 112: meshbench.v1.Bench.MoveNode:output_type -> meshbench.v1.NodeState
+	48, // 113: meshbench.v1.Bench.RemoveNode:output_type -> meshbench.v1.RemoveNodeResponse
+	9,  // 114: meshbench.v1.Bench.SetReadings:output_type -> meshbench.v1.NodeState
+	51, // 115: meshbench.v1.Bench.Check:output_type -> meshbench.v1.CheckResponse
+	70, // 116: meshbench.v1.Bench.Ask:output_type -> meshbench.v1.Message
+	83, // 117: meshbench.v1.Bench.ReportStart:output_type -> meshbench.v1.ReportStartResponse
+	84, // 118: meshbench.v1.Bench.ReportExit:output_type -> meshbench.v1.ReportExitResponse
+	85, // 119: meshbench.v1.Bench.ReportTest:output_type -> meshbench.v1.ReportTestResponse
+	54, // 120: meshbench.v1.Bench.Verify:output_type -> meshbench.v1.VerifyResponse
+	56, // 121: meshbench.v1.Bench.Call:output_type -> meshbench.v1.CallResponse
+	90, // [90:122] is the sub-list for method output_type
+	58, // [58:90] is the sub-list for method input_type
 	58, // [58:58] is the sub-list for extension type_name
 	58, // [58:58] is the sub-list for extension extendee
 	0,  // [0:58] is the sub-list for field type_name

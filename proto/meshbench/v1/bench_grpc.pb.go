@@ -46,6 +46,7 @@ const (
 	Bench_SetReadings_FullMethodName = "/meshbench.v1.Bench/SetReadings"
 	Bench_Check_FullMethodName       = "/meshbench.v1.Bench/Check"
 	Bench_Ask_FullMethodName         = "/meshbench.v1.Bench/Ask"
+	Bench_ReportStart_FullMethodName = "/meshbench.v1.Bench/ReportStart"
 	Bench_ReportExit_FullMethodName  = "/meshbench.v1.Bench/ReportExit"
 	Bench_ReportTest_FullMethodName  = "/meshbench.v1.Bench/ReportTest"
 	Bench_Verify_FullMethodName      = "/meshbench.v1.Bench/Verify"
@@ -116,6 +117,8 @@ type BenchClient interface {
 	// Sends a message, and runs the mesh until a reply that was sent after it has reached the sender.
 	// buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
 	Ask(ctx context.Context, in *AskRequest, opts ...grpc.CallOption) (*Message, error)
+	// Says that an app which must keep running has been started, so `meshctl chaos` tries outages on it by default.
+	ReportStart(ctx context.Context, in *ReportStartRequest, opts ...grpc.CallOption) (*ReportStartResponse, error)
 	// Says that an app has died. Every wait fails from then on, and so does the check of the timeline.
 	ReportExit(ctx context.Context, in *ReportExitRequest, opts ...grpc.CallOption) (*ReportExitResponse, error)
 	// Takes a test's verdict, and returns what `meshctl chaos` needs to know of its run.
@@ -413,6 +416,16 @@ func (c *benchClient) Ask(ctx context.Context, in *AskRequest, opts ...grpc.Call
 	return out, nil
 }
 
+func (c *benchClient) ReportStart(ctx context.Context, in *ReportStartRequest, opts ...grpc.CallOption) (*ReportStartResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReportStartResponse)
+	err := c.cc.Invoke(ctx, Bench_ReportStart_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *benchClient) ReportExit(ctx context.Context, in *ReportExitRequest, opts ...grpc.CallOption) (*ReportExitResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ReportExitResponse)
@@ -517,6 +530,8 @@ type BenchServer interface {
 	// Sends a message, and runs the mesh until a reply that was sent after it has reached the sender.
 	// buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
 	Ask(context.Context, *AskRequest) (*Message, error)
+	// Says that an app which must keep running has been started, so `meshctl chaos` tries outages on it by default.
+	ReportStart(context.Context, *ReportStartRequest) (*ReportStartResponse, error)
 	// Says that an app has died. Every wait fails from then on, and so does the check of the timeline.
 	ReportExit(context.Context, *ReportExitRequest) (*ReportExitResponse, error)
 	// Takes a test's verdict, and returns what `meshctl chaos` needs to know of its run.
@@ -615,6 +630,9 @@ func (UnimplementedBenchServer) Check(context.Context, *CheckRequest) (*CheckRes
 }
 func (UnimplementedBenchServer) Ask(context.Context, *AskRequest) (*Message, error) {
 	return nil, status.Error(codes.Unimplemented, "method Ask not implemented")
+}
+func (UnimplementedBenchServer) ReportStart(context.Context, *ReportStartRequest) (*ReportStartResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReportStart not implemented")
 }
 func (UnimplementedBenchServer) ReportExit(context.Context, *ReportExitRequest) (*ReportExitResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ReportExit not implemented")
@@ -1128,6 +1146,24 @@ func _Bench_Ask_Handler(srv interface{}, ctx context.Context, dec func(interface
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Bench_ReportStart_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReportStartRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(BenchServer).ReportStart(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Bench_ReportStart_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(BenchServer).ReportStart(ctx, req.(*ReportStartRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Bench_ReportExit_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ReportExitRequest)
 	if err := dec(in); err != nil {
@@ -1310,6 +1346,10 @@ var Bench_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Ask",
 			Handler:    _Bench_Ask_Handler,
+		},
+		{
+			MethodName: "ReportStart",
+			Handler:    _Bench_ReportStart_Handler,
 		},
 		{
 			MethodName: "ReportExit",

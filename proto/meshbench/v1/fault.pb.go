@@ -2816,7 +2816,9 @@ type FaultKindsRequest struct {
 	// Kinds and groups to leave out.
 	Except []string `protobuf:"bytes,2,rep,name=except,proto3" json:"except,omitempty"`
 	// If there are any, the kinds that none of them has a place for are left out.
-	Sites         []*FaultSiteResponse `protobuf:"bytes,3,rep,name=sites,proto3" json:"sites,omitempty"`
+	Sites []*FaultSiteResponse `protobuf:"bytes,3,rep,name=sites,proto3" json:"sites,omitempty"`
+	// The apps must keep running, so the default has `outage` too, as `only_alone`.
+	Supervised    bool `protobuf:"varint,4,opt,name=supervised,proto3" json:"supervised,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2870,6 +2872,13 @@ func (x *FaultKindsRequest) GetSites() []*FaultSiteResponse {
 		return x.Sites
 	}
 	return nil
+}
+
+func (x *FaultKindsRequest) GetSupervised() bool {
+	if x != nil {
+		return x.Supervised
+	}
+	return false
 }
 
 // The kinds that were chosen.
@@ -2938,7 +2947,9 @@ type DrawFaultsRequest struct {
 	// For how long the app is attached before it is ready, or in all if it never is.
 	StartUp *durationpb.Duration `protobuf:"bytes,4,opt,name=start_up,json=startUp,proto3" json:"start_up,omitempty"`
 	// For how long it stays once it is ready. Left out, every schedule counts from the attachment.
-	Ready         *durationpb.Duration `protobuf:"bytes,5,opt,name=ready,proto3" json:"ready,omitempty"`
+	Ready *durationpb.Duration `protobuf:"bytes,5,opt,name=ready,proto3" json:"ready,omitempty"`
+	// More kinds for the first seeds, which no later seed draws.
+	OnlyAlone     []string `protobuf:"bytes,6,rep,name=only_alone,json=onlyAlone,proto3" json:"only_alone,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3004,6 +3015,13 @@ func (x *DrawFaultsRequest) GetStartUp() *durationpb.Duration {
 func (x *DrawFaultsRequest) GetReady() *durationpb.Duration {
 	if x != nil {
 		return x.Ready
+	}
+	return nil
+}
+
+func (x *DrawFaultsRequest) GetOnlyAlone() []string {
+	if x != nil {
+		return x.OnlyAlone
 	}
 	return nil
 }
@@ -3121,7 +3139,9 @@ type FaultKindsResponse_Kind struct {
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Group FaultGroup             `protobuf:"varint,2,opt,name=group,proto3,enum=meshbench.v1.FaultGroup" json:"group,omitempty"`
 	// It can leave an app waiting for something that never comes.
-	Lossy         bool `protobuf:"varint,3,opt,name=lossy,proto3" json:"lossy,omitempty"`
+	Lossy bool `protobuf:"varint,3,opt,name=lossy,proto3" json:"lossy,omitempty"`
+	// It is to be tried alone, and counts against an app only if that exits or stays away.
+	OnlyAlone     bool `protobuf:"varint,4,opt,name=only_alone,json=onlyAlone,proto3" json:"only_alone,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3173,6 +3193,13 @@ func (x *FaultKindsResponse_Kind) GetGroup() FaultGroup {
 func (x *FaultKindsResponse_Kind) GetLossy() bool {
 	if x != nil {
 		return x.Lossy
+	}
+	return false
+}
+
+func (x *FaultKindsResponse_Kind) GetOnlyAlone() bool {
+	if x != nil {
+		return x.OnlyAlone
 	}
 	return false
 }
@@ -3363,24 +3390,31 @@ const file_meshbench_v1_fault_proto_rawDesc = "" +
 	"\x02to\x18\x02 \x01(\tR\x02to\x12\x1b\n" +
 	"\tmargin_db\x18\x03 \x01(\x01R\bmarginDbB\x06\n" +
 	"\x04_latB\x06\n" +
-	"\x04_lon\"|\n" +
+	"\x04_lon\"\x9c\x01\n" +
 	"\x11FaultKindsRequest\x12\x18\n" +
 	"\asurvive\x18\x01 \x03(\tR\asurvive\x12\x16\n" +
 	"\x06except\x18\x02 \x03(\tR\x06except\x125\n" +
-	"\x05sites\x18\x03 \x03(\v2\x1f.meshbench.v1.FaultSiteResponseR\x05sites\"\xce\x01\n" +
+	"\x05sites\x18\x03 \x03(\v2\x1f.meshbench.v1.FaultSiteResponseR\x05sites\x12\x1e\n" +
+	"\n" +
+	"supervised\x18\x04 \x01(\bR\n" +
+	"supervised\"\xed\x01\n" +
 	"\x12FaultKindsResponse\x12;\n" +
 	"\x05kinds\x18\x01 \x03(\v2%.meshbench.v1.FaultKindsResponse.KindR\x05kinds\x12\x19\n" +
-	"\bleft_out\x18\x02 \x03(\tR\aleftOut\x1a`\n" +
+	"\bleft_out\x18\x02 \x03(\tR\aleftOut\x1a\x7f\n" +
 	"\x04Kind\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12.\n" +
 	"\x05group\x18\x02 \x01(\x0e2\x18.meshbench.v1.FaultGroupR\x05group\x12\x14\n" +
-	"\x05lossy\x18\x03 \x01(\bR\x05lossy\"\xdb\x01\n" +
+	"\x05lossy\x18\x03 \x01(\bR\x05lossy\x12\x1d\n" +
+	"\n" +
+	"only_alone\x18\x04 \x01(\bR\tonlyAlone\"\xfa\x01\n" +
 	"\x11DrawFaultsRequest\x12\x12\n" +
 	"\x04seed\x18\x01 \x01(\x04R\x04seed\x12\x14\n" +
 	"\x05kinds\x18\x02 \x03(\tR\x05kinds\x125\n" +
 	"\x05sites\x18\x03 \x03(\v2\x1f.meshbench.v1.FaultSiteResponseR\x05sites\x124\n" +
 	"\bstart_up\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\astartUp\x12/\n" +
-	"\x05ready\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x05ready\"A\n" +
+	"\x05ready\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x05ready\x12\x1d\n" +
+	"\n" +
+	"only_alone\x18\x06 \x03(\tR\tonlyAlone\"A\n" +
 	"\x12DrawFaultsResponse\x12+\n" +
 	"\x06faults\x18\x01 \x03(\v2\x13.meshbench.v1.FaultR\x06faults*S\n" +
 	"\tDirection\x12\x19\n" +

@@ -210,8 +210,8 @@ func (x *Scenario) GetDescription() string {
 // What `meshctl chaos --json` prints.
 type ChaosResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The version of this format: 3. Format 2 has no `failures`, `skipped_seeds`, `ready_after` or `interrupted`,
-	// and format 1 no `inconclusive_seeds` or `caused` either.
+	// The version of this format: 3. Format 2 has no `failures`, `skipped_seeds`, `ready_after`, `interrupted` or
+	// `excused`, and format 1 no `inconclusive_seeds` or `caused` either.
 	Format uint32 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
 	// The command passed with no faults and under at least one schedule, and failed under none.
 	Passed bool `protobuf:"varint,2,opt,name=passed,proto3" json:"passed,omitempty"`
@@ -247,7 +247,10 @@ type ChaosResult struct {
 	// The name of the test, in one of those.
 	Test string `protobuf:"bytes,18,opt,name=test,proto3" json:"test,omitempty"`
 	// The search was stopped before its seeds ran out. It has what was found by then, and has not passed.
-	Interrupted   bool `protobuf:"varint,19,opt,name=interrupted,proto3" json:"interrupted,omitempty"`
+	Interrupted bool `protobuf:"varint,19,opt,name=interrupted,proto3" json:"interrupted,omitempty"`
+	// For each kind of outage that was tried by default: in how many seeds the test failed, but the app neither exited
+	// nor stayed away. Those count neither for it nor against it.
+	Excused       map[string]uint32 `protobuf:"bytes,20,rep,name=excused,proto3" json:"excused,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -413,6 +416,13 @@ func (x *ChaosResult) GetInterrupted() bool {
 		return x.Interrupted
 	}
 	return false
+}
+
+func (x *ChaosResult) GetExcused() map[string]uint32 {
+	if x != nil {
+		return x.Excused
+	}
+	return nil
 }
 
 // A failure that `meshctl chaos` has found.
@@ -867,7 +877,7 @@ const file_meshbench_v1_search_proto_rawDesc = "" +
 	"\bprotocol\x18\x02 \x01(\tR\bprotocol\x12\x18\n" +
 	"\asymptom\x18\x03 \x01(\tR\asymptom\x12\x16\n" +
 	"\x06thread\x18\x04 \x01(\tR\x06thread\x12 \n" +
-	"\vdescription\x18\x05 \x01(\tR\vdescription\"\x91\x06\n" +
+	"\vdescription\x18\x05 \x01(\tR\vdescription\"\x8f\a\n" +
 	"\vChaosResult\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x16\n" +
 	"\x06passed\x18\x02 \x01(\bR\x06passed\x124\n" +
@@ -889,8 +899,12 @@ const file_meshbench_v1_search_proto_rawDesc = "" +
 	"readyAfter\x12/\n" +
 	"\x05tests\x18\x11 \x03(\v2\x19.meshbench.v1.ChaosResultR\x05tests\x12\x12\n" +
 	"\x04test\x18\x12 \x01(\tR\x04test\x12 \n" +
-	"\vinterrupted\x18\x13 \x01(\bR\vinterrupted\x1a9\n" +
+	"\vinterrupted\x18\x13 \x01(\bR\vinterrupted\x12@\n" +
+	"\aexcused\x18\x14 \x03(\v2&.meshbench.v1.ChaosResult.ExcusedEntryR\aexcused\x1a9\n" +
 	"\vCausedEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\x1a:\n" +
+	"\fExcusedEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"\x9b\x03\n" +
 	"\fChaosFailure\x12\x17\n" +
@@ -957,7 +971,7 @@ func file_meshbench_v1_search_proto_rawDescGZIP() []byte {
 }
 
 var file_meshbench_v1_search_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_meshbench_v1_search_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_meshbench_v1_search_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_meshbench_v1_search_proto_goTypes = []any{
 	(Difference_Verdict)(0),     // 0: meshbench.v1.Difference.Verdict
 	(*ScenarioList)(nil),        // 1: meshbench.v1.ScenarioList
@@ -968,32 +982,34 @@ var file_meshbench_v1_search_proto_goTypes = []any{
 	(*CompareArm)(nil),          // 6: meshbench.v1.CompareArm
 	(*Difference)(nil),          // 7: meshbench.v1.Difference
 	nil,                         // 8: meshbench.v1.ChaosResult.CausedEntry
-	(*TestResult)(nil),          // 9: meshbench.v1.TestResult
-	(*durationpb.Duration)(nil), // 10: google.protobuf.Duration
-	(*Fault)(nil),               // 11: meshbench.v1.Fault
+	nil,                         // 9: meshbench.v1.ChaosResult.ExcusedEntry
+	(*TestResult)(nil),          // 10: meshbench.v1.TestResult
+	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
+	(*Fault)(nil),               // 12: meshbench.v1.Fault
 }
 var file_meshbench_v1_search_proto_depIdxs = []int32{
 	2,  // 0: meshbench.v1.ScenarioList.scenarios:type_name -> meshbench.v1.Scenario
-	9,  // 1: meshbench.v1.ChaosResult.baseline:type_name -> meshbench.v1.TestResult
+	10, // 1: meshbench.v1.ChaosResult.baseline:type_name -> meshbench.v1.TestResult
 	4,  // 2: meshbench.v1.ChaosResult.failure:type_name -> meshbench.v1.ChaosFailure
 	8,  // 3: meshbench.v1.ChaosResult.caused:type_name -> meshbench.v1.ChaosResult.CausedEntry
 	4,  // 4: meshbench.v1.ChaosResult.failures:type_name -> meshbench.v1.ChaosFailure
-	10, // 5: meshbench.v1.ChaosResult.ready_after:type_name -> google.protobuf.Duration
+	11, // 5: meshbench.v1.ChaosResult.ready_after:type_name -> google.protobuf.Duration
 	3,  // 6: meshbench.v1.ChaosResult.tests:type_name -> meshbench.v1.ChaosResult
-	11, // 7: meshbench.v1.ChaosFailure.schedule:type_name -> meshbench.v1.Fault
-	11, // 8: meshbench.v1.ChaosFailure.faults:type_name -> meshbench.v1.Fault
-	10, // 9: meshbench.v1.ChaosFailure.deadline:type_name -> google.protobuf.Duration
-	9,  // 10: meshbench.v1.ChaosFailure.run:type_name -> meshbench.v1.TestResult
-	6,  // 11: meshbench.v1.CompareResult.a:type_name -> meshbench.v1.CompareArm
-	6,  // 12: meshbench.v1.CompareResult.b:type_name -> meshbench.v1.CompareArm
-	7,  // 13: meshbench.v1.CompareResult.differences:type_name -> meshbench.v1.Difference
-	9,  // 14: meshbench.v1.CompareArm.runs:type_name -> meshbench.v1.TestResult
-	0,  // 15: meshbench.v1.Difference.verdict:type_name -> meshbench.v1.Difference.Verdict
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	9,  // 7: meshbench.v1.ChaosResult.excused:type_name -> meshbench.v1.ChaosResult.ExcusedEntry
+	12, // 8: meshbench.v1.ChaosFailure.schedule:type_name -> meshbench.v1.Fault
+	12, // 9: meshbench.v1.ChaosFailure.faults:type_name -> meshbench.v1.Fault
+	11, // 10: meshbench.v1.ChaosFailure.deadline:type_name -> google.protobuf.Duration
+	10, // 11: meshbench.v1.ChaosFailure.run:type_name -> meshbench.v1.TestResult
+	6,  // 12: meshbench.v1.CompareResult.a:type_name -> meshbench.v1.CompareArm
+	6,  // 13: meshbench.v1.CompareResult.b:type_name -> meshbench.v1.CompareArm
+	7,  // 14: meshbench.v1.CompareResult.differences:type_name -> meshbench.v1.Difference
+	10, // 15: meshbench.v1.CompareArm.runs:type_name -> meshbench.v1.TestResult
+	0,  // 16: meshbench.v1.Difference.verdict:type_name -> meshbench.v1.Difference.Verdict
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_search_proto_init() }
@@ -1011,7 +1027,7 @@ func file_meshbench_v1_search_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_search_proto_rawDesc), len(file_meshbench_v1_search_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -129,6 +129,96 @@ func (x *AskRequest) GetTries() uint32 {
 	return 0
 }
 
+// An app has been started that its test needs until the end.
+type ReportStartRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Session       string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	Node          string                 `protobuf:"bytes,2,opt,name=node,proto3" json:"node,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReportStartRequest) Reset() {
+	*x = ReportStartRequest{}
+	mi := &file_meshbench_v1_suite_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReportStartRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReportStartRequest) ProtoMessage() {}
+
+func (x *ReportStartRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_suite_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReportStartRequest.ProtoReflect.Descriptor instead.
+func (*ReportStartRequest) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_suite_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *ReportStartRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *ReportStartRequest) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+// The session has taken note.
+type ReportStartResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReportStartResponse) Reset() {
+	*x = ReportStartResponse{}
+	mi := &file_meshbench_v1_suite_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReportStartResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReportStartResponse) ProtoMessage() {}
+
+func (x *ReportStartResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_meshbench_v1_suite_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReportStartResponse.ProtoReflect.Descriptor instead.
+func (*ReportStartResponse) Descriptor() ([]byte, []int) {
+	return file_meshbench_v1_suite_proto_rawDescGZIP(), []int{2}
+}
+
 // An app has ended while its test still needed it.
 type ReportExitRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -145,7 +235,7 @@ type ReportExitRequest struct {
 
 func (x *ReportExitRequest) Reset() {
 	*x = ReportExitRequest{}
-	mi := &file_meshbench_v1_suite_proto_msgTypes[1]
+	mi := &file_meshbench_v1_suite_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -157,7 +247,7 @@ func (x *ReportExitRequest) String() string {
 func (*ReportExitRequest) ProtoMessage() {}
 
 func (x *ReportExitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_suite_proto_msgTypes[1]
+	mi := &file_meshbench_v1_suite_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -170,7 +260,7 @@ func (x *ReportExitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportExitRequest.ProtoReflect.Descriptor instead.
 func (*ReportExitRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_suite_proto_rawDescGZIP(), []int{1}
+	return file_meshbench_v1_suite_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ReportExitRequest) GetSession() string {
@@ -210,7 +300,7 @@ type ReportExitResponse struct {
 
 func (x *ReportExitResponse) Reset() {
 	*x = ReportExitResponse{}
-	mi := &file_meshbench_v1_suite_proto_msgTypes[2]
+	mi := &file_meshbench_v1_suite_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -222,7 +312,7 @@ func (x *ReportExitResponse) String() string {
 func (*ReportExitResponse) ProtoMessage() {}
 
 func (x *ReportExitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_suite_proto_msgTypes[2]
+	mi := &file_meshbench_v1_suite_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -235,7 +325,7 @@ func (x *ReportExitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportExitResponse.ProtoReflect.Descriptor instead.
 func (*ReportExitResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_suite_proto_rawDescGZIP(), []int{2}
+	return file_meshbench_v1_suite_proto_rawDescGZIP(), []int{4}
 }
 
 // What `meshctl run --json` prints once the app is ready.
@@ -253,7 +343,7 @@ type RunningApp struct {
 
 func (x *RunningApp) Reset() {
 	*x = RunningApp{}
-	mi := &file_meshbench_v1_suite_proto_msgTypes[3]
+	mi := &file_meshbench_v1_suite_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -265,7 +355,7 @@ func (x *RunningApp) String() string {
 func (*RunningApp) ProtoMessage() {}
 
 func (x *RunningApp) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_suite_proto_msgTypes[3]
+	mi := &file_meshbench_v1_suite_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -278,7 +368,7 @@ func (x *RunningApp) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunningApp.ProtoReflect.Descriptor instead.
 func (*RunningApp) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_suite_proto_rawDescGZIP(), []int{3}
+	return file_meshbench_v1_suite_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *RunningApp) GetNode() string {
@@ -326,7 +416,7 @@ type SuitePlan struct {
 
 func (x *SuitePlan) Reset() {
 	*x = SuitePlan{}
-	mi := &file_meshbench_v1_suite_proto_msgTypes[4]
+	mi := &file_meshbench_v1_suite_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -338,7 +428,7 @@ func (x *SuitePlan) String() string {
 func (*SuitePlan) ProtoMessage() {}
 
 func (x *SuitePlan) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_suite_proto_msgTypes[4]
+	mi := &file_meshbench_v1_suite_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -351,7 +441,7 @@ func (x *SuitePlan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SuitePlan.ProtoReflect.Descriptor instead.
 func (*SuitePlan) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_suite_proto_rawDescGZIP(), []int{4}
+	return file_meshbench_v1_suite_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *SuitePlan) GetTests() []*SuitePlan_Test {
@@ -401,7 +491,7 @@ type ReportTestRequest struct {
 
 func (x *ReportTestRequest) Reset() {
 	*x = ReportTestRequest{}
-	mi := &file_meshbench_v1_suite_proto_msgTypes[5]
+	mi := &file_meshbench_v1_suite_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -413,7 +503,7 @@ func (x *ReportTestRequest) String() string {
 func (*ReportTestRequest) ProtoMessage() {}
 
 func (x *ReportTestRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_suite_proto_msgTypes[5]
+	mi := &file_meshbench_v1_suite_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -426,7 +516,7 @@ func (x *ReportTestRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportTestRequest.ProtoReflect.Descriptor instead.
 func (*ReportTestRequest) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_suite_proto_rawDescGZIP(), []int{5}
+	return file_meshbench_v1_suite_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ReportTestRequest) GetSession() string {
@@ -464,14 +554,18 @@ type ReportTestResponse struct {
 	// How the first app to die did so, if one has.
 	Death string `protobuf:"bytes,12,opt,name=death,proto3" json:"death,omitempty"`
 	// Which app was thrown off by a fault and stayed away, if one did.
-	Absence       string `protobuf:"bytes,13,opt,name=absence,proto3" json:"absence,omitempty"`
+	Absence string `protobuf:"bytes,13,opt,name=absence,proto3" json:"absence,omitempty"`
+	// For how long it did, by the wall clock.
+	Away *durationpb.Duration `protobuf:"bytes,14,opt,name=away,proto3" json:"away,omitempty"`
+	// There are sites, and `bench.report_start` has named each.
+	Supervised    bool `protobuf:"varint,15,opt,name=supervised,proto3" json:"supervised,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ReportTestResponse) Reset() {
 	*x = ReportTestResponse{}
-	mi := &file_meshbench_v1_suite_proto_msgTypes[6]
+	mi := &file_meshbench_v1_suite_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -483,7 +577,7 @@ func (x *ReportTestResponse) String() string {
 func (*ReportTestResponse) ProtoMessage() {}
 
 func (x *ReportTestResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_suite_proto_msgTypes[6]
+	mi := &file_meshbench_v1_suite_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -496,7 +590,7 @@ func (x *ReportTestResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportTestResponse.ProtoReflect.Descriptor instead.
 func (*ReportTestResponse) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_suite_proto_rawDescGZIP(), []int{6}
+	return file_meshbench_v1_suite_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ReportTestResponse) GetTest() string {
@@ -590,6 +684,20 @@ func (x *ReportTestResponse) GetAbsence() string {
 	return ""
 }
 
+func (x *ReportTestResponse) GetAway() *durationpb.Duration {
+	if x != nil {
+		return x.Away
+	}
+	return nil
+}
+
+func (x *ReportTestResponse) GetSupervised() bool {
+	if x != nil {
+		return x.Supervised
+	}
+	return false
+}
+
 // One test to run.
 type SuitePlan_Test struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -602,7 +710,7 @@ type SuitePlan_Test struct {
 
 func (x *SuitePlan_Test) Reset() {
 	*x = SuitePlan_Test{}
-	mi := &file_meshbench_v1_suite_proto_msgTypes[7]
+	mi := &file_meshbench_v1_suite_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -614,7 +722,7 @@ func (x *SuitePlan_Test) String() string {
 func (*SuitePlan_Test) ProtoMessage() {}
 
 func (x *SuitePlan_Test) ProtoReflect() protoreflect.Message {
-	mi := &file_meshbench_v1_suite_proto_msgTypes[7]
+	mi := &file_meshbench_v1_suite_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -627,7 +735,7 @@ func (x *SuitePlan_Test) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SuitePlan_Test.ProtoReflect.Descriptor instead.
 func (*SuitePlan_Test) Descriptor() ([]byte, []int) {
-	return file_meshbench_v1_suite_proto_rawDescGZIP(), []int{4, 0}
+	return file_meshbench_v1_suite_proto_rawDescGZIP(), []int{6, 0}
 }
 
 func (x *SuitePlan_Test) GetName() string {
@@ -658,7 +766,11 @@ const file_meshbench_v1_suite_proto_rawDesc = "" +
 	"\achannel\x18\x05 \x01(\tR\achannel\x12\x12\n" +
 	"\x04from\x18\x06 \x01(\tR\x04from\x123\n" +
 	"\atimeout\x18\a \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x14\n" +
-	"\x05tries\x18\b \x01(\rR\x05tries\"u\n" +
+	"\x05tries\x18\b \x01(\rR\x05tries\"B\n" +
+	"\x12ReportStartRequest\x12\x18\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
+	"\x04node\x18\x02 \x01(\tR\x04node\"\x15\n" +
+	"\x13ReportStartResponse\"u\n" +
 	"\x11ReportExitRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x16\n" +
@@ -683,7 +795,7 @@ const file_meshbench_v1_suite_proto_rawDesc = "" +
 	"\x05_seed\"G\n" +
 	"\x11ReportTestRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x18\n" +
-	"\afailure\x18\x02 \x01(\tR\afailure\"\xaa\x03\n" +
+	"\afailure\x18\x02 \x01(\tR\afailure\"\xf9\x03\n" +
 	"\x12ReportTestResponse\x12\x12\n" +
 	"\x04test\x18\x01 \x01(\tR\x04test\x12\x18\n" +
 	"\afailure\x18\x02 \x01(\tR\afailure\x12\x1c\n" +
@@ -698,7 +810,11 @@ const file_meshbench_v1_suite_proto_rawDesc = "" +
 	" \x01(\v2\x19.google.protobuf.DurationR\x05ready\x12\x1a\n" +
 	"\bwarnings\x18\v \x03(\tR\bwarnings\x12\x14\n" +
 	"\x05death\x18\f \x01(\tR\x05death\x12\x18\n" +
-	"\aabsence\x18\r \x01(\tR\aabsenceB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
+	"\aabsence\x18\r \x01(\tR\aabsence\x12-\n" +
+	"\x04away\x18\x0e \x01(\v2\x19.google.protobuf.DurationR\x04away\x12\x1e\n" +
+	"\n" +
+	"supervised\x18\x0f \x01(\bR\n" +
+	"supervisedB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3"
 
 var (
 	file_meshbench_v1_suite_proto_rawDescOnce sync.Once
@@ -712,32 +828,35 @@ func file_meshbench_v1_suite_proto_rawDescGZIP() []byte {
 	return file_meshbench_v1_suite_proto_rawDescData
 }
 
-var file_meshbench_v1_suite_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_meshbench_v1_suite_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_meshbench_v1_suite_proto_goTypes = []any{
 	(*AskRequest)(nil),          // 0: meshbench.v1.AskRequest
-	(*ReportExitRequest)(nil),   // 1: meshbench.v1.ReportExitRequest
-	(*ReportExitResponse)(nil),  // 2: meshbench.v1.ReportExitResponse
-	(*RunningApp)(nil),          // 3: meshbench.v1.RunningApp
-	(*SuitePlan)(nil),           // 4: meshbench.v1.SuitePlan
-	(*ReportTestRequest)(nil),   // 5: meshbench.v1.ReportTestRequest
-	(*ReportTestResponse)(nil),  // 6: meshbench.v1.ReportTestResponse
-	(*SuitePlan_Test)(nil),      // 7: meshbench.v1.SuitePlan.Test
-	(*durationpb.Duration)(nil), // 8: google.protobuf.Duration
-	(*FaultSiteResponse)(nil),   // 9: meshbench.v1.FaultSiteResponse
-	(*Fault)(nil),               // 10: meshbench.v1.Fault
+	(*ReportStartRequest)(nil),  // 1: meshbench.v1.ReportStartRequest
+	(*ReportStartResponse)(nil), // 2: meshbench.v1.ReportStartResponse
+	(*ReportExitRequest)(nil),   // 3: meshbench.v1.ReportExitRequest
+	(*ReportExitResponse)(nil),  // 4: meshbench.v1.ReportExitResponse
+	(*RunningApp)(nil),          // 5: meshbench.v1.RunningApp
+	(*SuitePlan)(nil),           // 6: meshbench.v1.SuitePlan
+	(*ReportTestRequest)(nil),   // 7: meshbench.v1.ReportTestRequest
+	(*ReportTestResponse)(nil),  // 8: meshbench.v1.ReportTestResponse
+	(*SuitePlan_Test)(nil),      // 9: meshbench.v1.SuitePlan.Test
+	(*durationpb.Duration)(nil), // 10: google.protobuf.Duration
+	(*FaultSiteResponse)(nil),   // 11: meshbench.v1.FaultSiteResponse
+	(*Fault)(nil),               // 12: meshbench.v1.Fault
 }
 var file_meshbench_v1_suite_proto_depIdxs = []int32{
-	8,  // 0: meshbench.v1.AskRequest.timeout:type_name -> google.protobuf.Duration
-	7,  // 1: meshbench.v1.SuitePlan.tests:type_name -> meshbench.v1.SuitePlan.Test
-	9,  // 2: meshbench.v1.ReportTestResponse.sites:type_name -> meshbench.v1.FaultSiteResponse
-	8,  // 3: meshbench.v1.ReportTestResponse.start_up:type_name -> google.protobuf.Duration
-	8,  // 4: meshbench.v1.ReportTestResponse.ready:type_name -> google.protobuf.Duration
-	10, // 5: meshbench.v1.SuitePlan.Test.faults:type_name -> meshbench.v1.Fault
-	6,  // [6:6] is the sub-list for method output_type
-	6,  // [6:6] is the sub-list for method input_type
-	6,  // [6:6] is the sub-list for extension type_name
-	6,  // [6:6] is the sub-list for extension extendee
-	0,  // [0:6] is the sub-list for field type_name
+	10, // 0: meshbench.v1.AskRequest.timeout:type_name -> google.protobuf.Duration
+	9,  // 1: meshbench.v1.SuitePlan.tests:type_name -> meshbench.v1.SuitePlan.Test
+	11, // 2: meshbench.v1.ReportTestResponse.sites:type_name -> meshbench.v1.FaultSiteResponse
+	10, // 3: meshbench.v1.ReportTestResponse.start_up:type_name -> google.protobuf.Duration
+	10, // 4: meshbench.v1.ReportTestResponse.ready:type_name -> google.protobuf.Duration
+	10, // 5: meshbench.v1.ReportTestResponse.away:type_name -> google.protobuf.Duration
+	12, // 6: meshbench.v1.SuitePlan.Test.faults:type_name -> meshbench.v1.Fault
+	7,  // [7:7] is the sub-list for method output_type
+	7,  // [7:7] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_meshbench_v1_suite_proto_init() }
@@ -746,14 +865,14 @@ func file_meshbench_v1_suite_proto_init() {
 		return
 	}
 	file_meshbench_v1_fault_proto_init()
-	file_meshbench_v1_suite_proto_msgTypes[4].OneofWrappers = []any{}
+	file_meshbench_v1_suite_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_meshbench_v1_suite_proto_rawDesc), len(file_meshbench_v1_suite_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

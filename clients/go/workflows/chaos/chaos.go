@@ -5,7 +5,6 @@ package chaos
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -30,7 +29,8 @@ type Search struct {
 	Plan workflows.Plan
 	// Seeds is by default from 1 to 50, or further if the kinds are many.
 	Seeds []uint64
-	// Survive is the kinds and groups of fault to try, or empty for those that lose nothing. Except leaves some out,
+	// Survive is the kinds and groups of fault to try, or empty for those that lose nothing. An app that the tests
+	// start then gets each outage too, and fails only by exiting or staying away. Except leaves some kinds out,
 	// and so does a mesh that has no place for them, with a warning.
 	Survive, Except []string
 	// Jobs is the most runs at once; many for each core by default. They start as fast as the processor allows.
@@ -85,12 +85,16 @@ func (search Search) Run(ctx context.Context, daemon *meshbench.Workbench) (*pb.
 	jobs := search.jobs()
 	s := &searcher{Search: search, daemon: daemon, gate: newGate(jobs, runtime.GOMAXPROCS(0))}
 	s.space.DrawFaultsRequest = &pb.DrawFaultsRequest{}
-	s.result = &pb.ChaosResult{Format: format, Caused: map[string]uint32{}}
+	s.result = newResult()
 	if err := s.take(ctx, s.chooseKinds, s.baseline, s.trySideBySide, s.search); err != nil {
 		return nil, err
 	}
 	s.warnIfNarrowed(jobs)
 	return s.result, nil
+}
+
+func newResult() *pb.ChaosResult {
+	return &pb.ChaosResult{Format: format, Caused: map[string]uint32{}, Excused: map[string]uint32{}}
 }
 
 func (search *Search) check() error {
@@ -161,7 +165,7 @@ func isBLE(e *pb.ServeRequest) bool { return e.GetKind() == pb.EndpointKind_ENDP
 func (s *searcher) baseline(ctx context.Context) error {
 	s.Progress("running the command with no faults")
 	plan := s.Plan
-	plan.Retention = workflows.KeepAlways // the search reads its recording, and its result names it
+	plan.Retention = workflows.KeepAlways // the result names it
 	var session *meshbench.Workbench
 	var unsurveyed error
 	plan.Started = func(about *pb.Session) { session = s.daemon.In(about.GetId()) }
@@ -174,10 +178,11 @@ func (s *searcher) baseline(ctx context.Context) error {
 		return err
 	}
 	s.result.Baseline, s.result.Warnings = o.TestResult, o.GetWarnings()
-	err = s.measureSpans(ctx, o)
-	if errors.Is(err, apierr.Invalid) && len(suite.reports) > 0 { // it has left the plan's mesh alone
+	err = s.space.checkAttached(o.report)
+	if err != nil && len(suite.reports) > 0 { // it has left the plan's mesh alone
 		return s.searchSuite(ctx, suite)
 	}
+	s.measure(o.report)
 	if err := s.chooseKinds(ctx); err != nil {
 		return err
 	}

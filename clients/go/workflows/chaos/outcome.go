@@ -18,8 +18,10 @@ type outcome struct {
 	output string
 	// acted has the drawn faults that acted while the command ran.
 	acted []*pb.Fault
-	// death and absence are as a test's report has them.
-	death, absence string
+	// report is nil for a test of a suite that was not heard of.
+	report *pb.ReportTestResponse
+	// excused says that it failed under an outage which nobody asked for, and which the app has outlived.
+	excused bool
 	// exit and cpu are of the command, and are left out for a test of a suite.
 	exit *pb.AssertionResult
 	cpu  time.Duration
@@ -32,8 +34,16 @@ func (o outcome) symptom() string {
 	if o.exit != nil && verdict.GetName() != o.exit.GetName() { // it is one of the fixture's assertions
 		words = fmt.Sprintf("%s, where it wants %s", words, verdict.GetName())
 	}
-	return cmp.Or(o.death, o.absence, words)
+	return cmp.Or(o.report.GetDeath(), o.report.GetAbsence(), words)
 }
+
+func (o outcome) died() bool { return o.report.GetDeath() != "" }
+
+// longAbsence is more than an app that dials again is likely to wait after a short outage.
+const longAbsence = 30 * time.Second
+
+// gone reports whether the app exited, or was thrown off and stayed away.
+func (o outcome) gone() bool { return o.died() || o.report.GetAway().AsDuration() >= longAbsence }
 
 // decisive returns the verdict by which the run has not passed, or nil. It leaves out those on the timeline: the run
 // with no faults has shown that the fixture's own can happen, and a drawn fault may well get in its way.
@@ -45,7 +55,7 @@ func (o outcome) decisive() *pb.AssertionResult {
 // failed reports whether the run counts against the app.
 func (o outcome) failed() bool {
 	v := o.decisive()
-	return v != nil && !v.GetInconclusive()
+	return v != nil && !v.GetInconclusive() && !o.excused
 }
 
 // survived reports whether the run counts for the app.

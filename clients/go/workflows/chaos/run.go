@@ -35,12 +35,16 @@ func Fixture(plan workflows.Plan, faults []*pb.Fault) *pb.Fixture {
 }
 
 // trial is the searcher's trial.
-func (s *searcher) trial(ctx context.Context, faults []*pb.Fault) (outcome, error) {
+func (s *searcher) trial(ctx context.Context, faults []*pb.Fault) (o outcome, err error) {
 	if s.testTrial != nil {
 		s.runs.Add(1)
-		return s.testTrial(ctx, faults)
+		o, err = s.testTrial(ctx, faults)
+	} else {
+		o, err = s.run(ctx, s.Plan, faults)
 	}
-	return s.run(ctx, s.Plan, faults)
+	unasked := func(f *pb.Fault) bool { return slices.Contains(s.space.OnlyAlone, kindOf(f)) }
+	o.excused = o.failed() && !o.gone() && slices.ContainsFunc(faults, unasked)
+	return o, err
 }
 
 // run runs a plan under more faults, once it is its turn.
@@ -64,9 +68,7 @@ func (s *searcher) run(ctx context.Context, plan workflows.Plan, faults []*pb.Fa
 	}
 	var unreported error
 	plan.Exited = func(now time.Duration, unmet []*pb.AssertionResult) {
-		var report *pb.ReportTestResponse
-		report, unreported = s.daemon.Bench.ReportTest(ctx, &pb.ReportTestRequest{Session: session})
-		o.death, o.absence = report.GetDeath(), report.GetAbsence()
+		o.report, unreported = s.daemon.Bench.ReportTest(ctx, &pb.ReportTestRequest{Session: session})
 		o.took, o.acted = now, slices.DeleteFunc(slices.Clone(faults), func(f *pb.Fault) bool {
 			isAbout := func(a *pb.AssertionResult) bool { return a.GetTimelineEntry() == f.GetId() }
 			return slices.ContainsFunc(unmet, isAbout)

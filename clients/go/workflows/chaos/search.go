@@ -18,7 +18,7 @@ const fewestSeeds, seedsPerKind = 50, 3
 // is no other. If the context ends, the result has what was found by then.
 func (s *searcher) search(ctx context.Context) error {
 	if len(s.Seeds) == 0 {
-		for seed := range uint64(max(fewestSeeds, seedsPerKind*len(s.space.Kinds))) {
+		for seed := range uint64(max(fewestSeeds, seedsPerKind*len(s.result.Kinds))) {
 			s.Seeds = append(s.Seeds, seed+1)
 		}
 	}
@@ -166,6 +166,10 @@ func (s *searcher) count(seed uint64, e *evidence, o outcome) {
 		s.result.SkippedSeeds = append(s.result.SkippedSeeds, seed)
 		return
 	}
+	if o.excused {
+		s.result.Excused[kindOf(e.faults[0])]++
+		return
+	}
 	if !o.survived() {
 		s.result.InconclusiveSeeds = append(s.result.InconclusiveSeeds, seed)
 		return
@@ -183,6 +187,6 @@ func (s *searcher) failure(seed uint64, whole, least *evidence) *pb.ChaosFailure
 	return &pb.ChaosFailure{
 		Seed: &seed, Schedule: whole.faults, Faults: least.faults,
 		Runs: uint32(least.runs), Failures: uint32(least.failures), Deadline: durationpb.New(s.deadline(least.faults)),
-		Run: shown.TestResult, Output: shown.output, Symptom: shown.symptom(), Died: shown.death != "",
+		Run: shown.TestResult, Output: shown.output, Symptom: shown.symptom(), Died: shown.died(),
 	}
 }

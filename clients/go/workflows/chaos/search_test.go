@@ -17,7 +17,7 @@ import (
 // searchOf returns a search of three kinds, whose runs go as play says.
 func searchOf(t *testing.T, play func(faults []*pb.Fault) outcome) *searcher {
 	s := &searcher{daemon: benchtest.DaemonIn(t, t.TempDir()), gate: newGate(16, 2)}
-	s.result = &pb.ChaosResult{Caused: map[string]uint32{}}
+	s.result = newResult()
 	s.space.DrawFaultsRequest = &pb.DrawFaultsRequest{
 		Kinds: []string{"half_open", "reset", "unplug"}, Sites: []*pb.FaultSiteResponse{{Node: "A", Protocol: "meshcore"}},
 		StartUp: durationpb.New(time.Second), Ready: durationpb.New(time.Second),
@@ -54,13 +54,42 @@ func TestAKindThatFailsAloneIsFoundInThreeRunsAndNotRunAgain(t *testing.T) {
 			failures.Add(1)
 		}
 		if o.failed() && faults[0].GetSince() == pb.Milestone_MILESTONE_ATTACH {
-			o.death = "it exited"
+			o.report = &pb.ReportTestResponse{Death: "it exited"}
 		}
 		return o
 	})
 	want := []string{"half_open once ready, died false", "half_open at start-up, died true"}
 	if got := findings(t, t.Context(), s); !slices.Equal(got, want) || failures.Load() != 6 {
 		t.Errorf("%d runs failed, and it found %q", failures.Load(), got)
+	}
+}
+
+func TestAnOutageThatNobodyAskedForCountsOnlyIfTheAppExitsOrStaysAway(t *testing.T) {
+	reports := map[string]*pb.ReportTestResponse{
+		"half_open": {Death: "it exited"},
+		"unplug":    {Away: durationpb.New(longAbsence)},
+		"reset":     {Away: durationpb.New(longAbsence - time.Second)},
+	}
+	s := searchOf(t, func(faults []*pb.Fault) outcome {
+		for kind, report := range reports {
+			if has(faults, kind) {
+				o := exits(false)
+				o.report = report
+				return o
+			}
+		}
+		return exits(true)
+	})
+	s.space.Kinds, s.space.OnlyAlone = []string{"split"}, s.space.Kinds
+	want := []string{
+		"half_open once ready, died true", "unplug once ready, died false",
+		"half_open at start-up, died true", "unplug at start-up, died false",
+	}
+	if got := findings(t, t.Context(), s); !slices.Equal(got, want) {
+		t.Errorf("it found %q", got)
+	}
+	if r := s.result; fmt.Sprint(r.GetExcused()) != "map[reset:2]" || r.GetSeedsPassed() != fewestSeeds-6 {
+		t.Errorf("%d seeds passed, and it excused %v", r.GetSeedsPassed(), r.GetExcused())
 	}
 }
 

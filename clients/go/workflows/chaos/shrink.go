@@ -38,7 +38,7 @@ type evidence struct {
 func (e *evidence) add(o outcome) {
 	e.slowestS = max(e.slowestS, o.GetWallS())
 	e.runs++
-	died := o.death != ""
+	died := o.died()
 	if !o.failed() || e.fatal && !died {
 		return
 	}

@@ -97,7 +97,7 @@ func TestADeathIsNotShrunkToAMilderFailure(t *testing.T) {
 	got := least(func(_ context.Context, faults []*pb.Fault) (outcome, error) {
 		o := exits(!strings.Contains(ids(faults), "a"))
 		if o.failed() && strings.Contains(ids(faults), "c") {
-			o.death = "it exited"
+			o.report = &pb.ReportTestResponse{Death: "it exited"}
 		}
 		return o, nil
 	})

@@ -2,12 +2,9 @@ package chaos
 
 import (
 	"context"
-	"math"
 	"slices"
-	"time"
 
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/meshbenchd/meshbench/clients/go/workflows"
 	"github.com/meshbenchd/meshbench/proto/apierr"
@@ -18,20 +15,36 @@ import (
 type space struct {
 	*pb.DrawFaultsRequest
 	kinds []*pb.FaultKindsResponse_Kind
+	// supervised says that the apps must keep running.
+	supervised bool
+}
+
+// measure takes from the run with no faults how long the app took to start, and how long it stayed after that.
+func (s *searcher) measure(report *pb.ReportTestResponse) {
+	s.space.StartUp, s.space.Ready, s.space.supervised = report.GetStartUp(), report.GetReady(), report.GetSupervised()
+	if report.GetReady() != nil {
+		s.result.ReadyAfter = report.GetStartUp()
+	}
 }
 
 // chooseKinds asks for the kinds to try. Once the sites are known, it leaves out those that have no place there.
 func (s *searcher) chooseKinds(ctx context.Context) error {
-	req := &pb.FaultKindsRequest{Survive: s.Survive, Except: s.Except, Sites: s.space.GetSites()}
+	req := &pb.FaultKindsRequest{
+		Survive: s.Survive, Except: s.Except, Sites: s.space.GetSites(), Supervised: s.space.supervised,
+	}
 	reply, err := s.daemon.Bench.FaultKinds(ctx, req)
 	if err != nil {
 		return err
 	}
-	s.space.kinds, s.space.Kinds = reply.GetKinds(), nil
+	s.space.kinds, s.space.Kinds, s.space.OnlyAlone = reply.GetKinds(), nil, nil
 	for _, kind := range reply.GetKinds() {
-		s.space.Kinds = append(s.space.Kinds, kind.GetName())
+		if kind.GetOnlyAlone() {
+			s.space.OnlyAlone = append(s.space.OnlyAlone, kind.GetName())
+		} else {
+			s.space.Kinds = append(s.space.Kinds, kind.GetName())
+		}
 	}
-	s.result.Kinds = s.space.Kinds
+	s.result.Kinds = slices.Concat(s.space.Kinds, s.space.OnlyAlone)
 	for _, reason := range reply.GetLeftOut() {
 		s.result.Warnings = append(s.result.Warnings, "left out of the search: "+reason)
 	}
@@ -57,42 +70,15 @@ func kindOf(f *pb.Fault) string { return string(f.ProtoReflect().WhichOneof(kind
 
 var kindField = (*pb.Fault)(nil).ProtoReflect().Descriptor().Oneofs().ByName("kind")
 
-// maxEvents is more comings and goings than a test has.
-const maxEvents = 10_000
-
-// measureSpans finds how long the app took to start in a run, and how long it stayed after that. It is an error if
-// the app left a served node alone, since it would then pass under any fault.
-func (s *searcher) measureSpans(ctx context.Context, o outcome) error {
-	var attached, ready, left time.Duration // at the last site to see that
-	for _, site := range s.space.Sites {
-		events, err := s.comingsAndGoings(ctx, o, site.GetNode())
-		if err != nil {
-			return err
+// checkAttached returns an error if the app left a served node alone, since it would then pass under any fault.
+func (s space) checkAttached(report *pb.ReportTestResponse) error {
+	for _, site := range s.Sites {
+		node := site.GetNode()
+		isIt := func(used *pb.FaultSiteResponse) bool { return used.GetNode() == node }
+		if !slices.ContainsFunc(report.GetSites(), isIt) {
+			return apierr.Invalid.Errorf("the command never attached to %s, so no fault would reach it; "+
+				"have it dial $%s, or give its tests the mesh of a client's test fixture", node, workflows.EndpointVariable(node))
 		}
-		end := o.took
-		if final := events[len(events)-1]; final.GetType() == "detach" {
-			end = min(end, final.GetAt().AsDuration())
-		}
-		readyAt := time.Duration(math.MaxInt64)
-		if i := slices.IndexFunc(events, func(e *pb.Event) bool { return e.GetType() == "ready" }); i >= 0 {
-			readyAt = events[i].GetAt().AsDuration()
-		}
-		attached, ready, left = max(attached, events[0].GetAt().AsDuration()), max(ready, readyAt), max(left, end)
-	}
-	s.space.StartUp = durationpb.New(max(min(ready, left)-attached, ms))
-	if ready < left {
-		s.space.Ready, s.result.ReadyAfter = durationpb.New(left-ready), s.space.StartUp
 	}
 	return nil
-}
-
-func (s *searcher) comingsAndGoings(ctx context.Context, o outcome, node string) ([]*pb.Event, error) {
-	reply, err := s.daemon.Recorder.Events(ctx, &pb.Query{
-		Session: o.GetRecording(), Node: node, Type: "attach|ready|detach", After: new(uint64(0)), Max: maxEvents,
-	})
-	if err == nil && len(reply.GetEvents()) == 0 {
-		err = apierr.Invalid.Errorf("the command never attached to %s, so no fault would reach it; "+
-			"have it dial $%s, or give its tests the mesh of a client's test fixture", node, workflows.EndpointVariable(node))
-	}
-	return reply.GetEvents(), err
 }

@@ -76,15 +76,10 @@ func (s *searcher) searchTests(ctx context.Context, first suiteRun, tests []stri
 		report := first.reports[name]
 		test := &searcher{Search: s.Search, daemon: s.daemon, gate: s.gate, testTrial: runs.trial(ctx, name)}
 		test.Progress = func(format string, args ...any) { s.Progress("%s: %s", name, fmt.Sprintf(format, args...)) }
-		test.space.DrawFaultsRequest = &pb.DrawFaultsRequest{
-			Sites: report.GetSites(), StartUp: report.GetStartUp(), Ready: report.GetReady(),
-		}
-		test.result = &pb.ChaosResult{
-			Format: format, Test: name, Caused: map[string]uint32{}, Baseline: first.outcome(name, nil).TestResult,
-		}
-		if report.GetReady() != nil {
-			test.result.ReadyAfter = report.GetStartUp()
-		}
+		test.space.DrawFaultsRequest = &pb.DrawFaultsRequest{Sites: report.GetSites()}
+		test.result = newResult()
+		test.result.Test, test.result.Baseline = name, first.outcome(name, nil).TestResult
+		test.measure(report)
 		s.result.Tests = append(s.result.Tests, test.result)
 		group.Go(func() error { return test.take(ctx, test.chooseKinds, test.search) })
 	}
@@ -106,6 +101,9 @@ func (s *searcher) sumTests() {
 		sum.SeedsPassed += test.GetSeedsPassed()
 		for kind, n := range test.GetCaused() {
 			sum.Caused[kind] += n
+		}
+		for kind, n := range test.GetExcused() {
+			sum.Excused[kind] += n
 		}
 		s.warn(test.GetWarnings()...)
 	}

@@ -149,7 +149,7 @@ func (r suiteRun) outcome(test string, faults []*pb.Fault) outcome {
 		Recording: report.GetRecording(), Warnings: report.GetWarnings(), WallS: r.wallS,
 		Assertions: []*pb.AssertionResult{verdict},
 	}}
-	o.death, o.absence = report.GetDeath(), report.GetAbsence()
+	o.report = report
 	o.acted = slices.DeleteFunc(slices.Clone(faults), func(f *pb.Fault) bool {
 		return !slices.Contains(report.GetActed(), f.GetId())
 	})

@@ -174,6 +174,11 @@ class BenchStub:
                 request_serializer=meshbench_dot_v1_dot_suite__pb2.AskRequest.SerializeToString,
                 response_deserializer=meshbench_dot_v1_dot_console__pb2.Message.FromString,
                 _registered_method=True)
+        self.ReportStart = channel.unary_unary(
+                '/meshbench.v1.Bench/ReportStart',
+                request_serializer=meshbench_dot_v1_dot_suite__pb2.ReportStartRequest.SerializeToString,
+                response_deserializer=meshbench_dot_v1_dot_suite__pb2.ReportStartResponse.FromString,
+                _registered_method=True)
         self.ReportExit = channel.unary_unary(
                 '/meshbench.v1.Bench/ReportExit',
                 request_serializer=meshbench_dot_v1_dot_suite__pb2.ReportExitRequest.SerializeToString,
@@ -393,6 +398,13 @@ class BenchServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReportStart(self, request, context):
+        """Says that an app which must keep running has been started, so `meshctl chaos` tries outages on it by default.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ReportExit(self, request, context):
         """Says that an app has died. Every wait fails from then on, and so does the check of the timeline.
         """
@@ -558,6 +570,11 @@ def add_BenchServicer_to_server(servicer, server):
                     servicer.Ask,
                     request_deserializer=meshbench_dot_v1_dot_suite__pb2.AskRequest.FromString,
                     response_serializer=meshbench_dot_v1_dot_console__pb2.Message.SerializeToString,
+            ),
+            'ReportStart': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReportStart,
+                    request_deserializer=meshbench_dot_v1_dot_suite__pb2.ReportStartRequest.FromString,
+                    response_serializer=meshbench_dot_v1_dot_suite__pb2.ReportStartResponse.SerializeToString,
             ),
             'ReportExit': grpc.unary_unary_rpc_method_handler(
                     servicer.ReportExit,
@@ -1311,6 +1328,33 @@ class Bench:
             '/meshbench.v1.Bench/Ask',
             meshbench_dot_v1_dot_suite__pb2.AskRequest.SerializeToString,
             meshbench_dot_v1_dot_console__pb2.Message.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReportStart(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/meshbench.v1.Bench/ReportStart',
+            meshbench_dot_v1_dot_suite__pb2.ReportStartRequest.SerializeToString,
+            meshbench_dot_v1_dot_suite__pb2.ReportStartResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -98,6 +98,8 @@ class BenchStub:
     """Sends a message, and runs the mesh until a reply that was sent after it has reached the sender.
     buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
     """
+    ReportStart: _grpc.UnaryUnaryMultiCallable[_suite_pb2.ReportStartRequest, _suite_pb2.ReportStartResponse]
+    """Says that an app which must keep running has been started, so `meshctl chaos` tries outages on it by default."""
     ReportExit: _grpc.UnaryUnaryMultiCallable[_suite_pb2.ReportExitRequest, _suite_pb2.ReportExitResponse]
     """Says that an app has died. Every wait fails from then on, and so does the check of the timeline."""
     ReportTest: _grpc.UnaryUnaryMultiCallable[_suite_pb2.ReportTestRequest, _suite_pb2.ReportTestResponse]
@@ -174,6 +176,8 @@ class BenchAsyncStub(BenchStub):
     """Sends a message, and runs the mesh until a reply that was sent after it has reached the sender.
     buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
     """
+    ReportStart: _aio.UnaryUnaryMultiCallable[_suite_pb2.ReportStartRequest, _suite_pb2.ReportStartResponse]  # type: ignore[assignment]
+    """Says that an app which must keep running has been started, so `meshctl chaos` tries outages on it by default."""
     ReportExit: _aio.UnaryUnaryMultiCallable[_suite_pb2.ReportExitRequest, _suite_pb2.ReportExitResponse]  # type: ignore[assignment]
     """Says that an app has died. Every wait fails from then on, and so does the check of the timeline."""
     ReportTest: _aio.UnaryUnaryMultiCallable[_suite_pb2.ReportTestRequest, _suite_pb2.ReportTestResponse]  # type: ignore[assignment]
@@ -409,6 +413,14 @@ class BenchServicer(metaclass=_abc_1.ABCMeta):
         """Sends a message, and runs the mesh until a reply that was sent after it has reached the sender.
         buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
         """
+
+    @_abc_1.abstractmethod
+    def ReportStart(
+        self,
+        request: _suite_pb2.ReportStartRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_suite_pb2.ReportStartResponse, _abc.Awaitable[_suite_pb2.ReportStartResponse]]:
+        """Says that an app which must keep running has been started, so `meshctl chaos` tries outages on it by default."""
 
     @_abc_1.abstractmethod
     def ReportExit(

@@ -1296,6 +1296,9 @@ class FaultKindsRequest(_message.Message):
     SURVIVE_FIELD_NUMBER: _builtins.int
     EXCEPT_FIELD_NUMBER: _builtins.int
     SITES_FIELD_NUMBER: _builtins.int
+    SUPERVISED_FIELD_NUMBER: _builtins.int
+    supervised: _builtins.bool
+    """The apps must keep running, so the default has `outage` too, as `only_alone`."""
     @_builtins.property
     def survive(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Kinds, groups, or `all` for every group; `timing` and `noise` by default."""
@@ -1309,10 +1312,11 @@ class FaultKindsRequest(_message.Message):
         *,
         survive: _abc.Iterable[_builtins.str] | None = ...,
         sites: _abc.Iterable[Global___FaultSiteResponse] | None = ...,
+        supervised: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["except", b"except", "sites", b"sites", "survive", b"survive"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["except", b"except", "sites", b"sites", "supervised", b"supervised", "survive", b"survive"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1333,20 +1337,24 @@ class FaultKindsResponse(_message.Message):
         NAME_FIELD_NUMBER: _builtins.int
         GROUP_FIELD_NUMBER: _builtins.int
         LOSSY_FIELD_NUMBER: _builtins.int
+        ONLY_ALONE_FIELD_NUMBER: _builtins.int
         name: _builtins.str
         group: Global___FaultGroup.ValueType
         lossy: _builtins.bool
         """It can leave an app waiting for something that never comes."""
+        only_alone: _builtins.bool
+        """It is to be tried alone, and counts against an app only if that exits or stays away."""
         def __init__(
             self,
             *,
             name: _builtins.str = ...,
             group: Global___FaultGroup.ValueType = ...,
             lossy: _builtins.bool = ...,
+            only_alone: _builtins.bool = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["group", b"group", "lossy", b"lossy", "name", b"name"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["group", b"group", "lossy", b"lossy", "name", b"name", "only_alone", b"only_alone"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1385,6 +1393,7 @@ class DrawFaultsRequest(_message.Message):
     SITES_FIELD_NUMBER: _builtins.int
     START_UP_FIELD_NUMBER: _builtins.int
     READY_FIELD_NUMBER: _builtins.int
+    ONLY_ALONE_FIELD_NUMBER: _builtins.int
     seed: _builtins.int
     """From 1 on, the first seeds give each kind alone: once the app is ready, and then as it attaches."""
     @_builtins.property
@@ -1401,6 +1410,10 @@ class DrawFaultsRequest(_message.Message):
     def ready(self) -> _duration_pb2.Duration:
         """For how long it stays once it is ready. Left out, every schedule counts from the attachment."""
 
+    @_builtins.property
+    def only_alone(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """More kinds for the first seeds, which no later seed draws."""
+
     def __init__(
         self,
         *,
@@ -1409,10 +1422,11 @@ class DrawFaultsRequest(_message.Message):
         sites: _abc.Iterable[Global___FaultSiteResponse] | None = ...,
         start_up: _duration_pb2.Duration | None = ...,
         ready: _duration_pb2.Duration | None = ...,
+        only_alone: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["ready", b"ready", "start_up", b"start_up"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["kinds", b"kinds", "ready", b"ready", "seed", b"seed", "sites", b"sites", "start_up", b"start_up"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kinds", b"kinds", "only_alone", b"only_alone", "ready", b"ready", "seed", b"seed", "sites", b"sites", "start_up", b"start_up"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

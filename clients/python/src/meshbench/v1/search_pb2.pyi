@@ -107,6 +107,26 @@ class ChaosResult(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class ExcusedEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     FORMAT_FIELD_NUMBER: _builtins.int
     PASSED_FIELD_NUMBER: _builtins.int
     BASELINE_FIELD_NUMBER: _builtins.int
@@ -126,9 +146,10 @@ class ChaosResult(_message.Message):
     TESTS_FIELD_NUMBER: _builtins.int
     TEST_FIELD_NUMBER: _builtins.int
     INTERRUPTED_FIELD_NUMBER: _builtins.int
+    EXCUSED_FIELD_NUMBER: _builtins.int
     format: _builtins.int
-    """The version of this format: 3. Format 2 has no `failures`, `skipped_seeds`, `ready_after` or `interrupted`,
-    and format 1 no `inconclusive_seeds` or `caused` either.
+    """The version of this format: 3. Format 2 has no `failures`, `skipped_seeds`, `ready_after`, `interrupted` or
+    `excused`, and format 1 no `inconclusive_seeds` or `caused` either.
     """
     passed: _builtins.bool
     """The command passed with no faults and under at least one schedule, and failed under none."""
@@ -187,6 +208,12 @@ class ChaosResult(_message.Message):
     def tests(self) -> _containers.RepeatedCompositeFieldContainer[Global___ChaosResult]:
         """If the command is a suite whose tests open meshes of their own: the search of each test. The rest is their sum."""
 
+    @_builtins.property
+    def excused(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """For each kind of outage that was tried by default: in how many seeds the test failed, but the app neither exited
+        nor stayed away. Those count neither for it nor against it.
+        """
+
     def __init__(
         self,
         *,
@@ -209,10 +236,11 @@ class ChaosResult(_message.Message):
         tests: _abc.Iterable[Global___ChaosResult] | None = ...,
         test: _builtins.str = ...,
         interrupted: _builtins.bool = ...,
+        excused: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "failure", b"failure", "ready_after", b"ready_after"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "caused", b"caused", "failure", b"failure", "failures", b"failures", "format", b"format", "inconclusive_seeds", b"inconclusive_seeds", "interrupted", b"interrupted", "jobs", b"jobs", "kinds", b"kinds", "passed", b"passed", "ready_after", b"ready_after", "runs", b"runs", "seeds_passed", b"seeds_passed", "skipped_seeds", b"skipped_seeds", "test", b"test", "tests", b"tests", "unrepeated_seeds", b"unrepeated_seeds", "wall_s", b"wall_s", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "caused", b"caused", "excused", b"excused", "failure", b"failure", "failures", b"failures", "format", b"format", "inconclusive_seeds", b"inconclusive_seeds", "interrupted", b"interrupted", "jobs", b"jobs", "kinds", b"kinds", "passed", b"passed", "ready_after", b"ready_after", "runs", b"runs", "seeds_passed", b"seeds_passed", "skipped_seeds", b"skipped_seeds", "test", b"test", "tests", b"tests", "unrepeated_seeds", b"unrepeated_seeds", "wall_s", b"wall_s", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

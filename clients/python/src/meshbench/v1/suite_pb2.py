@@ -26,7 +26,7 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from meshbench.v1 import fault_pb2 as meshbench_dot_v1_dot_fault__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18meshbench/v1/suite.proto\x12\x0cmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18meshbench/v1/fault.proto\"\x9f\x01\n\nAskRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\n\n\x02to\x18\x04 \x01(\t\x12\x0f\n\x07\x63hannel\x18\x05 \x01(\t\x12\x0c\n\x04\x66rom\x18\x06 \x01(\t\x12*\n\x07timeout\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\r\n\x05tries\x18\x08 \x01(\r\"T\n\x11ReportExitRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0e\n\x06status\x18\x03 \x01(\t\x12\x10\n\x08starting\x18\x04 \x01(\x08\"\x14\n\x12ReportExitResponse\"B\n\nRunningApp\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x0c\n\x04\x61\x64\x64r\x18\x02 \x01(\t\x12\x0b\n\x03pid\x18\x03 \x01(\r\x12\x0b\n\x03\x64ir\x18\x04 \x01(\t\"\xbf\x01\n\tSuitePlan\x12+\n\x05tests\x18\x01 \x03(\x0b\x32\x1c.meshbench.v1.SuitePlan.Test\x12\x10\n\x08\x66irmware\x18\x02 \x01(\t\x12\x11\n\x04seed\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\r\n\x05speed\x18\x04 \x01(\x01\x12\r\n\x05spare\x18\x05 \x01(\x08\x1a\x39\n\x04Test\x12\x0c\n\x04name\x18\x01 \x01(\t\x12#\n\x06\x66\x61ults\x18\x02 \x03(\x0b\x32\x13.meshbench.v1.FaultB\x07\n\x05_seed\"5\n\x11ReportTestRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0f\n\x07\x66\x61ilure\x18\x02 \x01(\t\"\xbf\x02\n\x12ReportTestResponse\x12\x0c\n\x04test\x18\x01 \x01(\t\x12\x0f\n\x07\x66\x61ilure\x18\x02 \x01(\t\x12\x11\n\trecording\x18\x03 \x01(\t\x12\x0f\n\x07\x66ixture\x18\x04 \x01(\t\x12\x10\n\x08\x66irmware\x18\x05 \x01(\t\x12\x0c\n\x04seed\x18\x06 \x01(\x04\x12\r\n\x05\x61\x63ted\x18\x07 \x03(\t\x12.\n\x05sites\x18\x08 \x03(\x0b\x32\x1f.meshbench.v1.FaultSiteResponse\x12+\n\x08start_up\x18\t \x01(\x0b\x32\x19.google.protobuf.Duration\x12(\n\x05ready\x18\n \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x10\n\x08warnings\x18\x0b \x03(\t\x12\r\n\x05\x64\x65\x61th\x18\x0c \x01(\t\x12\x0f\n\x07\x61\x62sence\x18\r \x01(\tB@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18meshbench/v1/suite.proto\x12\x0cmeshbench.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18meshbench/v1/fault.proto\"\x9f\x01\n\nAskRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\n\n\x02to\x18\x04 \x01(\t\x12\x0f\n\x07\x63hannel\x18\x05 \x01(\t\x12\x0c\n\x04\x66rom\x18\x06 \x01(\t\x12*\n\x07timeout\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\r\n\x05tries\x18\x08 \x01(\r\"3\n\x12ReportStartRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\"\x15\n\x13ReportStartResponse\"T\n\x11ReportExitRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0c\n\x04node\x18\x02 \x01(\t\x12\x0e\n\x06status\x18\x03 \x01(\t\x12\x10\n\x08starting\x18\x04 \x01(\x08\"\x14\n\x12ReportExitResponse\"B\n\nRunningApp\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x0c\n\x04\x61\x64\x64r\x18\x02 \x01(\t\x12\x0b\n\x03pid\x18\x03 \x01(\r\x12\x0b\n\x03\x64ir\x18\x04 \x01(\t\"\xbf\x01\n\tSuitePlan\x12+\n\x05tests\x18\x01 \x03(\x0b\x32\x1c.meshbench.v1.SuitePlan.Test\x12\x10\n\x08\x66irmware\x18\x02 \x01(\t\x12\x11\n\x04seed\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\r\n\x05speed\x18\x04 \x01(\x01\x12\r\n\x05spare\x18\x05 \x01(\x08\x1a\x39\n\x04Test\x12\x0c\n\x04name\x18\x01 \x01(\t\x12#\n\x06\x66\x61ults\x18\x02 \x03(\x0b\x32\x13.meshbench.v1.FaultB\x07\n\x05_seed\"5\n\x11ReportTestRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x0f\n\x07\x66\x61ilure\x18\x02 \x01(\t\"\xfc\x02\n\x12ReportTestResponse\x12\x0c\n\x04test\x18\x01 \x01(\t\x12\x0f\n\x07\x66\x61ilure\x18\x02 \x01(\t\x12\x11\n\trecording\x18\x03 \x01(\t\x12\x0f\n\x07\x66ixture\x18\x04 \x01(\t\x12\x10\n\x08\x66irmware\x18\x05 \x01(\t\x12\x0c\n\x04seed\x18\x06 \x01(\x04\x12\r\n\x05\x61\x63ted\x18\x07 \x03(\t\x12.\n\x05sites\x18\x08 \x03(\x0b\x32\x1f.meshbench.v1.FaultSiteResponse\x12+\n\x08start_up\x18\t \x01(\x0b\x32\x19.google.protobuf.Duration\x12(\n\x05ready\x18\n \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x10\n\x08warnings\x18\x0b \x03(\t\x12\r\n\x05\x64\x65\x61th\x18\x0c \x01(\t\x12\x0f\n\x07\x61\x62sence\x18\r \x01(\t\x12\'\n\x04\x61way\x18\x0e \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nsupervised\x18\x0f \x01(\x08\x42@Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,18 +36,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'Z>github.com/meshbenchd/meshbench/proto/meshbench/v1;meshbenchv1'
   _globals['_ASKREQUEST']._serialized_start=101
   _globals['_ASKREQUEST']._serialized_end=260
-  _globals['_REPORTEXITREQUEST']._serialized_start=262
-  _globals['_REPORTEXITREQUEST']._serialized_end=346
-  _globals['_REPORTEXITRESPONSE']._serialized_start=348
-  _globals['_REPORTEXITRESPONSE']._serialized_end=368
-  _globals['_RUNNINGAPP']._serialized_start=370
-  _globals['_RUNNINGAPP']._serialized_end=436
-  _globals['_SUITEPLAN']._serialized_start=439
-  _globals['_SUITEPLAN']._serialized_end=630
-  _globals['_SUITEPLAN_TEST']._serialized_start=564
-  _globals['_SUITEPLAN_TEST']._serialized_end=621
-  _globals['_REPORTTESTREQUEST']._serialized_start=632
-  _globals['_REPORTTESTREQUEST']._serialized_end=685
-  _globals['_REPORTTESTRESPONSE']._serialized_start=688
-  _globals['_REPORTTESTRESPONSE']._serialized_end=1007
+  _globals['_REPORTSTARTREQUEST']._serialized_start=262
+  _globals['_REPORTSTARTREQUEST']._serialized_end=313
+  _globals['_REPORTSTARTRESPONSE']._serialized_start=315
+  _globals['_REPORTSTARTRESPONSE']._serialized_end=336
+  _globals['_REPORTEXITREQUEST']._serialized_start=338
+  _globals['_REPORTEXITREQUEST']._serialized_end=422
+  _globals['_REPORTEXITRESPONSE']._serialized_start=424
+  _globals['_REPORTEXITRESPONSE']._serialized_end=444
+  _globals['_RUNNINGAPP']._serialized_start=446
+  _globals['_RUNNINGAPP']._serialized_end=512
+  _globals['_SUITEPLAN']._serialized_start=515
+  _globals['_SUITEPLAN']._serialized_end=706
+  _globals['_SUITEPLAN_TEST']._serialized_start=640
+  _globals['_SUITEPLAN_TEST']._serialized_end=697
+  _globals['_REPORTTESTREQUEST']._serialized_start=708
+  _globals['_REPORTTESTREQUEST']._serialized_end=761
+  _globals['_REPORTTESTRESPONSE']._serialized_start=764
+  _globals['_REPORTTESTRESPONSE']._serialized_end=1144
 # @@protoc_insertion_point(module_scope)

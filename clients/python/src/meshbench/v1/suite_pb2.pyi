@@ -68,6 +68,47 @@ class AskRequest(_message.Message):
 Global___AskRequest: _TypeAlias = AskRequest  # noqa: Y015
 
 @_typing.final
+class ReportStartRequest(_message.Message):
+    """An app has been started that its test needs until the end."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_FIELD_NUMBER: _builtins.int
+    NODE_FIELD_NUMBER: _builtins.int
+    session: _builtins.str
+    node: _builtins.str
+    def __init__(
+        self,
+        *,
+        session: _builtins.str = ...,
+        node: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["node", b"node", "session", b"session"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReportStartRequest: _TypeAlias = ReportStartRequest  # noqa: Y015
+
+@_typing.final
+class ReportStartResponse(_message.Message):
+    """The session has taken note."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReportStartResponse: _TypeAlias = ReportStartResponse  # noqa: Y015
+
+@_typing.final
 class ReportExitRequest(_message.Message):
     """An app has ended while its test still needed it."""
 
@@ -258,6 +299,8 @@ class ReportTestResponse(_message.Message):
     WARNINGS_FIELD_NUMBER: _builtins.int
     DEATH_FIELD_NUMBER: _builtins.int
     ABSENCE_FIELD_NUMBER: _builtins.int
+    AWAY_FIELD_NUMBER: _builtins.int
+    SUPERVISED_FIELD_NUMBER: _builtins.int
     test: _builtins.str
     """As the session was given it."""
     failure: _builtins.str
@@ -269,6 +312,8 @@ class ReportTestResponse(_message.Message):
     """How the first app to die did so, if one has."""
     absence: _builtins.str
     """Which app was thrown off by a fault and stayed away, if one did."""
+    supervised: _builtins.bool
+    """There are sites, and `bench.report_start` has named each."""
     @_builtins.property
     def acted(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The ids of the plan's faults that acted."""
@@ -285,6 +330,10 @@ class ReportTestResponse(_message.Message):
     def ready(self) -> _duration_pb2.Duration: ...
     @_builtins.property
     def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def away(self) -> _duration_pb2.Duration:
+        """For how long it did, by the wall clock."""
+
     def __init__(
         self,
         *,
@@ -301,10 +350,12 @@ class ReportTestResponse(_message.Message):
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         death: _builtins.str = ...,
         absence: _builtins.str = ...,
+        away: _duration_pb2.Duration | None = ...,
+        supervised: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["ready", b"ready", "start_up", b"start_up"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["away", b"away", "ready", b"ready", "start_up", b"start_up"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absence", b"absence", "acted", b"acted", "death", b"death", "failure", b"failure", "firmware", b"firmware", "fixture", b"fixture", "ready", b"ready", "recording", b"recording", "seed", b"seed", "sites", b"sites", "start_up", b"start_up", "test", b"test", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absence", b"absence", "acted", b"acted", "away", b"away", "death", b"death", "failure", b"failure", "firmware", b"firmware", "fixture", b"fixture", "ready", b"ready", "recording", b"recording", "seed", b"seed", "sites", b"sites", "start_up", b"start_up", "supervised", b"supervised", "test", b"test", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
