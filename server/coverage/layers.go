@@ -37,7 +37,9 @@ func (s Service) Layer(ctx context.Context, req *pb.CoverageLayerRequest) (*pb.C
 		return nil, err
 	}
 	theme := themeOf(req.GetShowCount())
-	reply := &pb.CoverageLayerResponse{CoveredKm2: rounded(result.CoveredKm2(), 2), Warnings: result.Warnings}
+	reply := &pb.CoverageLayerResponse{
+		CoveredKm2: rounded(result.CoveredKm2(), 2), Warnings: result.Warnings, Basis: study.Basis(),
+	}
 	for _, class := range theme.Classes {
 		reply.Legend = append(reply.Legend, &pb.CoverageLayerResponse_Key{Color: class.Hex(), Label: class.Label})
 	}

@@ -1260,6 +1260,8 @@ export interface CoverageLayerResponse {
   covered_km2: number;
   /** What the layer leaves out. */
   warnings: Array<string>;
+  /** The ground, the air and the handheld that the layer holds for. */
+  basis: string;
 }
 
 /** A place, in degrees. */
@@ -2484,6 +2486,8 @@ export interface PlannerSurveyResponse {
   links: Array<Link>;
   /** The worst comes first. */
   weak_points: Array<WeakPoint>;
+  /** For each of `links`: the chance, from 0 to 1, that a packet of 50 bytes gets across on a quiet channel. */
+  delivery: Array<number>;
 }
 
 /** Names the recording to describe. */

@@ -792,7 +792,9 @@ type CoverageLayerResponse struct {
 	// The area within the picture whose chance is 50% or more.
 	CoveredKm2 float64 `protobuf:"fixed64,3,opt,name=covered_km2,json=coveredKm2,proto3" json:"covered_km2,omitempty"`
 	// What the layer leaves out.
-	Warnings      []string `protobuf:"bytes,4,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []string `protobuf:"bytes,4,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// The ground, the air and the handheld that the layer holds for.
+	Basis         string `protobuf:"bytes,5,opt,name=basis,proto3" json:"basis,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -853,6 +855,13 @@ func (x *CoverageLayerResponse) GetWarnings() []string {
 		return x.Warnings
 	}
 	return nil
+}
+
+func (x *CoverageLayerResponse) GetBasis() string {
+	if x != nil {
+		return x.Basis
+	}
+	return ""
 }
 
 // The relief to draw.
@@ -1444,13 +1453,14 @@ const file_meshbench_v1_coverage_proto_rawDesc = "" +
 	"\x04spec\x18\x01 \x01(\v2\x1a.meshbench.v1.CoverageSpecR\x04spec\x12)\n" +
 	"\x04view\x18\x02 \x01(\v2\x15.meshbench.v1.MapViewR\x04view\x12\x1d\n" +
 	"\n" +
-	"show_count\x18\x03 \x01(\bR\tshowCount\"\xf6\x01\n" +
+	"show_count\x18\x03 \x01(\bR\tshowCount\"\x8c\x02\n" +
 	"\x15CoverageLayerResponse\x12,\n" +
 	"\x05image\x18\x01 \x01(\v2\x16.meshbench.v1.MapImageR\x05image\x12?\n" +
 	"\x06legend\x18\x02 \x03(\v2'.meshbench.v1.CoverageLayerResponse.KeyR\x06legend\x12\x1f\n" +
 	"\vcovered_km2\x18\x03 \x01(\x01R\n" +
 	"coveredKm2\x12\x1a\n" +
-	"\bwarnings\x18\x04 \x03(\tR\bwarnings\x1a1\n" +
+	"\bwarnings\x18\x04 \x03(\tR\bwarnings\x12\x14\n" +
+	"\x05basis\x18\x05 \x01(\tR\x05basis\x1a1\n" +
 	"\x03Key\x12\x14\n" +
 	"\x05color\x18\x01 \x01(\tR\x05color\x12\x14\n" +
 	"\x05label\x18\x02 \x01(\tR\x05label\"p\n" +

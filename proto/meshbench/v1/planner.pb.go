@@ -731,7 +731,9 @@ type PlannerSurveyResponse struct {
 	// One for each direction that is heard.
 	Links []*Link `protobuf:"bytes,3,rep,name=links,proto3" json:"links,omitempty"`
 	// The worst comes first.
-	WeakPoints    []*WeakPoint `protobuf:"bytes,4,rep,name=weak_points,json=weakPoints,proto3" json:"weak_points,omitempty"`
+	WeakPoints []*WeakPoint `protobuf:"bytes,4,rep,name=weak_points,json=weakPoints,proto3" json:"weak_points,omitempty"`
+	// For each of `links`: the chance, from 0 to 1, that a packet of 50 bytes gets across on a quiet channel.
+	Delivery      []float64 `protobuf:"fixed64,5,rep,packed,name=delivery,proto3" json:"delivery,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -790,6 +792,13 @@ func (x *PlannerSurveyResponse) GetLinks() []*Link {
 func (x *PlannerSurveyResponse) GetWeakPoints() []*WeakPoint {
 	if x != nil {
 		return x.WeakPoints
+	}
+	return nil
+}
+
+func (x *PlannerSurveyResponse) GetDelivery() []float64 {
+	if x != nil {
+		return x.Delivery
 	}
 	return nil
 }
@@ -1071,13 +1080,14 @@ const file_meshbench_v1_planner_proto_rawDesc = "" +
 	"\x06ground\x18\x02 \x01(\v2\x14.meshbench.v1.GroundR\x06ground\x12*\n" +
 	"\x06trials\x18\x03 \x03(\v2\x12.meshbench.v1.NodeR\x06trials\x12\x1c\n" +
 	"\tstrongest\x18\x04 \x01(\rR\tstrongest\x12-\n" +
-	"\x04form\x18\x05 \x01(\x0e2\x19.meshbench.v1.FixtureFormR\x04form\"\xe4\x01\n" +
+	"\x04form\x18\x05 \x01(\x0e2\x19.meshbench.v1.FixtureFormR\x04form\"\x80\x02\n" +
 	"\x15PlannerSurveyResponse\x124\n" +
 	"\afixture\x18\x01 \x01(\v2\x1a.meshbench.v1.FixtureReplyR\afixture\x121\n" +
 	"\x06trials\x18\x02 \x03(\v2\x19.meshbench.v1.PlannedSiteR\x06trials\x12(\n" +
 	"\x05links\x18\x03 \x03(\v2\x12.meshbench.v1.LinkR\x05links\x128\n" +
 	"\vweak_points\x18\x04 \x03(\v2\x17.meshbench.v1.WeakPointR\n" +
-	"weakPoints\"2\n" +
+	"weakPoints\x12\x1a\n" +
+	"\bdelivery\x18\x05 \x03(\x01R\bdelivery\"2\n" +
 	"\x16PlannerSnapshotRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\"\xea\x01\n" +
 	"\n" +

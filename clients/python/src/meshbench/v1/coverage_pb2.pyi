@@ -543,8 +543,11 @@ class CoverageLayerResponse(_message.Message):
     LEGEND_FIELD_NUMBER: _builtins.int
     COVERED_KM2_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
+    BASIS_FIELD_NUMBER: _builtins.int
     covered_km2: _builtins.float
     """The area within the picture whose chance is 50% or more."""
+    basis: _builtins.str
+    """The ground, the air and the handheld that the layer holds for."""
     @_builtins.property
     def image(self) -> Global___MapImage: ...
     @_builtins.property
@@ -560,10 +563,11 @@ class CoverageLayerResponse(_message.Message):
         legend: _abc.Iterable[Global___CoverageLayerResponse.Key] | None = ...,
         covered_km2: _builtins.float = ...,
         warnings: _abc.Iterable[_builtins.str] | None = ...,
+        basis: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["image", b"image"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["covered_km2", b"covered_km2", "image", b"image", "legend", b"legend", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "covered_km2", b"covered_km2", "image", b"image", "legend", b"legend", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

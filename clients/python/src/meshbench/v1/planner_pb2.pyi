@@ -406,6 +406,7 @@ class PlannerSurveyResponse(_message.Message):
     TRIALS_FIELD_NUMBER: _builtins.int
     LINKS_FIELD_NUMBER: _builtins.int
     WEAK_POINTS_FIELD_NUMBER: _builtins.int
+    DELIVERY_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def fixture(self) -> _fixtures_pb2.FixtureReply:
         """With the trial repeaters."""
@@ -420,6 +421,10 @@ class PlannerSurveyResponse(_message.Message):
     def weak_points(self) -> _containers.RepeatedCompositeFieldContainer[Global___WeakPoint]:
         """The worst comes first."""
 
+    @_builtins.property
+    def delivery(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """For each of `links`: the chance, from 0 to 1, that a packet of 50 bytes gets across on a quiet channel."""
+
     def __init__(
         self,
         *,
@@ -427,10 +432,11 @@ class PlannerSurveyResponse(_message.Message):
         trials: _abc.Iterable[Global___PlannedSite] | None = ...,
         links: _abc.Iterable[_fixture_pb2.Link] | None = ...,
         weak_points: _abc.Iterable[Global___WeakPoint] | None = ...,
+        delivery: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["fixture", b"fixture"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fixture", b"fixture", "links", b"links", "trials", b"trials", "weak_points", b"weak_points"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["delivery", b"delivery", "fixture", b"fixture", "links", b"links", "trials", b"trials", "weak_points", b"weak_points"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
