@@ -293,7 +293,7 @@ func TestANodeCanBeBrokenThroughItsOwnInputs(t *testing.T) {
 	breakable.ShiftClock(24*time.Hour, succeed)
 	breakable.FillContacts(0, succeed)
 	b.run(10 * alice.latency())
-	want(t, "clock", strings.HasPrefix(alice.do("clock"), "2026-09-02T00:00:0"), true)
+	want(t, "clock", strings.HasPrefix(alice.do("clock"), "2036-09-02T00:00:0"), true)
 	alice.Serve()
 	for n := range 3 {
 		host{alice}.Deliver(breakable.Stranger(n))

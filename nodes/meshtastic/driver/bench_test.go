@@ -19,7 +19,8 @@ import (
 
 const seed = 11
 
-var epoch = time.Date(2026, 9, 1, 0, 0, 0, 0, time.UTC)
+// epoch is far ahead, since meshtasticd ignores a date before the day of its build.
+var epoch = time.Date(2036, 9, 1, 0, 0, 0, 0, time.UTC)
 
 // bench is nodes under their drivers, in a world without a session.
 type bench struct {

@@ -72,7 +72,7 @@ func TestEachKindOfPacketIsInjectedUnderTheIdThatIsReturned(t *testing.T) {
 		`"kind":"reaction","reply_to":7`:                                           "type=reaction reply_id=7 👍",
 		`"kind":"node_info","from":"Zoë","short_name":"Z"`:                         "node_info.short_name=Z Zoë",
 		`"kind":"position","from":"!00000abc","lat":-1.5,"lon":2`:                  "from=!00000abc position.latitude_i=-15000000",
-		`"kind":"waypoint","lat":1,"lon":2,"name":"Camp","id":4,"expires_in":"1h"`: "waypoint.id=4 waypoint.expire=1788224400 Camp",
+		`"kind":"waypoint","lat":1,"lon":2,"name":"Camp","id":4,"expires_in":"1h"`: "waypoint.id=4 waypoint.expire=2103843600 Camp",
 		`"kind":"telemetry","readings":{"battery_mv":4200}`:                        "telemetry.device_metrics.battery_level=100",
 		`"kind":"traceroute","via":["!00000001","!00000002"],"reply_to":9`:         "request_id=9 traceroute.route_back=2 hop_limit=1",
 		`"kind":"raw","port":256,"data":"c0ffee"`:                                  "portnum=256 payload=c0ffee",

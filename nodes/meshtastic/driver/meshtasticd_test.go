@@ -87,7 +87,7 @@ func TestOnMeshtasticd(t *testing.T) {
 
 func TestAShiftOfTheClockTakesEffectAlsoJustAfterAnother(t *testing.T) {
 	b, alice, _ := pair(t)
-	for _, day := range []string{"2026-09-02T00:0", "2026-09-03T00:0"} {
+	for _, day := range []string{"2036-09-02T00:0", "2036-09-03T00:0"} {
 		alice.Driver.(nodes.Breakable).ShiftClock(24*time.Hour, func(err error) { want(t, "error", err, nil) })
 		b.run(5 * time.Second)
 		want(t, "clock", alice.do("clock")[:len(day)], day)
