@@ -1,7 +1,10 @@
 package coverage_test
 
 import (
+	"archive/zip"
+	"bytes"
 	"encoding/json"
+	"encoding/xml"
 	"fmt"
 	"math"
 	"os"
@@ -120,5 +123,30 @@ func wantOutline(t *testing.T, m *pb.CoverageMap, geoJSON string) {
 	}
 	if got.Valid != 1 || math.Abs(got.Km2/m.GetCoveredKm2()-1) > 0.01 || got.West < -180 || got.East > 180 || got.Holds != want {
 		t.Errorf("the outline is %+v; want %v km², holding %s", got, m.GetCoveredKm2(), want)
+	}
+}
+
+func TestANodesNameStaysText(t *testing.T) {
+	const name = `<img src=x>]]>&amp;"`
+	m := makeMap(t, over(""), &pb.CoverageMapRequest{
+		Spec:    spec(fmt.Sprintf("nodes: [{name: %q, role: repeater, lat: 1, lon: 1}]", name), 1),
+		Formats: []pb.MapFormat{pb.MapFormat_MAP_FORMAT_KMZ, pb.MapFormat_MAP_FORMAT_GEOJSON},
+	})
+	kmz := m.GetFiles()[0].GetData()
+	var kml struct {
+		Description string `xml:"Document>description"`
+		Node        string `xml:"Document>Placemark>name"`
+	}
+	must(0, xml.NewDecoder(must(must(zip.NewReader(bytes.NewReader(kmz), int64(len(kmz)))).Open("doc.kml"))).Decode(&kml))
+	// A viewer takes the description for HTML. It names the node, whose coverage goes on past the radius.
+	if kml.Node != name || !strings.Contains(kml.Description, "&lt;img src=x&gt;") || strings.Contains(kml.Description, "<") {
+		t.Errorf("the KML has %+v", kml)
+	}
+	var geo struct {
+		Features []struct{ Properties struct{ Name string } }
+	}
+	must(0, json.Unmarshal(m.GetFiles()[1].GetData(), &geo))
+	if got := geo.Features[len(geo.Features)-1].Properties.Name; got != name {
+		t.Errorf("the GeoJSON has %q", got)
 	}
 }

@@ -36,13 +36,17 @@ func newLettering(pixels int) lettering {
 	return lettering{face, pixels * 7 / 5}
 }
 
-// legible leaves out what the typeface lacks, such as emoji.
+// legible leaves out the symbols that the typeface lacks, such as emoji, and puts a box for each letter that it lacks.
 func (l lettering) legible(text string) string {
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
-		if _, ok := l.GlyphAdvance(r); !ok || unicode.IsControl(r) {
-			return -1
+		_, known := l.GlyphAdvance(r)
+		switch {
+		case known && !unicode.IsControl(r):
+			return r
+		case unicode.IsLetter(r):
+			return '□'
 		}
-		return r
+		return -1
 	}, text))
 }
 

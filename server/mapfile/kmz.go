@@ -9,11 +9,12 @@ import (
 )
 
 // kml has an east that is over 180 across the date line, which is how Google Earth writes such a box.
+// Viewers take a description for HTML, and the notes quote users' names, so those are escaped as both.
 var kml = template.Must(template.New("kml").Funcs(template.FuncMap{"xml": escape}).Parse(xml.Header +
 	`<kml xmlns="http://www.opengis.net/kml/2.2">
 <Document>
   <name>{{xml .Title}}</name>
-  <description>{{range .Notes}}{{xml .}} {{end}}</description>
+  <description>{{range .Notes}}{{html . | xml}} {{end}}</description>
   <GroundOverlay>
     <name>{{xml .Theme.Caption}}</name>
     <Icon><href>coverage.png</href></Icon>
@@ -64,7 +65,7 @@ func (d *Document) kmz() ([]byte, error) {
 	}{
 		{"doc.kml", d.kml},
 		{"coverage.png", func() ([]byte, error) { return PNG(d.Theme.Layer(d.Map)) }},
-		{"legend.png", d.legend(newLettering(14), false).png},
+		{"legend.png", func() ([]byte, error) { return PNG(d.legend(newLettering(14), false).RGBA) }},
 	} {
 		contents, err := part.contents()
 		if err != nil {
