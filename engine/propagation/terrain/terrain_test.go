@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/gzip"
+	"encoding/binary"
 	"math"
 	"os"
 	"path/filepath"
@@ -90,6 +91,7 @@ func TestAFileThatIsNoTileIsAnError(t *testing.T) {
 		{"N56W003.hgt.gz", gzipped(tile[2:]), "not 1201 or 3601 rows"},
 		{"N56W003.hgt.gz", gzipped(make([]byte, terrain.MaxTileBytes+2)), "more than a tile"},
 		{"N56W003.hgt.zip", zipped("N57W003.hgt", tile), "does not hold N56W003.hgt"},
+		{"N56W003.hgt.zip", zipped("N56W003.hgt", make([]byte, terrain.MaxTileBytes+2)), "more than a tile"},
 	} {
 		_, err := heightIn(t, c.file, c.data, 56.5, -2.5)
 		if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), c.file) {
@@ -146,4 +148,39 @@ func TestTheCellsWithinADistanceHoldEveryPointWithinIt(t *testing.T) {
 	if got := terrain.CellsWithin(56.2, -2.65, 30); len(got) != 3 { // the fourth is 31 km away, at its corner
 		t.Errorf("got %v", got)
 	}
+}
+
+func FuzzAFileIsATileOrAnError(f *testing.F) {
+	level := terraintest.Tile(fife, terraintest.Plain(7))
+	f.Add(gzipped(level), ".hgt.gz")
+	f.Add(zipped("N56W003.hgt", nil), ".hgt.zip")
+	f.Add([]byte{0, 1}, ".hgt")
+	f.Fuzz(func(t *testing.T, data []byte, ending string) {
+		heights, err := terrain.Unpack("N56W003"+ending, data, fife)
+		if err == nil && !slices.Contains([]int{0, len(level), terrain.MaxTileBytes}, len(heights)) {
+			t.Errorf("a tile of %d bytes was taken", len(heights))
+		}
+	})
+}
+
+func FuzzAHeightIsUnknownOrAmongThoseOfItsTile(f *testing.F) {
+	f.Add([]byte{0x80, 0, 0x7f, 0xff, 0x80, 1}, uint16(0), uint16(math.MaxUint16))
+	f.Add([]byte{0x80, 0}, uint16(9), uint16(0))
+	f.Fuzz(func(t *testing.T, pattern []byte, north, east uint16) {
+		const size = 2 * 1201 * 1201
+		if len(pattern) == 0 || len(pattern)%2 != 0 {
+			return
+		}
+		least, most := 0.0, 0.0 // the sea may have been filled
+		for sample := range slices.Chunk(pattern, 2) {
+			if h := float64(int16(binary.BigEndian.Uint16(sample))); h != terraintest.Void {
+				least, most = min(least, h), max(most, h)
+			}
+		}
+		tile := bytes.Repeat(pattern, size/len(pattern)+1)[:size]
+		got, err := heightIn(t, "N56W003.hgt", tile, 56+(float64(north)+0.01)/65536, -3+(float64(east)+0.01)/65536)
+		if err != nil || got < least-1e-6 || got > most+1e-6 {
+			t.Errorf("got %v, %v; want a height from %v to %v", got, err, least, most)
+		}
+	})
 }
