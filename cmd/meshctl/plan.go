@@ -29,15 +29,15 @@ func planCommand() *cli.Command {
 		Name:                      "plan",
 		DisableSliceFlagSeparator: true,
 		Usage:                     "find where new repeaters add the most coverage, and try the best plans with the fixture's traffic",
-		Description: "It covers all within 15 km of a node unless told otherwise, and writes the best plan that does " +
-			"not lower delivery. If they all do, it writes nothing, and exits with 1.",
+		Description: "It covers all within 15 km of a node unless told otherwise, and writes the best plan that passes " +
+			"its trial. If none does, it writes nothing, and exits with 1. A fixture without traffic gets no trial.",
 		Flags: slices.Concat(without(specFlags(), "seed", "speed", "lockstep"), []cli.Flag{
 			&cli.Int32Flag{Name: "add", Value: 1, Usage: "add `N` repeaters; 0 only names the mesh's weak points"},
 			&cli.StringFlag{
 				Name: "output", Aliases: []string{"o"}, TakesFile: true,
 				Usage: "write the new fixture to `FILE`, as JSON if it ends in .json",
 			},
-			&cli.Uint32Flag{Name: "pick", HideDefault: true, Usage: "write plan `K`, whatever it does to delivery"},
+			&cli.Uint32Flag{Name: "pick", HideDefault: true, Usage: "write plan `K`, whatever its trial shows"},
 			forceFlag(), jsonFlag(),
 
 			&cli.StringFlag{Name: "bbox", Category: goal, Usage: "the area within `SOUTH,WEST,NORTH,EAST`"},
@@ -143,6 +143,9 @@ func planTrialOf(ctx context.Context, cmd *cli.Command, wb *meshbench.Workbench)
 	if err != nil {
 		return t, err
 	}
+	if len(t.Seeds) < 2 { // a comparison would say so only after the search
+		return t, apierr.Invalid.Errorf("a trial needs two seeds or more for its intervals, such as 1..20")
+	}
 	t.For, err = durationOf(cmd, "for")
 	if err != nil {
 		return t, err
@@ -185,7 +188,9 @@ func showWeakPoints(ctx context.Context, cmd *cli.Command, f *pb.Fixture, ground
 	if err != nil {
 		return err
 	}
-	result := &pb.PlanResult{Format: plan.Format, Search: &pb.SiteSearch{WeakPoints: reply.GetWeakPoints()}}
+	printWarnings(reply.GetWarnings())
+	search := &pb.SiteSearch{WeakPoints: reply.GetWeakPoints(), Warnings: reply.GetWarnings()}
+	result := &pb.PlanResult{Format: plan.Format, Search: search}
 	return show(cmd, result, func() { printWeakPoints(reply.GetWeakPoints()) })
 }
 
@@ -193,7 +198,7 @@ func writePlan(cmd *cli.Command, r *pb.PlanResult) error {
 	number, path := cmp.Or(cmd.Uint32("pick"), r.GetChosen()), cmd.String("output")
 	switch {
 	case number == 0:
-		remark("no plan is fit to build, so none was written; --plans tries more, and --pick writes one all the same")
+		remark("no plan passed its trial, so none was written; --plans tries more, and --pick writes one all the same")
 		return errCheckFailed
 	case path == "":
 		return nil

@@ -2488,6 +2488,8 @@ export interface PlannerSurveyResponse {
   weak_points: Array<WeakPoint>;
   /** For each of `links`: the chance, from 0 to 1, that a packet of 50 bytes gets across on a quiet channel. */
   delivery: Array<number>;
+  /** Such as that the mesh is split already. */
+  warnings: Array<string>;
 }
 
 /** Names the recording to describe. */

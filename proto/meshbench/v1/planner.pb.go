@@ -733,7 +733,9 @@ type PlannerSurveyResponse struct {
 	// The worst comes first.
 	WeakPoints []*WeakPoint `protobuf:"bytes,4,rep,name=weak_points,json=weakPoints,proto3" json:"weak_points,omitempty"`
 	// For each of `links`: the chance, from 0 to 1, that a packet of 50 bytes gets across on a quiet channel.
-	Delivery      []float64 `protobuf:"fixed64,5,rep,packed,name=delivery,proto3" json:"delivery,omitempty"`
+	Delivery []float64 `protobuf:"fixed64,5,rep,packed,name=delivery,proto3" json:"delivery,omitempty"`
+	// Such as that the mesh is split already.
+	Warnings      []string `protobuf:"bytes,6,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -803,6 +805,13 @@ func (x *PlannerSurveyResponse) GetDelivery() []float64 {
 	return nil
 }
 
+func (x *PlannerSurveyResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 // Names the session.
 type PlannerSnapshotRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -856,7 +865,8 @@ type PlanResult struct {
 	Search *SiteSearch `protobuf:"bytes,2,opt,name=search,proto3" json:"search,omitempty"`
 	// One for each of the search's plans.
 	Trials []*PlanTrial `protobuf:"bytes,3,rep,name=trials,proto3" json:"trials,omitempty"`
-	// The number of the plan to build, from 1: the first that does not lower delivery. It is 0 if they all do.
+	// The number of the plan to build, from 1: the first that passed its trial, or 0 if none did.
+	// If the fixture has no traffic it is 1, by coverage alone.
 	Chosen uint32 `protobuf:"varint,4,opt,name=chosen,proto3" json:"chosen,omitempty"`
 	// Why, in words.
 	Reason        string   `protobuf:"bytes,5,opt,name=reason,proto3" json:"reason,omitempty"`
@@ -953,7 +963,10 @@ type PlanTrial struct {
 	// What the plan does to the share of messages that are delivered.
 	Delivery Difference_Verdict `protobuf:"varint,2,opt,name=delivery,proto3,enum=meshbench.v1.Difference_Verdict" json:"delivery,omitempty"`
 	// The seeds with which a check of the fixture fails only with the plan.
-	BrokenSeeds   []uint64 `protobuf:"varint,3,rep,packed,name=broken_seeds,json=brokenSeeds,proto3" json:"broken_seeds,omitempty"`
+	BrokenSeeds []uint64 `protobuf:"varint,3,rep,packed,name=broken_seeds,json=brokenSeeds,proto3" json:"broken_seeds,omitempty"`
+	// Its repeaters carried traffic, delivery is not lower, the interval rules out a loss of 5 points, and the fixture's
+	// checks fail with no more seeds than before.
+	Passed        bool `protobuf:"varint,4,opt,name=passed,proto3" json:"passed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1007,6 +1020,13 @@ func (x *PlanTrial) GetBrokenSeeds() []uint64 {
 		return x.BrokenSeeds
 	}
 	return nil
+}
+
+func (x *PlanTrial) GetPassed() bool {
+	if x != nil {
+		return x.Passed
+	}
+	return false
 }
 
 var File_meshbench_v1_planner_proto protoreflect.FileDescriptor
@@ -1080,14 +1100,15 @@ const file_meshbench_v1_planner_proto_rawDesc = "" +
 	"\x06ground\x18\x02 \x01(\v2\x14.meshbench.v1.GroundR\x06ground\x12*\n" +
 	"\x06trials\x18\x03 \x03(\v2\x12.meshbench.v1.NodeR\x06trials\x12\x1c\n" +
 	"\tstrongest\x18\x04 \x01(\rR\tstrongest\x12-\n" +
-	"\x04form\x18\x05 \x01(\x0e2\x19.meshbench.v1.FixtureFormR\x04form\"\x80\x02\n" +
+	"\x04form\x18\x05 \x01(\x0e2\x19.meshbench.v1.FixtureFormR\x04form\"\x9c\x02\n" +
 	"\x15PlannerSurveyResponse\x124\n" +
 	"\afixture\x18\x01 \x01(\v2\x1a.meshbench.v1.FixtureReplyR\afixture\x121\n" +
 	"\x06trials\x18\x02 \x03(\v2\x19.meshbench.v1.PlannedSiteR\x06trials\x12(\n" +
 	"\x05links\x18\x03 \x03(\v2\x12.meshbench.v1.LinkR\x05links\x128\n" +
 	"\vweak_points\x18\x04 \x03(\v2\x17.meshbench.v1.WeakPointR\n" +
 	"weakPoints\x12\x1a\n" +
-	"\bdelivery\x18\x05 \x03(\x01R\bdelivery\"2\n" +
+	"\bdelivery\x18\x05 \x03(\x01R\bdelivery\x12\x1a\n" +
+	"\bwarnings\x18\x06 \x03(\tR\bwarnings\"2\n" +
 	"\x16PlannerSnapshotRequest\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\"\xea\x01\n" +
 	"\n" +
@@ -1098,13 +1119,14 @@ const file_meshbench_v1_planner_proto_rawDesc = "" +
 	"\x06chosen\x18\x04 \x01(\rR\x06chosen\x12\x16\n" +
 	"\x06reason\x18\x05 \x01(\tR\x06reason\x12\x1a\n" +
 	"\bwarnings\x18\x06 \x03(\tR\bwarnings\x12\x15\n" +
-	"\x06wall_s\x18\a \x01(\x01R\x05wallS\"\xa9\x01\n" +
+	"\x06wall_s\x18\a \x01(\x01R\x05wallS\"\xc1\x01\n" +
 	"\tPlanTrial\x12;\n" +
 	"\n" +
 	"comparison\x18\x01 \x01(\v2\x1b.meshbench.v1.CompareResultR\n" +
 	"comparison\x12<\n" +
 	"\bdelivery\x18\x02 \x01(\x0e2 .meshbench.v1.Difference.VerdictR\bdelivery\x12!\n" +
-	"\fbroken_seeds\x18\x03 \x03(\x04R\vbrokenSeeds2\x89\x02\n" +
+	"\fbroken_seeds\x18\x03 \x03(\x04R\vbrokenSeeds\x12\x16\n" +
+	"\x06passed\x18\x04 \x01(\bR\x06passed2\x89\x02\n" +
 	"\aPlanner\x12X\n" +
 	"\x06Search\x12\".meshbench.v1.PlannerSearchRequest\x1a#.meshbench.v1.PlannerSearchResponse\"\x03\x90\x02\x010\x01\x12V\n" +
 	"\x06Survey\x12\".meshbench.v1.PlannerSurveyRequest\x1a#.meshbench.v1.PlannerSurveyResponse\"\x03\x90\x02\x01\x12L\n" +

@@ -46,7 +46,7 @@ type Trial struct {
 	Progress func(done, total int)
 }
 
-// Run tries every plan, and chooses the one that adds the most coverage without lowering delivery.
+// Run tries every plan, and chooses the one that adds the most coverage of those that pass.
 func (t Trial) Run(ctx context.Context, daemon *meshbench.Workbench, search *pb.SiteSearch) (*pb.PlanResult, error) {
 	began := time.Now()
 	if len(search.GetPlans()) == 0 {
@@ -90,7 +90,9 @@ func (t Trial) try(
 	}
 	failedAnyway := func(seed uint64) bool { return slices.Contains(result.GetA().GetFailedSeeds(), seed) }
 	broken := slices.DeleteFunc(slices.Clone(result.GetB().GetFailedSeeds()), failedAnyway)
-	return &pb.PlanTrial{Comparison: result, Delivery: delivery(result).GetVerdict(), BrokenSeeds: broken}, nil
+	return &pb.PlanTrial{
+		Comparison: result, Delivery: delivery(result).GetVerdict(), BrokenSeeds: broken, Passed: passes(result),
+	}, nil
 }
 
 // delivery returns nil for no comparison.

@@ -407,6 +407,7 @@ class PlannerSurveyResponse(_message.Message):
     LINKS_FIELD_NUMBER: _builtins.int
     WEAK_POINTS_FIELD_NUMBER: _builtins.int
     DELIVERY_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def fixture(self) -> _fixtures_pb2.FixtureReply:
         """With the trial repeaters."""
@@ -425,6 +426,10 @@ class PlannerSurveyResponse(_message.Message):
     def delivery(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """For each of `links`: the chance, from 0 to 1, that a packet of 50 bytes gets across on a quiet channel."""
 
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Such as that the mesh is split already."""
+
     def __init__(
         self,
         *,
@@ -433,10 +438,11 @@ class PlannerSurveyResponse(_message.Message):
         links: _abc.Iterable[_fixture_pb2.Link] | None = ...,
         weak_points: _abc.Iterable[Global___WeakPoint] | None = ...,
         delivery: _abc.Iterable[_builtins.float] | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["fixture", b"fixture"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["delivery", b"delivery", "fixture", b"fixture", "links", b"links", "trials", b"trials", "weak_points", b"weak_points"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["delivery", b"delivery", "fixture", b"fixture", "links", b"links", "trials", b"trials", "warnings", b"warnings", "weak_points", b"weak_points"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -479,7 +485,9 @@ class PlanResult(_message.Message):
     format: _builtins.int
     """The version of this format: 1."""
     chosen: _builtins.int
-    """The number of the plan to build, from 1: the first that does not lower delivery. It is 0 if they all do."""
+    """The number of the plan to build, from 1: the first that passed its trial, or 0 if none did.
+    If the fixture has no traffic it is 1, by coverage alone.
+    """
     reason: _builtins.str
     """Why, in words."""
     wall_s: _builtins.float
@@ -519,8 +527,13 @@ class PlanTrial(_message.Message):
     COMPARISON_FIELD_NUMBER: _builtins.int
     DELIVERY_FIELD_NUMBER: _builtins.int
     BROKEN_SEEDS_FIELD_NUMBER: _builtins.int
+    PASSED_FIELD_NUMBER: _builtins.int
     delivery: _search_pb2.Difference.Verdict.ValueType
     """What the plan does to the share of messages that are delivered."""
+    passed: _builtins.bool
+    """Its repeaters carried traffic, delivery is not lower, the interval rules out a loss of 5 points, and the fixture's
+    checks fail with no more seeds than before.
+    """
     @_builtins.property
     def comparison(self) -> _search_pb2.CompareResult:
         """Arm A is the mesh as it is, and arm B has the plan. It is left out if the fixture has no traffic."""
@@ -535,10 +548,11 @@ class PlanTrial(_message.Message):
         comparison: _search_pb2.CompareResult | None = ...,
         delivery: _search_pb2.Difference.Verdict.ValueType = ...,
         broken_seeds: _abc.Iterable[_builtins.int] | None = ...,
+        passed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["broken_seeds", b"broken_seeds", "comparison", b"comparison", "delivery", b"delivery"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["broken_seeds", b"broken_seeds", "comparison", b"comparison", "delivery", b"delivery", "passed", b"passed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
