@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -48,6 +49,7 @@ func (r *Roster) admit(n *Node) {
 		n.station = r.World.Add(rf.Radio{}, 0)
 	}
 	n.station.Seed(r.Fixture.GetSeed(), n.Name())
+	r.first = cmp.Or(r.first, n.spec.Node)
 	r.nodes = append(r.nodes, n)
 	r.present = append(r.present, n)
 	r.byName[n.Name()] = n

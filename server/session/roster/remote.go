@@ -56,8 +56,8 @@ func (r *Roster) Attach(ctx context.Context, spec *pb.Node, backend *nodes.Backe
 func (r *Roster) admitRemote(n *Node) error {
 	// The geography wants a place for every node. Any will do for one that is never tuned.
 	site := proto.CloneOf(n.spec.Node)
-	if len(r.nodes) > 0 {
-		site.Lat, site.Lon = r.nodes[0].spec.Lat, r.nodes[0].spec.Lon
+	if r.first != nil {
+		site.Lat, site.Lon = r.first.Lat, r.first.Lon
 	}
 	if err := r.Geography.Add(site, nil); err != nil {
 		return err

@@ -47,6 +47,7 @@ type Roster struct {
 	mesh    nodes.Mesh
 	nodes   []*Node // by number
 	present []*Node
+	first   *pb.Node // the first to join, even once it is removed
 	byName  map[string]*Node
 	dialing map[string]bool // the names of remote nodes that have yet to join
 	kinds   []*kind
