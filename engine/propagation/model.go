@@ -19,9 +19,10 @@ type Model struct {
 
 // The bounds of a model's settings.
 const (
-	LeastExponent, MostExponent = 1, 8
-	MostOffset                  = 300
-	MostShadowing               = 30
+	LeastExponent = 1
+	MostExponent  = 8
+	MostOffset    = 300
+	MostShadowing = 30
 )
 
 // Fit bends a model to measurements. The zero value leaves it as it is.
