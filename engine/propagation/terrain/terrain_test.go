@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/binary"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -147,6 +148,20 @@ func TestTheCellsWithinADistanceHoldEveryPointWithinIt(t *testing.T) {
 	})
 	if got := terrain.CellsWithin(56.2, -2.65, 30); len(got) != 3 { // the fourth is 31 km away, at its corner
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestAVoidPointIsUnknownHoweverItsPlaceIsRounded(t *testing.T) {
+	dir := terraintest.Dir(t, func(lat, lon float64) float64 {
+		if lat == 56.5 && lon == -2.5 {
+			return terraintest.Void
+		}
+		return 100
+	}, fife)
+	for off, want := range map[float64]string{0: "NaN", 1e-7: "NaN", -1e-7: "NaN", 1e-4: "100"} {
+		if got, err := heightThrough(nil, dir, 56.5+off, -2.5+off); err != nil || fmt.Sprintf("%.0f", got) != want {
+			t.Errorf("%v degrees from the void: %v, %v; want %s", off, got, err, want)
+		}
 	}
 }
 

@@ -67,6 +67,11 @@ func besideVoid(corners [4]int32, down, right float64) float64 {
 			sum, weights = sum+weight*float64(corners[i]), weights+weight
 		}
 	}
+	// A map's cells lie on the tile's points. At a void one, rounding must not decide whether its neighbours count.
+	const leastWeight = 0.001
+	if weights < leastWeight {
+		return math.NaN()
+	}
 	return sum / weights
 }
 
