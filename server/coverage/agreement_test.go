@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"testing"
 
@@ -29,19 +30,52 @@ func linksTo(t *testing.T, fixture, terrainDir string, places []*pb.CoverageMap_
 	return links
 }
 
+// missesAround returns by how many dB the map's margin is above the link's at 1,000 random cells around a node, in order.
+func missesAround(t *testing.T, terrainDir, air, node string, lat, lon float64) (misses []float64) {
+	t.Helper()
+	const radiusKm = 25
+	fixture := fmt.Sprintf("air: {shadowing_db: 0, %s}\nnodes: [{name: Hill, role: repeater, lat: %v, lon: %v, %s}]",
+		air, lat, lon, node)
+	req, random := &pb.CoverageMapRequest{Spec: spec(fixture, radiusKm)}, rand.New(rand.NewPCG(1, 2))
+	for len(req.Places) < 1100 { // some may be voids
+		place := &pb.CoverageMapRequest_Place{
+			Lat: lat + 0.5*random.Float64() - 0.25, Lon: math.Remainder(lon+1.4*random.Float64()-0.7, 360),
+		}
+		if rf.At(place.Lat, place.Lon).DistanceKm(rf.At(lat, lon)) < radiusKm-0.1 {
+			req.Places = append(req.Places, place)
+		}
+	}
+	places := slices.DeleteFunc(makeMap(t, over(terrainDir), req).GetPlaces(), func(p *pb.CoverageMap_Place) bool {
+		return p.MarginDb == nil
+	})
+	if len(places) < 1000 {
+		t.Fatalf("only %d of %d cells were worked out, which is too many voids", len(places), len(req.Places))
+	}
+	for i, link := range linksTo(t, fixture, terrainDir, places[:1000]) {
+		misses = append(misses, places[i].GetMarginDb()-min(link.GetForward().GetMarginDb(), link.GetReverse().GetMarginDb()))
+	}
+	slices.Sort(misses)
+	return misses
+}
+
+// wantWithin holds all misses to a bound but so many, whose path meets ground that the ray beside it misses.
+func wantWithin(t *testing.T, misses []float64, boundDB float64, but int) {
+	t.Helper()
+	off := slices.DeleteFunc(slices.Clone(misses), func(miss float64) bool { return math.Abs(miss) <= boundDB })
+	t.Logf("%d cells are over %v dB off, and all from %.2f to %.2f dB", len(off), boundDB, misses[0], misses[len(misses)-1])
+	if len(off) > but {
+		t.Fail()
+	}
+}
+
 func TestAtAThousandCellsTheMapAgreesWithTheLink(t *testing.T) {
-	const (
-		radiusKm = 25
-		beam     = `beam: {bearing_deg: 70}, antenna_gain_dbi: 9, tx_power_dbm: 14, height_m: 6`
-	)
+	const beam = `beam: {bearing_deg: 70}, antenna_gain_dbi: 9, tx_power_dbm: 14, height_m: 6`
 	hills := terraintest.Dir(t, terraintest.Hills, fife)
 	dateLine := terraintest.Dir(t, terraintest.Hills, terrain.Cell{Lat: -17, Lon: 179}, terrain.Cell{Lat: -17, Lon: -180})
 	for _, c := range []struct {
 		name, terrain, air, node string
-		lat, lon                 float64
-		// withinDB holds at all cells but so many, whose path meets ground that the ray beside it misses.
-		withinDB float64
-		but      int
+		lat, lon, boundDB        float64
+		but                      int
 	}{
 		{"flat", "", "", "", 56.5, -2.5, 0.05, 0},
 		{"flat, in a town, with a beam", "", "environment: urban", beam, 70, 179.9, 0.05, 0},
@@ -51,28 +85,24 @@ func TestAtAThousandCellsTheMapAgreesWithTheLink(t *testing.T) {
 		{"hills at the date line", dateLine, "environment: rural", "height_m: 60", -16.5, -179.98, 1, 10},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			fixture := fmt.Sprintf("air: {shadowing_db: 0, %s}\nnodes: [{name: Hill, role: repeater, lat: %v, lon: %v, %s}]",
-				c.air, c.lat, c.lon, c.node)
-			req, random := &pb.CoverageMapRequest{Spec: spec(fixture, radiusKm)}, rand.New(rand.NewPCG(1, 2))
-			for len(req.Places) < 1000 {
-				lat, lon := c.lat+0.5*random.Float64()-0.25, math.Remainder(c.lon+1.4*random.Float64()-0.7, 360)
-				if rf.At(lat, lon).DistanceKm(rf.At(c.lat, c.lon)) < radiusKm-0.1 {
-					req.Places = append(req.Places, &pb.CoverageMapRequest_Place{Lat: lat, Lon: lon})
-				}
-			}
-			places, off, worst := makeMap(t, over(c.terrain), req).GetPlaces(), 0, 0.0
-			for i, link := range linksTo(t, fixture, c.terrain, places) {
-				miss := math.Abs(places[i].GetMarginDb() - min(link.GetForward().GetMarginDb(), link.GetReverse().GetMarginDb()))
-				worst = max(worst, miss)
-				if miss > c.withinDB {
-					off++
-				}
-			}
-			t.Logf("%d cells are over %v dB off, and the worst %.2f dB", off, c.withinDB, worst)
-			if off > c.but {
-				t.Fail()
-			}
+			wantWithin(t, missesAround(t, c.terrain, c.air, c.node, c.lat, c.lon), c.boundDB, c.but)
 		})
+	}
+}
+
+// The node stands in the middle of each tile, which must have few voids and lie within 63 degrees of the equator.
+func TestOnRealTilesTheMapAgreesWithTheLink(t *testing.T) {
+	dir := os.Getenv("MESHBENCH_TEST_TERRAIN")
+	if dir == "" {
+		t.Skip("set MESHBENCH_TEST_TERRAIN to a directory of SRTM tiles")
+	}
+	tiles := must(terrain.Open(dir))
+	for _, cell := range (terrain.Box{South: -63, West: -180, North: 62, East: 179}).Cells() {
+		if tiles.Has(cell) {
+			t.Run(cell.String(), func(t *testing.T) {
+				wantWithin(t, missesAround(t, dir, "", "", float64(cell.Lat)+0.5, float64(cell.Lon)+0.5), 1, 10)
+			})
+		}
 	}
 }
 

@@ -94,7 +94,7 @@ func TestWhatCannotBeMappedGetsOneSentence(t *testing.T) {
 		{"", &request{Spec: spec(hill, 1), Formats: []pb.MapFormat{0}}, apierr.Invalid, "png, geotiff, kmz or geojson"},
 		{"", &request{Spec: spec(repeaters("lat: 89.9, lon: 0", "lat: 89, lon: 0"), 0)}, apierr.Unsupported, "85 degrees"},
 		{"", &request{Spec: spec(repeaters("lat: 56, lon: 0", "lat: -33, lon: 150"), 0)}, apierr.Limit, "too far apart"},
-		{tile, &request{Spec: spec(hill, 35)}, apierr.NotFound, "N56W004.hgt, N56W002.hgt; get it with `meshctl terrain pull`"},
+		{tile, &request{Spec: spec(hill, 35)}, apierr.NotFound, "N56W004.hgt, N56W002.hgt; get it with `meshctl terrain pull --radius 35km`"},
 		{tile, &request{Spec: spec(hill, 35)}, apierr.NotFound, "or use a radius of 30 km"},
 		{tile + "/none", &request{Spec: spec(hill, 0)}, apierr.Invalid, "needs a directory"},
 	} {
