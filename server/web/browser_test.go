@@ -191,9 +191,33 @@ func (p *tab) centre(selector, text string) (x, y float64) {
 	return at[0], at[1]
 }
 
+// aim is JavaScript that lets the next click through only if it lands on a match of a selector with some text.
+// The page itself stops one that follows another too closely.
+const aim = `window.landed = false, window.aiming = new AbortController(), addEventListener("click", (event) => {
+	const matches = (e) => e.matches?.(%q) && e.textContent.includes(%q);
+	window.landed = !event.defaultPrevented && event.composedPath().some(matches);
+	if (!landed) event.preventDefault(), event.stopPropagation();
+}, {capture: true, once: true, signal: aiming.signal}), true`
+
+// click tries again if the element has moved from under the mouse, as it may while a view is still filling.
 func (p *tab) click(selector, text string) {
 	p.t.Helper()
-	must(p.t, p.clickAt(p.centre(selector, text)))
+	testenv.Eventually(p.t, "a click on "+selector+" "+text, func() bool {
+		x, y := p.centre(selector, text)
+		eval[bool](p, aim, selector, text)
+		must(p.t, p.clickAt(x, y))
+		return eval[bool](p, "aiming.abort(), landed")
+	})
+}
+
+// hold keeps the page's requests for a path from the daemon, until the result is called.
+func (p *tab) hold(path string) (release func()) {
+	p.t.Helper()
+	eval[bool](p, `((send) => {
+		const released = new Promise((resolve) => window.release = () => resolve(window.fetch = send));
+		window.fetch = async (url, request) => (String(url).includes(%q) && await released, send(url, request));
+	})(fetch), true`, path)
+	return func() { eval[bool](p, "release(), true") }
 }
 
 // clickTwice clicks a control, waits until the page shows that it has acted, and clicks on the same spot.

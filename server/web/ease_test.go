@@ -43,23 +43,17 @@ func TestFindBringsANodeIntoView(t *testing.T) {
 	b := openBench(t, trio)
 	p := signIn(t, b.daemon)
 	p.find("Bob")
-	// The map names only the nodes that are in view.
-	eval[bool](p, `((pen) => {
-		const {clearRect, fillText} = pen;
-		pen.clearRect = (...args) => (window.named = [], clearRect.apply(pen, args));
-		pen.fillText = (...args) => (named.push(args[0]), fillText.apply(pen, args));
-		return true;
-	})(document.querySelector(".map canvas").getContext("2d"))`)
+	p.watchMap() // which names only the nodes that are in view
 	b.call("bench.move_node", `{"node": "Hill", "lat": 58, "lon": -3}`)
-	p.await(`window.named?.includes("Bob") && !named.includes("Hill")`)
+	p.await(`drawn.names.includes("Bob") && !drawn.names.includes("Hill")`)
 	p.find("Hill")
-	p.await(`named.includes("Hill")`)
+	p.await(`drawn.names.includes("Hill")`)
 	for range 12 {
 		p.press(".map canvas[tabindex]", "+")
 	}
-	p.await(`!named.includes("Hill")`)
+	p.await(`!drawn.names.includes("Hill")`)
 	p.find("Hill")
-	p.await(`named.includes("Hill")`)
+	p.await(`drawn.names.includes("Hill")`)
 }
 
 // sampleValues fills the fault form, by a field's name.
@@ -72,10 +66,10 @@ var sampleValues = map[string]string{
 // order puts the kinds that throw the app off after those that need it.
 var order = map[string]int{"reset": 1, "unplug": 2, "silent_power_cut": 2}
 
-// fillIn is JavaScript that gives each field but `at` a value, takes the last of each choice, and submits.
+// fillIn is JavaScript that gives each field but `at` a value, makes each choice, and submits.
 const fillIn = `((form, values) => {
 	for (const field of form.querySelectorAll(".columns :is(input, select):not([name=at])")) {
-		if (field.options) field.selectedIndex = field.length - 1;
+		if (field.options) field.selectedIndex = field.name === "direction" ? field.length - 1 : 0;
 		else if (field.type === "checkbox") field.checked = true;
 		else field.value = values[field.name];
 	}
@@ -112,7 +106,8 @@ func TestTheFaultFormOffersNothingThatIsThenRefused(t *testing.T) {
 			eval[bool](p, fillIn, values)
 			p.await(`!document.querySelector("dialog") || document.querySelector("dialog [role=alert]")`)
 			if refusal := eval[string](p, `document.querySelector("dialog [role=alert]")?.textContent ?? ""`); refusal != "" {
-				t.Fatalf("%s at %s: %s", kind, node, refusal)
+				t.Errorf("%s at %s: %s", kind, node, refusal)
+				p.click("dialog button", "Cancel")
 			}
 			b.call("bench.lift", `{}`)
 			b.call("bench.advance", `{"duration": "1m"}`)
@@ -134,7 +129,7 @@ func TestTheFaultFormOffersNothingThatIsThenRefused(t *testing.T) {
 // wantNoSpill waits until nothing is wider than what holds it, but for the row of tabs.
 func (p *tab) wantNoSpill() {
 	p.t.Helper()
-	p.await(`![...document.querySelectorAll("html, .top, main, .side, .scroll, .panel, .view")]
+	p.await(`![...document.querySelectorAll("html, .top, main, .side, .scroll, .panel, .view, .map")]
 		.some((e) => e.scrollWidth > e.clientWidth)`)
 }
 
@@ -154,6 +149,12 @@ func TestThePageFitsALaptopAndAPhone(t *testing.T) {
 	p.wantNoSpill()
 	p.click("nav a", "Recordings")
 	p.see("td a", "trio")
+	p.wantNoSpill()
+	p.click("nav a", "Bench")
+	p.click("a", "Try a new repeater")
+	p.click("button", "Add one")
+	p.click(".trial button", "Links to")
+	p.see(".profile", "")
 	p.wantNoSpill()
 	p.click("nav a", "Bench")
 	p.see(".clock", "")

@@ -18,6 +18,8 @@ func TestAReplyStaysPrivateAndAnErrorGoesWithItsCause(t *testing.T) {
 	p.choose(".send [name=from]", "Bob")
 	p.press("[aria-label=Message]", "answer"+enter)
 	p.see(rows, "BobAliceanswer")
+	p.refresh()
+	p.holds(".send [name=to]", "Alice")
 
 	b.call("bench.power", `{"node": "Bob", "state": "off"}`)
 	p.see(".send", "Bob is off")
@@ -110,6 +112,20 @@ func TestASecondClickUndoesNothingAndFlatOutOutlastsAPause(t *testing.T) {
 		t.Errorf("it resumed as %v", pacing)
 	}
 	p.wantNoErrors()
+}
+
+func TestTheStartButtonIsNotShownBeforeItsPlaceIsKnown(t *testing.T) {
+	t.Parallel()
+	daemon, _ := startDaemon(t, freshConfig(t))
+	p := signIn(t, daemon)
+	p.click("nav a", "Recordings")
+	p.see("main", "Nothing is recorded")
+	release := p.hold("firmware/list")
+	p.click("nav a", "Bench")
+	p.miss("main", "Nothing is recorded")
+	p.miss("button", theButton)
+	release()
+	p.see("main", "The library has no builds")
 }
 
 func TestAListedFaultHoldsUntilItIsLiftedAndADoubleClickLiftsOne(t *testing.T) {

@@ -223,7 +223,7 @@ func TestALongListLoadsOlderRecordsAndTheLibraryShowsChecksAndWipes(t *testing.T
 	}
 	mark(0, 250)
 	p := signIn(t, daemon)
-	p.click("#tab-Events", "")
+	p.press("#tab-Protocol", strings.Repeat(kb.ArrowRight, 4))
 	p.see(rows, "#249")
 	p.miss(rows, "#49")
 	mark(250, 260)

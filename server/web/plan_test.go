@@ -1,9 +1,11 @@
 package web_test
 
 import (
-	"fmt"
+	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/meshbenchd/meshbench/engine/propagation/terrain"
 	"github.com/meshbenchd/meshbench/engine/propagation/terrain/terraintest"
 	"github.com/meshbenchd/meshbench/fixtures"
+	"github.com/meshbenchd/meshbench/fixtures/generate"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -31,81 +34,92 @@ traffic: [{at: 1h, from: Ann, text: hello}]
 `
 
 // openGlen shows the map of a session on terrain.
-func openGlen(t testing.TB, land terraintest.Land) (*tab, *meshbench.Workbench) {
+func openGlen(t *testing.T) (*tab, *meshbench.Workbench) {
 	t.Helper()
 	daemon, client := startDaemon(t, freshConfig(t))
-	spec := &pb.SessionSpec{Text: glen, Firmware: "builtin", Terrain: terraintest.Dir(t, land, terrain.Cell{Lat: 10, Lon: 20})}
+	hill := terraintest.Plain(100).WithCone(10.5, 20.54, 300, 2)
+	spec := &pb.SessionSpec{Text: glen, Firmware: "builtin", Terrain: terraintest.Dir(t, hill, terrain.Cell{Lat: 10, Lon: 20})}
 	session := benchtest.Open(t, client, meshbench.Spec(spec), meshbench.Paused())
 	return signIn(t, daemon), session
-}
-
-var hill = terraintest.Plain(100).WithCone(10.5, 20.54, 300, 2)
-
-// pixel is JavaScript for the colour of the map at a point of the page, as red, green, blue and alpha.
-func pixel(x, y float64) string {
-	return fmt.Sprintf(`((c, box = c.getBoundingClientRect()) =>
-		c.getContext("2d").getImageData(%g - box.x, %g - box.y, 1, 1).data)(document.querySelector(".map canvas"))`, x, y)
-}
-
-// coloured is JavaScript for whether the map has a strong colour there, which neither relief nor pale coverage has.
-func coloured(x, y float64) string {
-	return fmt.Sprintf(`((p) => p[3] > 150 && Math.max(p[0], p[1], p[2]) - Math.min(p[0], p[1], p[2]) > 50)(%s)`, pixel(x, y))
-}
-
-func (p *tab) mouse(event input.DispatchMouseEventType, x, y float64) {
-	p.t.Helper()
-	params := input.DispatchMouseEventParams{Type: event, X: x, Y: y, Button: input.MouseButtonLeft, ClickCount: 1}
-	_, err := chromedp.Call(p.ctx, input.DispatchMouseEvent, params)
-	must(p.t, err)
 }
 
 // addTrial returns where the new trial is on the page.
 func (p *tab) addTrial() (x, y float64) {
 	p.t.Helper()
 	p.click("a", "Try a new repeater")
-	p.click("button:enabled", "Add one")
-	p.see(".trial", "to spare")
+	p.click("button", "Add one")
+	p.see(".trial", "Latitude")
+	p.see(current, "New repeater 1")
 	return p.centre(".map canvas:last-of-type", "")
 }
 
-func TestASessionsMapHasReliefCoverageAndALinksProfile(t *testing.T) {
-	p, session := openGlen(t, hill)
-	x, y := p.centre(".map canvas:last-of-type", "")
-	x, y = x-200, y+20 // beside Mast
-	p.await("%s[3] > 0 && !%s", pixel(x, y), coloured(x, y))
-	p.click(".map-tools label", "Coverage")
-	p.await("%s", coloured(x, y))
-	p.see(".legend", "Chance for a handheld")
+// The key of the coverage layer, while that is up to date and while it is not.
+const current, behind = ".chances[aria-busy=false]", ".chances[aria-busy=true]"
 
-	_, err := session.Bench.Power(t.Context(), &pb.PowerRequest{Node: "Mast", State: pb.PowerState_POWER_STATE_OFF})
+func TestASessionsCoverageSaysWhatItShowsAndIsNeverThatOfAnEarlierMesh(t *testing.T) {
+	t.Parallel()
+	p, session := openGlen(t)
+	p.see(".legend", "Shading: terrain")
+	p.click(".map-tools label", "Coverage")
+	p.refresh()
+	p.see(current, "the repeaters that are on")
+	p.see(current, "Terrain, excess loss 35 dB")
+	p.see(current+" .warnings", "no shadowing")
+	p.await("%s > 0.05", colouredShare)
+	wide := eval[float64](p, colouredShare)
+
+	release := p.hold("coverage/layer")
+	_, err := session.Console.Type(t.Context(), &pb.TypeRequest{Node: "Mast", Command: "set tx 2"})
 	must(t, err)
-	p.await("!%s", coloured(x, y))
+	p.see(behind, "working it out")
+	p.await("%s < 0.002", colouredShare)
+	release()
+	p.see(current, "")
+	p.await("%[1]s > 0.005 && %[1]s < %g", colouredShare, wide/2)
+
+	_, err = session.Bench.Power(t.Context(), &pb.PowerRequest{Node: "Mast", State: pb.PowerState_POWER_STATE_OFF})
+	must(t, err)
 	p.see(".map-tools .problem", "no repeater")
+	p.await("%s < 0.002", colouredShare)
 
 	p.click(".map-tools button", "Link profile")
 	p.choose(".panel label:first-child select", "Ann")
 	p.choose(".panel label:last-child select", "Bob")
+	p.refresh()
 	p.see(".panel", "Ann → Bob: not heard")
 	p.see(".profile", "The line of sight is blocked")
+	p.hold("bench/budget")
+	p.choose(".panel label:last-child select", "Cy")
+	p.miss(".profile", "")
 }
 
 func TestATrialRepeatersCoverageFollowsItAndItsFixtureIsSaved(t *testing.T) {
-	p, session := openGlen(t, hill)
+	t.Parallel()
+	p, session := openGlen(t)
 	x, y := p.addTrial()
+	p.see(".trial", "to spare")
 	p.see("[aria-label='Weak points']", "Mast")
+	p.watchMap()
 	farX := x + 430 // behind the hill
-	p.await("%s && !%s", coloured(x, y+30), coloured(farX, y+30))
+	p.await("%s && !%s && drawn.links > 0", coloured(x, y+30), coloured(farX, y+30))
 
+	release := p.hold("coverage/layer")
 	p.mouse(input.DispatchMouseEventTypeMousePressed, x, y)
 	p.mouse(input.DispatchMouseEventTypeMouseMoved, farX, y)
+	p.see(behind, "New repeater 1")
+	p.see(".trial", "Its link is not known yet")
+	p.see(".facts", "The trials add…")
+	p.await("drawn.rightmost < %g", x+100-eval[float64](p, `document.querySelector(".map").getBoundingClientRect().x`))
+	release()
 	p.await("%s", coloured(farX, y+30)) // before it is let go
 	p.mouse(input.DispatchMouseEventTypeMouseReleased, farX, y)
 	p.see(".trial", "no link to the mesh")
+	p.see(".facts", "The trials add0 km²")
 
 	p.press(".trial [name=lat]", "10.5"+enter)
 	p.press(".trial [name=lon]", "20.54"+enter)
 	p.see(".trial", "ground at 400 m")
-	p.see(".facts", "The trials add")
+	p.await(`/The trials add[1-9]/.test(document.querySelector(".facts").textContent)`)
 	p.refresh()
 	p.click(".trial button", "Links to Mast")
 	p.see(".panel", "New repeater 1 → Mast: heard")
@@ -134,6 +148,7 @@ func (p *tab) download(button string) string {
 }
 
 func TestAFixtureIsPlannedWithNoMeshRunning(t *testing.T) {
+	t.Parallel()
 	daemon, _ := startDaemon(t, freshConfig(t))
 	p := signIn(t, daemon)
 	p.click("nav a", "Plan")
@@ -146,41 +161,51 @@ func TestAFixtureIsPlannedWithNoMeshRunning(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "glen.yaml")
 	must(t, os.WriteFile(path, []byte(glen), 0o600))
 	p.do(chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), []string{path}))
-	p.see(".facts", "Covered in view")
+	p.see(current, "Flat ground")
+	p.miss(".legend", "terrain")
 	p.click("button:enabled", "Best site for this view")
 	p.see(".trial", "Links to Mast")
 
 	p.choose("[aria-label=Ground]", "pulled")
 	p.see(".problem", "no terrain has been pulled")
 	p.miss(".trial", "to spare")
+	p.miss(".side", "km²")
+	p.await("%s < 0.002", colouredShare)
 }
 
-// BenchmarkDrag measures, in the page, the time from a move of the mouse to the drawing of the trial's new coverage.
+// BenchmarkDrag sweeps a trial across a random mesh of 100 nodes in rough country. It measures, in the page, the time
+// from the mouse's last move until the coverage of that place is drawn. Run it with -benchtime 20x.
 func BenchmarkDrag(b *testing.B) {
-	p, _ := openGlen(b, terraintest.Hills)
-	p.click("a", "Try a new repeater")
-	p.click("button:enabled", "Add one")
-	p.see(".facts", "The trials add")
-	x, y := p.centre(".map canvas:last-of-type", "")
-	eval[bool](p, `window.delays = [], (() => {
-		const known = new WeakSet(), draw = CanvasRenderingContext2D.prototype.drawImage;
-		let moved;
-		addEventListener("pointermove", (event) => (moved = event.timeStamp), true);
-		CanvasRenderingContext2D.prototype.drawImage = function (image, ...rest) {
-			draw.call(this, image, ...rest);
-			if (!known.has(image) && window.counting && moved) delays.push(performance.now() - moved), (moved = 0);
-			known.add(image);
-		};
-	})(), true`)
-	p.mouse(input.DispatchMouseEventTypeMousePressed, x, y)
-	p.mouse(input.DispatchMouseEventTypeMouseMoved, x+10, y)
-	eval[bool](p, "new Promise((done) => setTimeout(() => done(window.counting = true), 3000))")
-	moves := 0
-	for b.Loop() {
-		moves++
-		p.mouse(input.DispatchMouseEventTypeMouseMoved, x+float64(20+moves%10*20), y)
-		p.await("delays.length === %d", moves)
+	fixture, err := generate.Fixture(generate.Options{Shape: "random", Nodes: 100, SpacingKm: 5, Seed: rand.Uint64()})
+	must(b, err)
+	var cells []terrain.Cell
+	for _, n := range fixture.GetNodes() {
+		cells = append(cells, terrain.CellsWithin(n.GetLat(), n.GetLon(), 60)...)
 	}
-	b.ReportMetric(eval[float64](p, "delays.toSorted((a, b) => a - b)[delays.length >> 1]"), "median-ms")
-	b.ReportMetric(eval[float64](p, "Math.max(...delays)"), "worst-ms")
+	b.Log("seed", fixture.GetSeed())
+	measureDrag(b, &pb.SessionSpec{Definition: fixture, Terrain: terraintest.Dir(b, terraintest.Hills, terrain.Sorted(cells)...)})
+}
+
+func measureDrag(b *testing.B, spec *pb.SessionSpec) {
+	daemon, client := startDaemon(b, freshConfig(b))
+	benchtest.Open(b, client, meshbench.Spec(spec), meshbench.Firmware("builtin"), meshbench.Paused())
+	p := signIn(b, daemon)
+	x, y := p.addTrial()
+	p.await(`/The trials add\d/.test(document.querySelector(".facts").textContent)`)
+	p.watchMap()
+	eval[bool](p, `addEventListener("pointermove", (event) => window.moved = event.timeStamp), true`)
+	p.mouse(input.DispatchMouseEventTypeMousePressed, x, y)
+	var delays []float64
+	for angle := 0.0; b.Loop(); {
+		for range 5 {
+			angle += 0.1
+			p.mouse(input.DispatchMouseEventTypeMouseMoved, x+200*math.Cos(angle), y+200*math.Sin(angle))
+		}
+		p.see(current, "")
+		p.await("drawn.newPictureAt > moved")
+		delays = append(delays, eval[float64](p, `new Promise((done) => setTimeout(() => done(drawn.newPictureAt - moved), 200))`))
+	}
+	slices.Sort(delays)
+	b.ReportMetric(delays[len(delays)/2], "median-ms")
+	b.ReportMetric(slices.Max(delays), "worst-ms")
 }

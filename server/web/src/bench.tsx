@@ -17,7 +17,7 @@ import { Send } from "./send";
 import { Kind, SessionPicker, Shell } from "./shell";
 import { openSession, show } from "./start";
 import { followed, refreshStatus, runningSession, sessions } from "./state";
-import { Badge, Button, ConfirmButton, Empty, Facts, Field, PollProblem, Prose } from "./ui";
+import { Badge, Button, ConfirmButton, Empty, Facts, Field, PollProblem, Warnings } from "./ui";
 
 export function Bench({ id }: { id: string }) {
   const session = runningSession(id);
@@ -25,7 +25,7 @@ export function Bench({ id }: { id: string }) {
 }
 
 function Live({ session }: { session: Session }) {
-  const { mesh, error } = useLiveMesh(session.id, session.nodes);
+  const { last: mesh, error } = useLiveMesh(session.id, session.nodes);
   const end = () => call("bench.end", { session: session.id }).then(refreshStatus);
   const bar = (
     <>
@@ -95,7 +95,7 @@ function Past({ id }: { id: string }) {
     async (stop) => (at ? call("recorder.describe", { session: id, at }, stop) : undefined),
     [at],
   );
-  const shown = earlier.value ?? value;
+  const shown = earlier.last ?? value;
   const recording = value?.recording;
   useEffect(() => setGrowing(!!recording?.live), [recording]);
   const mesh = useMemo((): Mesh | undefined => {
@@ -187,20 +187,6 @@ function AboutRecording({ recording, window }: RecorderDescribeResponse) {
       {followed.value && <a href="#/">{visible(followed.value.fixture)} is running</a>}
     </section>
   );
-}
-
-function Warnings({ list }: { list: string[] }) {
-  const warnings = list.filter(Boolean);
-  return warnings.length ? (
-    <details class="warnings">
-      <summary>{count(warnings.length, "warning")}</summary>
-      {warnings.map((text) => (
-        <p>
-          <Prose text={text} />
-        </p>
-      ))}
-    </details>
-  ) : null;
 }
 
 function Views({

@@ -31,6 +31,7 @@ export function span(time: number): string {
 
 export const figure = (n: number): string => n.toLocaleString("en");
 export const count = (n: number, noun: string): string => `${figure(n)} ${noun}${n === 1 ? "" : "s"}`;
+export const percent = (share: number): string => `${Math.round(100 * share)}%`;
 export const words = (name: string): string => name.replaceAll("_", " ");
 export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 

@@ -1,13 +1,29 @@
 // The mesh on show: a running session or a recording, in one shape for the views.
 import { computed, signal } from "@preact/signals";
-import { useMemo } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import { pickInAddress, setPicks } from "./address";
 import { call } from "./api";
 import type { Fault, Link, NodeState, RecordedVerdict, Session } from "./api.gen";
-import { once, usePoll } from "./poll";
+import { isOnTheAir } from "./faults/describe";
+import { once, usePoll, type Polled } from "./poll";
 
 /** How many of each node's links the map draws. All of them would be a blot. */
 export const linksPerNode = 6;
+
+export interface Ends {
+  from: string;
+  to: string;
+}
+
+/** One direction of a link. A recording does not know its `delivery`, the share of packets that get across. */
+export type MeshLink = Link & { delivery?: number };
+
+export const linksOf = ({ links, delivery }: { links: Link[]; delivery: number[] }): MeshLink[] =>
+  links.map((link, i) => ({ ...link, delivery: delivery[i] }));
+
+/** A link that delivers less than this is not shown as sure. */
+export const sureDelivery = 0.95;
+export const isChancy = ({ delivery = 1 }: { delivery?: number }): boolean => delivery < sureDelivery;
 
 export interface Mesh {
   id: string;
@@ -16,7 +32,8 @@ export interface Mesh {
   /** Its recording can get longer. */
   growing: boolean;
   nodes: NodeState[];
-  links: Link[];
+  /** It is another array whenever something has changed that decides them. */
+  links: MeshLink[];
   faults: Fault[];
   /** What those of the faults that have a count have left of it, by id. */
   remaining?: Record<string, number>;
@@ -54,9 +71,22 @@ export const traced = {
   },
 };
 
+const linkFrom = pickInAddress("from");
+const linkTo = pickInAddress("to");
+
+/** The link whose profile is shown. */
+export const pickedLink = computed((): Ends | undefined =>
+  linkFrom.value && linkTo.value ? { from: linkFrom.value, to: linkTo.value } : undefined,
+);
+
+export const pickLink = (link?: Ends): void => setPicks({ from: link?.from, to: link?.to });
+
+/** Picks a node, a link, or nothing. */
+export const pick = (node: string, link?: Ends): void => setPicks({ node, from: link?.from, to: link?.to });
+
 /** Shows the whole way of a message or a packet. */
 export function showPath(subject: Traced): void {
-  pickedNode.value = "";
+  pick("");
   traced.value = subject;
 }
 
@@ -64,7 +94,7 @@ export function showPath(subject: Traced): void {
 export const sought = signal(0);
 
 export function showNode(name: string): void {
-  pickedNode.value = name;
+  pick(name);
   sought.value++;
 }
 
@@ -76,32 +106,23 @@ export const namesOf = (mesh: Mesh, keep: (node: NodeState) => boolean = () => t
 export const isCompanion = (node: NodeState): boolean => node.role === "companion";
 export const hasFirmware = (node: NodeState): boolean => node.role !== "emitter" && node.role !== "observer";
 
-export function useLiveMesh(session: string, nodeCount: number): { mesh?: Mesh; error?: Error } {
-  const { value, error } = usePoll(
-    1000,
-    (stop) => Promise.all([call("bench.nodes", { session }, stop), call("bench.faults", { session }, stop)]),
-    [nodeCount],
-  );
-  // Links are many, so they are asked for only when something has changed that decides them.
-  const shape = useMemo(
-    () =>
-      value &&
-      JSON.stringify([
-        value[0].nodes.map((n) => [n.name, n.lat, n.lon, n.height_m, n.tx_power_dbm, n.radio, n.powered]),
-        value[1].faults,
-      ]),
-    [value],
-  );
-  const links = usePoll(
-    once,
-    async (stop) => (shape ? (await call("bench.links", { session, strongest: linksPerNode }, stop)).links : undefined),
-    [shape],
-  );
-  const mesh = useMemo(
-    () =>
-      value &&
-      links.value && { id: session, live: true, growing: true, nodes: value[0].nodes, ...value[1], links: links.value },
-    [value, links.value],
-  );
-  return { mesh, error: error ?? links.error };
+export function useLiveMesh(session: string, nodeCount: number): Polled<Mesh> {
+  const known = useRef({ shape: "", links: [] as MeshLink[] });
+  const ask = async (stop: AbortSignal): Promise<Mesh> => {
+    const [{ nodes }, { faults, remaining }] = await Promise.all([
+      call("bench.nodes", { session }, stop),
+      call("bench.faults", { session }, stop),
+    ]);
+    const shape = JSON.stringify([nodes.map(whatDecidesLinks), faults]);
+    const reshaped = shape !== known.current.shape;
+    // Links are many, so they are not asked for every time. But a listed fault may begin at any.
+    if (reshaped || faults.some(isOnTheAir)) {
+      const links = linksOf(await call("bench.links", { session, strongest: linksPerNode }, stop));
+      if (reshaped || JSON.stringify(links) !== JSON.stringify(known.current.links)) known.current = { shape, links };
+    }
+    return { id: session, live: true, growing: true, nodes, faults, remaining, links: known.current.links };
+  };
+  return usePoll(1000, ask, [nodeCount]);
 }
+
+const whatDecidesLinks = (n: NodeState) => [n.name, n.lat, n.lon, n.height_m, n.tx_power_dbm, n.radio, n.powered];

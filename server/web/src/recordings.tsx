@@ -19,7 +19,7 @@ const figures: Record<string, (r: Recording) => string | undefined> = {
 /** Lists the recordings. Each opens in the views of a running session. */
 export function Recordings() {
   const [max, setMax] = useState(100);
-  const { value, error } = usePoll(3000, (stop) => call("recorder.list", { max }, stop), [max]);
+  const { last: value, error } = usePoll(3000, (stop) => call("recorder.list", { max }, stop), [max]);
   const listed = value?.recordings ?? [];
   return (
     <div class="sheet">

@@ -1,6 +1,6 @@
-import { useState } from "preact/hooks";
 import { call } from "./api";
 import { visible } from "./format";
+import { useKept } from "./kept";
 import { dockTab, isCompanion, namesOf, type Mesh } from "./mesh";
 import { Field, Form, Options } from "./ui";
 
@@ -8,7 +8,7 @@ import { Field, Form, Options } from "./ui";
 export function Send({ mesh }: { mesh: Mesh }) {
   const companions = namesOf(mesh, isCompanion);
   // An empty `to` is a channel.
-  const [{ from = companions[0], to }, setEnds] = useState<{ from?: string; to: string }>({ to: "" });
+  const [{ from = companions[0], to }, setEnds] = useKept<{ from?: string; to: string }>(`${mesh.id} send`, { to: "" });
   if (!from) return null;
   const recipients = namesOf(mesh, (n) => n.name !== from && (isCompanion(n) || n.role === "room"));
   const obstacle = obstacleTo(mesh, from, to);

@@ -2,7 +2,7 @@
 import type { Ref } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { call, stream, type Params } from "./api";
-import type { SessionSpec } from "./api.gen";
+import type { Build, FixturesResponse, SessionSpec } from "./api.gen";
 import { count, figure } from "./format";
 import { once, usePoll } from "./poll";
 import { follow, notify, refreshStatus } from "./state";
@@ -46,8 +46,13 @@ async function read(file: File, chooser: HTMLInputElement): Promise<string> {
 }
 
 export function Start() {
-  const fixtures = usePoll(once, () => call("bench.fixtures"), []);
-  const builds = usePoll(once, () => call("firmware.list"), []).value?.builds;
+  // Nothing is shown until both have come, since each would move the button.
+  const { value, error } = usePoll(once, () => Promise.all([call("bench.fixtures"), call("firmware.list")]), []);
+  if (value) return <Choices fixtures={value[0].fixtures} builds={value[1].builds} />;
+  return <PollProblem error={error} />;
+}
+
+function Choices({ fixtures, builds }: Pick<FixturesResponse, "fixtures"> & { builds: Build[] }) {
   const [progress, setProgress] = useState<{ text: string; done?: number; total?: number; cancel: () => void }>();
   const [file, setFile] = useState<File>();
   const chooser = useRef<HTMLInputElement>(null);
@@ -76,16 +81,15 @@ export function Start() {
         The bench starts the nodes, serves the first companion over TCP, and shows all that happens on its link and on
         the air.
       </p>
-      {builds?.length === 0 && (
+      {builds.length === 0 && (
         <p class="muted">
           The library has no builds, so the nodes will be a model. <a href="#/firmware">Get the real firmware</a>
         </p>
       )}
-      <PollProblem error={fixtures.error} />
       <Form class="stack" submit={start}>
         <fieldset class="choices">
           <legend>Fixture</legend>
-          {fixtures.value?.fixtures.map((f) => (
+          {fixtures.map((f) => (
             <label key={f.name} class="choice">
               <input
                 type="radio"
@@ -106,21 +110,19 @@ export function Start() {
           <Field label="Firmware">
             <select name="firmware">
               <option value="">
-                {builds?.length
+                {builds.length
                   ? "As the fixture says, or the newest build"
                   : "As the fixture says, or the built-in model"}
               </option>
               <option value="builtin">Built-in model</option>
-              <Options names={[...new Set(builds?.map((b) => b.label))]} />
+              <Options names={[...new Set(builds.map((b) => b.label))]} />
             </select>
           </Field>
           <Field label="Seed">
             <input name="seed" inputMode="numeric" placeholder="The fixture's" />
           </Field>
         </div>
-        <button class="primary large" disabled={!fixtures.value}>
-          Give me a mesh and an endpoint
-        </button>
+        <button class="primary large">Give me a mesh and an endpoint</button>
         {progress && <Progress {...progress} />}
       </Form>
     </div>

@@ -2,7 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useId, useRef, useState } from "preact/hooks";
 import { OfflineError } from "./api";
-import { visible } from "./format";
+import { count, visible } from "./format";
 import { act, era, notify } from "./state";
 
 const icons = {
@@ -149,6 +149,21 @@ export function Problem({ error }: { error?: Error }) {
 /** The failure of a poll, unless the daemon is away, which a banner says already. */
 export function PollProblem({ error }: { error?: Error }) {
   return <Problem error={error instanceof OfflineError ? undefined : error} />;
+}
+
+/** Folds away those that are not empty. */
+export function Warnings({ list }: { list: string[] }) {
+  const warnings = [...new Set(list.filter(Boolean))];
+  return warnings.length ? (
+    <details class="warnings">
+      <summary>{count(warnings.length, "warning")}</summary>
+      {warnings.map((text) => (
+        <p>
+          <Prose text={text} />
+        </p>
+      ))}
+    </details>
+  ) : null;
 }
 
 export function Empty({ title, children }: Children & { title: string }) {

@@ -13,8 +13,10 @@ import { Protocol } from "./protocol";
 const views = { Protocol, Messages, Packets, Console, Events, Plots, Assertions };
 const names = Object.keys(views) as (keyof typeof views)[];
 
+const currentTab = () => names.find((name) => name === dockTab.value) ?? "Protocol";
+
 function onKeyDown(event: KeyboardEvent) {
-  const at = names.findIndex((name) => name === dockTab.value);
+  const at = names.indexOf(currentTab());
   const next = { ArrowLeft: at - 1, ArrowRight: (at + 1) % names.length, Home: 0, End: -1 }[event.key];
   if (next === undefined) return;
   event.preventDefault();
@@ -24,7 +26,7 @@ function onKeyDown(event: KeyboardEvent) {
 
 export function Dock({ mesh }: { mesh: Mesh }) {
   const [tall, setTall] = useState(false);
-  const current = names.find((name) => name === dockTab.value) ?? "Protocol";
+  const current = currentTab();
   const View = views[current];
   return (
     <section class={`dock ${tall ? "tall" : ""}`}>

@@ -1,6 +1,12 @@
 import { faultKinds, type Fault } from "../api.gen";
 import { figure, seconds, stopwatch, words } from "../format";
 
+export const groups = [...new Set(faultKinds.map((kind) => kind.group))];
+export const [linkGroup, nodeGroup, airGroup] = groups;
+
+const kindOf = (fault: Fault) => faultKinds.find((kind) => kind.name === fault.kind);
+export const isOnTheAir = (fault: Fault): boolean => kindOf(fault)?.group === airGroup;
+
 const directions = { unspecified: "both ways", to_app: "to the app", to_node: "to the node" };
 
 /** Names a direction of a kind of fault. What is written into the stream once goes toward the app by default. */
@@ -10,7 +16,7 @@ export function directionName(kind: { lasts: boolean }, direction: Fault["direct
 
 /** Returns what a fault is set to, in words. `remaining` is what it has left of its count. */
 export function settingsOf(fault: Fault, remaining?: number): string[] {
-  const kind = faultKinds.find((k) => k.name === fault.kind);
+  const kind = kindOf(fault);
   const given = (kind?.fields ?? []).map(({ name }) => name).filter((name) => String(fault[name] || ""));
   const settings = given.map((name) => {
     if (name === "count" && remaining !== undefined) return `${figure(remaining)} of ${fault[name]} left`;

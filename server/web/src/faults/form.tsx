@@ -3,11 +3,11 @@ import { useState } from "preact/hooks";
 import { call } from "../api";
 import { faultKinds, type Fault, type NodeState } from "../api.gen";
 import { capital, seconds, stopwatch, words } from "../format";
-import { isCompanion, namesOf, type Mesh } from "../mesh";
+import { namesOf, type Mesh } from "../mesh";
 import { notify, runningSession } from "../state";
 import { Button, Dialog, Field, Form, Options, Prose } from "../ui";
-import { directionName } from "./describe";
-import { firstKind, groups, lacks, type FaultKind } from "./needs";
+import { directionName, groups } from "./describe";
+import { firstKind, lacks, takes, type FaultKind } from "./needs";
 
 interface FormField {
   name: string;
@@ -39,10 +39,9 @@ export function FaultButton({ mesh, node: name }: { mesh: Mesh; node: string }) 
 /** Returns the fields that a kind takes at this node. */
 function fieldsOf(kind: FaultKind, node: NodeState, mesh: Mesh): FormField[] {
   const session = runningSession(mesh.id);
-  const canLoseClock = isCompanion(node) && session?.protocol === "meshcore";
   const at = `The simulated time, which is ${stopwatch(seconds(session?.now))} now; at once by default.`;
   return [
-    ...kind.fields.filter(({ name }) => name !== "lose_clock" || canLoseClock),
+    ...kind.fields.filter(({ name }) => takes(node, session?.protocol, name)),
     ...(kind.eitherWay ? [{ name: "direction", type: "choice", about: "" }] : []),
     { name: "at", type: "time", about: at },
     ...(kind.lasts ? [{ name: "duration", type: "duration", about: "Until it is lifted, by default." }] : []),

@@ -1,11 +1,9 @@
 // What each kind of fault needs of its node, so that the form offers none that the daemon would refuse.
 import { faultKinds, type NodeState } from "../api.gen";
 import { hasFirmware, isCompanion } from "../mesh";
+import { airGroup, linkGroup, nodeGroup } from "./describe";
 
 export type FaultKind = (typeof faultKinds)[number];
-
-export const groups = [...new Set(faultKinds.map((kind) => kind.group))];
-const [linkGroup, nodeGroup, airGroup] = groups;
 
 interface Need {
   /** The kinds, or the groups, that have it. */
@@ -32,6 +30,12 @@ const needs: Need[] = [
 /** Returns what a node lacks for a kind of fault, if anything. */
 export function lacks(node: NodeState, kind: FaultKind): string | undefined {
   return needs.find(({ of, met }) => (of.includes(kind.name) || of.includes(kind.group)) && !met(node))?.what;
+}
+
+/** Says whether a node can take a field that only some can. */
+export function takes(node: NodeState, protocol: string | undefined, field: string): boolean {
+  if (field === "lose_clock") return isCompanion(node) && protocol === "meshcore";
+  return field !== "mid_write" || node.kind === "board";
 }
 
 /** The kind to offer first: one on the app's link only where there is an endpoint. */

@@ -1,7 +1,7 @@
 // Where nodes are drawn: at their positions, or else as a graph of their links.
 import { forceLink, forceManyBody, forceSimulation, forceX, forceY } from "d3-force";
-import type { Bounds, Link, NodeState } from "../api.gen";
-import { linksPerNode } from "../mesh";
+import type { Bounds, NodeState } from "../api.gen";
+import { isChancy, linksPerNode, type MeshLink } from "../mesh";
 
 export interface Point {
   x: number;
@@ -28,10 +28,17 @@ export interface Edge {
   source: Spot;
   target: Spot;
   snrDb: number;
+  /** It is known to lose packets, or to work only one way. */
+  chancy: boolean;
 }
 
 const kmPerDegree = 111.2;
-const wrap = (degrees: number) => ((degrees + 540) % 360) - 180;
+/** The most of the earth that the daemon draws, in degrees. */
+const [highestLat, widestLon] = [85, 179];
+
+export const wrap = (degrees: number) => ((degrees + 540) % 360) - 180;
+
+export const toSixPlaces = (degrees: number) => Number(degrees.toFixed(6));
 
 export const hasPosition = <N extends Partial<Position>>(node: N): node is N & Position =>
   node.lat !== undefined && node.lon !== undefined;
@@ -59,15 +66,15 @@ export class Projection {
   }
 
   toPosition({ x, y }: Point): Position {
-    const round = (degrees: number) => Number(degrees.toFixed(6));
-    return { lat: round(this.lat - y / kmPerDegree), lon: round(wrap(this.lon + x / this.kmPerLon)) };
+    return { lat: toSixPlaces(this.lat - y / kmPerDegree), lon: toSixPlaces(wrap(this.lon + x / this.kmPerLon)) };
   }
 
   /** Returns the part of the earth between two corners. */
   toBounds(topLeft: Point, bottomRight: Point): Bounds {
-    const [{ lat: north, lon: west }, { lat: south }] = [this.toPosition(topLeft), this.toPosition(bottomRight)];
-    const across = Math.min((bottomRight.x - topLeft.x) / this.kmPerLon, 360);
-    return { south: Math.max(south, -90), west, north: Math.min(north, 90), east: west + across };
+    const [north, south] = [this.toPosition(topLeft).lat, this.toPosition(bottomRight).lat];
+    const across = Math.min((bottomRight.x - topLeft.x) / this.kmPerLon, widestLon);
+    const west = wrap(this.lon + (topLeft.x + bottomRight.x) / 2 / this.kmPerLon - across / 2);
+    return { south: Math.max(south, -highestLat), west, north: Math.min(north, highestLat), east: west + across };
   }
 
   /** The reverse of toBounds. */
@@ -103,14 +110,21 @@ export function lineUp(spots: Spot[], others: Spot[]): void {
 }
 
 /** Returns each node's strongest links, with one edge for the two directions of a link. */
-export function edgesOf(links: Link[], spots: Map<string, Spot>): Edge[] {
-  const taken = new Map<string, number>();
+export function edgesOf(links: MeshLink[], spots: Map<string, Spot>): Edge[] {
+  const audiences = new Map([...spots.keys()].map((name) => [name, [] as MeshLink[]]));
+  for (const link of links.toSorted((a, b) => b.snr_db - a.snr_db)) audiences.get(link.from)?.push(link);
+  const isChancyBack = ({ from, to, delivery }: MeshLink) => {
+    const audience = audiences.get(to)!;
+    const back = audience.find((link) => link.to === from);
+    const listedInFull = delivery !== undefined && audience.length < linksPerNode;
+    return back ? isChancy(back) : listedInFull;
+  };
   const edges = new Map<string, Edge>();
-  for (const { from, to, snr_db } of links.toSorted((a, b) => b.snr_db - a.snr_db)) {
-    const [source, target, had] = [spots.get(from), spots.get(to), taken.get(from) ?? 0];
-    if (!source || !target || had >= linksPerNode) continue;
-    taken.set(from, had + 1);
-    edges.set([from, to].sort().join("\n"), { source, target, snrDb: snr_db });
+  for (const link of [...audiences.values()].flatMap((audience) => audience.slice(0, linksPerNode))) {
+    const [source, target] = [spots.get(link.from)!, spots.get(link.to)];
+    if (!target) continue;
+    const chancy = isChancy(link) || isChancyBack(link);
+    edges.set([link.from, link.to].sort().join("\n"), { source, target, snrDb: link.snr_db, chancy });
   }
   return [...edges.values()];
 }

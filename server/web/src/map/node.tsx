@@ -4,8 +4,8 @@ import { call } from "../api";
 import type { NodeState } from "../api.gen";
 import { ServeButtons } from "../companions";
 import { FaultButton } from "../faults/form";
-import { count, figure, radioSettings, seconds, span, visible } from "../format";
-import { dockTab, hasFirmware, pickedNode, type Mesh } from "../mesh";
+import { count, figure, percent, radioSettings, seconds, span, visible } from "../format";
+import { dockTab, hasFirmware, isChancy, pickedNode, sureDelivery, type Mesh, type MeshLink } from "../mesh";
 import { notify } from "../state";
 import { Badge, Button, ConfirmButton, Facts, Field, Form, PanelHead, Segments } from "../ui";
 import { hasPosition } from "./layout";
@@ -19,23 +19,18 @@ const kinds: Record<NodeState["kind"], string> = {
   unspecified: "",
 };
 
-/** A node that hears another. Only a live session knows the share of packets that it gets. */
-export interface Hearer {
-  name: string;
-  delivery?: number;
-}
-
-function describeAudience(audience: Hearer[]): string {
-  const chancy = audience.flatMap(({ name, delivery = 1 }) => (delivery < 0.95 ? [{ name, delivery }] : []));
-  const shares = chancy.slice(0, 3).map(({ name, delivery }) => `${visible(name)} gets ${Math.round(100 * delivery)}%`);
-  if (chancy.length > shares.length) shares.push(`${chancy.length - shares.length} more get under 95%`);
+function describeAudience(audience: MeshLink[]): string {
+  const chancy = audience.filter(isChancy);
+  const shares = chancy.slice(0, 3).map(({ to, delivery }) => `${visible(to)} gets ${percent(delivery!)}`);
+  const more = chancy.length - shares.length;
+  if (more > 0) shares.push(`${more} more get under ${percent(sureDelivery)}`);
   return count(audience.length, "node") + (shares.length > 0 ? ` (${shares.join(", ")})` : "");
 }
 
 interface Props {
   mesh: Mesh;
   node: NodeState;
-  audience?: Hearer[];
+  audience?: MeshLink[];
   /** Comes before the facts. */
   children?: ComponentChildren;
 }
@@ -46,7 +41,7 @@ export function NodePanel({ mesh, node, audience, children }: Props) {
     <aside class="panel" aria-label="Node">
       <PanelHead title={node.name} close={() => (pickedNode.value = "")}>
         <Badge tone={node.failure ? "bad" : node.powered ? "good" : "plain"}>
-          {node.failure ? "Failed" : node.powered ? "On" : "Off"}
+          {node.failure ? "Failed" : node.powered ? "On" : node.booting ? "Starting" : "Off"}
         </Badge>
       </PanelHead>
       {mesh.live && <Actions mesh={mesh} node={node} />}
@@ -56,7 +51,7 @@ export function NodePanel({ mesh, node, audience, children }: Props) {
       <Facts
         facts={[
           ["Role", node.role],
-          ["Runs", node.kind === "native" ? `${kinds.native}, ${node.firmware}` : kinds[node.kind]],
+          ["Runs", kinds[node.kind] + (node.kind === "native" || node.kind === "board" ? `, ${node.firmware}` : "")],
           ["Radio", !!radio?.freq_mhz && radioSettings(radio)],
           ["Power", node.powered && node.role !== "observer" && `${node.tx_power_dbm} dBm`],
           ["Heard by", audience && describeAudience(audience)],

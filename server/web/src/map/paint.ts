@@ -1,6 +1,7 @@
 // Draws what stands still on the map: relief and coverage, links, a message's path, nodes, names and the scale.
 import type { Bounds, NodeState } from "../api.gen";
 import { visible } from "../format";
+import { isChancy, type Ends, type MeshLink } from "../mesh";
 import { colour } from "../state";
 import type { Edge, Point, Projection, Spot } from "./layout";
 
@@ -36,16 +37,13 @@ export interface Picture {
   edges: Edge[];
   picked?: Spot;
   hovered?: Spot;
-  /** The nodes that hear the picked one. */
-  audience: string[];
+  /** It has been dragged from the place that its links are for. */
+  displaced?: Spot;
+  /** All links from the picked node. */
+  audience: MeshLink[];
   legs?: Leg[];
   /** The ends of the link whose profile is shown. */
   link?: Ends;
-}
-
-export interface Ends {
-  from: string;
-  to: string;
 }
 
 const colourNames = [
@@ -143,25 +141,32 @@ function paintUnderlays(pen: Pen, { underlays, projection, place }: Picture): vo
   pen.globalAlpha = 1;
 }
 
+/** A pale band, and not a line, since there may be no link between the two. */
 function paintProfiled(pen: Pen, { link, spots, place }: Picture, palette: Palette): void {
   const [from, to] = [spots.get(link?.from ?? ""), spots.get(link?.to ?? "")];
-  if (from && to) stroke(pen, palette.text, 2.5, () => line(pen, place(from), place(to)));
+  pen.globalAlpha = 0.25;
+  if (from && to) stroke(pen, palette.text, 9, () => line(pen, place(from), place(to)));
+  pen.globalAlpha = 1;
 }
 
-function paintLinks(
-  pen: Pen,
-  { edges, place, legs, picked, audience, spots, underlays }: Picture,
-  palette: Palette,
-): void {
+function paintLinks(pen: Pen, picture: Picture, palette: Palette): void {
+  const { edges, place, legs, picked, displaced, audience, spots, underlays } = picture;
+  const paintLink = (ends: [Spot, Spot], chancy: boolean, style: string, width: number) => {
+    if (displaced && ends.includes(displaced)) return;
+    pen.setLineDash(chancy ? [2, 4] : []);
+    stroke(pen, style, width, () => line(pen, place(ends[0]), place(ends[1])));
+  };
   const weight = (legs ? 0.4 : picked ? 0.7 : 1) * (edges.length > 1000 ? 0.6 : 1);
-  for (const { source, target, snrDb } of edges) {
-    pen.globalAlpha = weight * (snrDb >= 0 ? 0.9 : 0.5);
-    stroke(pen, underlays.length ? palette.muted : palette.link, 1, () => line(pen, place(source), place(target)));
+  for (const { source, target, snrDb, chancy } of edges) {
+    pen.globalAlpha = weight * (snrDb >= 0 || chancy ? 0.9 : 0.5);
+    paintLink([source, target], chancy, underlays.length ? palette.muted : palette.link, 1);
   }
   pen.globalAlpha = 1;
-  for (const hearer of picked && !legs ? audience.flatMap((name) => spots.get(name) ?? []) : []) {
-    stroke(pen, palette.accent, 1.3, () => line(pen, place(picked!), place(hearer)));
+  for (const link of legs ? [] : audience) {
+    const hearer = spots.get(link.to);
+    if (picked && hearer) paintLink([picked, hearer], isChancy(link), palette.accent, 1.3);
   }
+  pen.setLineDash([]);
 }
 
 function paintLegs(pen: Pen, { spots, place, radius }: Picture, legs: Leg[], palette: Palette): void {
@@ -258,12 +263,9 @@ function paintScale(pen: Pen, pixelsPerKm: number, palette: Palette): void {
   const [left, right, y] = [14.5, 14.5 + Math.round(km * pixelsPerKm), 58.5];
   stroke(pen, palette.muted, 1, () => {
     pen.moveTo(left, y - 4);
-    for (const [px, py] of [
-      [left, y],
-      [right, y],
-      [right, y - 4],
-    ] as const)
-      pen.lineTo(px, py);
+    pen.lineTo(left, y);
+    pen.lineTo(right, y);
+    pen.lineTo(right, y - 4);
   });
   pen.textAlign = "left";
   pen.fillStyle = palette.muted;

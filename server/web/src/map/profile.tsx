@@ -1,32 +1,36 @@
 // The panel for a link: the ground along it, and its budget both ways.
+import type { ComponentChildren } from "preact";
 import type { BudgetResponse, LinkBudget, ProfilePoint } from "../api.gen";
-import { capital, visible } from "../format";
-import { once, usePoll } from "../poll";
-import { Facts, Field, Options, PanelHead, PollProblem } from "../ui";
-import type { Ends } from "./paint";
+import { capital, percent, visible } from "../format";
+import { isChancy, pickLink, type Ends } from "../mesh";
+import type { Polled } from "../poll";
+import { Facts, Field, Options, PanelHead, PollProblem, type Tone } from "../ui";
 
 interface Props {
   link: Ends;
   /** The nodes that can be its ends. */
   names: string[];
-  pick: (link?: Ends) => void;
-  ask: (link: Ends, stop: AbortSignal) => Promise<BudgetResponse>;
-  /** Changes when the answer may have. */
-  revision: unknown;
+  budget: Polled<BudgetResponse | undefined>;
+  /** Says what the budget leaves out. */
+  children?: ComponentChildren;
 }
 
-export function LinkPanel({ link, names, pick, ask, revision }: Props) {
-  const { value, error } = usePoll(once, (stop) => ask(link, stop), [link.from, link.to, revision]);
+export function LinkPanel({ link, names, budget: { value, error }, children }: Props) {
+  // Choosing the other end turns the link round.
+  const choose = (key: keyof Ends, name: string) => {
+    const chosen = { ...link, [key]: name };
+    pickLink(chosen.from === chosen.to ? { from: link.to, to: link.from } : chosen);
+  };
   const end = (key: keyof Ends) => (
     <Field label={capital(key)}>
-      <select value={link[key]} onChange={(e) => pick({ ...link, [key]: e.currentTarget.value })}>
+      <select value={link[key]} onChange={(e) => choose(key, e.currentTarget.value)}>
         <Options names={names} />
       </select>
     </Field>
   );
   return (
     <aside class="panel" aria-label="Link">
-      <PanelHead title="Link" close={() => pick(undefined)} />
+      <PanelHead title="Link" close={() => pickLink(undefined)} />
       <div class="columns">
         {end("from")}
         {end("to")}
@@ -34,9 +38,10 @@ export function LinkPanel({ link, names, pick, ask, revision }: Props) {
       <PollProblem error={error} />
       {value && !error && (
         <>
-          {value.profile.length > 2 && <Profile points={value.profile} />}
           <Budget budget={value.forward!} />
           <Budget budget={value.reverse!} />
+          {value.profile.length > 2 && <Profile points={value.profile} />}
+          {children}
         </>
       )}
     </aside>
@@ -81,18 +86,29 @@ function Profile({ points }: { points: ProfilePoint[] }) {
   );
 }
 
+function verdictOn(b: LinkBudget): [string, Tone] {
+  const share = `${percent(b.delivery)} of packets get across`;
+  if (!b.heard) return [`not heard: ${visible(b.reason)}${b.delivery >= 0.01 ? `; ${share}` : ""}`, "bad"];
+  return isChancy(b) ? [`only ${share}`, "warn"] : [`heard, with ${b.margin_db.toFixed(1)} dB to spare`, "good"];
+}
+
 function Budget({ budget: b }: { budget: LinkBudget }) {
+  const [verdict, tone] = verdictOn(b);
   const terms = b.terms.map(({ name, db }, i): [string, string] => [name, `${db.toFixed(1)} ${i ? "dB" : "dBm"}`]);
   return (
     <details>
       <summary>
-        {visible(b.from)} → {visible(b.to)}:{" "}
-        <strong class={`verdict ${b.heard ? "good" : "bad"}`}>
-          {b.heard ? `heard, with ${b.margin_db.toFixed(1)} dB to spare` : `not heard: ${visible(b.reason)}`}
-        </strong>
+        {visible(b.from)} → {visible(b.to)}: <strong class={`verdict ${tone}`}>{verdict}</strong>
       </summary>
       {terms.length > 0 && (
-        <Facts facts={[...terms, ["= RSSI", `${b.rssi_dbm.toFixed(1)} dBm`], ["= SNR", `${b.snr_db.toFixed(1)} dB`]]} />
+        <Facts
+          facts={[
+            ...terms,
+            ["= RSSI", `${b.rssi_dbm.toFixed(1)} dBm`],
+            ["= SNR", `${b.snr_db.toFixed(1)} dB`],
+            ["fading", b.fading_db > 0 && `± ${b.fading_db.toFixed(1)} dB`],
+          ]}
+        />
       )}
     </details>
   );

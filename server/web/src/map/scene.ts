@@ -2,10 +2,11 @@
 import { signal } from "@preact/signals";
 import { pointer, select } from "d3-selection";
 import { zoom, zoomIdentity, type D3ZoomEvent } from "d3-zoom";
-import type { Bounds, Link, Packet } from "../api.gen";
+import type { Bounds, Packet } from "../api.gen";
+import type { Ends, MeshLink } from "../mesh";
 import { arrange, bounds, distanceToLine, edgesOf, hasPosition, lineUp, Projection } from "./layout";
 import type { Edge, MapNode, Point, Position, Spot } from "./layout";
-import { paint, readPalette, type Ends, type Leg, type Picture, type Underlay } from "./paint";
+import { paint, readPalette, type Leg, type Picture, type Underlay } from "./paint";
 import { Pulses } from "./pulses";
 
 export interface Gestures {
@@ -28,7 +29,7 @@ export interface View {
 
 export interface Highlight {
   picked: string;
-  audience: string[];
+  audience: MeshLink[];
   legs?: Leg[];
   link?: Ends;
 }
@@ -37,6 +38,7 @@ export interface Highlight {
 const arrangeMs = 10;
 /** For how long the view must stand still before it counts as changed. */
 const settleMs = 150;
+const mostPixelsPerKm = 50_000;
 
 export class Scene {
   /** It is set where the map is geographic. */
@@ -44,13 +46,14 @@ export class Scene {
   private settling = 0;
   private underlays: Underlay[] = [];
   private spots = new Map<string, Spot>();
-  private links: Link[] = [];
+  private links: MeshLink[] = [];
   private edges: Edge[] = [];
   private projection?: Projection;
   private arranging?: () => boolean;
   private highlight: Highlight = { picked: "", audience: [] };
   private hovered?: Spot;
   private dragged?: Spot;
+  private lastDragged?: Spot;
   private readonly pulses = new Pulses();
   private palette = readPalette();
   private size = { width: 0, height: 0 };
@@ -92,7 +95,7 @@ export class Scene {
     clearTimeout(this.settling);
   }
 
-  setMesh(nodes: MapNode[], links: Link[]): void {
+  setMesh(nodes: MapNode[], links: MeshLink[]): void {
     const before = this.spots;
     const look = (n?: MapNode) => n && [n.lat, n.lon, n.powered, n.failure, n.endpoint?.attached, n.mark].join();
     const changed =
@@ -187,21 +190,24 @@ export class Scene {
       Object.assign(spot, this.projection.toPoint(spot.node.lat, spot.node.lon));
   }
 
+  /** Says whether a node is drawn over a metre from where the mesh has it. */
+  private isDisplaced({ x, y, node }: Spot): boolean {
+    const home = hasPosition(node) && this.projection?.toPoint(node.lat, node.lon);
+    return !!home && Math.hypot(home.x - x, home.y - y) > 0.001;
+  }
+
   private refit(): void {
     const { width, height } = this.size;
     if (!this.fitting || this.dragged || this.spots.size === 0 || width === 0) return;
     const { left, top, right, bottom } = bounds([...this.spots.values()]);
     const closest = this.projection ? Math.min(2000, Math.min(width, height) / this.leastKm) : 2.5;
-    const k = (this.fitScale = Math.min(
-      Math.max(width - 130, 50) / (right - left),
-      Math.max(height - 92, 50) / (bottom - top),
-      closest,
-    ));
+    const k = Math.min(Math.max(width - 130, 50) / (right - left), Math.max(height - 92, 50) / (bottom - top), closest);
+    this.fitScale = k;
     const fitted = zoomIdentity
       .translate(width / 2, height / 2 - 10)
       .scale(k)
       .translate(-(left + right) / 2, -(top + bottom) / 2);
-    this.zoomer.scaleExtent([k / 8, k * 2000]).transform(select(this.moving), fitted);
+    this.zoomer.scaleExtent([k / 8, Math.min(k * 2000, mostPixelsPerKm)]).transform(select(this.moving), fitted);
   }
 
   private resize(): void {
@@ -262,7 +268,7 @@ export class Scene {
     const on = (type: "pointermove" | "pointerup" | "pointercancel", listener: (event: PointerEvent) => void) =>
       this.moving.addEventListener(type, listener, drag);
     let moved = false;
-    this.dragged = spot;
+    this.dragged = this.lastDragged = spot;
     this.moving.setPointerCapture(down.pointerId);
     on("pointermove", (event) => {
       moved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 4;
@@ -313,6 +319,8 @@ export class Scene {
     const room = Math.sqrt((size.width * size.height) / Math.max(spots.size, 1)) * (transform.k / this.fitScale);
     const radius = Math.max(2.5, Math.min(room / 14, 7));
     const [picked, pixelsPerKm] = [spots.get(highlight.picked), projection && transform.k];
-    return { ...size, ...highlight, spots, edges, hovered, place, radius, picked, pixelsPerKm, projection, underlays };
+    const displaced = this.lastDragged && this.isDisplaced(this.lastDragged) ? this.lastDragged : undefined;
+    const ground = { ...size, place, pixelsPerKm, projection, underlays };
+    return { ...ground, ...highlight, spots, edges, radius, picked, hovered, displaced };
   }
 }

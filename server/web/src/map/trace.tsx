@@ -3,29 +3,23 @@ import type { ComponentChildren } from "preact";
 import { call } from "../api";
 import type { Packet, TraceResponse } from "../api.gen";
 import { count, visible } from "../format";
-import { pickedNode, showNode, traced, whileGrowing, type Mesh, type Traced } from "../mesh";
-import { usePoll, type Polled } from "../poll";
+import { pickedNode, showNode, traced, whileGrowing, type Mesh, type MeshLink, type Traced } from "../mesh";
+import { once, usePoll, type Polled } from "../poll";
 import { runningSession } from "../state";
 import { Badge, Button, Empty, PanelHead, PollProblem, Tree } from "../ui";
-import { NodePanel, type Hearer } from "./node";
+import { NodePanel } from "./node";
 import type { Leg } from "./paint";
 
 const mostListed = 30;
 
 /** Follows the subject, to one node if that is given. A message's trace has all its tries. */
-export function useTrace(mesh: Mesh, subject?: Traced, node = ""): Polled<TraceResponse> {
-  const session = mesh.id;
+export function useTrace(mesh: Mesh, subject?: Traced, node = ""): Polled<TraceResponse | undefined> {
   const ask = async (stop: AbortSignal) => {
     if (!subject) return undefined;
     const { start, packetId: packet_id, messageId: message_id } = subject;
-    return {
-      subject,
-      node,
-      trace: await call("recorder.trace", { session, start, packet_id, message_id, node }, stop),
-    };
+    return call("recorder.trace", { session: mesh.id, start, packet_id, message_id, node }, stop);
   };
-  const { value, error } = usePoll(whileGrowing(mesh, 1000), ask, [subject, node]);
-  return { value: value && value.subject === subject && value.node === node ? value.trace : undefined, error };
+  return usePoll(subject ? whileGrowing(mesh, 1000) : once, ask, [subject, node]);
 }
 
 /** Returns how each node first got the packet, or else where it came closest and why that failed. */
@@ -47,9 +41,9 @@ export function legsOf({ journeys }: TraceResponse): (Leg & { reason: string })[
 interface Props {
   mesh: Mesh;
   subject: Traced;
-  trace: Polled<TraceResponse>;
+  trace: Polled<TraceResponse | undefined>;
   /** Of the node that is picked. */
-  audience?: Hearer[];
+  audience?: MeshLink[];
 }
 
 /** Shows the path. A node that is picked meanwhile has its own panel, with the way to it. */

@@ -6,9 +6,13 @@ import { once, usePoll, type Polled } from "../poll";
 import type { Underlay } from "./paint";
 import type { Scene, View } from "./scene";
 
-type Picture = Omit<Underlay, "opacity">;
+export type Picture = Omit<Underlay, "opacity">;
 
-export type Coverage = Omit<CoverageLayerResponse, "image"> & Picture;
+/** The coverage of some `nodes` of a `land`, or of all that relay. */
+export type Coverage = Omit<CoverageLayerResponse, "image"> & Picture & { land: Land; nodes: string[] };
+
+/** Its `last` is still right, as far as it reaches; its `value` also fills the view. Neither outlasts an error. */
+export type Layer = Polled<Coverage | undefined>;
 
 /** A fixture on its ground. */
 export interface Land {
@@ -22,7 +26,9 @@ const [reliefSide, coverageSide] = [1600, 480];
 /** Returns a land with other nodes, and without all that names a node and has no bearing on coverage. */
 export function withNodes({ fixture, ground }: Land, nodes: Node[]): Land {
   const unacquainted = nodes.map((node) => ({ ...node, contacts: [] }));
-  return { ground, fixture: { ...fixture, nodes: unacquainted, traffic: [], faults: [], assertions: [] } };
+  const names = new Set(nodes.map(({ name }) => name));
+  const links = fixture.links.filter(({ from, to }) => names.has(from) && names.has(to));
+  return { ground, fixture: { ...fixture, nodes: unacquainted, links, traffic: [], faults: [], assertions: [] } };
 }
 
 function shrink({ bounds, width, height }: View, side: number): MapView {
@@ -35,24 +41,40 @@ async function decode({ png, bounds }: MapImage): Promise<Picture> {
   return { image: await createImageBitmap(new Blob([bytes])), bounds: bounds! };
 }
 
-/** Draws the coverage of some nodes, or of all that relay. */
 export async function askCoverage(land: Land, nodes: string[], view: View, stop?: AbortSignal): Promise<Coverage> {
   const spec = { source: { definition: land.fixture }, ground: land.ground, nodes };
   const { image, ...about } = await call("coverage.layer", { spec, view: shrink(view, coverageSide) }, stop);
-  return { ...about, ...(await decode(image!)) };
+  return { ...about, land, nodes, ...(await decode(image!)) };
+}
+
+/** Makes a layer of a poll, whose earlier answers are shown only while they hold. */
+export function layerOf({ value, last, error }: Layer, holds: (last: Coverage) => boolean): Layer {
+  return error ? { error } : { value, last: last && holds(last) ? last : undefined };
 }
 
 /** Keeps the coverage of a mesh up with the view. */
-export function useCoverage(land?: Land, view?: View): Polled<Coverage | undefined> {
+export function useCoverage(land?: Land, view?: View): Layer {
   const polled = usePoll(once, async (stop) => land && view && askCoverage(land, [], view, stop), [land, view]);
-  return land ? { value: polled.error ? undefined : polled.value, error: polled.error } : {};
+  return layerOf(polled, (last) => last.land === land);
 }
 
-/** Keeps the relief up with the view. That of flat ground is clear. */
-export function useRelief(ground?: Params<Ground>, view?: View): Polled<Picture | undefined> {
-  const ask = async (stop: AbortSignal) =>
-    ground && view && decode(await call("coverage.relief", { ground, view: shrink(view, reliefSide) }, stop));
-  return usePoll(once, ask, [ground?.pulled, ground?.session, view]);
+/** Keeps the relief up with the view. There is no picture where there is no terrain. */
+export function useRelief(ground?: Params<Ground>, view?: View): { picture?: Picture; error?: Error } {
+  const of = JSON.stringify(ground);
+  const ask = async (stop: AbortSignal) => {
+    if (!view || !(ground?.pulled || ground?.session)) return undefined;
+    const picture = await decode(await call("coverage.relief", { ground, view: shrink(view, reliefSide) }, stop));
+    return isClear(picture) ? undefined : { of, picture };
+  };
+  const { last, error } = usePoll(once, ask, [of, view]);
+  return { picture: last?.of === of ? last?.picture : undefined, error };
+}
+
+function isClear({ image }: Picture): boolean {
+  const side = 64;
+  const pen = new OffscreenCanvas(side, side).getContext("2d")!;
+  pen.drawImage(image, 0, 0, side, side);
+  return pen.getImageData(0, 0, side, side).data.every((byte) => byte === 0);
 }
 
 /** Shows each picture that there is with its opacity, the lowest first. */

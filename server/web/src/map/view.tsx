@@ -1,83 +1,69 @@
 // The map of a session or a recording, with its tools and the panel for what is picked.
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { pickInAddress } from "../address";
 import { call } from "../api";
-import { namesOf, pickedNode, showNode, sought, traced, type Mesh } from "../mesh";
+import type { Node, NodeState } from "../api.gen";
+import { hasFirmware, linksOf, namesOf, pick, pickedLink, pickedNode, showNode, sought, traced } from "../mesh";
+import type { Ends, Mesh, MeshLink } from "../mesh";
 import { once, usePoll } from "../poll";
 import { act } from "../state";
 import { Button, Options, PollProblem } from "../ui";
 import { MapCanvas } from "./canvas";
 import { Projection, type Position } from "./layout";
-import { Legend } from "./legend";
-import { NodePanel, type Hearer } from "./node";
-import type { Ends } from "./paint";
+import { CoverageKey, Legend } from "./legend";
+import { NodePanel } from "./node";
 import { firstLink, LinkPanel } from "./profile";
-import type { Scene } from "./scene";
+import type { Gestures, Scene } from "./scene";
 import { legsOf, TracePanel, useTrace } from "./trace";
 import { useCoverage, useRelief, useUnderlays, withNodes } from "./underlays";
 
 const packetsEveryMs = 300;
 
+const coverageShown = pickInAddress("coverage");
+
 export function MapView({ mesh }: { mesh: Mesh }) {
   const [scene, setScene] = useState<Scene>();
-  const [link, setLink] = useState<Ends>();
-  const [covering, setCovering] = useState(false);
   const node = mesh.nodes.find((n) => n.name === pickedNode.value);
+  const link = mesh.live ? pickedLink.value : undefined;
   const audience = useAudience(mesh, node?.name);
   const trace = useTrace(mesh, traced.value);
-  const legs = useMemo(
-    () => (traced.value && trace.value ? legsOf(trace.value) : undefined),
-    [trace.value, traced.value],
-  );
+  const legs = useMemo(() => trace.value && legsOf(trace.value), [trace.value]);
   const geographic = useMemo(() => !!Projection.of(mesh.nodes), [mesh.nodes.length]);
-  const { coverage, error } = useSessionUnderlays(mesh, scene, covering);
+  const covering = mesh.live && geographic && !!coverageShown.value;
+  const { relief, coverage } = useSessionUnderlays(mesh, scene, covering);
 
-  const pick = (name: string, link?: Ends) => {
-    pickedNode.value = name;
-    setLink(mesh.live ? link : undefined);
-  };
   const move = async (node: string, to: Position) => {
     let moved = false;
     await act(() => call("bench.move_node", { session: mesh.id, node, ...to }).then(() => (moved = true)));
     return moved;
   };
-  const gestures = { pick, move: mesh.live ? move : undefined };
+  const gestures: Gestures = mesh.live ? { pick, move } : { pick: (name) => pick(name) };
   const escape = () => (node || link ? pick("") : (traced.value = undefined));
-  const askBudget = (ends: Ends, stop: AbortSignal) => call("bench.budget", { session: mesh.id, ...ends }, stop);
   useEffect(() => scene?.setMesh(mesh.nodes, mesh.links), [scene, mesh]);
   useEffect(() => scene?.reveal(pickedNode.value), [sought.value]);
-  useEffect(() => void ((node || traced.value) && setLink(undefined)), [node?.name, traced.value]);
   useEffect(
-    () => scene?.setHighlight({ picked: node?.name ?? "", audience: audience?.map(({ name }) => name) ?? [], legs, link }),
+    () => scene?.setHighlight({ picked: node?.name ?? "", audience: audience ?? [], legs, link }),
     [scene, node?.name, audience, legs, link],
   );
 
   return (
     <section class="map-row" aria-label="Map">
-      <MapCanvas scene={scene} onScene={setScene} gestures={gestures} nodes={mesh.nodes.length} escape={escape}>
-        {scene && mesh.growing && <LivePackets session={mesh.id} scene={scene} />}
-        <div class="map-tools">
-          <Finder mesh={mesh} />
-          {mesh.live && mesh.nodes.length > 1 && (
-            <Button onClick={() => pick("", firstLink(namesOf(mesh), mesh.links, pickedNode.value))}>
-              Link profile
-            </Button>
-          )}
-          {mesh.live && geographic && (
-            <>
-              <label title="Of the nodes that are on, without faults">
-                <input type="checkbox" checked={covering} onChange={() => setCovering(!covering)} /> Coverage
-              </label>
-              <a href={`#/plan/${mesh.id}`}>Try a new repeater</a>
-            </>
-          )}
-          <PollProblem error={error} />
-        </div>
-        <Legend nodes={mesh.nodes} coverage={coverage}>
+      <div class="atlas">
+        <MapCanvas scene={scene} onScene={setScene} gestures={gestures} nodes={mesh.nodes.length} escape={escape}>
+          {scene && mesh.growing && <LivePackets session={mesh.id} scene={scene} />}
+          <div class="map-tools">
+            <Finder mesh={mesh} />
+            {mesh.live && <Tools mesh={mesh} geographic={geographic} />}
+            <PollProblem error={coverage.error ?? relief.error} />
+          </div>
+          {covering && <CoverageKey of="the repeaters that are on, faults aside" layer={coverage} />}
+        </MapCanvas>
+        <Legend nodes={mesh.nodes} recorded={!mesh.live} relief={!!relief.picture}>
           {legs ? <LegKeys /> : <span>{hint(mesh, geographic)}</span>}
         </Legend>
-      </MapCanvas>
+      </div>
       {link ? (
-        <LinkPanel link={link} names={namesOf(mesh)} pick={setLink} ask={askBudget} revision={mesh.links} />
+        <LiveLink mesh={mesh} link={link} />
       ) : traced.value ? (
         <TracePanel key={traced.value} mesh={mesh} subject={traced.value} trace={trace} audience={audience} />
       ) : (
@@ -87,33 +73,62 @@ export function MapView({ mesh }: { mesh: Mesh }) {
   );
 }
 
+function Tools({ mesh, geographic }: { mesh: Mesh; geographic: boolean }) {
+  const showLink = () => pick("", firstLink(namesOf(mesh), mesh.links, pickedNode.value));
+  return (
+    <>
+      {mesh.nodes.length > 1 && <Button onClick={showLink}>Link profile</Button>}
+      {geographic && (
+        <>
+          <label>
+            <input
+              type="checkbox"
+              checked={!!coverageShown.value}
+              onChange={(e) => (coverageShown.value = e.currentTarget.checked ? "on" : "")}
+            />
+            Coverage
+          </label>
+          <a href={`#/plan/${mesh.id}`}>Try a new repeater</a>
+        </>
+      )}
+    </>
+  );
+}
+
+function LiveLink({ mesh, link }: { mesh: Mesh; link: Ends }) {
+  const budget = usePoll(1000, (stop) => call("bench.budget", { session: mesh.id, ...link }, stop), [link]);
+  return <LinkPanel link={link} names={namesOf(mesh)} budget={budget} />;
+}
+
 /** Puts a running session's relief under its map and, if wanted, the coverage of its nodes that are on. */
 function useSessionUnderlays({ id: session, live, nodes, links }: Mesh, scene: Scene | undefined, covering: boolean) {
+  const ground = { session };
   const askLand = async (stop: AbortSignal) => {
     if (!covering) return undefined;
     const fixture = await call("planner.snapshot", { session }, stop);
-    const on = new Set(nodes.filter((n) => n.powered).map((n) => n.name));
-    return withNodes(
-      { fixture, ground: { session } },
-      fixture.nodes.filter((n) => on.has(n.name)),
-    );
+    const on = new Map(nodes.filter((n) => n.powered).map((n) => [n.name, n]));
+    const asTheyRun = fixture.nodes.flatMap((n) => (on.has(n.name) ? asItRuns(n, on.get(n.name)!) : []));
+    return withNodes({ fixture, ground }, asTheyRun);
   };
   const land = usePoll(once, askLand, [covering, links]);
-  const relief = useRelief(live ? { session } : undefined, scene?.view.value);
-  const coverage = useCoverage(covering ? land.value : undefined, scene?.view.value);
-  useUnderlays(scene, [relief.value, 0.5], [coverage.value, 0.6]);
-  return { coverage: coverage.value, error: land.error ?? coverage.error ?? relief.error };
+  const relief = useRelief(live ? ground : undefined, scene?.view.value);
+  const coverage = useCoverage(land.value, scene?.view.value);
+  useUnderlays(scene, [relief.picture, 0.5], [coverage.last, 0.6]);
+  return { relief, coverage: land.error ? { error: land.error } : coverage };
 }
 
-/** Returns all that hear a node. */
-function useAudience({ id: session, live, links }: Mesh, node?: string): Hearer[] | undefined {
-  const ask = async (stop: AbortSignal) => {
-    const now = live && node ? await call("bench.links", { session, node }, stop) : undefined;
-    const own = now?.links ?? links.filter((link) => link.from === node);
-    return { node, hearers: own.map((link, i) => ({ name: link.to, delivery: now?.delivery[i] })) };
-  };
-  const { value } = usePoll(once, ask, [node, links]);
-  return value?.node === node ? value?.hearers : undefined;
+/** An app or a console may have changed a node's power and radio. In a fixture, Meshtastic's radio has other terms. */
+function asItRuns(written: Node, now: NodeState): Node {
+  if (!hasFirmware(now)) return written;
+  const isMeshtastic = !!now.id;
+  return { ...written, tx_power_dbm: now.tx_power_dbm, radio: isMeshtastic ? written.radio : now.radio };
+}
+
+/** Returns all links from a node. */
+function useAudience({ id: session, live, links }: Mesh, node?: string): MeshLink[] | undefined {
+  const ask = async (stop: AbortSignal) =>
+    live && node ? linksOf(await call("bench.links", { session, node }, stop)) : links.filter((l) => l.from === node);
+  return usePoll(once, ask, [node, links]).value;
 }
 
 /** Hands the scene the newest packets. It is a component so that its polls render nothing else. */

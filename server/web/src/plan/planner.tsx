@@ -1,12 +1,13 @@
 // Trying new repeaters in a fixture. Nothing here changes a running mesh.
 import { signal } from "@preact/signals";
+import { useMemo } from "preact/hooks";
 import { go, pickInAddress } from "../address";
 import { call } from "../api";
 import type { Fixture } from "../api.gen";
-import { visible } from "../format";
 import { once, usePoll } from "../poll";
+import { sessionName } from "../shell";
 import { sessions } from "../state";
-import { Empty, Field, Options, PollProblem } from "../ui";
+import { Empty, Field, Options, PollProblem, Warnings } from "../ui";
 import { Sketch } from "./sketch";
 
 const shippedName = pickInAddress("fixture");
@@ -26,15 +27,14 @@ export function Planner({ session }: { session?: string }) {
     if (own?.text === "") throw new Error(`${chosen} is empty.`);
     return (await call("fixtures.read", { source: own ?? { fixture: chosen } }, stop)).definition!;
   };
-  const ask = async (stop: AbortSignal) => {
-    const land = { fixture: await read(stop), ground: pulled ? { pulled } : { session } };
-    return { of: own ?? chosen, land };
-  };
-  const { value, error } = usePoll(once, ask, [chosen, own, pulled]);
+  const { value: fixture, error } = usePoll(once, read, [chosen, own]);
+  const land = useMemo(() => fixture && { fixture, ground: pulled ? { pulled } : { session } }, [fixture, pulled]);
+  const shipped = usePoll(once, () => call("bench.fixtures"), []).value?.fixtures.map((f) => f.name) ?? [];
   const picker = (
     <section>
       <h1>Where should a repeater go?</h1>
-      <FixturePicker chosen={chosen} />
+      <FixturePicker chosen={chosen} shipped={shipped} />
+      {session && <small>A copy of the mesh as it was when this opened, with every node on and no faults.</small>}
       <Field label="Ground" hint={pulled ? "`meshctl terrain pull --fixture FILE` downloads them." : undefined}>
         <select
           aria-label="Ground"
@@ -45,9 +45,10 @@ export function Planner({ session }: { session?: string }) {
           <option value="pulled">Downloaded terrain tiles</option>
         </select>
       </Field>
+      <Warnings list={fixture?.warnings ?? []} />
     </section>
   );
-  if (value?.of === (own ?? chosen) && !error) return <Sketch key={value.of} land={value.land} picker={picker} />;
+  if (land) return <Sketch land={land} picker={picker} />;
   return (
     <div class="bench">
       <aside class="side">{picker}</aside>
@@ -58,8 +59,7 @@ export function Planner({ session }: { session?: string }) {
   );
 }
 
-function FixturePicker({ chosen }: { chosen: string }) {
-  const shipped = usePoll(once, () => call("bench.fixtures"), []).value?.fixtures.map((f) => f.name) ?? [];
+function FixturePicker({ chosen, shipped }: { chosen: string; shipped: string[] }) {
   const isRunning = (id: string) => sessions.value.some((s) => s.id === id);
   const open = (picks: Record<string, string>) =>
     go(`plan?${new URLSearchParams(groundName.value ? { ...picks, ground: groundName.value } : picks)}`);
@@ -77,7 +77,7 @@ function FixturePicker({ chosen }: { chosen: string }) {
         <select aria-label="Fixture" value={chosen} onChange={(e) => choose(e.currentTarget.value)}>
           {sessions.value.map((s) => (
             <option key={s.id} value={s.id}>
-              {visible(s.fixture)}, as it runs
+              {sessionName(s)}, running
             </option>
           ))}
           <Options names={shipped.includes(chosen) || isRunning(chosen) ? shipped : [chosen, ...shipped]} />

@@ -1,11 +1,12 @@
 // What the planner says beside its map.
 import { useEffect, useState } from "preact/hooks";
-import type { Bounds, PlannedSite, WeakPoint } from "../api.gen";
-import { count, figure, visible } from "../format";
+import type { Bounds, WeakPoint } from "../api.gen";
+import { count, figure, percent, visible } from "../format";
 import type { Position } from "../map/layout";
-import type { Coverage, Land } from "../map/underlays";
-import { Button, Facts, Field, Progress, Prose } from "../ui";
-import { bestSite, middleOf, type Trial } from "./trials";
+import type { Land, Layer } from "../map/underlays";
+import { isChancy, pickLink, showNode, sureDelivery } from "../mesh";
+import { Button, Facts, Field, Progress } from "../ui";
+import { bestSite, middleOf, siteOf, type Survey, type Trial } from "./trials";
 
 /** Adds a trial in the middle of the view, or where it covers the most of it. */
 export function AddButtons({ land, bounds, add }: { land?: Land; bounds?: Bounds; add: (at: Position) => void }) {
@@ -25,7 +26,7 @@ export function AddButtons({ land, bounds, add }: { land?: Land; bounds?: Bounds
   return (
     <>
       <div class="row even">
-        <Button icon="plus" disabled={!land || !bounds} onClick={() => add(middleOf(bounds!))}>
+        <Button icon="plus" disabled={!bounds} onClick={() => add(middleOf(bounds!))}>
           Add one
         </Button>
         <Button disabled={!land || !bounds} onClick={find}>
@@ -39,23 +40,25 @@ export function AddButtons({ land, bounds, add }: { land?: Land; bounds?: Bounds
 
 interface TrialProps {
   trial: Trial;
-  /** What the daemon has made of it. */
-  site?: PlannedSite;
-  pick: () => void;
+  /** Left out until the trial has been surveyed where it is now. */
+  mesh?: Survey;
+  /** The mast that the daemon last gave it. */
+  usualHeight?: number;
   change: (to: Partial<Trial>) => void;
   remove: () => void;
-  showLink: (to: string) => void;
 }
 
-export function TrialCard({ trial, site, pick, change, remove, showLink }: TrialProps) {
+export function TrialCard({ trial, mesh, usualHeight, change, remove }: TrialProps) {
+  const ground = siteOf(mesh, trial.name)?.ground_m;
+  const shown = { height_m: usualHeight, ...trial };
   const field = (label: string, key: "lat" | "lon" | "height_m") => (
     <Field label={label}>
       <input
-        key={trial[key] ?? site?.node?.[key]}
+        key={shown[key]}
         name={key}
         type="number"
         step="any"
-        defaultValue={trial[key] ?? site?.node?.[key]}
+        defaultValue={shown[key]}
         onChange={({ currentTarget: { value } }) => value && change({ [key]: Number(value) })}
       />
     </Field>
@@ -63,10 +66,10 @@ export function TrialCard({ trial, site, pick, change, remove, showLink }: Trial
   return (
     <div class="served trial">
       <header class="row">
-        <button type="button" class="name grow" onClick={pick}>
-          {trial.name}
+        <button type="button" class="name grow" onClick={() => showNode(trial.name)}>
+          {visible(trial.name)}
         </button>
-        {site?.ground_m !== undefined && <span class="muted">ground at {Math.round(site.ground_m)} m</span>}
+        {ground !== undefined && <span class="muted">ground at {Math.round(ground)} m</span>}
         <Button look="quiet" icon="close" title={`Remove ${trial.name}`} onClick={remove} />
       </header>
       <div class="place">
@@ -74,49 +77,52 @@ export function TrialCard({ trial, site, pick, change, remove, showLink }: Trial
         {field("Longitude", "lon")}
         {field("Mast, m", "height_m")}
       </div>
-      {site?.linked_to ? (
-        <button type="button" class="name" title="Show this link's profile" onClick={() => showLink(site.linked_to)}>
-          Links to <u>{visible(site.linked_to)}</u> with {site.link_margin_db.toFixed(1)} dB to spare
-        </button>
-      ) : (
-        site && <strong class="verdict bad">It has no link to the mesh.</strong>
-      )}
+      <TrialLink name={trial.name} mesh={mesh} />
     </div>
   );
 }
 
-export function Covered({ before, after }: { before?: Coverage; after?: Coverage }) {
-  if (!before) return null;
-  const area = (km2: number) => `${figure(Math.round(km2))} km²`;
-  const gain = after && Math.max(after.covered_km2 - before.covered_km2, 0);
+function TrialLink({ name, mesh }: { name: string; mesh?: Survey }) {
+  const site = siteOf(mesh, name);
+  if (!mesh || !site) return <small>Its link is not known yet.</small>;
+  const { linked_to: to, link_margin_db: margin } = site;
+  if (!to) return <small class="verdict bad">It has no link to the mesh, so it adds nothing.</small>;
+  const ends = [name, to];
+  const chancy = mesh.links.some((link) => ends.includes(link.from) && ends.includes(link.to) && isChancy(link));
   return (
-    <>
-      <Facts
-        facts={[
-          ["Covered in view", area(before.covered_km2)],
-          ["The trials add", gain !== undefined && area(gain)],
-        ]}
-      />
-      {(after ?? before).warnings.map((text) => (
-        <small>
-          <Prose text={text} />
-        </small>
-      ))}
-    </>
+    <button type="button" class="name" title="Show this link's profile" onClick={() => pickLink({ from: name, to })}>
+      Links to <u>{visible(to)}</u> with {margin.toFixed(1)} dB to spare
+      {chancy && <span class="verdict warn">, but under {percent(sureDelivery)} of packets get across</span>}
+    </button>
+  );
+}
+
+/** Gives figures only for layers of the present view. `after` is left out if there are no trials. */
+export function Covered({ before, after }: { before: Layer; after?: Layer }) {
+  const [had, has] = [before.value?.covered_km2, after?.value?.covered_km2];
+  const gain = had === undefined || has === undefined ? undefined : Math.max(has - had, 0);
+  const area = (km2?: number) => (km2 === undefined ? "…" : `${figure(Math.round(km2))} km²`);
+  return (
+    <Facts
+      facts={[
+        ["Covered in view", !before.error && area(had)],
+        before.error ? ["Covered with the trials", after?.value && area(has)] : ["The trials add", after && area(gain)],
+      ]}
+    />
   );
 }
 
 const mostWeakPoints = 20;
 
-export function WeakPoints({ points, pick }: { points: WeakPoint[]; pick: (name: string) => void }) {
+export function WeakPoints({ points, stale }: { points: WeakPoint[]; stale: boolean }) {
   return (
-    <section aria-label="Weak points">
+    <section aria-label="Weak points" class={stale ? "stale" : ""}>
       <h2>Nodes whose loss would split the mesh</h2>
       {points.length === 0 && <p class="muted">There are none.</p>}
       <ul>
         {points.slice(0, mostWeakPoints).map(({ node, cuts_off, names }) => (
           <li key={node} class="row" title={names.join(", ")}>
-            <button type="button" class="name grow" onClick={() => pick(node)}>
+            <button type="button" class="name grow" onClick={() => showNode(node)}>
               {visible(node)}
             </button>
             <span class="muted">cuts off {count(cuts_off, "node")}</span>

@@ -1,156 +1,158 @@
-// A fixture's map with trial repeaters, whose coverage follows them as they are dragged.
+// A fixture's map with trial repeaters, which can be dragged.
 import { useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { call } from "../api";
 import { MapCanvas } from "../map/canvas";
-import type { MapNode, Position } from "../map/layout";
-import { Legend, Shape } from "../map/legend";
-import type { Ends } from "../map/paint";
+import { Projection, type MapNode, type Position } from "../map/layout";
+import { CoverageKey, Legend, Shape } from "../map/legend";
 import { firstLink, LinkPanel } from "../map/profile";
-import type { Gestures, Scene, View } from "../map/scene";
-import { askCoverage, useCoverage, useRelief, useUnderlays, withNodes, type Land } from "../map/underlays";
-import { once, usePoll } from "../poll";
-import { Button, PollProblem, Prose } from "../ui";
-import { useFollow } from "./follow";
+import type { Gestures, Scene } from "../map/scene";
+import type { Land } from "../map/underlays";
+import { pick, pickedLink, pickedNode, pickLink, sought, type Ends, type MeshLink } from "../mesh";
+import { once, usePoll, type Polled } from "../poll";
+import { Button, PollProblem, Prose, Warnings } from "../ui";
+import { useLayers } from "./layers";
 import { AddButtons, Covered, TrialCard, WeakPoints } from "./side";
-import { freeName, save, survey, trials, type Survey, type Trial } from "./trials";
+import { freeName, save, siteOf, survey, trials, type Survey, type Trial } from "./trials";
 
 /** Fitting shows at least this much, so that a small mesh has room around it. */
 const leastKm = 30;
 
+function change(name: string, to: Partial<Trial>): void {
+  trials.value = trials.value.map((t) => (t.name === name ? { ...t, ...to } : t));
+}
+
+function remove(name: string): void {
+  trials.value = trials.value.filter((t) => t.name !== name);
+  pick("");
+}
+
 export function Sketch({ land, picker }: { land: Land; picker: ComponentChildren }) {
   const [scene, setScene] = useState<Scene>();
-  const [picked, setPicked] = useState("");
-  const [link, setLink] = useState<Ends>();
   const dragged = useSignal<Trial | undefined>(undefined);
-  const view = scene?.view.value;
-  const surveyed = usePoll(once, (stop) => survey(land, stop), [land, trials.value]);
+  const [picked, link] = [pickedNode.value, pickedLink.value];
+  const surveyed = useSurvey(land, !!dragged.value);
   const mesh = surveyed.value;
-  const nodes = useMemo(() => (mesh ? mapNodes(mesh, trials.value) : []), [mesh, trials.value]);
+  const geographic = useMemo(() => !!Projection.of(land.fixture.nodes), [land]);
+  const nodes = useMemo(() => mapNodes(land, mesh), [land, mesh, trials.value]);
+  const links = useMemo(() => mesh?.links ?? standingLinks(land, surveyed.last), [land, mesh, surveyed.last]);
   const names = nodes.map((n) => n.name);
   const active = dragged.value ?? trials.value.find((t) => t.name === picked);
-  const layers = useLayers(scene, land, mesh, active);
+  const { relief, before, after, top } = useLayers(scene, land, surveyed, active);
 
-  const change = (name: string, to: Partial<Trial>) => {
-    trials.value = trials.value.map((t) => (t.name === name ? { ...t, ...to } : t));
-  };
   const add = (at: Position) => {
-    const name = freeName([...land.fixture.nodes, ...trials.value]);
+    const name = freeName(nodes);
     trials.value = [...trials.value, { name, ...at }];
-    setPicked(name);
-  };
-  const remove = (name: string) => {
-    trials.value = trials.value.filter((t) => t.name !== name);
-    setLink(undefined);
+    pick(name);
   };
   const gestures: Gestures = {
-    pick: (name, clicked) => {
-      setPicked(name);
-      setLink((shown) => clicked ?? (name ? shown : undefined));
-    },
+    pick: (name, clicked) => pick(name, name ? pickedLink.value : clicked),
     movable: (node) => node.mark === "trial",
     drag: (name, to) => {
       dragged.value = to && { ...trials.value.find((t) => t.name === name)!, ...to };
-      setPicked(name);
+      if (pickedNode.value !== name) pickedNode.value = name;
     },
     move: async (name, to) => {
       change(name, to);
       return true;
     },
   };
-  const askBudget = async (ends: Ends, stop: AbortSignal) => {
-    const { fixture } = mesh!.land;
-    const atMedian = { ...fixture, air: { ...fixture.air, shadowing_db: 0 } }; // as the survey's links are
-    const request = { source: { definition: atMedian }, ground: land.ground, ...ends };
-    return (await call("fixtures.budget", request, stop)).budget!;
-  };
-  useEffect(() => mesh && scene?.setMesh(nodes, mesh.links), [scene, nodes]);
-  useEffect(() => {
-    const audience = mesh?.links.filter(({ from }) => from === picked).map(({ to }) => to) ?? [];
-    scene?.setHighlight({ picked, audience, link });
-  }, [scene, mesh, picked, link]);
+  // Without positions the links decide the layout, so the map waits for them.
+  useEffect(() => void ((geographic || mesh) && scene?.setMesh(nodes, links)), [scene, nodes, links]);
+  useEffect(() => scene?.reveal(picked), [sought.value, nodes]);
+  useEffect(
+    () => scene?.setHighlight({ picked, audience: links.filter(({ from }) => from === picked), link }),
+    [scene, links, picked, link],
+  );
 
   return (
     <div class="bench">
       <aside class="side" aria-label="Plan">
         {picker}
         <section>
-          <h2>Trial repeaters</h2>
-          <AddButtons land={mesh?.land} bounds={view?.bounds} add={add} />
-          <PollProblem error={surveyed.error ?? layers.error} />
+          <header class="row">
+            <h2 class="grow">Trial repeaters</h2>
+            <Button look="primary" disabled={!!surveyed.error} onClick={() => save(land)}>
+              Save the fixture
+            </Button>
+          </header>
+          <AddButtons land={mesh?.land} bounds={scene?.view.value?.bounds} add={add} />
+          {geographic ? (
+            <Covered before={before} after={trials.value.length > 0 ? after : undefined} />
+          ) : (
+            <p>Most of this fixture's nodes have no positions, so there is no map to put a repeater on.</p>
+          )}
           {trials.value.map((trial) => (
             <TrialCard
               key={trial.name}
               trial={trial}
-              site={surveyed.error ? undefined : mesh?.trials.find((site) => site.node?.name === trial.name)}
-              pick={() => setPicked(trial.name)}
+              mesh={mesh}
+              usualHeight={siteOf(surveyed.last, trial.name)?.node?.height_m}
               change={(to) => change(trial.name, to)}
               remove={() => remove(trial.name)}
-              showLink={(to) => setLink({ from: trial.name, to })}
             />
           ))}
-          <Covered before={layers.before} after={trials.value.length > 0 ? layers.after : undefined} />
-          <Button look="primary" disabled={trials.value.length === 0} onClick={() => save(land)}>
-            Save the fixture
-          </Button>
           <small>
             <Prose text="A new repeater can also lower delivery. `meshctl compare` tries the saved fixture with traffic." />
           </small>
         </section>
-        {mesh && <WeakPoints points={mesh.weak_points} pick={setPicked} />}
+        {surveyed.last && <WeakPoints points={surveyed.last.weak_points} stale={!mesh} />}
       </aside>
       <section class="map-row" aria-label="Map">
-        <MapCanvas
-          {...{ scene, gestures, leastKm }}
-          onScene={setScene}
-          nodes={nodes.length}
-          escape={() => gestures.pick("")}
-        >
-          <div class="map-tools">
-            {names.length > 1 && (
-              <Button onClick={() => setLink(firstLink(names, mesh!.links, picked))}>Link profile</Button>
-            )}
-          </div>
-          <Legend nodes={nodes} coverage={layers.before}>
-            <Shape role="repeater" colour="bad" label="Trial repeater: drag it" />
+        <div class="atlas">
+          <MapCanvas {...{ scene, gestures, leastKm }} onScene={setScene} nodes={nodes.length} escape={() => pick("")}>
+            <div class="map-tools">
+              {names.length > 1 && (
+                <Button onClick={() => pickLink(firstLink(names, links, picked))}>Link profile</Button>
+              )}
+              <PollProblem error={surveyed.error ?? top.layer.error ?? after.error ?? relief.error} />
+            </div>
+            {geographic && !surveyed.error && <CoverageKey {...top} />}
+          </MapCanvas>
+          <Legend nodes={nodes} relief={!!relief.picture}>
+            <span class="ringed">Its loss would split the mesh</span>
+            {geographic && <Shape role="repeater" colour="bad" label="Trial repeater: drag it" />}
           </Legend>
-        </MapCanvas>
-        {link && <LinkPanel link={link} names={names} pick={setLink} ask={askBudget} revision={mesh} />}
+        </div>
+        {link && <PlannedLink link={link} names={names} land={mesh?.land} />}
       </section>
     </div>
   );
 }
 
+/** Its `last` is of the same land. While a trial is dragged there is no `value`. */
+function useSurvey(land: Land, dragging: boolean): Polled<Survey> {
+  const { value, last, error } = usePoll(once, (stop) => survey(land, stop), [land, trials.value]);
+  return { value: dragging ? undefined : value, last: last?.land.ground === land.ground ? last : undefined, error };
+}
+
 /** A trial stands where the user has put it, also before the next survey has come. */
-function mapNodes(mesh: Survey, trials: Trial[]): MapNode[] {
-  const weak = new Set(mesh.weak_points.map(({ node }) => node));
-  const standing = mesh.nodes.slice(0, mesh.nodes.length - mesh.trials.length);
+function mapNodes({ fixture }: Land, mesh?: Survey): MapNode[] {
+  const weak = new Set(mesh?.weak_points.map(({ node }) => node));
   return [
-    ...standing.map((n): MapNode => ({ ...n, powered: true, mark: weak.has(n.name) ? "weak" : undefined })),
-    ...trials.map((t): MapNode => ({ ...t, role: "repeater", powered: true, mark: "trial" })),
+    ...fixture.nodes.map((n): MapNode => ({ ...n, powered: true, mark: weak.has(n.name) ? "weak" : undefined })),
+    ...trials.value.map((t): MapNode => ({ ...t, role: "repeater", powered: true, mark: "trial" })),
   ];
 }
 
-/** Shows the relief and the whole mesh's coverage; or the active trial's, over a pale one of the fixture's own nodes. */
-function useLayers(scene: Scene | undefined, land: Land, mesh: Survey | undefined, active?: Trial) {
-  const view = scene?.view.value;
-  const relief = useRelief(land.ground, view);
-  const before = useCoverage(land, view);
-  const after = useCoverage(mesh?.trials.length ? mesh.land : undefined, view);
-  const own = useFollow((stop) => coverageOf(active, mesh, view, stop), [active, mesh, view]);
-  const all = active ? before : after.value ? after : before;
-  useUnderlays(scene, [relief.value, 0.5], [all.value, active ? 0.22 : 0.6], [active && own.value, 0.7]);
-  return { before: before.value, after: after.value, error: own.error ?? after.error ?? before.error ?? relief.error };
+/** Returns the links of an earlier survey that no change of a trial bears on. */
+function standingLinks({ fixture }: Land, earlier?: Survey): MeshLink[] {
+  const names = new Set(fixture.nodes.map(({ name }) => name));
+  return earlier?.links.filter(({ from, to }) => names.has(from) && names.has(to)) ?? [];
 }
 
-async function coverageOf(
-  trial: Trial | undefined,
-  mesh: Survey | undefined,
-  view: View | undefined,
-  stop: AbortSignal,
-) {
-  if (!trial || !view || !mesh?.nodes.some((n) => n.name === trial.name)) return undefined;
-  const nodes = mesh.nodes.map((n) => (n.name === trial.name ? { ...n, ...trial } : n));
-  return askCoverage(withNodes(mesh.land, nodes), [trial.name], view, stop);
+function PlannedLink({ link, names, land }: { link: Ends; names: string[]; land?: Land }) {
+  const ask = async (stop: AbortSignal) => {
+    if (!land) return undefined;
+    const atMedian = { ...land.fixture, air: { ...land.fixture.air, shadowing_db: 0 } }; // as the survey's links are
+    return call("fixtures.budget", { source: { definition: atMedian }, ground: land.ground, ...link }, stop);
+  };
+  const { value, error } = usePoll(once, ask, [link, land]);
+  return (
+    <LinkPanel link={link} names={names} budget={{ value: value?.budget, error }}>
+      <small>A plan's links are at the median loss. A session adds the shadowing that its seed draws.</small>
+      <Warnings list={value?.warnings ?? []} />
+    </LinkPanel>
+  );
 }

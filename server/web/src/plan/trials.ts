@@ -2,10 +2,10 @@
 import { computed } from "@preact/signals";
 import { pickInAddress } from "../address";
 import { call, stream, type Params } from "../api";
-import type { Bounds, Node, PlannerSurveyRequest, PlannerSurveyResponse } from "../api.gen";
-import type { Position } from "../map/layout";
+import type { Bounds, PlannerSurveyRequest, PlannerSurveyResponse } from "../api.gen";
+import { toSixPlaces, wrap, type Position } from "../map/layout";
 import type { Land } from "../map/underlays";
-import { linksPerNode } from "../mesh";
+import { linksOf, linksPerNode, type MeshLink } from "../mesh";
 
 /** What the user has said of a new repeater. The daemon fills in the rest. */
 export type Trial = Position & { name: string; height_m?: number };
@@ -38,11 +38,8 @@ export function freeName(taken: { name: string }[]): string {
 }
 
 export function middleOf({ south, west, north, east }: Bounds): Position {
-  const round = (degrees: number) => Number(degrees.toFixed(6));
-  return { lat: round((south + north) / 2), lon: round(wrap((west + east) / 2)) };
+  return { lat: toSixPlaces((south + north) / 2), lon: toSixPlaces(wrap((west + east) / 2)) };
 }
-
-const wrap = (lon: number) => (lon > 180 ? lon - 360 : lon);
 
 const requestFor = ({ fixture, ground }: Land): Params<PlannerSurveyRequest> => ({
   source: { definition: fixture },
@@ -51,14 +48,15 @@ const requestFor = ({ fixture, ground }: Land): Params<PlannerSurveyRequest> => 
   strongest: linksPerNode,
 });
 
-export type Survey = PlannerSurveyResponse & { land: Land; nodes: Node[] };
+/** A mesh with the trials in its `land`. */
+export type Survey = Pick<PlannerSurveyResponse, "trials" | "weak_points"> & { land: Land; links: MeshLink[] };
 
-/** Returns the mesh with the trials in it. */
 export async function survey(land: Land, stop: AbortSignal): Promise<Survey> {
   const reply = await call("planner.survey", requestFor(land), stop);
-  const fixture = reply.fixture!.definition!;
-  return { ...reply, land: { ...land, fixture }, nodes: fixture.nodes };
+  return { ...reply, land: { ...land, fixture: reply.fixture!.definition! }, links: linksOf(reply) };
 }
+
+export const siteOf = (mesh: Survey | undefined, name: string) => mesh?.trials.find(({ node }) => node?.name === name);
 
 /** Returns the site that adds the most coverage within some bounds. */
 export async function bestSite(
