@@ -20,11 +20,11 @@ type flight struct {
 	notify bool      // the sender's node waits for Sent
 	leaks  []hearing // at stations whose settings do not match
 
-	key         uint64 // see draw
-	curve       rf.Curve
-	edge        rf.DB         // the curve's
-	exposedFrom time.Duration // when other signals begin to harm it
-	preambleEnd time.Duration
+	key          uint64 // see draw
+	curve        rf.Curve
+	edge, middle rf.DB         // where the curve carries 1% and 50%
+	exposedFrom  time.Duration // when other signals begin to harm it
+	preambleEnd  time.Duration
 }
 
 // hearing is a signal's power at one station.
@@ -59,7 +59,7 @@ func (s *Station) launch(p *Packet, notify bool) {
 	f.Start, f.End = w.now, w.now+s.radio.Airtime(len(p.Data))
 	f.from, f.notify, s.sending = s, notify, f
 	f.key, f.curve = packetKey(s, w.now), s.radio.Curve(len(p.Data))
-	f.edge = f.curve.Edge()
+	f.edge, f.middle = f.curve.Edge(), f.curve.Middle()
 	f.exposedFrom = w.now + s.radio.Symbols(max(s.radio.Preamble-rf.LockSymbols, 0))
 	f.preambleEnd = w.now + s.radio.Symbols(s.radio.Preamble)
 	w.queue.set(&f.end, w.now, f.End, phaseEnd|f.ID)
@@ -89,7 +89,12 @@ func (w *World) spread(f *flight, links []link) {
 }
 
 // inRange reports whether a link with that mean SNR carries about one such packet in a hundred, or more.
-func (f *flight) inRange(l *link, mean rf.DB) bool { return mean+2*rf.DB(l.fading) >= f.edge }
+// The curve is nearly that of a normal distribution, so its width and the fading add as deviations do.
+func (f *flight) inRange(l *link, mean rf.DB) bool {
+	const onePercent = 2.326 // deviations
+	short, width, fade := f.middle-mean, f.middle-f.edge, onePercent*rf.DB(l.fading)
+	return short <= 0 || short*short <= width*width+fade*fade
+}
 
 // overhear brings the start of a packet to a station with other settings, which it can only disturb.
 func (s *Station) overhear(f *flight, l *link, mw float64) {
@@ -121,7 +126,7 @@ func (s *Station) hear(f *flight, l *link, mw float64, fade rf.DB) {
 	f.hearings = append(f.hearings, hearing{at: s, mw: mw, alike: true, audible: audible})
 	takes := audible && s.listening() && (!wasLocked || s.yieldsTo(f, mw))
 	switch {
-	case fate != rf.Whole:
+	case fate != rf.Whole && (s.board != nil || !f.inRange(l, snr-fade)): // no fade is to blame at a node that is off
 		got.Outcome = TooWeak
 		f.blameChance(s, l, snr, fade)
 	case takes:

@@ -97,6 +97,33 @@ func TestEachLossOnALinkInRangeHasItsCauseAndADamagedPacketReachesTheNode(t *tes
 	}
 }
 
+func TestALossIsPutDownToChanceOnlyOnALinkThatCarriesAboutOnePacketInAHundred(t *testing.T) {
+	for _, fading := range []rf.DB{0, 0.5, 2, 5} {
+		for snr := rf.DB(-30); snr < -12; snr += 0.25 {
+			delivery := radio.Delivery(50, snr, fading)
+			for _, tx := range overOneLink(snr, fading, 3).log {
+				marginal := slices.ContainsFunc(tx.Losses, func(l engine.Loss) bool { return l.Kind == engine.Marginal })
+				unexplained := tx.Receptions[0].Outcome == engine.TooWeak && len(tx.Losses) == 0
+				if marginal && delivery < 0.007 || unexplained && delivery > 0.016 {
+					t.Errorf("%v dB with %v of fading delivers %.4f, and has the causes %v", snr, fading, delivery, tx.Losses)
+				}
+			}
+		}
+	}
+}
+
+func TestNoFadeIsBlamedForWhatANodeMissesWhileItIsOff(t *testing.T) {
+	a := newFadingAir(5)
+	a.add(radio, 0).PowerOff()
+	a.add(radio, -11, everySecond(100, 0)...)
+	a.RunUntil(time.Hour)
+	for _, tx := range a.log {
+		if got := tx.Receptions[0]; got.Outcome != engine.PoweredOff || len(tx.Losses) > 0 {
+			t.Fatalf("got %+v, with the causes %+v", got, tx.Losses)
+		}
+	}
+}
+
 func TestAFadeChangesWhichOfTwoPacketsIsCaptured(t *testing.T) {
 	a := newFadingAir(5)
 	a.add(radio, 0)

@@ -120,9 +120,14 @@ func (c Curve) Delivery(mean, fading DB) float64 {
 }
 
 // Edge returns the SNR at which one packet in a hundred is Whole.
-func (c Curve) Edge() DB {
-	const hazardOfOnePercent = 2 * math.Ln10
-	i := sort.Search(steps, func(i int) bool { return c.hazard(&c.table[i]) <= hazardOfOnePercent })
+func (c Curve) Edge() DB { return c.lowestWithin(2 * math.Ln10) }
+
+// Middle returns the SNR at which half of the packets are Whole.
+func (c Curve) Middle() DB { return c.lowestWithin(math.Ln2) }
+
+// lowestWithin returns the lowest SNR that has no more than some hazard.
+func (c Curve) lowestWithin(hazard float64) DB {
+	i := sort.Search(steps, func(i int) bool { return c.hazard(&c.table[i]) <= hazard })
 	return c.lowest + DB(i)/stepsPerDB
 }
 

@@ -95,11 +95,12 @@ func (tr *tree) whyHeld(s *step) string {
 }
 
 func (tr *tree) whyMissed(s *step) (string, pb.Basis) {
-	cause := tr.cause(s.hop.node(), s.got, causesAt(s.hop.losses, s.index))
+	causes := causesAt(s.hop.losses, s.index)
+	cause := tr.cause(s.hop.node(), s.got, causes)
 	words := ""
 	switch outcome := s.got.outcome(); {
 	case outcome == engine.TooWeak && (cause == "" || s.got.snr() >= deadSNR):
-		words = weakness(s) + tr.movedEnds(s.got.node(), s.hop)
+		words = weakness(s, slices.ContainsFunc(causes, byChance)) + tr.movedEnds(s.got.node(), s.hop)
 	case outcome == engine.Collided && tr.endedBefore(s.rival, s.hop):
 		return "drowned by a signal that the recording does not name", pb.Basis_BASIS_UNKNOWN
 	case outcome == engine.Collided && s.rival != 0:
@@ -117,11 +118,11 @@ func (tr *tree) whyMissed(s *step) (string, pb.Basis) {
 	return words, pb.Basis_BASIS_REPORTED
 }
 
-// weakness gives the SNR of a copy that noise has lost, as it does a few even above the floor.
-func weakness(s *step) string {
+// weakness gives the SNR of a copy that noise has lost. Near the floor that is by chance, on either side of it.
+func weakness(s *step, byChance bool) string {
 	sf := s.hop.radio().SpreadingFactor
 	floor := rf.Radio{SF: int(sf)}.Floor()
-	if rf.DB(s.got.snr()) > floor-0.05 {
+	if byChance || rf.DB(s.got.snr()) > floor-0.05 {
 		return fmt.Sprintf("lost to noise, SNR %.1f dB where SF%d has its floor at %.1f", s.got.snr(), sf, floor)
 	}
 	return fmt.Sprintf("too weak, SNR %.1f dB where SF%d needs %.1f", s.got.snr(), sf, floor)
@@ -171,15 +172,17 @@ func (tr *tree) whyMissedWithoutCause(s *step) (string, pb.Basis) {
 // whyUnreached says why no copy was strong enough for the node with these numbers. It returns "" if one was,
 // or if a fault was in the way: the tree then has the reason.
 func (tr *tree) whyUnreached(numbers []int32) string {
-	listed, unlucky, mistuned := false, false, false
+	listed, unlucky, faded, mistuned := false, false, false, false
 	for _, h := range tr.hops {
 		for s := range h.steps {
 			if !slices.Contains(numbers, s.got.node()) {
 				continue
 			}
-			if onlyByChance(causesAt(s.hop.losses, s.index)) {
+			causes := causesAt(h.losses, s.index)
+			if onlyByChance(causes) {
 				unlucky = true
-			} else if s.got.outcome() != engine.TooWeak || len(causesAt(h.losses, s.index)) > 0 {
+				faded = faded || slices.Contains(causes, engine.Cause{Kind: engine.Faded})
+			} else if s.got.outcome() != engine.TooWeak || len(causes) > 0 {
 				return ""
 			}
 			listed = true
@@ -191,8 +194,10 @@ func (tr *tree) whyUnreached(numbers []int32) string {
 	before, after := tr.eventsAround(numbers[len(numbers)-1], tr.hops[len(tr.hops)-1].at())
 	moved := tr.movedEnds(numbers[len(numbers)-1], tr.hops...)
 	switch {
-	case unlucky:
+	case faded:
 		return "which was in range, but lost each copy to fading or bit errors" + moved
+	case unlucky:
+		return "which was at the edge of range, and lost each copy to noise" + moved
 	case mistuned:
 		return "which was in range, but on other radio settings"
 	case len(before) > 0 && before[len(before)-1].note == event.Removed:
