@@ -90,12 +90,15 @@ func TestAReleasedRecordingIsDescribedAndReplayed(t *testing.T) {
 		t.Errorf("the nodes are\n%s, want\n%s", got, want)
 	}
 	verdict, warnings := replayTo(t, daemon, dir, nil)
-	const cause = "the radio model has changed since meshbench v0.0.0-"
-	if !strings.Contains(warnings, cause) || len(verdict.GetWarnings()) != 1 {
+	const caveat = "whose radio model was not this one's, so a difference may be meshbench's own"
+	if !strings.Contains(warnings, caveat) || len(verdict.GetWarnings()) != 1 {
 		t.Errorf("got %v, with the warnings %q", verdict, warnings)
 	}
 	// The air is as it was, but the release let an app read an SNR of over 12 dB.
-	tells(t, verdict.GetDifference(), "Alice gave its app log_rx_data", "The likely cause: "+cause)
+	tells(t, verdict.GetDifference(), "Alice gave its app log_rx_data")
+	if strings.Contains(verdict.GetDifference(), "radio model") {
+		t.Errorf("a cause is given that nothing has shown: %s", verdict.GetDifference())
+	}
 	if then := describeRecording(t, daemon, dir, "").GetRecording().GetFinal(); verdict.GetDigest() != then.GetDigest() {
 		t.Errorf("the digest is %s, and was %s", verdict.GetDigest(), then.GetDigest())
 	}

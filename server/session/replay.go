@@ -107,11 +107,8 @@ func (r *replay) warnings(version string) (warnings []string) {
 		return nil
 	}
 	id := r.original.ID()
-	if change := r.airChange(); change != "" {
+	if change := r.versionChange(version); change != "" {
 		warnings = append(warnings, change)
-	} else if made := r.original.Origin().GetVersion(); made != version {
-		warnings = append(warnings, fmt.Sprintf("recording %s was made by meshbench %s, and this is %s, "+
-			"so a difference may be meshbench's own", id, made, version))
 	}
 	for _, flaw := range r.extent.Damage {
 		warnings = append(warnings, fmt.Sprintf("recording %s is damaged: %s", id, flaw))
@@ -126,14 +123,19 @@ func (r *replay) warnings(version string) (warnings []string) {
 	return warnings
 }
 
-// airChange says that the recording was made with another radio model, or returns "".
-func (r *replay) airChange() string {
-	if r.original.Origin().GetAirVersion() == engine.AirVersion {
-		return ""
+// versionChange says that another meshbench made the recording, or returns "". It names no cause of a difference:
+// one with another radio model may have had other built-in nodes and drivers too.
+func (r *replay) versionChange(version string) string {
+	origin := r.original.Origin()
+	made := fmt.Sprintf("recording %s was made by meshbench %s", r.of(), origin.GetVersion())
+	switch {
+	case origin.GetAirVersion() != engine.AirVersion:
+		return made + ", whose radio model was not this one's, so a difference may be meshbench's own; " +
+			"record the run again"
+	case origin.GetVersion() != version:
+		return fmt.Sprintf("%s, and this is %s, so a difference may be meshbench's own", made, version)
 	}
-	return fmt.Sprintf("the radio model has changed since meshbench %s made recording %s, so packets may fare "+
-		"otherwise, and a difference says nothing of the firmware or the app; record the run again",
-		r.original.Origin().GetVersion(), r.of())
+	return ""
 }
 
 // of returns the id of the recording, or "" for none.

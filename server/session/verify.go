@@ -47,8 +47,5 @@ func (r *replay) compare(ctx context.Context, own *record.Recording, now *pb.Ses
 		difference = fmt.Sprintf("recorded: digest %s, app digest %s\n"+
 			"No record shows where: it may have been trimmed or lost.", then.Digest, then.AppDigest)
 	}
-	if change := r.airChange(); change != "" && difference != "" {
-		difference += "\nThe likely cause: " + change + "."
-	}
 	return err == nil && difference == "", difference, nil
 }
