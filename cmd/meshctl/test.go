@@ -15,6 +15,7 @@ import (
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/workflows"
 	"github.com/meshbenchd/meshbench/clients/go/workflows/report"
+	"github.com/meshbenchd/meshbench/internal/heap"
 	"github.com/meshbenchd/meshbench/proto/apierr"
 	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -29,6 +30,10 @@ func testCommand() *cli.Command {
 			"and REST by MESHBENCH_HTTP and MESHBENCH_TOKEN. " +
 			"The run ends with it, and its exit status counts.",
 		Flags:  slices.Concat(planFlags(), sweepFlags(), []cli.Flag{junitFlag(), jsonFlag()}),
+		Before: func(ctx context.Context, _ *cli.Command) (context.Context, error) {
+			heap.Reserve()
+			return ctx, nil
+		},
 		Action: withCommandDaemon(test),
 	}
 }

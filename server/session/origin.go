@@ -5,12 +5,12 @@ import (
 	"context"
 	"time"
 
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/meshbenchd/meshbench/engine"
 	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/proto/apierr"
+	"github.com/meshbenchd/meshbench/proto/codec"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -19,7 +19,7 @@ const defaultEpoch = "2026-09-01T00:00:00Z"
 
 // readSpec settles the fixture, the seed and the epoch. For a replay it returns the flash to start from.
 func (st *State) readSpec(ctx context.Context) (flash map[string][]byte, err error) {
-	st.spec = proto.CloneOf(cmp.Or(st.config.Spec, &pb.SessionSpec{}))
+	st.spec = codec.CloneSharing(cmp.Or(st.config.Spec, &pb.SessionSpec{}), "definition") // Resolve copies that
 	if step := st.spec.GetLockstep().AsDuration(); step < 0 || step%time.Millisecond != 0 || step > time.Second {
 		return nil, apierr.Invalid.Errorf("lockstep %v is not a whole number of milliseconds up to 1s", step)
 	}
