@@ -2,10 +2,12 @@ package bench
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -89,6 +91,13 @@ func (u user) report(pairs ...any) {
 	}
 }
 
+// figures has each measurement's values, by its unit.
+type figures map[string][]float64
+
+func (f figures) note(unit string, value float64) { f[unit] = append(f[unit], value) }
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
 func eachFixture(b *testing.B, do func(u user, fixture string)) {
 	for _, fixture := range []string{"fife-strict", os.Getenv("MESHBENCH_TEST_FIXTURE")} {
 		if fixture != "" {
@@ -117,14 +126,30 @@ func BenchmarkNative(b *testing.B) {
 	})
 }
 
+// BenchmarkScale takes the cost of a reception from a run of ten minutes, less one that only starts. It compares the
+// cost in each mesh with that in the first one that ran.
 func BenchmarkScale(b *testing.B) {
-	for _, nodes := range []int{1000, 10_000, 100_000} {
-		b.Run(fmt.Sprint(nodes), func(b *testing.B) {
-			u := newUser(b)
-			args := []string{"--fixture", u.generate(nodes, "1m"), "--firmware", "builtin", "--for"}
-			start, r := u.test(1, append(args, "1ms")...), u.test(1, append(args, "10m")...)
-			u.report(start.wall.Seconds(), "s-to-start", r.speed(), "x-real-time", r.peakMB, "MB",
-				r.judged(), "receptions-judged", float64(r.wall-start.wall)/r.judged(), "ns/reception")
+	var firstWall, firstCPU float64
+	for _, size := range []struct{ nodes, tries int }{{1000, 15}, {10_000, 3}, {100_000, 1}} {
+		b.Run(fmt.Sprint(size.nodes), func(b *testing.B) {
+			u, all := newUser(b), figures{}
+			args := []string{"--fixture", u.generate(size.nodes, "1m"), "--firmware", "builtin", "--for"}
+			var r run
+			for range size.tries {
+				start := u.test(1, append(args, "1ms")...)
+				r = u.test(1, append(args, "10m")...)
+				all.note("s-to-start", start.wall.Seconds())
+				all.note("x-real-time", r.speed())
+				all.note("ns/reception", float64(r.wall-start.wall)/r.judged())
+				all.note("cpu-ns/reception", float64(r.cpu-start.cpu)/r.judged())
+			}
+			for unit, values := range all {
+				u.report(median(values), unit)
+			}
+			wall, cpu := median(all["ns/reception"]), median(all["cpu-ns/reception"])
+			firstWall, firstCPU = cmp.Or(firstWall, wall), cmp.Or(firstCPU, cpu)
+			u.report(r.peakMB, "MB", r.judged(), "receptions-judged",
+				wall/firstWall, "x-first-cost", cpu/firstCPU, "x-first-cost-by-cpu")
 		})
 	}
 }

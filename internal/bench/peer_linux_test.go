@@ -17,38 +17,57 @@ import (
 )
 
 // BenchmarkAgainstSimv2 runs the links and traffic of MESHBENCH_TEST_FIXTURE for ten minutes on meshcore_simv2, whose
-// `orchestrator` MESHBENCH_TEST_SIMV2 names, and on the bench. Each iteration runs both, and the figures are medians.
+// `orchestrator` MESHBENCH_TEST_SIMV2 names, and on the bench: on built-in nodes from the file as it is and as JSON,
+// which is what the peer reads, and on the builds of MESHBENCH_TEST_FIRMWARE if that is set. The figures are medians.
 func BenchmarkAgainstSimv2(b *testing.B) {
 	program, fixture := os.Getenv("MESHBENCH_TEST_SIMV2"), os.Getenv("MESHBENCH_TEST_FIXTURE")
 	if program == "" || fixture == "" {
 		b.Skip("MESHBENCH_TEST_SIMV2 and MESHBENCH_TEST_FIXTURE do not name the peer's program and a fixture")
 	}
-	b.Run("builtin", func(b *testing.B) { newUser(b).race(program, fixture, "builtin") })
-	b.Run("native", func(b *testing.B) { newUser(b).race(program, fixture, testenv.Firmware(b)) })
-}
-
-func (u user) race(program, fixture, firmware string) {
-	const span = 10 * time.Minute
-	input := u.writeSimv2Input(fixture, span)
-	args := []string{"--fixture", fixture, "--firmware", firmware, "--for"}
-	u.test(1, append(args, "1ms")...) // a new home probes the builds once
-	figures := map[string][]float64{}
+	u := newUser(b)
+	input, asJSON := u.writeSimv2Input(fixture, raceSpan), filepath.Join(u.TempDir(), "mesh.json")
+	u.ok(u.meshctl("fixture", "show", fixture, "-o", asJSON).Run())
+	entrants := []entrant{{"builtin", fixture, "builtin", 9}, {"builtin-json", asJSON, "builtin", 9}}
+	if os.Getenv("MESHBENCH_TEST_FIRMWARE") != "" {
+		entrants = append(entrants, entrant{"native", fixture, testenv.Firmware(b), 1})
+	}
+	for _, e := range entrants {
+		e.run(u, time.Millisecond) // a new home probes the builds once
+	}
+	all := figures{}
 	for u.Loop() {
 		peer := u.simv2(program, input)
-		r := u.test(1, append(args, span.String())...)
-		for name, value := range map[string]float64{
-			"s": r.wall.Seconds(), "s-peer": peer.wall.Seconds(),
-			"of-peer's-time": float64(r.wall) / float64(peer.wall),
-			"cpu-s":          r.cpu.Seconds(), "cpu-s-peer": peer.cpu.Seconds(),
-			"receptions-judged": r.judged(), "receptions-judged-peer": peer.judged,
-		} {
-			figures[name] = append(figures[name], value)
+		all.add("peer", peer.wall, peer.cpu, peer.judged)
+		for _, e := range entrants {
+			for range e.runs {
+				r := e.run(u, raceSpan)
+				all.add(e.name, r.wall, r.cpu, r.judged())
+				all.note("x-peer-"+e.name, float64(peer.wall)/float64(r.wall))
+				all.note("x-peer-by-cpu-"+e.name, float64(peer.cpu)/float64(r.cpu))
+			}
 		}
 	}
-	for name, values := range figures {
-		slices.Sort(values)
-		u.report(values[len(values)/2], name)
+	for name, values := range all {
+		u.report(median(values), name)
 	}
+}
+
+const raceSpan = 10 * time.Minute
+
+// entrant is one way in which the bench runs beside the peer.
+type entrant struct {
+	name, fixture, firmware string
+	runs                    int // for each of the peer's
+}
+
+func (e entrant) run(u user, span time.Duration) run {
+	return u.test(1, "--fixture", e.fixture, "--firmware", e.firmware, "--for", span.String())
+}
+
+func (f figures) add(name string, wall, cpu time.Duration, judged float64) {
+	f.note("s-"+name, wall.Seconds())
+	f.note("cpu-s-"+name, cpu.Seconds())
+	f.note("receptions-judged-"+name, judged)
 }
 
 type peerRun struct {
@@ -122,10 +141,14 @@ func simv2Radio(r *pb.Radio) object {
 }
 
 func simv2Links(f *pb.Fixture) (links []object) {
-	add := func(from, to string, snr float64) {
-		links = append(links, object{"from": from, "to": to, "snr": snr, "bidir": false})
-	}
 	for _, l := range f.GetLinks() {
+		add := func(from, to string, snr float64) {
+			link := object{"from": from, "to": to, "snr": snr, "bidir": false}
+			if l.GetFadingDb() > 0 {
+				link["snr_std_dev"] = l.GetFadingDb()
+			}
+			links = append(links, link)
+		}
 		add(l.GetFrom(), l.GetTo(), l.GetSnrDb())
 		switch {
 		case l.ReverseSnrDb != nil:
@@ -162,7 +185,7 @@ nodes: [{name: a, role: companion}, {name: b, role: repeater}, {name: c, role: r
 links:
   - {from: a, to: b, snr_db: 1}
   - {from: b, to: c, snr_db: 2, reverse_snr_db: 0}
-  - {from: a, to: c, snr_db: 3, one_way: true}
+  - {from: a, to: c, snr_db: 3, one_way: true, fading_db: 2}
 traffic: [{at: 20s, every: 20s, from: a, channel: Public, text: hi}]
 `))
 	if err == nil {
@@ -180,7 +203,7 @@ traffic: [{at: 20s, every: 20s, from: a, channel: Public, text: hi}]
 		`"topology":{"links":[{"bidir":false,"from":"a","snr":1,"to":"b"},` +
 		`{"bidir":false,"from":"b","snr":1,"to":"a"},` +
 		`{"bidir":false,"from":"b","snr":2,"to":"c"},{"bidir":false,"from":"c","snr":0,"to":"b"},` +
-		`{"bidir":false,"from":"a","snr":3,"to":"c"}]}}`
+		`{"bidir":false,"from":"a","snr":3,"snr_std_dev":2,"to":"c"}]}}`
 	if got, err := simv2Input(f, time.Minute); string(got) != want {
 		t.Errorf("got %s and %v, want %s", got, err, want)
 	}
