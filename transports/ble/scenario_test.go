@@ -8,6 +8,7 @@ import (
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
+	"github.com/meshbenchd/meshbench/internal/testenv"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/driver"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
@@ -16,7 +17,8 @@ import (
 
 func TestTheScenarioSmallMTUCutsAMessageShortAtThePhone(t *testing.T) {
 	f := newFake(t)
-	wb := benchtest.Open(t, benchtest.DaemonIn(t, t.TempDir()), meshbench.Fixture("small-mtu"), meshbench.Speed(20))
+	seed := meshbench.Spec(&pb.SessionSpec{Seed: testenv.Seed(t)})
+	wb := benchtest.Open(t, benchtest.DaemonIn(t, t.TempDir()), seed, meshbench.Fixture("small-mtu"), meshbench.Speed(20))
 	_, err := wb.Bench.Serve(t.Context(), &pb.ServeRequest{Kind: pb.EndpointKind_ENDPOINT_KIND_BLE})
 	must(t, err)
 	toNode := driver.Protocol.Framing(pb.Role_ROLE_COMPANION).(nodes.Bluetooth).GATT().ToNode
