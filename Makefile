@@ -20,7 +20,7 @@ export GOFLAGS := -trimpath $(shell go env GOFLAGS)
 INSTALLED := PATH="$(CURDIR)/bin:$(CURDIR)/$(VENV):$$PATH" PYTHONPATH="$(CURDIR)/clients/python/src" \
 	PYTEST_PLUGINS=meshbench.pytest_plugin
 
-.PHONY: build tools generate preload lint test soak bluez fuzz bench
+.PHONY: build tools generate preload lint test soak seeds bluez fuzz bench
 
 build:
 	go build -o bin/ ./cmd/...
@@ -35,6 +35,11 @@ soak:
 
 bluez: $(CLIENTS)
 	go test -tags bluez -exec "$(CURDIR)/.ci/bluez-guest" ./transports/ble/guest
+
+SEEDS := 200
+seeds:
+	MESHBENCH_TEST_COUNT_SEEDS=1 go test ./fixtures ./transports/ble -run 'EachShippedFixture|TheScenario' -count $(SEEDS) -timeout 0
+	MESHBENCH_TEST_COUNT_SEEDS=1 go test ./fixtures/scenarios -count $(SEEDS) -timeout 0
 
 FUZZTIME := 10s
 fuzz:

@@ -46,21 +46,52 @@ func TestALinkDeliversWhatItsBudgetAndItsListSay(t *testing.T) {
 }
 
 func TestAFadeOrABitErrorIsNeverCalledOutOfRange(t *testing.T) {
+	const faded = "did not reach Bob, which was in range, but lost each copy to fading or bit errors"
+	const atTheEdge = "did not reach Bob, which was at the edge of range, and lost each copy to noise"
 	for link, reasons := range map[string][]string{
-		"snr_db: -8, fading_db: 6":  {"it faded on a link that is in range"},
-		"snr_db: -15, fading_db: 2": {"the link is at the edge of its range"},
-		"snr_db: -12.5":             {"it arrived damaged, and failed its CRC"},
+		"snr_db: -8, fading_db: 6":  {faded, "it faded on a link that is in range"},
+		"snr_db: -15, fading_db: 2": {atTheEdge, "the link is at the edge of its range"},
+		"snr_db: -12.5":             {atTheEdge, "it arrived damaged, and failed its CRC"},
 	} {
 		m, all := acrossOneLink(t, "", link), ""
 		for id := range uint64(40) {
 			trace := m.trace(&pb.TraceRequest{MessageId: id + 1, Node: "Bob"}).GetText()
 			if !strings.Contains(trace, "delivered to Bob") {
-				tells(t, trace, "did not reach Bob, which was in range, but lost each copy to fading or bit errors")
+				tells(t, trace, "lost each copy to", "where SF8 has its floor at -10.0")
 			}
 			all += trace
 		}
 		tells(t, all, reasons...)
 	}
+}
+
+func TestFirmwareCountsEachDamagedPacketAndReadsNoMoreSNRThanAChipGives(t *testing.T) {
+	const fixture = `
+nodes: [{name: Alice, role: companion}, {name: Carol, role: companion}, {name: Hill, role: repeater}]
+links: [{from: Alice, to: Hill, snr_db: -12.3, one_way: true}, {from: Carol, to: Hill, snr_db: 40, one_way: true}]
+traffic:
+  - {at: 1s, every: 4s, from: Alice, text: "a text that makes 53 bytes on the air"}
+  - {at: 39500ms, from: Carol, text: loud}
+`
+	test := func(t *testing.T, firmware meshbench.Option) {
+		m := open(t, yaml(t, fixture), firmware)
+		m.advance(40 * time.Second)
+		damaged, loudest := 0, math.Inf(-1)
+		for _, p := range answer(m.Recorder.Packets(t.Context(), &pb.Query{}))(t).GetPackets() {
+			for _, got := range p.GetReceptions() {
+				damaged += strings.Count(got.GetCause(), "failed its CRC")
+				loudest = max(loudest, got.GetSnrDb())
+			}
+		}
+		if damaged == 0 || loudest != 40 {
+			t.Fatalf("the recording has %d damaged packets, and an SNR of %v at most", damaged, loudest)
+		}
+		console := m.Node("Hill").Console()
+		tells(t, answer(console.Ask(t.Context(), "stats-packets", 0))(t), fmt.Sprintf(`"recv_errors":%d}`, damaged))
+		tells(t, answer(console.Ask(t.Context(), "stats-radio", 0))(t), `"last_snr":12.00`)
+	}
+	t.Run("builtin", func(t *testing.T) { test(t, meshbench.Firmware("builtin")) })
+	t.Run("board", func(t *testing.T) { test(t, releaseOf(t, "RAK_4631")) })
 }
 
 func TestALinkStaysOnTheMapThroughItsFades(t *testing.T) {
