@@ -19,6 +19,31 @@ func TestTheDatasheetsPacketIsLostOneTimeInAHundredAtTheFloor(t *testing.T) {
 	}
 }
 
+func TestTheManualsFiguresHold(t *testing.T) {
+	for _, row := range []struct {
+		size, cr int
+		fading   rf.DB
+		percent  [3]float64 // at -14, -12 and -10 dB
+	}{
+		{20, 5, 0, [3]float64{1, 68, 99.7}},
+		{200, 5, 0, [3]float64{0, 5, 97}},
+		{50, 8, 0, [3]float64{0, 90, 100}},
+		{50, 8, 2, [3]float64{27, 64, 91}},
+	} {
+		radio := rf.Radio{Freq: rf.MHz(868), Bandwidth: rf.KHz(62.5), SF: 8, CR: row.cr}
+		for i, snr := range []rf.DB{-14, -12, -10} {
+			if got := 100 * radio.Delivery(row.size, snr, row.fading); math.Abs(got-row.percent[i]) > 0.5 {
+				t.Errorf("%+v delivers %.1f%% at %v dB", row, got, snr)
+			}
+		}
+	}
+	for sf := 5; sf <= 12; sf++ {
+		if moved := rf.Placement(sf); math.Abs(float64(moved)) > 1.35 {
+			t.Errorf("the curve of SF%d is moved by %.2f dB", sf, moved)
+		}
+	}
+}
+
 func anyRadio(t *rapid.T) rf.Radio {
 	return rf.Radio{
 		Freq: rf.MHz(868), Bandwidth: rf.KHz(rapid.SampledFrom([]float64{7.81, 62.5, 125, 500}).Draw(t, "bandwidth")),
