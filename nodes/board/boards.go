@@ -69,7 +69,7 @@ var Boards = []*Board{
 	{
 		Name: "RAK_killer", Marks: []string{"RAK killer"},
 		SPI: nrf52840.SPIPins{SCK: 2, MOSI: 45, MISO: 47}, NSS: 43, DIO1: 9, Busy: 29, Reset: 10,
-		Buttons: []nrf52840.Pin{33}, Battery: 31, Divider: 2.065,
+		Buttons: []nrf52840.Pin{33}, Battery: 31, Divider: 2.025,
 	},
 }
 

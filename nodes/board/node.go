@@ -38,6 +38,8 @@ type Config struct {
 	Flash nodes.Flash
 	// EveryCycle runs the passes of the firmware's loop in which nothing can change, too. It is the reference.
 	EveryCycle bool
+	// InstantFlash has the nRF52840's flash take no time, so that the board can keep step with a model that takes none.
+	InstantFlash bool
 }
 
 // Node is a board with an image. It is an engine.Node and a nodes.Measurer.
@@ -72,10 +74,7 @@ type life struct {
 	idling bool
 	// detectedAt is when the packet that is arriving began, or engine.Never.
 	detectedAt time.Duration
-	// inbox is the packets that came past the air. The radio holds one, so each waits until the last has been read.
-	inbox []func(now time.Duration)
-	// quietSince is when the radio was first found ready for the next of those, or engine.Never.
-	quietSince time.Duration
+	inbox      inbox
 }
 
 // input is something from outside, which waits for the board to reach its time.
@@ -118,13 +117,13 @@ func (n *Node) Boot(port engine.Port) error {
 	if err != nil {
 		return err
 	}
-	n.life = &life{port: port, storage: storage, detectedAt: engine.Never, quietSince: engine.Never}
+	n.life = &life{port: port, storage: storage, detectedAt: engine.Never, inbox: inbox{quietSince: engine.Never}}
 	n.circuit = &circuit{board: n.config.Board, readings: &n.readings, radio: sx1262.New(antenna{port, n.life}, n.radioNoise)}
 	serial := engine.Derive(n.config.Seed, "board serial number", n.config.Name)
 	config := nrf52840.Config{
 		Flash: storage.internal(), VectorTable: n.config.Image.Base, Circuit: n.circuit,
 		DeviceID: binary.LittleEndian.Uint64(serial[:]), Random: n.chipNoise,
-		SoftReset: n.softReset, EveryCycle: n.config.EveryCycle,
+		SoftReset: n.softReset, EveryCycle: n.config.EveryCycle, InstantFlash: n.config.InstantFlash,
 	}
 	if chip := n.config.Board.ExternalFlash; chip != nil {
 		config.ExternalFlash = &nrf52840.SerialFlash{
@@ -219,27 +218,13 @@ func (n *Node) applyInputs() {
 	if n.idling && n.sending {
 		n.circuit.withRadio(n.ranUntil, n.sent)
 	}
-	n.serveInbox()
-}
-
-// serveInbox waits until the radio has been quiet for a step. Firmware that has just read a packet restarts its
-// receiver, which would drop the next.
-func (n *Node) serveInbox() {
-	switch {
-	case len(n.inbox) == 0 || !n.circuit.radio.Quiet():
-		n.quietSince = engine.Never
-	case n.ranUntil-n.quietSince >= step:
-		n.circuit.withRadio(n.ranUntil, n.inbox[0])
-		n.inbox, n.quietSince = n.inbox[1:], engine.Never
-	default:
-		n.quietSince = min(n.quietSince, n.ranUntil)
-	}
+	n.inbox.serve(n.ranUntil, n.circuit)
 }
 
 // next returns when the board has to be looked at again.
 func (n *Node) next() time.Duration {
 	next := min(n.chip.Next(), n.hangsAt())
-	if n.WritingFlash() || len(n.inbox) > 0 {
+	if n.WritingFlash() || len(n.inbox.packets) > 0 {
 		next = n.ranUntil // so that a power cut finds it at the right moment
 	}
 	next = (max(next, n.ranUntil+1) + step - 1).Truncate(step)
@@ -275,7 +260,7 @@ func (n *Node) Receive(now time.Duration, p *engine.Packet, s engine.Signal) {
 	} else {
 		n.expect(now, func(now time.Duration) {
 			radio.Lose(now, nil) // it took no airtime, so the radio has heard nothing of it
-			n.inbox = append(n.inbox, receive)
+			n.inbox.packets = append(n.inbox.packets, receive)
 		})
 	}
 	n.detectedAt = engine.Never

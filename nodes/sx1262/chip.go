@@ -77,6 +77,8 @@ type results struct {
 
 	rxLength, rxStart byte
 	signal            engine.Signal
+	// unread says that the host has asked for nothing of the last packet.
+	unread bool
 	// received and damaged count packets, for GetStats.
 	received, damaged uint16
 }
@@ -102,6 +104,9 @@ func (c *Chip) Listening() bool { return c.mode == receiving && !c.DIO1() }
 
 // Quiet is Listening, with no packet on its way in.
 func (c *Chip) Quiet() bool { return c.Listening() && c.arrival.stage == absent }
+
+// Unread reports whether the host has asked for neither the length nor the signal of the last packet.
+func (c *Chip) Unread() bool { return c.unread }
 
 // SetReset holds the chip in reset, as a low NRESET pin does, or lets it go.
 func (c *Chip) SetReset(now time.Duration, held bool) {

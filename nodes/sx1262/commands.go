@@ -56,8 +56,8 @@ var commands = [256]command{
 	0xA0: {parameters: 1, run: setLoRaSymbNumTimeout},
 
 	0xC0: {run: ignore}, // GetStatus: every byte that has nothing else to say is the status
-	0x13: {read: getRxBufferStatus},
-	0x14: {read: getPacketStatus},
+	0x13: {read: getRxBufferStatus, run: notePacketRead},
+	0x14: {read: getPacketStatus, run: notePacketRead},
 	0x15: {read: getRssiInst},
 	0x10: {read: getStats},
 	0x00: {run: resetStats},
@@ -135,6 +135,7 @@ func readBuffer(c *Chip, p []byte, i int) byte     { return c.buffer[p[0]+byte(i
 
 func setDioIrqParams(c *Chip, p []byte) { c.irqMask, c.dio1Mask = irq(word(p)), irq(word(p[2:])) }
 func clearIrqStatus(c *Chip, p []byte)  { c.irq &^= irq(word(p)) }
+func notePacketRead(c *Chip, _ []byte)  { c.unread = false }
 func resetStats(c *Chip, _ []byte)      { c.received, c.damaged = 0, 0 }
 
 // nth returns one byte of an answer, and zero beyond its end.

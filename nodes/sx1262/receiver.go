@@ -168,6 +168,7 @@ func (c *Chip) store(data []byte) {
 	c.registers[headerRegister] = byte(c.tuned.CR-4) << 4
 	c.registers[crcRegister] |= 1 << 4
 	c.received++
+	c.unread = true
 	c.raise(preambleDetected | headerValid | rxDone)
 	c.outcome = dataAvailable
 	if !c.continuous {

@@ -37,6 +37,8 @@ type Config struct {
 	SoftReset bool
 	// EveryCycle runs the passes of a polling loop in which nothing can change, too.
 	EveryCycle bool
+	// InstantFlash has an erase or a write of Flash take no time.
+	InstantFlash bool
 }
 
 // Circuit is what lies outside the chip's pins. It may call the chip's SetPin and Now, and set alarms.

@@ -43,14 +43,23 @@ func (b bus) programWord(address, value uint32) bool {
 }
 
 func (c *Chip) erasePage(address uint32) {
-	c.config.Flash.Erase(int(address), nor.PageSize, c.Now(), c.Now()+pageEraseTime)
+	start, end := c.stallForFlash(pageEraseTime)
+	c.config.Flash.Erase(int(address), nor.PageSize, start, end)
 	c.cpu.FlashChanged(address, nor.PageSize)
-	c.cpu.Stall(cyclesAt(pageEraseTime))
 }
 
 func (c *Chip) program(address uint32, words []byte) {
-	takes := time.Duration(len(words)/4) * wordWriteTime
-	c.config.Flash.Program(int(address), words, c.Now(), c.Now()+takes)
+	start, end := c.stallForFlash(time.Duration(len(words)/4) * wordWriteTime)
+	c.config.Flash.Program(int(address), words, start, end)
 	c.cpu.FlashChanged(address, uint32(len(words)))
+}
+
+// stallForFlash holds the CPU up for an operation on the flash, and returns when that starts and ends.
+func (c *Chip) stallForFlash(takes time.Duration) (start, end time.Duration) {
+	if c.config.InstantFlash {
+		takes = 0
+	}
+	start = c.Now()
 	c.cpu.Stall(cyclesAt(takes))
+	return start, start + takes
 }
