@@ -72,7 +72,8 @@ func specFlags() []cli.Flag {
 		},
 		&cli.StringFlag{
 			Name:  "firmware",
-			Usage: "run `NAME` on every node: native, builtin, a version or label, or the path of a build or of a directory of them",
+			Usage: "run `NAME` on every node: native, builtin, a version, label or board, " +
+				"or the path of a build, a .uf2 or a directory of them",
 		},
 		&cli.BoolFlag{Name: "pull", Usage: "download the published builds first, if the library lacks them"},
 		&cli.FloatFlag{Name: "speed", HideDefault: true, Usage: "run `X` simulated seconds in a second"},

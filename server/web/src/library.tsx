@@ -59,7 +59,7 @@ export function Library() {
         </Button>
       </header>
       <p class="muted">
-        Native builds of MeshCore and meshtasticd, each probed for known faults.{" "}
+        Native builds of MeshCore and meshtasticd, and images for boards, each probed.{" "}
         <code>meshctl firmware import PATH</code> adds your own.
       </p>
       <Download />
@@ -113,6 +113,7 @@ function BuildCard({ build, inUse, outside }: { build: Build; inUse: boolean; ou
         <strong>{visible(build.label)}</strong>
         <span>{build.role === "unspecified" ? build.protocol : build.role}</span>
         <span class="muted grow">{visible(build.version)}</span>
+        {build.board && <Badge>Image for {visible(build.board)}</Badge>}
         {inUse && <Badge tone="info">{outside ? "In use, not in the library" : "In use"}</Badge>}
         <Badge tone={failed ? "bad" : "good"}>
           {failed

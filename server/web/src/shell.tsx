@@ -91,7 +91,7 @@ export function Kind({ of }: { of: { firmware: string; protocol: string } }) {
     <span class="row kinds">
       {of.firmware.split(" + ").map((said) => {
         const [kind] = said.split(" "); // the rest is for people
-        if (kind === "native")
+        if (kind === "native" || kind === "board")
           return (
             <Badge tone="good">
               Real {protocol} firmware · {said}
