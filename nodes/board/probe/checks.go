@@ -18,6 +18,12 @@ import (
 // startTime is ample for formatting blank flash and making a key.
 const startTime = 30 * time.Second
 
+// channelNote is true of every image. The air tells a radio how strong a packet is only at its end.
+var channelNote = library.Check{
+	Name: "measures_channel", Passed: true, Note: true,
+	Detail: "while a packet is on the air, its radio reads 20 dB over the noise, so int.thresh cannot be tuned",
+}
+
 // checkStart boots an image on blank flash. It must answer on its serial port, and have tuned its radio.
 // A companion's queue is then measured, since boards are built with queues of several sizes.
 func checkStart(img *image.Image, role pb.Role) (library.Check, wire.Quirks) {

@@ -15,7 +15,7 @@ import (
 // Family is MeshCore's images for the nRF52840.
 var Family = &library.Family{
 	ID: "meshcore-board", Protocol: "meshcore", Backend: Backend,
-	Recognises: image.Recognises, Probe: run, ProbeVersion: 1, ReadQuirks: meshcore.ReadQuirks,
+	Recognises: image.Recognises, Probe: run, ProbeVersion: 2, ReadQuirks: meshcore.ReadQuirks,
 	Images: &library.Images{
 		Boards:    boardNames(),
 		Releases:  "https://api.github.com/repos/meshcore-dev/MeshCore/releases",
@@ -62,6 +62,6 @@ func run(_ context.Context, path string, _ pb.Role) (*library.Report, error) {
 		return nil, err
 	}
 	check, quirks := checkStart(img, report.Role)
-	report.Checks, report.Quirks = []library.Check{check}, quirks
+	report.Checks, report.Quirks = []library.Check{check, channelNote}, quirks
 	return report, nil
 }

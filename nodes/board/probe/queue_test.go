@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"path/filepath"
 	"testing"
 
 	"github.com/meshbenchd/meshbench/internal/testenv"
@@ -12,11 +11,7 @@ func TestACompanionsQueueIsMeasured(t *testing.T) {
 	// These are the sizes in the build settings of MeshCore 1.15.0.
 	for name, want := range map[string]int{"RAK_4631": 0, "Heltec_t114": 0, "Xiao_nrf52": 256} {
 		t.Run(name, func(t *testing.T) {
-			paths, _ := filepath.Glob(filepath.Join(testenv.Images(t), name+"_companion_radio_usb-v1.15.0*.uf2"))
-			if paths == nil {
-				t.Skip("MESHBENCH_TEST_IMAGES lacks this board's companion of 1.15.0")
-			}
-			report, err := run(t.Context(), paths[0], 0)
+			report, err := run(t.Context(), testenv.Image(t, name+"_companion_radio_usb-v1.15.0*"), 0)
 			if err != nil {
 				t.Fatal(err)
 			}

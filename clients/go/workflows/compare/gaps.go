@@ -23,9 +23,10 @@ var gaps = []gap{
 	{[]string{"rxdelay", "neighbor.remove"}, "limits_numbers", "its min() gives nonsense; use --firmware builtin"},
 	{[]string{"cad", "int.thresh"}, "listen_before_talk", "it never finds the channel busy; use --firmware builtin"},
 	{[]string{"cad", "int.thresh"}, "no_phantom_packets", "it is never told of a busy channel; use --firmware builtin"},
+	{[]string{"int.thresh"}, "measures_channel", "its radio finds all packets equally strong while they are on the air"},
 	{[]string{"radio.rxgain", "radio.fem."}, "", "the radio model has no amplifiers; change noise_figure_db"},
 	{[]string{"agc.reset.interval"}, "", "a simulated receiver never goes deaf"},
-	{[]string{"powersaving"}, "", "a simulated node never sleeps"},
+	{[]string{"powersaving"}, "", "the bench does not model the current that a node draws"},
 	{[]string{"extra.sf"}, "", "a simulated radio hears one spreading factor"},
 	{[]string{"bridge.", "lora.ignore_mqtt", "lora.config_ok_to_mqtt"}, "", "the bench has no bridges and no MQTT"},
 	{[]string{"gps", "position.gps_mode"}, "", "a simulated node has no GPS"},
@@ -122,8 +123,13 @@ func modelGaps(a, b *trial) []caveat {
 	modelled := func(t *trial) bool {
 		return slices.ContainsFunc(t.after, func(n *pb.NodeState) bool { return n.GetTraits().GetModelled() })
 	}
-	if modelled(a) != modelled(b) {
-		return []caveat{{text: "One arm has built-in nodes, whose figures may be 5% off those of a sound build."}}
+	isImage := func(build *pb.Build) bool { return build.GetBoard() != "" }
+	switch {
+	case modelled(a) == modelled(b):
+		return nil
+	case slices.ContainsFunc(slices.Concat(a.builds, b.builds), isImage):
+		return []caveat{{text: "One arm has built-in nodes. They model one version of the firmware, and take no time " +
+			"to compute or to save, where a board does."}}
 	}
-	return nil
+	return []caveat{{text: "One arm has built-in nodes, whose figures may be 5% off those of a sound build."}}
 }
