@@ -73,7 +73,11 @@ func TestEveryPageWorksAsWritten(t *testing.T) {
 func (r reader) follow(i int, language, code string) {
 	switch language {
 	case "sh":
-		r.shell(code)
+		if strings.Contains(code, "./images") {
+			r.withImages(code)
+		} else {
+			r.shell(code)
+		}
 	case "python":
 		file, runner := fmt.Sprintf("test_block_%d.py", i), "python"
 		if strings.Contains(code, "def test_") {
@@ -92,6 +96,16 @@ func (r reader) follow(i int, language, code string) {
 			r.Errorf("this is not in examples/go/mesh_test.go:\n%s", code)
 		}
 	}
+}
+
+// withImages runs a script that needs boards' images, or skips just that script.
+func (r reader) withImages(script string) {
+	r.Run("images", func(t *testing.T) {
+		if err := os.Symlink(testenv.Images(t), filepath.Join(r.dir, "images")); err != nil {
+			t.Fatal(err)
+		}
+		reader{t, r.dir, r.env}.shell(script)
+	})
 }
 
 // readYAML reads a block that is a web app's steps, or a whole fixture.
