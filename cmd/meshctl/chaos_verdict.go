@@ -33,21 +33,28 @@ func chaosVerdicts(subject string, r *pb.ChaosResult) (cases []report.Case) {
 func chaosVerdict(name string, r *pb.ChaosResult, failure *pb.ChaosFailure) report.Case {
 	c := report.Case{Name: name, Passed: r.GetPassed(), Took: time.Duration(r.GetWallS() * float64(time.Second))}
 	unrepeated := slices.Contains(r.GetUnrepeatedSeeds(), failure.GetSeed())
+	excused := 0
+	for _, n := range r.GetExcused() {
+		excused += int(n)
+	}
 	switch {
 	case failure == nil && r.GetInterrupted():
 		c.Inconclusive, c.Detail = true, "the search was interrupted; "+count(r.GetSeedsPassed(), "seed")+" had passed"
 		return c
 	case failure == nil && !r.GetPassed():
 		c.Inconclusive = true
-		c.Detail = fmt.Sprintf("none of %s tested it: no fault acted while it ran, "+
+		c.Detail = fmt.Sprintf("none of %s tested it: no fault acted while it ran, it was skipped, "+
 			"or an assertion could not be judged; have it stay longer and use what the faults break",
-			count(len(r.GetInconclusiveSeeds()), "seed"))
+			count(len(r.GetInconclusiveSeeds())+excused, "seed"))
 		return c
 	case failure == nil:
 		c.Detail = fmt.Sprintf("%s passed, %s, in %.1fs",
 			count(r.GetSeedsPassed(), "seed"), chaos.AtATime(int(r.GetJobs())), r.GetWallS())
 		if n := len(r.GetInconclusiveSeeds()); n > 0 {
 			c.Detail += fmt.Sprintf("; %d more tested nothing", n)
+		}
+		if excused > 0 {
+			c.Detail += fmt.Sprintf("; %d more failed under an outage, and count only with --survive outage", excused)
 		}
 		if untried := untriedKinds(r); len(untried) > 0 {
 			c.Detail += "; never caused: " + strings.Join(untried, ", ")

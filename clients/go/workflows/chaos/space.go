@@ -45,6 +45,7 @@ func (s *searcher) chooseKinds(ctx context.Context) error {
 		}
 	}
 	s.result.Kinds = slices.Concat(s.space.Kinds, s.space.OnlyAlone)
+	slices.Sort(s.result.Kinds)
 	for _, reason := range reply.GetLeftOut() {
 		s.result.Warnings = append(s.result.Warnings, "left out of the search: "+reason)
 	}
@@ -77,7 +78,8 @@ func (s space) checkAttached(report *pb.ReportTestResponse) error {
 		isIt := func(used *pb.FaultSiteResponse) bool { return used.GetNode() == node }
 		if !slices.ContainsFunc(report.GetSites(), isIt) {
 			return apierr.Invalid.Errorf("the command never attached to %s, so no fault would reach it; "+
-				"have it dial $%s, or give its tests the mesh of a client's test fixture", node, workflows.EndpointVariable(node))
+				"have it dial $%s, or run a test that uses the mesh of a client's test fixture",
+				node, workflows.EndpointVariable(node))
 		}
 	}
 	return nil

@@ -118,13 +118,23 @@ func (s *searcher) runSuite(ctx context.Context, tests []*pb.SuitePlan_Test) (ru
 // runBatch is a batcher's run.
 func (s *searcher) runBatch(ctx context.Context, tests []*pb.SuitePlan_Test) ([]*outcome, error) {
 	run, err := s.runSuite(ctx, tests)
+	if err != nil {
+		return nil, err
+	}
+	return run.outcomes(tests), nil
+}
+
+// outcomes returns how each test went, or nil for one that needs a run of its own to tell.
+// A test can fail after its report, as another fixture is torn down, so a pass counts only if the command succeeded.
+func (r suiteRun) outcomes(tests []*pb.SuitePlan_Test) []*outcome {
 	outcomes := make([]*outcome, len(tests))
 	for i, test := range tests {
-		if err == nil && (len(tests) == 1 || run.reports[test.GetName()] != nil) {
-			outcomes[i] = new(run.outcome(test.GetName(), test.GetFaults()))
+		report := r.reports[test.GetName()]
+		if len(tests) == 1 || report.GetFailure() != "" || report != nil && r.exit.GetPassed() {
+			outcomes[i] = new(r.outcome(test.GetName(), test.GetFaults()))
 		}
 	}
-	return outcomes, err
+	return outcomes
 }
 
 func (r suiteRun) failures() (n int) {
@@ -144,6 +154,9 @@ func (r suiteRun) outcome(test string, faults []*pb.Fault) outcome {
 	}
 	verdict := &pb.AssertionResult{Name: test + " passes", Passed: report.GetFailure() == ""}
 	verdict.Detail, verdict.Explanation, _ = strings.Cut(report.GetFailure(), "\n")
+	if verdict.Passed && !r.exit.GetPassed() {
+		verdict = r.exit
+	}
 	o := outcome{TestResult: &pb.TestResult{
 		Passed: verdict.Passed, Fixture: report.GetFixture(), Seed: report.GetSeed(), Firmware: report.GetFirmware(),
 		Recording: report.GetRecording(), Warnings: report.GetWarnings(), WallS: r.wallS,
@@ -153,7 +166,7 @@ func (r suiteRun) outcome(test string, faults []*pb.Fault) outcome {
 	o.acted = slices.DeleteFunc(slices.Clone(faults), func(f *pb.Fault) bool {
 		return !slices.Contains(report.GetActed(), f.GetId())
 	})
-	if verdict.Explanation == "" {
+	if verdict == r.exit || verdict.Explanation == "" {
 		o.output = r.output
 	}
 	return o
