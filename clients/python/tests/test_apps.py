@@ -107,6 +107,7 @@ def test_an_app_that_dies_fails_its_test_and_shows_its_output(pytester):
     outcomes = result.parseoutcomes()
     assert outcomes["failed"] + outcomes.get("errors", 0) == 2
     result.stdout.fnmatch_lines(["E *the app at Bot has died*signal: killed*", "*output of the app at Bot*", "child *"])
+    result.stdout.no_fnmatch_line("*_connection.py*")
 
 
 def test_an_app_and_its_children_end_when_the_test_is_killed(tmp_path):

@@ -61,6 +61,8 @@ def test_go_gets_the_client_and_the_commands_from_git(repository, tmp_path, tool
     local = {
         "GOPRIVATE": module,
         "GOBIN": str(tmp_path),
+        # Each commit is a new version to compile, which is much quicker with no optimizer and no debugging data.
+        "GOFLAGS": f"{os.environ.get('GOFLAGS', '')} '-gcflags={module}/...=-N -l -dwarf=false' -ldflags=-w",
         "GIT_CONFIG_COUNT": "1",
         "GIT_CONFIG_KEY_0": f"url.file://{repository}.insteadOf",
         "GIT_CONFIG_VALUE_0": f"https://{module}",

@@ -48,3 +48,12 @@ def test_a_run_with_no_mesh_does_not_load_the_client(pytester):
             assert all(getattr(meshbench, name) for name in meshbench.__all__)
     """)
     pytester.runpytest_subprocess().assert_outcomes(passed=2)
+
+
+def test_a_firmware_directory_that_hides_the_config_is_warned_of(pytester, tmp_path):
+    pytester.makeini("[pytest]\nmesh_fixture = line\n")
+    pytester.makepyfile("def test_config(pytestconfig): assert pytestconfig.getini('mesh_fixture') == 'line'")
+    pytester.runpytest("--mesh-firmware", tmp_path.as_posix()).stdout.fnmatch_lines(["*write --mesh-firmware=*"])
+    result = pytester.runpytest(f"--mesh-firmware={tmp_path}")
+    result.assert_outcomes(passed=1)
+    result.stdout.no_fnmatch_line("*write --mesh-firmware=*")

@@ -43,6 +43,7 @@ class Supervisor:
 
     def await_ready(self) -> dict[str, Any]:
         """Returns the fields of a RunningApp."""
+        __tracebackhide__ = True
         assert self._process.stdout is not None
         text = b""
         for line in self._process.stdout:

@@ -11,7 +11,7 @@ import sys
 import sysconfig
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import grpc
 
 from meshbench._address import default_address, dial
-from meshbench.errors import UnavailableError, error_for
+from meshbench.errors import MeshbenchError, UnavailableError, error_for
 
 if TYPE_CHECKING:
     from meshbench._app import Supervisor
@@ -88,16 +88,12 @@ class Connection:
             request.session = self.session
         return request
 
-    @contextmanager
-    def translated(self) -> Iterator[None]:
-        """Raises gRPC's errors as the exceptions of their codes."""
-        try:
-            yield
-        except grpc.RpcError as error:
-            details = error.details() or ""
-            if details.startswith("failed to connect"):
-                details = f"no daemon answers at {self.address}; start one with `meshctl serve` or `meshbenchd`"
-            raise error_for(error.code().name.lower(), details) from None
+    def translated(self, error: grpc.RpcError) -> MeshbenchError:
+        """Returns gRPC's error as the exception of its code."""
+        details = error.details() or ""
+        if details.startswith("failed to connect"):
+            details = f"no daemon answers at {self.address}; start one with `meshctl serve` or `meshbenchd`"
+        return error_for(error.code().name.lower(), details)
 
 
 class SyncChannel:
@@ -113,14 +109,18 @@ class SyncChannel:
     @staticmethod
     def blocking(work: Callable[[], T]) -> T:
         """Runs what may take a while."""
+        __tracebackhide__ = True
         return work()
 
     def unary_unary(self, *method: Any, **options: Any) -> Callable[..., Any]:
         c, raw = self._connection, self._connection.channel.unary_unary(*method, **options)
 
         def call(request: Any, timeout: float | None = None) -> Any:
-            with c.translated():
+            __tracebackhide__ = True
+            try:
                 return raw(c.bound(request), timeout, c.metadata)
+            except grpc.RpcError as error:
+                raise c.translated(error) from None
 
         return call
 
@@ -130,8 +130,9 @@ class SyncChannel:
         def call(request: Any, timeout: float | None = None) -> Iterator[Any]:
             replies = raw(c.bound(request), timeout, c.metadata)
             try:
-                with c.translated():
-                    yield from replies
+                yield from replies
+            except grpc.RpcError as error:
+                raise c.translated(error) from None
             finally:
                 replies.cancel()
 
@@ -157,13 +158,15 @@ class AsyncChannel:
         c, raw = self._connection, self._connection.channel.unary_unary(*method, **options)
 
         async def call(request: Any, timeout: float | None = None) -> Any:
+            __tracebackhide__ = True
             loop, done = asyncio.get_running_loop(), asyncio.Event()
             future = raw.future(c.bound(request), timeout, c.metadata)
             future.add_done_callback(lambda _: _signal(loop, done))
             try:
                 await done.wait()
-                with c.translated():
-                    return future.result()
+                return future.result()
+            except grpc.RpcError as error:
+                raise c.translated(error) from None
             finally:
                 future.cancel()
 
@@ -177,9 +180,10 @@ class AsyncChannel:
             # A thread of its own, since a stream may wait for good and the default pool is small.
             reader = ThreadPoolExecutor(1)
             try:
-                with c.translated():
-                    while (reply := await asyncio.wrap_future(reader.submit(next, replies, None))) is not None:
-                        yield reply
+                while (reply := await asyncio.wrap_future(reader.submit(next, replies, None))) is not None:
+                    yield reply
+            except grpc.RpcError as error:
+                raise c.translated(error) from None
             finally:
                 replies.cancel()
                 reader.shutdown(wait=False)

@@ -38,6 +38,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "mesh(fixture, seed, firmware, live, speed, epoch): set up the test's mesh")
+    _warn_of_lost_config(config)
+
+
+def _warn_of_lost_config(config: pytest.Config) -> None:
+    """pytest looks for its config before it knows a plugin's options, and takes such a directory for one of tests."""
+    firmware = config.getoption("--mesh-firmware")
+    misled = config.inipath is None and config.rootpath != config.invocation_params.dir
+    if misled and firmware in config.invocation_params.args and Path(firmware).is_dir():
+        advice = f"write --mesh-firmware={firmware}, or pytest may miss its config file, and `mesh_fixture` in that"
+        config.issue_config_time_warning(pytest.PytestConfigWarning(advice), stacklevel=2)
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
