@@ -71,7 +71,7 @@ func (d *Document) picture() ([]byte, error) {
 	s.drawNodes()
 	draw.Draw(s.RGBA, legendArea, legend.RGBA, image.Point{}, draw.Src)
 	s.writeLines(s.small, image.Pt(leftMargin, notesTop), notes)
-	return PNG(s.RGBA)
+	return PNG(s.inPalette(d.Theme.palette()))
 }
 
 func (s *sheet) drawCoverage() {

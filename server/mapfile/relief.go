@@ -15,6 +15,17 @@ var (
 	landColor  = color.NRGBA{0xe8, 0xe5, 0xde, 0xff} // where it is level
 )
 
+const levelShade, shadeStep = 25, 0.024
+
+// shades are the land's colours, from the darkest. They are so few that a picture's colours fit in a palette.
+var shades = func() (shades [30]color.NRGBA) {
+	for i := range shades {
+		lit := func(channel uint8) uint8 { return uint8((1 + shadeStep*float64(i-levelShade)) * float64(channel)) }
+		shades[i] = color.NRGBA{lit(landColor.R), lit(landColor.G), lit(landColor.B), 0xff}
+	}
+	return shades
+}()
+
 // Relief draws the ground in the light from the north-west, with a pixel for each cell. It is clear where the height is
 // not known, and all clear for nil. What is exactly at sea level is drawn as sea.
 func Relief(ground *terrain.Sheet, view coverage.Grid) *image.NRGBA {
@@ -87,7 +98,6 @@ func (r *relief) color(x, y int, eastward, southward float64) color.NRGBA {
 	}
 	dx, dy := (east-west)*eastward, (south-north)*southward
 	light := (1 + (dx+dy)/math.Sqrt2) / math.Sqrt(1+dx*dx+dy*dy) // 1 on the level
-	share := min(max(0.45+0.55*light, 0.4), 255/float64(landColor.R))
-	lit := func(channel uint8) uint8 { return uint8(share * float64(channel)) }
-	return color.NRGBA{lit(landColor.R), lit(landColor.G), lit(landColor.B), 0xff}
+	const contrast = 0.55 / shadeStep
+	return shades[min(max(int(levelShade+0.5+contrast*(light-1)), 0), len(shades)-1)]
 }
