@@ -10,7 +10,7 @@ import (
 )
 
 // ability is something that firmware on a board has, and some host builds lack. A script that needs it is
-// skipped on those builds. Transcripts are recorded from builds that have them all.
+// skipped on those builds. Its transcript is from an image, or else from builds that have them all.
 type ability struct {
 	lack  string
 	role  pb.Role

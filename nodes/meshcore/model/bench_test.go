@@ -66,6 +66,12 @@ type bench struct {
 	steps []step
 	// signal is that of the packets that the node is given.
 	signal engine.Signal
+	// likeBoard has the bench treat the node as it has to treat a board; see image_test.go.
+	likeBoard bool
+	// defaultName is what such a node calls itself until it is named.
+	defaultName string
+	// tolerance is how many ms the time of a packet may be off.
+	tolerance int64
 
 	// What the last step brought.
 	frames  [][]byte
@@ -119,14 +125,28 @@ func builtinBench(t testing.TB, spec *nodes.Spec) *bench {
 
 func newBench(t testing.TB, spec *nodes.Spec, node engine.Node) *bench {
 	t.Helper()
-	b := &bench{t: t, role: spec.Role, self: identity("subject"), signal: hostSignal}
-	must(t, spec.Flash.Write(mc.IdentityFile, b.self.File()))
+	b := &bench{t: t, role: spec.Role, signal: hostSignal, tolerance: tickTolerance}
+	b.boot(node, spec.Flash)
+	return b
+}
+
+func (b *bench) boot(node engine.Node, flash nodes.Flash) {
+	b.t.Helper()
+	b.self = identity("subject")
+	must(b.t, flash.Write(mc.IdentityFile, b.self.File()))
 	var err error
 	b.rig, err = engine.Boot(node)
-	must(t, err)
-	t.Cleanup(func() { b.rig.Halt() })
-	b.run(step{input: "boot"}, beat/2)
-	return b
+	must(b.t, err)
+	b.t.Cleanup(func() { b.rig.Halt() })
+	b.start("boot")
+}
+
+// start is the step that follows when the power has come on.
+func (b *bench) start(input string) {
+	if b.likeBoard {
+		b.settle()
+	}
+	b.run(step{input: input}, beat/2)
 }
 
 func must(t testing.TB, err error) {
@@ -170,7 +190,7 @@ func (b *bench) run(s step, length time.Duration) {
 			b.frames, s.notes = append(b.frames, frame), append(s.notes, b.describeFrame(frame))
 		})
 	} else if b.printed = string(b.rig.Output); b.printed != "" {
-		s.notes = append(s.notes, describePrinted(b.printed, s.line))
+		s.notes = append(s.notes, b.describePrinted(s.line))
 	}
 	for _, tx := range b.rig.Transmitted {
 		sent := b.open(tx.Data)
@@ -208,23 +228,18 @@ func (b *bench) open(data []byte) transmission {
 
 func (b *bench) wait(d time.Duration) { b.run(step{input: "waiting " + d.String()}, d) }
 
-// coarsely has a native build run the time that follows in as few ticks as it can.
-func (b *bench) coarsely(d time.Duration) {
+// skip is wait for a long time in which the node sends nothing. A native build runs it in as few ticks as it can.
+func (b *bench) skip(d time.Duration) {
 	if p, native := b.rig.Node().(*paced); native {
 		p.coarseUntil = b.rig.Now() + d
 	}
-}
-
-// skip is wait for a long time in which the node sends nothing.
-func (b *bench) skip(d time.Duration) {
-	b.coarsely(d)
 	b.wait(d)
 }
 
 // cycle cuts the power for a moment.
 func (b *bench) cycle() {
 	must(b.t, b.rig.Cycle())
-	b.run(step{input: "a power cut"}, beat/2)
+	b.start("a power cut")
 }
 
 // write sends bytes to the UART as they are.
@@ -251,8 +266,9 @@ func (b *bench) frame(payload []byte) []byte {
 func (b *bench) lines(lines ...string) {
 	for _, line := range lines {
 		b.cause = cause{line: line}
+		extra := b.alignClock()
 		b.rig.Write([]byte(line + "\r"))
-		b.run(step{input: fmt.Sprintf("the line %q", line), line: line}, beat)
+		b.run(step{input: fmt.Sprintf("the line %q", line), line: line}, beat+extra)
 	}
 }
 
@@ -273,6 +289,7 @@ func (b *bench) hearBytes(data []byte) {
 
 func (b *bench) hearFor(data []byte, length time.Duration) {
 	b.cause = b.causeOf(data)
+	length += b.alignClock()
 	b.rig.Node().Detect(b.rig.Now())
 	b.rig.Node().Receive(b.rig.Now(), &engine.Packet{Data: data}, b.signal)
 	b.run(step{input: fmt.Sprintf("the packet %x", data)}, length)

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	record = flag.Bool("record", false, "write the transcripts in testdata from the builds in MESHBENCH_TEST_FIRMWARE")
+	record = flag.Bool("record", false, "write the transcripts in testdata from the builds or the image under test")
 	seeds  = flag.Int("seeds", recordedSeeds, "how many random scripts of each role to run against real builds")
 )
 
@@ -30,6 +30,11 @@ type script struct {
 
 func (s script) id() string {
 	return strings.ToLower(strings.TrimPrefix(s.role.String(), "ROLE_")) + "-" + s.name
+}
+
+// hasNativeTranscript is false where only unpublished builds could record one, and an image's covers the whole script.
+func (s script) hasNativeTranscript() bool {
+	return s.role != imageRole || s.needs == nil || s.name == "neighbours"
 }
 
 func scripts(seeds int) []script {
@@ -79,7 +84,7 @@ func TestBuiltInNodesDoWhatRealBuildsDo(t *testing.T) {
 			t.Parallel()
 			got := s.onBuiltin(t, nodes.Memory{})
 			want := transcript.Of(noted(s.onNative(t, got)))
-			if *record {
+			if *record && s.hasNativeTranscript() {
 				transcript.Write(t, s.id(), want)
 			}
 			transcript.Compare(t, want, noted(got))
@@ -89,6 +94,9 @@ func TestBuiltInNodesDoWhatRealBuildsDo(t *testing.T) {
 
 func TestBuiltInNodesDoWhatRealBuildsWereRecordedToDo(t *testing.T) {
 	for _, s := range scripts(recordedSeeds) {
+		if !s.hasNativeTranscript() {
+			continue
+		}
 		t.Run(s.id(), func(t *testing.T) {
 			want := transcript.Read(t, s.id())
 			transcript.Compare(t, want, noted(s.onBuiltin(t, nodes.Memory{})))

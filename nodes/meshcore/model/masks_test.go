@@ -100,7 +100,7 @@ func (b *bench) describeFrame(frame []byte) string {
 }
 
 var (
-	buildText  = regexp.MustCompile(`v1\.17\.1(-builtin)?( \(Build: [^)]*\))?|MeshcoreSim host|meshbench built-in model`)
+	buildText  = regexp.MustCompile(`v1\.17\.1[\w.+-]*( \(Build: [^)]*\))?|MeshcoreSim host|meshbench built-in model`)
 	signalText = regexp.MustCompile(`"noise_floor":-?\d+,"last_rssi":-?\d+`)
 	sumText    = regexp.MustCompile(`("tx_air_secs":)(\d+)`)
 )
@@ -110,18 +110,21 @@ func describeText(text string) string {
 	return sumText.ReplaceAllString(text, "$1~$2±1")
 }
 
-func describePrinted(printed, line string) string {
-	if rest, echoed := strings.CutPrefix(printed, line+"\r"); echoed {
+func (b *bench) describePrinted(line string) string {
+	if b.likeBoard && b.namesTheBoard(line) {
+		return maskBuild
+	}
+	if rest, echoed := strings.CutPrefix(b.printed, line+"\r"); echoed {
 		return fmt.Sprintf("echo %q", describeText(rest))
 	}
-	return fmt.Sprintf("printed %q", describeText(printed))
+	return fmt.Sprintf("printed %q", describeText(b.printed))
 }
 
 // knownRegions are those that the scripts use. A transport code changes with the random bytes, so it is noted as the region that it fits.
 var knownRegions = []string{"sco", "fife", "eng", "*"}
 
 func (b *bench) describePacket(tx transmission) string {
-	at, codes := near(tx.after.Milliseconds(), tickTolerance), fmt.Sprintf("%04x", tx.Codes[0])
+	at, codes := near(tx.after.Milliseconds(), b.tolerance), fmt.Sprintf("%04x", tx.Codes[0])
 	if b.untimed {
 		at = maskRandom
 	}
@@ -138,6 +141,8 @@ func (b *bench) describePayload(tx transmission) string {
 	switch {
 	case len(tx.Payload) > 0 && bytes.HasSuffix(b.cause.packet, tx.Payload):
 		return fmt.Sprintf("the last %d bytes heard", len(tx.Payload))
+	case b.likeBoard && tx.Type == mc.TypeAdvert:
+		return b.describeBoardAdvert(tx.Payload)
 	case tx.plain != nil:
 		envelope, _ := mc.ParseEnvelope(tx.Type, tx.Payload)
 		return fmt.Sprintf("%x sealed %s", tx.Payload[:len(tx.Payload)-len(envelope.Sealed)], b.describePlain(tx.Type, tx.plain))

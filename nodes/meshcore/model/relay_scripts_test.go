@@ -146,7 +146,6 @@ func crowdedChannel(b *bench) {
 		var asked time.Duration
 		for b.rig.Transmitted = nil; len(b.rig.Transmitted) == 0; {
 			node.Detect(b.rig.Now())
-			b.coarsely(12 * time.Millisecond)
 			must(b.t, b.rig.Run(100*time.Millisecond))
 			if asked == 0 {
 				asked = b.rig.Now()
@@ -154,14 +153,13 @@ func crowdedChannel(b *bench) {
 			}
 			must(b.t, b.rig.Run(time.Duration(150+chance.IntN(200))*time.Millisecond))
 			gap := time.Duration(2+chance.IntN(20)) * time.Millisecond
-			b.coarsely(gap) // each tick is one more pass of its loop, and so one more sample of the noise
 			node.Lose(b.rig.Now(), &engine.Packet{})
 			must(b.t, b.rig.Run(gap))
 		}
 		waited += b.rig.Transmitted[0].At - asked
 		must(b.t, b.rig.Run(beat))
 	}
-	b.note("a mean wait of %s", near(waited.Milliseconds()/trials, 500)) // three standard errors
+	b.note("a mean wait of %s", near(waited.Milliseconds()/trials, 300)) // three standard errors
 }
 
 // busyChannel keeps the channel busy for less, and for more, than the four seconds that a node waits.
@@ -180,8 +178,8 @@ func busyChannel(b *bench) {
 	}
 	lose := func() { b.rig.Node().Lose(b.rig.Now(), &engine.Packet{}) }
 	waited(time.Second, lose)
-	waited(3*time.Second, lose)
-	b.lines("set radio 869.5,62.5,10,8")
+	b.lines("set radio 869.5,62.5,10,8") // so that a packet can last as long
 	b.cycle()
+	waited(3*time.Second, lose)
 	waited(5*time.Second, lose)
 }

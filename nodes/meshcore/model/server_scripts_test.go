@@ -1,11 +1,13 @@
 package model_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/model/internal/server"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
@@ -19,7 +21,6 @@ func serverScripts() []script {
 		{"weak-floods", repeater, weakFloods, []ability{limitsNumbers}},
 		{"duplicates", repeater, duplicates, nil},
 		{"busy-channel", repeater, busyChannel, []ability{listensFirst}},
-		{"crowded-channel", repeater, crowdedChannel, []ability{listensFirst}},
 		{"neighbours", repeater, neighbours, []ability{hasNeighbours}},
 		{"posts", room, posts, nil},
 		{"history", sensor, history, nil},
@@ -44,7 +45,8 @@ func serverScripts() []script {
 // getAll asks for every setting that is modelled.
 func (b *bench) getAll() {
 	for _, line := range server.Commands(nodeType(b.role)) {
-		if strings.HasPrefix(line, "get ") && line != "get bridge." {
+		boardsOwn := b.likeBoard && strings.HasPrefix(line, "get pwrmgt.") // built-in nodes have no power management
+		if strings.HasPrefix(line, "get ") && line != "get bridge." && !boardsOwn {
 			b.lines(line)
 		}
 	}
@@ -52,8 +54,11 @@ func (b *bench) getAll() {
 
 // stop types a command that does not return on a board, and cycles the power. A host build goes on, so what it says is not compared.
 func (b *bench) stop(line string) {
-	b.lines(line)
-	b.steps[len(b.steps)-1].notes = nil
+	b.rig.Write([]byte(line + "\r"))
+	if err := b.rig.Run(beat); !errors.Is(err, nodes.ErrSwitchedOff) {
+		must(b.t, err)
+	}
+	b.steps = append(b.steps, step{input: fmt.Sprintf("the line %q", line), line: line})
 	b.cycle()
 }
 
@@ -122,6 +127,9 @@ func consoleSettings(b *bench) {
 		for _, value := range settingValues[name] {
 			b.lines("set "+name+" "+value, "get "+name)
 		}
+	}
+	if !b.likeBoard {
+		b.lines("set lat 2147") // beyond this, what an advert says depends on the processor
 	}
 	b.lines("advert")
 	b.wait(2 * time.Second)
@@ -210,9 +218,13 @@ func neighbours(b *bench) {
 	answer(0x92, carol, u32(1))
 	b.skip(time.Minute)
 	answer(0x92, dave, tag)
-	for i, peer := range crowd[4:58] {
+	peers := crowd[4:58]
+	if b.likeBoard {
+		peers = crowd[14:58] // its build chooses the size of its table, so that is not filled
+	}
+	for i, peer := range peers {
 		b.hearFor(b.advert(peer, mc.NodeRepeater, "").Encode(), time.Second)
-		if i == 9 || i == 53 {
+		if i == 9 || i == len(peers)-1 {
 			b.lines("neighbors")
 			for _, args := range [][]byte{{0, 255, 0, 0, 0, 4}, {0, 3, 2, 0, 1, 99}, {0, 9, 200, 0, 0, 0}, {0, 9, 0, 0, 9, 1}, {1}} {
 				b.hear(b.request(alice, mc.RequestNeighbours, args...))
@@ -279,6 +291,9 @@ func history(b *bench) {
 }
 
 func timers(b *bench) {
+	if b.likeBoard {
+		b.lines("powersaving on") // a board that sleeps gets through the hours sooner
+	}
 	b.lines("set advert.interval 60", "set flood.advert.interval 3", "region default sco", "set path.hash.mode 1", "tempradio 910.525,250,8,6,1")
 	for _, idle := range []time.Duration{0, 57 * time.Second, 58*time.Minute + 55*time.Second, time.Hour - 3*time.Second, time.Hour - 3*time.Second} {
 		b.skip(idle)
@@ -321,6 +336,9 @@ func erase(b *bench) {
 	b.lines("set name Before", "region put sco", "region save", "erase", "get name", fmt.Sprintf("set prv.key %x", b.self.Private))
 	b.cycle()
 	b.lines("get name", "region", "get radio", "get advert.interval")
+	if b.likeBoard {
+		b.tolerance = bootTolerance
+	}
 	for range 3 {
 		b.skip(118 * time.Second)
 		b.wait(2 * time.Second)

@@ -8,14 +8,14 @@ import (
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
-// The chip raises a flag this many symbols into a packet.
+// The chip raises one flag this many symbols into the preamble, and the other so many after it.
 const (
 	preambleFlagSymbols = 4
 	headerFlagSymbols   = 12
 )
 
-// noiseWindow is how much quiet the firmware needs to measure the noise.
-const noiseWindow = 64 * time.Millisecond
+// noiseWindow is how much quiet the firmware needs to measure the noise, on an emulated nRF52840.
+const noiseWindow = 6 * time.Millisecond
 
 // carrier is listen-before-talk.
 //
@@ -77,7 +77,7 @@ func (c *carrier) busy(now time.Duration, r rf.Radio) bool {
 	current := quiet
 	switch {
 	case !c.arriving:
-	case now-c.since >= headerFlagSymbols*c.symbol:
+	case now-c.since >= r.Symbols(r.Preamble+headerFlagSymbols):
 		current = inBody
 	case now-c.since >= preambleFlagSymbols*c.symbol:
 		current = inPreamble

@@ -57,10 +57,10 @@ func (p *Prefs) Position() mc.Position {
 	return mc.Position{Lat: Truncate(p.Lat * 1e6), Lon: Truncate(p.Lon * 1e6)}
 }
 
-// Truncate converts as C does on a native build's host, with the same result on every processor.
+// Truncate converts as C does on an Arm board, which saturates, with the same result on every processor.
 func Truncate(f float64) int32 {
-	if math.Abs(f) < 1<<31 {
-		return int32(f)
+	if math.IsNaN(f) {
+		return 0
 	}
-	return math.MinInt32
+	return int32(min(max(f, math.MinInt32), math.MaxInt32))
 }
