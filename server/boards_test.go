@@ -2,31 +2,37 @@ package server_test
 
 import (
 	"bufio"
+	"encoding/binary"
+	"flag"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
+	"github.com/meshbenchd/meshbench/internal/testapp"
 	"github.com/meshbenchd/meshbench/internal/testenv"
+	"github.com/meshbenchd/meshbench/nodes/board/image"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
+	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
+
+var boardRuns = flag.Int("board-runs", 1, "how often to run the line fixture on each board, besides its replay")
 
 // images names as firmware one of MESHBENCH_TEST_IMAGES for each pattern, or skips the test.
 func images(t *testing.T, patterns ...string) meshbench.Option {
 	t.Helper()
 	dir := t.TempDir()
 	for _, pattern := range patterns {
-		paths, _ := filepath.Glob(filepath.Join(testenv.Images(t), pattern+".uf2"))
-		if paths == nil {
-			t.Skipf("MESHBENCH_TEST_IMAGES has no %s.uf2", pattern)
-		}
-		content, err := os.ReadFile(paths[0])
+		path := testenv.Image(t, pattern)
+		content, err := os.ReadFile(path)
 		ok(t, err)
-		ok(t, os.WriteFile(filepath.Join(dir, filepath.Base(paths[0])), content, 0o600))
+		ok(t, os.WriteFile(filepath.Join(dir, filepath.Base(path)), content, 0o600))
 	}
 	return meshbench.Firmware(dir)
 }
@@ -46,11 +52,20 @@ func TestLinePassesOnBoardsAndReplays(t *testing.T) {
 	t.Parallel()
 	line := func(t *testing.T, firmware meshbench.Option) {
 		daemon := newDaemon(t)
-		m := openIn(t, daemon, firmware, meshbench.Fixture("line"))
-		m.advance(40 * time.Second)
-		ok(t, m.Assert(t.Context()))
-		ok(t, m.Close())
-		sameAgain(t, daemon, m.ID())
+		digests := map[string]int{}
+		var recording string
+		for range *boardRuns {
+			m := openIn(t, daemon, firmware, meshbench.Fixture("line"))
+			m.advance(37 * time.Second)
+			ok(t, m.Assert(t.Context()))
+			digests[m.about().GetDigest()]++
+			recording = m.ID()
+			ok(t, m.Close())
+		}
+		if len(digests) != 1 || digests[""] > 0 {
+			t.Errorf("the runs have the digests %v", digests)
+		}
+		sameAgain(t, daemon, recording)
 	}
 	eachBoard(t, line)
 	t.Run("1.17", func(t *testing.T) { line(t, images(t, "*1.17.1*repeater*", "RAK_4631_companion_radio_usb-*")) })
@@ -94,6 +109,52 @@ nodes:
 			t.Errorf("Alice is %+v, with %d mV", self, battery)
 		}
 	})
+}
+
+func TestABoardIsServedOverEachStream(t *testing.T) {
+	t.Parallel()
+	m := open(t, releaseOf(t, "RAK_4631"), yaml(t, "nodes: [{name: Alice, role: companion}]"))
+	for kind, dial := range map[pb.EndpointKind]func(addr string) (testapp.Conn, error){
+		pb.EndpointKind_ENDPOINT_KIND_TCP: func(addr string) (testapp.Conn, error) { return net.Dial("tcp", addr) },
+		pb.EndpointKind_ENDPOINT_KIND_WS:  func(addr string) (testapp.Conn, error) { return testapp.WebSocket(addr) },
+		pb.EndpointKind_ENDPOINT_KIND_SERIAL: func(addr string) (testapp.Conn, error) {
+			return os.OpenFile(addr, os.O_RDWR|syscall.O_NOCTTY, 0)
+		},
+	} {
+		endpoint, err := m.Bench.Serve(t.Context(), &pb.ServeRequest{Node: "Alice", Kind: kind})
+		ok(t, err)
+		conn, err := dial(endpoint.GetAddr())
+		ok(t, err)
+		if self := testapp.Over(t, conn).Self(); self.Name != "Alice" {
+			t.Errorf("over %v it is %+v", kind, self)
+		}
+		ok(t, m.Node("Alice").Drop(t.Context()))
+	}
+}
+
+func TestABrokenImageFailsWithItsAddressAndRegisters(t *testing.T) {
+	t.Parallel()
+	content, err := os.ReadFile(testenv.Image(t, "RAK_4631_repeater-*"))
+	ok(t, err)
+	const setR5 = "\x2a\x25" // movs r5, #42
+	for want, code := range map[string]string{
+		"hard fault: undefined instruction": setR5 + "\x00\xde",
+		"not modelled: 0x40000ff0":          setR5 + "\x01\x20\x80\x07\xd0\xf8\xf0\x0f", // ldr r0, [1<<30 + 0xff0]
+	} {
+		img, err := image.Parse(content)
+		ok(t, err)
+		start := binary.LittleEndian.Uint32(img.Data[4:]) &^ 1
+		copy(img.Data[start-img.Base:], code)
+		path := filepath.Join(t.TempDir(), "broken.uf2")
+		ok(t, os.WriteFile(path, img.UF2(), 0o600))
+
+		_, err = newDaemon(t).Open(t.Context(), meshbench.Firmware(path), yaml(t, "nodes: [{name: Hill, role: repeater}]"))
+		for _, part := range []string{"Hill", want, "r5=0x0000002a"} {
+			if err == nil || !strings.Contains(err.Error(), part) {
+				t.Errorf("got %v, without %q", err, part)
+			}
+		}
+	}
 }
 
 // The firmware erases a page of its file system before it writes that again, and the page has other files too.

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
-	"github.com/meshbenchd/meshbench/internal/testenv"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -29,7 +28,8 @@ func TestStackHeadroomCannotBeJudgedWithoutABoard(t *testing.T) {
 }
 
 func TestStackHeadroomIsTheLeastThroughRestartsAndRemoval(t *testing.T) {
-	m := open(t, meshbench.Fixture("pair"), meshbench.Firmware(testenv.Images(t)))
+	t.Parallel()
+	m := open(t, releaseOf(t, "RAK_4631"), yaml(t, "nodes: [{name: Alice, role: companion}, {name: Bob, role: companion}]"))
 	loop := func() uint32 {
 		reply, err := m.Bench.Nodes(t.Context(), &pb.NodesRequest{Node: "Bob"})
 		ok(t, err)

@@ -152,6 +152,30 @@ func TestPacketsThatComePastTheAirWaitTheirTurn(t *testing.T) {
 	}
 }
 
+func TestAPacketFromPastTheAirIsOfferedAgainUntilItIsRead(t *testing.T) {
+	d := radioDriver{program.New(), Boards[0]}
+	d.OpenSerial(command)
+	d.setUp()
+	d.Store(scratch, 1)
+	d.listen()
+	d.await(d.DIO1, 1)
+	again := d.Here()
+	d.listen() // which the first time misses the packet
+	d.await(d.DIO1, 1)
+	d.send(0x13, 0, 0, 0) // GetRxBufferStatus
+	d.WriteSerial(answer+2, scratch)
+	d.Jump(again)
+	node, rig := boot(t, d.Program, d.Board, nodes.Memory{})
+	must(t, rig.Run(50*time.Millisecond))
+	for _, text := range []string{"a", "bc"} {
+		node.Receive(rig.Now(), &engine.Packet{Data: []byte(text)}, engine.Signal{})
+	}
+	must(t, rig.Run(50*time.Millisecond))
+	if !bytes.Equal(rig.Output, []byte{1, 2}) {
+		t.Errorf("it read packets of the lengths %v", rig.Output)
+	}
+}
+
 // saver is a program that clears a page of flash, erases it, writes a word, and reboots.
 func saver() *program.Program {
 	p := program.New()

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/internal/testenv"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/board/image"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
@@ -27,10 +28,7 @@ type sample struct {
 // below. Without any it skips the test.
 func realImages(t testing.TB, word string) (found []sample) {
 	t.Helper()
-	dir := os.Getenv("MESHBENCH_TEST_IMAGES")
-	if dir == "" {
-		t.Skip("MESHBENCH_TEST_IMAGES does not name a directory of images")
-	}
+	dir := testenv.Images(t)
 	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || filepath.Ext(path) != ".uf2" || !strings.Contains(entry.Name(), word) {
 			return err
@@ -59,9 +57,9 @@ func (s sample) boot(t testing.TB, everyCycle bool) *engine.Rig {
 }
 
 // start boots the board, and runs it until a repeater would have sent its first advert.
-func (s sample) start(t testing.TB, everyCycle bool) *engine.Rig {
+func (s sample) start(t testing.TB) *engine.Rig {
 	t.Helper()
-	rig := s.boot(t, everyCycle)
+	rig := s.boot(t, false)
 	must(t, rig.Run(20*time.Second))
 	return rig
 }
@@ -86,7 +84,7 @@ func hear(t testing.TB, rig *engine.Rig, kind wire.Type, payload []byte) []engin
 func TestRealRepeatersRelayOnlyAdvertsThatAreWellSigned(t *testing.T) {
 	for _, r := range realImages(t, "repeater") {
 		t.Run(r.name, func(t *testing.T) {
-			rig, random := r.start(t, false), rand.NewChaCha8([32]byte{})
+			rig, random := r.start(t), rand.NewChaCha8([32]byte{})
 			for n := range 12 {
 				sender := randomIdentity(random)
 				advert := wire.SignAdvert(&sender, uint32(n+1), []byte("\x81someone"))
@@ -106,7 +104,7 @@ func TestRealRepeatersRelayOnlyAdvertsThatAreWellSigned(t *testing.T) {
 func TestRealRepeatersAnswerALogin(t *testing.T) {
 	for _, r := range realImages(t, "repeater") {
 		t.Run(r.name, func(t *testing.T) {
-			rig := r.start(t, false)
+			rig := r.start(t)
 			if len(rig.Transmitted) == 0 {
 				t.Fatal("it has sent no advert")
 			}

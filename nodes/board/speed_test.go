@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"reflect"
-	"runtime"
 	"testing"
 	"time"
 
@@ -46,8 +45,9 @@ func TestSkippingIdlePassesChangesNothing(t *testing.T) {
 func TestSkippingIdlePassesChangesNothingOnRealImages(t *testing.T) {
 	for _, r := range realImages(t, "") {
 		t.Run(r.name, func(t *testing.T) {
-			start := func(everyCycle bool) *engine.Rig { return r.start(t, everyCycle) }
+			start := func(everyCycle bool) *engine.Rig { return r.boot(t, everyCycle) }
 			sameRun(t, start, func(rig *engine.Rig) {
+				must(t, rig.Run(5*time.Second))
 				sender := randomIdentity(rand.NewChaCha8([32]byte{}))
 				// Each role obeys one of these, and sends an advert.
 				rig.Write([]byte("advert\r"))
@@ -58,28 +58,18 @@ func TestSkippingIdlePassesChangesNothingOnRealImages(t *testing.T) {
 	}
 }
 
-// BenchmarkRealImages runs an idle board for a second at a time.
+// BenchmarkRealImages runs an idle board for a second at a time. Running every cycle gives the interpreter's own speed.
 func BenchmarkRealImages(b *testing.B) {
 	for _, r := range realImages(b, "") {
 		for _, mode := range []string{"skipping", "every-cycle"} {
 			b.Run(r.name+"/"+mode, func(b *testing.B) {
-				before, began := heapInUse(), time.Now()
-				rig := r.start(b, mode == "every-cycle")
-				startedIn, heap := time.Since(began), heapInUse()-before
+				rig := r.boot(b, mode == "every-cycle")
+				must(b, rig.Run(5*time.Second))
 				for b.Loop() {
 					must(b, rig.Run(time.Second))
 				}
 				b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "x-real-time")
-				b.ReportMetric(startedIn.Seconds(), "s-for-first-20s")
-				b.ReportMetric(heap/1e6, "MB")
 			})
 		}
 	}
-}
-
-func heapInUse() float64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&stats)
-	return float64(stats.HeapAlloc)
 }
