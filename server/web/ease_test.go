@@ -129,7 +129,7 @@ func TestTheFaultFormOffersNothingThatIsThenRefused(t *testing.T) {
 // wantNoSpill waits until nothing is wider than what holds it, but for the row of tabs.
 func (p *tab) wantNoSpill() {
 	p.t.Helper()
-	p.await(`![...document.querySelectorAll("html, .top, main, .side, .scroll, .panel, .view, .map")]
+	p.await(`![...document.querySelectorAll("html, .top, .top nav, main, .side, .scroll, .panel, .view, .map")]
 		.some((e) => e.scrollWidth > e.clientWidth)`)
 }
 

@@ -38,7 +38,7 @@ func (p *tab) watchMap() {
 	p.press(".map canvas[tabindex]", "0") // which has it drawn anew
 }
 
-// isStrong is JavaScript that tells the colours of coverage from relief and from pale coverage.
+// isStrong is JavaScript that tells the colours of coverage from those of relief.
 const isStrong = `(([r, g, b, alpha]) => alpha > 100 && Math.max(r, g, b) - Math.min(r, g, b) > 50)`
 
 // coloured is JavaScript for whether the map has such a colour at a point of the page.

@@ -110,7 +110,7 @@ func TestAMeshIsBrokenFromTheMapAndItsRecordingSaysWhyAMessageWasLost(t *testing
 	p.send(bob, "<script>first</script>")
 	p.see(rows, "acknowledged in")
 	x, y := p.centre(".map canvas:last-of-type", "")
-	p.do(chromedp.DragAndDropXY(x, y-10, x, y-50))
+	p.do(chromedp.DragAndDropXY(x, y+10, x, y-30))
 	testenv.Eventually(t, "the node to move north", func() bool {
 		moved, err := wb.Node(hill).State(t.Context())
 		return err == nil && moved.GetLat() > 56.001 && math.Abs(moved.GetLon()+3) < 0.001

@@ -11,6 +11,7 @@ import (
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
@@ -64,14 +65,14 @@ func TestASessionsCoverageSaysWhatItShowsAndIsNeverThatOfAnEarlierMesh(t *testin
 	p.refresh()
 	p.see(current, "the repeaters that are on")
 	p.see(current, "Terrain, excess loss 35 dB")
-	p.see(current+" .warnings", "no shadowing")
+	p.see(current+" details", "no shadowing")
 	p.await("%s > 0.05", colouredShare)
 	wide := eval[float64](p, colouredShare)
 
 	release := p.hold("coverage/layer")
 	_, err := session.Console.Type(t.Context(), &pb.TypeRequest{Node: "Mast", Command: "set tx 2"})
 	must(t, err)
-	p.see(behind, "working it out")
+	p.see(behind, "Working out")
 	p.await("%s < 0.002", colouredShare)
 	release()
 	p.see(current, "")
@@ -115,6 +116,9 @@ func TestATrialRepeatersCoverageFollowsItAndItsFixtureIsSaved(t *testing.T) {
 	p.mouse(input.DispatchMouseEventTypeMouseReleased, farX, y)
 	p.see(".trial", "no link to the mesh")
 	p.see(".facts", "The trials add0 km²")
+	p.press(".map canvas[tabindex]", kb.Escape)
+	p.see(current, "the mesh with its linked trials")
+	p.await("!%s", coloured(farX, y+30))
 
 	p.press(".trial [name=lat]", "10.5"+enter)
 	p.press(".trial [name=lon]", "20.54"+enter)

@@ -153,7 +153,7 @@ export function PollProblem({ error }: { error?: Error }) {
 
 /** Folds away those that are not empty. */
 export function Warnings({ list }: { list: string[] }) {
-  const warnings = [...new Set(list.filter(Boolean))];
+  const warnings = list.filter(Boolean);
   return warnings.length ? (
     <details class="warnings">
       <summary>{count(warnings.length, "warning")}</summary>

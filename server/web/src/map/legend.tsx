@@ -1,8 +1,8 @@
 // What the shapes and the colours on a map stand for.
 import type { ComponentChildren } from "preact";
-import { capital, percent } from "../format";
+import { capital, count, percent } from "../format";
 import { sureDelivery } from "../mesh";
-import { Warnings } from "../ui";
+import { Prose } from "../ui";
 import type { MapNode } from "./layout";
 import { shapes } from "./paint";
 import type { Layer } from "./underlays";
@@ -41,24 +41,35 @@ interface CoverageKeyProps {
 
 /** Says what a coverage layer shows and what it holds for, and when it is behind. */
 export function CoverageKey({ of, layer: { value, last, error }, warnings = [] }: CoverageKeyProps) {
-  if (error) return null;
+  const all = [...new Set([...warnings, ...(last?.warnings ?? [])])];
   return (
-    <div class="chances" aria-busy={!value}>
-      <span class="row wrap">
-        <strong>Chance that a handheld can use {of}:</strong>
+    <div class="chances" aria-busy={!value && !error}>
+      <p>
+        {!value && <strong class="verdict warn">{error ? "Not known: " : "Working out: "}</strong>}
+        <strong>Chance that a handheld can use {of}</strong>
+      </p>
+      <div class="row">
         {last?.legend.map(({ color, label }) => (
           <span class="key" style={{ "--key": color }}>
             {label}
           </span>
         ))}
-        <span class="working">working it out…</span>
-      </span>
-      {last && (
-        <div class="row wrap">
-          {last.basis}
-          <Warnings list={[...warnings, ...last.warnings]} />
-        </div>
-      )}
+        {last && (
+          <details>
+            <summary>
+              {all.length > 0 && <strong class="verdict warn">{count(all.length, "warning")} · </strong>}
+              {last.basis}
+            </summary>
+            <div class="stack">
+              {[last.basis, ...all].map((text) => (
+                <p>
+                  <Prose text={capital(text)} />
+                </p>
+              ))}
+            </div>
+          </details>
+        )}
+      </div>
     </div>
   );
 }

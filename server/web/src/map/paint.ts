@@ -100,7 +100,7 @@ export function paint(pen: Pen, picture: Picture, palette: Palette): void {
   }
   pen.globalAlpha = 1;
   paintLabels(pen, picture, inView, onPath, palette);
-  if (picture.pixelsPerKm) paintScale(pen, picture.pixelsPerKm, palette);
+  if (picture.pixelsPerKm) paintScale(pen, picture.pixelsPerKm, height - 8.5, palette);
 }
 
 export function line(pen: Pen, a: Point, b: Point): void {
@@ -257,17 +257,17 @@ function paintLabels(
   }
 }
 
-function paintScale(pen: Pen, pixelsPerKm: number, palette: Palette): void {
+function paintScale(pen: Pen, pixelsPerKm: number, y: number, palette: Palette): void {
   const decade = 10 ** Math.floor(Math.log10(110 / pixelsPerKm));
   const km = decade * ([5, 2].find((n) => n * decade * pixelsPerKm <= 110) ?? 1);
-  const [left, right, y] = [14.5, 14.5 + Math.round(km * pixelsPerKm), 58.5];
-  stroke(pen, palette.muted, 1, () => {
+  const [left, right] = [14.5, 14.5 + Math.round(km * pixelsPerKm)];
+  stroke(pen, palette.text, 1, () => {
     pen.moveTo(left, y - 4);
     pen.lineTo(left, y);
     pen.lineTo(right, y);
     pen.lineTo(right, y - 4);
   });
   pen.textAlign = "left";
-  pen.fillStyle = palette.muted;
+  pen.fillStyle = palette.text;
   pen.fillText(km < 1 ? `${Math.round(km * 1000)} m` : `${km} km`, right + 6, y - 2);
 }

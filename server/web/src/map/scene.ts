@@ -204,7 +204,7 @@ export class Scene {
     const k = Math.min(Math.max(width - 130, 50) / (right - left), Math.max(height - 92, 50) / (bottom - top), closest);
     this.fitScale = k;
     const fitted = zoomIdentity
-      .translate(width / 2, height / 2 - 10)
+      .translate(width / 2, height / 2 + 10) // clear of the tools
       .scale(k)
       .translate(-(left + right) / 2, -(top + bottom) / 2);
     this.zoomer.scaleExtent([k / 8, Math.min(k * 2000, mostPixelsPerKm)]).transform(select(this.moving), fitted);

@@ -6,7 +6,7 @@ import { once, usePoll, type Polled } from "../poll";
 import type { Underlay } from "./paint";
 import type { Scene, View } from "./scene";
 
-export type Picture = Omit<Underlay, "opacity">;
+type Picture = Omit<Underlay, "opacity">;
 
 /** The coverage of some `nodes` of a `land`, or of all that relay. */
 export type Coverage = Omit<CoverageLayerResponse, "image"> & Picture & { land: Land; nodes: string[] };
@@ -77,9 +77,10 @@ function isClear({ image }: Picture): boolean {
   return pen.getImageData(0, 0, side, side).data.every((byte) => byte === 0);
 }
 
-/** Shows each picture that there is with its opacity, the lowest first. */
-export function useUnderlays(scene: Scene | undefined, ...layers: [Picture | undefined, number][]): void {
+/** Lays the coverage over the relief. */
+export function useUnderlays(scene?: Scene, relief?: Picture, coverage?: Picture): void {
   useEffect(() => {
-    scene?.setUnderlays(layers.flatMap(([picture, opacity]) => (picture ? { ...picture, opacity } : [])));
-  }, [scene, ...layers.flat()]);
+    const underlays = [relief && { ...relief, opacity: 0.5 }, coverage && { ...coverage, opacity: 0.6 }];
+    scene?.setUnderlays(underlays.flatMap((underlay) => underlay ?? []));
+  }, [scene, relief, coverage]);
 }

@@ -56,8 +56,8 @@ export function MapView({ mesh }: { mesh: Mesh }) {
             {mesh.live && <Tools mesh={mesh} geographic={geographic} />}
             <PollProblem error={coverage.error ?? relief.error} />
           </div>
-          {covering && <CoverageKey of="the repeaters that are on, faults aside" layer={coverage} />}
         </MapCanvas>
+        {covering && <CoverageKey of="the repeaters that are on, faults aside" layer={coverage} />}
         <Legend nodes={mesh.nodes} recorded={!mesh.live} relief={!!relief.picture}>
           {legs ? <LegKeys /> : <span>{hint(mesh, geographic)}</span>}
         </Legend>
@@ -113,7 +113,7 @@ function useSessionUnderlays({ id: session, live, nodes, links }: Mesh, scene: S
   const land = usePoll(once, askLand, [covering, links]);
   const relief = useRelief(live ? ground : undefined, scene?.view.value);
   const coverage = useCoverage(land.value, scene?.view.value);
-  useUnderlays(scene, [relief.picture, 0.5], [coverage.last, 0.6]);
+  useUnderlays(scene, relief.picture, coverage.last);
   return { relief, coverage: land.error ? { error: land.error } : coverage };
 }
 

@@ -7,10 +7,7 @@ import type { Land, Layer } from "../map/underlays";
 import { useFollow, type Polled } from "../poll";
 import { siteOf, trials, type Survey, type Trial } from "./trials";
 
-/**
- * Shows the relief, and the coverage `before` or `after` the trials; or the active trial's over a pale one of the mesh.
- * `top` is the layer that the colours are of.
- */
+/** Shows the relief, and on `top` the active trial's coverage, or else the mesh's `before` or `after` the trials. */
 export function useLayers(scene: Scene | undefined, land: Land, surveyed: Polled<Survey>, active?: Trial) {
   const view = scene?.view.value;
   const relief = useRelief(land.ground, view);
@@ -22,10 +19,10 @@ export function useLayers(scene: Scene | undefined, land: Land, surveyed: Polled
   const own = useOwnCoverage(scene, land, surveyed, active);
 
   const whole = tried ? { of: "the mesh with its linked trials", layer: after } : { of: "the mesh", layer: before };
-  const top = active
-    ? { of: `${visible(active.name)} (pale: the mesh without trials)`, layer: own, warnings: before.last?.warnings }
-    : whole;
-  useUnderlays(scene, [relief.picture, 0.5], [active && before.last, 0.22], [top.layer.last, 0.6]);
+  const alone = active && `${visible(active.name)} alone; click beside it for the whole mesh`;
+  const chosen = alone ? { of: alone, layer: own, warnings: before.last?.warnings } : whole;
+  const top = surveyed.error ? { ...chosen, layer: { error: surveyed.error } as Layer } : chosen;
+  useUnderlays(scene, relief.picture, top.layer.last);
   return { relief, before, after, top };
 }
 
@@ -39,7 +36,7 @@ function withLinkedTrials(mesh: Survey): Land {
 function useOwnCoverage(scene: Scene | undefined, land: Land, surveyed: Polled<Survey>, trial?: Trial): Layer {
   const view = scene?.view.value;
   const node = trial && siteOf(surveyed.last, trial.name)?.node;
-  const wanted = node && !surveyed.error ? { ...node, ...trial } : undefined;
+  const wanted = node && { ...node, ...trial };
   const ask = async (stop: AbortSignal) =>
     wanted && view && askCoverage(withNodes(land, [wanted]), [wanted.name], view, stop);
   const polled = useFollow(ask, [JSON.stringify(wanted), land, view]);

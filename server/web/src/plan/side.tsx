@@ -50,7 +50,7 @@ interface TrialProps {
 
 export function TrialCard({ trial, mesh, usualHeight, change, remove }: TrialProps) {
   const ground = siteOf(mesh, trial.name)?.ground_m;
-  const shown = { height_m: usualHeight, ...trial };
+  const shown = { ...trial, height_m: trial.height_m ?? usualHeight };
   const field = (label: string, key: "lat" | "lon" | "height_m") => (
     <Field label={label}>
       <input
@@ -58,8 +58,12 @@ export function TrialCard({ trial, mesh, usualHeight, change, remove }: TrialPro
         name={key}
         type="number"
         step="any"
+        placeholder="Usual"
         defaultValue={shown[key]}
-        onChange={({ currentTarget: { value } }) => value && change({ [key]: Number(value) })}
+        required={key !== "height_m"}
+        onChange={({ currentTarget: { value, required } }) =>
+          value ? change({ [key]: Number(value) }) : required || change({ [key]: undefined })
+        }
       />
     </Field>
   );
@@ -69,7 +73,7 @@ export function TrialCard({ trial, mesh, usualHeight, change, remove }: TrialPro
         <button type="button" class="name grow" onClick={() => showNode(trial.name)}>
           {visible(trial.name)}
         </button>
-        {ground !== undefined && <span class="muted">ground at {Math.round(ground)} m</span>}
+        {ground !== undefined && <small>ground at {Math.round(ground)} m</small>}
         <Button look="quiet" icon="close" title={`Remove ${trial.name}`} onClick={remove} />
       </header>
       <div class="place">

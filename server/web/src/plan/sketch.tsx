@@ -106,10 +106,10 @@ export function Sketch({ land, picker }: { land: Land; picker: ComponentChildren
               {names.length > 1 && (
                 <Button onClick={() => pickLink(firstLink(names, links, picked))}>Link profile</Button>
               )}
-              <PollProblem error={surveyed.error ?? top.layer.error ?? after.error ?? relief.error} />
+              <PollProblem error={top.layer.error ?? after.error ?? relief.error} />
             </div>
-            {geographic && !surveyed.error && <CoverageKey {...top} />}
           </MapCanvas>
+          {geographic && <CoverageKey {...top} />}
           <Legend nodes={nodes} relief={!!relief.picture}>
             <span class="ringed">Its loss would split the mesh</span>
             {geographic && <Shape role="repeater" colour="bad" label="Trial repeater: drag it" />}
