@@ -35,7 +35,7 @@ func checkDashboard(text []byte) error {
 	schema.RegisterPanelcfgVariant(stat.VariantConfig())
 	schema.RegisterPanelcfgVariant(timeseries.VariantConfig())
 
-	var whole dashboard.Dashboard
+	var whole, strict dashboard.Dashboard //nolint:staticcheck // the schema of the Grafana in compose.yaml
 	var parts struct {
 		Panels []struct {
 			Type    string
@@ -43,7 +43,7 @@ func checkDashboard(text []byte) error {
 		}
 	}
 	flaws := []error{
-		readStrictly(new(dashboard.Dashboard), text), json.Unmarshal(text, &whole), json.Unmarshal(text, &parts),
+		readStrictly(&strict, text), json.Unmarshal(text, &whole), json.Unmarshal(text, &parts),
 	}
 	for _, panel := range parts.Panels {
 		if _, known := schema.ConfigForPanelcfgVariant(panel.Type); !known {
@@ -62,10 +62,11 @@ func TestTheDashboardsMeetGrafanasSchema(t *testing.T) {
 		if err := checkDashboard([]byte(text)); err != nil {
 			t.Errorf("%s:\n%v", name, err)
 		}
-		for right, wrong := range map[string]string{
-			`"gridPos"`: `"gridpos"`, `"legendFormat"`: `"legend"`, `"reduceOptions"`: `"reduce"`,
-			`"timeseries"`: `"timesery"`, `"w": `: `"w": 9`,
+		for _, change := range [][2]string{
+			{`"gridPos"`, `"gridpos"`}, {`"legendFormat"`, `"legend"`}, {`"reduceOptions"`, `"reduce"`},
+			{`"timeseries"`, `"timesery"`}, {`"w": `, `"w": 9`},
 		} {
+			right, wrong := change[0], change[1]
 			spoilt := []byte(strings.Replace(text, right, wrong, 1))
 			if !json.Valid(spoilt) || checkDashboard(spoilt) == nil {
 				t.Errorf("%s passes with %s in place of %s", name, wrong, right)

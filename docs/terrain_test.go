@@ -1,8 +1,6 @@
 package docs_test
 
 import (
-	"bytes"
-	"compress/gzip"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -14,11 +12,7 @@ import (
 )
 
 var packedHills = sync.OnceValue(func() []byte {
-	var packed bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
-	w.Write(terraintest.Tile(terrain.Cell{}, terraintest.Hills))
-	w.Close()
-	return packed.Bytes()
+	return terraintest.Packed(terraintest.Tile(terrain.Cell{}, terraintest.Hills))
 })
 
 // TestMain has `meshctl terrain pull` get the same made-up hills for every tile, from a mirror on loopback.

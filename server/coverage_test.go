@@ -1,7 +1,6 @@
 package server_test
 
 import (
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,13 +21,11 @@ import (
 func TestARequestTakesThePulledTerrainOrASessions(t *testing.T) {
 	const valleys = `nodes:
   - {name: West, role: repeater, lat: 56.5, lon: -2.502}
-  - {name: East, role: repeater, lat: 56.5, lon: -2.45}`
+  - {name: East, role: companion, lat: 56.5, lon: -2.45}`
 	tiles := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		packed := gzip.NewWriter(w)
-		defer packed.Close()
-		packed.Write(terraintest.Tile(terrain.Cell{Lat: 56, Lon: -3}, func(_, lon float64) float64 {
+		_, _ = w.Write(terraintest.Packed(terraintest.Tile(terrain.Cell{Lat: 56, Lon: -3}, func(_, lon float64) float64 {
 			return max(0, 900-90_000*max(lon+2.48, -2.48-lon))
-		}))
+		})))
 	}))
 	defer tiles.Close()
 	t.Setenv("MESHBENCH_TERRAIN_URL", tiles.URL)

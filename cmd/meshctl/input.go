@@ -71,7 +71,7 @@ func specFlags() []cli.Flag {
 			Usage:       "use seed `N` in place of the fixture's",
 		},
 		&cli.StringFlag{
-			Name:  "firmware",
+			Name: "firmware",
 			Usage: "run `NAME` on every node: native, builtin, a version, label or board, " +
 				"or the path of a build, a .uf2 or a directory of them",
 		},

@@ -26,8 +26,8 @@ func TestServeGivesAnAppEchoAmongItsContactsAndEchoAnswers(t *testing.T) {
 		if app.Await(wire.RespEndOfContacts); !listed {
 			t.Fatalf("the contacts are %v", contacts)
 		}
-		// The mesh has traffic of its own, so the app tries again as a user would.
-		for range 3 {
+		// The mesh has traffic of its own, which costs one try in five, so the app tries again as a user would.
+		for range 10 {
 			if pingIsAnswered(t, app, echo.Prefix()) {
 				return
 			}

@@ -29,7 +29,7 @@ func testCommand() *cli.Command {
 		Description: "A COMMAND gets the addresses in MESHBENCH_ENDPOINT and MESHBENCH_ENDPOINT_<NODE>, " +
 			"and REST by MESHBENCH_HTTP and MESHBENCH_TOKEN. " +
 			"The run ends with it, and its exit status counts.",
-		Flags:  slices.Concat(planFlags(), sweepFlags(), []cli.Flag{junitFlag(), jsonFlag()}),
+		Flags: slices.Concat(planFlags(), sweepFlags(), []cli.Flag{junitFlag(), jsonFlag()}),
 		Before: func(ctx context.Context, _ *cli.Command) (context.Context, error) {
 			heap.Reserve()
 			return ctx, nil

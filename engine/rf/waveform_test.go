@@ -107,7 +107,8 @@ func (m *modem) loss(cr, size int, snr rf.DB) float64 {
 	const packets = 1000
 	flips, lost := m.flips(snr), 0.0
 	for range packets {
-		syncWord := flips[m.random.IntN(len(flips))] | flips[m.random.IntN(len(flips))]
+		syncWord := flips[m.random.IntN(len(flips))]
+		syncWord |= flips[m.random.IntN(len(flips))]
 		whole := syncWord == 0 && m.blockArrives(flips, m.sf-2, 8)
 		for nibbles := 5 + 2*size + 4 - (m.sf - 2); whole && nibbles > 0; nibbles -= m.sf {
 			whole = m.blockArrives(flips, m.sf, cr)

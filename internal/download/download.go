@@ -39,7 +39,7 @@ func Get(ctx context.Context, r Request) ([]byte, http.Header, error) {
 	defer cancel(nil)
 	stall := time.AfterFunc(stallLimit, func() { cancel(errStalled) })
 	defer stall.Stop()
-	resp, err := r.send(watched)
+	resp, err := r.send(watched) //nolint:bodyclose // closed below
 	if err != nil {
 		return nil, nil, cmp.Or(ctx.Err(), err)
 	}

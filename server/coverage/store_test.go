@@ -1,8 +1,6 @@
 package coverage_test
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"net/http"
@@ -22,11 +20,7 @@ import (
 )
 
 var packedTile = sync.OnceValue(func() []byte {
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	w.Write(terraintest.Tile(fife, func(lat, _ float64) float64 { return lat }))
-	w.Close()
-	return packed.Bytes()
+	return terraintest.Packed(terraintest.Tile(fife, func(lat, _ float64) float64 { return lat }))
 })
 
 func storeOn(t *testing.T, handler http.HandlerFunc) coverage.Store {

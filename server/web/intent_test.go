@@ -72,6 +72,7 @@ func TestAReloadKeepsTheSessionTheTabAndWhatIsPicked(t *testing.T) {
 	}
 	p.click(".panel button", "Back to the path")
 	p.see(".trace", "The way to Bob")
+	p.wantNoErrors() // a question that is under way as the session ends is rightly refused
 
 	p.click(".side button", "End")
 	p.click("dialog .danger", "End")
@@ -79,7 +80,6 @@ func TestAReloadKeepsTheSessionTheTabAndWhatIsPicked(t *testing.T) {
 	p.see(".side h1", "trio")
 	_, err = b.Bench.Describe(t.Context(), &pb.DescribeRequest{Session: newer.GetId()})
 	must(t, err)
-	p.wantNoErrors()
 }
 
 func TestASecondClickUndoesNothingAndFlatOutOutlastsAPause(t *testing.T) {

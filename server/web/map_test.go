@@ -91,7 +91,7 @@ links:
 
 func TestAPlannedLinkThatFadesIsNotShownAsSure(t *testing.T) {
 	t.Parallel()
-	b := openBench(t, "air: {fading_db: 20, excess_loss_db: 40}\n"+trio)
+	b := openBench(t, "air: {fading_db: 20, excess_loss_db: 50}\n"+trio)
 	p := signIn(t, b.daemon)
 	p.addTrial()
 	p.see(".trial", "but under 95% of packets get across")

@@ -3,7 +3,6 @@ package terrain_test
 import (
 	"archive/zip"
 	"bytes"
-	"compress/gzip"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -24,20 +23,12 @@ var fife = terrain.Cell{Lat: 56, Lon: -3}
 
 func slope(lat, lon float64) float64 { return 1200*(lat-56) + 2400*(lon+3) }
 
-func gzipped(data []byte) []byte {
-	var packed bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
-	w.Write(data)
-	w.Close()
-	return packed.Bytes()
-}
-
 func zipped(name string, data []byte) []byte {
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
-	archive.Create("README.txt")
+	_, _ = archive.Create("README.txt")
 	w, _ := archive.CreateHeader(&zip.FileHeader{Name: name})
-	w.Write(data)
+	_, _ = w.Write(data)
 	archive.Close()
 	return packed.Bytes()
 }
@@ -66,7 +57,7 @@ func TestTilesAreReadAsTheyArePublished(t *testing.T) {
 	tile := terraintest.Tile(fife, slope)
 	for file, data := range map[string][]byte{
 		"N56W003.hgt":             tile,
-		"N56W003.hgt.gz":          gzipped(tile),
+		"N56W003.hgt.gz":          terraintest.Packed(tile),
 		"n56w003.hgt.zip":         zipped("n56w003.hgt", tile),
 		"N56W003.SRTMGL3.hgt.zip": zipped("N30/N56W003.hgt", tile),
 	} {
@@ -79,18 +70,18 @@ func TestTilesAreReadAsTheyArePublished(t *testing.T) {
 
 func TestAFileThatIsNoTileIsAnError(t *testing.T) {
 	tile := terraintest.Tile(fife, slope)
-	flipped := gzipped(tile)
+	flipped := terraintest.Packed(tile)
 	flipped[len(flipped)-6]++ // in the checksum
 	for _, c := range []struct {
 		file string
 		data []byte
 		want string
 	}{
-		{"N56W003.hgt.gz", gzipped(tile)[:1000], "cannot be unpacked"},
+		{"N56W003.hgt.gz", terraintest.Packed(tile)[:1000], "cannot be unpacked"},
 		{"N56W003.hgt.gz", flipped, "cannot be unpacked"},
 		{"N56W003.hgt.gz", nil, "cannot be unpacked"},
-		{"N56W003.hgt.gz", gzipped(tile[2:]), "not 1201 or 3601 rows"},
-		{"N56W003.hgt.gz", gzipped(make([]byte, terrain.MaxTileBytes+2)), "more than a tile"},
+		{"N56W003.hgt.gz", terraintest.Packed(tile[2:]), "not 1201 or 3601 rows"},
+		{"N56W003.hgt.gz", terraintest.Packed(make([]byte, terrain.MaxTileBytes+2)), "more than a tile"},
 		{"N56W003.hgt.zip", zipped("N57W003.hgt", tile), "does not hold N56W003.hgt"},
 		{"N56W003.hgt.zip", zipped("N56W003.hgt", make([]byte, terrain.MaxTileBytes+2)), "more than a tile"},
 	} {
@@ -167,7 +158,7 @@ func TestAVoidPointIsUnknownHoweverItsPlaceIsRounded(t *testing.T) {
 
 func FuzzAFileIsATileOrAnError(f *testing.F) {
 	level := terraintest.Tile(fife, terraintest.Plain(7))
-	f.Add(gzipped(level), ".hgt.gz")
+	f.Add(terraintest.Packed(level), ".hgt.gz")
 	f.Add(zipped("N56W003.hgt", nil), ".hgt.zip")
 	f.Add([]byte{0, 1}, ".hgt")
 	f.Fuzz(func(t *testing.T, data []byte, ending string) {

@@ -28,7 +28,7 @@ func (c *CPU) runBlocks() {
 		if c.cycles > c.limit {
 			c.endBlockByLimit()
 		}
-		for n := 0; n < c.end; n++ {
+		for n := 0; n < c.end; n++ { //nolint:intrange // an instruction can end the block early
 			c.op = n
 			ops[n](c)
 		}

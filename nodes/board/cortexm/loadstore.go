@@ -74,7 +74,7 @@ func (i *instruction) wideTransfer(address operand, writeBack uint32) {
 	i.require(!kind.signed || kind.load && kind.size < 4)
 	t := i.regOr('t', scratch)
 	if t == scratch && kind != ldr { // a hint to preload
-		i.require(kind.load && !i.flag('w') && !(i.flag('p') && i.flag('u')))
+		i.require(kind.load && !i.flag('w') && (!i.flag('p') || !i.flag('u')))
 		return
 	}
 	i.transfer(kind, t, address)

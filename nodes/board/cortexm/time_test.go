@@ -61,7 +61,7 @@ func TestTheCycleCounterStandsStillInSleep(t *testing.T) {
 	m := load(t, `poke DEMCR, 1<<24; poke DWT, 1; poke SCR, 1<<4; poke CYCCNT, 5000; wfe; peek CYCCNT; bkpt`)
 	m.runFor(1e6)
 	m.SetIRQ(0, true)
-	m.runToFault()
+	_ = m.runToFault()
 	if count := m.notes[0]; count <= 5000 || count > 5020 {
 		t.Errorf("it reads %d", count)
 	}

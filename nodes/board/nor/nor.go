@@ -59,7 +59,8 @@ func (m *Memory) Program(address int, data []byte, start, end time.Duration) {
 
 func (m *Memory) begin(op operation, length int) []byte {
 	target := m.Data[op.address : op.address+length]
-	op.before = append(m.last.before[:0], target...)
+	op.before = m.last.before[:0]
+	op.before = append(op.before, target...)
 	m.last = op
 	m.Touch(op.address, length)
 	return target

@@ -43,10 +43,10 @@ func choose(r *pb.PlanResult) {
 	var sentences []string
 	for i, trial := range r.GetTrials() {
 		subject := fmt.Sprintf("Plan %d", i+1)
-		switch {
-		case i == 0:
+		switch i {
+		case 0:
 			subject += " adds the most coverage, and"
-		case i == chosen:
+		case chosen:
 			subject += " is the best of the rest, and"
 		}
 		sentences = append(sentences, subject+" "+Effect(trial)+".")

@@ -19,7 +19,9 @@ interface CallOptions {
 export type MapOptions = Params<Omit<api.CoverageSpec, "source"> & Omit<api.CoverageMapRequest, "spec" | "formats">> &
   CallOptions & { progress?: (done: number, total: number) => void };
 
-const formats: Record<string, api.MapFormat | undefined> = {
+type MapFormat = api.CoverageMap_File["format"];
+
+const formats: Record<string, MapFormat | undefined> = {
   ".png": "png",
   ".tif": "geotiff",
   ".tiff": "geotiff",
@@ -58,7 +60,7 @@ export async function pullTerrain(fixture: Fixture, options: CallOptions & { rad
   });
 }
 
-function formatOf(path: string): api.MapFormat {
+function formatOf(path: string): MapFormat {
   const format = formats[extname(path).toLowerCase()];
   if (!format) throw new InvalidError(`${path} must end in .png, .tif, .kmz or .geojson, to say what to write`);
   return format;
