@@ -291,6 +291,20 @@ func TestIsOffTheAirWithSettingsThatItDoesNotCarry(t *testing.T) {
 	}
 }
 
+func TestRetunesAtOnceOnlyWhileItListens(t *testing.T) {
+	b := newBench(t)
+	b.listenForever()
+	b.do(0x8B, 9, 5, 1, 0)
+	if b.radio.SF != 9 {
+		t.Errorf("while it listens, it is tuned to %v", b.radio)
+	}
+	b.do(0x80, 0)
+	b.do(0x8B, 7, 5, 1, 0)
+	if b.radio.SF != 9 {
+		t.Errorf("in standby, it is tuned to %v", b.radio)
+	}
+}
+
 // FuzzChip mixes any bytes on the bus with any events. Time must move on, and DIO1 must keep what Steady promised.
 func FuzzChip(f *testing.F) {
 	f.Add([]byte{4, 0x82, 0xFF, 0xFF, 0xFF, 12, 16, 200, 13, 3, 0x02, 0xFF, 0xFF, 1, 0xC5, 16, 9, 4, 0x83, 0, 0, 1, 15})

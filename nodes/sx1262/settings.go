@@ -39,7 +39,18 @@ func defaults() settings {
 	return settings{registers: defaultRegisters, amplifier: amplifier{dutyCycle: 4, size: 7}, cadSymbols: 1}
 }
 
-// tune tells the air of the settings. They take effect when the radio is switched on, and not one by one.
+// retuning has a setting take effect at once in a chip that listens. The datasheet asks for standby first, but MeshCore
+// retunes without it, for `tempradio` and for a companion's app.
+func retuning(set func(*Chip, []byte)) func(*Chip, []byte) {
+	return func(c *Chip, p []byte) {
+		set(c, p)
+		if c.mode == receiving {
+			c.tune()
+		}
+	}
+}
+
+// tune tells the air of the settings. Those made in standby take effect together, when the radio is switched on.
 func (c *Chip) tune() {
 	var r rf.Radio
 	if c.packetType == packetTypeLoRa && !c.implicitHeader && !c.invertIQ && c.modulation.Valid() {
