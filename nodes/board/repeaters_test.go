@@ -56,11 +56,17 @@ func (s sample) boot(t testing.TB, everyCycle bool) *engine.Rig {
 	return rig
 }
 
-// start boots the board, and runs it until a repeater would have sent its first advert.
+// start boots a repeater, and runs it until its first advert has been sent.
 func (s sample) start(t testing.TB) *engine.Rig {
 	t.Helper()
 	rig := s.boot(t, false)
-	must(t, rig.Run(20*time.Second))
+	for seconds := 0; len(rig.Transmitted) == 0; seconds++ {
+		if seconds == 60 {
+			t.Fatal("it has sent no advert")
+		}
+		must(t, rig.Run(time.Second))
+	}
+	must(t, rig.Run(5*time.Second))
 	return rig
 }
 
@@ -105,9 +111,6 @@ func TestRealRepeatersAnswerALogin(t *testing.T) {
 	for _, r := range realImages(t, "repeater") {
 		t.Run(r.name, func(t *testing.T) {
 			rig := r.start(t)
-			if len(rig.Transmitted) == 0 {
-				t.Fatal("it has sent no advert")
-			}
 			advert, _ := wire.ParseAdvert(payloadOf(t, rig.Transmitted[0]))
 			client := randomIdentity(rand.NewChaCha8([32]byte{}))
 			secret := client.Shared(advert.Key)

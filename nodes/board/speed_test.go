@@ -11,6 +11,9 @@ import (
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
+// firstBoot is enough for an image to format its flash, and to start its loop.
+const firstBoot = 20 * time.Second
+
 // sameRun gives two boards the same inputs, of which one skips idle passes and the other runs every cycle.
 func sameRun(t *testing.T, start func(everyCycle bool) *engine.Rig, inputs func(*engine.Rig)) {
 	t.Helper()
@@ -47,7 +50,7 @@ func TestSkippingIdlePassesChangesNothingOnRealImages(t *testing.T) {
 		t.Run(r.name, func(t *testing.T) {
 			start := func(everyCycle bool) *engine.Rig { return r.boot(t, everyCycle) }
 			sameRun(t, start, func(rig *engine.Rig) {
-				must(t, rig.Run(5*time.Second))
+				must(t, rig.Run(firstBoot))
 				sender := randomIdentity(rand.NewChaCha8([32]byte{}))
 				// Each role obeys one of these, and sends an advert.
 				rig.Write([]byte("advert\r"))
@@ -64,7 +67,7 @@ func BenchmarkRealImages(b *testing.B) {
 		for _, mode := range []string{"skipping", "every-cycle"} {
 			b.Run(r.name+"/"+mode, func(b *testing.B) {
 				rig := r.boot(b, mode == "every-cycle")
-				must(b, rig.Run(5*time.Second))
+				must(b, rig.Run(firstBoot))
 				for b.Loop() {
 					must(b, rig.Run(time.Second))
 				}

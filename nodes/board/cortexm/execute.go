@@ -18,6 +18,9 @@ func (p *progress) cyclesAfter(op int) uint64 {
 // runBlocks is the interpreter's inner loop. It ends before the first instruction that would start at the limit or
 // later.
 func (c *CPU) runBlocks() {
+	if c.cycles >= c.limit {
+		return
+	}
 	b := c.findBlock(place{c.r[PC], c.it})
 	c.it = 0
 	for c.cycles < c.limit {

@@ -81,6 +81,22 @@ func TestSkippedPassesChangeNothing(t *testing.T) {
 	}
 }
 
+func TestASkipToTheEndOfARunKeepsAnInstructionsCondition(t *testing.T) {
+	program := assemble(t, `1: cmp r0, r0; itt ne; addne r7, #1; addne r7, #1; b 1b`)
+	for pause := range uint64(12) {
+		m := newMachine(t, program, Config{})
+		m.runFor(1000 + pause)
+		for _, cycles := range []uint64{m.idle.period, 1000} {
+			if err := m.Resume(m.Cycles() + cycles); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if m.r[7] != 0 || m.idle.skipped == 0 {
+			t.Errorf("after a pause at 1000+%d it adds %d, and skips %d cycles", pause, m.r[7], m.idle.skipped)
+		}
+	}
+}
+
 // live gives the program seeded inputs and interrupts. With pauses, it also stops at other times, to no effect.
 func (m *machine) live(pauses bool) {
 	random := rand.New(rand.NewPCG(1, 2))
