@@ -40,10 +40,10 @@ func (st *State) readSpec(ctx context.Context) (flash map[string][]byte, err err
 }
 
 // fitEpoch moves a date that no one has stated past the first that the session's builds take.
-// A day's margin leaves their nodes a past.
+// The margin leaves their nodes a past, and is short so that a build made today does not start tomorrow.
 func (st *State) fitEpoch(earliest time.Time) {
 	if st.dateOpen && st.epoch.Before(earliest) {
-		st.epoch = earliest.AddDate(0, 0, 1)
+		st.epoch = earliest.Add(3 * time.Hour)
 		st.fixture.Epoch = st.epoch.Format(time.RFC3339)
 	}
 }
