@@ -35,6 +35,10 @@ func WithinFivePercent(t *testing.T, plan workflows.Plan, seedList, firmware str
 			continue
 		}
 		got, want := workflows.SpreadOf("", figure.Values(builtin)), workflows.SpreadOf("", figure.Values(native))
+		if got.Mean == want.Mean {
+			t.Logf("%-16s both %.3f", figure.Name, got.Mean)
+			continue
+		}
 		off := got.Mean/want.Mean - 1
 		doubt := math.Hypot(got.StandardDeviation, want.StandardDeviation) / math.Sqrt(float64(len(seeds))) / want.Mean
 		t.Logf("%-16s built-in %10.3f  native %10.3f  %+.1f%% ± %.1f", figure.Name, got.Mean, want.Mean, 100*off, 100*doubt)
