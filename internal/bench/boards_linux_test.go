@@ -42,7 +42,7 @@ traffic: [{from: Talker, command: advert, every: 10s}]
 	return u.test(1, "--fixture", u.save(f), "--for", span)
 }
 
-// BenchmarkBoard runs one board beside a built-in node. Its memory is what each of four more adds to the peak.
+// BenchmarkBoard runs one board beside a built-in node. Its memory is what each of forty more adds to the peak.
 func BenchmarkBoard(b *testing.B) {
 	for _, image := range []struct {
 		name, pattern string
@@ -55,10 +55,10 @@ func BenchmarkBoard(b *testing.B) {
 	} {
 		b.Run(image.name, func(b *testing.B) {
 			u := withImage(b, image.pattern)
-			start, five, r := u.boards(1, image.role, "1ms"), u.boards(5, image.role, "1ms"), u.boards(1, image.role, "1m")
+			start, many, r := u.boards(1, image.role, "1ms"), u.boards(41, image.role, "1ms"), u.boards(1, image.role, "1m")
 			u.report(start.wall.Seconds(), "s-to-start", start.cpu.Seconds(), "cpu-s-to-start",
 				r.GetSimulatedS()/(r.wall-start.wall).Seconds(), "x-real-time",
-				r.GetSimulatedS()/(r.cpu-start.cpu).Seconds(), "x-cpu-time", (five.peakMB-start.peakMB)/4, "MB")
+				r.GetSimulatedS()/(r.cpu-start.cpu).Seconds(), "x-cpu-time", (many.peakMB-start.peakMB)/40, "MB")
 		})
 	}
 }

@@ -118,17 +118,18 @@ func (c *CPU) fetch(address uint32) (uint32, bool) {
 // ITSTATE costs nothing at run time.
 func (c *CPU) decodeBlock(at place) *block {
 	b := &block{address: at.address}
+	ops, marks := make([]op, 0, 2*maxOps), make([]mark, 0, 2*maxOps)
 	var i instruction
-	for !i.endsBlock && (at.it != 0 || len(b.ops) < maxOps) {
+	for !i.endsBlock && (at.it != 0 || len(ops) < maxOps) {
 		i = instruction{cpu: c, place: at}
 		i.decode()
 		b.cycles += i.cycles
 		for n, run := range i.ops {
-			b.ops = append(b.ops, run)
-			b.marks = append(b.marks, mark{at.address, at.it, n == 0, uint16(b.cycles)})
+			ops = append(ops, run)
+			marks = append(marks, mark{at.address, at.it, n == 0, uint16(b.cycles)})
 		}
 		at = place{i.next, i.nextIT}
 	}
-	b.next, b.ops, b.marks = at.address, slices.Clone(b.ops), slices.Clone(b.marks)
+	b.next, b.ops, b.marks = at.address, slices.Clone(ops), slices.Clone(marks)
 	return b
 }
