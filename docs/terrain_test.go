@@ -17,7 +17,7 @@ var packedHills = sync.OnceValue(func() []byte {
 
 // TestMain has `meshctl terrain pull` get the same made-up hills for every tile, from a mirror on loopback.
 func TestMain(m *testing.M) {
-	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Write(packedHills()) }))
+	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(packedHills()) }))
 	defer mirror.Close()
 	if err := os.Setenv("MESHBENCH_TERRAIN_URL", mirror.URL); err != nil {
 		panic(err)

@@ -44,7 +44,7 @@ func TestAPullGetsWhatASessionAndAMapNeedOnce(t *testing.T) {
 		asked <- r.URL.Path
 		w.Header().Set("Content-Encoding", "gzip") // as some mirrors label it
 		w.Header().Set("Content-Length", strconv.Itoa(len(packedTile())))
-		w.Write(packedTile())
+		_, _ = w.Write(packedTile())
 	})
 	pull := func() (paths []string, steps []*pb.PullTerrainResponse) {
 		must(0, store.Pull(t.Context(), pullOf(fixture, 5), func(p *pb.PullTerrainResponse) { steps = append(steps, p) }))
@@ -81,11 +81,11 @@ func TestAPullThatFailsLeavesNoFile(t *testing.T) {
 	}{
 		{http.NotFound, apierr.NotFound, "does not have it; if it is all sea"},
 		{func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }, apierr.Unavailable, "403"},
-		{func(w http.ResponseWriter, _ *http.Request) { w.Write([]byte("<html>")) }, apierr.Unavailable, "not a tile"},
+		{func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("<html>")) }, apierr.Unavailable, "not a tile"},
 		{func(http.ResponseWriter, *http.Request) {}, apierr.Unavailable, "not a tile"},
 		{func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", strconv.Itoa(len(packedTile())))
-			w.Write(packedTile()[:500])
+			_, _ = w.Write(packedTile()[:500])
 		}, apierr.Unavailable, "broke off after 500 bytes"},
 	} {
 		store := storeOn(t, c.handler)
@@ -100,7 +100,7 @@ func TestAPullThatFailsLeavesNoFile(t *testing.T) {
 
 func TestAPullCanBeCancelled(t *testing.T) {
 	store := storeOn(t, func(w http.ResponseWriter, r *http.Request) {
-		w.Write(packedTile()[:500])
+		_, _ = w.Write(packedTile()[:500])
 		http.NewResponseController(w).Flush()
 		<-r.Context().Done()
 	})
