@@ -41,6 +41,11 @@ func chaosVerdict(name string, r *pb.ChaosResult, failure *pb.ChaosFailure) repo
 	case failure == nil && r.GetInterrupted():
 		c.Inconclusive, c.Detail = true, "the search was interrupted; "+count(r.GetSeedsPassed(), "seed")+" had passed"
 		return c
+	case failure == nil && r.GetStillAway() != "":
+		c.Inconclusive = true
+		c.Detail = fmt.Sprintf("%s, and its test then failed; let the test wait over %v, to tell a slow app from one that is gone",
+			r.GetStillAway(), chaos.LongAbsence)
+		return c
 	case failure == nil && !r.GetPassed():
 		c.Inconclusive = true
 		c.Detail = fmt.Sprintf("none of %s tested it: no fault acted while it ran, it was skipped, "+
@@ -103,9 +108,9 @@ func excuses(r *pb.ChaosResult) []string {
 	if len(r.GetExcused()) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("tests failed under %s, though the app did not exit or stay away; "+
+	return []string{fmt.Sprintf("tests failed under %s, though the app neither exited nor was away for %v; "+
 		"an outage can lose a message, so that counts only with --survive outage",
-		strings.Join(slices.Sorted(maps.Keys(r.GetExcused())), ", "))}
+		strings.Join(slices.Sorted(maps.Keys(r.GetExcused())), ", "), chaos.LongAbsence)}
 }
 
 func explainFailure(failure *pb.ChaosFailure) string {

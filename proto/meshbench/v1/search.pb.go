@@ -210,8 +210,8 @@ func (x *Scenario) GetDescription() string {
 // What `meshctl chaos --json` prints.
 type ChaosResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The version of this format: 3. Format 2 has no `failures`, `skipped_seeds`, `ready_after`, `interrupted` or
-	// `excused`, and format 1 no `inconclusive_seeds` or `caused` either.
+	// The version of this format: 3. Format 2 has no `failures`, `skipped_seeds`, `ready_after`, `interrupted`, `excused`
+	// or `still_away`, and format 1 no `inconclusive_seeds` or `caused` either.
 	Format uint32 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
 	// The command passed with no faults and under at least one schedule, and failed under none.
 	Passed bool `protobuf:"varint,2,opt,name=passed,proto3" json:"passed,omitempty"`
@@ -249,8 +249,11 @@ type ChaosResult struct {
 	// The search was stopped before its seeds ran out. It has what was found by then, and has not passed.
 	Interrupted bool `protobuf:"varint,19,opt,name=interrupted,proto3" json:"interrupted,omitempty"`
 	// For each kind of outage that was tried by default: in how many seeds the test failed, but the app neither exited
-	// nor stayed away. Those count neither for it nor against it.
-	Excused       map[string]uint32 `protobuf:"bytes,20,rep,name=excused,proto3" json:"excused,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// nor was away for 30 s. Those count neither for it nor against it.
+	Excused map[string]uint32 `protobuf:"bytes,20,rep,name=excused,proto3" json:"excused,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// One of those in which the app was still away as the test ended, too soon to tell whether it would come back.
+	// The search has then not passed.
+	StillAway     string `protobuf:"bytes,21,opt,name=still_away,json=stillAway,proto3" json:"still_away,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -423,6 +426,13 @@ func (x *ChaosResult) GetExcused() map[string]uint32 {
 		return x.Excused
 	}
 	return nil
+}
+
+func (x *ChaosResult) GetStillAway() string {
+	if x != nil {
+		return x.StillAway
+	}
+	return ""
 }
 
 // A failure that `meshctl chaos` has found.
@@ -877,7 +887,7 @@ const file_meshbench_v1_search_proto_rawDesc = "" +
 	"\bprotocol\x18\x02 \x01(\tR\bprotocol\x12\x18\n" +
 	"\asymptom\x18\x03 \x01(\tR\asymptom\x12\x16\n" +
 	"\x06thread\x18\x04 \x01(\tR\x06thread\x12 \n" +
-	"\vdescription\x18\x05 \x01(\tR\vdescription\"\x8f\a\n" +
+	"\vdescription\x18\x05 \x01(\tR\vdescription\"\xae\a\n" +
 	"\vChaosResult\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x16\n" +
 	"\x06passed\x18\x02 \x01(\bR\x06passed\x124\n" +
@@ -900,7 +910,9 @@ const file_meshbench_v1_search_proto_rawDesc = "" +
 	"\x05tests\x18\x11 \x03(\v2\x19.meshbench.v1.ChaosResultR\x05tests\x12\x12\n" +
 	"\x04test\x18\x12 \x01(\tR\x04test\x12 \n" +
 	"\vinterrupted\x18\x13 \x01(\bR\vinterrupted\x12@\n" +
-	"\aexcused\x18\x14 \x03(\v2&.meshbench.v1.ChaosResult.ExcusedEntryR\aexcused\x1a9\n" +
+	"\aexcused\x18\x14 \x03(\v2&.meshbench.v1.ChaosResult.ExcusedEntryR\aexcused\x12\x1d\n" +
+	"\n" +
+	"still_away\x18\x15 \x01(\tR\tstillAway\x1a9\n" +
 	"\vCausedEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\x1a:\n" +

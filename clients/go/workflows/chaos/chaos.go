@@ -151,7 +151,7 @@ func (s *searcher) take(ctx context.Context, steps ...func(context.Context) erro
 		r.Failure = r.Failures[0]
 	}
 	untested := slices.ContainsFunc(r.Tests, func(test *pb.ChaosResult) bool { return !test.GetPassed() })
-	r.Passed = r.Failure == nil && r.SeedsPassed > 0 && !untested && !r.Interrupted
+	r.Passed = r.Failure == nil && r.SeedsPassed > 0 && !untested && !r.Interrupted && r.StillAway == ""
 	r.Runs, r.Jobs, r.WallS = s.runs.Load(), uint32(s.gate.width()), time.Since(began).Round(ms).Seconds()
 	slices.Sort(r.InconclusiveSeeds)
 	slices.Sort(r.SkippedSeeds)

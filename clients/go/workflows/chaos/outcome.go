@@ -39,11 +39,11 @@ func (o outcome) symptom() string {
 
 func (o outcome) died() bool { return o.report.GetDeath() != "" }
 
-// longAbsence is more than an app that dials again is likely to wait after a short outage.
-const longAbsence = 30 * time.Second
+// LongAbsence is more than an app that dials again is likely to wait after a short outage.
+const LongAbsence = 30 * time.Second
 
 // gone reports whether the app exited, or was thrown off and stayed away.
-func (o outcome) gone() bool { return o.died() || o.report.GetAway().AsDuration() >= longAbsence }
+func (o outcome) gone() bool { return o.died() || o.report.GetAway().AsDuration() >= LongAbsence }
 
 // decisive returns the verdict by which the run has not passed, or nil. It leaves out those on the timeline: the run
 // with no faults has shown that the fixture's own can happen, and a drawn fault may well get in its way.

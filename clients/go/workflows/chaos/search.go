@@ -3,6 +3,7 @@ package chaos
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -168,6 +169,9 @@ func (s *searcher) count(seed uint64, e *evidence, o outcome) {
 	}
 	if o.excused {
 		s.result.Excused[kindOf(e.faults[0])]++
+		if absence := o.report.GetAbsence(); absence != "" && s.result.StillAway == "" {
+			s.result.StillAway = fmt.Sprintf("under %s: %s", Causes(e.faults), absence)
+		}
 		return
 	}
 	if !o.survived() {

@@ -67,8 +67,8 @@ func TestAKindThatFailsAloneIsFoundInThreeRunsAndNotRunAgain(t *testing.T) {
 func TestAnOutageThatNobodyAskedForCountsOnlyIfTheAppExitsOrStaysAway(t *testing.T) {
 	reports := map[string]*pb.ReportTestResponse{
 		"half_open": {Death: "it exited"},
-		"unplug":    {Away: durationpb.New(longAbsence)},
-		"reset":     {Away: durationpb.New(longAbsence - time.Second)},
+		"unplug":    {Away: durationpb.New(LongAbsence)},
+		"reset":     {Away: durationpb.New(LongAbsence - time.Second)},
 	}
 	s := searchOf(t, func(faults []*pb.Fault) outcome {
 		for kind, report := range reports {
@@ -90,6 +90,21 @@ func TestAnOutageThatNobodyAskedForCountsOnlyIfTheAppExitsOrStaysAway(t *testing
 	}
 	if r := s.result; fmt.Sprint(r.GetExcused()) != "map[reset:2]" || r.GetSeedsPassed() != fewestSeeds-6 {
 		t.Errorf("%d seeds passed, and it excused %v", r.GetSeedsPassed(), r.GetExcused())
+	}
+}
+
+func TestASearchDoesNotPassIfATestGaveUpWhileItsAppWasAway(t *testing.T) {
+	for absence, want := range map[string]string{"": "", "it is away": "under unplug once ready: it is away"} {
+		s := searchOf(t, func(faults []*pb.Fault) outcome {
+			o := exits(!has(faults, "unplug") || faults[0].GetSince() == pb.Milestone_MILESTONE_ATTACH)
+			o.report = &pb.ReportTestResponse{Absence: absence}
+			return o
+		})
+		s.space.Kinds, s.space.OnlyAlone = []string{"split"}, s.space.Kinds
+		found := findings(t, t.Context(), s)
+		if r := s.result; len(found) > 0 || r.GetStillAway() != want || r.GetPassed() != (want == "") {
+			t.Errorf("it found %q and %q, and passed is %v", found, r.GetStillAway(), r.GetPassed())
+		}
 	}
 }
 

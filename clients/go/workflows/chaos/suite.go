@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -98,6 +99,7 @@ func (s *searcher) sumTests() {
 		sum.Kinds = append(sum.Kinds, test.GetKinds()...)
 		sum.Failures = append(sum.Failures, test.GetFailures()...)
 		sum.Interrupted = sum.Interrupted || test.GetInterrupted()
+		sum.StillAway = cmp.Or(sum.StillAway, test.GetStillAway())
 		sum.SeedsPassed += test.GetSeedsPassed()
 		for kind, n := range test.GetCaused() {
 			sum.Caused[kind] += n

@@ -147,9 +147,10 @@ class ChaosResult(_message.Message):
     TEST_FIELD_NUMBER: _builtins.int
     INTERRUPTED_FIELD_NUMBER: _builtins.int
     EXCUSED_FIELD_NUMBER: _builtins.int
+    STILL_AWAY_FIELD_NUMBER: _builtins.int
     format: _builtins.int
-    """The version of this format: 3. Format 2 has no `failures`, `skipped_seeds`, `ready_after`, `interrupted` or
-    `excused`, and format 1 no `inconclusive_seeds` or `caused` either.
+    """The version of this format: 3. Format 2 has no `failures`, `skipped_seeds`, `ready_after`, `interrupted`, `excused`
+    or `still_away`, and format 1 no `inconclusive_seeds` or `caused` either.
     """
     passed: _builtins.bool
     """The command passed with no faults and under at least one schedule, and failed under none."""
@@ -164,6 +165,10 @@ class ChaosResult(_message.Message):
     """The name of the test, in one of those."""
     interrupted: _builtins.bool
     """The search was stopped before its seeds ran out. It has what was found by then, and has not passed."""
+    still_away: _builtins.str
+    """One of those in which the app was still away as the test ended, too soon to tell whether it would come back.
+    The search has then not passed.
+    """
     @_builtins.property
     def baseline(self) -> _result_pb2.TestResult:
         """The run with no faults."""
@@ -211,7 +216,7 @@ class ChaosResult(_message.Message):
     @_builtins.property
     def excused(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """For each kind of outage that was tried by default: in how many seeds the test failed, but the app neither exited
-        nor stayed away. Those count neither for it nor against it.
+        nor was away for 30 s. Those count neither for it nor against it.
         """
 
     def __init__(
@@ -237,10 +242,11 @@ class ChaosResult(_message.Message):
         test: _builtins.str = ...,
         interrupted: _builtins.bool = ...,
         excused: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        still_away: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "failure", b"failure", "ready_after", b"ready_after"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "caused", b"caused", "excused", b"excused", "failure", b"failure", "failures", b"failures", "format", b"format", "inconclusive_seeds", b"inconclusive_seeds", "interrupted", b"interrupted", "jobs", b"jobs", "kinds", b"kinds", "passed", b"passed", "ready_after", b"ready_after", "runs", b"runs", "seeds_passed", b"seeds_passed", "skipped_seeds", b"skipped_seeds", "test", b"test", "tests", b"tests", "unrepeated_seeds", b"unrepeated_seeds", "wall_s", b"wall_s", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "caused", b"caused", "excused", b"excused", "failure", b"failure", "failures", b"failures", "format", b"format", "inconclusive_seeds", b"inconclusive_seeds", "interrupted", b"interrupted", "jobs", b"jobs", "kinds", b"kinds", "passed", b"passed", "ready_after", b"ready_after", "runs", b"runs", "seeds_passed", b"seeds_passed", "skipped_seeds", b"skipped_seeds", "still_away", b"still_away", "test", b"test", "tests", b"tests", "unrepeated_seeds", b"unrepeated_seeds", "wall_s", b"wall_s", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
