@@ -198,7 +198,9 @@ printf '<\x01\x00\x05' >&3
 
 func TestAFaultThatDependsOnTheMeshIsFoundShrunkAndWrittenSoThatItFailsAgain(t *testing.T) {
 	t.Parallel()
-	for _, kind := range []string{"move", "cut_link", "weaken_link", "raw_packet", "inject"} {
+	// A weakened link loses a packet by a draw that depends on when the app attached. So its failure may need many
+	// runs to come back, and may keep a fault that plays no part.
+	for kind, runs := range map[string]int{"move": 1, "cut_link": 1, "weaken_link": 300, "raw_packet": 1, "inject": 1} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			u := newUser(t)
@@ -207,10 +209,15 @@ func TestAFaultThatDependsOnTheMeshIsFoundShrunkAndWrittenSoThatItFailsAgain(t *
 				"--", testenv.Tool(t, "bash"), "-c", fragileApp)
 			failure := result.GetFailure()
 			other := func(f *pb.Fault) bool { return !strings.HasPrefix(f.GetId(), kind) }
-			if len(failure.GetFaults()) == 0 || slices.ContainsFunc(failure.GetFaults(), other) {
+			own := slices.DeleteFunc(slices.Clone(failure.GetFaults()), other)
+			if len(own) == 0 || runs == 1 && len(own) < len(failure.GetFaults()) {
 				t.Fatalf("got %v", result)
 			}
-			if out, status := u.run("sh", "-c", failure.GetCommand()); status != 1 {
+			out, status := []byte(nil), 0
+			for run := 0; run < runs && status == 0; run++ {
+				out, status = u.run("sh", "-c", failure.GetCommand())
+			}
+			if status != 1 {
 				t.Errorf("%s ends with %d:\n%s", failure.GetCommand(), status, out)
 			}
 		})
