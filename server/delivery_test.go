@@ -172,7 +172,11 @@ func TestAMessageThatIsStillUnderWayIsNotLost(t *testing.T) {
 
 func TestEchosAnswerIsAMessageLikeAnyOther(t *testing.T) {
 	t.Parallel()
-	fixture := strings.Replace(quiet, "Bob, role: companion", "Bob, role: companion, echo: true", 1)
+	// There is no relay: on a build without listen-before-talk, the answer could collide with one and be sent again.
+	const fixture = `
+nodes: [{name: Alice, role: companion}, {name: Bob, role: companion, echo: true}]
+links: [{from: Alice, to: Bob, snr_db: 10}]
+`
 	eachProtocol(t, fixture, func(t *testing.T, m mesh) {
 		ok(t, m.Node("Alice").Send(t.Context(), "Bob", "hello"))
 		m.advance(2 * time.Minute)
