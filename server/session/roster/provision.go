@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/meshbenchd/meshbench/engine"
-	"github.com/meshbenchd/meshbench/engine/cache"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/server/session/clock"
 )
@@ -55,9 +54,6 @@ func (r *Roster) Provision(ctx context.Context, progress func(started, total int
 	return err
 }
 
-// hugeMesh is the size from which a run gains more by huge pages than it takes to move there.
-const hugeMesh = 5000
-
 // Start follows Provision, once the stream has its sinks. It announces the nodes and sets their drivers going.
 func (r *Roster) Start() {
 	for _, n := range r.nodes {
@@ -67,7 +63,4 @@ func (r *Roster) Start() {
 		n.started()
 	}
 	r.startStorage()
-	if len(r.nodes) >= hugeMesh {
-		cache.UseHugePages(r.nodes[0])
-	}
 }
