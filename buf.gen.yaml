@@ -6,3 +6,6 @@ plugins:
   - local: [go, tool, protoc-gen-go-grpc]
     out: proto
     opt: paths=source_relative
+  - local: [go, run, ./proto/codec/commentgen]
+    out: proto/codec
+    strategy: all

@@ -48,10 +48,7 @@ type flagOptions struct{ hidden, local bool }
 
 // fieldFlag returns the flag of a field that is not nested, described by the field's comment.
 func fieldFlag(field protoreflect.FieldDescriptor, o flagOptions) cli.Flag {
-	name, usage := flagName(field), ""
-	if !o.hidden { // a comment costs a parse of its file, at every start
-		usage = strings.ReplaceAll(codec.Comment(field), "`", "")
-	}
+	name, usage := flagName(field), strings.ReplaceAll(codec.Comment(field), "`", "")
 	switch {
 	case field.IsList():
 		return &cli.StringSliceFlag{Name: name, Usage: usage, Hidden: o.hidden, Local: o.local}

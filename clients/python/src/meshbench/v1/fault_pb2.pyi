@@ -157,7 +157,9 @@ class Fault(_message.Message):
         """Lifts it after this long; only for a fault that lasts."""
 
     @_builtins.property
-    def unplug(self) -> Global___UnplugFault: ...
+    def unplug(self) -> Global___UnplugFault:
+        """On the app's link."""
+
     @_builtins.property
     def reset(self) -> Global___ResetFault: ...
     @_builtins.property
