@@ -29,13 +29,20 @@ func testCommand() *cli.Command {
 		Description: "A COMMAND gets the addresses in MESHBENCH_ENDPOINT and MESHBENCH_ENDPOINT_<NODE>, " +
 			"and REST by MESHBENCH_HTTP and MESHBENCH_TOKEN. " +
 			"The run ends with it, and its exit status counts.",
-		Flags: slices.Concat(planFlags(), sweepFlags(), []cli.Flag{junitFlag(), jsonFlag()}),
-		Before: func(ctx context.Context, _ *cli.Command) (context.Context, error) {
-			heap.Reserve()
-			return ctx, nil
-		},
+		Flags:  slices.Concat(planFlags(), sweepFlags(), []cli.Flag{junitFlag(), jsonFlag()}),
+		Before: reserveMemory,
 		Action: withCommandDaemon(test),
 	}
+}
+
+func reserveMemory(ctx context.Context, cmd *cli.Command) (context.Context, error) {
+	const forEachByte = 128 // of a fixture's file, to read and run it
+	var expected int64
+	if info, err := os.Stat(cmd.String("fixture")); err == nil {
+		expected = forEachByte * info.Size()
+	}
+	heap.Reserve(expected)
+	return ctx, nil
 }
 
 func junitFlag() cli.Flag {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"unsafe"
 )
 
 const (
@@ -16,14 +17,17 @@ const (
 
 // Reserve has the first megabytes that the program allocates come on huge pages, and puts off collecting garbage
 // until they are used up. Page faults and the collections of a small heap are otherwise a fifth of a short run.
+// Another core has the kernel clear as many of them as the caller expects to need.
 // It does nothing if GOGC or GOMEMLIMIT is set.
-func Reserve() {
+func Reserve(expected int64) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
 	usual := debug.SetGCPercent(-1)
-	adviseHugePages(make([]byte, reserved)) // nothing touches the block, so it takes no memory yet
-	runtime.GC()                            // which frees it for what is allocated next
+	start := uintptr(unsafe.Pointer(unsafe.SliceData(make([]byte, reserved)))) // untouched, it takes no memory yet
+	adviseHugePages(start, reserved)
+	runtime.GC() // which frees the block for what is allocated next
 	debug.SetGCPercent(firstGCPercent)
 	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	go populate(start, uintptr(min(expected, reserved)))
 }

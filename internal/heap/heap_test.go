@@ -19,7 +19,7 @@ func TestOnlyTheFirstCollectionIsPutOff(t *testing.T) {
 	t.Setenv("GOGC", "")
 	t.Setenv("GOMEMLIMIT", "")
 	usual := gcPercent()
-	heap.Reserve()
+	heap.Reserve(1 << 20)
 	if gcPercent() == usual {
 		t.Fatal("nothing is put off")
 	}
@@ -30,7 +30,7 @@ func TestOnlyTheFirstCollectionIsPutOff(t *testing.T) {
 func TestTheUsersOwnSettingStands(t *testing.T) {
 	t.Setenv("GOMEMLIMIT", "50MiB")
 	usual := gcPercent()
-	heap.Reserve()
+	heap.Reserve(1 << 20)
 	if got := gcPercent(); got != usual {
 		t.Errorf("GOGC went from %d to %d", usual, got)
 	}

@@ -2,4 +2,6 @@
 
 package heap
 
-func adviseHugePages([]byte) {}
+func adviseHugePages(_, _ uintptr) {}
+
+func populate(_, _ uintptr) {}
