@@ -199,20 +199,6 @@ func (d *decoder) field(v *Value, m protoreflect.Message, fd protoreflect.FieldD
 	}
 }
 
-// list takes a lone item for a list of one.
-func (d *decoder) list(v *Value, out protoreflect.List, fd protoreflect.FieldDescriptor) {
-	items := v.Items
-	if v.Shape != List {
-		items = []Value{*v}
-	}
-	for i := 0; i < len(items) && !d.full(); i++ {
-		d.enter(step{index: i})
-		value, _ := d.single(&items[i], fd, out.NewElement())
-		out.Append(value)
-		d.leave()
-	}
-}
-
 func (d *decoder) entries(v *Value, out protoreflect.Map, fd protoreflect.FieldDescriptor) {
 	if v.Shape != Object {
 		d.fail(v, "%w", expected("an object", v))
