@@ -1,15 +1,9 @@
 package codec
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
-
-	"github.com/meshbenchd/meshbench/proto/apierr"
 )
 
 // Shape is what a Value is.
@@ -112,91 +106,6 @@ func (m *Mistake) Error() string {
 }
 
 func (m *Mistake) Unwrap() error { return m.Err }
-
-// ParseJSON reads one JSON value. An error is a *Mistake.
-func ParseJSON(data []byte) (*Value, error) {
-	lengths, err := measureJSON(data)
-	if err != nil {
-		return nil, err
-	}
-	p := jsonParser{data: data, decoder: json.NewDecoder(bytes.NewReader(data)), lengths: lengths, line: 1}
-	p.decoder.UseNumber()
-	root, err := p.value()
-	if err == nil {
-		if _, end := p.token(); !errors.Is(end, io.EOF) {
-			err = errors.New("there is more after the first value")
-		}
-	}
-	switch {
-	case err == nil:
-		return &root, nil
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		err = apierr.Invalid.Errorf("the JSON ends too soon")
-	default:
-		err = apierr.Invalid.Errorf("not valid JSON: %w", err)
-	}
-	return nil, &Mistake{Line: int(p.line), Err: err}
-}
-
-type jsonParser struct {
-	data    []byte
-	decoder *json.Decoder
-	lengths []int32 // of the lists and objects still to come
-	offset  int64
-	line    int32
-}
-
-func (p *jsonParser) token() (json.Token, error) {
-	token, err := p.decoder.Token()
-	end := p.decoder.InputOffset()
-	p.line += int32(bytes.Count(p.data[p.offset:end], []byte{'\n'}))
-	p.offset = end
-	return token, err
-}
-
-func (p *jsonParser) value() (Value, error) {
-	token, err := p.token()
-	v := Value{Line: p.line}
-	switch token := token.(type) {
-	case string:
-		v.Shape, v.Text = String, token
-	case json.Number:
-		v.Shape, v.Text = Literal, string(token)
-	case bool:
-		v.Shape, v.Text = Literal, strconv.FormatBool(token)
-	case json.Delim:
-		v.Shape = List
-		if token == '{' {
-			v.Shape = Object
-		}
-		err = p.items(&v)
-	}
-	return v, err
-}
-
-func (p *jsonParser) items(v *Value) error {
-	if len(p.lengths) > 0 {
-		v.Items, p.lengths = make([]Value, 0, p.lengths[0]), p.lengths[1:]
-	}
-	for p.decoder.More() {
-		var key string
-		if v.Shape == Object {
-			token, err := p.token()
-			if err != nil {
-				return err
-			}
-			key, _ = token.(string)
-		}
-		item, err := p.value()
-		if err != nil {
-			return err
-		}
-		item.Key = key
-		v.Items = append(v.Items, item)
-	}
-	_, err := p.token()
-	return err
-}
 
 // plain returns the value as encoding/json would give it.
 func (v *Value) plain() any {
