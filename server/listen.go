@@ -82,9 +82,8 @@ func (s *Server) closeWithDaemon(l net.Listener) {
 // listen opens the TCP listeners, and then serves on all of them.
 func (s *Server) listen(socket net.Listener) (err error) {
 	c := s.config
-	wantHTTP := c.HTTP != "off" && (c.HTTP != "" || !c.Private)
 	var secure *tls.Config
-	if wantHTTP || c.Listen != "" {
+	if c.servesHTTP() || c.Listen != "" {
 		if s.token, err = loadToken(c); err != nil {
 			return err
 		}
@@ -119,7 +118,7 @@ func (s *Server) listen(socket net.Listener) (err error) {
 		s.tcpAddr = l.Addr().String()
 		serves = append(serves, serveGRPC(s.newGRPC(options...), l))
 	}
-	if wantHTTP {
+	if c.servesHTTP() {
 		serve, err := s.listenHTTP(secure)
 		if err != nil {
 			return err

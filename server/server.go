@@ -62,6 +62,8 @@ type Config struct {
 	Log             *slog.Logger
 }
 
+func (c Config) servesHTTP() bool { return c.HTTP != "off" && (c.HTTP != "" || !c.Private) }
+
 // Server is a running daemon.
 type Server struct {
 	config     Config

@@ -44,7 +44,7 @@ func (s *Server) start(
 	started, err := session.Start(ctx, session.Config{
 		ID: id, Spec: spec, Version: version.Exact(), Library: s.library, Recordings: s.recordings, Metrics: s.metrics,
 		NodeFS: s.nodeFS, PortDir: s.config.Home.Ports(), Progress: progress, Log: s.config.Log,
-		Attachments: []func(*session.State){echo.Attach, feed.Attach, radio.Attach},
+		Scraped: s.config.servesHTTP(), Attachments: []func(*session.State){echo.Attach, feed.Attach, radio.Attach},
 	})
 	s.sessions.settle(id, started)
 	return started, err

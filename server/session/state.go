@@ -33,6 +33,8 @@ type Config struct {
 	Recordings *record.Store
 	Metrics    *metrics.Registry
 	NodeFS     nodefs.Root
+	// Scraped is whether anything can read Metrics. If not, the session does not count for them.
+	Scraped bool
 	// PortDir holds the stable paths of serial endpoints.
 	PortDir string
 	// Attachments are features that the session knows nothing of. Each is called before time zero.
@@ -203,7 +205,10 @@ func (st *State) record() error {
 		return state
 	})
 	st.history = check.NewHistory(&st.Tally.Ledger)
-	st.Events.Add(st.Tally, st.history, &st.timeline, st.recording, st.series)
+	st.Events.Add(st.Tally, st.history, &st.timeline, st.recording)
+	if st.config.Scraped {
+		st.Events.Add(st.series)
+	}
 	return nil
 }
 
