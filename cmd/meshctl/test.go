@@ -36,7 +36,7 @@ func testCommand() *cli.Command {
 }
 
 func reserveMemory(ctx context.Context, cmd *cli.Command) (context.Context, error) {
-	const forEachByte = 128 // of a fixture's file, to read and run it
+	const forEachByte = 256 // of a fixture's file that lists only nodes; links take half as much
 	var expected int64
 	if info, err := os.Stat(cmd.String("fixture")); err == nil {
 		expected = forEachByte * info.Size()

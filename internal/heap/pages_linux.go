@@ -1,6 +1,10 @@
 package heap
 
-import "golang.org/x/sys/unix"
+import (
+	"math"
+
+	"golang.org/x/sys/unix"
+)
 
 // advise changes no memory's contents. A kernel may well refuse.
 func advise(start, size uintptr, advice uintptr) {
@@ -16,4 +20,11 @@ func populate(start, size uintptr) {
 	for at := start; at < start+size; at += step {
 		advise(at, step, unix.MADV_POPULATE_WRITE)
 	}
+}
+
+// mostToReserve is a share of the machine's memory, since the kernel refuses a mapping that it could never back.
+func mostToReserve() int64 {
+	var machine unix.Sysinfo_t
+	_ = unix.Sysinfo(&machine) // which leaves it at zero
+	return min(int64(machine.Totalram)*int64(machine.Unit)/4, math.MaxInt/4)
 }

@@ -5,3 +5,5 @@ package heap
 func adviseHugePages(_, _ uintptr) {}
 
 func populate(_, _ uintptr) {}
+
+func mostToReserve() int64 { return 0 }
