@@ -1,6 +1,9 @@
 package engine
 
-import "time"
+import (
+	"math/bits"
+	"time"
+)
 
 // What happens at one instant happens in this order: a packet that ends is off the air before a node
 // that wakes can start another.
@@ -26,7 +29,14 @@ type slot struct {
 	entry *entry
 }
 
-func (a slot) before(b slot) bool { return a.at < b.at || a.at == b.at && a.order < b.order }
+func (a *slot) before(b *slot) bool { return a.countBefore(b) == 1 }
+
+// countBefore is before as 0 or 1, without a branch: which of two entries comes first cannot be predicted.
+func (a *slot) countBefore(b *slot) int {
+	_, borrow := bits.Sub64(a.order, b.order, 0)
+	_, borrow = bits.Sub64(uint64(a.at), uint64(b.at), borrow) // no time is negative
+	return int(borrow)
+}
 
 // queue is what is due. Most nodes of a large mesh have nothing to do for minutes, and are kept apart, so that the
 // heap that is worked on all the time stays small.
@@ -45,7 +55,7 @@ func (q *queue) heapOf(e *entry) *heap {
 // first returns what is due next. If nothing is, it has no entry and is at Never.
 func (q *queue) first() slot {
 	switch {
-	case len(q.soon) > 0 && (len(q.later) == 0 || q.soon[0].before(q.later[0])):
+	case len(q.soon) > 0 && (len(q.later) == 0 || q.soon[0].before(&q.later[0])):
 		return q.soon[0]
 	case len(q.later) > 0:
 		return q.later[0]
@@ -97,17 +107,15 @@ func (q *heap) settle(i int, s slot) {
 		h[i] = h[from]
 		h[i].entry.index, i = int32(i), from
 	}
-	for i > 0 && s.before(h[(i-1)/children]) {
+	for i > 0 && s.before(&h[(i-1)/children]) {
 		move((i - 1) / children)
 	}
 	for children*i+1 < len(h) {
 		child := children*i + 1
 		for other := child + 1; other < min(children*(i+1)+1, len(h)); other++ {
-			if h[other].before(h[child]) {
-				child = other
-			}
+			child += (other - child) * h[other].countBefore(&h[child])
 		}
-		if !h[child].before(s) {
+		if !h[child].before(&s) {
 			break
 		}
 		move(child)

@@ -130,7 +130,7 @@ func BenchmarkNative(b *testing.B) {
 // cost in each mesh with that in the first one that ran.
 func BenchmarkScale(b *testing.B) {
 	var firstWall, firstCPU float64
-	for _, size := range []struct{ nodes, tries int }{{1000, 15}, {10_000, 3}, {100_000, 1}} {
+	for _, size := range []struct{ nodes, tries int }{{1000, 15}, {10_000, 3}, {100_000, 5}} {
 		b.Run(fmt.Sprint(size.nodes), func(b *testing.B) {
 			u, all := newUser(b), figures{}
 			args := []string{"--fixture", u.generate(size.nodes, "1m"), "--firmware", "builtin", "--for"}

@@ -96,7 +96,10 @@ func (n *node) erase() {
 
 func (c *console) Heard(packet *engine.Packet) {
 	p := wire.Read(packet)
-	if !c.textFor(p) || len(c.writers) == 0 { // in this order, most packets need nothing of the node's
+	if p == nil || p.Type != wire.TypeText { // most packets need nothing of the node's
+		return
+	}
+	if !c.textFor(p) || len(c.writers) == 0 {
 		return
 	}
 	switch text, peer := c.openText(p, c.writers); {

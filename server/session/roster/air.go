@@ -15,10 +15,10 @@ import (
 type air struct{ *Roster }
 
 func (a air) Transmitted(t *engine.Transmission) {
-	cache.Prefetch(a.nodes[t.From], cache.Line)
+	a.fetch(t.From)
 	for i := range t.Receptions {
 		if got := &t.Receptions[i]; got.Outcome == engine.Received {
-			cache.Prefetch(a.nodes[got.Station], cache.Line/2)
+			a.fetch(got.Station)
 		}
 	}
 	id := a.Protocol.Identify(t.Packet)
@@ -39,6 +39,12 @@ func (a air) Transmitted(t *engine.Transmission) {
 			}
 		}
 	}
+}
+
+// fetch has the processor fetch what Transmitted needs of a node.
+func (a air) fetch(id int32) {
+	cache.PrefetchItems(a.Tally.Nodes[id : id+1])
+	cache.Prefetch(a.nodes[id], cache.Line/2)
 }
 
 func (a air) Printed(at *engine.Station, data []byte) {
