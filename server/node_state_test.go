@@ -175,6 +175,7 @@ func TestSettingsAtOneMomentLeaveEachOtherAndTheApps(t *testing.T) {
 		m := open(t, yaml(t, fixture), meshbench.Firmware(firmware), meshbench.Speed(100))
 		app := m.attach("Alice")
 		app.Ask(wire.CmdSetOtherParams, []byte{0, 2, 1})
+		ok(t, m.Pace(t.Context(), 1e4))
 		m.advance(time.Hour + time.Second)
 		for name, value := range want {
 			m.expect("Alice", "get "+name, "> "+value)

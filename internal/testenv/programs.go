@@ -12,32 +12,49 @@ import (
 	"github.com/gofrs/flock"
 )
 
-var buildPrograms = sync.OnceValues(func() (string, error) {
-	dir := filepath.Join(Root(), "bin")
+// builds has a func() error for each pattern of packages, which builds them once in this process.
+var builds sync.Map
+
+// build puts the programs of some packages in a directory.
+func build(t testing.TB, pattern, dir string) {
+	t.Helper()
+	once, _ := builds.LoadOrStore(pattern, sync.OnceValue(func() error { return goBuild(pattern, dir) }))
+	if err := once.(func() error)(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func goBuild(pattern, dir string) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return "", err
+		return err
 	}
 	lock := flock.New(filepath.Join(dir, ".lock")) // the tests of several packages run at once
 	if err := lock.Lock(); err != nil {
-		return "", err
+		return err
 	}
 	defer lock.Close()
-	build := exec.Command("go", "build", "-o", dir+string(filepath.Separator), "./cmd/...")
-	build.Dir = Root()
-	if out, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w: %s", err, out)
+	cmd := exec.Command("go", "build", "-o", dir+string(filepath.Separator), "./"+pattern)
+	cmd.Dir = Root()
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, out)
 	}
-	return dir, nil
-})
+	return nil
+}
 
 // Program returns the path of meshctl or meshbenchd, built from this checkout.
 func Program(t testing.TB, name string) string {
 	t.Helper()
-	dir, err := buildPrograms()
-	if err != nil {
-		t.Fatal(err)
-	}
+	dir := filepath.Join(Root(), "bin")
+	build(t, "cmd/...", dir)
 	return filepath.Join(dir, name)
+}
+
+// Helper returns the path of a program that only tests run, built from that folder of this checkout.
+func Helper(t testing.TB, folder string) string {
+	t.Helper()
+	dir := filepath.Join(Root(), ".tools", "helpers")
+	build(t, folder, dir)
+	return filepath.Join(dir, filepath.Base(folder))
 }
 
 // UserEnv returns the environment of a user who has installed this checkout's commands and Python client,

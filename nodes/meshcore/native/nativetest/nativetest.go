@@ -1,8 +1,7 @@
 // Package nativetest gives tests stand-ins for native builds, so that the process, bridge and library code
 // runs where there is no real firmware. A stand-in is a built-in node behind the bridge. It is not MeshCore.
 //
-// Nothing is compiled: each stand-in is a shell script that runs the test binary again, which this
-// package's init turns into the node.
+// Each stand-in is a shell script that gives its settings to the program in standin.
 package nativetest
 
 import (
@@ -18,6 +17,7 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/internal/testenv"
 	"github.com/meshbenchd/meshbench/nodes"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/model"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/native/bridge"
@@ -84,50 +84,37 @@ func (s StandIn) Dir(t testing.TB) string {
 	return dir
 }
 
-const marker = "--meshbench-stand-in"
-
 // Program returns the stand-in's file.
 func (s StandIn) Program(t testing.TB) []byte {
 	t.Helper()
 	if runtime.GOOS == "windows" {
 		t.Skip("stand-in builds are shell scripts")
 	}
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
+	program := testenv.Helper(t, "nodes/meshcore/native/nativetest/standin")
 	settings, _ := json.Marshal(s)
 	quote := func(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
-	return fmt.Appendf(
-		nil,
-		"#!/bin/sh\nGOMAXPROCS=1 GORACE=atexit_sleep_ms=0 exec %s %s %s \"$@\"\n",
-		quote(self),
-		marker,
-		quote(string(settings)),
-	)
+	return fmt.Appendf(nil, "#!/bin/sh\nGOMAXPROCS=1 exec %s %s \"$@\"\n", quote(program), quote(string(settings)))
 }
 
 // Write puts the stand-in in a directory under its role's name, and returns its path.
 func (s StandIn) Write(t testing.TB, dir string) string {
 	t.Helper()
-	path := filepath.Join(dir, probe.FileName(s.Role))
+	path, program := filepath.Join(dir, probe.FileName(s.Role)), s.Program(t)
 	syscall.ForkLock.RLock() // a process that starts meanwhile would keep the file from being run
 	defer syscall.ForkLock.RUnlock()
-	if err := os.WriteFile(path, s.Program(t), 0o700); err != nil {
+	if err := os.WriteFile(path, program, 0o700); err != nil {
 		t.Fatal(err)
 	}
 	return path
 }
 
-func init() {
-	if len(os.Args) < 3 || os.Args[1] != marker {
-		return
-	}
+// Main runs the stand-in with those settings, given a build's arguments, and returns its exit status.
+func Main(settings string, args []string) int {
 	var s StandIn
-	if err := json.Unmarshal([]byte(os.Args[2]), &s); err != nil {
+	if err := json.Unmarshal([]byte(settings), &s); err != nil {
 		panic(err)
 	}
-	os.Exit(bridge.Main(os.Args[3:], s.board(), s.node))
+	return bridge.Main(args, s.board(), s.node)
 }
 
 func (s StandIn) board() bridge.Board {
