@@ -20,14 +20,23 @@ export GOFLAGS := -trimpath $(shell go env GOFLAGS)
 INSTALLED := PATH="$(CURDIR)/bin:$(CURDIR)/$(VENV):$$PATH" PYTHONPATH="$(CURDIR)/clients/python/src" \
 	PYTEST_PLUGINS=meshbench.pytest_plugin
 
-.PHONY: build tools generate preload lint test soak seeds bluez fuzz bench
+.PHONY: build tools generate preload lint test test-go test-python test-typescript soak seeds bluez fuzz bench
 
 build:
 	go build -o bin/ ./cmd/...
 
-test: build $(CLIENTS) $(TYPESCRIPT)/node_modules .tools/bin/actionlint
-	go test ./...
+# Side by side, since many tests wait on a browser, an app or a clock that keeps real time.
+test:
+	$(MAKE) --no-print-directory --keep-going --jobs 3 --output-sync test-go test-python test-typescript
+
+# The slowest packages go first.
+test-go: build $(CLIENTS) $(TYPESCRIPT)/node_modules .tools/bin/actionlint
+	go test -p $$(($$(getconf _NPROCESSORS_ONLN) + 2)) ./server ./server/web ./docs ./...
+
+test-python: build $(CLIENTS)
 	$(INSTALLED) pytest -q -rs clients/python
+
+test-typescript: build $(TYPESCRIPT)/node_modules
 	cd $(TYPESCRIPT) && npm test --silent
 
 soak:

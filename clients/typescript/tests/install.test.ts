@@ -28,7 +28,8 @@ beforeAll(async () => {
 /** Fills the repository with the checkout as it is now, committed or not. */
 async function commitCheckout(): Promise<void> {
   await run(repository, ["git", "init", "-q"]);
-  const git = ["git", `--git-dir=${repository}/.git`, "--work-tree=.", "-c", "user.name=t", "-c", "user.email=t@test"];
+  const settings = ["user.name=t", "user.email=t@test", "core.compression=0"].flatMap((setting) => ["-c", setting]);
+  const git = ["git", `--git-dir=${repository}/.git`, "--work-tree=.", ...settings];
   await run(root, [...git, "add", "-A"]);
   await run(root, [...git, "commit", "-qm", "Copy the checkout"]);
   await run(repository, ["git", "checkout", "-q", "--", "."]);
