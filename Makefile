@@ -90,7 +90,7 @@ tools: $(CLIENTS) $(PAGE)/node_modules $(TYPESCRIPT)/node_modules .tools/bin/gol
 
 .tools/venv/.installed: .ci/requirements.txt
 	python3 -m venv .tools/venv
-	$(VENV)/pip install --quiet --disable-pip-version-check --no-compile -r $<
+	$(VENV)/pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
 .tools/node/.installed: .ci/package.json .ci/package-lock.json

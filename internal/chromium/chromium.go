@@ -22,6 +22,9 @@ var programs = []string{
 const switches = `headless disable-gpu disable-quic disable-dev-shm-usage no-first-run disable-sync
 	disable-background-networking disable-component-update disable-background-timer-throttling`
 
+// ownPages are the parts of the browser's frame that are web pages, which it would load for each window, unseen.
+const ownPages = "InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup"
+
 // Start returns the context of an empty tab, and the function that ends the browser. Without a program it
 // takes the first of the usual ones.
 func Start(program string) (tab context.Context, stop func(), err error) {
@@ -33,6 +36,7 @@ func Start(program string) (tab context.Context, stop func(), err error) {
 		chromedp.ExecPath(path),
 		chromedp.WindowSize(1440, 1000),
 		chromedp.Flag("lang", "en-US"),
+		chromedp.Flag("disable-features", ownPages),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // it does not start as root with one
 	}
 	for name := range strings.FieldsSeq(switches) {

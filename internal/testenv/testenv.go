@@ -119,11 +119,10 @@ func EachFirmware(t *testing.T, test func(t *testing.T, firmware string)) {
 // Eventually polls a condition that nothing signals, and fails the test if it does not come to hold.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	poll, deadline := time.NewTicker(5*time.Millisecond), time.After(time.Minute)
-	defer poll.Stop()
+	began, deadline := time.Now(), time.After(time.Minute)
 	for !holds() {
 		select {
-		case <-poll.C:
+		case <-time.After(min(5*time.Millisecond+time.Since(began)/4, 100*time.Millisecond)): // asking takes from what it waits for
 		case <-deadline:
 			t.Fatalf("gave up waiting for %s", what)
 		}

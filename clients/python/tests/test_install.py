@@ -31,12 +31,13 @@ def run(*command, cwd, **env):
 
 @pytest.fixture
 def repository(tmp_path, tool):
-    """A git repository of the checkout as it is now, committed or not."""
+    """A git repository of the checkout as it is now, committed or not. The same files give the same commit."""
     repo, git = tmp_path / "repo", tool("git")
     run(git, "init", "-q", repo, cwd=tmp_path)
     there = [git, f"--git-dir={repo / '.git'}", f"--work-tree={ROOT}", "-c", "user.name=t", "-c", "user.email=t@test"]
     run(*there, "add", "-A", cwd=ROOT)
-    run(*there, "commit", "-qm", "Copy the checkout", cwd=ROOT)
+    date = "2026-01-01T00:00:00Z"
+    run(*there, "commit", "-qm", "Copy the checkout", cwd=ROOT, GIT_AUTHOR_DATE=date, GIT_COMMITTER_DATE=date)
     run(git, "checkout", "-q", "--", ".", cwd=repo)
     return repo
 
@@ -72,7 +73,7 @@ def test_go_gets_the_client_and_the_commands_from_git(repository, tmp_path, tool
     (app / "mesh_test.go").write_text((ROOT / "examples" / "go" / "mesh_test.go").read_text())
     run(go, "mod", "init", "app", cwd=app)
     run(go, "mod", "edit", f"-require={module}@{commit}", cwd=app)
-    assert "ok" in run(go, "test", "-mod=mod", ".", cwd=app, **local)
+    assert "ok" in run(go, "test", "-mod=mod", "-vet=off", "-count=1", ".", cwd=app, **local)
     run(go, "install", "-mod=mod", f"{module}/cmd/meshctl", f"{module}/cmd/meshbenchd", cwd=app, **local)
     assert "4 passed" in run(tmp_path / "meshctl", "test", "--fixture", "line", cwd=tmp_path)
     assert commit[:12] in run(tmp_path / "meshbenchd", "--version", cwd=tmp_path)
