@@ -27,7 +27,7 @@ func savedOnWindows(t *testing.T, name, text string) string {
 }
 
 func TestFixturesAreCheckedGeneratedAndImportedWithoutASession(t *testing.T) {
-	ctx, wb := t.Context(), benchtest.DaemonIn(t, t.TempDir())
+	ctx, wb := t.Context(), newDaemon(t)
 
 	wrong := savedOnWindows(t, "mesh.yaml", "nodes:\n  - {name: Å, role: companion}\n  - {name: B, role: rooom}\n")
 	report := answer(wb.CheckFixture(ctx, wrong))(t)
@@ -63,7 +63,7 @@ func TestFixturesAreCheckedGeneratedAndImportedWithoutASession(t *testing.T) {
 }
 
 func TestTheDaemonOpensNoFileThatARequestNames(t *testing.T) {
-	ctx, wb := t.Context(), benchtest.DaemonIn(t, t.TempDir())
+	ctx, wb := t.Context(), newDaemon(t)
 	source := &pb.FixtureSource{Fixture: savedOnWindows(t, "mesh.yaml", "nodes: [{name: A, role: room}]")}
 	_, read := wb.Fixtures.Read(ctx, &pb.FixturesReadRequest{Source: source})
 	_, checked := wb.Fixtures.Check(ctx, &pb.FixturesCheckRequest{Source: source})
@@ -80,7 +80,7 @@ func TestTheDaemonOpensNoFileThatARequestNames(t *testing.T) {
 }
 
 func TestAnEmptyFileIsNotTakenForTheShippedFixtureOfItsName(t *testing.T) {
-	wb := benchtest.DaemonIn(t, t.TempDir())
+	wb := newDaemon(t)
 	t.Chdir(t.TempDir())
 	answer(0, os.WriteFile("line", nil, 0o600))(t)
 	if _, err := wb.ReadFixture(t.Context(), "line"); err == nil || !strings.Contains(err.Error(), "has no nodes") {
@@ -100,7 +100,7 @@ nodes:
 nodes: [{name: A, role: companion}, {name: B, role: repeater}, {name: C, role: room}, {name: D, role: observer}]
 links: [{from: A, to: B, snr_db: -10, reverse_snr_db: -10.1}, {from: A, to: D, one_way: true}]
 `
-	ctx, daemon := t.Context(), benchtest.DaemonIn(t, t.TempDir())
+	ctx, daemon := t.Context(), newDaemon(t)
 	capped := "protocol: meshtastic" + strings.ReplaceAll(placed, "lon: -3", "lon: -3, meshtastic: {region: jp}")
 	for _, text := range []string{placed, "protocol: meshtastic" + placed, capped, atTheFloor} {
 		wb := benchtest.Open(t, daemon, meshbench.Spec(&pb.SessionSpec{Text: text}), meshbench.Firmware("builtin"))

@@ -14,7 +14,6 @@ import (
 	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/internal/testapp"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -23,8 +22,6 @@ type mesh struct {
 	*meshbench.Workbench
 	t testing.TB
 }
-
-func newDaemon(t testing.TB) *meshbench.Workbench { return benchtest.DaemonIn(t, t.TempDir()) }
 
 func open(t testing.TB, options ...meshbench.Option) mesh {
 	t.Helper()
@@ -61,7 +58,7 @@ links:
 func eachKind(t *testing.T, test func(t *testing.T, firmware meshbench.Option)) {
 	t.Helper()
 	testenv.EachFirmware(t, func(t *testing.T, firmware string) { test(t, meshbench.Firmware(firmware)) })
-	t.Run("stand-ins", func(t *testing.T) { test(t, meshbench.Firmware(nativetest.Builds(t))) })
+	t.Run("stand-ins", func(t *testing.T) { test(t, meshbench.Firmware(standIns(t))) })
 }
 
 func ok(t testing.TB, err error) {

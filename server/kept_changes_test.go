@@ -11,7 +11,6 @@ import (
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
 	"github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
 
@@ -151,7 +150,7 @@ func eachFlashFile(t *testing.T, stateDir, pattern string, f func(path string) e
 
 func TestFlashThatWasTornAsTheDaemonDiedComesBackWhole(t *testing.T) {
 	t.Parallel()
-	kinds := map[string]func(testing.TB) string{"stand-ins": nativetest.Builds, "native": testenv.Firmware}
+	kinds := map[string]func(testing.TB) string{"stand-ins": standIns, "native": testenv.Firmware}
 	for name, builds := range kinds {
 		t.Run(name, func(t *testing.T) {
 			home, crashed := t.TempDir(), t.TempDir()

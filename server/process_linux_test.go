@@ -14,7 +14,6 @@ import (
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/clients/go/benchtest"
 	"github.com/meshbenchd/meshbench/internal/testenv"
-	"github.com/meshbenchd/meshbench/nodes/meshcore/native/nativetest"
 	pb "github.com/meshbenchd/meshbench/proto/meshbench/v1"
 )
 
@@ -40,7 +39,7 @@ func signalNode(t *testing.T, home, node string, signal syscall.Signal) {
 }
 
 func eachProcessKind(t *testing.T, test func(t *testing.T, builds string)) {
-	t.Run("stand-ins", func(t *testing.T) { test(t, nativetest.Builds(t)) })
+	t.Run("stand-ins", func(t *testing.T) { test(t, standIns(t)) })
 	t.Run("native", func(t *testing.T) { test(t, testenv.Firmware(t)) })
 }
 

@@ -34,7 +34,7 @@ func answer[T any](reply T, err error) func(testing.TB) T {
 }
 
 func recordedSession(t testing.TB, options ...meshbench.Option) *meshbench.Workbench {
-	return benchtest.Open(t, benchtest.DaemonIn(t, t.TempDir()), options...)
+	return benchtest.Open(t, newDaemon(t), options...)
 }
 
 func runFor(t testing.TB, wb *meshbench.Workbench, d time.Duration) {

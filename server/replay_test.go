@@ -60,7 +60,7 @@ func TestAMinuteWithARealClientAndFaultsReplaysExactly(t *testing.T) {
 func TestAReplayOnOtherBuildsNamesTheFirstDifference(t *testing.T) {
 	t.Parallel()
 	daemon := newDaemon(t)
-	m := openIn(t, daemon, yaml(t, quiet), meshbench.Firmware(nativetest.Builds(t)))
+	m := openIn(t, daemon, yaml(t, quiet), meshbench.Firmware(standIns(t)))
 	app := m.attach("Alice")
 	app.Send(wire.CmdGetContacts.Frame())
 	app.Await(wire.RespEndOfContacts)

@@ -5,13 +5,16 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
 
 	meshbench "github.com/meshbenchd/meshbench/clients/go"
 	"github.com/meshbenchd/meshbench/internal/home"
@@ -90,8 +93,10 @@ func TestADaemonUnderAMemoryCapRefusesWhatIsPastALimitAndGoesOn(t *testing.T) {
 		f.ProtoReflect().SetUnknown(bytes.Repeat(append(protowire.AppendTag(nil, number, protowire.BytesType), 0), 4_000_000))
 		specs["empty "+list] = &pb.SessionSpec{Definition: f}
 	}
-	for name, spec := range specs {
-		if _, err := wb.Bench.Create(t.Context(), &pb.CreateRequest{Spec: spec}); !errors.Is(err, apierr.Limit) {
+	// The cap counts every address that the heap ever had. Small things fit where large ones were, but not the reverse.
+	largestFirst := func(a, b string) int { return proto.Size(specs[b]) - proto.Size(specs[a]) }
+	for _, name := range slices.SortedFunc(maps.Keys(specs), largestFirst) {
+		if _, err := wb.Bench.Create(t.Context(), &pb.CreateRequest{Spec: specs[name]}); !errors.Is(err, apierr.Limit) {
 			t.Fatalf("%s: %v", name, err)
 		}
 	}
