@@ -12,6 +12,10 @@ CLIENTS := .tools/venv/.installed .tools/node/.installed
 PYTHON_SOURCE := clients/python/src clients/python/*.py transports/pty/python examples/bot/bot.py examples/e2e deploy/app/app.py \
 	$(PRELOAD)/testdata nodes/meshtastic/native/testdata nodes/meshcore/native/testdata nodes/board/cortexm/testdata
 
+# The tests that build and install the packages, for which they need the registries.
+PYTHON_INSTALL := clients/python/tests/test_install.py
+TYPESCRIPT_INSTALL := tests/install.test.ts
+
 # As releases and wheels are built, so that all of them share one build cache.
 export CGO_ENABLED := 0
 export GOFLAGS := -trimpath $(shell go env GOFLAGS)
@@ -20,7 +24,7 @@ export GOFLAGS := -trimpath $(shell go env GOFLAGS)
 INSTALLED := PATH="$(CURDIR)/bin:$(CURDIR)/$(VENV):$$PATH" PYTHONPATH="$(CURDIR)/clients/python/src" \
 	PYTEST_PLUGINS=meshbench.pytest_plugin
 
-.PHONY: build tools generate preload lint test test-go test-python test-typescript soak seeds bluez fuzz bench
+.PHONY: build tools generate preload lint test test-go test-python test-typescript installs soak seeds bluez fuzz bench
 
 build:
 	go build -o bin/ ./cmd/...
@@ -34,10 +38,14 @@ test-go: build $(CLIENTS) $(TYPESCRIPT)/node_modules .tools/bin/actionlint
 	go test -p $$(($$(getconf _NPROCESSORS_ONLN) + 2)) ./server ./server/web ./docs ./...
 
 test-python: build $(CLIENTS)
-	$(INSTALLED) pytest -q -rs clients/python
+	$(INSTALLED) pytest -q -rs clients/python --ignore $(PYTHON_INSTALL)
 
 test-typescript: build $(TYPESCRIPT)/node_modules
-	cd $(TYPESCRIPT) && npm test --silent
+	cd $(TYPESCRIPT) && npm test --silent -- --exclude $(TYPESCRIPT_INSTALL)
+
+installs: build $(CLIENTS) $(TYPESCRIPT)/node_modules
+	$(INSTALLED) pytest -q -rs $(PYTHON_INSTALL)
+	cd $(TYPESCRIPT) && npm test --silent -- $(TYPESCRIPT_INSTALL)
 
 soak:
 	CGO_ENABLED=1 MESHBENCH_TEST_SOAK=1 go test -race -run 'Soak|Fault|Replay' -skip /stand-ins ./server
