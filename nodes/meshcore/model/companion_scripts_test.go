@@ -25,7 +25,7 @@ var companionScripts = []script{
 	{"telemetry", companion, companionTelemetry, nil},
 	{"restart", companion, companionRestart, []ability{listsContacts, keepsRadio}},
 	{"sharing", companion, sharing, []ability{appendsToFiles}},
-	{"keys", companion, keys, []ability{movesKeys}},
+	{"keys", companion, keys, []ability{movesKeys, keepsDecimals}},
 	{"factory-reset", companion, factoryReset, []ability{erases}},
 }
 

@@ -15,7 +15,7 @@ import (
 var Family = &library.Family{
 	ID: "meshcore-native", Protocol: "meshcore", Backend: native.Backend,
 	Files: files(), Published: true, RoleOf: roleOf,
-	Probe: Run, ProbeVersion: 5, ReadQuirks: ReadQuirks,
+	Probe: Run, ProbeVersion: 6, ReadQuirks: ReadQuirks,
 }
 
 // applications are the names that MeshCore's source gives the roles.

@@ -191,8 +191,10 @@ func forgetsRadio(s *subject) string {
 	s.command(wire.CmdSetRadioParams.Frame(want.Append(nil)), wire.RespOK)
 	s.restart()
 	info, _ := wire.ParseSelfInfo(s.command(wire.CmdAppStart.Frame(make([]byte, 7)), wire.RespSelfInfo))
-	kept := info.Radio.BandwidthHz == want.BandwidthHz && s.rig.Radio().Hears(otherRadio)
-	return when(!kept, "a companion loses its radio settings at each boot")
+	if info.Radio.BandwidthHz != want.BandwidthHz || !s.rig.Radio().Hears(otherRadio) {
+		return "a companion loses its radio settings at each boot"
+	}
+	return rounded(rf.KHz(float64(info.Radio.FreqKHz)))
 }
 
 func roundsFrequency(s *subject) string {
@@ -200,13 +202,13 @@ func roundsFrequency(s *subject) string {
 		fmt.Sprintf("set radio %g,%g,%d,%d", otherRadio.Freq.MHz(), otherRadio.Bandwidth.KHz(), otherRadio.SF, otherRadio.CR),
 	)
 	s.restart()
-	got := s.rig.Radio().Freq
-	return when(
-		max(got-otherRadio.Freq, otherRadio.Freq-got) > 500,
-		"%.3f MHz becomes %.3f after a restart",
-		otherRadio.Freq.MHz(),
-		got.MHz(),
-	)
+	return rounded(s.rig.Radio().Freq)
+}
+
+// rounded takes the frequency of a node that was tuned to otherRadio and restarted.
+func rounded(got rf.Hz) string {
+	want := otherRadio.Freq
+	return when(max(got-want, want-got) > 500, "%.3f MHz becomes %.3f after a restart", want.MHz(), got.MHz())
 }
 
 func forgetsClock(s *subject) string {

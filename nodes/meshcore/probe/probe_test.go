@@ -2,6 +2,7 @@ package probe_test
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -73,6 +74,9 @@ func findsExactly(t *testing.T, s nativetest.StandIn, on ...string) *library.Rep
 		switches[name].turnOn(&s)
 	}
 	report := run(t, s.Write(t, t.TempDir()))
+	if s.Role == pb.Role_ROLE_COMPANION && s.RoundsFrequency {
+		on, s.Quirks.ForgetsRadio = append(on, "keeps_radio"), true
+	}
 	for _, c := range report.Checks {
 		want := slices.Contains(on, c.Name) || c.Name == "sees_signal"
 		if found(c) != want || failed(c) != (want && switches[c.Name].fails) {
@@ -102,6 +106,13 @@ func TestEachFaultIsFoundAlone(t *testing.T) {
 				t.Errorf("the stand-in has no switch for %s", c.Name)
 			}
 		}
+	}
+}
+
+func TestACompanionThatRoundsItsFrequencyDoesNotKeepItsRadio(t *testing.T) {
+	report := findsExactly(t, nativetest.StandIn{Role: pb.Role_ROLE_COMPANION}, "keeps_frequency")
+	if got := fmt.Sprint(report.Checks); !strings.Contains(got, "869.525 MHz becomes 869.530") {
+		t.Error(got)
 	}
 }
 

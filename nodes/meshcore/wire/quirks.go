@@ -12,7 +12,7 @@ type Quirks struct {
 	NeverBusy bool `json:"never_busy"`
 	// NoContacts: a companion leaves contacts out of its list.
 	NoContacts bool `json:"no_contacts"`
-	// ForgetsRadio: a companion loses its radio settings at each boot.
+	// ForgetsRadio: a companion loses or rounds its radio settings at each boot.
 	ForgetsRadio bool `json:"forgets_radio"`
 	// QueueSize is how many messages a companion holds for its app, if that is not UsualQueue. It is no fault.
 	QueueSize int `json:"queue_size,omitempty"`

@@ -89,6 +89,10 @@ func (c *companion) said(frame []byte) []byte {
 		info, _ := wire.ParseSelfInfo(frame)
 		info.Radio.FreqKHz, info.Radio.BandwidthHz = 0, 0
 		return info.Encode()
+	case code == wire.RespSelfInfo && c.RoundsFrequency && !c.retuned:
+		info, _ := wire.ParseSelfInfo(frame)
+		info.Radio.FreqKHz = (info.Radio.FreqKHz + 5) / 10 * 10
+		return info.Encode()
 	case c.Quirks.NoContacts:
 		return c.hideContacts(frame)
 	}

@@ -47,7 +47,7 @@ type StandIn struct {
 	Unrepeatable    bool // its random numbers do not follow from its seed
 	StaysBusy       bool // its flags stay up after a lost packet, whatever it is told
 	BrokenMin       bool // its min() gives zero
-	RoundsFrequency bool // a console stores the frequency to two decimals
+	RoundsFrequency bool // it stores the frequency to two decimals
 	ForgetsClock    bool
 	IgnoresReboot   bool
 	HidesPower      bool // its amplifier's setting is not in dBm
