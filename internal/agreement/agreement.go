@@ -13,7 +13,8 @@ import (
 )
 
 // WithinFivePercent runs a plan on both kinds of node with some seeds, such as 1..20. It logs the mean of each figure,
-// with the standard error of the difference, and fails the test for each that is more than 5% off.
+// with the standard error of the difference, and fails the test for each that is more than 5% off. Where that error
+// is itself over 5%, as for something that happens with few seeds, it takes two such errors more to fail.
 func WithinFivePercent(t *testing.T, plan workflows.Plan, seedList, firmware string) {
 	seeds, err := workflows.ParseSeeds(seedList)
 	if err != nil {
@@ -39,10 +40,15 @@ func WithinFivePercent(t *testing.T, plan workflows.Plan, seedList, firmware str
 			t.Logf("%-16s both %.3f", figure.Name, got.Mean)
 			continue
 		}
-		off := got.Mean/want.Mean - 1
-		doubt := math.Hypot(got.StandardDeviation, want.StandardDeviation) / math.Sqrt(float64(len(seeds))) / want.Mean
-		t.Logf("%-16s built-in %10.3f  native %10.3f  %+.1f%% ± %.1f", figure.Name, got.Mean, want.Mean, 100*off, 100*doubt)
-		if !(math.Abs(off) <= 0.05) {
+		off, allowed := got.Mean-want.Mean, 0.05*want.Mean
+		doubt := math.Hypot(got.StandardDeviation, want.StandardDeviation) / math.Sqrt(float64(len(seeds)))
+		t.Logf("%-16s built-in %10.3f  native %10.3f  %+.1f%% ± %.1f",
+			figure.Name, got.Mean, want.Mean, 100*off/want.Mean, 100*doubt/want.Mean)
+		if doubt > allowed {
+			t.Logf("%-16s varies too much for these seeds to show 5%%", figure.Name)
+			allowed += 2 * doubt
+		}
+		if !(math.Abs(off) <= allowed) {
 			t.Errorf("%s is more than 5%% off", figure.Name)
 		}
 	}
