@@ -45,6 +45,7 @@ func (w *World) fetchNext() {
 	case e.ending != nil:
 		cache.Prefetch(e.ending, unsafe.Sizeof(flight{}))
 		cache.PrefetchItems(e.ending.hearings)
+		cache.Prefetch(e.ending.Packet, 2*cache.Line) // with the Memo of a relayed one
 	}
 }
 
@@ -62,6 +63,7 @@ func (w *World) fetchHearers(f *flight) {
 			cache.Prefetch(f.hearings[i].at, stationToHear)
 		}
 		cache.PrefetchItems(f.Receptions)
+		cache.PrefetchItems(f.Packet.Data)
 	}
 }
 

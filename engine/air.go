@@ -15,10 +15,11 @@ type flight struct {
 	end      entry
 	hearings []hearing // one for each of Receptions
 	Transmission
-	from   *Station
-	cutBy  Cause     // once from is nil
-	notify bool      // the sender's node waits for Sent
-	leaks  []hearing // at stations whose settings do not match
+	from     *Station
+	cutBy    Cause     // once from is nil
+	notify   bool      // the sender's node waits for Sent
+	weakened bool      // some of its Losses are Weakened
+	leaks    []hearing // at stations whose settings do not match
 
 	key          uint64 // see draw
 	curve        rf.Curve
@@ -33,7 +34,6 @@ type hearing struct {
 	mw      float64
 	alike   bool
 	audible bool
-	ended   bool // the station was locked on to it to the end
 }
 
 // launch puts a packet on the air, and decides what can be decided at its start.
@@ -68,7 +68,7 @@ func (s *Station) launch(p *Packet, notify bool) {
 
 // spread brings the start of a packet to each station that its sender has a link to.
 func (w *World) spread(f *flight, links []link) {
-	power := f.Power.Milliwatts()
+	power := f.from.linkPowerMW
 	w.detecting = w.detecting[:0]
 	for i := range links {
 		l := &links[i]
@@ -123,7 +123,9 @@ func (s *Station) hear(f *flight, l *link, mw float64, fade rf.DB) {
 	if audible {
 		s.audible++
 	}
-	f.hearings = append(f.hearings, hearing{at: s, mw: mw, alike: true, audible: audible})
+	f.hearings = append(f.hearings, hearing{})
+	h := &f.hearings[index]
+	h.at, h.mw, h.alike, h.audible = s, mw, true, audible
 	takes := audible && s.listening() && (!wasLocked || s.yieldsTo(f, mw))
 	switch {
 	case fate != rf.Whole && (s.board != nil || !f.inRange(l, snr-fade)): // no fade is to blame at a node that is off
@@ -187,7 +189,7 @@ func (w *World) land(f *flight) {
 			s.audible--
 		}
 		if s.locked == f {
-			s.locked, h.ended = nil, true
+			s.locked, f.Taken = nil, append(f.Taken, int32(i))
 			w.judge(f, s, i)
 			s.fetchNodeAndPort()
 		}
@@ -208,12 +210,9 @@ func (w *World) land(f *flight) {
 // handOver ends a packet at the nodes that were locked on to it, and reports what they say of it.
 func (w *World) handOver(f *flight) {
 	w.landing = f
-	for i := range f.hearings {
-		if !f.hearings[i].ended {
-			continue
-		}
+	for _, i := range f.Taken {
 		if s, got := f.hearings[i].at, &f.Receptions[i]; got.Outcome == Received {
-			w.landingAt = int32(i)
+			w.landingAt = i
 			s.node.Receive(s.uptime(), f.Packet, Signal{rf.DBm(got.RSSI), rf.DB(got.SNR)})
 		} else {
 			s.node.Lose(s.uptime(), f.Packet)
@@ -273,7 +272,8 @@ func (w *World) newFlight() *flight {
 		f := w.spare[n]
 		w.spare = w.spare[:n]
 		f.Receptions, f.hearings, f.leaks = f.Receptions[:0], f.hearings[:0], f.leaks[:0]
-		f.Losses, f.Mistuned, f.Reports = f.Losses[:0], f.Mistuned[:0], f.Reports[:0]
+		f.Taken, f.Losses, f.Mistuned, f.Reports = f.Taken[:0], f.Losses[:0], f.Mistuned[:0], f.Reports[:0]
+		f.weakened = false
 		return f
 	}
 	f := &flight{}

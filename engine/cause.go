@@ -83,12 +83,16 @@ func (f *flight) blameObstacles(to *Station, l *link, snr, fade rf.DB) {
 	for _, o := range w.obstacles {
 		if o.Loss != nil && o.Loss(f.From, to.id) > 0 {
 			f.blame(len(f.Receptions)-1, Cause{Kind: Weakened, Fault: o.Name})
+			f.weakened = true
 		}
 	}
 }
 
 // settleLosses keeps the causes that bear on the outcomes, now that those are known.
 func (f *flight) settleLosses() {
+	if !f.weakened {
+		return
+	}
 	f.Losses = slices.DeleteFunc(f.Losses, func(l Loss) bool {
 		outcome := f.Receptions[l.Reception].Outcome
 		return l.Kind == Weakened && outcome != TooWeak && outcome != Collided

@@ -30,6 +30,8 @@ type Transmission struct {
 	Packet     *Packet
 	// Receptions has an entry for each station in range whose radio has matching settings.
 	Receptions []Reception
+	// Taken lists the Receptions whose radios were locked on to it to its end. All that are Received are among them.
+	Taken []int32
 	// Losses says more of some receptions that were lost. One may have several.
 	Losses []Loss
 	// Mistuned is the stations in range whose radios have other settings.

@@ -63,6 +63,7 @@ type linkCache struct {
 	cachedLinks []link // in the Medium's order
 	linkVersion int
 	linkPower   rf.DBm
+	linkPowerMW float64
 	changesSeen int
 	lastChange  int // the number of the latest change to this station's own paths
 }
@@ -211,6 +212,7 @@ func (s *Station) findLinks() {
 		}
 	}
 	s.cachedLinks, s.linkVersion, s.linkPower = slices.Clone(found), w.linkVersion, s.board.power
+	s.linkPowerMW = s.linkPower.Milliwatts()
 }
 
 // mendLinks works out the links to the stations that have changed, and gives what findLinks would.

@@ -86,10 +86,10 @@ func (s *Station) updateNoise() {
 	if !s.emitting || s.board == nil {
 		return
 	}
-	links, power := s.links(), s.board.power.Milliwatts()
+	links := s.links()
 	for i := range links {
 		l := &links[i]
-		if mw := power * float64(l.gain) * l.to.radio.Overlap(s.radio); mw > 0 {
+		if mw := s.linkPowerMW * float64(l.gain) * l.to.radio.Overlap(s.radio); mw > 0 {
 			noise := signal{id, mw, Never}
 			l.to.arrive(noise, false, s.world.now)
 			l.to.foreign.noises = append(l.to.foreign.noises, noise)

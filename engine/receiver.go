@@ -23,9 +23,11 @@ type receiver struct {
 	sending  *flight
 	locked   *flight
 	lockedMW float64
-	// The harm to the locked packet is counted up to this time. exposure is the others' power times nanoseconds.
-	countedTo time.Duration
-	exposure  float64
+	// The harm to the locked packet is counted once it is exposed, and has been up to countedTo. exposure is the others'
+	// power times nanoseconds. The count goes on while nothing is locked, which costs less than to ask, and lock resets it.
+	exposedFrom time.Duration
+	countedTo   time.Duration
+	exposure    float64
 
 	alike   interference // signals with the radio's own chirps, the locked one included
 	foreign *foreign     // nil until there has been such a signal
@@ -77,17 +79,17 @@ func (i *interference) add(s signal, now time.Duration) {
 }
 
 // suspect notes a signal as the likeliest cause of a collision, if it is one that can harm the locked packet.
-func (i *interference) suspect(s signal, locked *flight) {
-	if s.mw > i.culprit.mw && s.until > locked.exposedFrom {
+func (i *interference) suspect(s signal, exposedFrom time.Duration) {
+	if s.mw > i.culprit.mw && s.until > exposedFrom {
 		i.culprit = s
 	}
 }
 
 // startOver forgets the rivals of the last packet, and takes those that are there for a new one.
-func (i *interference) startOver(locked *flight) {
+func (i *interference) startOver(exposedFrom time.Duration) {
 	i.peak, i.culprit = 0, signal{}
-	i.suspect(i.strongest, locked)
-	i.suspect(i.last, locked)
+	i.suspect(i.strongest, exposedFrom)
+	i.suspect(i.last, exposedFrom)
 }
 
 func (r *receiver) tune(radio rf.Radio) {
@@ -111,7 +113,7 @@ func (r *receiver) sort(alike bool) *interference {
 // countHarm is called before the signals change, and as the locked packet ends. What is gone before the packet is
 // exposed does not count at all, and what is still there then counts from the packet's start.
 func (r *receiver) countHarm(now time.Duration) {
-	if r.locked == nil || now <= r.locked.exposedFrom || now == r.countedTo {
+	if now <= r.exposedFrom || now == r.countedTo {
 		return
 	}
 	if r.signals > 1 {
@@ -131,9 +133,7 @@ func (r *receiver) arrive(s signal, alike bool, now time.Duration) {
 	r.signals++
 	sort := r.sort(alike)
 	sort.add(s, now)
-	if r.locked != nil {
-		sort.suspect(s, r.locked)
-	}
+	sort.suspect(s, r.exposedFrom)
 }
 
 func (r *receiver) leave(mw float64, alike bool, now time.Duration) {
@@ -152,12 +152,12 @@ func (r *receiver) leave(mw float64, alike bool, now time.Duration) {
 // lock starts receiving a signal that has not been added yet.
 func (r *receiver) lock(f *flight, index int, s signal) {
 	r.locked, r.lockedAt, r.lockedMW = f, int32(index), s.mw
-	r.countedTo, r.exposure = f.Start, 0
-	r.alike.startOver(f)
+	r.exposedFrom, r.countedTo, r.exposure = f.exposedFrom, f.Start, 0
+	r.alike.startOver(f.exposedFrom)
 	if r.foreign != nil {
-		r.foreign.startOver(f)
+		r.foreign.startOver(f.exposedFrom)
 		for _, noise := range r.foreign.noises {
-			r.foreign.suspect(noise, f)
+			r.foreign.suspect(noise, f.exposedFrom)
 		}
 	}
 	r.signals++

@@ -77,12 +77,27 @@ func packShort(packed []byte, all []engine.Reception, noise float32) bool {
 
 // appendRivals adds the values of StoredRecord.rivals.
 func appendRivals(b []byte, tx *engine.Transmission) []byte {
+	end := len(b)
+	b = slices.Grow(b, binary.MaxVarintLen64*len(tx.Receptions))
+	b = b[:cap(b)]
 	for i := range tx.Receptions {
-		if got := &tx.Receptions[i]; got.Outcome == engine.Collided {
-			b = binary.AppendUvarint(b, protowire.EncodeZigZag(int64(tx.ID-got.With)))
+		got := &tx.Receptions[i]
+		rival, collided := protowire.EncodeZigZag(int64(tx.ID-got.With)), oneIf(got.Outcome == engine.Collided)
+		if rival*collided >= 0x80 {
+			end += binary.PutUvarint(b[end:], rival)
+			continue
 		}
+		b[end] = byte(rival) // written in any case, and kept if it counts: the outcomes cannot be predicted
+		end += int(collided)
 	}
-	return b
+	return b[:end]
+}
+
+func oneIf(b bool) uint64 {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 // receptions returns an iterator. As a closure it is inlined, with the loop's body, where a method is too large for that.

@@ -173,12 +173,14 @@ func isAdmin(list string, key wire.PublicKey) bool {
 
 func (c *console) Transmitted(packet *engine.Packet) {
 	p := wire.Read(packet)
-	if p == nil {
+	if p == nil || p.Type == wire.TypeGroupText { // the commonest packet needs nothing of the node's
 		return
 	}
 	c.transmitted(p)
-	c.followReply(p)
-	if p.Type == wire.TypeAck && len(p.Payload) >= 4 {
+	switch {
+	case p.Type == wire.TypeText:
+		c.followReply(p)
+	case p.Type == wire.TypeAck && len(p.Payload) >= 4:
 		c.acknowledged(binary.LittleEndian.Uint32(p.Payload))
 	}
 }

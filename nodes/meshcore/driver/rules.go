@@ -96,7 +96,7 @@ func (n *node) followOrder(from *node, line string) {
 // followReply looks for the reply to the last order in a packet that the node has sent.
 func (n *node) followReply(p *wire.Parsed) {
 	o := n.order
-	if o == nil || o.muddled || p.Type != wire.TypeText || p.CutShort() || p.Payload[1] != n.self.Public[0] {
+	if o == nil || o.muddled || p.CutShort() || p.Payload[1] != n.self.Public[0] {
 		return
 	}
 	if reply, ok := wire.ParseText(n.open(p, o.from)); ok && reply.Type == wire.TextCommand {

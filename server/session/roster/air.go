@@ -16,14 +16,12 @@ type air struct{ *Roster }
 
 func (a air) Transmitted(t *engine.Transmission) {
 	a.fetch(t.From)
-	for i := range t.Receptions {
-		if got := &t.Receptions[i]; got.Outcome == engine.Received {
-			a.fetch(got.Station)
-		}
+	for _, i := range t.Taken {
+		a.fetch(t.Receptions[i].Station)
 	}
 	id := a.Protocol.Identify(t.Packet)
 	relay := a.Tally.Relayed(id, t.From, t.End)
-	hidden := a.mesh.HiddenHops(a.nodes[t.From].Name(), t.Packet)
+	hidden := a.mesh.HiddenHops(a.nodes[t.From].name, t.Packet)
 	a.Events.Emit(event.Event{
 		Kind: event.Transmitted, Node: t.From, Transmission: t, PacketID: id, Relay: relay, HiddenHops: hidden,
 	})
@@ -31,7 +29,7 @@ func (a air) Transmitted(t *engine.Transmission) {
 		sender.last = t.Packet
 		sender.driver.Transmitted(t.Packet)
 	}
-	for i := range t.Receptions {
+	for _, i := range t.Taken {
 		if got := &t.Receptions[i]; got.Outcome == engine.Received {
 			if n := a.nodes[got.Station]; n.Running() {
 				n.last = t.Packet
@@ -44,7 +42,7 @@ func (a air) Transmitted(t *engine.Transmission) {
 // fetch has the processor fetch what Transmitted needs of a node.
 func (a air) fetch(id int32) {
 	cache.PrefetchItems(a.Tally.Nodes[id : id+1])
-	cache.Prefetch(a.nodes[id], cache.Line/2)
+	cache.Prefetch(a.nodes[id], cache.Line*3/4)
 }
 
 func (a air) Printed(at *engine.Station, data []byte) {

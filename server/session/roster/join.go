@@ -19,7 +19,7 @@ var passive = &nodes.Backend{Traits: nodes.Traits{SimulatedTime: true, Simulated
 
 // newNode makes a node that is no part of the session until admit. Without a backend, it runs what it is pinned to.
 func (r *Roster) newNode(spec *pb.Node, backend *nodes.Backend) (n *Node, err error) {
-	n = &Node{roster: r, backend: backend, place: spec}
+	n = &Node{name: spec.GetName(), roster: r, backend: backend, place: spec}
 	n.spec = &nodes.Spec{Node: spec, Fixture: r.Fixture, Seed: r.Fixture.GetSeed()}
 	n.readings = spec.GetReadings()
 	if !fixtures.HasFirmware(spec.GetRole()) {

@@ -22,6 +22,7 @@ type Node struct {
 	life   Life
 	driver nodes.Driver   // nil without firmware. It lasts as long as the node.
 	last   *engine.Packet // that it sent or heard
+	name   string
 	// App is the link to its app, once it has one.
 	App App
 
@@ -67,7 +68,7 @@ type App interface {
 func (n *Node) ID() int32 { return n.station.ID() }
 
 // Name returns its name in the fixture.
-func (n *Node) Name() string { return n.spec.GetName() }
+func (n *Node) Name() string { return n.name }
 
 // Spec returns the node as it joined, with its backend's traits.
 func (n *Node) Spec() *nodes.Spec { return n.spec }

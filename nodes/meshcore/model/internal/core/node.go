@@ -44,9 +44,9 @@ type Tap interface {
 type Node struct {
 	ram
 
+	chance   rand.PCG
 	Spec     *nodes.Spec
 	boot     func(*Node) Role
-	chance   rand.PCG
 	readings readings
 	held     map[string]any // the files of a flash that has no directory
 }
@@ -103,6 +103,7 @@ func (n *Node) Boot(port engine.Port) error {
 		Prefs: defaultPrefs, radio: mc.DefaultRadio,
 		clock: clock{atBoot: bootDate}, outbox: outbox{budget: bootBudget},
 	}
+	n.outbox.queue = n.outbox.room[:0]
 	n.mount()
 	if n.failure == nil {
 		n.role = n.boot(n)

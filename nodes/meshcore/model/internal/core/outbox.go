@@ -25,6 +25,7 @@ const (
 // outbox is the packets that wait for the air.
 type outbox struct {
 	queue     []queued
+	room      [1]queued // where the queue starts out: most never hold more
 	notBefore Millis
 
 	onAir     *engine.Packet
