@@ -90,15 +90,24 @@ func measureJSON(data []byte) (lengths []int32, err error) {
 
 // CheckWire checks the limits of a message in protobuf's binary form. It leaves damage to proto.Unmarshal.
 func CheckWire(data []byte, md protoreflect.MessageDescriptor) error {
-	var m wireMeter
+	m := wireMeter{few: len(data) <= leastField*MaxValues}
 	return m.message(data, md, 0)
 }
 
-type wireMeter struct{ values int }
+// leastField is the fewest bytes that a field takes.
+const leastField = 2
+
+type wireMeter struct {
+	values int
+	few    bool // the whole message is too short to have too many values
+}
 
 func (m *wireMeter) message(data []byte, md protoreflect.MessageDescriptor, depth int) error {
 	if depth > MaxDepth {
 		return tooDeep()
+	}
+	if m.few && len(data) <= leastField*(MaxDepth-depth) { // too short to pass any limit
+		return nil
 	}
 	lengths := map[protowire.Number]int{}
 	for len(data) > 0 {

@@ -59,7 +59,7 @@ func parseSpecial(v *Value, name protoreflect.FullName) (proto.Message, error) {
 	return nil, nil
 }
 
-func parseScalar(v *Value, fd protoreflect.FieldDescriptor) (none protoreflect.Value, _ error) {
+func parseScalar(v *Value, fd protoreflect.FieldDescriptor) (none scalar, _ error) {
 	if !v.scalar() {
 		return none, expected("a single value", v)
 	}
@@ -69,22 +69,22 @@ func parseScalar(v *Value, fd protoreflect.FieldDescriptor) (none protoreflect.V
 		if !utf8.ValidString(v.Text) {
 			return none, expected("UTF-8 text", v)
 		}
-		return protoreflect.ValueOfString(v.Text), nil
+		return scalar{bytes: v.Text}, nil
 	case protoreflect.BytesKind:
 		data, err := hex.DecodeString(strings.Join(strings.Fields(strings.TrimPrefix(text, "0x")), ""))
 		if err != nil {
 			return none, expected("bytes in hex, such as 3e01ff", v)
 		}
-		return protoreflect.ValueOfBytes(data), nil
+		return scalar{bytes: string(data)}, nil
 	case protoreflect.EnumKind:
 		n, err := parseWord(fd.Enum(), text)
-		return protoreflect.ValueOfEnum(n), err
+		return scalar{bits: uint64(n)}, err
 	case protoreflect.BoolKind:
 		switch strings.ToLower(text) {
 		case "true", "yes", "on":
-			return protoreflect.ValueOfBool(true), nil
+			return scalar{bits: 1}, nil
 		case "false", "no", "off":
-			return protoreflect.ValueOfBool(false), nil
+			return scalar{bits: 0}, nil
 		}
 		return none, expected("true or false", v)
 	case protoreflect.FloatKind, protoreflect.DoubleKind:
@@ -93,31 +93,25 @@ func parseScalar(v *Value, fd protoreflect.FieldDescriptor) (none protoreflect.V
 			return none, expected("a number such as -2.5", v)
 		}
 		if fd.Kind() == protoreflect.FloatKind {
-			return protoreflect.ValueOfFloat32(float32(f)), nil
+			return scalar{bits: uint64(math.Float32bits(float32(f)))}, nil
 		}
-		return protoreflect.ValueOfFloat64(f), nil
+		return scalar{bits: math.Float64bits(f)}, nil
 	}
 	return parseInteger(v, strings.TrimSuffix(text, ".0"), fd.Kind())
 }
 
-func parseInteger(v *Value, text string, kind protoreflect.Kind) (none protoreflect.Value, _ error) {
+func parseInteger(v *Value, text string, kind protoreflect.Kind) (none scalar, _ error) {
 	bits, signed := integerSize(kind)
 	if signed {
 		n, err := strconv.ParseInt(text, 10, bits)
-		switch {
-		case err != nil:
+		if err != nil {
 			return none, expected(fmt.Sprintf("a whole number of up to %d bits", bits), v)
-		case bits == 32:
-			return protoreflect.ValueOfInt32(int32(n)), nil
 		}
-		return protoreflect.ValueOfInt64(n), nil
+		return scalar{bits: uint64(n)}, nil
 	}
 	n, err := strconv.ParseUint(text, 10, bits)
-	switch {
-	case err != nil:
+	if err != nil {
 		return none, expected(fmt.Sprintf("a whole number from 0 to %d", ^uint64(0)>>(64-bits)), v)
-	case bits == 32:
-		return protoreflect.ValueOfUint32(uint32(n)), nil
 	}
-	return protoreflect.ValueOfUint64(n), nil
+	return scalar{bits: n}, nil
 }

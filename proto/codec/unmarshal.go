@@ -32,14 +32,19 @@ const MaxMistakes = 200
 
 // Decode replaces m with as much of a document as is right, and returns what is wrong.
 // An item of a list keeps its index even if it is wrong.
+//
+// It goes by way of the binary form, which takes a third as long as to set each field through reflection.
 func Decode(root *Value, m proto.Message) []*Mistake {
-	proto.Reset(m)
 	var d decoder
-	d.message(root, m.ProtoReflect())
+	d.message(root, m.ProtoReflect().Descriptor())
+	if err := proto.Unmarshal(d.out, m); err != nil {
+		d.fail(root, "%w", err)
+	}
 	return d.mistakes
 }
 
 type decoder struct {
+	out      binary
 	path     []step
 	mistakes []*Mistake
 }
@@ -66,109 +71,89 @@ func (d *decoder) fail(v *Value, format string, args ...any) {
 	d.mistakes = append(d.mistakes, m)
 }
 
-func (d *decoder) message(v *Value, m protoreflect.Message) {
+func (d *decoder) message(v *Value, md protoreflect.MessageDescriptor) {
 	if v.Shape == Null {
 		return
 	}
-	special, err := parseSpecial(v, m.Descriptor().FullName())
+	special, err := parseSpecial(v, md.FullName())
 	switch {
 	case err != nil:
-		d.fail(v, "%w", err)
 	case special != nil:
-		proto.Merge(m.Interface(), special)
+		err = d.out.putFields(special)
 	case v.Shape != Object:
-		d.fail(v, "%w", expected("an object with fields such as "+strings.Join(fieldNames(m), ", "), v))
+		err = expected("an object with fields such as "+strings.Join(form{md: md}.names(), ", "), v)
 	default:
-		d.object(v, m)
+		d.object(v, form{md: md, kind: flattened(md)})
+	}
+	if err != nil {
+		d.fail(v, "%w", err)
 	}
 }
 
-func (d *decoder) object(v *Value, m protoreflect.Message) {
-	owners := []protoreflect.Message{m}
-	kind := flattened(m.Descriptor())
-	if kind != nil {
-		member, ok := d.member(v, m, kind)
-		if !ok {
-			return
-		}
-		owners = append(owners, member...)
+func (d *decoder) object(v *Value, f form) {
+	if f.kind != nil && !d.chooseMember(v, &f) {
+		return
 	}
-	seen := make([]protoreflect.FieldDescriptor, 0, 16)
+	seen, set := make([]protoreflect.FieldDescriptor, 0, 16), make([]protoreflect.FieldDescriptor, 0, 16)
 	for i := 0; i < len(v.Items) && !d.full(); i++ {
 		item := &v.Items[i]
-		owner, fd := findField(owners, item.Key)
+		fd, within := f.find(item.Key)
 		switch {
-		case kind != nil && alike(item.Key, kindKey):
+		case f.kind != nil && alike(item.Key, kindKey):
 		case fd == nil:
-			d.unknown(item, owners)
+			d.unknown(item, f.names())
 		case slices.Contains(seen, fd):
 			d.fail(item, "%s is given twice", fd.Name())
-		case fd.ContainingOneof() != nil && owner.WhichOneof(fd.ContainingOneof()) != nil && item.Shape != Null:
-			d.fail(item, "%s and %s exclude each other; give one", owner.WhichOneof(fd.ContainingOneof()).Name(), fd.Name())
+		case item.Shape != Null && rival(fd, set) != nil:
+			d.fail(item, "%s and %s exclude each other; give one", rival(fd, set).Name(), fd.Name())
 		default:
 			seen = append(seen, fd)
-			d.enter(step{key: string(fd.Name())})
-			d.field(item, owner, fd)
-			d.leave()
+			if d.field(item, fd, within) {
+				set = append(set, fd)
+			}
 		}
 	}
 }
 
-// member sets the member of a flattened oneof that the object names, if it names one.
-func (d *decoder) member(
-	v *Value,
-	m protoreflect.Message,
-	kind protoreflect.OneofDescriptor,
-) (_ []protoreflect.Message, ok bool) {
+// rival returns the one of some fields that shares a oneof with fd, or nil.
+func rival(fd protoreflect.FieldDescriptor, among []protoreflect.FieldDescriptor) protoreflect.FieldDescriptor {
+	if oneof := fd.ContainingOneof(); oneof != nil {
+		for _, other := range among {
+			if other.ContainingOneof() == oneof {
+				return other
+			}
+		}
+	}
+	return nil
+}
+
+// chooseMember sets the member of a flattened oneof that the object names, if it names one.
+// It reports false after a mistake.
+func (d *decoder) chooseMember(v *Value, f *form) bool {
 	var choices []string
 	named := v.Get(kindKey)
-	for fd := range each(kind.Fields()) {
+	for fd := range each(f.kind.Fields()) {
 		if named != nil && alike(named.Text, string(fd.Name())) {
-			return []protoreflect.Message{m.Mutable(fd).Message()}, true
+			f.member = fd
+			d.out.close(d.out.open(fd))
+			return true
 		}
 		choices = append(choices, string(fd.Name()))
 	}
 	if named != nil {
 		d.fail(named, "kind %w", notOneOf(named.Text, choices))
-		return nil, false
+		return false
 	}
 	for i := range v.Items {
-		if _, fd := findField([]protoreflect.Message{m}, v.Items[i].Key); fd == nil {
+		if fd, _ := f.find(v.Items[i].Key); fd == nil {
 			d.fail(v, "kind is missing; it is one of %s", strings.Join(choices, ", "))
-			return nil, false
+			return false
 		}
 	}
-	return nil, true
+	return true
 }
 
-func findField(owners []protoreflect.Message, key string) (protoreflect.Message, protoreflect.FieldDescriptor) {
-	for _, m := range owners {
-		fd := m.Descriptor().Fields().ByName(protoreflect.Name(key))
-		if fd != nil && (fd.ContainingOneof() == nil || fd.ContainingOneof() != flattened(m.Descriptor())) {
-			return m, fd
-		}
-	}
-	for _, m := range owners {
-		for fd := range ownFields(m.Descriptor()) {
-			if alike(key, string(fd.Name())) {
-				return m, fd
-			}
-		}
-	}
-	return nil, nil
-}
-
-func fieldNames(owners ...protoreflect.Message) (names []string) {
-	for _, m := range owners {
-		for fd := range ownFields(m.Descriptor()) {
-			names = append(names, string(fd.Name()))
-		}
-	}
-	return names
-}
-
-func (d *decoder) unknown(item *Value, owners []protoreflect.Message) {
-	names := fieldNames(owners...)
+func (d *decoder) unknown(item *Value, names []string) {
 	hint := apierr.Suggest(item.Key, slices.Values(names))
 	// People leave out the unit: height for height_m.
 	if i := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, item.Key+"_") }); i >= 0 {
@@ -183,56 +168,73 @@ func (d *decoder) unknown(item *Value, owners []protoreflect.Message) {
 	d.fail(item, "unknown field %s%s", Quote(item.Key), hint)
 }
 
-func (d *decoder) field(v *Value, m protoreflect.Message, fd protoreflect.FieldDescriptor) {
+// field reads a field, which may be within the member of a flattened oneof, and reports whether it is now set.
+func (d *decoder) field(v *Value, fd, within protoreflect.FieldDescriptor) (set bool) {
+	if within != nil {
+		defer d.out.close(d.out.open(within))
+	}
+	d.enter(step{key: string(fd.Name())})
+	defer d.leave()
 	switch {
 	case v.Shape == Null:
+		return false
 	case fd.IsList():
-		d.list(v, m.Mutable(fd).List(), fd)
+		d.list(v, fd)
 	case fd.IsMap():
-		d.entries(v, m.Mutable(fd).Map(), fd)
-	case fd.Message() != nil:
-		d.message(v, m.Mutable(fd).Message())
+		d.entries(v, fd)
 	default:
-		if value, ok := d.single(v, fd, m.NewField(fd)); ok {
-			m.Set(fd, value)
-		}
+		return d.single(v, fd)
 	}
+	return true
 }
 
-func (d *decoder) entries(v *Value, out protoreflect.Map, fd protoreflect.FieldDescriptor) {
-	if v.Shape != Object {
-		d.fail(v, "%w", expected("an object", v))
-		return
+// list takes a lone item for a list of one.
+func (d *decoder) list(v *Value, fd protoreflect.FieldDescriptor) {
+	items := v.Items
+	if v.Shape != List {
+		items = []Value{*v}
 	}
-	for i := 0; i < len(v.Items) && !d.full(); i++ {
-		item := &v.Items[i]
-		d.enter(step{key: Quote(item.Key)})
-		if key, ok := d.single(
-			&Value{Shape: String, Text: item.Key, Line: item.Line},
-			fd.MapKey(),
-			protoreflect.Value{},
-		); ok {
-			value, _ := d.single(item, fd.MapValue(), out.NewValue())
-			out.Set(key.MapKey(), value)
+	for i := 0; i < len(items) && !d.full(); i++ {
+		d.enter(step{index: i})
+		if !d.single(&items[i], fd) {
+			d.out.putScalar(fd, scalar{})
 		}
 		d.leave()
 	}
 }
 
-// single reads one value. It fills blank if that is a message, and returns blank after a mistake.
-func (d *decoder) single(
-	v *Value,
-	fd protoreflect.FieldDescriptor,
-	blank protoreflect.Value,
-) (protoreflect.Value, bool) {
-	if fd.Message() != nil {
-		d.message(v, blank.Message())
-		return blank, true
+func (d *decoder) entries(v *Value, fd protoreflect.FieldDescriptor) {
+	if v.Shape != Object {
+		d.fail(v, "%w", expected("an object", v))
+		return
+	}
+	for i := 0; i < len(v.Items) && !d.full(); i++ {
+		item, before := &v.Items[i], len(d.out)
+		d.enter(step{key: Quote(item.Key)})
+		start := d.out.open(fd)
+		if d.single(&Value{Shape: String, Text: item.Key, Line: item.Line}, fd.MapKey()) {
+			d.single(item, fd.MapValue())
+			d.out.close(start)
+		} else {
+			d.out = d.out[:before]
+		}
+		d.leave()
+	}
+}
+
+// single reads one value. It reports false for a scalar with a mistake, which it leaves out.
+func (d *decoder) single(v *Value, fd protoreflect.FieldDescriptor) bool {
+	if md := fd.Message(); md != nil {
+		start := d.out.open(fd)
+		d.message(v, md)
+		d.out.close(start)
+		return true
 	}
 	value, err := parseScalar(v, fd)
 	if err != nil {
 		d.fail(v, "%w", err)
-		return blank, false
+		return false
 	}
-	return value, true
+	d.out.putScalar(fd, value)
+	return true
 }
