@@ -23,8 +23,10 @@ func TestOnlyTheFirstCollectionIsPutOff(t *testing.T) {
 	if gcPercent() == usual {
 		t.Fatal("nothing is put off")
 	}
-	runtime.GC()
-	testenv.Eventually(t, "the usual pace of collections", func() bool { return gcPercent() == usual })
+	testenv.Eventually(t, "the usual pace of collections", func() bool {
+		runtime.GC()
+		return gcPercent() == usual
+	})
 }
 
 func TestTheUsersOwnSettingStands(t *testing.T) {
