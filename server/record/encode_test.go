@@ -27,7 +27,7 @@ func TestAnyPacketIsReadAsItWasSent(t *testing.T) {
 		var sent []*engine.Transmission
 		for range rapid.IntRange(1, 60).Draw(t, "packets") {
 			data := slices.Concat(rapid.SliceOfN(rapid.Byte(), 0, 20).Draw(t, "path"), rapid.SampledFrom(bodies).Draw(t, "body"))
-			tx := &engine.Transmission{Packet: &engine.Packet{Data: data}, Receptions: rapid.SliceOfN(anyReception, 0, 4).Draw(t, "receptions")}
+			tx := &engine.Transmission{ID: 20_000, Packet: &engine.Packet{Data: data}, Receptions: rapid.SliceOfN(anyReception, 0, 4).Draw(t, "receptions")}
 			s.emit(event.Event{Kind: event.Transmitted, Transmission: tx, PacketID: rapid.Uint64Range(0, 2).Draw(t, "id")})
 			if sent = append(sent, tx); rapid.IntRange(0, 9).Draw(t, "flush") == 9 {
 				s.Flush()
@@ -45,6 +45,13 @@ func TestAnyPacketIsReadAsItWasSent(t *testing.T) {
 			if got := slices.Collect(rows[i].receptions()); !slices.EqualFunc(got, tx.Receptions, equalReception) {
 				t.Fatalf("packet %d has the receptions %x, want %v", i, got, tx.Receptions)
 			}
+			rest := tx.Receptions
+			for got, rival := range rows[i].receptionsWithRivals {
+				if got.outcome() == engine.Collided && rival != rest[0].With {
+					t.Fatalf("packet %d has the rival %d for %v", i, rival, rest[0])
+				}
+				rest = rest[1:]
+			}
 		}
 	})
 }
@@ -55,6 +62,7 @@ var anyReception = rapid.Custom(func(t *rapid.T) engine.Reception {
 	return engine.Reception{
 		Station: rapid.SampledFrom([]int32{0, 1, 2, 400, 8191, 8192}).Draw(t, "node"),
 		Outcome: engine.Outcome(rapid.IntRange(0, 5).Draw(t, "outcome")),
+		With:    rapid.SampledFrom([]uint64{0, 19_936, 19_937, 19_999, 20_001, 20_064, 20_065, 1 << 40}).Draw(t, "rival"),
 		SNR:     snr, RSSI: snr + rapid.SampledFrom([]float32{-120.041, -120.041, -120.041, -120.05, -200, 3}).Draw(t, "noise"),
 	}
 })
