@@ -2,7 +2,6 @@ package bench
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -51,6 +50,7 @@ func (u user) generate(nodes int, every string) string {
 type run struct {
 	*pb.TestResult
 	wall, cpu time.Duration
+	ended     time.Time
 	peakMB    float64
 }
 
@@ -67,7 +67,7 @@ func (u user) test(tries int, args ...string) (best run) {
 	for range tries {
 		cmd, began := u.meshctl(append([]string{"test", "--json"}, args...)...), time.Now()
 		out, _ := cmd.Output() // an assertion may fail in a run that is cut short
-		r := run{TestResult: &pb.TestResult{}, wall: time.Since(began), cpu: processorTime(cmd)}
+		r := run{TestResult: &pb.TestResult{}, wall: time.Since(began), cpu: processorTime(cmd), ended: time.Now()}
 		r.peakMB = float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 		if u.ok(codec.Unmarshal(out, r.TestResult)); r.GetDigest() == "" || len(r.GetWarnings()) > 0 && r.GetFirmware() == "builtin" {
 			u.Fatalf("meshctl test %v: %s", args, out)
@@ -124,34 +124,6 @@ func BenchmarkNative(b *testing.B) {
 		lockstep := start.wall + 10*(minute.wall-start.wall)
 		u.report(start.wall.Seconds(), "s-to-start", r.wall.Seconds(), "s", r.speed(), "x-real-time", float64(lockstep)/float64(r.wall), "x-lockstep")
 	})
-}
-
-// BenchmarkScale takes the cost of a reception from a run of ten minutes, less one that only starts. It compares the
-// cost in each mesh with that in the first one that ran.
-func BenchmarkScale(b *testing.B) {
-	var firstWall, firstCPU float64
-	for _, size := range []struct{ nodes, tries int }{{1000, 15}, {10_000, 3}, {100_000, 5}} {
-		b.Run(fmt.Sprint(size.nodes), func(b *testing.B) {
-			u, all := newUser(b), figures{}
-			args := []string{"--fixture", u.generate(size.nodes, "1m"), "--firmware", "builtin", "--for"}
-			var r run
-			for range size.tries {
-				start := u.test(1, append(args, "1ms")...)
-				r = u.test(1, append(args, "10m")...)
-				all.note("s-to-start", start.wall.Seconds())
-				all.note("x-real-time", r.speed())
-				all.note("ns/reception", float64(r.wall-start.wall)/r.judged())
-				all.note("cpu-ns/reception", float64(r.cpu-start.cpu)/r.judged())
-			}
-			for unit, values := range all {
-				u.report(median(values), unit)
-			}
-			wall, cpu := median(all["ns/reception"]), median(all["cpu-ns/reception"])
-			firstWall, firstCPU = cmp.Or(firstWall, wall), cmp.Or(firstCPU, cpu)
-			u.report(r.peakMB, "MB", r.judged(), "receptions-judged",
-				wall/firstWall, "x-first-cost", cpu/firstCPU, "x-first-cost-by-cpu")
-		})
-	}
 }
 
 // served is a running `meshctl serve`.
