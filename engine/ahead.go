@@ -23,6 +23,24 @@ func newAlignedStation() *Station {
 	}).Station
 }
 
+// layOut makes blank stations in some order, and returns them by number.
+func layOut(order []int) []*Station {
+	stations := make([]*Station, len(order))
+	for _, id := range order {
+		stations[id] = newAlignedStation()
+	}
+	return stations
+}
+
+// nextStation returns a blank station for the next number.
+func (w *World) nextStation() (s *Station) {
+	if len(w.laidOut) == 0 {
+		return newAlignedStation()
+	}
+	s, w.laidOut[0], w.laidOut = w.laidOut[0], nil, w.laidOut[1:]
+	return s
+}
+
 // cachedStations is how many stations a processor's caches hold anyway.
 const cachedStations = 512
 
@@ -59,11 +77,29 @@ func (w *World) fetchFarEnds(links []link) {
 
 func (w *World) fetchHearers(f *flight) {
 	if w.outgrowsCaches() {
+		cache.Prefetch(f.from, cache.Line)
 		for i := range f.hearings {
 			cache.Prefetch(f.hearings[i].at, stationToHear)
 		}
 		cache.PrefetchItems(f.Receptions)
+		cache.PrefetchItems(f.Losses)
 		cache.PrefetchItems(f.Packet.Data)
+	}
+}
+
+// fetchSender fetches for Sent, once a packet's end has been worked out at its hearers.
+func (w *World) fetchSender(f *flight) {
+	if f.from != nil && w.outgrowsCaches() {
+		cache.PrefetchValue(f.from.node, nodeToAdvance)
+		cache.Prefetch(f.from.board, cache.Line/4)
+	}
+}
+
+// fetchToSend fetches for a packet that a waking station is about to launch.
+func (s *Station) fetchToSend() {
+	if s.world.outgrowsCaches() {
+		cache.Prefetch(s.outgoing, cache.Line)
+		cache.PrefetchItems(s.cachedLinks)
 	}
 }
 

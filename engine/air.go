@@ -194,6 +194,7 @@ func (w *World) land(f *flight) {
 			s.fetchNodeAndPort()
 		}
 	}
+	w.fetchSender(f)
 	f.settleLosses()
 	w.events.Transmitted(&f.Transmission)
 	w.handOver(f)
@@ -213,6 +214,9 @@ func (w *World) handOver(f *flight) {
 	for _, i := range f.Taken {
 		if s, got := f.hearings[i].at, &f.Receptions[i]; got.Outcome == Received {
 			w.landingAt = i
+			if !s.hasReceived {
+				s.expectToSend()
+			}
 			s.node.Receive(s.uptime(), f.Packet, Signal{rf.DBm(got.RSSI), rf.DB(got.SNR)})
 		} else {
 			s.node.Lose(s.uptime(), f.Packet)

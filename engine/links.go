@@ -34,6 +34,13 @@ type FadingMedium interface {
 	MostFading() rf.DB
 }
 
+// ExpectingMedium is a Medium that can make use of notice.
+type ExpectingMedium interface {
+	Medium
+	// Expect says that Paths is likely to be called with these arguments soon. It changes no answer.
+	Expect(from int32, limit rf.DB)
+}
+
 // Obstacle is a fault on the air. Any of its functions may be nil.
 type Obstacle struct {
 	// Name is given as the cause of what it loses.
@@ -174,6 +181,14 @@ func (s *Station) links() []link {
 	}
 	s.changesSeen = w.changes
 	return s.cachedLinks
+}
+
+// expectToSend gives the Medium notice as a station gets its first packet, which it may well relay.
+func (s *Station) expectToSend() {
+	s.hasReceived = true
+	if medium, ok := s.world.medium.(ExpectingMedium); ok && s.linkVersion == 0 {
+		medium.Expect(s.id, s.lossLimit())
+	}
 }
 
 // lossLimit returns the most loss with which the station's signal still matters to anyone.

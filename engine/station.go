@@ -18,6 +18,7 @@ type Station struct {
 	outgoing                 *Packet // sent while waking, and not yet on the air
 	id                       int32
 	waking, removed, emitter bool
+	hasReceived              bool
 
 	receiver
 
@@ -33,7 +34,7 @@ type Station struct {
 // Add makes a station whose node is off. It keeps radio until a node tunes it, so that the outcomes
 // there are known. Stations are numbered from 0 in the order of these calls.
 func (w *World) Add(radio rf.Radio, noiseFigure rf.DB) *Station {
-	s := newAlignedStation()
+	s := w.nextStation()
 	s.world, s.id = w, int32(len(w.stations))
 	s.wake = entry{index: -1, station: s}
 	s.noiseFigure, s.key = noiseFigure, mix(uint64(s.id)+1)
@@ -194,6 +195,7 @@ func (s stationHolder) Transmit(p *Packet) {
 	if s.waking {
 		s.abandon(Transmitting, Cause{})
 		s.outgoing = p
+		s.fetchToSend()
 		return
 	}
 	// The node is being handed a packet or some bytes, and the air must not change under that.

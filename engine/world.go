@@ -3,7 +3,6 @@ package engine
 import (
 	"time"
 
-	"github.com/meshbenchd/meshbench/engine/cache"
 	"github.com/meshbenchd/meshbench/engine/rf"
 )
 
@@ -13,6 +12,8 @@ type Config struct {
 	Medium Medium
 	// Capture is how much stronger a packet must be than others at its spreading factor that overlap all of it.
 	Capture rf.DB
+	// Layout has the numbers of the first stations, in the order in which they lie in memory. It may be nil.
+	Layout []int
 }
 
 // World is a clock, the air, and the stations in it.
@@ -28,6 +29,7 @@ type World struct {
 	queue     queue
 	timers    uint64
 	stations  []*Station
+	laidOut   []*Station // by number, until they are added
 	due       []*Station
 	detecting []*Station
 	tunings   map[rf.Radio]int32 // numbers the settings that radios have had
@@ -50,7 +52,7 @@ func New(c Config) *World {
 	return &World{
 		events: c.Events, reports: reports, medium: c.Medium, fading: fading,
 		capture: rf.NewCapture(c.Capture), normals: normalQuantiles(), linkState: linkState{linkVersion: 1},
-		tunings: map[rf.Radio]int32{},
+		tunings: map[rf.Radio]int32{}, laidOut: layOut(c.Layout),
 	}
 }
 
@@ -106,7 +108,6 @@ func (w *World) wakeStations() {
 	}
 	w.fetchNext()
 	for _, s := range w.due {
-		cache.PrefetchItems(s.cachedLinks)
 		s.waking = true
 		s.advance()
 		s.waking = false

@@ -44,6 +44,7 @@ type Landscape struct {
 	seed     uint64
 	relief   *relief // nil on flat ground
 	widening int     // how often a site has widened the search for others over terrain
+	ahead    ahead
 }
 
 // NewLandscape takes the model, the seed of its shadowing, and the ground, which is flat if it is nil.
@@ -70,6 +71,7 @@ func (l *Landscape) Site(id int32) Site { return l.sites[id].Site }
 
 // Add gives a site the next number. After an error it has none.
 func (l *Landscape) Add(added Site) error {
+	l.ahead.callOff()
 	s := l.newSite(added)
 	if err := l.relief.settle(&s); err != nil {
 		return err
@@ -81,6 +83,7 @@ func (l *Landscape) Add(added Site) error {
 
 // Move replaces the site with that number. After an error it is as it was.
 func (l *Landscape) Move(id int32, moved Site) error {
+	l.ahead.callOff()
 	s := l.newSite(moved)
 	if err := l.relief.settle(&s); err != nil {
 		return err
@@ -104,22 +107,31 @@ func (l *Landscape) Revision() int { return l.widening + l.relief.refinements() 
 
 // Paths yields the sites that one reaches with no more loss than limit, in the order of their numbers.
 func (l *Landscape) Paths(from int32, limit rf.DB) iter.Seq2[int32, rf.DB] {
-	a := &l.sites[from]
-	near := make([]path, 0, 64)
-	for to := range l.index.near(a, l.searchBudget(a, limit)) {
-		if to != from {
+	found, expected := l.ahead.take(search{from, limit})
+	if !expected {
+		found = l.find(search{from, limit})
+	}
+	return eachPath(found)
+}
+
+// find may be called on several cores at once.
+func (l *Landscape) find(s search) []path {
+	a := &l.sites[s.from]
+	near := make([]path, 0, 128)
+	for to := range l.index.near(a, l.searchBudget(a, s.limit)) {
+		if to != s.from {
 			near = append(near, path{to: to})
 			cache.Prefetch(&l.sites[to], 2*cache.Line)
 		}
 	}
 	found := near[:0]
 	for _, p := range near {
-		if loss, ok := l.loss(a, &l.sites[p.to], limit); ok {
+		if loss, ok := l.loss(a, &l.sites[p.to], s.limit); ok {
 			found = append(found, path{p.to, loss})
 		}
 	}
 	slices.SortFunc(found, byFarEnd)
-	return eachPath(found)
+	return append([]path(nil), found...) // so that near stays on the stack
 }
 
 // Loss returns what Paths yields for one far end, or false if it yields nothing.

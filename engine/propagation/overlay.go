@@ -54,6 +54,13 @@ func (o *Overlay) Paths(from int32, limit rf.DB) iter.Seq2[int32, rf.DB] {
 	return eachPath(found)
 }
 
+// Expect says that Paths is likely to be called with these arguments soon.
+func (o *Overlay) Expect(from int32, limit rf.DB) {
+	if site, ok := o.SiteOf(from); ok {
+		o.Land.Expect(site, limit)
+	}
+}
+
 // Loss returns what Paths yields for one far end, or false if it yields nothing.
 func (o *Overlay) Loss(from, to int32, limit rf.DB) (rf.DB, bool) {
 	if o.Filled(from, to) {

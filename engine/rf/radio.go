@@ -29,7 +29,7 @@ func (f Hz) MHz() float64 { return float64(f) / 1e6 }
 func (f Hz) KHz() float64 { return float64(f) / 1e3 }
 
 // Ratio converts to a plain factor.
-func (d DB) Ratio() float64 { return math.Pow(10, float64(d)/10) }
+func (d DB) Ratio() float64 { return math.Exp(float64(d) * (math.Ln10 / 10)) }
 
 // Milliwatts converts to a power that can be summed.
 func (p DBm) Milliwatts() float64 { return DB(p).Ratio() }

@@ -15,34 +15,40 @@ import (
 type air struct{ *Roster }
 
 func (a air) Transmitted(t *engine.Transmission) {
-	a.fetch(t.From)
+	a.receivers = a.receivers[:0]
+	a.fetchByNumber(t.From)
 	for _, i := range t.Taken {
-		a.fetch(t.Receptions[i].Station)
+		if got := &t.Receptions[i]; got.Outcome == engine.Received {
+			a.receivers = append(a.receivers, got.Station)
+			a.fetchByNumber(got.Station)
+		}
 	}
 	id := a.Protocol.Identify(t.Packet)
 	relay := a.Tally.Relayed(id, t.From, t.End)
-	hidden := a.mesh.HiddenHops(a.nodes[t.From].name, t.Packet)
+	for _, receiver := range a.receivers {
+		cache.Prefetch(a.nodes[receiver], cache.Line/2)
+	}
+	sender := a.nodes[t.From]
+	hidden := a.mesh.HiddenHops(sender.name, t.Packet)
 	a.Events.Emit(event.Event{
 		Kind: event.Transmitted, Node: t.From, Transmission: t, PacketID: id, Relay: relay, HiddenHops: hidden,
 	})
-	if sender := a.nodes[t.From]; sender.Running() {
+	if sender.Running() {
 		sender.last = t.Packet
 		sender.driver.Transmitted(t.Packet)
 	}
-	for _, i := range t.Taken {
-		if got := &t.Receptions[i]; got.Outcome == engine.Received {
-			if n := a.nodes[got.Station]; n.Running() {
-				n.last = t.Packet
-				n.driver.Heard(t.Packet)
-			}
+	for _, receiver := range a.receivers {
+		if n := a.nodes[receiver]; n.Running() {
+			n.last = t.Packet
+			n.driver.Heard(t.Packet)
 		}
 	}
 }
 
-// fetch has the processor fetch what Transmitted needs of a node.
-func (a air) fetch(id int32) {
+// fetchByNumber has the processor fetch what the tally and the roster keep under a node's number.
+func (a air) fetchByNumber(id int32) {
 	cache.PrefetchItems(a.Tally.Nodes[id : id+1])
-	cache.Prefetch(a.nodes[id], cache.Line*3/4)
+	cache.PrefetchItems(a.nodes[id : id+1])
 }
 
 func (a air) Printed(at *engine.Station, data []byte) {

@@ -23,7 +23,8 @@ func (r *Roster) Provision(ctx context.Context, progress func(started, total int
 	var mu sync.Mutex
 	started := 0
 	work := func() error {
-		for i := int(taken.Add(1)) - 1; i < len(rigs); i = int(taken.Add(1)) - 1 {
+		for turn := int(taken.Add(1)) - 1; turn < len(rigs); turn = int(taken.Add(1)) - 1 {
+			i := r.layout[turn]
 			n := r.nodes[i]
 			var err error
 			rigs[i], err = n.boot(n.driver, n.device, nodes.Boot{Date: r.Epoch, Provision: true}, nil)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/engine/nearest"
 	"github.com/meshbenchd/meshbench/engine/rf"
 	"github.com/meshbenchd/meshbench/fixtures"
 	"github.com/meshbenchd/meshbench/nodes"
@@ -54,6 +55,10 @@ type Roster struct {
 	failed  []string // nodes that have crashed or hung
 
 	headroom headroom
+	// layout is the order in which the fixture's nodes are made and booted, so that neighbours in the air are
+	// neighbours in memory. It has no bearing on a run.
+	layout    []int
+	receivers []int32 // of the transmission that is ending
 
 	onMessage []func(*Node, nodes.Message)
 	onRemove  []func(*Node)
@@ -72,12 +77,17 @@ func New(c Config) (*Roster, error) {
 		headroom: headroom{byNode: map[int32]map[string]int{}},
 	}
 	capture := rf.DB(c.Fixture.GetAir().GetCaptureDb())
-	r.World = engine.New(engine.Config{Events: air{r}, Medium: c.Geography, Capture: capture})
-	for _, spec := range c.Fixture.GetNodes() {
-		n, err := r.newNode(spec, nil)
-		if err != nil {
+	specs := c.Fixture.GetNodes()
+	r.layout = nearest.Order(len(specs), func(i int) (lat, lon float64) { return specs[i].GetLat(), specs[i].GetLon() })
+	r.World = engine.New(engine.Config{Events: air{r}, Medium: c.Geography, Capture: capture, Layout: r.layout})
+	made := make([]*Node, len(specs))
+	for _, i := range r.layout {
+		var err error
+		if made[i], err = r.newNode(specs[i], nil); err != nil {
 			return nil, err
 		}
+	}
+	for _, n := range made {
 		r.admit(n)
 	}
 	return r, nil

@@ -63,6 +63,7 @@ type ram struct {
 	// Buffers is how many packets the node can hold at once.
 	Buffers int
 	inUse   int
+	role    Role
 	seen    seen
 	Stats   Stats
 	Prefs   Prefs
@@ -73,7 +74,6 @@ type ram struct {
 	port     engine.Port
 	reporter engine.Reporter
 	late     uint64 // the packet that is being handled, if it came earlier
-	role     Role
 	wakeAt   Millis // as last told to the port
 	roleAt   Millis
 	rebootAt Millis

@@ -5,8 +5,10 @@ import (
 	"math"
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/meshbenchd/meshbench/engine"
+	"github.com/meshbenchd/meshbench/engine/cache"
 	"github.com/meshbenchd/meshbench/nodes"
 	mc "github.com/meshbenchd/meshbench/nodes/meshcore/wire"
 )
@@ -59,6 +61,9 @@ func (n *Node) Receive(now time.Duration, air *engine.Packet, s engine.Signal) {
 		if n.Prefs.RxDelay > 0 && n.delay(p) {
 			return
 		}
+		if p.ID != n.seen.newest {
+			n.fetchToRelay()
+		}
 		if !n.fresh(p) { // by far the most common case, which needs no more than this
 			return
 		}
@@ -70,6 +75,13 @@ func (n *Node) Receive(now time.Duration, air *engine.Packet, s engine.Signal) {
 		n.routeDirect(Arrival{p, n.SNR()})
 	}
 	n.schedule()
+}
+
+// fetchToRelay has the processor fetch all at once what a new flood needs.
+func (n *Node) fetchToRelay() {
+	cache.PrefetchItems(n.seen.ring)
+	cache.PrefetchValue(n.role, 3*cache.Line)
+	cache.Prefetch(&n.port, unsafe.Offsetof(n.Spec)-unsafe.Offsetof(n.port))
 }
 
 // Decline reports why the node does not take, or does not relay, the packet that it is handling.
