@@ -55,16 +55,20 @@ func (w *World) fetchNext() {
 	for _, next := range soon[1 : 1+children] {
 		cache.Prefetch(next.entry, cache.Line) // with the node's address, or the flight's hearings
 	}
-	switch e := soon[0].entry; {
-	case e.station != nil:
-		cache.Prefetch(e.station, unsafe.Sizeof(Station{}))
-		cache.PrefetchValue(e.station.node, nodeToAdvance)
-		cache.Prefetch(e.station.board, cache.Line)
-	case e.ending != nil:
-		cache.Prefetch(e.ending, unsafe.Sizeof(flight{}))
-		cache.PrefetchItems(e.ending.hearings)
-		cache.Prefetch(e.ending.Packet, 2*cache.Line) // with the Memo of a relayed one
+	switch what := soon[0].entry.what.(type) {
+	case *Station:
+		what.fetchToWake()
+	case *flight:
+		cache.Prefetch(what, unsafe.Sizeof(flight{}))
+		cache.PrefetchItems(what.hearings)
+		cache.Prefetch(what.Packet, 2*cache.Line) // with the Memo of a relayed one
 	}
+}
+
+func (s *Station) fetchToWake() {
+	cache.Prefetch(s, unsafe.Sizeof(Station{}))
+	cache.PrefetchValue(s.node, nodeToAdvance)
+	cache.Prefetch(s.board, cache.Line)
 }
 
 func (w *World) fetchFarEnds(links []link) {

@@ -281,6 +281,6 @@ func (w *World) newFlight() *flight {
 		return f
 	}
 	f := &flight{}
-	f.end = entry{index: -1, ending: f}
+	f.end = entry{index: -1, what: f}
 	return f
 }

@@ -17,10 +17,7 @@ const (
 type entry struct {
 	index int32 // in its heap, or -1
 	later bool  // which heap
-	// One of these is set.
-	ending  *flight
-	call    func()
-	station *Station
+	what  any   // a *Station that wakes, a *flight that ends, or a func() to call
 }
 
 type slot struct {

@@ -36,7 +36,7 @@ type Station struct {
 func (w *World) Add(radio rf.Radio, noiseFigure rf.DB) *Station {
 	s := w.nextStation()
 	s.world, s.id = w, int32(len(w.stations))
-	s.wake = entry{index: -1, station: s}
+	s.wake = entry{index: -1, what: s}
 	s.noiseFigure, s.key = noiseFigure, mix(uint64(s.id)+1)
 	s.tune(radio)
 	if len(w.stations) == 0 || noiseFigure < w.quietest {

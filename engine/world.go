@@ -72,16 +72,16 @@ func (w *World) Step() {
 		return
 	}
 	for w.now = next.at; next.at == w.now; next = w.queue.first() {
-		switch e := next.entry; {
-		case e.station != nil:
+		switch what := next.entry.what.(type) {
+		case *Station:
 			w.wakeStations()
-		case e.ending != nil:
-			w.queue.remove(e)
+		case *flight:
+			w.queue.remove(next.entry)
 			w.fetchNext()
-			w.land(e.ending)
-		default:
-			w.queue.remove(e)
-			e.call()
+			w.land(what)
+		case func():
+			w.queue.remove(next.entry)
+			what()
 		}
 	}
 }
@@ -99,7 +99,10 @@ func (w *World) RunUntil(t time.Duration) {
 func (w *World) wakeStations() {
 	w.due = w.due[:0]
 	for next := w.queue.first(); next.at == w.now; next = w.queue.first() {
-		s := next.entry.station
+		s := next.entry.what.(*Station)
+		if len(w.due) > 0 && w.outgrowsCaches() { // fetchNext has seen to the first
+			s.fetchToWake()
+		}
 		w.queue.remove(&s.wake)
 		w.due = append(w.due, s)
 		if s.pipelined != nil && s.failure == nil {
@@ -128,7 +131,7 @@ type Timer struct {
 
 // After calls f once d has passed. Calls that are due at the same time keep their order.
 func (w *World) After(d time.Duration, f func()) *Timer {
-	t := &Timer{world: w, entry: entry{index: -1, call: f}}
+	t := &Timer{world: w, entry: entry{index: -1, what: f}}
 	w.timers++
 	w.queue.set(&t.entry, w.now, w.now+min(max(d, 0), Never-1-w.now), phaseTimer|w.timers)
 	return t
