@@ -16,9 +16,9 @@ const (
 )
 
 // Reserve takes the most memory that the program expects to need, and has that much come on huge pages. A processor
-// can hold the addresses of all of those, and of a few megabytes' worth of small ones. Another core hands them to the
-// heap and has the kernel clear the first, and no garbage is collected until those are used up. Page faults and the
-// collections of a small heap are otherwise a fifth of a short run. It does nothing if GOGC or GOMEMLIMIT is set.
+// can hold the addresses of all of those, and of a few megabytes' worth of small ones. Another core has the kernel
+// clear the first of them, and no garbage is collected until those are used up. Page faults and the collections of a
+// small heap are otherwise a fifth of a short run. It does nothing if GOGC or GOMEMLIMIT is set.
 func Reserve(expected int64) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
@@ -27,10 +27,8 @@ func Reserve(expected int64) {
 	size := uintptr(max(first, min(expected, mostToReserve())))
 	start := uintptr(unsafe.Pointer(unsafe.SliceData(make([]byte, size)))) // untouched, it takes no memory yet
 	adviseHugePages(start, size)
-	go func() {
-		runtime.GC() // which frees the block for what is allocated next
-		debug.SetGCPercent(firstGCPercent)
-		runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
-		populate(start, uintptr(min(expected, first)/2))
-	}()
+	runtime.GC() // which frees the block for what is allocated next
+	debug.SetGCPercent(firstGCPercent)
+	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	go populate(start, uintptr(min(expected, first)/2))
 }

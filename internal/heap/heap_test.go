@@ -23,10 +23,8 @@ func TestOnlyTheFirstCollectionIsPutOff(t *testing.T) {
 	if gcPercent() == usual {
 		t.Fatal("nothing is put off")
 	}
-	testenv.Eventually(t, "the usual pace of collections", func() bool {
-		runtime.GC()
-		return gcPercent() == usual
-	})
+	runtime.GC()
+	testenv.Eventually(t, "the usual pace of collections", func() bool { return gcPercent() == usual })
 }
 
 func TestTheUsersOwnSettingStands(t *testing.T) {
