@@ -1,6 +1,7 @@
 package propagation
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -13,6 +14,7 @@ type ahead struct {
 	searches  map[search]func() []path
 	batch     []func() []path // that no core has been given yet
 	working   sync.WaitGroup
+	cores     chan struct{} // a place for each that may work: all but one, which is left to the caller
 	calledOff atomic.Bool
 	held      atomic.Int64 // paths that have been found and not taken
 }
@@ -41,7 +43,7 @@ func (l *Landscape) Expect(from int32, limit rf.DB) {
 
 func (a *ahead) add(s search, find func() []path) {
 	if a.searches == nil {
-		a.searches = map[search]func() []path{}
+		a.searches, a.cores = map[search]func() []path{}, make(chan struct{}, max(runtime.GOMAXPROCS(0)-1, 1))
 	}
 	a.searches[s], a.batch = find, append(a.batch, find)
 	if batch := a.batch; len(batch) == batchSize {
@@ -51,6 +53,8 @@ func (a *ahead) add(s search, find func() []path) {
 }
 
 func (a *ahead) work(batch []func() []path) {
+	a.cores <- struct{}{}
+	defer func() { <-a.cores }()
 	defer func() { _ = recover() }() // a search that has panicked does so again for whoever asks for it
 	for _, find := range batch {
 		if !a.calledOff.Load() && a.held.Load() < mostHeld {
@@ -71,8 +75,9 @@ func (a *ahead) take(s search) ([]path, bool) {
 	return found, true
 }
 
-// callOff forgets every search, and returns once no other core reads the landscape. It comes before each change to that.
-func (a *ahead) callOff() {
+// CallOff undoes every Expect, and returns once no other core reads the landscape. Each change to that begins with it.
+func (l *Landscape) CallOff() {
+	a := &l.ahead
 	a.calledOff.Store(true)
 	a.working.Wait()
 	a.calledOff.Store(false)

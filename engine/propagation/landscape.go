@@ -71,7 +71,7 @@ func (l *Landscape) Site(id int32) Site { return l.sites[id].Site }
 
 // Add gives a site the next number. After an error it has none.
 func (l *Landscape) Add(added Site) error {
-	l.ahead.callOff()
+	l.CallOff()
 	s := l.newSite(added)
 	if err := l.relief.settle(&s); err != nil {
 		return err
@@ -83,7 +83,7 @@ func (l *Landscape) Add(added Site) error {
 
 // Move replaces the site with that number. After an error it is as it was.
 func (l *Landscape) Move(id int32, moved Site) error {
-	l.ahead.callOff()
+	l.CallOff()
 	s := l.newSite(moved)
 	if err := l.relief.settle(&s); err != nil {
 		return err

@@ -33,7 +33,7 @@ const MaxMistakes = 200
 // Decode replaces m with as much of a document as is right, and returns what is wrong.
 // An item of a list keeps its index even if it is wrong.
 //
-// It goes by way of the binary form, which takes a third as long as to set each field through reflection.
+// It goes by way of the binary form, which takes half as long as to set each field through reflection.
 func Decode(root *Value, m proto.Message) []*Mistake {
 	var d decoder
 	d.message(root, m.ProtoReflect().Descriptor())

@@ -175,6 +175,7 @@ func (r *Roster) noteKind(n *Node) {
 
 // ShutDown halts every node, as the session ends. It gives each step to try, which may recover from a panic in it.
 func (r *Roster) ShutDown(try func(step func())) {
+	try(r.Geography.CallOff)
 	for _, n := range r.present {
 		try(n.shutDown)
 	}
