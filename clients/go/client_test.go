@@ -133,3 +133,13 @@ func TestAFailedTestLogsItsSeedAndLastPackets(t *testing.T) {
 		t.Errorf("it logged:\n%s", log)
 	}
 }
+
+func TestWaitHasNoErrorAfterACleanClose(t *testing.T) {
+	daemon := benchtest.DaemonIn(t, t.TempDir())
+	for range 200 { // the reply to End and the end of the session's stream come in either order
+		wb, err := daemon.Open(t.Context(), meshbench.Fixture("pair"), meshbench.Firmware("builtin"))
+		ok(t, err)
+		ok(t, wb.Close())
+		ok(t, wb.Wait(t.Context()))
+	}
+}

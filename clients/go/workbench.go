@@ -100,8 +100,8 @@ func (wb *Workbench) Open(ctx context.Context, options ...Option) (*Workbench, e
 			return nil, err
 		}
 	}
-	owned, disown := context.WithCancel(context.WithoutCancel(ctx))
-	defer context.AfterFunc(ctx, disown)()
+	owned, disown := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, func() { disown(nil) })()
 	stream, err := wb.Bench.Open(owned, &pb.OpenRequest{Spec: o.spec})
 	var step *pb.OpenResponse
 	for err == nil && step.GetSession() == nil {
@@ -111,21 +111,23 @@ func (wb *Workbench) Open(ctx context.Context, options ...Option) (*Workbench, e
 		}
 	}
 	if err != nil {
-		disown()
+		disown(nil)
 		return nil, cmp.Or(ctx.Err(), err)
 	}
 	session := wb.In(step.GetSession().GetId())
 	session.started, session.gone = step.GetSession(), make(chan struct{})
 	go func() {
 		defer close(session.gone)
-		defer disown()
+		defer disown(nil)
 		if _, err := stream.Recv(); !errors.Is(err, io.EOF) {
-			session.cause = err
+			session.cause = cmp.Or(context.Cause(owned), err)
 		}
 	}()
 	session.close = sync.OnceValue(func() error {
 		_, err := session.Bench.End(owned, &pb.EndRequest{})
-		disown()
+		if err != nil && !errors.Is(err, ErrNotFound) { // otherwise the daemon ends the stream, and says how the session ended
+			disown(err)
+		}
 		<-session.gone
 		if errors.Is(err, ErrNotFound) || errors.Is(err, ErrUnavailable) || errors.Is(err, context.Canceled) {
 			return nil // it had ended already
